@@ -1,0 +1,72 @@
+# `make help` lists the targets. B=DIR builds elsewhere; CFLAGS and LDFLAGS are yours.
+B ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+MYSQL_PC ?= mysqlclient
+
+VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/version.h)
+SONAME := libpkseed.so.1
+
+LIBRARY_PC := libzmq jansson
+DAEMON_PC := $(LIBRARY_PC) $(MYSQL_PC) sqlite3 libmicrohttpd inih libsystemd
+CONSOLE_PC := $(LIBRARY_PC) ncursesw
+libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
+
+# Other people's headers are system headers, so that only our own code draws warnings.
+PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,\
+	$(shell pkg-config --cflags $(DAEMON_PC) $(CONSOLE_PC) 2>/dev/null)))
+OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthread
+
+objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
+LIBRARY := $(call objects,$(addprefix common/,client.c lease.c fault.c buffer.c text.c shape.c paths.c))
+COMMON := $(call objects,common/*.c)
+ENGINE := $(call objects,daemon/generators/*.c daemon/operations/*.c daemon/store/*.c daemon/tasks/*.c)
+DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c) $(ENGINE)
+CONSOLE := $(call objects,console/*.c console/*/*.c)
+SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))
+
+.PHONY: all run clean help
+all: $(B)/pkseedd $(B)/pkseed $(B)/libpkseed.a $(B)/libpkseed.so ## build into build/
+
+$(B)/%.o: %.c | $(SCHEMAS)
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+$(LIBRARY): OUR_CFLAGS += -fPIC -fno-semantic-interposition
+
+$(SCHEMAS): $(B)/%.inc: %.sql
+	@mkdir -p $(@D)
+	sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $< >$@
+
+$(B)/pkseedd: $(DAEMON) $(COMMON)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call libs,$(DAEMON_PC)) -o $@
+
+$(B)/pkseed: $(CONSOLE) $(COMMON)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call libs,$(CONSOLE_PC)) -lcsv -o $@
+
+# Only pkseed_* is left visible, so that our helpers never clash with an application's names.
+$(B)/libpkseed.o: $(LIBRARY)
+	$(LD) -r $^ -o $@
+	objcopy --wildcard --keep-global-symbol='pkseed_*' $@
+
+$(B)/libpkseed.a: $(B)/libpkseed.o
+	$(AR) rcs $@ $^
+
+$(B)/libpkseed.so: $(B)/libpkseed.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(call libs,$(LIBRARY_PC)) \
+		-o $(B)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+run: ## install what is missing, build, start a daemon and open the console
+	@common/packages.sh build
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all
+	@console/run.sh $(B)
+
+clean: ## remove build/
+	rm -rf $(B)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t16
+
+-include daemon/packaging/install.mk tests/tests.mk
+-include $(wildcard $(B)/*/*.d $(B)/*/*/*.d)

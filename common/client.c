@@ -1,0 +1,297 @@
+#include "common/client.h"
+
+#include "common/clock.h"
+#include "common/paths.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zmq.h>
+
+enum { ENDPOINTS_MAX = 16, ENDPOINT_SIZE = 256, KEY_SIZE = 41, CONNECT_SLICE_MS = 200 };
+
+typedef struct {
+    char endpoints[ENDPOINTS_MAX][ENDPOINT_SIZE];
+    int count, total_ms, connect_ms;
+    char server_key[KEY_SIZE], public_key[KEY_SIZE], secret_key[KEY_SIZE];
+} client_settings;
+
+struct pkseed_client {
+    client_settings settings;
+    int current;
+    pid_t process; /* that the context and sockets belong to */
+    void *context, *sockets[ENDPOINTS_MAX];
+};
+
+static _Thread_local fault last_fault;
+
+fault *client_fault(void) {
+    return &last_fault;
+}
+
+const char *pkseed_message(void) {
+    return last_fault.message;
+}
+
+#define REFUSE(status, ...) (fault_set(&last_fault, status, __VA_ARGS__), status)
+
+static bool read_endpoints(client_settings *settings, const char *list) {
+    do {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        if (settings->count == ENDPOINTS_MAX || length >= ENDPOINT_SIZE)
+            return fail(&last_fault, PKSEED_BAD_REQUEST, "at most %d endpoints, of %d bytes each",
+                        ENDPOINTS_MAX, ENDPOINT_SIZE - 1);
+        if (length <= 6 || (!text_starts(list, "ipc://") && !text_starts(list, "tcp://")))
+            return fail(&last_fault, PKSEED_BAD_REQUEST,
+                        "'%.*s' is not an endpoint: write ipc://PATH or tcp://HOST:PORT",
+                        (int)length, list);
+        char *endpoint = settings->endpoints[settings->count++];
+        text_copy(endpoint, length + 1, list);
+        text_trim(endpoint);
+        list += length;
+    } while (*list++);
+    return true;
+}
+
+static pkseed_client *client_new(const client_settings *settings) {
+    pkseed_client *client = allocate(sizeof *client);
+    client->settings = *settings;
+    return client;
+}
+
+pkseed_client *pkseed_open(const char *endpoints) {
+    client_settings settings = {.total_ms = 5000, .connect_ms = INT_MAX};
+    char fallback[PATH_MAX];
+    if (!endpoints)
+        endpoints = getenv("PKSEED_ENDPOINT");
+    if (!endpoints || !*endpoints) {
+        if (!default_endpoint(NULL, fallback)) {
+            fault_set(&last_fault, PKSEED_BAD_REQUEST, "HOME is not set: name an endpoint");
+            return NULL;
+        }
+        endpoints = fallback;
+    }
+    return read_endpoints(&settings, endpoints) ? client_new(&settings) : NULL;
+}
+
+pkseed_client *client_copy(const pkseed_client *client) {
+    return client_new(&client->settings);
+}
+
+const char *client_endpoint(const pkseed_client *client) {
+    return client->settings.endpoints[client->current];
+}
+
+static void drop_socket(pkseed_client *client, int index) {
+    if (client->sockets[index])
+        zmq_close(client->sockets[index]);
+    client->sockets[index] = NULL;
+}
+
+/* A child must not touch its parent's sockets, even to close them. */
+static void disconnect(pkseed_client *client) {
+    if (client->context && client->process == getpid()) {
+        for (int i = 0; i < client->settings.count; i++)
+            drop_socket(client, i);
+        while (zmq_ctx_term(client->context) != 0 && errno == EINTR)
+            continue;
+    }
+    client->context = NULL;
+    memset(client->sockets, 0, sizeof client->sockets);
+}
+
+void pkseed_close(pkseed_client *client) {
+    if (!client)
+        return;
+    disconnect(client);
+    explicit_bzero(client, sizeof *client);
+    free(client);
+}
+
+void pkseed_set_deadline(pkseed_client *client, int total_ms, int connect_ms) {
+    client->settings.total_ms = MAX(total_ms, 1);
+    client->settings.connect_ms = MAX(connect_ms, 1);
+}
+
+pkseed_status pkseed_set_keys(pkseed_client *client, const char *server_public_key,
+                              const char *client_secret_key) {
+    uint8_t decoded[32];
+    client_settings *settings = &client->settings;
+    if (strlen(server_public_key) != KEY_SIZE - 1 || strlen(client_secret_key) != KEY_SIZE - 1 ||
+        !zmq_z85_decode(decoded, server_public_key) ||
+        zmq_curve_public(settings->public_key, client_secret_key) != 0)
+        return REFUSE(PKSEED_BAD_REQUEST, "a key is 40 characters of Z85, from pkseed keygen");
+    text_copy(settings->server_key, KEY_SIZE, server_public_key);
+    text_copy(settings->secret_key, KEY_SIZE, client_secret_key);
+    disconnect(client);
+    return PKSEED_OK;
+}
+
+static bool set_option(void *socket, int option, int value) {
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool secure(void *socket, const client_settings *settings) {
+    return zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, settings->server_key, KEY_SIZE) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, settings->public_key, KEY_SIZE) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, settings->secret_key, KEY_SIZE) == 0;
+}
+
+static void *current_socket(pkseed_client *client) {
+    if (client->process != getpid()) {
+        disconnect(client);
+        client->process = getpid();
+    }
+    if (!client->context)
+        client->context = zmq_ctx_new();
+    void **socket = &client->sockets[client->current];
+    if (*socket)
+        return *socket;
+    const char *endpoint = client_endpoint(client);
+    bool curve = client->settings.server_key[0] && text_starts(endpoint, "tcp://");
+    /* With IMMEDIATE a request is taken only by a live connection, so we know if it left. */
+    *socket = zmq_socket(client->context, ZMQ_DEALER);
+    if (!*socket || !set_option(*socket, ZMQ_LINGER, 0) || !set_option(*socket, ZMQ_IMMEDIATE, 1) ||
+        !set_option(*socket, ZMQ_RECONNECT_IVL, 50) ||
+        !set_option(*socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) ||
+        (curve && !secure(*socket, &client->settings)) || zmq_connect(*socket, endpoint) != 0) {
+        fault_set(&last_fault, PKSEED_BAD_REQUEST, "cannot use %s: %s", endpoint,
+                  zmq_strerror(errno));
+        drop_socket(client, client->current);
+    }
+    return *socket;
+}
+
+static bool wait_for(void *socket, short event, int64_t until_ms) {
+    zmq_pollitem_t item = {.socket = socket, .events = event};
+    int ready;
+    do
+        ready = zmq_poll(&item, 1, (long)MAX(until_ms - steady_ms(), 0));
+    while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+static json_t *receive(void *socket) {
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    while (zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT) >= 0 && zmq_msg_more(&frame))
+        continue;
+    json_t *reply = json_loadb(zmq_msg_data(&frame), zmq_msg_size(&frame), 0, NULL);
+    zmq_msg_close(&frame);
+    return reply;
+}
+
+static pkseed_status attempt(pkseed_client *client, const char *request, int64_t connect_by,
+                             int64_t reply_by, json_t **reply) {
+    void *socket = current_socket(client);
+    const char *endpoint = client_endpoint(client);
+    if (!socket)
+        return PKSEED_BAD_REQUEST;
+    if (!wait_for(socket, ZMQ_POLLOUT, connect_by))
+        return REFUSE(PKSEED_UNREACHABLE, "no daemon accepts connections at %s", endpoint);
+    if (zmq_send(socket, "", 0, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0 ||
+        zmq_send(socket, request, strlen(request), ZMQ_DONTWAIT) < 0 ||
+        !wait_for(socket, ZMQ_POLLIN, reply_by) || !(*reply = receive(socket))) {
+        drop_socket(client, client->current); /* a late reply dies with its connection */
+        return REFUSE(PKSEED_NO_REPLY, "no reply from %s in time; the outcome is unknown",
+                      endpoint);
+    }
+    if (get_flag(*reply, "ok"))
+        return PKSEED_OK;
+    fault_set(&last_fault, status_from_name(get_text(*reply, "error", NULL)), "%s",
+              get_text(*reply, "message", "refused"));
+    return last_fault.status;
+}
+
+static pkseed_status exchange(pkseed_client *client, const char *request, unsigned flags,
+                              json_t **reply) {
+    const client_settings *settings = &client->settings;
+    bool repeatable = flags & PKSEED_REPEATABLE;
+    int64_t started = steady_ms(), deadline = started + settings->total_ms;
+    int64_t connect_by = MIN(deadline, started + settings->connect_ms);
+    /* A silent daemon may use only its share of the time, so that the others get theirs. */
+    int64_t share = repeatable ? MAX(settings->total_ms / settings->count, 1) : settings->total_ms;
+    fault outcome = {PKSEED_UNREACHABLE, ""};
+    int refusals = 0;
+    *reply = NULL;
+    for (int tried = 1;; tried++) {
+        int64_t now = steady_ms();
+        json_t *answer = NULL;
+        pkseed_status status =
+            attempt(client, request, MIN(deadline, now + MIN(share, CONNECT_SLICE_MS)),
+                    MIN(deadline, now + share), &answer);
+        if (status != PKSEED_UNREACHABLE || outcome.status == PKSEED_UNREACHABLE) {
+            json_decref(*reply);
+            *reply = answer;
+            outcome = last_fault;
+            outcome.status = status;
+        }
+        if (!status_allows_retry(status))
+            return status;
+        client->current = (client->current + 1) % settings->count;
+        refusals += answer != NULL;
+        now = steady_ms();
+        if (now >= deadline || refusals == settings->count ||
+            (status != PKSEED_UNREACHABLE && !repeatable) ||
+            (now >= connect_by && tried >= settings->count))
+            break;
+    }
+    last_fault = outcome;
+    return outcome.status;
+}
+
+pkseed_status client_ask(pkseed_client *client, const json_t *request, unsigned flags,
+                         json_t **reply) {
+    char *text = json_dumps(request, JSON_COMPACT);
+    *reply = NULL;
+    if (!text)
+        return REFUSE(PKSEED_BAD_REQUEST, "a required argument is NULL, or text is not UTF-8");
+    pkseed_status status = exchange(client, text, flags, reply);
+    free(text);
+    return status;
+}
+
+pkseed_status pkseed_call(pkseed_client *client, const char *request, unsigned flags,
+                          char **reply) {
+    json_auto_t *answer = NULL;
+    pkseed_status status = exchange(client, request, flags, &answer);
+    *reply = json_dumps(answer, JSON_COMPACT);
+    return status;
+}
+
+/* Takes the request, as pairs of name and text; a NULL text is left out. */
+static pkseed_status issue(pkseed_client *client, const char *const *pairs, char *value) {
+    json_auto_t *request = json_object(), *reply = NULL;
+    value[0] = '\0';
+    for (; pairs[0]; pairs += 2)
+        if (pairs[1] && json_object_set_new(request, pairs[0], json_string(pairs[1])) != 0)
+            return REFUSE(PKSEED_BAD_REQUEST, "'%s' is not UTF-8", pairs[0]);
+    pkseed_status status = client_ask(client, request, PKSEED_REPEATABLE, &reply);
+    const char *first = json_string_value(json_array_get(json_object_get(reply, "ids"), 0));
+    if (status != PKSEED_OK)
+        return status;
+    if (!first)
+        return REFUSE(PKSEED_NO_REPLY, "the reply holds no value");
+    text_copy(value, PKSEED_VALUE_SIZE, first);
+    return PKSEED_OK;
+}
+
+pkseed_status pkseed_id(pkseed_client *client, const char *layout, char value[PKSEED_VALUE_SIZE]) {
+    return issue(client, (const char *[]){"op", "id", "layout", layout, NULL}, value);
+}
+
+pkseed_status pkseed_serial(pkseed_client *client, const char *type, const char *scope,
+                            const char *key, char value[PKSEED_VALUE_SIZE]) {
+    const char *pairs[] = {"op", "serial", "type", type, "scope", scope, "key", key, NULL};
+    return issue(client, pairs, value);
+}
+
+pkseed_status pkseed_code(pkseed_client *client, const char *type, const char *rule,
+                          const char *parent, const char *key, char value[PKSEED_VALUE_SIZE]) {
+    const char *pairs[] = {"op",     "code", "type", type, "rule", rule,
+                           "parent", parent, "key",  key,  NULL};
+    return issue(client, pairs, value);
+}
