@@ -1,0 +1,35 @@
+#include "daemon/store/definition.h"
+
+#include <strings.h>
+
+const char *const kind_names[KIND_COUNT] = {"serial", "rule", "layout", "raised", "reset", "sweep"};
+const char *const mode_names[MODE_COUNT] = {"cached", "strict", "gapless"};
+const serial_type plain_serial = {.zone = "UTC", .start = 1};
+
+bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why) {
+    *parsed = plain_serial;
+    if (!format_parse(get_text(object, "format", ""), &parsed->form, why))
+        return false;
+    const char *mode = get_text(object, "mode", mode_names[MODE_CACHED]);
+    while (parsed->mode < MODE_COUNT && strcasecmp(mode, mode_names[parsed->mode]) != 0)
+        parsed->mode++;
+    text_copy(parsed->zone, sizeof parsed->zone, get_text(object, "zone", plain_serial.zone));
+    parsed->start = get_number(object, "start", 1);
+    parsed->step = get_number(object, "step", 0);
+    parsed->max_step = get_number(object, "max_step", 0);
+    if (parsed->mode == MODE_COUNT)
+        return fail(why, PKSEED_BAD_REQUEST, "'mode' is cached, strict or gapless, not '%s'", mode);
+    if (parsed->start < 1 || parsed->start > format_ceiling(&parsed->form))
+        return fail(why, PKSEED_BAD_REQUEST, "'start' does not fit the format's {seq:%d}",
+                    parsed->form.width);
+    if (parsed->step < 0 || (parsed->max_step && parsed->max_step < MAX(parsed->step, 1)))
+        return fail(why, PKSEED_BAD_REQUEST, "'max_step' is below 'step'");
+    return true;
+}
+
+json_t *serial_type_to_json(const serial_type *type) {
+    return json_pack("{ss ss ss sI so* so*}", "format", type->form.text, "zone", type->zone, "mode",
+                     mode_names[type->mode], "start", (json_int_t)type->start, "step",
+                     type->step ? json_integer(type->step) : NULL, "max_step",
+                     type->max_step ? json_integer(type->max_step) : NULL);
+}

@@ -1,0 +1,16 @@
+-- guard.db, format 1: what one daemon remembers outside its store.
+
+CREATE TABLE identity (
+  owner TEXT NOT NULL,
+  beat INTEGER NOT NULL
+);
+
+-- The highest number reserved from each counter, and the store's revision at the time.
+CREATE TABLE reached (
+  counter TEXT NOT NULL PRIMARY KEY,
+  value INTEGER NOT NULL,
+  revision INTEGER NOT NULL
+) WITHOUT ROWID;
+
+INSERT INTO identity VALUES (lower(hex(randomblob(16))), 0);
+PRAGMA user_version = 1;
