@@ -1,0 +1,254 @@
+#include "daemon/listeners/router.h"
+
+#include "daemon/listeners/address.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zmq.h>
+
+enum {
+    ENVELOPE_FRAMES = 16,
+    ENVELOPE_BYTES = 1024,
+    FRAME_BYTES =
+        32 << 20, /* libzmq hangs up on more, so this is well past what we refuse politely */
+    REQUESTS_QUEUED = 256,
+    REPLIES_QUEUED = 20000,
+    LARGE_REPLY = 512,
+    UNREAD_BY_PEER = 16 << 20,
+    UNREAD_TOTAL = 128 << 20,
+    LINGER_MS = 200,
+};
+
+typedef struct {
+    request asked;
+    router *from;
+    int frames;
+    uint16_t sizes[ENVELOPE_FRAMES];
+    char envelope[];
+} zeromq_request;
+
+static bool read_options(router *self, char *options, const char **group, fault *why) {
+    while (options) {
+        char *value = strsep(&options, "&");
+        const char *name = strsep(&value, "=");
+        if (value && text_equal(name, "group") && text_starts(self->endpoint, "ipc://"))
+            *group = value;
+        else if (!value || !text_equal(name, "rights"))
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "listen: unknown option '%.40s'; known are rights=, and group= for ipc://",
+                        name);
+        else if (!rights_parse(value, &self->rights, why))
+            return false;
+    }
+    return true;
+}
+
+static int bind_endpoint(router *self, const char *group, fault *why) {
+    const char *address = self->endpoint + strlen("ipc://");
+    if (text_starts(self->endpoint, "ipc://")) {
+        int fd = address_bind_ipc(address, group, &self->lock, why);
+        self->has_file = fd >= 0;
+        return fd;
+    }
+    if (!self->curve && self->rights & RIGHT_ADMIN) {
+        fault_set(why, PKSEED_BAD_REQUEST, "listen: tcp:// cannot administer without CURVE");
+        return -1;
+    }
+    return address_bind_tcp(
+        address,
+        self->curve ? NULL : "tcp:// there needs CURVE (curve_key_file, curve_clients_file)", why);
+}
+
+static void set_number(void *socket, int option, int value) {
+    zmq_setsockopt(socket, option, &value, sizeof value);
+}
+
+bool router_open(router *self, void *context, const char *text, const keys *ring, fault *why) {
+    const char *group = NULL;
+    char *options = self->endpoint = duplicate(text);
+    bool tcp = text_starts(text, "tcp://");
+    strsep(&options, "?");
+    self->lock = -1;
+    self->curve = tcp && ring;
+    self->rights = tcp && !ring ? RIGHT_ISSUE | RIGHT_READ : RIGHTS_ALL;
+    if (!tcp && !text_starts(text, "ipc://"))
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "listen: '%.200s' is not ipc://PATH or tcp://HOST:PORT", text);
+    int fd = read_options(self, options, &group, why) ? bind_endpoint(self, group, why) : -1;
+    if (fd < 0)
+        return false;
+    self->socket = must_have(zmq_socket(context, ZMQ_ROUTER));
+    self->stirred = true;
+    set_number(self->socket, ZMQ_USE_FD, fd);
+    set_number(self->socket, ZMQ_LINGER, LINGER_MS);
+    set_number(self->socket, ZMQ_RCVHWM, REQUESTS_QUEUED);
+    set_number(self->socket, ZMQ_SNDHWM, REPLIES_QUEUED);
+    set_number(self->socket, ZMQ_TCP_KEEPALIVE, 1);
+    zmq_setsockopt(self->socket, ZMQ_MAXMSGSIZE, &(int64_t){FRAME_BYTES}, sizeof(int64_t));
+    return ((!self->curve || keys_protect(ring, self->socket)) &&
+            zmq_bind(self->socket, self->endpoint) == 0) ||
+           fail(why, PKSEED_UNAVAILABLE, "cannot listen on %.300s: %s", self->endpoint,
+                zmq_strerror(errno));
+}
+
+void router_unlink(router *self) {
+    if (self->has_file)
+        unlink(self->endpoint + strlen("ipc://"));
+    self->has_file = false;
+}
+
+void router_close(router *self) {
+    router_unlink(self);
+    if (self->socket)
+        zmq_close(self->socket);
+    if (self->lock >= 0)
+        close(self->lock);
+    free(self->endpoint);
+}
+
+typedef struct {
+    unread_replies *unread;
+    unsigned peer;
+    int64_t size;
+} unread_reply;
+
+/* Runs on libzmq's thread. */
+static void reply_written(void *data, void *hint) {
+    unread_reply *reply = hint;
+    reply->unread->total -= reply->size;
+    reply->unread->by_peer[reply->peer] -= reply->size;
+    free(reply);
+    free(data);
+}
+
+static void send_large(router *self, unsigned peer, buffer *reply) {
+    unread_reply *record = allocate(sizeof *record);
+    zmq_msg_t message;
+    *record = (unread_reply){self->unread, peer, (int64_t)reply->capacity};
+    self->unread->total += record->size;
+    self->unread->by_peer[peer] += record->size;
+    zmq_msg_init_data(&message, reply->data, reply->length, reply_written, record);
+    *reply = (buffer){0};
+    while (zmq_msg_send(&message, self->socket, 0) < 0 && errno == EINTR)
+        continue;
+    zmq_msg_close(&message);
+}
+
+static void send_frame(void *socket, const char *bytes, size_t size, int flags) {
+    while (zmq_send(socket, bytes, size, flags) < 0 && errno == EINTR)
+        continue;
+}
+
+/* A ROUTER drops a reply that it cannot deliver. Its values are then simply skipped. */
+static void deliver(request *r, pkseed_status status, buffer *reply) {
+    zeromq_request *own = (zeromq_request *)r;
+    const char *frame = own->envelope;
+    (void)status;
+    for (int i = 0; i < own->frames; frame += own->sizes[i++])
+        send_frame(own->from->socket, frame, own->sizes[i], ZMQ_SNDMORE);
+    if (reply->length < LARGE_REPLY)
+        send_frame(own->from->socket, reply->data, reply->length, 0);
+    else
+        send_large(own->from, r->peer, reply);
+    own->from->stirred = true;
+}
+
+static void release(request *r) {
+    free(r);
+}
+
+/* When all together have too much unread, those who have some wait and the others go on. */
+static bool backed_up(const request *r) {
+    const unread_replies *unread = ((const zeromq_request *)r)->from->unread;
+    return unread->by_peer[r->peer] > (unread->total > UNREAD_TOTAL ? 0 : UNREAD_BY_PEER);
+}
+
+static const channel zeromq_channel = {deliver, release, backed_up};
+
+static char *identify(const router *self, const zmq_msg_t *body) {
+    const char *address = zmq_msg_gets(body, "Peer-Address");
+    const char *uid =
+        address && self->has_file ? strchr(address, ':') : NULL; /* host:uid:gid:pid */
+    buffer who = {0};
+    int64_t number;
+    if (self->curve) {
+        buffer_printf(&who, "key %s", keys_name(zmq_msg_gets(body, "User-Id")));
+    } else if (uid && text_digits(uid + 1, strcspn(uid + 1, ":"), &number)) {
+        const struct passwd *account = getpwuid((uid_t)number);
+        if (account)
+            buffer_add_text(&who, account->pw_name);
+        else
+            buffer_printf(&who, "uid %jd", number);
+    } else {
+        buffer_add_text(&who, "loopback");
+    }
+    return who.data;
+}
+
+static bool receive(void *socket, zmq_msg_t *frame) {
+    int size;
+    do
+        size = zmq_msg_recv(frame, socket, ZMQ_DONTWAIT);
+    while (size < 0 && errno == EINTR);
+    return size >= 0;
+}
+
+/* The envelope is every frame through the first empty one, or just the sender's id if a DEALER sent
+ * none. Leaves the last frame in `frame`. NULL if the envelope is too large to answer. */
+static zeromq_request *read_envelope(router *self, zmq_msg_t *frame, bool *one_body) {
+    char bytes[ENVELOPE_BYTES];
+    uint16_t sizes[ENVELOPE_FRAMES] = {0};
+    size_t used = 0;
+    int frames = 0, extra = 0;
+    bool closed = false, fits = true;
+    do {
+        size_t size = zmq_msg_size(frame);
+        extra += closed;
+        fits = fits && (closed || (frames < ENVELOPE_FRAMES && size <= sizeof bytes - used));
+        if (!closed && fits) {
+            memcpy(bytes + used, zmq_msg_data(frame), size);
+            sizes[frames++] = (uint16_t)size;
+            used += size;
+        }
+        closed = closed || size == 0;
+    } while (receive(self->socket, frame) && zmq_msg_more(frame));
+    if (!fits && (closed || frames == 0))
+        return NULL;
+    *one_body = closed ? extra == 0 : frames == 1 && fits;
+    zeromq_request *own = must_have(malloc(sizeof *own + used));
+    *own =
+        (zeromq_request){.asked.via = &zeromq_channel, .from = self, .frames = closed ? frames : 1};
+    memcpy(own->sizes, sizes, sizeof sizes);
+    memcpy(own->envelope, bytes, used);
+    for (size_t i = 0; i < sizes[0]; i++)
+        own->asked.peer = (own->asked.peer * 257 + (uint8_t)bytes[i]) % PEER_BUCKETS;
+    return own;
+}
+
+static void handle(router *self, engine *core, request *r, zmq_msg_t *body) {
+    r->rights = self->rights;
+    if (self->curve)
+        r->rights &= keys_rights(zmq_msg_gets(body, "User-Id"));
+    if (!request_parse(core, r, zmq_msg_data(body), zmq_msg_size(body)))
+        return;
+    if (!(operations[r->op].traits & TRAIT_REPEATABLE))
+        r->who = identify(self, body);
+    request_run(core, r);
+}
+
+bool router_serve_one(router *self, engine *core) {
+    zmq_msg_t frame;
+    bool one_body = false;
+    zmq_msg_init(&frame);
+    bool any = receive(self->socket, &frame);
+    zeromq_request *own = any ? read_envelope(self, &frame, &one_body) : NULL;
+    if (own && one_body)
+        handle(self, core, &own->asked, &frame);
+    else if (own)
+        request_reject(core, &own->asked, PKSEED_BAD_REQUEST, "a request is one frame");
+    zmq_msg_close(&frame);
+    return any;
+}

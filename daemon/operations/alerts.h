@@ -1,0 +1,19 @@
+/* What is wrong just now, and what to do about it. */
+#pragma once
+
+#include "daemon/generators/engine.h"
+
+typedef struct {
+    const char *name;
+    bool critical;
+    bool (*is_on)(const engine *core, buffer *message);
+    const char *fix;
+} alert;
+
+/* The worst first. Ends with a NULL name. */
+extern const alert alerts[];
+
+json_t *alerts_to_json(const engine *core);
+
+/* Why this daemon should be sent no requests, or NULL. */
+const char *alerts_not_ready(const engine *core);

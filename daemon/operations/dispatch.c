@@ -1,0 +1,126 @@
+/* Checks a request and hands it to its operation. */
+#include "daemon/generators/code.h"
+#include "daemon/generators/serial.h"
+#include "daemon/generators/snowflake.h"
+#include "daemon/operations/listings.h"
+#include "daemon/operations/status.h"
+#include "daemon/tasks/tasks.h"
+
+static const struct {
+    void (*answer)(engine *, request *); /* from memory, or by parking on a counter */
+    task_kind task;                      /* or on a store worker */
+    bool storeless;                      /* needs no open store */
+} handlers[OP_COUNT] = {
+    [OP_ID] = {snowflake_issue},
+    [OP_SERIAL] = {serial_issue},
+    [OP_CODE] = {code_issue},
+    [OP_PING] = {status_ping, .storeless = true},
+    [OP_DECODE] = {snowflake_decode},
+    [OP_SERIAL_LEASE] = {serial_issue},
+    [OP_CODE_CLAIM] = {.task = {task_claim_code, LANE_CHANGE}},
+    [OP_CODE_EXPLAIN] = {.task = {task_explain_code, LANE_READ}},
+    [OP_CODE_CHILDREN] = {.task = {task_list_children, LANE_READ}},
+    [OP_SERIAL_DEFINE] = {.task = {task_define_serial, LANE_CHANGE, check_serial_definition}},
+    [OP_RULE_DEFINE] = {.task = {task_define_rule, LANE_CHANGE}},
+    [OP_LAYOUT_DEFINE] = {.task = {task_define_layout, LANE_CHANGE}},
+    [OP_SERIAL_VOID] = {.task = {task_void, LANE_CHANGE}},
+    [OP_SERIAL_AUDIT] = {.task = {task_audit, LANE_READ, check_audit}},
+    [OP_SEEDS] = {.task = {task_list_seeds, LANE_READ, .finish = listings_explain_seeds}},
+    [OP_SEGMENTS] = {listings_segments, .storeless = true},
+    [OP_RULES] = {listings_definitions},
+    [OP_SERIALS] = {listings_definitions},
+    [OP_LAYOUTS] = {listings_definitions},
+    [OP_DAEMONS] = {.task = {task_list_daemons, LANE_READ}},
+    [OP_LOG] = {.task = {task_list_log, LANE_READ}},
+    [OP_EVENTS] = {listings_events, .storeless = true},
+    [OP_STATUS] = {status_summary, .storeless = true},
+    [OP_STATS] = {status_stats, .storeless = true},
+    [OP_DOCTOR] = {.task = {task_doctor, LANE_READ}},
+    [OP_SEED_RAISE] = {.task = {task_raise_seed, LANE_CHANGE}},
+    [OP_SEED_RECOVER] = {.task = {task_recover, LANE_CHANGE, .finish = finish_recovery}},
+    [OP_SEED_RESET] = {.task = {task_reset_seed, LANE_CHANGE}},
+    [OP_NODE_RAISE] = {.task = {task_raise_node, LANE_CHANGE}},
+    [OP_CODE_IMPORT] = {.task = {task_import_codes, LANE_CHANGE}},
+    [OP_SEED_IMPORT] = {.task = {task_take_over, LANE_CHANGE}},
+    [OP_TABLE_WIDEN] = {.task = {task_widen, LANE_CHANGE}},
+    [OP_STORE_EXPORT] = {.task = {task_export, LANE_READ}},
+    [OP_STORE_IMPORT] = {.task = {task_import, LANE_CHANGE}},
+};
+
+static void begin(engine *core, request *r) {
+    r->op = OP_COUNT;
+    r->began_us = core->now_us;
+}
+
+void request_reject(engine *core, request *r, pkseed_status status, const char *message) {
+    begin(core, r);
+    request_refuse(core, r, status, "%s", message);
+}
+
+static bool check_tag(request *r, fault *why) {
+    const json_t *tag = json_object_get(r->args, "tag");
+    if (!tag || json_is_integer(tag) ||
+        json_dumpb(tag, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) <= TAG_BYTES)
+        return true;
+    json_object_del(r->args, "tag");
+    return fail(why, PKSEED_BAD_REQUEST, "'tag' is longer than %d bytes", TAG_BYTES);
+}
+
+static bool check(engine *core, request *r, fault *why) {
+    if (!check_tag(r, why) || !protocol_check(r->args, &r->op, why))
+        return false;
+    const operation *op = &operations[r->op];
+    r->count = get_number(r->args, "count", 1);
+    if (!(r->rights & op->rights))
+        return fail(why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks",
+                    op->name, rights_needed(op));
+    return core->phase == RUNNING || fail(why, PKSEED_UNAVAILABLE, "the daemon is stopping");
+}
+
+bool request_accept(engine *core, request *r, json_t *args) {
+    fault why;
+    begin(core, r);
+    r->args = args;
+    if (check(core, r, &why))
+        return true;
+    request_fail(core, r, &why);
+    return false;
+}
+
+json_t *request_decode(const char *text, size_t size, fault *why) {
+    json_error_t error;
+    if (size > REQUEST_BYTES) {
+        fault_set(why, PKSEED_BAD_REQUEST, "the request is too large: over %d bytes",
+                  REQUEST_BYTES);
+        return NULL;
+    }
+    json_t *args =
+        json_loadb(size ? text : "", size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    if (!args && json_error_code(&error) == json_error_null_character)
+        fault_set(why, PKSEED_BAD_REQUEST, "a string has the control character \\u0000");
+    else if (!args)
+        fault_set(why, PKSEED_BAD_REQUEST, "not valid JSON at byte %d: %s", error.position,
+                  error.text);
+    return args;
+}
+
+bool request_parse(engine *core, request *r, const char *text, size_t size) {
+    fault why;
+    json_t *args = request_decode(text, size, &why);
+    if (!args)
+        request_reject(core, r, why.status, why.message);
+    return args && request_accept(core, r, args);
+}
+
+void request_run(engine *core, request *r) {
+    if (!request_may_reply(core, r))
+        return;
+    if (!core->member.opened && !handlers[r->op].storeless) {
+        if (request_park(core, r))
+            request_wait_in(r, &core->room.early);
+    } else if (handlers[r->op].answer) {
+        handlers[r->op].answer(core, r);
+    } else {
+        task_start(core, r, &handlers[r->op].task);
+    }
+}

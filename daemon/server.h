@@ -1,0 +1,7 @@
+/* The event loop: it joins the listeners and the store workers to the engine. */
+#pragma once
+
+#include "daemon/settings.h"
+
+/* Serves until SIGTERM or SIGINT. False, with the reason, if it could not start or go on. */
+bool server_run(settings *all, fault *why);

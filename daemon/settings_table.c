@@ -1,0 +1,120 @@
+#include "daemon/settings_table.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+// clang-format off
+#define TEXT(name, argument, initial) #name, argument, SETTING_TEXT, offsetof(settings, name), initial, 0, 0
+#define NUMBER(name, member, initial, min, max) name, "N", SETTING_NUMBER, offsetof(settings, member), initial, min, max
+#define TUNING(name, initial, min, max) NUMBER(#name, engine.name, initial, min, max)
+#define SWITCH(name, member, initial) name, "yes|no", SETTING_SWITCH, offsetof(settings, member), initial, 0, 0
+
+const setting setting_table[] = {
+    {TEXT(state_dir, "DIR", NULL), "The embedded store and the daemon's own files ($XDG_STATE_HOME/pkseed)"},
+    {TEXT(store, "URL", NULL), "sqlite:PATH or mysql://USER@HOST[:PORT][,HOST...]/DB (pkseed.db in the state dir)"},
+    {"listen", "ENDPOINT", SETTING_LIST, offsetof(settings, listen), NULL, 0, 0,
+        "ipc://PATH or tcp://HOST:PORT; repeatable (pkseed.sock in $XDG_RUNTIME_DIR or the state dir)"},
+    {TEXT(http, "HOST:PORT", NULL), "The HTTP listener (off)"},
+    {TEXT(node, "N|A-B", NULL), "The snowflake node, or a range to lease the lowest free one from (1-127)"},
+    {TEXT(password_file, "FILE", NULL), "Holds the database password; else PKSEED_DB_PASSWORD does"},
+    {TEXT(option_file, "FILE", NULL), "A MySQL option file, whose [client] group may hold the password"},
+    {TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
+    {TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME: the clients that may connect"},
+    {TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
+    {SWITCH("http_open", http_open, "no"), "Serve HTTP off loopback without a token"},
+    {NUMBER("http_connections", http_connections, "1000", 1, 100000), "HTTP connections at once"},
+    {NUMBER("http_idle_seconds", http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
+    {TUNING(deadline_ms, "3000", 10, 600000), "How long a request may wait for the store"},
+    {TUNING(step, "200", 1, INT32_MAX), "The first and smallest segment of a cached serial"},
+    {TUNING(max_step, "1000000000", 1, INT32_MAX), "The largest segment; a crash skips at most two"},
+    {TUNING(outage_seconds, "60", 0, 3600), "How long caches should last without the store"},
+    {TUNING(clock_tolerance_ms, "10000", 0, 60000), "The largest step back of the clock that is ridden out"},
+    {TUNING(lease_seconds, "90", 2, 86400), "How long a silent daemon keeps its node"},
+    {TUNING(key_days, "7", 1, 36500), "How long keys of strict serials and grade codes are kept"},
+    {SWITCH("auto_create", engine.auto_create, "yes"), "Let first use create a type that is not defined"},
+    {TUNING(max_counters, "10000000", 0, INT64_MAX), "Counters that requests may create in the store"},
+    {TUNING(max_cached, "500000", 1, INT32_MAX), "Counters in memory"},
+    {TUNING(max_waiting, "20000", 1, 10000000), "Requests waiting for the store; one client may have a quarter"},
+    {TEXT(log_level, "LEVEL", "info"), "error, warning or info"},
+    {0},
+};
+// clang-format on
+
+static void respell(char *out, size_t size, const char *name, char from, char to) {
+    text_fold(out, size, name);
+    for (char *at = out; (at = strchr(at, from)); at++)
+        *at = to;
+}
+
+const setting *setting_find(const char *name) {
+    char plain[64];
+    respell(plain, sizeof plain, name, '-', '_');
+    for (const setting *known = setting_table; known->name; known++)
+        if (text_equal(known->name, plain))
+            return known;
+    return NULL;
+}
+
+static bool read_switch(const char *value, bool *on) {
+    static const char *const words[] = {"no", "yes", "off", "on", "false", "true", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(value, words[i]) == 0) {
+            *on = i % 2;
+            return true;
+        }
+    return false;
+}
+
+bool setting_apply(settings *all, const setting *which, const char *value, fault *why) {
+    void *member = (char *)all + which->offset;
+    text_list *list = member;
+    int64_t *number = member;
+    if (!*value)
+        return fail(why, PKSEED_BAD_REQUEST, "%s has no value", which->name);
+    switch (which->type) {
+    case SETTING_TEXT:
+        free(*(char **)member);
+        *(char **)member = duplicate(value);
+        return true;
+    case SETTING_LIST:
+        if (list->count == LISTENERS_MAX)
+            return fail(why, PKSEED_BAD_REQUEST, "%s is given over %d times", which->name,
+                        LISTENERS_MAX);
+        list->items[list->count++] = duplicate(value);
+        return true;
+    case SETTING_NUMBER:
+        return (text_number(value, number) && *number >= which->min && *number <= which->max) ||
+               fail(why, PKSEED_BAD_REQUEST,
+                    "%s must be a whole number from %jd to %jd, not '%.40s'", which->name,
+                    which->min, which->max, value);
+    default:
+        return read_switch(value, member) ||
+               fail(why, PKSEED_BAD_REQUEST, "%s must be yes or no, not '%.40s'", which->name,
+                    value);
+    }
+}
+
+void settings_print_help(void) {
+    puts("Usage: pkseedd [--config FILE] [--SETTING VALUE]...\n"
+         "Issue snowflake IDs, serial numbers and grade codes. Runs in the foreground.\n\n"
+         "  --config FILE\n      An INI file of the settings below, as state_dir = DIR; flags win");
+    for (const setting *known = setting_table; known->name; known++) {
+        char flag[64];
+        respell(flag, sizeof flag, known->name, '_', '-');
+        printf("  --%s %s\n      %s", flag, known->argument, known->help);
+        printf(known->initial ? " (%s)\n" : "\n", known->initial);
+    }
+    puts("  --print-config\n      Print a config file with every setting commented out\n"
+         "  --print-schema\n      Print the SQL that creates the MySQL tables\n"
+         "  --help, --version");
+}
+
+void settings_print_config(void) {
+    puts("# Settings for pkseedd(8). Each is also a flag, and flags win.\n[pkseedd]");
+    for (const setting *known = setting_table; known->name; known++)
+        printf("\n# %s.\n#%s = %s\n", known->help, known->name,
+               known->initial ? known->initial : known->argument);
+}

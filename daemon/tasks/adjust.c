@@ -1,0 +1,101 @@
+/* Moving one counter by hand. */
+#include "daemon/tasks/tasks.h"
+
+#include <stdio.h>
+
+static json_t *row_state(bool exists, int64_t value, int64_t version) {
+    return exists ? json_pack("{sI sI}", "value", (json_int_t)value, "version", (json_int_t)version)
+                  : NULL;
+}
+
+static bool raise_and_announce(task *t, row_set *set, int64_t value) {
+    char id[COUNTER_ID_SIZE];
+    if (value <= set->value)
+        return true;
+    json_auto_t *before = row_state(set->stored, set->value, set->version);
+    if (!task_raise(t, set, value))
+        return false;
+    rows_id(t->on, set->spec->kind, set->spec->row, id);
+    task_announce_raise(t, id, value);
+    task_commit(t, set->spec->row, json_incref(before), row_state(true, value, set->version));
+    return true;
+}
+
+static bool read_named_row(task *t, counter_spec *spec, row_set *set) {
+    task_begin(t);
+    rows_spec_named(get_text(t->args, "type", ""), t->revision, spec);
+    task_read_counter(t, spec, set);
+    return task_may_move(t, spec->row);
+}
+
+static json_t *row_reply(const row_set *set, int64_t value) {
+    return json_pack("{so sI sI sI}", "type", text_json(set->spec->row), "was",
+                     (json_int_t)set->value, "value", (json_int_t)value, "version",
+                     (json_int_t)set->version);
+}
+
+json_t *task_raise_seed(task *t) {
+    int64_t value = get_number(t->args, "value", 0);
+    counter_spec spec;
+    row_set set;
+    if (!read_named_row(t, &spec, &set))
+        return NULL;
+    if (get_number(t->args, "version", set.version) != set.version)
+        return task_refuse(t, PKSEED_CONFLICT,
+                           "'%.200s' has changed: it is now at %jd, version %jd", spec.row,
+                           set.value, set.version);
+    if (value < set.value)
+        return task_refuse(t, PKSEED_CONFLICT,
+                           "'%.200s' is already at %jd, and lowering it would repeat numbers",
+                           spec.row, set.value);
+    return raise_and_announce(t, &set, value) ? row_reply(&set, value) : NULL;
+}
+
+json_t *task_reset_seed(task *t) {
+    char id[COUNTER_ID_SIZE];
+    counter_spec spec;
+    row_set set;
+    if (!text_equal(get_text(t->args, "type", ""), get_text(t->args, "confirm", NULL)))
+        return task_refuse(t, PKSEED_BAD_REQUEST,
+                           "a reset issues this counter's numbers again: repeat its name in "
+                           "'confirm' if that is what you want");
+    if (!read_named_row(t, &spec, &set))
+        return NULL;
+    if (!set.stored && !set.flagged && set.remembered == 0)
+        return task_refuse(t, PKSEED_NOT_FOUND, "there is no counter '%.200s'", spec.row);
+    json_auto_t *before = row_state(set.stored, set.value, set.version);
+    if (!rows_write(t->on, &set, 0, &t->why))
+        return NULL;
+    rows_id(t->on, spec.kind, spec.row, id);
+    db_change(t->sql, "DELETE FROM pk_rewound WHERE counter = %s", id);
+    change_write_definition(t->sql, t->revision, KIND_RESET, id, NULL);
+    task_commit(t, spec.row, json_incref(before), row_state(true, 0, set.version));
+    if (db_ok(t->sql))
+        guard_lower(t->on->memory, t->sql, id, (guard_mark){0, t->revision});
+    return row_reply(&set, 0);
+}
+
+json_t *task_raise_node(task *t) {
+    const char *name = get_text(t->args, "layout", layout_builtin_names[0]);
+    char key[NAME_SIZE], when[TIME_SIZE];
+    layout plan;
+    int64_t id;
+    task_begin(t);
+    json_auto_t *stored = task_definition(t, KIND_LAYOUT, name, key);
+    if (!stored && !layout_builtin(key, &plan))
+        return task_refuse(t, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
+    if ((stored && !layout_from_json(stored, &plan, &t->why)) ||
+        !layout_read_id(&plan, get_text(t->args, "id", ""), &id, &t->why))
+        return NULL;
+    int64_t node = layout_node_of(&plan, id), position = layout_position_of(&plan, id);
+    counter_spec spec = {.kind = KIND_LAYOUT, .revision = t->revision};
+    row_set set;
+    snprintf(spec.row, sizeof spec.row, "%.32s:%jd", key, node);
+    task_read_counter(t, &spec, &set);
+    /* What is reserved may still be unissued, so a holder must be told even then. */
+    if (!raise_and_announce(t, &set, MAX(position, MIN(set.value, INT64_MAX - 1) + 1)))
+        return NULL;
+    text_time(when, layout_time_of(&plan, position));
+    return json_pack("{ss sI ss ss sb}", "layout", key, "node", (json_int_t)node, "above",
+                     get_text(t->args, "id", ""), "time", when, "dry_run", t->dry_run);
+}
