@@ -140,6 +140,22 @@ static bool secure(void *socket, const client_settings *settings) {
            zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, settings->secret_key, KEY_SIZE) == 0;
 }
 
+void *client_dial(const pkseed_client *client, void *context) {
+    const char *endpoint = client_endpoint(client);
+    bool curve = client->settings.server_key[0] && text_starts(endpoint, "tcp://");
+    void *socket = zmq_socket(context, ZMQ_DEALER);
+    /* With IMMEDIATE a request is taken only by a live connection, so we know if it left. */
+    if (socket && set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_IMMEDIATE, 1) &&
+        set_option(socket, ZMQ_RECONNECT_IVL, 50) &&
+        set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
+        (!curve || secure(socket, &client->settings)) && zmq_connect(socket, endpoint) == 0)
+        return socket;
+    fault_set(&last_fault, PKSEED_BAD_REQUEST, "cannot use %s: %s", endpoint, zmq_strerror(errno));
+    if (socket)
+        zmq_close(socket);
+    return NULL;
+}
+
 static void *current_socket(pkseed_client *client) {
     if (client->process != getpid()) {
         disconnect(client);
@@ -147,22 +163,9 @@ static void *current_socket(pkseed_client *client) {
     }
     if (!client->context)
         client->context = zmq_ctx_new();
-    void **socket = &client->sockets[client->current];
-    if (*socket)
-        return *socket;
-    const char *endpoint = client_endpoint(client);
-    bool curve = client->settings.server_key[0] && text_starts(endpoint, "tcp://");
-    /* With IMMEDIATE a request is taken only by a live connection, so we know if it left. */
-    *socket = zmq_socket(client->context, ZMQ_DEALER);
-    if (!*socket || !set_option(*socket, ZMQ_LINGER, 0) || !set_option(*socket, ZMQ_IMMEDIATE, 1) ||
-        !set_option(*socket, ZMQ_RECONNECT_IVL, 50) ||
-        !set_option(*socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) ||
-        (curve && !secure(*socket, &client->settings)) || zmq_connect(*socket, endpoint) != 0) {
-        fault_set(&last_fault, PKSEED_BAD_REQUEST, "cannot use %s: %s", endpoint,
-                  zmq_strerror(errno));
-        drop_socket(client, client->current);
-    }
-    return *socket;
+    if (!client->sockets[client->current])
+        client->sockets[client->current] = client_dial(client, client->context);
+    return client->sockets[client->current];
 }
 
 static bool wait_for(void *socket, short event, int64_t until_ms) {

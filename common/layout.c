@@ -120,6 +120,10 @@ bool layout_runs_ahead(const layout *plan) {
     return plan->bits[ROLE_SEQUENCE] == 0;
 }
 
+double layout_top_rate(const layout *plan) {
+    return (double)(mask(plan->bits[ROLE_SEQUENCE]) + 1) * 1000 / (double)plan->tick_ms;
+}
+
 int64_t layout_last_position(const layout *plan) {
     return mask(plan->bits[ROLE_TIME] + plan->bits[ROLE_SEQUENCE]);
 }

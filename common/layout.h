@@ -32,6 +32,7 @@ bool layout_builtin(const char *name, layout *plan);
 /* True of the default layout alone: it has no sequence, and counts ahead of the clock freely. */
 bool layout_runs_ahead(const layout *plan);
 
+double layout_top_rate(const layout *plan); /* IDs a second, on one node */
 int64_t layout_last_position(const layout *plan);
 
 /* The first position of the tick that holds this time; one past the last if there is none. */

@@ -73,7 +73,7 @@ static json_t *render_layout(const layout *plan) {
     text_time(last, layout_time_of(plan, layout_last_position(plan)));
     *strchrnul(last, 'T') = '\0';
     json_object_set_new(row, "last_day", json_string(last));
-    double rate = ldexp(1000, plan->bits[ROLE_SEQUENCE]) / (double)plan->tick_ms;
+    double rate = layout_top_rate(plan);
     json_object_set_new(row, "top_rate",
                         layout_runs_ahead(plan) ? json_null()
                                                 : json_integer((json_int_t)MIN(rate, 9e18)));

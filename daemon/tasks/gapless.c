@@ -192,8 +192,9 @@ json_t *task_audit(task *t) {
                            counted.row);
     int64_t after = MAX(get_number(t->args, "after", 0), type.start - 1);
     int64_t last = after + MIN(get_number(t->args, "limit", PAGE_DEFAULT), counted.value - after);
-    json_t *reply = json_pack("{so sI sI}", "counter", text_json(counted.row), "first",
-                              (json_int_t)type.start, "last", (json_int_t)counted.value);
+    json_t *reply = json_pack("{so ss sI sI}", "counter", text_json(counted.row), "period",
+                              get_text(t->args, "period", ""), "first", (json_int_t)type.start,
+                              "last", (json_int_t)counted.value);
     if (!json_object_get(t->args, "after"))
         json_object_update_new(reply, summarise(t, &counted, type.start));
     json_object_set_new(reply, "rows", list_numbers(t, &counted, after, last));

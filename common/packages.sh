@@ -1,0 +1,48 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that are missing from the named groups.
+set -eu
+
+build="build-essential pkg-config libzmq3-dev libncurses-dev default-libmysqlclient-dev
+    libsqlite3-dev libjansson-dev libmicrohttpd-dev libinih-dev uthash-dev libcsv-dev
+    libunistring-dev libsystemd-dev tzdata"
+test="libcmocka-dev mariadb-server python3-pytest python3-pytest-xdist python3-zmq
+    python3-pymysql tmux apache2-utils prometheus default-jdk-headless libjeromq-java
+    openssl git dpkg-dev"
+lint="clang clang-format clang-tidy libclang-rt-dev flake8 mypy"
+bench="mariadb-server redis-server nginx-light wrk python3-zmq python3-pymysql"
+deb="dpkg-dev"
+
+wanted=
+for group in "$@"; do
+    case $group in
+    build) wanted="$wanted $build" ;;
+    test) wanted="$wanted $test" ;;
+    lint) wanted="$wanted $lint" ;;
+    bench) wanted="$wanted $bench" ;;
+    deb) wanted="$wanted $deb" ;;
+    *) echo "unknown group of packages: $group" >&2 && exit 2 ;;
+    esac
+done
+
+if ! command -v apt-get >/dev/null; then
+    echo "This needs your system's equivalents of these Debian packages:" $wanted >&2
+    exit 0
+fi
+
+missing=
+for package in $wanted; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+echo "Installing:$missing" >&2
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+if [ -n "$as_root" ] && ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install$missing" >&2
+    exit 1
+fi
+$as_root apt-get update -qq >&2
+$as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends $missing >/dev/null

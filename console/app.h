@@ -1,0 +1,35 @@
+/* The console: its screens, and what they may ask of the program around them. */
+#pragma once
+
+#include "console/widgets/form.h"
+#include "console/widgets/table.h"
+
+typedef struct {
+    const char *title;
+    void (*draw)(area box);
+    const binding *(*bindings)(void); /* ends with a NULL `shown` */
+    table *(*focus)(void);            /* the table that keys move in; either may be NULL */
+} screen;
+
+extern const screen issue_screen, seeds_screen, segments_screen, rules_screen, monitor_screen,
+    log_screen;
+
+int app_run(pkseed_client *client, bool readonly);
+
+void app_open_form(form *dialog);
+
+/* Takes the request and sends it, once. `done` runs if it succeeds, and may be NULL. */
+void app_send(json_t *request, void (*done)(const json_t *request, const json_t *reply));
+
+void app_notify(style look, const char *format, ...) PRINTF_LIKE(2);
+void app_show_text(const char *title, const char *text);
+void app_show_fields(const char *title, const json_t *object);
+
+/* Shows a reply's fields, as a form's `done`. */
+void app_show_reply(const json_t *request, const json_t *reply);
+
+/* Shows the selected row whole, as a key's action. */
+void app_show_details(int key);
+
+/* Gives the terminal to a one-shot command, which takes its words, and then takes it back. */
+void app_run_command(json_t *words);

@@ -1,0 +1,67 @@
+#include "common/version.h"
+#include "console/commands/command.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+static void add_spelled(buffer *out, const char *name, bool capitals) {
+    for (; *name; name++)
+        *buffer_extend(out, 1) = (char)(capitals ? toupper(*name) : *name == '_' ? '-' : *name);
+}
+
+static void print_options(const field *list) {
+    for (; list && list->name; list++) {
+        SCOPED_BUFFER flag = {0};
+        if (!list->help)
+            continue;
+        buffer_add_text(&flag, list->required                    ? ""
+                               : text_equal(list->name, "count") ? "-n, --"
+                                                                 : "--");
+        add_spelled(&flag, list->name, list->required);
+        if (!list->required && list->type != FIELD_FLAG)
+            buffer_add_text(&flag, list->type == FIELD_NUMBER ? " N" : " VALUE");
+        printf("  %-20s %s\n", flag.data, list->help);
+    }
+}
+
+static void print_command_help(const invocation *call) {
+    SCOPED_BUFFER usage = {0};
+    for (const field *spec = call->op ? call->op->fields : NULL; spec && spec->name; spec++)
+        if (spec->required && spec->help) {
+            buffer_add_text(&usage, " ");
+            add_spelled(&usage, spec->name, true);
+        }
+    if (call->special && call->special->operands)
+        buffer_printf(&usage, " %s", call->special->operands);
+    printf("Usage: pkseed %s%s [FLAG]...\n%s.\n\n", call->name, buffer_text(&usage),
+           call->op        ? call->op->summary
+           : call->special ? call->special->summary
+                           : "");
+    print_options(call->op ? call->op->fields : NULL);
+    print_options(call->special ? call->special->options : NULL);
+    print_options(global_options);
+}
+
+static void print_overview(void) {
+    puts("Usage: pkseed [FLAG]... [COMMAND [ARGUMENT]...]\n"
+         "With no command, open the console. 'pkseed COMMAND --help' says more.\n\nCommands:");
+    for (const operation *op = operations; op < operations + OP_COUNT; op++)
+        printf("  %-20s %s\n", op->command, op->summary);
+    for (const command *each = commands; each->name; each++)
+        if (each->summary)
+            printf("  %-20s %s\n", each->name, each->summary);
+    puts("\nFlags:");
+    print_options(global_options);
+    puts("\nExit status: 0 done, 1 refused, 2 usage, 3 daemon unreachable.");
+}
+
+bool help_print(const invocation *call) {
+    bool help = get_flag(call->options, "help"), version = get_flag(call->options, "version");
+    if (version)
+        puts("pkseed " PKSEED_VERSION);
+    else if (help && call->name)
+        print_command_help(call);
+    else if (help)
+        print_overview();
+    return help || version;
+}

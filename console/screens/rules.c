@@ -1,0 +1,160 @@
+/* Rules: the definitions of grade codes, serial types and snowflake layouts. */
+#include "console/screens/previews.h"
+#include "console/screens/tree.h"
+
+enum { RULES, SERIALS, LAYOUTS, TABS };
+
+static int tab;
+
+static style write_capacity(const json_t *row, const json_t *value, buffer *out) {
+    const json_t *start = json_object_get(row, "start");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        buffer_printf(out, "%s%lld", i ? " x " : "",
+                      json_integer_value(json_array_get(value, i)) -
+                          json_integer_value(json_array_get(start, i)) + 1);
+    return STYLE_PLAIN;
+}
+
+static const column rule_columns[] = {
+    {"TYPE", -3, false, "type", NULL, NULL},
+    {"RULE", -2, false, "rule", NULL, NULL},
+    {"CAPACITY", -4, false, "max", write_capacity, NULL},
+    {"START", -2, false, "start", NULL, NULL},
+    {"NEEDS PARENT", 12, false, "require_parent", NULL, NULL},
+    {0},
+};
+
+static const column serial_columns[] = {
+    {"TYPE", -2, false, "type", NULL, NULL}, {"FORMAT", -4, false, "format", NULL, NULL},
+    {"MODE", 7, false, "mode", NULL, NULL},  {"ZONE", -2, false, "zone", NULL, NULL},
+    {"START", 5, true, "start", NULL, NULL}, {0},
+};
+
+static const column layout_columns[] = {
+    {"LAYOUT", -1, false, "layout", NULL, NULL},
+    {"FIELDS", -3, false, "fields", NULL, NULL},
+    {"TICK MS", 7, true, "tick_ms", NULL, NULL},
+    {"LAST DAY", 10, true, "last_day", NULL, NULL},
+    {"TOP RATE", 8, true, "top_rate", column_amount, NULL},
+    {0},
+};
+
+static table tables[TABS] = {
+    {"rules", "type", rule_columns,
+     .empty = "No rule is defined yet. Press n to define one, such as 2|2|2."},
+    {"serials", "type", serial_columns,
+     .empty =
+         "No serial type is defined, and none has to be. Press n to give one a format or a mode."},
+    {"layouts", "layout", layout_columns, .empty = ""},
+};
+
+static form definitions[TABS] = {
+    {"Define a grade-code rule",
+     OP_RULE_DEFINE,
+     {"type", "rule", "start", "max", "require_parent"},
+     .preview = preview_rule},
+    {"Define a serial type",
+     OP_SERIAL_DEFINE,
+     {"type", "format", "mode", "zone", "start", "step", "max_step"},
+     .preview = preview_serial},
+    {"Define a snowflake layout",
+     OP_LAYOUT_DEFINE,
+     {"layout", "fields", "epoch", "tick_ms"},
+     .preview = preview_layout},
+};
+
+static void warn_void(const json_t *request, buffer *out) {
+    value_add(out, json_object_get(request, "value"));
+    buffer_add_text(out, " will be marked void for good, and is never issued again.");
+}
+
+static bool check_import(const json_t *request, buffer *out, fault *why) {
+    buffer_add_text(out, "The whole file is checked before anything changes.");
+    return (json_object_get(request, "type") && json_object_get(request, "file")) ||
+           fail(why, PKSEED_BAD_REQUEST, "Give the type and the file.");
+}
+
+static void import_codes(const json_t *request) {
+    app_run_command(json_pack("[s ss s sss]", "import-codes", "--column",
+                              get_text(request, "column", "code"),
+                              get_flag(request, "dry_run") ? "--dry-run=yes" : "--dry-run=no", "--",
+                              get_text(request, "type", ""), get_text(request, "file", "")));
+}
+
+static const field import_fields[] = {
+    {"type", FIELD_NAME, true, 0, 0, "a type with a defined rule"},
+    {"file", FIELD_TEXT, true, 0, 0, "a CSV file of existing codes"},
+    {"column", FIELD_TEXT, false, 0, 0, "the header of the codes' column (code)"},
+    {"dry_run", FIELD_FLAG, false, 0, 0, "yes to check and change nothing"},
+};
+
+static form import_form = {
+    "Import codes", OP_CODE_IMPORT,          {"type", "file", "column", "dry_run"},
+    import_fields,  .preview = check_import, .submit = import_codes};
+static form void_form = {
+    "Void a gapless number", OP_SERIAL_VOID, {"type", "value", "reason"}, .warn = warn_void};
+static form audit_form = {
+    "Audit a gapless period", OP_SERIAL_AUDIT, {"type", "scope", "date"}, .done = app_show_reply};
+static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
+
+static void open_form(int key) {
+    form *dialog = key == 'I'   ? &import_form
+                   : key == 'v' ? &void_form
+                   : key == 'a' ? &audit_form
+                   : key == 'd' ? &decode_form
+                                : &definitions[tab];
+    const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
+    form_fill(dialog, row);
+    dialog->focus = row != NULL;
+    app_open_form(dialog);
+}
+
+static void next_tab(int key) {
+    tab = (tab + (key == KEY_TAB ? 1 : TABS - 1)) % TABS;
+}
+
+static void browse(int key) {
+    (void)key;
+    tree_open(table_selected(&tables[RULES]));
+}
+
+// clang-format off
+#define SHARED_KEYS \
+    {{KEY_TAB, SPECIAL(KEY_BTAB)}, "Tab", "Next list", "rules, serial types or layouts", next_tab, false}, \
+    {{'n'}, "n", "New", "define a new one", open_form, true}, \
+    {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
+#define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", app_show_details, false}
+
+static const binding keys[TABS][7] = {
+    {SHARED_KEYS,
+     {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
+     {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true}},
+    {SHARED_KEYS, DETAILS,
+     {{'a'}, "a", "Audit", "account for every number of a gapless period", open_form, false},
+     {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true}},
+    {SHARED_KEYS, DETAILS, {{'d'}, "d", "Decode", "split an ID into its fields", open_form, false}},
+};
+// clang-format on
+
+static const binding *bindings(void) {
+    return tree_is_open() ? tree_view.bindings() : keys[tab];
+}
+
+static table *focus(void) {
+    return tree_is_open() ? tree_view.focus() : &tables[tab];
+}
+
+static void draw(area box) {
+    static const char *const titles[TABS] = {"Grade-code rules", "Serial types",
+                                             "Snowflake layouts"};
+    if (tree_is_open()) {
+        tree_view.draw(box);
+        return;
+    }
+    for (int i = 0, x = 0; i < TABS; i++)
+        x += draw_format(box.top, x, box.width - x, i == tab ? STYLE_STRONG : STYLE_FAINT,
+                         i == tab ? "[%s] " : " %s  ", titles[i]);
+    table_draw(&tables[tab], (area){box.top + 1, 0, box.height - 1, box.width}, true);
+}
+
+const screen rules_screen = {"Rules", draw, bindings, focus};
