@@ -3,18 +3,27 @@ B ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
-MYSQL_PC ?= mysqlclient
 
 VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/version.h)
 SONAME := libpkseed.so.1
 
 LIBRARY_PC := libzmq jansson
-DAEMON_PC := $(LIBRARY_PC) $(MYSQL_PC) sqlite3 libmicrohttpd inih libsystemd
+DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd
 CONSOLE_PC := $(LIBRARY_PC) ncursesw
 libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
 
+# MYSQL_PREFIX=DIR builds against the libmysqlclient there, in place of the system's.
+ifdef MYSQL_PREFIX
+MYSQL_CFLAGS := -I$(dir $(firstword $(wildcard $(MYSQL_PREFIX)/include/mysql.h $(MYSQL_PREFIX)/include/*/mysql.h)))
+MYSQL_LIBS := $(MYSQL_PREFIX)/lib/libmysqlclient.so -Wl,-rpath,$(MYSQL_PREFIX)/lib
+else
+MYSQL_CFLAGS := $(shell pkg-config --cflags mysqlclient 2>/dev/null)
+MYSQL_LIBS = $(shell pkg-config --libs mysqlclient)
+endif
+DAEMON_LIBS = $(MYSQL_LIBS) $(call libs,$(DAEMON_PC))
+
 # Other people's headers are system headers, so that only our own code draws warnings.
-PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,\
+PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(MYSQL_CFLAGS) \
 	$(shell pkg-config --cflags $(DAEMON_PC) $(CONSOLE_PC) 2>/dev/null)))
 OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthread
 
@@ -39,7 +48,7 @@ $(SCHEMAS): $(B)/%.inc: %.sql
 	sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 $(B)/pkseedd: $(DAEMON) $(COMMON)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call libs,$(DAEMON_PC)) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(DAEMON_LIBS) -o $@
 
 $(B)/pkseed: $(CONSOLE) $(COMMON)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call libs,$(CONSOLE_PC)) -lcsv -o $@

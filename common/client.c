@@ -171,9 +171,10 @@ static void *current_socket(pkseed_client *client) {
 static bool wait_for(void *socket, short event, int64_t until_ms) {
     zmq_pollitem_t item = {.socket = socket, .events = event};
     int ready;
-    do
-        ready = zmq_poll(&item, 1, (long)MAX(until_ms - steady_ms(), 0));
-    while (ready < 0 && errno == EINTR);
+    do {
+        int64_t left_ms = until_ms - steady_ms();
+        ready = zmq_poll(&item, 1, (long)MAX(left_ms, 0)); /* a negative one would wait for ever */
+    } while (ready < 0 && errno == EINTR);
     return ready > 0;
 }
 

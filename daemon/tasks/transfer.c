@@ -156,8 +156,9 @@ static bool is_row_of(const table *of, const json_t *row) {
         const json_t *cell = json_object_get(row, of->columns[i]);
         bool nullable =
             text_equal(of->columns[i], "value") || text_equal(of->columns[i], "expires_ms");
-        if (of->types[i] == 's' ? !json_is_string(cell)
-                                : !json_is_integer(cell) && !(nullable && json_is_null(cell)))
+        if (of->types[i] == 's'     ? !json_is_string(cell)
+            : json_is_integer(cell) ? json_integer_value(cell) < 0 && !nullable
+                                    : !(nullable && json_is_null(cell)))
             return false;
     }
     return json_object_size(row) == strlen(of->types);

@@ -1,0 +1,102 @@
+import itertools
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from rig.daemon import Daemon
+from rig.database import Server
+from rig.stores import Mysql, Sqlite
+
+
+def scratch():
+    """Short, because socket paths end at 107 bytes."""
+    path = Path(tempfile.mkdtemp(prefix="pk"))
+    yield path
+    shutil.rmtree(path)
+
+
+folder = pytest.fixture(scratch)
+session_folder = pytest.fixture(scope="session")(lambda: (yield from scratch()))
+
+
+def pytest_collection_modifyitems(items):
+    """The one test that takes a minute starts first."""
+    items.sort(key=lambda item: "full_minute" not in item.name)
+
+
+@pytest.fixture(scope="session")
+def server(session_folder):
+    running = Server(session_folder)
+    yield running
+    running.kill()
+
+
+@pytest.fixture
+def own_server(folder):
+    """For tests that stop it or change its global settings."""
+    running = Server(folder / "db")
+    yield running
+    running.kill()
+
+
+@pytest.fixture
+def mysql(server):
+    return Mysql(server)
+
+
+@pytest.fixture
+def sqlite(folder):
+    return Sqlite(folder / "store.db")
+
+
+@pytest.fixture(params=["sqlite", "mysql"])
+def store(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def freezable(store):
+    proxy = store.behind_proxy() if isinstance(store, Mysql) else None
+    yield store
+    if proxy:
+        proxy.close()
+
+
+@pytest.fixture
+def make(folder):
+    """Makes daemons without starting them. Each one left running must stop cleanly."""
+    made, numbers = [], itertools.count()
+
+    def make_one(store, *flags, clock=False):
+        made.append(Daemon(folder / str(next(numbers)), store and store.url, *flags, clock=clock))
+        return made[-1]
+    yield make_one
+    try:
+        for daemon in made:
+            if daemon.running():
+                daemon.stop()
+            if daemon.process:
+                assert "Sanitizer" not in daemon.log() and "runtime error" not in daemon.log()
+    finally:
+        for daemon in made:
+            daemon.socket.close()
+            if daemon.running():
+                daemon.kill()
+
+
+@pytest.fixture
+def start(make):
+    return lambda *args, **options: make(*args, **options).start()
+
+
+@pytest.fixture
+def daemon(start, store):
+    return start(store)
+
+
+@pytest.fixture
+def local(start):
+    """On the default store, for what does not depend on the store."""
+    return start(None)

@@ -1,0 +1,262 @@
+import re
+import signal
+import unicodedata
+
+import pytest
+
+from rig.common import eventually
+from rig.terminal import Terminal
+
+
+@pytest.fixture
+def console(folder):
+    opened = []
+
+    def open_one(daemon, *args, **options):
+        opened.append(Terminal.console(folder, daemon.endpoint, *args, **options))
+        opened[-1].shows("[1 Issue]", "node 1")
+        return opened[-1]
+    yield open_one
+    for terminal in opened:
+        terminal.close()
+
+
+def cells(text):
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def fill_in(terminal, *values):
+    for value in values:
+        terminal.type(value)
+        terminal.press("Tab")
+    terminal.press("Enter")
+
+
+def test_a_new_user_issues_all_three_kinds(console, daemon):
+    terminal = console(daemon)
+    terminal.shows("Choose a generator and press Enter", "store ok", "No alerts")
+    terminal.press("Enter", "Enter")
+    assert re.search(r"id +7205\d{13}", terminal.shows("Issued 1"))
+    terminal.press("Down", "Enter")
+    fill_in(terminal, "订单", "2")
+    terminal.shows("serial 订单", "000002")
+    terminal.press("c")
+    fill_in(terminal, "dept", "2|2|2", "07")
+    terminal.shows("0701")
+    terminal.press("a")
+    terminal.shows("0702", "0701", "000001", "7205")
+    terminal.press("q")
+    assert " icanon" in terminal.shows("exit=0", " echo ")
+
+
+def test_forms_check_as_you_type_and_edit_like_a_line(console, local):
+    terminal = console(local)
+    terminal.press("c")
+    terminal.shows("'type' is missing")
+    terminal.type("xx ept")
+    terminal.press("Left", "Left", "Left", "C-w", "d", "End", "q", "BSpace", "Tab", "2,2")
+    terminal.shows("dept ", "write it as 2|2")
+    terminal.press("Enter", "C-u", "1", "Tab", "Tab", "ten")
+    terminal.shows("'count' must be a whole number")
+    terminal.press("C-u", "10", "Enter")
+    terminal.shows("Issue grade codes", "exhausted")
+    terminal.resize(60, 15)
+    terminal.shows("too small")
+    terminal.resize(120, 40)
+    terminal.shows("Issue grade codes", "dept ")
+    terminal.press("BSpace", "Enter")
+    terminal.shows("code dept", without="Issue grade codes")
+
+
+def test_empty_screens_say_what_to_do_and_each_has_help(console, local):
+    terminal = console(local)
+    for key, advice, help_line in [("2", "has no rows yet", "raise the row's value"),
+                                   ("3", "Nothing is cached yet", "exact figures"),
+                                   ("4", "Press n to define one", "browse the type's tree"),
+                                   ("5", "No serial or code yet", "selected daemon"),
+                                   ("6", "Nothing has been changed", "changes and events")]:
+        terminal.press(key)
+        terminal.shows(advice, f"[{key} ", "node 1", "q Quit")
+        terminal.press("?")
+        terminal.shows("Keys", help_line)
+        terminal.press("Escape")
+
+
+def test_seeds_filter_sort_page_and_follow_their_row(console, daemon, store):
+    store.sql("INSERT INTO pk_seed VALUES " + ",".join(f"('t{n:03}', {1000 - n}, 1)" for n in range(500)))
+    terminal = console(daemon)
+    terminal.press("2")
+    terminal.shows("t000", "row 1 of many")
+    for row in range(1, 20):
+        terminal.press("NPage")
+        terminal.shows(f">t{16 * row:03}", f"row {16 * row + 1} of")
+    terminal.press("Home", "/", "t49")
+    terminal.shows(">t490", "row 1 of 10")
+    terminal.press("Enter", "j", "j")
+    store.sql("INSERT INTO pk_seed VALUES ('at49', 1, 1)")
+    terminal.shows("at49", ">t492")
+    terminal.press("s", "r")
+    terminal.shows("VALUE^", ">t490")
+    terminal.press("Enter")
+    terminal.shows("Details", "ceiling", "serial")
+
+
+def test_raising_and_resetting_ask_first(console, daemon, store):
+    daemon.one("serial", type="user")
+    terminal = console(daemon)
+    terminal.press("2")
+    terminal.shows(">user")
+    terminal.press("+", "150")
+    terminal.shows("never goes down")
+    terminal.press("0", "Enter")
+    terminal.shows("[ Cancel ]", "from 200 to 1500")
+    terminal.press("Enter", "+", "2500", "Enter", "Tab", "Enter")
+    terminal.shows("seed.raise: done", " 2500 ")
+    assert store.row("user") == (2500, 2)
+    terminal.press("X", "use", "Enter")
+    terminal.shows("type its name")
+    terminal.press("r", "Enter", "Right", "Enter")
+    terminal.shows("seed.reset: done")
+    terminal.press("6")
+    terminal.shows("value 200 -> 2500", "value 2500 -> 0", "this daemon is node 1")
+
+
+def test_segments_and_monitor_are_live(console, start, store):
+    daemon, _ = start(store), start(store)
+    terminal = console(daemon)
+    daemon.ids("serial", type="user", count=50)
+    terminal.press("3")
+    assert re.search(r"user +1-200 +- +50 +200 ■■■■· +75%", terminal.shows("75%"))
+    daemon.ids("serial", type="user", count=60)
+    terminal.shows("201-")
+    daemon.ask("code", type="d", rule="x")
+    terminal.press("5")
+    screen = terminal.shows("bad_rule=1", "user", "(this one)", "lost races", "waiting")
+    assert re.search(r" 2 \S+ +\d+\.\d+\.\d+ +\d s ago", screen) and re.search("serial .*[▁-▇]", screen)
+
+
+def test_rules_are_defined_and_their_tree_browsed(console, daemon, folder):
+    terminal = console(daemon)
+    terminal.press("4", "n", "dept", "Tab", "2|3")
+    terminal.shows("level 1: 99 codes, 01 to 99", "level 2: 999 codes a parent, 01001 to 01999")
+    terminal.press("Enter")
+    terminal.shows(">dept", "99 x 999")
+    terminal.press("Enter")
+    terminal.shows("No codes here yet")
+    terminal.press("n")
+    terminal.shows(">01")
+    terminal.press("c")
+    terminal.shows("Issued 01001")
+    terminal.press("x")
+    terminal.shows("children_left    998")
+    terminal.press("Escape", "Enter")
+    terminal.shows("dept > 01", ">01001")
+    terminal.press("C", "050", "Enter", "Tab", "Enter")
+    terminal.shows("Issued 01050")
+    (folder / "codes.csv").write_text("code\n42\n")
+    terminal.press("Escape", "Escape", "I")
+    fill_in(terminal, f"{folder}/codes.csv")
+    terminal.shows("1 codes imported", "Press Enter")
+    terminal.press("Enter")
+    terminal.shows("[4 Rules]")
+    assert daemon.one("code", type="dept") == "43"
+
+
+def test_serial_types_and_layouts_are_managed(console, local):
+    terminal = console(local)
+    terminal.press("4", "Tab", "n", "inv", "Tab")
+    terminal.type("INV-{seq:3}")
+    terminal.shows("looks like INV-001")
+    fill_in(terminal, "", "gapless")
+    terminal.shows(">inv")
+    local.one("serial", type="inv", key="k")
+    terminal.press("v")
+    fill_in(terminal, "INV-001", "spoiled")
+    terminal.press("Tab", "Enter")
+    terminal.shows("serial.void: done")
+    terminal.press("a", "Enter")
+    terminal.shows("whole            yes", "void             1")
+    terminal.press("Escape", "Tab", "n")
+    fill_in(terminal, "a1", "time:41,node:7,sequence:10", "2025-01-01")
+    terminal.shows("2094-09-07", "twitter")
+    terminal.press("Home")
+    terminal.shows(">a1")
+    terminal.press("d")
+    fill_in(terminal, str(5 << 17 | 3 << 10 | 9))
+    terminal.shows("time=5 node=3 sequence=9")
+
+
+def test_wide_and_hostile_names_stay_text_and_line_up(console, daemon, store):
+    store.sql("INSERT INTO pk_seed VALUES ('plain', 11, 1), ('订单编号', 22, 1), "
+              f"('{'很长' * 40}', 33, 1), ('a\x1b[2J\x1b]0;owned\x07\nb', 44, 1)")
+    terminal = console(daemon)
+    terminal.press("2")
+    lines = [line for line in terminal.shows("订单编号", r"a\x1b[2J\x1b]0;owned", "…").splitlines()
+             if " serial " in line]
+    assert len(lines) == 4 and len({cells(line.split(" serial ")[0]) for line in lines}) == 1
+    assert "owned" not in terminal.tmux("display", "-p", "#{pane_title}")
+    assert "\x1b" not in daemon.command("seeds").stdout
+
+
+def test_the_c_locale_and_no_color(console, local):
+    local.one("serial", type="单")
+    terminal = console(local, env="LC_ALL=C NO_COLOR=1")
+    for key, text in ("3", r"\u5355"), ("5", "lost races"), ("?", "+- Keys -"):
+        terminal.press(key)
+        assert terminal.shows(text).isascii()
+        assert not re.search(r"\x1b\[(\d+;)*[34][0-8]", terminal.screen(colours=True))
+
+
+def test_readonly_issues_and_changes_nothing(console, local):
+    local.ok("rule.define", type="d", rule="2")
+    terminal = console(local, "--readonly")
+    for keys in ["s"], ["2", "+"], ["4", "n"]:
+        terminal.press(*keys)
+        terminal.shows("issues and changes nothing", without="Enter Send")
+    terminal.press("Enter", "n")
+    terminal.shows("No codes here yet", without="n New")
+    assert local.ok("seeds")["rows"] == []
+
+
+def test_the_daemon_dies_and_returns(console, local):
+    local.one("serial", type="user")
+    terminal = console(local)
+    terminal.press("2")
+    terminal.shows(">user")
+    local.kill()
+    terminal.shows("NO DAEMON", ">user", "stale: these rows are")
+    local.start().one("serial", type="back")
+    terminal.shows("No alerts", "back", without="stale")
+
+
+def test_a_frozen_daemon_leaves_the_console_alive_and_the_outcome_unknown(console, local):
+    terminal = console(local)
+    terminal.press("c", "d", "Tab", "2", "Enter")
+    terminal.shows("Issued 1")
+    local.signal(signal.SIGSTOP)
+    terminal.press("a", "4")
+    terminal.shows("[4 Rules]", "NO DAEMON")
+    terminal.shows("outcome unknown")
+    local.signal(signal.SIGCONT)
+    terminal.shows("No alerts")
+    assert local.one("code", type="d", rule="2") in ("02", "03")
+
+
+def test_an_alert_is_on_every_screen_with_its_fix(console, start, freezable):
+    daemon = start(freezable)
+    terminal = console(daemon)
+    with freezable.frozen():
+        for key in "123456":
+            terminal.press(key)
+            terminal.shows(f"[{key} ", "CRITICAL: no store for", "Bring the database back")
+        terminal.press("!")
+        terminal.shows("store_unreachable (critical)")
+    terminal.shows("store ok")
+
+
+@pytest.mark.parametrize("name", ["TERM", "INT"])
+def test_a_signal_restores_the_terminal(console, local, folder, name):
+    terminal = console(local, env=f"sh -c 'echo $$ >{folder}/pid; exec \"$@\"' sh")
+    terminal.tmux("run-shell", f"kill -{name} {(folder / 'pid').read_text()}")
+    assert " icanon" in terminal.shows("exit=0", " echo ")
+    eventually(lambda: terminal.tmux("display", "-p", "#{alternate_on}").strip() == "0")

@@ -1,0 +1,85 @@
+import contextlib
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from rig.common import BUILD, ROOT, free_port
+
+EXAMPLES = ROOT / "docs/examples"
+
+
+@contextlib.contextmanager
+def driver(*endpoints):
+    with subprocess.Popen([BUILD / "library_driver", "lines", ",".join(endpoints)], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1) as process:
+        def ask(line):
+            process.stdin.write(line + "\n")
+            return process.stdout.readline().strip()
+        yield ask
+    assert process.returncode == 0
+
+
+def test_a_late_reply_is_not_taken_for_the_next(local):
+    local.ok("serial.define", type="late", format="LATE{seq:3}")
+    with driver(local.endpoint) as ask:
+        assert ask("late") == "LATE001"
+        local.signal(signal.SIGSTOP)
+        assert ask("late").startswith("no_reply")
+        local.signal(signal.SIGCONT)
+        assert [ask("next"), ask("next")] == ["000001", "000002"]
+        assert ask("") == "bad_request: 'type' is empty"
+
+
+def test_it_reconnects(local):
+    with driver(local.endpoint) as ask:
+        assert ask("t") == "000001"
+        local.stop()
+        assert ask("t").split(":")[0] in ("unreachable", "no_reply")
+        local.start()
+        assert ask("t") == "000002"
+
+
+def test_it_fails_over_but_never_sends_a_change_twice(start, store, folder):
+    first, second = start(store), start(store)
+    with driver(f"ipc://{folder}/none", first.endpoint, second.endpoint) as ask:
+        assert ask("t") == "000001"
+        first.kill()
+        assert ask("t") == "000201"
+        first.start()
+        second.signal(signal.SIGSTOP)
+        assert ask('{"op":"seed.raise","type":"u","value":9}').startswith("no_reply")
+        second.kill()
+        assert ask("t") == "000401" and store.row("u") is None
+
+
+@pytest.mark.parametrize("sharers, count", [("threads", 20000), ("children", 20004)])
+def test_a_shared_lease_repeats_nothing(local, sharers, count):
+    local.ok("serial.define", type="t", format="N{seq:9}")
+    values = subprocess.check_output([BUILD / "library_driver", sharers, local.endpoint], text=True).split("\n")[:-1]
+    assert len(set(values)) == len(values) == count and all(len(value) == 10 for value in values)
+    assert local.ok("stats")["totals"]["serial"]["requests"] < 100
+
+
+def test_only_a_cached_undated_type_is_leased(local):
+    for definition, error in ({"format": "{yy}{seq:9}"}, "bad_request"), ({"mode": "strict"}, "conflict"):
+        local.ok("serial.define", type="t", **definition)
+        assert subprocess.check_output([BUILD / "library_driver", "threads", local.endpoint], text=True).startswith(error)
+
+
+def test_the_library_exports_its_api_and_nothing_else():
+    symbols = subprocess.check_output(["nm", "-g", "--defined-only", BUILD / "libpkseed.a"], text=True)
+    header = (ROOT / "common/pkseed.h").read_text()
+    names = [line.split()[2] for line in symbols.splitlines() if len(line.split()) == 3]
+    assert len(names) == 14 and all(name + "(" in header for name in names)
+
+
+@pytest.mark.parametrize("command", [
+    [BUILD / "example"], [sys.executable, EXAMPLES / "client.py"],
+    ["java", "-cp", "/usr/share/java/jeromq.jar", EXAMPLES / "Client.java"]], ids=["c", "python", "java"])
+def test_the_examples_run(start, command):
+    endpoint = f"tcp://127.0.0.1:{free_port()}"
+    start(None, "--listen", endpoint)
+    snowflake, serial, code, *_ = subprocess.check_output([*command, endpoint], text=True).splitlines()
+    assert "7205" in snowflake and "000001" in serial and "01" in code

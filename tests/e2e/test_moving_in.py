@@ -1,0 +1,77 @@
+import pytest
+
+
+@pytest.mark.parametrize("source, table, column, first", [
+    ("leaf", "leaf_alloc", "biz_tag", 2001), ("tinyid", "tiny_id_info", "biz_type", 2002)])
+def test_counters_are_taken_over_and_never_lowered(daemon, store, source, table, column, first):
+    assert table in daemon.refused("not_found", "seed.import", source=source)
+    daemon.refused("bad_request", "seed.import", source=source, table="a`; DROP TABLE pk_seed")
+    store.sql(f"CREATE TABLE {table} ({column} varchar(128), max_id bigint, step int)",
+              f"INSERT INTO {table} VALUES ('order', 2001, 1000), ('low', 5, 10)")
+    for name in "order", "low":
+        daemon.one("serial", type=name)
+    assert "raised: 1" in daemon.command("take-over", source, "--dry-run").stdout
+    assert store.row("order") == (200, 1)
+    daemon.command("take-over", source)
+    assert int(daemon.one("serial", type="order")) == first and store.row("low") == (200, 1)
+    assert daemon.ok("seed.import", source=source)["raised"] == 0
+
+
+def test_a_node_starts_above_a_given_id(daemon):
+    above = int(daemon.one("id")) + 10**10
+    daemon.command("raise-node", above, "--dry-run")
+    assert int(daemon.one("id")) < above
+    daemon.command("raise-node", above)
+    assert int(daemon.one("id")) == above + 1
+    daemon.command("raise-node", 1 << 56)
+    assert int(daemon.one("id")) > above + 1
+
+
+def fill(daemon):
+    daemon.ok("serial.define", type="Inv", mode="gapless", format="发票{seq:5}")
+    daemon.ok("rule.define", type="d", rule="2|2", max=[90, 99])
+    daemon.ok("layout.define", layout="own", fields="time:41,node:7,sequence:9", epoch="2025-01-01")
+    for key in range(1100):
+        daemon.one("serial", type="inv", key=str(key))
+    daemon.ok("serial.void", type="inv", value="发票00002", reason="it's \\ spoiled")
+    daemon.one("code.claim", type="d", code="99")
+    daemon.ids("code", type="d", count=4)
+    daemon.one("serial", type="user")
+    return [int(daemon.ids("id", layout=layout, count=100000)[-1]) for layout in ("default", "own")]
+
+
+@pytest.mark.parametrize("source, target", [("sqlite", "mysql"), ("mysql", "sqlite")])
+def test_everything_moves_to_another_store(start, request, folder, source, target):
+    old, new = start(request.getfixturevalue(source)), start(request.getfixturevalue(target))
+    last_ids, path = fill(old), folder / "all.jsonl"
+    old.command("export", path)
+    assert "exists" in old.command("export", path, status=1).stderr
+    new.command("import", path, "--dry-run")
+    assert new.ok("seeds")["rows"] == new.ok("serials")["rows"] == new.ok("log")["rows"] == []
+    new.command("import", path)
+    assert "changed: 0" in new.command("import", path).stdout
+    assert new.command("audit", "inv", "--csv", "-").stdout == old.command("audit", "inv", "--csv", "-").stdout
+    assert [new.one("serial", type="inv", key=key) for key in ("7", "new")] == ["发票00008", "发票01101"]
+    assert (new.one("code", type="d"), new.one("serial", type="user")) == ("05", "000201")
+    new.refused("conflict", "code.claim", type="d", code="99")
+    assert int(new.one("id")) > last_ids[0] and int(new.one("id", layout="own")) > last_ids[1]
+    assert new.ok("log", filter="serial.void")["rows"] == old.ok("log", filter="serial.void")["rows"]
+
+
+def test_a_damaged_or_clashing_export_changes_nothing(start, folder):
+    old, new, path = start(None), start(None), folder / "all.jsonl"
+    old.ok("rule.define", type="d", rule="2|2")
+    old.one("code", type="d")
+    old.command("export", path)
+    text = path.read_text()
+    lines = text.splitlines(keepends=True)
+    for damaged, cause in [("".join(lines[:-1]), "cut short"), ("".join(lines[:1] + lines[2:]), "lost"),
+                           (text.replace('export":1', 'export":2'), "upgrade"), ("a,b\n", "not from"),
+                           (text.replace('"value":1}', '"value":"1"}'), "columns")]:
+        path.write_text(damaged)
+        assert cause in new.command("import", path, status=1).stderr
+    path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n\r\n").encode())
+    new.command("import", path, "--dry-run")
+    new.ok("rule.define", type="d", rule="3")
+    assert "another definition" in new.command("import", path, status=1).stderr
+    assert new.ok("seeds")["rows"] == []

@@ -1,0 +1,144 @@
+import os
+import socket
+import sqlite3
+import stat
+import subprocess
+
+import pytest
+
+from rig.common import BUILD, ROOT, eventually
+from rig.daemon import pkseed
+from rig.terminal import Terminal
+
+
+def pkseedd(*flags, **options):
+    return subprocess.run([BUILD / "pkseedd", *map(str, flags)], capture_output=True, text=True,
+                          timeout=30, **options)
+
+
+def test_help_and_version():
+    assert "--state-dir DIR" in pkseedd("--help").stdout
+    assert pkseedd("--version").stdout.split()[1] == pkseed("--version").stdout.split()[1]
+    assert "import-codes" in pkseed("--help").stdout
+    assert "Usage: pkseed code TYPE" in pkseed("code", "--help").stdout
+
+
+def test_bad_flags_settings_and_urls_name_their_cause(folder):
+    (folder / "file").write_text("precious")
+    for flags, cause in [
+            (["--bogus", "1"], "--bogus"), (["stray"], "not a flag"), (["--node"], "needs a value"),
+            (["--node", "5-2"], "A-B"), (["--step", "0"], "step must be"),
+            (["--auto-create", "maybe"], "yes or no"), (["--log-level", "loud"], "log_level"),
+            (["--config", folder / "absent"], "No such file"),
+            (["--store", "postgres://x/y"], "sqlite:PATH"), (["--store", "sqlite:"], "path"),
+            (["--store", "sqlite::memory:"], "outlive"), (["--store", "mysql://h/db"], "user"),
+            (["--store", "mysql://u@127.0.0.1"], "database"),
+            (["--store", "mysql://u@127.0.0.1:0/d"], "port"),
+            (["--store", "mysql://u@127.0.0.1/d?x=1"], "unknown parameter"),
+            (["--store", "mysql://u:hunter2@127.0.0.1/d"], "password"),
+            (["--store", f"sqlite:{folder}/absent/db"], "No such file"),
+            (["--store", f"sqlite:{folder}/file"], "not a database"),
+            (["--listen", "udp://x"], "ipc://PATH"), (["--listen", "ipc://" + "/x" * 60], "107"),
+            (["--listen", f"ipc://{folder}/file"], "not a socket"),
+            (["--listen", "tcp://127.0.0.1"], "HOST:PORT"), (["--http", "8080"], "HOST:PORT")]:
+        done = pkseedd("--state-dir", folder / "state", "--listen", f"ipc://{folder}/s", *flags)
+        assert done.returncode in (1, 2) and cause in done.stderr, (flags, done.stderr)
+        assert "hunter2" not in done.stderr
+    assert (folder / "file").read_text() == "precious"
+
+
+@pytest.mark.parametrize("text", [
+    "[pkseedd]\nnode = 5\nstep = 7\n", "\ufeff[PKSEEDD]\r\n  Node=5 ; five\r\n\r\n  STEP: \"7\"\r\n",
+    "# no section\nnode = 5\nstep = 7\nmax-step = 7"])
+def test_config_files_as_people_write_them_and_flags_win(start, sqlite, folder, text):
+    (folder / "ini").write_bytes(text.encode())
+    daemon = start(sqlite, "--node", "6", "--config", str(folder / "ini"))
+    daemon.one("serial", type="t")
+    assert (daemon.ok("ping")["node"], sqlite.row("t")) == (6, (7, 1))
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("node = 1\nnoed = 2", "line 2: unknown setting 'noed'"), ("\n\nstep", "line 3: write NAME"),
+    ("[other]\nnode = 1", "[other]"), ("password = hunter2", "password_file"),
+    ("state_dir = /" + "x" * 300, "longer than")])
+def test_a_bad_config_file_names_its_line(make, folder, text, cause):
+    (folder / "ini").write_text(text)
+    log = make(None, "--config", str(folder / "ini")).fails_to_start()
+    assert cause in log and "hunter2" not in log
+
+
+def test_the_printed_config_loads_with_its_defaults_uncommented(start, folder):
+    lines = pkseedd("--print-config").stdout.splitlines()
+    (folder / "ini").write_text("\n".join(
+        line[1:] if line[1:2].isalpha() and line.split()[-1].isdigit() else line for line in lines))
+    assert start(None, "--config", str(folder / "ini")).one("serial", type="t") == "000001"
+
+
+def test_a_second_daemon_is_refused_and_the_first_unharmed(local, folder):
+    same_state = pkseedd("--state-dir", local.folder / "state", "--listen", f"ipc://{folder}/other")
+    same_socket = pkseedd("--state-dir", folder / "state", "--listen", local.endpoint)
+    for done in same_state, same_socket:
+        assert done.returncode == 1 and "in use by another pkseedd" in done.stderr
+    assert local.command("serial", "t").stdout == "000001\n"
+
+
+def test_another_programs_socket_is_left_alone(folder):
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind(str(folder / "s"))
+        other.listen()
+        assert "another program" in pkseedd("--state-dir", folder, "--listen", f"ipc://{folder}/s").stderr
+    assert (folder / "s").exists()
+
+
+def test_files_are_private(local):
+    local.one("serial", type="t")
+    state = local.folder / "state"
+    for path in [local.folder / "s", state, *state.iterdir()]:
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
+
+
+def test_a_newer_format_is_refused(daemon, store):
+    daemon.stop()
+    store.sql("UPDATE pk_meta SET value = 2 WHERE name = 'format'")
+    assert "the store has format 2" in daemon.fails_to_start()
+    with sqlite3.connect(daemon.folder / "state/guard.db") as guard:
+        guard.execute("PRAGMA user_version = 2")
+    guard.close()
+    assert "guard.db has format 2" in daemon.fails_to_start()
+
+
+def test_systemd_is_told_when_it_is_ready(make, folder):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(folder / "notify"))
+        manager.settimeout(20)
+        daemon = make(None)
+        daemon.env["NOTIFY_SOCKET"] = str(folder / "notify")
+        daemon.launch()
+        assert manager.recv(100) == b"READY=1"
+
+
+def test_exit_statuses_and_json(local, folder):
+    assert local.command("serial", "t", "-n", 2, "--width=2").stdout == "01\n02\n"
+    assert local.command("--json", "code", "d", "--rule", "2").stdout == '{"ok":true,"ids":["01"]}\n'
+    assert "bad_rule" in local.command("code", "d", "--rule", "2,2", status=1).stderr
+    assert '"error":"forbidden"' in local.command("--readonly", "id", "--json", status=1).stdout
+    for words in ["nope"], ["serial"], ["id", "-n", "x"], ["id", "--what"], ["id", "extra"], []:
+        assert local.command(*words, status=2).stderr.startswith("pkseed: ")
+    assert "no daemon" in pkseed("--endpoint", f"ipc://{folder}/none", "id", status=3).stderr
+    assert local.command("seeds", "--limit", 1).stdout.splitlines()[1].split()[:3] == ["d-2-", "1", "1"]
+
+
+def test_make_runs_script_with_and_without_a_terminal(folder):
+    env = {**os.environ, "XDG_STATE_HOME": str(folder), "XDG_RUNTIME_DIR": ""}
+    for number in 1, 2:
+        done = subprocess.run([ROOT / "console/run.sh", BUILD], env=env, capture_output=True, text=True,
+                              check=True)
+        assert [line.split()[-1] for line in done.stdout.splitlines()][1:] == [f"00000{number}", f"0{number}"]
+    terminal = Terminal(folder, f"XDG_STATE_HOME={folder} XDG_RUNTIME_DIR= {ROOT}/console/run.sh {BUILD}")
+    try:
+        terminal.shows("[1 Issue]", "node 1")
+        terminal.press("q")
+        terminal.shows("exit=0")
+        eventually(lambda: not (folder / "pkseed/pkseed.sock").exists())
+    finally:
+        terminal.close()

@@ -1,0 +1,1 @@
+"""Real servers for the tests, the torture run and the benchmarks."""

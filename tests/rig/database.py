@@ -1,0 +1,75 @@
+"""A throwaway MariaDB server, or Oracle's MySQL if PKSEED_TEST_MYSQL names its prefix."""
+import getpass
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any, Optional, Sequence
+
+import pymysql
+
+from .common import eventually, free_port
+
+PASSWORD = "s3cret ;#'word"
+ORACLE = os.environ.get("PKSEED_TEST_MYSQL")
+PATH = os.environ["PATH"] + ":/usr/sbin"
+
+
+class Server:
+    def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
+        self.folder, self.port, self.options = folder, free_port(), list(options)
+        self.socket = str(folder / "db.sock")
+        self.process: Optional["subprocess.Popen[bytes]"] = None
+        folder.mkdir(parents=True, exist_ok=True)
+        if ORACLE:
+            install = [f"{ORACLE}/bin/mysqld", *self._common(), "--initialize-insecure"]
+        else:
+            install = ["mariadb-install-db", *self._common(), "--skip-test-db",
+                       "--auth-root-authentication-method=normal"]
+        subprocess.run(install, check=True, capture_output=True)
+        self.start()
+        self.sql("SET sql_log_bin = 0", "CREATE USER app@'127.0.0.1' IDENTIFIED BY "
+                 + pymysql.converters.escape_str(PASSWORD), "GRANT ALL ON *.* TO app@'127.0.0.1'")
+
+    def _common(self) -> list[str]:
+        return ["--no-defaults", f"--datadir={self.folder}/data", f"--user={getpass.getuser()}",
+                f"--tmpdir={self.folder}", "--innodb-buffer-pool-size=256M"]
+
+    def start(self) -> None:
+        program = f"{ORACLE}/bin/mysqld" if ORACLE else shutil.which("mariadbd", path=PATH)
+        assert program, "mariadbd is not installed"
+        self.process = subprocess.Popen(
+            [program, *self._common(), f"--socket={self.socket}", f"--port={self.port}",
+             "--bind-address=127.0.0.1", "--skip-name-resolve", "--max-connections=400",
+             "--max-connect-errors=1000000", "--loose-mysqlx=OFF",
+             f"--log-error={self.folder}/error.log", f"--pid-file={self.folder}/pid",
+             *self.options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        eventually(self._answers, 120)
+
+    def _answers(self) -> bool:
+        assert self.process and self.process.poll() is None, (self.folder / "error.log").read_text()
+        try:
+            return bool(self.sql("SELECT 1"))
+        except pymysql.MySQLError:
+            return False
+
+    def connect(self, database: Optional[str] = None) -> Any:
+        return pymysql.connect(unix_socket=self.socket, user="root", database=database,
+                               autocommit=True, charset="utf8mb4")
+
+    def sql(self, *statements: str, database: Optional[str] = None) -> list[Any]:
+        """The rows of the last statement."""
+        with self.connect(database) as connection, connection.cursor() as cursor:
+            for statement in statements:
+                cursor.execute(statement)
+            return list(cursor.fetchall())
+
+    def signal(self, number: int) -> None:
+        assert self.process
+        self.process.send_signal(number)
+
+    def kill(self) -> None:
+        assert self.process
+        self.signal(signal.SIGKILL)
+        self.process.wait()

@@ -1,0 +1,115 @@
+# Tests, checks and benchmarks. Included by the Makefile.
+
+UNITS := $(patsubst tests/unit/%.c,$(B)/%,$(wildcard tests/unit/*.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,fuzz_%,$(wildcard tests/fuzz/*.c))
+SIM := $(call objects,tests/sim/*.c) $(B)/daemon/calendar.o $(ENGINE) $(COMMON)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
+RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
+PYTEST = $(RIG) -m pytest -q --tb=short
+TESTS ?= tests/e2e tests/sim tests/torture
+FUZZ_SECONDS ?= 10
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+
+.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture fuzz \
+	lint format bench capture
+
+$(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
+	$(LINK) $^ $(DAEMON_LIBS) -lcmocka -o $@
+
+# The command is kept, so that a test can build it again with a bug planted in one file.
+$(B)/sim: $(SIM)
+	echo '$(LINK) $(OUR_CFLAGS) $^ $(DAEMON_LIBS)' >$@.command
+	$(LINK) $^ $(DAEMON_LIBS) -o $@
+
+$(B)/library_driver: $(B)/tests/e2e/library_driver.o
+$(B)/example: $(B)/docs/examples/client.o
+$(B)/lease_bench: $(B)/tests/bench/lease_bench.o
+$(B)/echo: $(B)/tests/bench/echo.o
+$(B)/library_driver $(B)/example $(B)/lease_bench $(B)/echo: $(B)/libpkseed.a
+	$(LINK) $(filter %.o,$^) $< $(call libs,$(LIBRARY_PC)) -o $@
+$(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
+
+$(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(COMMON)
+	$(LINK) $^ $(DAEMON_LIBS) -o $@
+
+$(B)/clock_shift.so: tests/rig/clock_shift.c | $(SCHEMAS)
+	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC $< -o $@
+
+$(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
+	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
+
+test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver example clock_shift.so)
+
+test: ## install what the tests need, and run them (TESTS=... picks some)
+	@common/packages.sh build test
+	@$(REMAKE) test-programs
+	@set -e; for unit in $(UNITS); do $$unit; done
+	$(PYTEST) -n 5 $(TESTS)
+
+test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
+	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_SIM_SEEDS=200 $(MAKE) --no-print-directory test \
+		B=$(B)/asan CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
+		TESTS='$(TESTS) --ignore tests/e2e/test_install.py -k "not planted"'
+
+# ThreadSanitizer cannot follow a child that starts threads after a fork.
+test-tsan: ## the daemon and the library under ThreadSanitizer
+	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
+		$(MAKE) --no-print-directory test B=$(B)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+		TESTS='tests/e2e -k "not (install or console or children or full_minute)"'
+
+fuzz: ## run each libFuzzer target for FUZZ_SECONDS
+	@common/packages.sh build lint
+	@$(REMAKE) B=$(B)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=address,undefined,fuzzer-no-link' \
+		$(addprefix $(B)/fuzz/,$(FUZZERS))
+	@set -e; cd $(B)/fuzz; for target in $(FUZZERS); do \
+		mkdir -p corpus/$$target; split -l1 --filter='tr -d "\n" >$$FILE' \
+			$(CURDIR)/tests/fuzz/samples.txt corpus/$$target/; \
+		./$$target corpus/$$target -max_total_time=$(FUZZ_SECONDS) 2>log || { cat log; exit 1; }; \
+		echo "$$target: $$(tail -n1 log)"; done
+
+torture: ## three daemons and a database through 200 faults and 100 million values
+	@common/packages.sh build test
+	@$(REMAKE) test-programs
+	$(RIG) -m torture.run $(TORTURE_FLAGS)
+
+# A folder with Oracle's bin/mysqld, include/ and lib/. micromamba fills it if it is empty.
+ORACLE_MYSQL ?= $(abspath $(B))/oracle-mysql
+
+oracle-mysql:
+	@test -x $(ORACLE_MYSQL)/bin/mysqld || command -v micromamba >/dev/null || \
+		{ echo 'Install micromamba, or set ORACLE_MYSQL to a MySQL 9 installation.'; exit 1; }
+	@test -x $(ORACLE_MYSQL)/bin/mysqld || \
+		micromamba create -q -y -p $(ORACLE_MYSQL) -c conda-forge mysql-server=9.6 mysql-devel=9.6
+
+test-oracle: oracle-mysql ## build against Oracle's client, and run the store tests on Oracle's server
+	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle \
+		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
+
+test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster under load
+	@common/packages.sh build test
+	@$(REMAKE) test-programs
+	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) -s tests/cluster
+
+bench: ## measure against echo, Redis, nginx and MariaDB (BENCH_FLAGS=--help)
+	@common/packages.sh build bench
+	@$(REMAKE) all $(addprefix $(B)/,echo lease_bench sql_load)
+	$(RIG) -m bench.run $(BENCH_FLAGS)
+
+capture: all ## save every console screen in build/screens, and the README's in docs/
+	$(RIG) tests/capture.py $(B)/screens
+	cp $(B)/screens/monitor.svg $(B)/screens/segments.svg docs/images/
+
+C_FILES = $(shell find common console daemon docs tests -name '*.[ch]')
+
+lint: $(SCHEMAS) ## clang-format, the compiler's strict warnings, clang-tidy, flake8 and mypy
+	@common/packages.sh build test lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(REMAKE) B=$(B)/strict CFLAGS='-O2 -Wconversion -Werror' all
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} \
+		clang-tidy --quiet {} -- $(OUR_CFLAGS) -Icommon -fno-caret-diagnostics
+	$(PYTHON) -m flake8 tests docs
+	$(PYTHON) -m mypy --config-file .mypy.ini
+
+format: ## apply clang-format
+	@clang-format -i $(C_FILES)
