@@ -89,6 +89,9 @@ bool counter_tail(const counter *tally, int64_t *back_to) {
     *back_to = tally->reserved;
     for (int i = tally->range_count - 1; i >= 0 && tally->ranges[i].last == *back_to; i--)
         *back_to = tally->ranges[i].below;
+    /* Another daemon may have reserved in between and handed all of it back. It remembers the row
+     * as it left it, and would take anything lower for a rewind. */
+    *back_to = MAX(*back_to, tally->alone_above);
     return *back_to < tally->reserved;
 }
 

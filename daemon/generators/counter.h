@@ -32,6 +32,7 @@ struct counter {
     int64_t passed; /* the last number issued */
     int64_t issued_wall_ms;
     int64_t reserved, version, ceiling; /* as of this daemon's last reservation */
+    int64_t alone_above;                /* no other writer has had the row since it was at this */
     int64_t retry_ms, contended_ms;
     meter traffic;
     char *alias; /* the row's own spelling, when the table's collation equates the two */

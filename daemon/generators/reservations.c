@@ -108,6 +108,8 @@ static void take_result(engine *core, ticket *out) {
     counter *tally = out->tally;
     if (!asked->orders && (out->drops != tally->drops || tally->exact))
         return;
+    if (tally->reserved == 0 || asked->version != tally->version + 1)
+        tally->alone_above = asked->below;
     tally->reserved = asked->last;
     tally->version = asked->version;
     tally->ceiling = asked->ceiling;

@@ -1,0 +1,164 @@
+/* The store: real SQL on SQLite in memory, behind a driver that loses statements and replies, and
+ * lets other writers in between statements. */
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const store_url in_memory = {.path = ":memory:"};
+static const table_facts facts = {.exists = true,
+                                  .unique = true,
+                                  .ignores_case = true,
+                                  .name_length = NAME_CHARACTERS,
+                                  .value_max = INT64_MAX,
+                                  .version_max = INT64_MAX};
+static db direct;
+static db_driver faulty;
+static char now_text[24];
+static int writer, depth;
+static int64_t value_before_rewind;
+
+db *sim_store_direct(void) {
+    if (!db_ok(&direct))
+        sim_violation("the simulator's own SQL failed: %s", direct.error);
+    db_forget(&direct);
+    return &direct;
+}
+
+/* Triggers list every change of a counter, and a rollback takes the entry with it. */
+static void report_moves(int by) {
+    const db_rows *moves = db_query(sim_store_direct(), "DELETE FROM moves RETURNING *");
+    for (size_t i = 0; i < moves->count; i++)
+        checker_row_moved(db_text(moves, i, 0), db_number(moves, i, 1), db_number(moves, i, 2), by);
+}
+
+static void interleave(void) {
+    int own = writer;
+    depth++;
+    if (one_in(&sim.luck, 3))
+        sim_reference_write();
+    else
+        sim_run_a_job(&sim.daemons[roll(&sim.luck, DAEMONS)]);
+    depth--;
+    writer = own;
+}
+
+static void lose(db *sql, const char *what) {
+    sim_trace("store: lost %s", what);
+    db_fail(sql, DB_FAILED, "connection lost");
+    sql->dropped = true;
+}
+
+static void faulty_run(db *sql, const char *text, size_t length) {
+    bool open = sql->in_transaction;
+    bool commits = open ? text_starts(text, "COMMIT") : text[0] == 'U' || text[0] == 'I';
+    if (sim.faulty && !open && depth < 2 && one_in(&sim.luck, 4))
+        interleave();
+    if (sim.faulty && (sim.now_ms < sim.outage_until_ms || one_in(&sim.luck, 120))) {
+        lose(sql, "a statement");
+        return;
+    }
+    db_sqlite.run(sql, text, length);
+    if (commits)
+        report_moves(writer);
+    if (commits && sim.faulty && one_in(&sim.luck, 20))
+        lose(sql, "the reply to a commit");
+}
+
+static void faulty_connect(db *sql) {
+    sql->handle = direct.handle;
+}
+
+static void faulty_disconnect(db *sql) {
+    if (sql->in_transaction)
+        db_change(sim_store_direct(), "ROLLBACK");
+}
+
+static void faulty_describe(db *sql, table_facts *out) {
+    (void)sql;
+    *out = facts;
+}
+
+static void no_pause(int64_t ms) {
+    (void)ms;
+}
+
+void sim_store_open(void) {
+    direct = (db){.driver = &db_sqlite, .options = {.url = &in_memory, .relaxed = true}};
+    db_script(&direct, db_sqlite.schema);
+    db_change(&direct, "CREATE TABLE moves (type, old_value, new_value)");
+    for (const char *const *table = (const char *[]){"pk_seed", "pk_mark", NULL}; *table; table++) {
+        db_change(&direct,
+                  "CREATE TRIGGER %-s_made AFTER INSERT ON %-s BEGIN"
+                  " INSERT INTO moves VALUES (new.type, 0, new.value); END",
+                  *table, *table);
+        db_change(&direct,
+                  "CREATE TRIGGER %-s_moved AFTER UPDATE ON %-s BEGIN"
+                  " INSERT INTO moves VALUES (new.type, old.value, new.value); END",
+                  *table, *table);
+    }
+    faulty = db_sqlite;
+    faulty.now_ms = now_text;
+    faulty.connect = faulty_connect;
+    faulty.run = faulty_run;
+    faulty.disconnect = faulty_disconnect;
+    faulty.describe = faulty_describe;
+    value_before_rewind = 0;
+}
+
+void sim_store_close(void) {
+    db_close(&direct);
+}
+
+void sim_run_a_job(sim_daemon *owner) {
+    if (owner->queued_count == 0 || sim.now_ms < owner->paused_until_ms)
+        return;
+    int index = roll(&sim.luck, owner->queued_count);
+    job *work = owner->queued[index];
+    owner->queued[index] = owner->queued[--owner->queued_count];
+    store on = {{.driver = &faulty, .options = direct.options}, owner->memory, facts, no_pause};
+    snprintf(now_text, sizeof now_text, "%jd", sim.now_ms);
+    writer = owner->run;
+    store_run(&on, work);
+    owner->finished[owner->finished_count++] = work;
+}
+
+void sim_reference_write(void) {
+    enum { STEP = 3 };
+    const db_rows *row =
+        db_query(sim_store_direct(), "SELECT value, version FROM pk_seed WHERE type = 'cached'");
+    int64_t value = db_number(row, 0, 0), version = db_number(row, 0, 1);
+    if (depth < 2 && one_in(&sim.luck, 2))
+        interleave();
+    int64_t won =
+        version == 0
+            ? db_change(sim_store_direct(),
+                        "INSERT OR IGNORE INTO pk_seed VALUES ('cached', %jd, 1)", (int64_t)STEP)
+            : db_change(sim_store_direct(),
+                        "UPDATE pk_seed SET value = %jd, version = version + 1"
+                        " WHERE type = 'cached' AND version = %jd",
+                        value + STEP, version);
+    report_moves(REFERENCE_WRITER);
+    for (int i = 1; won && i <= STEP; i++)
+        checker_value("cached", value + i, REFERENCE_WRITER, NULL);
+}
+
+static void set_unseen(const char *row, int64_t value) {
+    db_change(sim_store_direct(), "UPDATE pk_seed SET value = %jd WHERE type = %s", value, row);
+    db_change(sim_store_direct(), "DELETE FROM moves");
+}
+
+static int64_t value_of(const char *row) {
+    return db_value(sim_store_direct(), "SELECT value FROM pk_seed WHERE type = %s", row);
+}
+
+void sim_rewind(const char *row) {
+    sim_trace("store: %s is rewound", row);
+    value_before_rewind = MAX(value_before_rewind, value_of(row));
+    set_unseen(row, value_of(row) / 2);
+}
+
+void sim_repair(const char *row) {
+    set_unseen(row, MAX(value_before_rewind, value_of(row)));
+    db_change(sim_store_direct(), "DELETE FROM pk_rewound WHERE counter = 'pk_seed/' || %s", row);
+}
