@@ -1,0 +1,10 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "daemon/store/url.h"
+
+static void try_text(const char *text) {
+    store_url url;
+    fault why;
+    if (url_parse(text, &url, &why))
+        assert(url.mysql ? url.host_count > 0 && url.user && url.database : *url.path);
+}
