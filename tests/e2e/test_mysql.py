@@ -147,7 +147,7 @@ def test_passwords_come_from_files_and_show_nowhere(make, mysql, folder):
 
 
 def test_through_the_servers_socket(make, mysql):
-    daemon = make(types.SimpleNamespace(url=f"mysql://root@localhost/{mysql.name}?socket={mysql.server.socket}"))
+    daemon = make(types.SimpleNamespace(url=mysql.socket_url()))
     del daemon.env["PKSEED_DB_PASSWORD"]
     assert daemon.start().one("serial", type="t") == "000001"
 

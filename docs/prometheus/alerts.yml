@@ -1,0 +1,44 @@
+# Prometheus rules for pkseedd, scraped as the job "pkseed". `pkseed status` gives each fix.
+groups:
+  - name: pkseed
+    rules:
+      - alert: PkseedStoreRewound
+        expr: pkseed_alert{name="store_rewound"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "A counter is below what was reserved, and has stopped."}
+      - alert: PkseedStoreUnreachable
+        expr: pkseed_alert{name="store_unreachable"} == 1
+        for: 15s
+        labels: {severity: critical}
+        annotations: {summary: "The store is out of reach; only caches are being served."}
+      - alert: PkseedLeaseAtRisk
+        expr: pkseed_alert{name="lease_at_risk"} == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "The snowflake node is not being renewed, or there is none."}
+      - alert: PkseedCounterNearEnd
+        expr: pkseed_alert{name="counter_near_end"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A counter has used 80% of its numbers."}
+      - alert: PkseedLayoutNearEnd
+        expr: pkseed_alert{name="layout_near_end"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A snowflake layout has under two years left."}
+      - alert: PkseedStoreNotDurable
+        expr: pkseed_alert{name="store_not_durable"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The database can lose commits."}
+      - alert: PkseedClockSteppedBack
+        expr: pkseed_alert{name="clock_stepped_back"} == 1
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: "The clock stepped back."}
+      - alert: PkseedDown
+        expr: up{job="pkseed"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "pkseedd does not answer."}

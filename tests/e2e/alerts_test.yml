@@ -1,0 +1,63 @@
+rule_files: [../../docs/prometheus/alerts.yml]
+evaluation_interval: 15s
+tests:
+  # Each alert is off for ten minutes, and then on.
+  - interval: 1m
+    input_series:
+      - {series: 'pkseed_alert{name="store_rewound"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="store_unreachable"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="lease_at_risk"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="counter_near_end"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="layout_near_end"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="store_not_durable"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="clock_stepped_back"}', values: 0x10 1x10}
+      - {series: 'up{job="pkseed"}', values: 1x10 0x10}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: PkseedStoreRewound}
+      - eval_time: 17m
+        alertname: PkseedStoreRewound
+        exp_alerts:
+          - exp_labels: {name: store_rewound, severity: critical}
+            exp_annotations: {summary: "A counter is below what was reserved, and has stopped."}
+      - {eval_time: 10m, alertname: PkseedStoreUnreachable}
+      - eval_time: 17m
+        alertname: PkseedStoreUnreachable
+        exp_alerts:
+          - exp_labels: {name: store_unreachable, severity: critical}
+            exp_annotations: {summary: "The store is out of reach; only caches are being served."}
+      - {eval_time: 10m, alertname: PkseedLeaseAtRisk}
+      - eval_time: 17m
+        alertname: PkseedLeaseAtRisk
+        exp_alerts:
+          - exp_labels: {name: lease_at_risk, severity: warning}
+            exp_annotations: {summary: "The snowflake node is not being renewed, or there is none."}
+      - {eval_time: 10m, alertname: PkseedCounterNearEnd}
+      - eval_time: 17m
+        alertname: PkseedCounterNearEnd
+        exp_alerts:
+          - exp_labels: {name: counter_near_end, severity: warning}
+            exp_annotations: {summary: "A counter has used 80% of its numbers."}
+      - {eval_time: 10m, alertname: PkseedLayoutNearEnd}
+      - eval_time: 17m
+        alertname: PkseedLayoutNearEnd
+        exp_alerts:
+          - exp_labels: {name: layout_near_end, severity: warning}
+            exp_annotations: {summary: "A snowflake layout has under two years left."}
+      - {eval_time: 10m, alertname: PkseedStoreNotDurable}
+      - eval_time: 17m
+        alertname: PkseedStoreNotDurable
+        exp_alerts:
+          - exp_labels: {name: store_not_durable, severity: warning}
+            exp_annotations: {summary: "The database can lose commits."}
+      - {eval_time: 10m, alertname: PkseedClockSteppedBack}
+      - eval_time: 17m
+        alertname: PkseedClockSteppedBack
+        exp_alerts:
+          - exp_labels: {name: clock_stepped_back, severity: warning}
+            exp_annotations: {summary: "The clock stepped back."}
+      - {eval_time: 10m, alertname: PkseedDown}
+      - eval_time: 17m
+        alertname: PkseedDown
+        exp_alerts:
+          - exp_labels: {job: pkseed, severity: critical}
+            exp_annotations: {summary: "pkseedd does not answer."}
