@@ -132,7 +132,7 @@ static void serve(server *self) {
         int timeout = engine_advance(self->core);
         if (self->web)
             timeout = http_timeout(self->web, timeout);
-        if (zeromq_has_input(self->sockets) || is_over(self))
+        if (zeromq_flush(self->sockets) || is_over(self))
             timeout = 0;
         if (poll(watched, count, timeout) < 0)
             continue;

@@ -30,7 +30,7 @@ $(B)/library_driver $(B)/example $(B)/lease_bench $(B)/echo: $(B)/libpkseed.a
 	$(LINK) $(filter %.o,$^) $< $(call libs,$(LIBRARY_PC)) -o $@
 $(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
 
-$(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(COMMON)
+$(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
 $(B)/clock_shift.so: tests/rig/clock_shift.c | $(SCHEMAS)

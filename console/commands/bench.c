@@ -52,23 +52,30 @@ static void send_request(load *self, void *socket, int64_t now_us) {
     self->in_flight += zmq_send(socket, text->data, text->length, 0) >= 0;
 }
 
-static void drain(load *self, void *socket) {
+static int receive_all(load *self, void *socket) {
     stamp mark;
     zmq_msg_t frame;
+    int count = 0;
     zmq_msg_init(&frame);
-    while (zmq_recv(socket, &mark, sizeof mark, ZMQ_DONTWAIT) >= 0) {
+    for (; zmq_recv(socket, &mark, sizeof mark, ZMQ_DONTWAIT) >= 0; count++) {
         zmq_msg_recv(&frame, socket, 0);
         zmq_msg_recv(&frame, socket, 0);
-        int64_t now_us = steady_us();
+        int64_t took_us = steady_us() - mark.sent_us;
         buffer_cut(&self->text, 0);
         buffer_add(&self->text, zmq_msg_data(&frame), zmq_msg_size(&frame));
         tally_reply(&self->received, self->text.data, self->text.length, self->count,
-                    self->typed ? mark.type : 0, now_us - mark.sent_us);
-        self->in_flight--;
-        if (now_us < self->stop_us)
-            send_request(self, socket, now_us);
+                    self->typed ? mark.type : 0, took_us);
     }
     zmq_msg_close(&frame);
+    self->in_flight -= count;
+    return count;
+}
+
+/* Ends on a receive that finds nothing, which is what re-arms the socket's descriptor. */
+static void drain(load *self, void *socket) {
+    for (int count; (count = receive_all(self, socket));)
+        for (int64_t now_us = steady_us(); count > 0 && now_us < self->stop_us; count--)
+            send_request(self, socket, now_us);
 }
 
 static bool describe(const invocation *call, load *self, fault *why) {

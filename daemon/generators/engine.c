@@ -28,6 +28,7 @@ void engine_free(engine *core) {
     requests_expire(core, INT64_MAX);
     allocator_free(core);
     catalog_free(&core->known);
+    memo_free(&core->parsed);
     buffer_free(&core->room.reply);
     free(core);
 }

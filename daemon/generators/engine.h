@@ -5,6 +5,7 @@
 #include "daemon/generators/catalog.h"
 #include "daemon/generators/counter.h"
 #include "daemon/operations/events.h"
+#include "daemon/operations/memo.h"
 #include "daemon/operations/request.h"
 #include "daemon/operations/stats.h"
 #include "daemon/store/heartbeat.h"
@@ -66,6 +67,7 @@ typedef struct engine {
     allocator counters;
     membership member;
     waiting_room room;
+    memo parsed;
     statistics stats;
     event_log events;
 } engine;

@@ -102,6 +102,8 @@ void router_unlink(router *self) {
 
 void router_close(router *self) {
     router_unlink(self);
+    router_flush(self);
+    buffer_free(&self->outbox);
     if (self->socket)
         zmq_close(self->socket);
     if (self->lock >= 0)
@@ -137,23 +139,42 @@ static void send_large(router *self, unsigned peer, buffer *reply) {
     zmq_msg_close(&message);
 }
 
-static void send_frame(void *socket, const char *bytes, size_t size, int flags) {
-    while (zmq_send(socket, bytes, size, flags) < 0 && errno == EINTR)
-        continue;
+typedef struct {
+    uint16_t size, flags;
+} frame_header;
+
+static void post_frame(router *self, const char *bytes, size_t size, uint16_t flags) {
+    frame_header header = {(uint16_t)size, flags};
+    char *at = buffer_extend(&self->outbox, sizeof header + size);
+    memcpy(mempcpy(at, &header, sizeof header), bytes, size);
 }
 
 /* A ROUTER drops a reply that it cannot deliver. Its values are then simply skipped. */
+void router_flush(router *self) {
+    frame_header header;
+    for (size_t at = 0; at < self->outbox.length; at += sizeof header + header.size) {
+        memcpy(&header, self->outbox.data + at, sizeof header);
+        while (zmq_send(self->socket, self->outbox.data + at + sizeof header, header.size,
+                        header.flags) < 0 &&
+               errno == EINTR)
+            continue;
+        self->stirred = true;
+    }
+    buffer_cut(&self->outbox, 0);
+}
+
 static void deliver(request *r, pkseed_status status, buffer *reply) {
     zeromq_request *own = (zeromq_request *)r;
     const char *frame = own->envelope;
     (void)status;
     for (int i = 0; i < own->frames; frame += own->sizes[i++])
-        send_frame(own->from->socket, frame, own->sizes[i], ZMQ_SNDMORE);
-    if (reply->length < LARGE_REPLY)
-        send_frame(own->from->socket, reply->data, reply->length, 0);
-    else
+        post_frame(own->from, frame, own->sizes[i], ZMQ_SNDMORE);
+    if (reply->length < LARGE_REPLY) {
+        post_frame(own->from, reply->data, reply->length, 0);
+    } else {
+        router_flush(own->from);
         send_large(own->from, r->peer, reply);
-    own->from->stirred = true;
+    }
 }
 
 static void release(request *r) {

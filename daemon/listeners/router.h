@@ -17,10 +17,12 @@ typedef struct {
     int lock;
     bool stirred; /* its descriptor signals edges only, so it must be asked again after any use */
     unread_replies *unread;
+    buffer outbox; /* small replies go out a round at a time, so libzmq writes many in one call */
 } router;
 
 /* `text` is ENDPOINT[?rights=RIGHTS][&group=GROUP]. Close the router even if this fails. */
 bool router_open(router *self, void *context, const char *text, const keys *ring, fault *why);
+void router_flush(router *self);
 void router_unlink(router *self);
 void router_close(router *self);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <zmq.h>
 
-enum { TURN = 256 }; /* requests from one socket before the others, and the store, get theirs */
+enum { TURN = 128 }; /* requests from one socket before the others, and the store, get theirs */
 
 struct zeromq {
     engine *core;
@@ -65,9 +65,10 @@ nfds_t zeromq_watch(zeromq *self, struct pollfd *watched) {
     return count;
 }
 
-bool zeromq_has_input(zeromq *self) {
+bool zeromq_flush(zeromq *self) {
     bool any = false;
     for (router *each = self->routers; each < self->routers + self->count; each++) {
+        router_flush(each);
         each->stirred = each->stirred && has_input(each->socket);
         any = any || each->stirred;
     }
@@ -84,8 +85,7 @@ void zeromq_serve(zeromq *self, const struct pollfd *watched) {
             engine_set_time(self->core, wall_ms(), steady_us());
             served++;
         }
-        /* A receive that finds nothing has also re-armed the descriptor. */
-        each->stirred = served == TURN;
+        each->stirred = served > 0; /* a receive that finds nothing re-arms the descriptor */
     }
     while (self->ring && has_input(keys_socket(self->ring)))
         if (!keys_answer(self->ring))

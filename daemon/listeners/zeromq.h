@@ -15,8 +15,9 @@ const char *zeromq_label(const zeromq *self);
 /* Fills in the descriptors to poll, and returns how many. */
 nfds_t zeromq_watch(zeromq *self, struct pollfd *watched);
 
-/* Call last before sleeping: using a socket can swallow its descriptor's signal. */
-bool zeromq_has_input(zeromq *self);
+/* Sends the replies, and returns whether requests wait. Call it last before sleeping: using a
+ * socket can swallow its descriptor's signal. */
+bool zeromq_flush(zeromq *self);
 void zeromq_serve(zeromq *self, const struct pollfd *watched);
 
 void zeromq_unlink(zeromq *self);

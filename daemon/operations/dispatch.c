@@ -66,25 +66,29 @@ static bool check_tag(request *r, fault *why) {
     return fail(why, PKSEED_BAD_REQUEST, "'tag' is longer than %d bytes", TAG_BYTES);
 }
 
-static bool check(engine *core, request *r, fault *why) {
-    if (!check_tag(r, why) || !protocol_check(r->args, &r->op, why))
-        return false;
+static bool admit(engine *core, request *r) {
     const operation *op = &operations[r->op];
-    r->count = get_number(r->args, "count", 1);
     if (!(r->rights & op->rights))
-        return fail(why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks",
-                    op->name, rights_needed(op));
-    return core->phase == RUNNING || fail(why, PKSEED_UNAVAILABLE, "the daemon is stopping");
+        request_refuse(core, r, PKSEED_FORBIDDEN,
+                       "%s needs the right '%s', which this connection lacks", op->name,
+                       rights_needed(op));
+    else if (core->phase != RUNNING)
+        request_refuse(core, r, PKSEED_UNAVAILABLE, "the daemon is stopping");
+    else
+        return true;
+    return false;
 }
 
 bool request_accept(engine *core, request *r, json_t *args) {
     fault why;
     begin(core, r);
     r->args = args;
-    if (check(core, r, &why))
-        return true;
-    request_fail(core, r, &why);
-    return false;
+    if (!check_tag(r, &why) || !protocol_check(args, &r->op, &why)) {
+        request_fail(core, r, &why);
+        return false;
+    }
+    r->count = get_number(args, "count", 1);
+    return admit(core, r);
 }
 
 json_t *request_decode(const char *text, size_t size, fault *why) {
@@ -105,11 +109,22 @@ json_t *request_decode(const char *text, size_t size, fault *why) {
 }
 
 bool request_parse(engine *core, request *r, const char *text, size_t size) {
+    const memo_entry *known = memo_find(&core->parsed, text, size);
+    if (known) {
+        begin(core, r);
+        r->args = json_incref(known->args);
+        r->op = known->op;
+        r->count = known->count;
+        return admit(core, r);
+    }
     fault why;
     json_t *args = request_decode(text, size, &why);
     if (!args)
         request_reject(core, r, why.status, why.message);
-    return args && request_accept(core, r, args);
+    if (!args || !request_accept(core, r, args))
+        return false;
+    memo_keep(&core->parsed, text, size, args, r->op);
+    return true;
 }
 
 void request_run(engine *core, request *r) {

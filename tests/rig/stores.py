@@ -72,6 +72,10 @@ class Mysql(Store):
     def url_at(self, port: int) -> str:
         return f"mysql://app@127.0.0.1:{port}/{self.name}"
 
+    def socket_url(self) -> str:
+        """As root, which has no password."""
+        return f"mysql://root@localhost/{self.name}?socket={self.server.socket}"
+
     def behind_proxy(self) -> Proxy:
         """Daemons started from now on go through it."""
         self.proxy = Proxy(self.server.port)

@@ -1,0 +1,1 @@
+"""pkseed beside its peers, measured in turn in one run."""

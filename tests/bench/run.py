@@ -1,0 +1,178 @@
+"""Measures pkseed and its peers in turn. Prints Markdown, and draws build/bench.svg."""
+import argparse
+import json
+import signal
+import statistics
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import zmq
+
+from rig.common import BUILD, eventually, free_port
+from rig.daemon import Client, Daemon, dial
+
+from .peers import Bench, Figures, Measure, clean, seconds_to_first_serial
+from .report import Report
+
+PIPELINED = "--clients 4 --pipeline 64"
+notes: list[str] = []
+
+
+def transport(bench: Bench, report: Report) -> None:
+    daemon = bench.daemon()
+    daemon.ok("seed.raise", type="pkseed-bench", value=10**10)  # so that replies keep one size
+
+    def against_echo(work: str, op: str, flags: str, target: float, count: int = 1,
+                     *others: tuple[str, Measure, float]) -> None:
+        sample = daemon.ok(op, count=count, **({"type": "pkseed-bench"} if op == "serial" else {}))
+        flags += f" --generator {op} -n {count}"
+        report.compare(work, bench.pkseed(daemon, flags), ("echo", bench.echo(sample, flags), target), *others)
+    against_echo("1 client, serial", "serial", "", 0.9, 1, ("Redis INCR, no persistence", bench.redis("-c 1", False), 0))
+    against_echo("1 client, snowflake", "id", "", 0.9)
+    against_echo("50 clients", "serial", "--clients 50", 0.85)
+    against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.6, 1,
+                 ("Redis INCR, appendfsync always", bench.redis("-c 4 -P 64", True), 1.3))
+    against_echo("1 client, batches of 1,000", "serial", "", 0.6, 1000)
+    against_echo("50 clients, batches of 1,000", "serial", "--clients 50", 0.6, 1000)
+
+
+def http(bench: Bench, report: Report) -> None:
+    port = free_port()
+    daemon, wrk = bench.daemon(None, "--http", f"127.0.0.1:{port}"), bench.wrk(port)
+
+    def checked() -> Figures:
+        before, figures = int(daemon.one("serial", type="web")), wrk()
+        assert int(daemon.one("serial", type="web")) > before + figures["requests"]
+        return figures
+    report.compare("HTTP, 50 connections", checked, ("nginx, fixed body", bench.nginx(), 0.85),
+                   ("Redis INCR, no persistence", bench.redis("-c 50", False, tcp=True), 1))
+
+
+def database(bench: Bench, report: Report) -> None:
+    daemon, update = bench.daemon(bench.mariadb().url), ("UPDATE with LAST_INSERT_ID", bench.sql("update"), 3)
+    for mode in "strict", "gapless":
+        daemon.ok("serial.define", type=mode, mode=mode)
+    report.compare("strict, 50 clients", bench.pkseed(daemon, "--clients 50 --type strict"), update,
+                   ("MariaDB NEXTVAL", bench.sql("nextval"), None),
+                   ("the reference service's SQL", bench.sql("reference"), None))
+    report.compare("grade codes, 50 clients", bench.pkseed(daemon, "--clients 50 --generator code"), update)
+    report.compare("gapless, 50 clients", bench.pkseed(daemon, "--clients 50 --type gapless --keys"),
+                   ("FOR UPDATE and a ledger row", bench.sql("ledger"), 5))
+    assert daemon.ok("serial.audit", type="gapless")["whole"]
+
+
+def lease(bench: Bench, report: Report) -> None:
+    report.compare("lease, one thread", bench.lease(bench.daemon().endpoint), ("atomic increment", bench.lease(), 0.5))
+
+
+def warm_up(daemon: Daemon, types: int) -> None:
+    with dial(daemon.endpoint, zmq.DEALER) as socket:
+        for first in range(0, types, 200):
+            for number in range(first, first + 200):
+                socket.send_multipart([b"", b'{"op":"serial","type":"pkseed-bench-%d"}' % number])
+            assert all(json.loads(socket.recv_multipart()[1])["ok"] for _ in range(200))
+
+
+def many_types(bench: Bench, report: Report) -> None:
+    one, many = bench.daemon(), bench.daemon()
+    idle = many.resident_mb()
+    warm_up(many, 100_000)
+    report.compare("100,000 warm types, 50 clients", bench.pkseed(many, "--clients 50 --types 100000"),
+                   ("one type", bench.pkseed(one, "--clients 50"), 0.8), name="all types")
+    notes.append(f"Resident: {idle:.1f} MB idle, {many.resident_mb():.1f} MB with 100,000 types.")
+
+
+def many_rows(bench: Bench, report: Report) -> None:
+    store = bench.mariadb()
+    daemon = bench.daemon(store.url)
+    empty = statistics.median(seconds_to_first_serial(daemon) for _ in range(7))
+    store.sql("INSERT INTO pk_seed SELECT CONCAT('row', seq), seq, 1 FROM seq_1_to_1000000")
+    full = statistics.median(seconds_to_first_serial(daemon) for _ in range(7))
+    notes.append(f"Start to first serial: {empty * 1000:.0f} ms with no rows, {full * 1000:.0f} ms with 1,000,000.")
+    alone = bench.pkseed(daemon, "")
+
+    def while_listing() -> Figures:
+        client, stop = Client(daemon.endpoint), threading.Event()
+        with ThreadPoolExecutor() as pool:
+            measured = pool.submit(alone)
+            measured.add_done_callback(lambda _: stop.set())
+            while client.ok("seeds", filter="99999", sort="value", limit=200) and not stop.wait(1):
+                pass
+            return measured.result()
+    report.compare("1 client, 1,000,000 rows", while_listing, ("no listing", alone, None), name="Seeds searching")
+
+
+def frozen(bench: Bench, report: Report) -> None:
+    store = bench.mariadb()
+    daemon = bench.daemon(store.url)
+    healthy = bench.pkseed(daemon, "--clients 50")
+    healthy()
+
+    def while_frozen() -> Figures:
+        store.server.signal(signal.SIGSTOP)
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(bench.load, daemon.endpoint, "--generator code --clients 50 --pipeline 20")
+            figures = healthy()
+            assert waiting.result()["values"] == 0
+        store.server.signal(signal.SIGCONT)
+        eventually(lambda: not daemon.alerts())
+        return figures
+    report.compare("50 clients, 1,000 requests waiting", while_frozen, ("database running", healthy, 0.8),
+                   name="database frozen")
+
+
+def scale_out(bench: Bench, report: Report) -> None:
+    store = bench.mariadb()
+    daemons = [bench.daemon(store.url) for _ in range(3)]
+    daemons[0].ok("serial.define", type="strict", mode="strict")
+    for name in "cached", "strict":
+        def measure(count: int, name: str = name) -> Measure:
+            def run() -> Figures:
+                with ThreadPoolExecutor() as pool:
+                    parts = list(pool.map(lambda each: clean(bench.load(
+                        each.endpoint, f"--type {name} --clients {48 // count}")), daemons[:count]))
+                return {field: (max if field.endswith("us") else sum)(part[field] for part in parts)
+                        for field in parts[0]}
+            return run
+        report.compare(f"{name}, 48 clients, one store", measure(1), ("2 daemons", measure(2), None),
+                       ("3 daemons", measure(3), None), name="1 daemon")
+        values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons)
+        writes = (store.row(name) or (0, 0))[1]
+        notes.append(f"After the {name} runs: {values:,} IDs so far, {writes:,} writes of that row.")
+
+
+def soak(bench: Bench, report: Report) -> None:
+    daemon, sizes = bench.daemon(), []
+    daemon.ok("serial.define", type="gapless", mode="gapless")
+    began = time.monotonic()
+    while time.monotonic() - began < 600:
+        for flags in ("--clients 50 --types 1000", "--generator id -n 1000", "--clients 9 --type gapless --keys"):
+            bench.pkseed(daemon, flags)()
+        sizes.append(daemon.resident_mb())
+    notes.append("Resident over ten minutes of mixed load, by the minute: "
+                 + ", ".join(f"{sizes[(len(sizes) - 1) * n // 10]:.1f}" for n in range(1, 11)) + " MB.")
+
+
+PARTS = {part.__name__: part for part in (transport, http, database, lease, many_types, many_rows, frozen,
+                                          scale_out, soak)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=2, help="for each measurement")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    report = Report(options.rounds)
+    for name in options.only:
+        with tempfile.TemporaryDirectory(prefix="pk") as folder, Bench(Path(folder), options.seconds) as bench:
+            PARTS[name](bench, report)
+    print("", *notes, sep="\n")
+    (BUILD / "bench.svg").write_text(report.chart())
+
+
+if __name__ == "__main__":
+    main()
