@@ -29,7 +29,7 @@ const setting setting_table[] = {
     {NUMBER("http_idle_seconds", http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
     {TUNING(deadline_ms, "3000", 10, 600000), "How long a request may wait for the store"},
     {TUNING(step, "200", 1, INT32_MAX), "The first and smallest segment of a cached serial"},
-    {TUNING(max_step, "1000000000", 1, INT32_MAX), "The largest segment; a crash skips at most two"},
+    {TUNING(max_step, "1000000000", 1, INT32_MAX), "The largest segment"},
     {TUNING(outage_seconds, "60", 0, 3600), "How long caches should last without the store"},
     {TUNING(clock_tolerance_ms, "10000", 0, 60000), "The largest step back of the clock that is ridden out"},
     {TUNING(lease_seconds, "90", 2, 86400), "How long a silent daemon keeps its node"},

@@ -3,6 +3,11 @@
 #include <string.h>
 #include <utlist.h>
 
+/* Shorter chains than uthash's own: with many types, each link is a miss in the processor's cache.
+ */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 7U
+
 static counter **table_of(allocator *counters, definition_kind kind) {
     return kind == KIND_LAYOUT ? &counters->marks : &counters->seeds;
 }

@@ -5,13 +5,18 @@
 
 enum { MINUTE_MS = 60000, SLOT_MS = MINUTE_MS / (METER_SLOTS - 1), SUSTAINED_MS = 2000 };
 
+/* The three names are usually the same, and are then stored once. */
 counter *counter_new(definition_kind kind, const char *key, const char *name, const char *type) {
-    counter *tally = allocate(sizeof *tally + strlen(key) + strlen(name) + strlen(type) + 3);
+    size_t key_size = strlen(key) + 1;
+    size_t name_size = text_equal(name, key) ? 0 : strlen(name) + 1;
+    size_t type_size = text_equal(type, name) ? 0 : strlen(type) + 1;
+    counter *tally = allocate(sizeof *tally + key_size + name_size + type_size);
     tally->kind = kind;
     tally->ceiling = INT64_MAX;
-    tally->name = stpcpy(tally->key, key) + 1;
-    tally->type = stpcpy(tally->name, name) + 1;
-    stpcpy(tally->type, type);
+    memcpy(tally->key, key, key_size);
+    tally->name = name_size ? memcpy(tally->key + key_size, name, name_size) : tally->key;
+    tally->type =
+        type_size ? memcpy(tally->key + key_size + name_size, type, type_size) : tally->name;
     return tally;
 }
 

@@ -2,24 +2,30 @@
 
 #include <uthash.h>
 
-static size_t slot_of(const char *text, size_t size) {
+static unsigned hash_of(const char *text, size_t size) {
     unsigned hash;
     HASH_VALUE(text, size, hash);
-    return hash % MEMO_SLOTS;
+    return hash;
 }
 
-const memo_entry *memo_find(const memo *known, const char *text, size_t size) {
-    const memo_entry *entry = size <= MEMO_TEXT ? &known->slots[slot_of(text, size)] : NULL;
-    return entry && entry->args && entry->size == size && memcmp(entry->text, text, size) == 0
+const memo_entry *memo_find(memo *known, const char *text, size_t size) {
+    known->seen_twice = false;
+    if (size > MEMO_TEXT)
+        return NULL;
+    unsigned hash = hash_of(text, size), *last = &known->last_hash[hash % MEMO_SLOTS];
+    const memo_entry *entry = &known->slots[hash % MEMO_SLOTS];
+    known->seen_twice = *last == hash;
+    *last = hash;
+    return known->seen_twice && entry->args && entry->size == size &&
+                   memcmp(entry->text, text, size) == 0
                ? entry
                : NULL;
 }
 
 void memo_keep(memo *known, const char *text, size_t size, json_t *args, operation_id op) {
-    if ((int)op >= GENERATORS || size > MEMO_TEXT || json_object_get(args, "key") ||
-        json_object_get(args, "tag"))
+    if (!known->seen_twice || (int)op >= GENERATORS)
         return;
-    memo_entry *entry = &known->slots[slot_of(text, size)];
+    memo_entry *entry = &known->slots[hash_of(text, size) % MEMO_SLOTS];
     json_decref(entry->args);
     *entry = (memo_entry){json_incref(args), op, (int32_t)get_number(args, "count", 1),
                           (uint32_t)size, ""};

@@ -16,8 +16,12 @@ typedef struct {
 
 typedef struct {
     memo_entry slots[MEMO_SLOTS];
+    unsigned last_hash[MEMO_SLOTS];
+    bool seen_twice; /* of the last text looked for: one that never repeats is not worth keeping */
 } memo;
 
-const memo_entry *memo_find(const memo *known, const char *text, size_t size);
+const memo_entry *memo_find(memo *known, const char *text, size_t size);
+
+/* For the text that memo_find has just missed. */
 void memo_keep(memo *known, const char *text, size_t size, json_t *args, operation_id op);
 void memo_free(memo *known);

@@ -110,12 +110,17 @@ static void keep_node(heartbeat *beat, store *on) {
     guard_set_beat(on->memory, sql, number);
     beat->node = node;
     beat->renewed = true;
-    if (number % DESCRIBE_EVERY_BEATS == 0) {
+    if (number % DESCRIBE_EVERY_BEATS == 0)
         store_describe(on);
-        db_change(sql, "DELETE FROM pk_daemon WHERE expires_ms < %jd",
-                  beat->store_ms - FORGET_DAEMONS_MS);
-    }
-    ledger_expire(sql, beat->store_ms);
+}
+
+/* An account that may not delete still issues safely, and `doctor` names what it lacks. */
+static void tidy_up(db *sql, int64_t now_ms) {
+    int64_t long_ago = now_ms - FORGET_DAEMONS_MS;
+    if (db_value(sql, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
+        db_change(sql, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
+    ledger_expire(sql, now_ms);
+    db_reset(sql);
 }
 
 void heartbeat_run(job *work, store *on) {
@@ -143,6 +148,8 @@ void heartbeat_run(job *work, store *on) {
     if (beat->opened && beat->changes.revision != beat->revision)
         store_describe(on);
     beat->facts = on->facts;
+    if (beat->renewed && db_ok(sql))
+        tidy_up(sql, beat->store_ms);
 }
 
 static void sweep_counter(store *on, const char *id, int64_t revision) {

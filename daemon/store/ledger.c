@@ -41,7 +41,7 @@ static bool is_new_entry(const order *item) {
 }
 
 bool ledger_replay(const reservation *asked, const db_rows *known, order *item) {
-    for (size_t i = 0; i < known->count; i++)
+    for (size_t i = 0; known && i < known->count; i++)
         if (text_equal(db_text(known, i, 0), item->key)) {
             shape form = {.width = (int)MIN(db_number(known, i, 5), WIDTH_MAX)};
             text_copy(form.prefix, sizeof form.prefix, db_text(known, i, 3));

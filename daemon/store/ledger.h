@@ -14,7 +14,7 @@
 /* Keys are a type's own. */
 void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]);
 
-/* The entries that have these orders' keys. */
+/* The entries that have these orders' keys; NULL if none has a key. */
 const db_rows *ledger_find(store *on, const reservation *asked);
 
 /* True if the key was used before, in the ledger or by an order ahead of this one. The order then

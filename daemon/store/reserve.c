@@ -21,11 +21,20 @@ static bool has_keys(const reservation *asked) {
     return false;
 }
 
-/* One healthy row needs no transaction, and so no lock is held between statements. */
+static bool has_room_for_orders(const reservation *asked, const row_set *set) {
+    int64_t left = set->ceiling - rows_base(set);
+    for (int i = 0; i < asked->order_count; i++)
+        left -= asked->orders[i].count;
+    return left >= 0;
+}
+
+/* One healthy row is first tried without a lock, and as if every key were new. If either guess is
+ * wrong the write loses its race, and the next attempt is the careful one. */
 static void read_counter(reservation *asked, store *on, row_set *set) {
-    if (!asked->contended && asked->work.races == 0 && !has_keys(asked)) {
+    if (!asked->contended && asked->work.races == 0) {
         rows_read(on, &asked->spec, false, set);
-        if (set->stored && set->found->count == 1 && set->value >= set->remembered)
+        if (set->stored && set->found->count == 1 && set->value >= set->remembered &&
+            has_room_for_orders(asked, set))
             return;
     }
     change_hold_off(&on->sql);
@@ -47,7 +56,7 @@ static bool plan_segment(reservation *asked, const row_set *set, int64_t *last) 
 
 static void plan_orders(reservation *asked, store *on, const row_set *set, int64_t *last) {
     int64_t base = rows_base(set);
-    const db_rows *known = ledger_find(on, asked);
+    const db_rows *known = on->sql.in_transaction ? ledger_find(on, asked) : NULL;
     *last = set->value;
     for (order *item = asked->orders; item < asked->orders + asked->order_count; item++) {
         free(item->refusal);
@@ -94,6 +103,8 @@ static reserve_outcome reserve(reservation *asked, store *on) {
     else if (!plan_segment(asked, &set, &asked->last))
         return RESERVE_REFUSED;
     if (asked->last > set.value) {
+        if (!sql->in_transaction && has_keys(asked))
+            db_begin(sql);
         if ((set.found->count == 0 && !may_create(asked, on)) ||
             !rows_write(on, &set, asked->last, &asked->refusal))
             return RESERVE_REFUSED;

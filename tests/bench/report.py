@@ -1,6 +1,7 @@
 """Alternates between contenders, and writes their medians as a table and a chart."""
 import html
 import math
+import os
 import statistics
 from typing import Optional
 
@@ -19,6 +20,7 @@ class Report:
     def compare(self, work: str, ours: Measure, *peers: tuple[str, Measure, Optional[float]],
                 name: str = "pkseed") -> None:
         """The ratio is the median of each round's own, so that a slow moment counts for both."""
+        os.sync()  # so that earlier work's writes do not land in this one
         rounds = [[measure() for measure in [ours, *(peer[1] for peer in peers)]]
                   for _ in range(self.rounds)]
         for index, (server, _, target) in enumerate([(name, ours, None), *peers]):

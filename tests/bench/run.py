@@ -128,6 +128,7 @@ def scale_out(bench: Bench, report: Report) -> None:
     store = bench.mariadb()
     daemons = [bench.daemon(store.url) for _ in range(3)]
     daemons[0].ok("serial.define", type="strict", mode="strict")
+    earlier = 0
     for name in "cached", "strict":
         def measure(count: int, name: str = name) -> Measure:
             def run() -> Figures:
@@ -139,9 +140,10 @@ def scale_out(bench: Bench, report: Report) -> None:
             return run
         report.compare(f"{name}, 48 clients, one store", measure(1), ("2 daemons", measure(2), None),
                        ("3 daemons", measure(3), None), name="1 daemon")
-        values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons)
+        values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons) - earlier
+        earlier += values
         writes = (store.row(name) or (0, 0))[1]
-        notes.append(f"After the {name} runs: {values:,} IDs so far, {writes:,} writes of that row.")
+        notes.append(f"The {name} runs on one store took {writes:,} writes for {values:,} IDs.")
 
 
 def soak(bench: Bench, report: Report) -> None:

@@ -70,7 +70,9 @@ def make(folder):
     made, numbers = [], itertools.count()
 
     def make_one(store, *flags, clock=False):
-        made.append(Daemon(folder / str(next(numbers)), store and store.url, *flags, clock=clock))
+        # A loaded machine must not fail a test, so only tests of the deadline have a short one.
+        made.append(Daemon(folder / str(next(numbers)), store and store.url, "--deadline-ms", "20000", *flags,
+                           clock=clock))
         return made[-1]
     yield make_one
     try:

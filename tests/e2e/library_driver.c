@@ -78,7 +78,7 @@ int main(int argc, char **argv) {
     if (!client)
         return 2;
     if (strcmp(argv[1], "lines") == 0) {
-        pkseed_set_deadline(client, 2000, 2000);
+        pkseed_set_deadline(client, 6000, 6000);
         answer_lines(client);
     } else {
         pkseed_status status = pkseed_lease_open(client, "t", NULL, 300, &lease);

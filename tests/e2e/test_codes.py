@@ -31,7 +31,7 @@ def test_a_full_level_is_exhausted(daemon, store):
     assert daemon.ids("code", **DEPT, parent="01", count=2) == ["0198", "0199"]
     daemon.refused("exhausted", "code", **DEPT, parent="01")
     assert store.row("dept-2|2|2-01") == (99, 2)
-    assert daemon.alerts() == ["counter_near_end"]
+    eventually(lambda: daemon.alerts() == ["counter_near_end"])
 
 
 def test_concurrent_requests_fill_a_level_exactly(start, store):

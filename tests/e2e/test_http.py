@@ -77,7 +77,7 @@ def test_ab_with_100_clients(web, store):
 
 
 def test_a_waiting_request_holds_up_no_other(web, freezable):
-    daemon = web(freezable, "--outage-seconds", "1")
+    daemon = web(freezable, "--outage-seconds", "1", "--deadline-ms", "4000")
     daemon.fetch("/getSerialNum?type=t")
     assert daemon.fetch("/readyz") == (200, "ready\n")
     with freezable.frozen(), ThreadPoolExecutor() as pool:

@@ -160,6 +160,6 @@ def test_a_lax_and_undurable_server(start, own_server):
     assert daemon.ids("code", type="a\\'", rule="2", count=2) + [daemon.one("code", type="a\\'", rule="2")] == [
         "01", "02", "03"]
     assert store.seeds() == [("a\\'-2-", 3, 2)]
-    assert daemon.alerts() == ["store_not_durable"]
+    eventually(lambda: daemon.alerts() == ["store_not_durable"])
     assert "innodb_flush_log_at_trx_commit=1" in daemon.command("doctor", status=1).stdout
     assert daemon.command("check", status=1).stdout.startswith("PKSEED WARNING - store_not_durable")

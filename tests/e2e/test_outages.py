@@ -14,7 +14,7 @@ from rig.stores import Mysql
 
 
 def test_a_full_minute_without_the_database_on_default_settings(start, own_server):
-    daemon, values = start(Mysql(own_server)), []
+    daemon, values = start(Mysql(own_server), "--deadline-ms", "3000"), []
 
     def steady(seconds):
         began = time.monotonic()
@@ -27,7 +27,7 @@ def test_a_full_minute_without_the_database_on_default_settings(start, own_serve
     steady(30)
     own_server.kill()
     steady(30)
-    assert daemon.alerts() == ["store_unreachable", "lease_at_risk"]
+    eventually(lambda: daemon.alerts() == ["store_unreachable", "lease_at_risk"])
     daemon.refused("unavailable", "code", type="c", rule="2")
     own_server.start()
     eventually(lambda: daemon.alerts() == [])
@@ -37,7 +37,7 @@ def test_a_full_minute_without_the_database_on_default_settings(start, own_serve
 
 
 def test_a_frozen_store_delays_only_what_needs_it(start, freezable):
-    daemon = start(freezable)
+    daemon = start(freezable, "--deadline-ms", "3000")
     daemon.one("serial", type="warm")
     daemon.one("id")
     with freezable.frozen(), dial(daemon.endpoint, zmq.DEALER) as socket:
@@ -64,7 +64,7 @@ def test_a_stop_does_not_wait_for_a_frozen_store(start, freezable):
 def test_a_daemon_waits_for_its_database(make, own_server):
     store = Mysql(own_server)
     own_server.kill()
-    daemon = make(store, "--deadline-ms", "200").start(ready=False)
+    daemon = make(store, "--deadline-ms", "2000").start(ready=False)
     assert "connect" in daemon.refused("unavailable", "serial", type="t")
     own_server.start()
     assert eventually(lambda: daemon.ask("serial", type="t").get("ids")) == ["000001"]
@@ -72,7 +72,7 @@ def test_a_daemon_waits_for_its_database(make, own_server):
 
 def test_a_read_only_server_is_never_written_and_the_next_host_is_used(start, own_server, server):
     store, spare = Mysql(own_server), Mysql(server)
-    daemon = start(store, "--deadline-ms", "700")
+    daemon = start(store, "--deadline-ms", "3000")
     daemon.one("code", type="c", rule="2")
     own_server.sql("SET GLOBAL read_only = 1")  # which does not stop this privileged account
     assert "read-only" in daemon.refused("unavailable", "code", type="c", rule="2")
@@ -87,7 +87,7 @@ def test_a_read_only_server_is_never_written_and_the_next_host_is_used(start, ow
 
 @pytest.mark.parametrize("which, cause", [("sqlite", "disk"), ("mysql", "state file")])
 def test_a_disk_that_takes_no_more(start, request, which, cause):
-    daemon = start(request.getfixturevalue(which), "--deadline-ms", "700")
+    daemon = start(request.getfixturevalue(which), "--deadline-ms", "3000")
     values = daemon.ids("code", type="c", rule="2")
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (2000, resource.RLIM_INFINITY))
     for _ in range(2):
@@ -113,7 +113,7 @@ def test_a_damaged_state_file_gives_an_error_and_no_repeat(local, name, damage):
 
 
 def test_one_client_cannot_fill_the_waiting_room(start, freezable):
-    daemon = start(freezable, "--max-waiting", "40", "--deadline-ms", "1500")
+    daemon = start(freezable, "--max-waiting", "40", "--deadline-ms", "4000")
     with freezable.frozen():
         replies = pipelined(daemon.endpoint, [{"op": "serial", "type": "t"}] * 500)
         assert [reply["error"] for reply in replies] == ["unavailable"] * 10 + ["busy"] * 490

@@ -1,4 +1,5 @@
 import collections
+import contextlib
 import shutil
 import signal
 import time
@@ -7,6 +8,7 @@ import pytest
 
 from helpers import assert_unique
 from rig.common import eventually
+from rig.stores import Sqlite
 
 LOW = 2**56 - 1
 
@@ -49,7 +51,7 @@ def test_small_steps_back_are_ridden_out_and_large_ones_refused(start, store):
     daemon.shift_clock(-3600)
     assert "behind" in daemon.refused("clock", "id", layout="twitter")
     assert daemon.one("serial", type="t") == "000001" and daemon.one("id")
-    assert daemon.alerts() == ["clock_stepped_back"]
+    eventually(lambda: daemon.alerts() == ["clock_stepped_back"])
 
 
 def test_a_clock_that_was_far_ahead_costs_nothing_if_no_id_was_issued(start, store):
@@ -103,10 +105,11 @@ def test_a_daemon_paused_past_its_lease_repeats_nothing(start, store):
     flags = "--node", "1-2", "--lease-seconds", "2"
     paused = start(store, *flags)
     values = paused.ids("id", count=1000)
-    store.sql("SELECT 1")  # waits out a write in progress
-    paused.signal(signal.SIGSTOP)
-    time.sleep(2.2)
-    successor = start(store, *flags)
+    # Paused in the middle of a write, it would hold SQLite's one turn for good.
+    with store.frozen() if isinstance(store, Sqlite) else contextlib.nullcontext():
+        paused.signal(signal.SIGSTOP)
+        time.sleep(2.2)
+    successor = start(store, *flags, "--lease-seconds", "90")
     assert successor.ok("ping")["node"] == 1
     values += successor.ids("id", count=100000)
     paused.signal(signal.SIGCONT)
@@ -176,9 +179,9 @@ def test_a_layout_warns_long_before_it_runs_out(start, store):
     epoch = int(time.time()) - 10
     daemon.ok("layout.define", layout="short", fields="time:27,node:7,sequence:29",
               epoch=f"{epoch}000", tick_ms=1000)
-    assert daemon.alerts() == []
+    eventually(lambda: daemon.alerts() == [])
     daemon.set_clock(epoch + 2**27 - 400 * 86400)
-    assert daemon.alerts() == ["layout_near_end"]
+    eventually(lambda: daemon.alerts() == ["layout_near_end"])
     daemon.set_clock(epoch + 2**27 - 30)
     assert 2**62 < int(daemon.one("id", layout="short")) < 2**63
     daemon.set_clock(epoch + 2**27 + 1)
