@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
-#define CODE_CHARACTERS DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 /* What is wrong with the text, or NULL. */
 static const char *read_widths(const char *text, rule *parsed) {
@@ -32,7 +32,7 @@ static const char *read_widths(const char *text, rule *parsed) {
 static bool respell(const char *text, char out[RULE_SIZE]) {
     SCOPED_BUFFER joined = {0};
     rule meant;
-    if (strpbrk(text, CODE_CHARACTERS + 10) || text[0] == '-')
+    if (strpbrk(text, LETTERS) || text[0] == '-')
         return false;
     for (text += strcspn(text, DIGITS); *text; text += strcspn(text, DIGITS)) {
         size_t digits = strspn(text, DIGITS);
@@ -121,7 +121,7 @@ size_t rule_length(const rule *grades, int levels) {
 
 bool rule_depth(const rule *grades, const char *code, int *depth, fault *why) {
     size_t length = strlen(code);
-    if (strspn(code, CODE_CHARACTERS) != length)
+    if (strspn(code, DIGITS LETTERS) != length)
         return fail(why, PKSEED_BAD_PARENT,
                     "'%.110s' has characters other than ASCII letters and digits", code);
     for (*depth = 0; *depth <= grades->levels; ++*depth)

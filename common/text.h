@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
     NAME_CHARACTERS = 191, /* the width of pk_seed.type */

@@ -34,6 +34,11 @@ static char *next_line(char *out, int size, void *context) {
     if (strlen(line) > CONFIG_LINE && !strchr("#;", *line))
         fault_set(&reader->why, PKSEED_BAD_REQUEST, "it is longer than %d bytes", CONFIG_LINE);
     text_copy(out, (size_t)size, reader->why.status ? "" : line);
+    for (char *at = out; (at = strstr(at, NO_BREAK_SPACE));) /* from text pasted off a web page */
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
+    for (char *at = out; (at = strchr(at, '#')); at++) /* inih knows only ';' after a value */
+        if (at > out && (at[-1] == ' ' || at[-1] == '\t'))
+            *at = ';';
     return out;
 }
 

@@ -36,18 +36,24 @@ static void PRINTF_LIKE(3) report(const reader *self, size_t line, const char *f
 
 /* Drops spaces, and the ="01" and '01 with which spreadsheets are made to keep leading zeros. */
 static void copy_bare(char out[CELL_SIZE], const char *cell) {
-    static const char no_break_space[] = "\xc2\xa0";
-    while (*cell == ' ' || *cell == '\t' || text_starts(cell, no_break_space))
-        cell += *cell == no_break_space[0] ? 2 : 1;
+    while (*cell == ' ' || *cell == '\t' || text_starts(cell, NO_BREAK_SPACE))
+        cell += *cell == NO_BREAK_SPACE[0] ? 2 : 1;
     bool formula = text_starts(cell, "=\"");
     text_copy(out, CELL_SIZE, cell + (formula ? 2 : *cell == '\''));
     for (size_t end = strlen(out); end > 0; out[end] = '\0')
         if (strchr(formula ? " \t\"" : " \t", out[end - 1]))
             end--;
-        else if (end > 1 && text_equal(out + end - 2, no_break_space))
+        else if (end > 1 && text_equal(out + end - 2, NO_BREAK_SPACE))
             end -= 2;
         else
             break;
+}
+
+/* 1101.0 is how a column of whole numbers comes out of some tools. */
+static void drop_zero_fraction(char *code) {
+    char *point = code + strspn(code, "0123456789");
+    if (point > code && text_starts(point, ".0") && !point[1 + strspn(point + 1, "0")])
+        *point = '\0';
 }
 
 static const char *spreadsheet_hint(const rule *grades, const char *code) {
@@ -67,6 +73,7 @@ static void take_row(reader *self) {
     code_list *list = self->list;
     fault why;
     int depth;
+    drop_zero_fraction(self->code);
     if (self->filled == 0 ||
         strcasecmp(self->code, list->column) == 0) /* empty, or a header again */
         return;

@@ -30,7 +30,7 @@ void draw_prepare(void) {
     const char *no_color = getenv("NO_COLOR");
     bool colour = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                   use_default_colors() == OK;
-    for (short i = 0; i < STYLE_COUNT; i++) {
+    for (int i = 0; i < STYLE_COUNT; i++) {
         short pair = (short)(i + 1);
         if (colour)
             init_pair(pair, styles[i].text, styles[i].background);

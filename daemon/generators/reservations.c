@@ -85,6 +85,8 @@ static void answer_order(engine *core, counter *tally, request *r, const order *
 
 /* Answers the held requests if it can, and else puts them back ahead of those that came since. */
 static void release_held(engine *core, ticket *out, const fault *refusal, bool reserved) {
+    if (!out->asked.orders)
+        return;
     counter *tally = out->tally;
     request *later = tally->waiters, *r, *after;
     const order *item = out->asked.orders;

@@ -103,7 +103,7 @@ static reserve_outcome reserve(reservation *asked, store *on) {
     else if (!plan_segment(asked, &set, &asked->last))
         return RESERVE_REFUSED;
     if (asked->last > set.value) {
-        if (!sql->in_transaction && has_keys(asked))
+        if (!sql->in_transaction && asked->orders && has_keys(asked))
             db_begin(sql);
         if ((set.found->count == 0 && !may_create(asked, on)) ||
             !rows_write(on, &set, asked->last, &asked->refusal))

@@ -93,7 +93,8 @@ class Bench(contextlib.ExitStack):
             text = output("redis-benchmark", *where, "-n", count, *flags.split(), "INCR", "n")
             assert int(output("redis-cli", *where, "GET", "n")) >= count
             rate = float(re.findall(r"summary: ([\d.]+)", text)[0])
-            spread = sorted((float(share), float(ms) * 1000) for share, ms in re.findall(r"([\d.]+)% <= ([\d.]+)", text))
+            spread = sorted((float(share), float(ms) * 1000)
+                            for share, ms in re.findall(r"([\d.]+)% <= ([\d.]+)", text))
             return {"requests_per_second": rate, "values_per_second": rate,
                     **{name: next(us for share, us in spread if share >= wanted)
                        for name, wanted in [("p50_us", 50), ("p99_us", 99), ("p999_us", 99.9)]}}
@@ -109,7 +110,8 @@ class Bench(contextlib.ExitStack):
 
     def nginx(self) -> Measure:
         folder, port = self.place(), free_port()
-        temporary = "".join(f"{name}_temp_path {folder};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        temporary = "".join(f"{name}_temp_path {folder};"
+                            for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         (folder / "conf").write_text(
             f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off;"
             f" keepalive_requests 1000000000; {temporary}"

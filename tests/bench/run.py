@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Callable
 
 import zmq
 
@@ -30,7 +31,8 @@ def transport(bench: Bench, report: Report) -> None:
         sample = daemon.ok(op, count=count, **({"type": "pkseed-bench"} if op == "serial" else {}))
         flags += f" --generator {op} -n {count}"
         report.compare(work, bench.pkseed(daemon, flags), ("echo", bench.echo(sample, flags), target), *others)
-    against_echo("1 client, serial", "serial", "", 0.9, 1, ("Redis INCR, no persistence", bench.redis("-c 1", False), 0))
+    against_echo("1 client, serial", "serial", "", 0.9, 1,
+                 ("Redis INCR, no persistence", bench.redis("-c 1", False), 0))
     against_echo("1 client, snowflake", "id", "", 0.9)
     against_echo("50 clients", "serial", "--clients 50", 0.85)
     against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.6, 1,
@@ -158,8 +160,9 @@ def soak(bench: Bench, report: Report) -> None:
                  + ", ".join(f"{sizes[(len(sizes) - 1) * n // 10]:.1f}" for n in range(1, 11)) + " MB.")
 
 
-PARTS = {part.__name__: part for part in (transport, http, database, lease, many_types, many_rows, frozen,
-                                          scale_out, soak)}
+PARTS: dict[str, Callable[[Bench, Report], None]] = {
+    "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
+    "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 
 
 def main() -> None:

@@ -51,7 +51,8 @@ def test_curve(start, make, folder):
     (folder / "clients").write_bytes(b"\xef\xbb\xbf# who may connect\r\n\r\n" + b"".join(
         b"%s\t%s  the %s app\r\n" % (public[name], name.upper().encode(), name.encode()) for name in names[1:4]))
     endpoint = f"tcp://127.0.0.1:{free_port()}"
-    flags = "--listen", endpoint, "--curve-key-file", f"{folder}/server.key", "--curve-clients-file", f"{folder}/clients"
+    flags = ("--listen", endpoint, "--curve-key-file", f"{folder}/server.key",
+             "--curve-clients-file", f"{folder}/clients")
     daemon = start(None, *flags)
 
     def client(name, timeout=30, **options):

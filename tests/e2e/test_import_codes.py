@@ -36,6 +36,7 @@ def test_files_as_people_save_them(local, folder):
         CLEAN.replace(",", ";"), CLEAN.replace(",", "\t"), "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("code", " CODE "), "Departments, 2025\n\n" + CLEAN, "\n,\n".join(ROWS) + "\n\n",
         CLEAN.replace(",0", ", '0"), CLEAN.replace("0307", '="0307"'), CLEAN + CLEAN,
+        CLEAN.replace("0307", "0307.00"),
         CLEAN.replace("b, c", "two\nlines"), CLEAN.replace("a,01", '5" disk,01\u00a0'),
         CLEAN.replace("\nd,", "\n财务,").encode("gbk"),
     ]

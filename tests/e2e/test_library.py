@@ -65,7 +65,8 @@ def test_a_shared_lease_repeats_nothing(local, sharers, count):
 def test_only_a_cached_undated_type_is_leased(local):
     for definition, error in ({"format": "{yy}{seq:9}"}, "bad_request"), ({"mode": "strict"}, "conflict"):
         local.ok("serial.define", type="t", **definition)
-        assert subprocess.check_output([BUILD / "library_driver", "threads", local.endpoint], text=True).startswith(error)
+        printed = subprocess.check_output([BUILD / "library_driver", "threads", local.endpoint], text=True)
+        assert printed.startswith(error)
 
 
 def test_the_library_exports_its_api_and_nothing_else():

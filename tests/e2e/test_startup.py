@@ -49,7 +49,7 @@ def test_bad_flags_settings_and_urls_name_their_cause(folder):
 
 @pytest.mark.parametrize("text", [
     "[pkseedd]\nnode = 5\nstep = 7\n", "\ufeff[PKSEEDD]\r\n  Node=5 ; five\r\n\r\n  STEP: \"7\"\r\n",
-    "# no section\nnode = 5\nstep = 7\nmax-step = 7"])
+    "# no section\nnode\u00a0=\u00a05\nstep = 7  # seven\nmax-step = 7"])
 def test_config_files_as_people_write_them_and_flags_win(start, sqlite, folder, text):
     (folder / "ini").write_bytes(text.encode())
     daemon = start(sqlite, "--node", "6", "--config", str(folder / "ini"))

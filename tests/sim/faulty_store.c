@@ -32,7 +32,7 @@ static void report_moves(int by) {
         checker_row_moved(db_text(moves, i, 0), db_number(moves, i, 1), db_number(moves, i, 2), by);
 }
 
-static void interleave(void) {
+static void interleave(void) { // NOLINT(misc-no-recursion): `depth` bounds it
     int own = writer;
     depth++;
     if (one_in(&sim.luck, 3))
@@ -123,7 +123,7 @@ void sim_run_a_job(sim_daemon *owner) {
     owner->finished[owner->finished_count++] = work;
 }
 
-void sim_reference_write(void) {
+void sim_reference_write(void) { // NOLINT(misc-no-recursion)
     enum { STEP = 3 };
     const db_rows *row =
         db_query(sim_store_direct(), "SELECT value, version FROM pk_seed WHERE type = 'cached'");

@@ -46,8 +46,9 @@ def ask_for_ever(path: Path, endpoints: list[str], spaces: list[str], stop: Even
         while not stop.is_set():
             space, turn = rng.choice(spaces), turn + 1
             key = f"{path.name}-{turn}" if space == "gapless" else ""
-            request = {**SPACES[space][0], "count": rng.randint(1, SPACES[space][1]),
-                       **({"key": key} if key else {})}
+            request = {**SPACES[space][0], "count": rng.randint(1, SPACES[space][1])}
+            if key:
+                request["key"] = key
             while True:
                 sent = time.monotonic()
                 reply = ask(sockets, endpoint, request)

@@ -98,7 +98,7 @@ class Torture:
 
     def judge(self) -> Verdict:
         verdict = check(self.files())
-        audit = eventually(lambda: self.daemons[0].ask("serial.audit", type="gapless").get("last"))
+        audit: int = eventually(lambda: self.daemons[0].ask("serial.audit", type="gapless").get("last"))
         if audit != verdict.values["gapless"]:
             verdict.violations.append(f"hole: gapless is at {audit}, past what clients received")
         for daemon in self.daemons:

@@ -20,7 +20,7 @@ TEST(ids_rise_with_their_position_and_split_back) {
     for (int i = 0; i < 3000; i++) {
         layout plan, again;
         fault why;
-        int64_t fixed;
+        int64_t fixed = 0;
         random_layout(&luck, &plan);
         json_auto_t *given = plan.count == 4 ? json_pack("{si}", "shard", 1) : NULL;
         json_auto_t *stored = layout_to_json(&plan);
@@ -43,7 +43,7 @@ TEST(ids_rise_with_their_position_and_split_back) {
 TEST(js53_fits_a_double_on_every_node) {
     layout plan;
     fault why;
-    int64_t fixed;
+    int64_t fixed = 0;
     assert_true(layout_builtin("js53", &plan) &&
                 layout_fixed_bits(&plan, NODE_MAX, NULL, &fixed, &why));
     assert_int_equal(layout_compose(&plan, fixed, layout_last_position(&plan)),

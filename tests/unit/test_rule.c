@@ -35,7 +35,7 @@ TEST(a_row_splits_back_into_what_made_it) {
     for (int i = 0; i < 5000; i++) {
         char type[32] = "t", row[NAME_SIZE];
         const char *parent = one_in(&luck, 2) ? "" : "A1";
-        rule_row_parts parts;
+        rule_row_parts parts = {0};
         fault why;
         random_text(&luck, type + 1, 6, pieces, COUNT_OF(pieces));
         assert_true(rule_row(type, "2|10", parent, row, &why) && rule_split_row(row, &parts));
@@ -47,7 +47,7 @@ TEST(a_row_splits_back_into_what_made_it) {
 
 TEST(ordinary_names_are_not_rows) {
     static const char *const names[] = {"order-2025-01", "a-2-01", "-2-", "a--", "inv-2|2-0101"};
-    rule_row_parts parts;
+    rule_row_parts parts = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_false(rule_split_row(names[i], &parts));
 }
