@@ -195,7 +195,10 @@ static pkseed_status attempt(pkseed_client *client, const char *request, int64_t
     if (!socket)
         return PKSEED_BAD_REQUEST;
     if (!wait_for(socket, ZMQ_POLLOUT, connect_by))
-        return REFUSE(PKSEED_UNREACHABLE, "no daemon accepts connections at %s", endpoint);
+        return REFUSE(PKSEED_UNREACHABLE,
+                      "no daemon accepts connections at %s: is pkseedd running%s?", endpoint,
+                      text_starts(endpoint, "tcp://") ? " there, and are the CURVE keys right"
+                                                      : "");
     if (zmq_send(socket, "", 0, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0 ||
         zmq_send(socket, request, strlen(request), ZMQ_DONTWAIT) < 0 ||
         !wait_for(socket, ZMQ_POLLIN, reply_by) || !(*reply = receive(socket))) {

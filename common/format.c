@@ -84,6 +84,10 @@ bool format_is_scoped(const format *form) {
     return uses(form, PART_SCOPE);
 }
 
+bool format_is_split(const format *form) {
+    return format_is_dated(form) || format_is_scoped(form);
+}
+
 int64_t format_ceiling(const format *form) {
     return format_is_plain(form) ? INT64_MAX : largest_of_width(form->width);
 }
@@ -152,7 +156,7 @@ bool format_row(const char *type, const char *period, const char *scope, char ro
 }
 
 bool format_read(const format *form, const char *value, format_reading *reading) {
-    *reading = (format_reading){0};
+    *reading = (format_reading){.printed.width = (int)strnlen(value, WIDTH_MAX)};
     if (format_is_plain(form))
         return text_number(value, &reading->number);
     size_t length = strlen(value), fixed = fixed_length(form);
@@ -170,13 +174,12 @@ bool format_read(const format *form, const char *value, format_reading *reading)
     }
     date day = {(int)found[uses(form, PART_YYYY) ? PART_YYYY : PART_YY], (int)found[PART_MM],
                 (int)found[PART_DD]};
-    shape printed;
     fault ignored;
     char again[PKSEED_VALUE_SIZE];
     reading->number = found[PART_SEQ];
     format_period(form, day, reading->period);
-    if (!format_shape(form, day, reading->scope, &printed, &ignored))
+    if (!format_shape(form, day, reading->scope, &reading->printed, &ignored))
         return false;
-    shape_print(&printed, reading->number, again);
+    shape_print(&reading->printed, reading->number, again);
     return text_equal(again, value);
 }

@@ -28,6 +28,7 @@ bool format_parse(const char *text, format *parsed, fault *why);
 bool format_is_plain(const format *form);
 bool format_is_dated(const format *form);
 bool format_is_scoped(const format *form);
+bool format_is_split(const format *form); /* counts in rows named TYPE#..., not in the row TYPE */
 int64_t format_ceiling(const format *form);
 
 /* The date fields that the template prints, joined by '-'. */
@@ -41,6 +42,7 @@ bool format_row(const char *type, const char *period, const char *scope, char ro
 typedef struct {
     char period[PERIOD_SIZE], scope[PKSEED_VALUE_SIZE];
     int64_t number;
+    shape printed;
 } format_reading;
 
 /* Splits a printed value; false if the template cannot have printed it. */

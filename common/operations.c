@@ -7,6 +7,7 @@
 #define NO_FIELDS (const field[]){{0}}
 
 #define TYPE {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the counter's name"}
+#define ROW {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the row's name, as 'pkseed seeds' lists it"}
 #define COUNT {"count", FIELD_NUMBER, false, 1, COUNT_MAX, "how many values (1)"}
 #define KEY {"key", FIELD_TEXT, false, 1, 128, "makes a retry return the same values"}
 #define LAYOUT {"layout", FIELD_NAME, false, 0, 32, "default, twitter, js53 or a defined one"}
@@ -90,11 +91,11 @@ const operation operations[OP_COUNT] = {
     [OP_LOG] = {"log", "log", READ, "List administrative changes, newest first", FIELDS(PAGED)},
     [OP_EVENTS] = {"events", "events", READ, "List this daemon's recent events", FIELDS(PAGED)},
     [OP_STATUS] = {"status", "status", READ, "Show health and alerts", NO_FIELDS},
-    [OP_STATS] = {"stats", "stats", READ, "Show totals and the last two minutes", NO_FIELDS},
+    [OP_STATS] = {"stats", "stats", READ, "Show totals; --json adds the last two minutes", NO_FIELDS},
     [OP_DOCTOR] = {"doctor", "doctor", READ,
         "Check the store's settings, schema, privileges and clock", NO_FIELDS},
     [OP_SEED_RAISE] = {"seed.raise", "raise", CHANGE, "Raise a row of pk_seed",
-        FIELDS(TYPE, {"value", FIELD_NUMBER, true, 0, INT64_MAX, "the new last reserved number"},
+        FIELDS(ROW, {"value", FIELD_NUMBER, true, 0, INT64_MAX, "the new last reserved number"},
             {"version", FIELD_NUMBER, false, 0, INT64_MAX, "refuse if the row has changed"})},
     [OP_SEED_RECOVER] = {"seed.recover", "recover", SLOW_CHANGE,
         "Skip rewound counters past all that was reserved",
@@ -102,7 +103,7 @@ const operation operations[OP_COUNT] = {
             "skip this many more, for writers that cannot be asked"}, DRY_RUN)},
     [OP_SEED_RESET] = {"seed.reset", "reset", CHANGE,
         "Start a counter again, so that its numbers repeat",
-        FIELDS(TYPE, {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more"})},
+        FIELDS(ROW, {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more"})},
     [OP_NODE_RAISE] = {"node.raise", "raise-node", CHANGE,
         "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
     [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,

@@ -59,8 +59,13 @@ void app_show_reply(const json_t *request, const json_t *reply) {
     app_show_fields(get_text(request, "op", ""), reply);
 }
 
+static view current_view(void) {
+    const screen *shown = screens[app.current];
+    return shown->current ? shown->current() : shown->only;
+}
+
 static table *focused_table(void) {
-    return screens[app.current]->focus ? screens[app.current]->focus() : NULL;
+    return current_view().rows;
 }
 
 void app_show_details(int key) {
@@ -161,7 +166,7 @@ static const binding table_keys[] = {
     {{'j', SPECIAL(KEY_DOWN)}, "j k", NULL, "move down and up, as the arrows do", on_table_key, false},
     {{'k', SPECIAL(KEY_UP)}, "k", NULL, NULL, on_table_key, false},
     {{SPECIAL(KEY_NPAGE), SPECIAL(KEY_PPAGE)}, "PgDn PgUp", NULL, "move by a page", on_table_key, false},
-    {{SPECIAL(KEY_HOME), SPECIAL(KEY_END)}, "Home End", NULL, "go to the first row, or far down", on_table_key, false},
+    {{SPECIAL(KEY_HOME), SPECIAL(KEY_END)}, "Home End", NULL, "go to the first row, or the last one fetched", on_table_key, false},
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 enum { FIRST_MOVEMENT_KEY = 4 };
@@ -177,7 +182,7 @@ static const binding global_keys[] = {
 
 static void list_bindings(const binding *lists[BINDING_LISTS]) {
     const table *rows = focused_table();
-    lists[0] = screens[app.current]->bindings ? screens[app.current]->bindings() : NULL;
+    lists[0] = current_view().keys;
     lists[1] = !rows ? NULL : table_keys + (rows->unfiltered ? FIRST_MOVEMENT_KEY : 0);
     lists[2] = global_keys;
 }

@@ -4,11 +4,17 @@
 #include "console/widgets/form.h"
 #include "console/widgets/table.h"
 
+/* Where keys go. */
+typedef struct {
+    const binding *keys; /* ends with a NULL `shown` */
+    table *rows;         /* the table that they move in, if any */
+} view;
+
 typedef struct {
     const char *title;
     void (*draw)(area box);
-    const binding *(*bindings)(void); /* ends with a NULL `shown` */
-    table *(*focus)(void);            /* the table that keys move in; either may be NULL */
+    view only;
+    view (*current)(void); /* in its place, on a screen that has several */
 } screen;
 
 extern const screen issue_screen, seeds_screen, segments_screen, rules_screen, monitor_screen,

@@ -73,7 +73,9 @@ void value_add(buffer *out, const json_t *value) { // NOLINT(misc-no-recursion)
             buffer_add_text(out, separator);
             text_add_visible(out, name);
             buffer_add_text(out, "=");
+            buffer_add_text(out, json_is_object(member) ? "(" : "");
             value_add(out, member);
+            buffer_add_text(out, json_is_object(member) ? ")" : "");
             separator = " ";
         }
     } else {

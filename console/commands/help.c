@@ -9,10 +9,11 @@ static void add_spelled(buffer *out, const char *name, bool capitals) {
         *buffer_extend(out, 1) = (char)(capitals ? toupper(*name) : *name == '_' ? '-' : *name);
 }
 
-static void print_options(const field *list) {
+/* An operation's own field hides a global flag of the same name. */
+static void print_options(const field *list, const operation *hiding) {
     for (; list && list->name; list++) {
         SCOPED_BUFFER flag = {0};
-        if (!list->help)
+        if (!list->help || (hiding && operation_field(hiding, list->name)))
             continue;
         buffer_add_text(&flag, list->required                    ? ""
                                : text_equal(list->name, "count") ? "-n, --"
@@ -37,9 +38,9 @@ static void print_command_help(const invocation *call) {
            call->op        ? call->op->summary
            : call->special ? call->special->summary
                            : "");
-    print_options(call->op ? call->op->fields : NULL);
-    print_options(call->special ? call->special->options : NULL);
-    print_options(global_options);
+    print_options(call->op ? call->op->fields : NULL, NULL);
+    print_options(call->special ? call->special->options : NULL, NULL);
+    print_options(global_options, call->op);
 }
 
 static void print_overview(void) {
@@ -51,7 +52,7 @@ static void print_overview(void) {
         if (each->summary)
             printf("  %-20s %s\n", each->name, each->summary);
     puts("\nFlags:");
-    print_options(global_options);
+    print_options(global_options, NULL);
     puts("\nExit status: 0 done, 1 refused, 2 usage, 3 daemon unreachable.");
 }
 

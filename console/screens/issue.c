@@ -103,10 +103,6 @@ static const binding keys[] = {
 };
 // clang-format on
 
-static const binding *bindings(void) {
-    return keys;
-}
-
 static void draw_results(area box) {
     int total = count_values(0, json_array_size(results)), line = 0;
     page_lines = box.height - 2;
@@ -144,4 +140,4 @@ static void draw(area box) {
     draw_results((area){box.top + MENU_LINES, 0, box.height - MENU_LINES, box.width});
 }
 
-const screen issue_screen = {"Issue", draw, bindings, NULL};
+const screen issue_screen = {"Issue", draw, {keys, NULL}, NULL};

@@ -61,12 +61,8 @@ static const binding keys[] = {
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 
-static const binding *bindings(void) {
-    return keys;
-}
-
-static table *focus(void) {
-    return &tables[focused];
+static view current(void) {
+    return (view){keys, &tables[focused]};
 }
 
 static void draw(area box) {
@@ -75,4 +71,4 @@ static void draw(area box) {
     table_draw(&tables[1], (area){box.top + upper, 0, box.height - upper, box.width}, focused == 1);
 }
 
-const screen log_screen = {"Log", draw, bindings, focus};
+const screen log_screen = {"Log", draw, .current = current};

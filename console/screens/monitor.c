@@ -94,14 +94,6 @@ static const binding keys[] = {
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 
-static const binding *bindings(void) {
-    return keys;
-}
-
-static table *focus(void) {
-    return &daemons;
-}
-
 static void draw(area box) {
     int left = box.width * 2 / 5, top = box.top + CHART_LINES, height = box.height - CHART_LINES;
     source_follow(&stats, json_pack("{ss}", "op", "stats"));
@@ -113,4 +105,4 @@ static void draw(area box) {
     table_draw(&daemons, (area){top, left + 1, height, box.width - left - 1}, true);
 }
 
-const screen monitor_screen = {"Monitor", draw, bindings, focus};
+const screen monitor_screen = {"Monitor", draw, {keys, &daemons}, NULL};

@@ -93,8 +93,16 @@ static form import_form = {
     import_fields,  .preview = check_import, .submit = import_codes};
 static form void_form = {
     "Void a gapless number", OP_SERIAL_VOID, {"type", "value", "reason"}, .warn = warn_void};
+static void show_audit(const json_t *request, const json_t *reply) {
+    (void)request;
+    app_show_fields(get_flag(reply, "whole") ? "The series is whole" : "NUMBERS ARE MISSING",
+                    reply);
+    if (!get_flag(reply, "whole"))
+        app_notify(STYLE_BAD, "Numbers are missing: 'pkseed audit --csv' lists them.");
+}
+
 static form audit_form = {
-    "Audit a gapless period", OP_SERIAL_AUDIT, {"type", "scope", "date"}, .done = app_show_reply};
+    "Audit a gapless period", OP_SERIAL_AUDIT, {"type", "scope", "date"}, .done = show_audit};
 static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
 
 static void open_form(int key) {
@@ -136,12 +144,8 @@ static const binding keys[TABS][7] = {
 };
 // clang-format on
 
-static const binding *bindings(void) {
-    return tree_is_open() ? tree_view.bindings() : keys[tab];
-}
-
-static table *focus(void) {
-    return tree_is_open() ? tree_view.focus() : &tables[tab];
+static view current(void) {
+    return tree_is_open() ? tree_view.only : (view){keys[tab], &tables[tab]};
 }
 
 static void draw(area box) {
@@ -157,4 +161,4 @@ static void draw(area box) {
     table_draw(&tables[tab], (area){box.top + 1, 0, box.height - 1, box.width}, true);
 }
 
-const screen rules_screen = {"Rules", draw, bindings, focus};
+const screen rules_screen = {"Rules", draw, .current = current};

@@ -72,12 +72,9 @@ static void warn_reset(const json_t *request, buffer *out) {
 }
 
 static form raise_form = {
-    "Raise a counter", OP_SEED_RAISE, {"value"}, .preview = check_raise, .warn = warn_raise};
-static form reset_form = {"Start a counter again",
-                          OP_SEED_RESET,
-                          {"confirm"},
-                          .preview = check_reset,
-                          .warn = warn_reset};
+    NULL, OP_SEED_RAISE, {"value"}, .preview = check_raise, .warn = warn_raise};
+static form reset_form = {
+    NULL, OP_SEED_RESET, {"confirm"}, .preview = check_reset, .warn = warn_reset};
 
 static void change_row(int key) {
     const json_t *row = table_selected(&rows);
@@ -90,6 +87,11 @@ static void change_row(int key) {
     dialog->hidden = json_pack("{ss}", "type", get_text(row, "type", ""));
     if (dialog == &raise_form) /* so that it is refused if the row moves meanwhile */
         json_object_set_new(dialog->hidden, "version", json_integer(get_number(row, "version", 0)));
+    static buffer title;
+    buffer_cut(&title, 0);
+    buffer_printf(&title, "%s %s, now at %jd", key == 'X' ? "Reset" : "Raise",
+                  get_text(row, "type", ""), value_when_opened);
+    dialog->title = title.data;
     form_fill(dialog, NULL);
     app_open_form(dialog);
 }
@@ -97,20 +99,12 @@ static void change_row(int key) {
 static const binding keys[] = {
     {{KEY_RETURN}, "Enter", "Details", "show the whole row", app_show_details, false},
     {{'+', 'R'}, "+", "Raise", "raise the row's value, after confirming", change_row, true},
-    {{'X'}, "X", NULL, "start the counter again, which repeats its numbers", change_row, true},
+    {{'X'}, "X", "Reset", "start the counter again, which repeats its numbers", change_row, true},
     {{0}, NULL, NULL, NULL, NULL, false},
 };
-
-static const binding *bindings(void) {
-    return keys;
-}
-
-static table *focus(void) {
-    return &rows;
-}
 
 static void draw(area box) {
     table_draw(&rows, box, true);
 }
 
-const screen seeds_screen = {"Seeds", draw, bindings, focus};
+const screen seeds_screen = {"Seeds", draw, {keys, &rows}, NULL};

@@ -70,14 +70,6 @@ static const binding keys[] = {
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 
-static const binding *bindings(void) {
-    return keys;
-}
-
-static table *focus(void) {
-    return &rows;
-}
-
 static void draw(area box) {
     table_draw(&rows, box, true);
     if (!rows.filtering && rows.filter.length == 0 && !source_is_stale(&rows.data))
@@ -85,4 +77,4 @@ static void draw(area box) {
                   "LASTS is how long, if the database went away now.");
 }
 
-const screen segments_screen = {"Segments", draw, bindings, focus};
+const screen segments_screen = {"Segments", draw, {keys, &rows}, NULL};

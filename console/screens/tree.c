@@ -110,14 +110,6 @@ static const binding keys[] = {
 };
 // clang-format on
 
-static const binding *bindings(void) {
-    return keys;
-}
-
-static table *focus(void) {
-    return &rows;
-}
-
 static void draw(area box) {
     SCOPED_BUFFER path = {0};
     table_draw(&rows, (area){box.top + 1, 0, box.height - 1, box.width}, true);
@@ -129,4 +121,4 @@ static void draw(area box) {
                 depth + 1, grades.levels, get_number(rows.data.reply, "children_left", 0));
 }
 
-const screen tree_view = {"Tree", draw, bindings, focus};
+const screen tree_view = {"Tree", draw, {keys, &rows}, NULL};

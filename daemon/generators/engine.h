@@ -43,6 +43,7 @@ typedef struct {
 
 typedef struct {
     bool opened, joined, beating, failing, sweeping, sweep_wanted;
+    bool restored; /* and its counters have not all been checked yet */
     int64_t beat_due_ms, beat_began_ms, renewed_ms, reached_ms;
     int64_t swept, rewound, skew_ms;
     int node;

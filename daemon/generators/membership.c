@@ -66,6 +66,38 @@ static void set_node(engine *core, const heartbeat *beat) {
     snowflake_node_changed(core);
 }
 
+typedef struct {
+    job work;
+    int64_t revision, rewound;
+} sweep;
+
+static void sweep_run(job *work, store *on) {
+    sweep *check = (sweep *)work;
+    check->rewound = sweep_counters(on, check->revision);
+}
+
+static void sweep_done(job *work, engine *core) {
+    membership *member = &core->member;
+    member->sweeping = false;
+    member->sweep_wanted |= work->status != DB_OK;
+    if (!member->sweep_wanted) {
+        member->swept = ((sweep *)work)->revision;
+        member->rewound = ((sweep *)work)->rewound;
+        member->restored = false;
+        member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
+    }
+    free(work);
+}
+
+static void start_sweep(engine *core) {
+    sweep *check = allocate(sizeof *check);
+    *check = (sweep){
+        {.lane = LANE_CHANGE, .run = sweep_run, .done = sweep_done}, core->known.revision, 0};
+    core->member.sweeping = true;
+    core->member.sweep_wanted = false;
+    engine_submit(core, &check->work);
+}
+
 static void beat_failed(engine *core, const job *work) {
     membership *member = &core->member;
     if (!member->opened && (work->status == DB_REFUSED || work->status == DB_MISSING))
@@ -99,6 +131,8 @@ static void beat_succeeded(engine *core, const heartbeat *beat) {
         member->skew_ms = core->wall_ms - beat->store_ms;
     core->known.ignores_case = beat->facts.ignores_case;
     membership_apply(core, &beat->changes);
+    if (member->sweep_wanted && !member->sweeping && core->phase == RUNNING)
+        start_sweep(core);
     if (!member->opened) {
         member->opened = true;
         requests_run_again(core);
@@ -114,7 +148,7 @@ static void beat_done(job *work, engine *core) {
         engine_event(core, LEVEL_WARNING, "store_restored",
                      "the store has lost this daemon's last heartbeat: checking every counter");
         member->swept = 0;
-        member->sweep_wanted = true;
+        member->restored = member->sweep_wanted = true;
         core->known.revision = -1;
     }
     if (beat->renewed)
@@ -152,42 +186,9 @@ static void start_beat(engine *core, bool leaving) {
     engine_submit(core, &beat->work);
 }
 
-typedef struct {
-    job work;
-    int64_t revision;
-} sweep;
-
-static void sweep_run(job *work, store *on) {
-    sweep_counters(on, ((sweep *)work)->revision);
-}
-
-static void sweep_done(job *work, engine *core) {
-    membership *member = &core->member;
-    member->sweeping = false;
-    member->sweep_wanted |= work->status != DB_OK;
-    if (!member->sweep_wanted) {
-        member->swept = ((sweep *)work)->revision;
-        member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
-    }
-    free(work);
-}
-
-static void start_sweep(engine *core) {
-    sweep *check = allocate(sizeof *check);
-    *check =
-        (sweep){{.lane = LANE_CHANGE, .run = sweep_run, .done = sweep_done}, core->known.revision};
-    core->member.sweeping = true;
-    core->member.sweep_wanted = false;
-    engine_submit(core, &check->work);
-}
-
 void membership_advance(engine *core) {
-    membership *member = &core->member;
-    if (member->beating || core->now_ms < member->beat_due_ms || core->fatal.status)
-        return;
-    if (member->sweep_wanted && !member->sweeping && member->opened && !member->failing)
-        start_sweep(core);
-    start_beat(core, false);
+    if (!core->member.beating && core->now_ms >= core->member.beat_due_ms && !core->fatal.status)
+        start_beat(core, false);
 }
 
 void membership_leave(engine *core) {

@@ -163,7 +163,8 @@ static enum MHD_Result answer(client *from, const char *path, const char *method
         return turn_away(from, PKSEED_NOT_FOUND, MHD_HTTP_NOT_FOUND, "no such path", NULL, NULL);
     if (kind == ROUTE_JSON ? !text_equal(method, "POST") : !head && !text_equal(method, "GET"))
         return turn_away(from, PKSEED_BAD_REQUEST, MHD_HTTP_METHOD_NOT_ALLOWED,
-                         "this path does not take that method", "Allow", allowed);
+                         kind == ROUTE_JSON ? "this path takes POST" : "this path takes GET",
+                         "Allow", allowed);
     if (kind == ROUTE_METRICS) {
         status_metrics(from->owner->core, &from->reply);
         from->code = MHD_HTTP_OK;

@@ -46,6 +46,9 @@ static bool read_client(keys *ring, char *line, fault *why) {
 static bool read_files(keys *ring, const char *secret_file, const char *clients_file, fault *why) {
     if (!(ring->secret = lines_read_secret(secret_file, why)))
         return false;
+    if (text_equal(strrchr(secret_file, '.'), ".pub"))
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "curve_key_file needs the secret key, NAME.key, not NAME.pub");
     if (!is_key(ring->secret))
         return fail(why, PKSEED_BAD_REQUEST, "%.300s holds no key; 'pkseed keygen' makes one",
                     secret_file);

@@ -9,6 +9,10 @@ enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730 };
 
 static bool store_rewound(const engine *core, buffer *message) {
     int64_t count = core->member.rewound;
+    if (count == 0 && core->member.restored) {
+        buffer_add_text(message, "the store has gone back in time, and counters are being checked");
+        return true;
+    }
     buffer_printf(message, "%jd %s below what was reserved, and stopped", count,
                   count == 1 ? "counter is" : "counters are");
     return count > 0;

@@ -143,7 +143,7 @@ void heartbeat_run(job *work, store *on) {
     }
     beat->store_ms = db_number(state, 0, 1);
     keep_node(beat, on);
-    beat->rewound = db_value(sql, "SELECT COUNT(*) FROM pk_rewound");
+    beat->rewound = rows_count_rewound(sql);
     feed_read(sql, beat->restored ? -1 : beat->revision, &beat->changes);
     if (beat->opened && beat->changes.revision != beat->revision)
         store_describe(on);
@@ -167,7 +167,7 @@ static void sweep_counter(store *on, const char *id, int64_t revision) {
     db_forget(&on->sql);
 }
 
-void sweep_counters(store *on, int64_t revision) {
+int64_t sweep_counters(store *on, int64_t revision) {
     char after[COUNTER_ID_SIZE] = "";
     for (bool more = true; more && db_ok(&on->sql);) {
         json_auto_t *ids = guard_list(on->memory, &on->sql, after);
@@ -177,4 +177,5 @@ void sweep_counters(store *on, int64_t revision) {
             sweep_counter(on, after, revision);
         }
     }
+    return rows_count_rewound(&on->sql);
 }

@@ -28,5 +28,6 @@ typedef struct {
 
 void heartbeat_run(job *work, store *on);
 
-/* Checks every counter that this daemon remembers against the store, flagging the rewound. */
-void sweep_counters(store *on, int64_t revision);
+/* Checks every counter that this daemon remembers against the store, flagging the rewound.
+ * Returns how many are flagged in all. */
+int64_t sweep_counters(store *on, int64_t revision);

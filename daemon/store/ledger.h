@@ -3,9 +3,9 @@
 
 #include "daemon/store/reserve.h"
 
-/* Begins the key of the entry that covers what a counter gave before it became gapless. No
- * request's key has a control character. */
-#define EARLIER_KEY "\t"
+/* No request's key has a control character, so these can begin the keys of our own entries. */
+#define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
+#define MISSING_KEY "\v" /* a number that was missing until it was voided */
 
 #define LEDGER_COLUMNS \
     "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \

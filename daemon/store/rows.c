@@ -142,6 +142,10 @@ bool rows_check_rewind(store *on, row_set *set, fault *why) {
                 set->spec->row);
 }
 
+int64_t rows_count_rewound(db *sql) {
+    return db_value(sql, "SELECT COUNT(*) FROM pk_rewound");
+}
+
 static bool fits(const table_facts *facts, const row_set *set, int64_t value, fault *why) {
     const char *row = set->spec->row;
     const char *advice = facts->narrow ? ": " WIDEN : "";

@@ -45,6 +45,8 @@ void rows_read(store *on, const counter_spec *spec, bool lock, row_set *set);
  * committing, if they are behind what was reserved. */
 bool rows_check_rewind(store *on, row_set *set, fault *why);
 
+int64_t rows_count_rewound(db *sql);
+
 /* What requests, as opposed to operators, may create. */
 typedef struct {
     bool undefined_too;

@@ -21,11 +21,26 @@ static bool raise_and_announce(task *t, row_set *set, int64_t value) {
     return true;
 }
 
+/* Such a type counts in other rows, so changing this one would seem to work and do nothing. */
+static bool is_a_row(task *t, const row_set *set) {
+    const char *name = set->spec->row;
+    char key[NAME_SIZE];
+    serial_type type;
+    json_auto_t *serial = task_definition(t, KIND_SERIAL, name, key);
+    json_auto_t *grades = serial || set->stored ? NULL : task_definition(t, KIND_RULE, name, key);
+    if (!serial_type_from_json(serial, &type, &t->why))
+        return false;
+    return (!grades && !format_is_split(&type.form)) ||
+           fail(&t->why, PKSEED_CONFLICT,
+                "'%.200s' counts in rows named %s: give one of those ('pkseed seeds' lists them)",
+                name, grades ? "TYPE-RULE-PARENT" : "TYPE#PERIOD#SCOPE");
+}
+
 static bool read_named_row(task *t, counter_spec *spec, row_set *set) {
     task_begin(t);
     rows_spec_named(get_text(t->args, "type", ""), t->revision, spec);
     task_read_counter(t, spec, set);
-    return task_may_move(t, spec->row);
+    return is_a_row(t, set) && task_may_move(t, spec->row);
 }
 
 static json_t *row_reply(const row_set *set, int64_t value) {

@@ -38,7 +38,9 @@ void task_touch_rows(task *t, const char *condition) {
 
 /* What a request leaves out stays as it is, on the levels that are kept. */
 static void inherit(const json_t *args, const rule *old, rule *new) {
-    size_t kept = rule_begins(old, new) ? (size_t)old->levels * sizeof(int64_t) : 0;
+    size_t kept = 0;
+    for (int level = 0; level < new->levels && old->width[level] == new->width[level]; level++)
+        kept += sizeof(int64_t);
     if (!json_object_get(args, "start"))
         memcpy(new->start, old->start, kept);
     if (!json_object_get(args, "max"))

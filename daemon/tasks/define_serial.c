@@ -18,11 +18,6 @@ bool check_serial_definition(engine *core, json_t *args, fault *why) {
     return serial_name_is_free(core, get_text(args, "type", ""), why);
 }
 
-/* Whether it counts in rows named TYPE#..., and not in the row TYPE. */
-static bool is_split(const format *form) {
-    return format_is_dated(form) || format_is_scoped(form);
-}
-
 typedef struct {
     char name[NAME_SIZE], key[NAME_SIZE];
     buffer rows; /* the SQL condition for all of its rows */
@@ -38,10 +33,10 @@ static bool was_ever_split(const redefinition *change) {
     json_object_foreach (change->earlier, text, digits) {
         format form;
         fault ignored;
-        if (format_parse(text, &form, &ignored) && is_split(&form))
+        if (format_parse(text, &form, &ignored) && format_is_split(&form))
             return true;
     }
-    return is_split(&change->old.form);
+    return format_is_split(&change->old.form);
 }
 
 static bool read_rows(task *t, redefinition *change) {
@@ -49,9 +44,9 @@ static bool read_rows(task *t, redefinition *change) {
     db_add_like(t->sql, &split, "type", "", change->name, "#%");
     bool any = db_value(t->sql, "SELECT 1 FROM pk_seed WHERE %-s LIMIT 1", split.data);
     change->has_split_rows = any && was_ever_split(change);
-    if (is_split(&change->new.form) && strchr(change->name, '#'))
+    if (format_is_split(&change->new.form) && strchr(change->name, '#'))
         return fail(&t->why, PKSEED_BAD_REQUEST, "a type with periods or scopes cannot have '#'");
-    if (is_split(&change->new.form) && any && !change->has_split_rows)
+    if (format_is_split(&change->new.form) && any && !change->has_split_rows)
         return fail(&t->why, PKSEED_CONFLICT,
                     "other types are named '%.200s#...', where its periods and scopes would go",
                     change->name);
@@ -69,7 +64,7 @@ static bool check_format(task *t, redefinition *change) {
     const format *old = &change->old.form, *new = &change->new.form;
     if (text_equal(old->text, new->text))
         return true;
-    if (is_split(old) ? change->has_split_rows : change->plain_value > 0)
+    if (format_is_split(old) ? change->has_split_rows : change->plain_value > 0)
         json_object_set_new(change->earlier, old->text,
                             json_integer(snprintf(NULL, 0, "%jd", change->plain_value)));
     if (json_object_size(change->earlier) > EARLIER_MAX)

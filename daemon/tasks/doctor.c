@@ -85,8 +85,8 @@ static void check_replication(task *t, finding *found) {
 }
 
 static void check_rewinds(task *t, finding *found) {
-    int64_t count = db_value(t->sql, "SELECT COUNT(*) FROM pk_rewound");
-    buffer_printf(&found->detail, "%jd counters are known to be rewound", count);
+    int64_t count = rows_count_rewound(t->sql);
+    buffer_printf(&found->detail, "counters known to be rewound: %jd", count);
     found->fix = count ? "run 'pkseed recover'" : NULL;
 }
 

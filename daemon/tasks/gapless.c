@@ -13,7 +13,7 @@ static json_t *gapless_definition(task *t, serial_type *type) {
     if (!serial_type_from_json(stored, type, &t->why))
         return NULL;
     if (type->mode != MODE_GAPLESS)
-        return task_refuse(t, stored ? PKSEED_CONFLICT : PKSEED_NOT_FOUND,
+        return task_refuse(t, PKSEED_CONFLICT,
                            "'%.200s' is not defined as gapless, so it has no ledger", name);
     return json_incref(stored);
 }
@@ -56,20 +56,39 @@ static void print_entry(const db_rows *entries, size_t i, int64_t number, char *
     shape_print(&form, number, value);
 }
 
-static bool was_issued_under(task *t, const char *text, series *counted, int64_t *number) {
+/* A number whose entry was lost in a restore gets one, so that voiding can account for it. */
+static void enter_missing(task *t, const series *counted, const format_reading *reading) {
+    char type_key[NAME_SIZE], space[COUNTER_ID_SIZE];
+    SCOPED_BUFFER key = {0};
+    store_key(t->on->facts.ignores_case, get_text(t->args, "type", ""), type_key);
+    ledger_space(KIND_SERIAL, type_key, space);
+    buffer_printf(&key, MISSING_KEY "%s %jd", counted->key, reading->number);
+    db_change(t->sql,
+              "INSERT INTO pk_ledger (" LEDGER_COLUMNS
+              ") VALUES (%s, %s, 'missing', %s, %jd, %jd, %s, %s, %jd, %jd, NULL)",
+              space, key.data, counted->key, reading->number, reading->number,
+              reading->printed.prefix, reading->printed.suffix, (int64_t)reading->printed.width,
+              t->now_ms);
+}
+
+static bool find_number(task *t, const char *text, int64_t start, series *counted,
+                        int64_t *number) {
     const char *value = get_text(t->args, "value", "");
     char printed[PKSEED_VALUE_SIZE];
     format form;
     format_reading reading;
     if (!format_parse(text, &form, &t->why) || !format_read(&form, value, &reading) ||
-        !find_series(t, reading.period, reading.scope, counted))
+        !find_series(t, reading.period, reading.scope, counted) || reading.number < start ||
+        reading.number > counted->value)
         return false;
     *number = reading.number;
     const db_rows *entry = entries_above(t, counted, *number - 1, 1);
-    if (entry->count == 0 || db_number(entry, 0, 0) > *number || is_earlier(entry, 0))
-        return false;
+    if (entry->count == 0 || db_number(entry, 0, 0) > *number) {
+        enter_missing(t, counted, &reading);
+        return true;
+    }
     print_entry(entry, 0, *number, printed);
-    return text_equal(printed, value);
+    return !is_earlier(entry, 0) && text_equal(printed, value);
 }
 
 json_t *task_void(task *t) {
@@ -81,11 +100,11 @@ json_t *task_void(task *t) {
     json_auto_t *stored = gapless_definition(t, &type);
     if (!stored)
         return NULL;
-    bool found = was_issued_under(t, type.form.text, &counted, &number);
+    bool found = find_number(t, type.form.text, type.start, &counted, &number);
     const char *text;
     const json_t *digits;
     json_object_foreach (json_object_get(stored, "earlier"), text, digits) {
-        found = found || was_issued_under(t, text, &counted, &number);
+        found = found || find_number(t, text, type.start, &counted, &number);
     }
     if (!found)
         return task_refuse(t, PKSEED_NOT_FOUND, "'%s' is not in the ledger of this type", value);
@@ -149,6 +168,9 @@ static void describe_number(json_t *row, const db_rows *entries, size_t i, int64
         json_object_set_new(row, "state", json_string("missing"));
     } else if (is_earlier(entries, i)) {
         json_object_set_new(row, "state", json_string("earlier"));
+    } else if (text_starts(db_text(entries, i, 5), MISSING_KEY)) {
+        print_entry(entries, i, number, value);
+        json_object_set_new(row, "value", text_json(value));
     } else {
         print_entry(entries, i, number, value);
         text_time(when, db_number(entries, i, 6));

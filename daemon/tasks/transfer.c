@@ -124,7 +124,7 @@ static void read_past(task *t, const table *from, const json_t *after, int same,
 }
 
 static json_t *list_tables(task *t) {
-    if (db_value(t->sql, "SELECT COUNT(*) FROM pk_rewound") > 0)
+    if (rows_count_rewound(t->sql) > 0)
         return task_refuse(t, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
     json_t *names = json_array();

@@ -126,20 +126,22 @@ def frozen(bench: Bench, report: Report) -> None:
                    name="database frozen")
 
 
+def together(bench: Bench, daemons: list[Daemon], flags: str) -> Figures:
+    """Rates add up, and a latency is the worst daemon's."""
+    with ThreadPoolExecutor() as pool:
+        parts = list(pool.map(lambda each: clean(bench.load(each.endpoint, flags)), daemons))
+    columns = {field: [part[field] for part in parts] for field in parts[0]}
+    return {field: max(each) if field.endswith("_us") else sum(each) for field, each in columns.items()}
+
+
 def scale_out(bench: Bench, report: Report) -> None:
     store = bench.mariadb()
     daemons = [bench.daemon(store.url) for _ in range(3)]
     daemons[0].ok("serial.define", type="strict", mode="strict")
     earlier = 0
     for name in "cached", "strict":
-        def measure(count: int, name: str = name) -> Measure:
-            def run() -> Figures:
-                with ThreadPoolExecutor() as pool:
-                    parts = list(pool.map(lambda each: clean(bench.load(
-                        each.endpoint, f"--type {name} --clients {48 // count}")), daemons[:count]))
-                return {field: (max if field.endswith("us") else sum)(part[field] for part in parts)
-                        for field in parts[0]}
-            return run
+        def measure(count: int) -> Measure:
+            return lambda: together(bench, daemons[:count], f"--type {name} --clients {48 // count}")
         report.compare(f"{name}, 48 clients, one store", measure(1), ("2 daemons", measure(2), None),
                        ("3 daemons", measure(3), None), name="1 daemon")
         values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons) - earlier

@@ -68,6 +68,7 @@ def test_curve(start, make, folder):
     assert pkseed("--endpoint", endpoint, *keys, "serial", "s").stdout == "000001\n"
     assert "key_refused" in daemon.log() and secret["server"].decode() not in daemon.log()
     daemon.stop()
+    assert "secret key" in make(None, *flags, "--curve-key-file", f"{folder}/server.pub").fails_to_start()
     (folder / "clients").write_bytes(public["read"] + b" read\nshort admin\n")
     assert "line 2" in make(None, *flags).fails_to_start()
 

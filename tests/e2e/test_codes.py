@@ -100,8 +100,8 @@ def test_a_rule_in_use_only_gains_levels(start, store):
     assert eventually(lambda: stale.ask("code", type="d", parent="010101").get("ids")) == ["010101001"]
     for change in ({"rule": "2|2|2"}, {"rule": "2|2|3|3"}, {"rule": "2|2|2|3", "start": [2, 1, 1, 1]}):
         daemon.refused("conflict", "rule.define", type="d", **change)
-    daemon.ok("rule.define", type="unused", rule="2")
-    assert daemon.ok("rule.define", type="unused", rule="3")["changed"]
+    daemon.ok("rule.define", type="unused", rule="2|2|2", start=[10, 5, 1])
+    assert daemon.ok("rule.define", type="unused", rule="2|3")["start"] == [10, 1]
 
 
 def test_explain(daemon):

@@ -107,7 +107,7 @@ def test_raising_and_resetting_ask_first(console, daemon, store):
     terminal.press("2")
     terminal.shows(">user")
     terminal.press("+", "150")
-    terminal.shows("never goes down")
+    terminal.shows("Raise user, now at 200", "never goes down")
     terminal.press("0", "Enter")
     terminal.shows("[ Cancel ]", "from 200 to 1500")
     terminal.press("Enter", "+", "2500", "Enter", "Tab", "Enter")

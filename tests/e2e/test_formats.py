@@ -126,3 +126,13 @@ def test_a_damaged_definition_stops_its_type_alone(daemon, store):
     store.sql("UPDATE pk_definition SET body = '{'")
     assert "damaged" in daemon.start().refused("conflict", "serial", type="t")
     assert daemon.one("serial", type="other") == "000001"
+
+
+def test_raising_a_type_that_counts_in_other_rows_is_refused(daemon, store):
+    daemon.ok("serial.define", type="t", format=DAILY)
+    daemon.ok("rule.define", type="d", rule="2")
+    assert "TYPE#PERIOD" in daemon.refused("conflict", "seed.raise", type="t", value=9)
+    assert "TYPE-RULE" in daemon.refused("conflict", "seed.raise", type="d", value=9)
+    daemon.refused("conflict", "seed.reset", type="t", confirm="t")
+    daemon.ok("seed.raise", type="t#2025-02-25", value=9)
+    assert daemon.one("serial", type="t", date="2025-02-25") == "202502250010"

@@ -102,6 +102,8 @@ def test_void_and_audit(daemon, store, folder):
     store.sql("DELETE FROM pk_ledger WHERE request_key = 'c'")
     assert "missing: 1" in daemon.command(*words, status=1).stdout
     assert daemon.ok("serial.audit", **where)["rows"][2] == {"number": 3, "state": "missing"}
+    daemon.command("void", "inv", "INV-a-1-2025-000003", "lost in a restore")
+    assert "whole: yes\nissued: 1\nvoid: 2" in daemon.command(*words).stdout
 
 
 def test_a_series_can_become_gapless_and_then_stays_so(daemon):

@@ -82,3 +82,11 @@ def test_starting_again_on_purpose_needs_confirming_and_is_no_rewind(start, stor
     daemon.command("reset", "t", "--confirm", "t")
     assert daemon.one("serial", type="t") == "000001"
     assert other.start().one("serial", type="t") == "000201"
+
+
+def test_a_daemon_started_on_a_restored_store_never_looks_healthy(daemon, store):
+    store.back_up()
+    daemon.one("code", **CODE)
+    daemon.stop()
+    store.restore()
+    assert "store_rewound" in daemon.start().alerts()

@@ -46,7 +46,7 @@ def ask_for_ever(path: Path, endpoints: list[str], spaces: list[str], stop: Even
         while not stop.is_set():
             space, turn = rng.choice(spaces), turn + 1
             key = f"{path.name}-{turn}" if space == "gapless" else ""
-            request = {**SPACES[space][0], "count": rng.randint(1, SPACES[space][1])}
+            request: dict[str, Any] = {**SPACES[space][0], "count": rng.randint(1, SPACES[space][1])}
             if key:
                 request["key"] = key
             while True:
