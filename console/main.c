@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CONNECT_MS = 1000 };
+enum { CONNECT_MS = 2000 };
 
 static const char *option_or_variable(const invocation *call, const char *name,
                                       const char *variable) {
@@ -35,7 +35,7 @@ static bool connect_client(invocation *call, fault *why) {
     bool slow = call->op && call->op->traits & TRAIT_SLOW;
     pkseed_set_deadline(call->client,
                         (int)get_number(call->options, "timeout", slow ? SLOW_DEADLINE_MS : 10000),
-                        CONNECT_MS);
+                        (int)get_number(call->options, "timeout", CONNECT_MS));
     return use_keys(call, why);
 }
 

@@ -8,7 +8,7 @@ const field global_options[] = {
     {"endpoint", FIELD_GRAMMAR, false, 0, 0, "the daemon; several with commas between (PKSEED_ENDPOINT)"},
     {"json", FIELD_FLAG, false, 0, 0, "print the reply as JSON"},
     {"readonly", FIELD_FLAG, false, 0, 0, "allow no issuing and no change"},
-    {"timeout", FIELD_NUMBER, false, 1, INT32_MAX, "ms to wait for a reply (10000)"},
+    {"timeout", FIELD_NUMBER, false, 1, INT32_MAX, "ms to wait (2000 for the daemon, 10000 for its reply)"},
     FILE_OPTION("server_key", "the file of the daemon's public key (PKSEED_SERVER_KEY)"),
     FILE_OPTION("client_key", "the file of this client's secret key (PKSEED_CLIENT_KEY)"),
     {"help", FIELD_FLAG, false, 0, 0, "this help, or a command's"},

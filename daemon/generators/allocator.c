@@ -36,6 +36,12 @@ counter *allocator_counter(engine *core, definition_kind kind, const char *type,
         row = allocator_spelling(core, row);
     catalog_key(&core->known, kind, row, key);
     counter *tally = find_key(&core->counters, kind, key);
+    if (tally && kind != KIND_LAYOUT &&
+        (tally->kind != kind || !store_same_key(core->known.ignores_case, tally->type, type))) {
+        fault_set(why, PKSEED_CONFLICT, "the row '%.200s' is in use for the type '%.200s'",
+                  tally->name, tally->type);
+        return NULL;
+    }
     if (tally)
         return tally;
     counter **table = table_of(&core->counters, kind);

@@ -14,8 +14,25 @@ bool code_prepare(const counter *tally, const definition *known, reservation *as
     return true;
 }
 
+/* A type without a definition goes by the table's spelling of it, which may have one. */
+static const char *stored_type(const engine *core, const json_t *args, rule_row_parts *parts) {
+    const char *type = get_text(args, "type", "");
+    char text[RULE_SIZE], row[NAME_SIZE];
+    fault ignored;
+    if (!core->counters.aliases || catalog_find(&core->known, KIND_RULE, type) ||
+        !rule_parse(get_text(args, "rule", ""), &parts->grades, &ignored))
+        return type;
+    rule_print(&parts->grades, parts->grades.levels, text);
+    return rule_row(type, text, get_text(args, "parent", ""), row, &ignored) &&
+                   rule_split_row(allocator_spelling(core, row), parts)
+               ? parts->type
+               : type;
+}
+
 static bool order_codes(engine *core, request *r, fault *why) {
-    const char *type = get_text(r->args, "type", ""), *parent = get_text(r->args, "parent", "");
+    rule_row_parts respelled;
+    const char *type = stored_type(core, r->args, &respelled),
+               *parent = get_text(r->args, "parent", "");
     char text[RULE_SIZE], row[NAME_SIZE], arguments[200];
     definition *known;
     rule grades;

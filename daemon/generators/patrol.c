@@ -41,8 +41,7 @@ static void retire(engine *core, counter *tally, hand_back **giving) {
             *giving = allocate(sizeof **giving);
             **giving = (hand_back){
                 .work = {.lane = LANE_RESERVE, .run = hand_back_run, .done = hand_back_done},
-                .tails = allocate(VISITS * sizeof(tail)),
-                .revision = core->known.revision};
+                .tails = allocate(VISITS * sizeof(tail))};
         }
         (*giving)->tails[(*giving)->count++] =
             (tail){tally->kind, duplicate(tally->name), tally->reserved, tally->version, back_to};

@@ -42,11 +42,7 @@ static void gather_orders(engine *core, ticket *out) {
     int64_t numbers = 0;
     request *r;
     while ((r = out->tally->waiters) && count < ORDERS_MAX && numbers < COUNT_MAX) {
-        if (!r->order) {
-            request_refuse(core, r, PKSEED_CONFLICT,
-                           "the table's collation makes this the row of an uncached counter");
-            continue;
-        }
+
         if (!request_may_reply(core, r))
             continue;
         request_wait_in(r, NULL);

@@ -14,7 +14,7 @@ definition *serial_parent_type(const engine *core, const char *row) {
         return NULL;
     text_copy(type, MIN((size_t)(mark - row) + 1, sizeof type), row);
     definition *known = catalog_find(&core->known, KIND_SERIAL, type);
-    return known && format_is_split(&known->serial.form) ? known : NULL;
+    return known && known->serial.owns_split_rows ? known : NULL;
 }
 
 bool serial_name_is_free(const engine *core, const char *type, fault *why) {

@@ -78,8 +78,8 @@ void status_metrics(const engine *core, buffer *out) {
          HASH_COUNT(core->counters.seeds)},
         {"pkseed_counters_rewound", "gauge", "Counters stopped until a recovery.", NULL,
          (double)core->member.rewound},
-        {"pkseed_fullest_counter_ratio", "gauge", "The largest share that a counter has used.",
-         NULL, core->counters.fullest.share},
+        {"pkseed_highest_used_ratio", "gauge", "The largest share that a counter has used.", NULL,
+         core->counters.fullest.share},
         {"pkseed_node", "gauge", "The snowflake node, or -1.", NULL, core->member.node},
         {"pkseed_alert", "gauge", "Whether each alert is on.", write_alerts, 0},
     };

@@ -27,7 +27,8 @@ json_t *change_read_definition(db *sql, definition_kind kind, const char *key) {
 
 void change_write_definition(db *sql, int64_t revision, definition_kind kind, const char *key,
                              const json_t *body) {
-    char *text = body ? must_have(json_dumps(body, JSON_COMPACT)) : duplicate("{}");
+    char *text =
+        body ? must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY)) : duplicate("{}");
     db_change(sql, "REPLACE INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
               kind_names[kind], key, text, revision);
     free(text);

@@ -10,6 +10,15 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
     *parsed = plain_serial;
     if (!format_parse(get_text(object, "format", ""), &parsed->form, why))
         return false;
+    parsed->owns_split_rows = format_is_split(&parsed->form);
+    const char *text;
+    const json_t *digits;
+    json_object_foreach (json_object_get(object, "earlier"), text, digits) {
+        format earlier;
+        if (!format_parse(text, &earlier, why))
+            return false;
+        parsed->owns_split_rows |= format_is_split(&earlier);
+    }
     const char *mode = get_text(object, "mode", mode_names[MODE_CACHED]);
     while (parsed->mode < MODE_COUNT && strcasecmp(mode, mode_names[parsed->mode]) != 0)
         parsed->mode++;

@@ -10,7 +10,7 @@ typedef enum {
     KIND_RULE,
     KIND_LAYOUT,
     KIND_RAISED, /* a counter was raised by hand: drop what is cached below it */
-    KIND_RESET,  /* a counter was started again on purpose: that is no rewind */
+    KIND_RESET,  /* a counter was started again, which is no rewind; the body is a rising stamp */
     KIND_SWEEP,  /* compare every remembered counter with the store */
     KIND_COUNT
 } definition_kind;
@@ -28,6 +28,7 @@ typedef struct {
     format form;
     char zone[64];
     serial_mode mode;
+    bool owns_split_rows; /* this format, or an earlier one, counts in rows named TYPE#... */
     int64_t start;
     int64_t step, max_step; /* 0 leaves them to the daemon's settings */
 } serial_type;

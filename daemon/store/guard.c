@@ -101,7 +101,7 @@ guard_mark guard_read(guard *memory, db *caller, const char *counter) {
     if (memory->unwritable[0])
         db_fail(sql, DB_FAILED, "%s", memory->unwritable);
     const db_rows *row =
-        db_query(sql, "SELECT value, revision FROM reached WHERE counter = %s", counter);
+        db_query(sql, "SELECT value, reset FROM reached WHERE counter = %s", counter);
     guard_mark mark = {db_number(row, 0, 0), db_number(row, 0, 1)};
     leave(memory, caller);
     return mark;
@@ -110,14 +110,14 @@ guard_mark guard_read(guard *memory, db *caller, const char *counter) {
 void guard_raise(guard *memory, db *caller, const char *counter, guard_mark mark) {
     db_change(enter(memory),
               "INSERT INTO reached VALUES (%s, %jd, %jd) ON CONFLICT (counter) DO UPDATE"
-              " SET value = max(value, excluded.value), revision = excluded.revision",
-              counter, mark.value, mark.revision);
+              " SET value = max(excluded.value, iif(excluded.reset > reset, 0, value)),"
+              " reset = max(excluded.reset, reset)",
+              counter, mark.value, mark.reset);
     leave_written(memory, caller);
 }
 
-void guard_lower(guard *memory, db *caller, const char *counter, guard_mark mark) {
-    db_change(enter(memory), "REPLACE INTO reached VALUES (%s, %jd, %jd)", counter, mark.value,
-              mark.revision);
+void guard_lower(guard *memory, db *caller, const char *counter, int64_t value) {
+    db_change(enter(memory), "UPDATE reached SET value = %jd WHERE counter = %s", value, counter);
     leave_written(memory, caller);
 }
 

@@ -11,7 +11,8 @@ enum { OWNER_SIZE = 33, GUARD_FORMAT = 1 };
 typedef struct guard guard;
 
 typedef struct {
-    int64_t value, revision;
+    int64_t value;
+    int64_t reset; /* the stamp of the counter's last reset; a later one voids the mark */
 } guard_mark;
 
 /* Creates the file if there is none. NULL for `path` keeps it in memory, for tests. */
@@ -20,7 +21,7 @@ void guard_close(guard *memory);
 
 guard_mark guard_read(guard *memory, db *caller, const char *counter);
 void guard_raise(guard *memory, db *caller, const char *counter, guard_mark mark);
-void guard_lower(guard *memory, db *caller, const char *counter, guard_mark mark);
+void guard_lower(guard *memory, db *caller, const char *counter, int64_t value);
 
 /* The next counters' names in order, as a JSON array. */
 json_t *guard_list(guard *memory, db *caller, const char *after);

@@ -5,15 +5,6 @@
 
 #include <stdlib.h>
 
-static bool is_alias(const store *on, const row_set *set) {
-    char asked[NAME_SIZE], stored[NAME_SIZE];
-    if (!set->stored)
-        return false;
-    store_key(on->facts.ignores_case, set->spec->row, asked);
-    store_key(on->facts.ignores_case, set->stored, stored);
-    return !text_equal(asked, stored);
-}
-
 static bool has_keys(const reservation *asked) {
     for (int i = 0; i < asked->order_count; i++)
         if (asked->orders[i].key)
@@ -90,12 +81,13 @@ static reserve_outcome reserve(reservation *asked, store *on) {
         feed_read(sql, asked->spec.revision, &asked->changes);
         return RESERVE_STALE;
     }
-    if (is_alias(on, &set)) {
+    if (!rows_check_rewind(on, &set, &asked->refusal))
+        return RESERVE_REFUSED;
+    if (set.stored && !store_same_key(on->facts.ignores_case, asked->spec.row, set.stored)) {
         text_copy(asked->stored, sizeof asked->stored, set.stored);
         return RESERVE_ALIAS;
     }
-    if (!rows_check_rewind(on, &set, &asked->refusal))
-        return RESERVE_REFUSED;
+
     asked->below = set.value;
     asked->ceiling = set.ceiling;
     if (asked->orders)
@@ -111,9 +103,10 @@ static reserve_outcome reserve(reservation *asked, store *on) {
         ledger_record(on, asked);
     }
     asked->version = set.version;
+    bool own_row_is_at_last = asked->last > set.value || (set.stored && set.found->count == 1);
     /* A commit whose outcome is unknown fails the job, and its range is never used. */
-    if (db_commit(sql) && asked->last > 0)
-        rows_remember(on, &asked->spec, asked->last);
+    if (db_commit(sql) && own_row_is_at_last)
+        rows_remember(on, &set, asked->last);
     return RESERVED;
 }
 
@@ -149,7 +142,7 @@ void hand_back_run(job *work, store *on) {
         /* Before the commit: a guard above the row would read as a rewind. */
         char id[COUNTER_ID_SIZE];
         rows_id(on, unused->kind, unused->row, id);
-        guard_lower(on->memory, sql, id, (guard_mark){unused->back_to, giving->revision});
+        guard_lower(on->memory, sql, id, unused->back_to);
     }
     db_commit(sql);
 }

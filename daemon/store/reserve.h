@@ -63,7 +63,6 @@ typedef struct {
     job work;
     tail *tails;
     int count;
-    int64_t revision;
 } hand_back;
 
 void hand_back_run(job *work, store *on);

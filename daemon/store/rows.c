@@ -27,25 +27,53 @@ void rows_spec_of_id(const char *id, int64_t revision, counter_spec *spec) {
         spec->kind = KIND_LAYOUT;
 }
 
-typedef struct {
-    buffer names, ids; /* as SQL lists */
-} twin_lists;
-
-static void add_twin(store *on, const char *row, twin_lists *lists, row_set *set) {
-    char id[COUNTER_ID_SIZE];
-    const char *comma = lists->names.length ? "," : "";
-    rows_id(on, set->spec->kind, row, id);
-    db_add(&on->sql, &lists->names, "%-s%s", comma, row);
-    db_add(&on->sql, &lists->ids, "%-s%s", comma, id);
-    guard_mark mark = guard_read(on->memory, &on->sql, id);
-    set->remembered = MAX(set->remembered, mark.value);
+static bool has_collation(const store *on) {
+    const char *collation = on->facts.collation;
+    return on->sql.driver == &db_mysql && strchr(collation, '_') && !strstr(collation, "_bin");
 }
 
-static void list_twins(store *on, twin_lists *lists, row_set *set) {
-    const counter_spec *spec = set->spec;
+void rows_add_as_name(const store *on, buffer *out, const char *column) {
+    const char *collation = on->facts.collation;
+    if (has_collation(on))
+        buffer_printf(out, "CONVERT(%s USING %.*s) COLLATE %s", column,
+                      (int)strcspn(collation, "_"), collation, collation);
+    else
+        buffer_add_text(out, column);
+}
+
+bool rows_check_spelling(store *on, definition_kind kind, const char *type_key, fault *why) {
+    SCOPED_BUFFER name = {0};
+    if (!has_collation(on))
+        return true;
+    rows_add_as_name(on, &name, "name");
+    const db_rows *other = db_query(
+        &on->sql, "SELECT name FROM pk_definition WHERE kind = %s AND name <> %s AND %-s = %s",
+        kind_names[kind], type_key, name.data, type_key);
+    return other->count == 0 ||
+           fail(why, PKSEED_CONFLICT,
+                "pk_seed takes '%.200s' for the defined type '%.200s': spell it that way", type_key,
+                db_text(other, 0, 0));
+}
+
+typedef struct {
+    buffer names, ids; /* as SQL lists */
+    guard_mark marks[2 * RULE_LEVELS];
+    int count;
+} twin_list;
+
+static void add_twin(store *on, const counter_spec *spec, const char *row, twin_list *twins) {
+    char id[COUNTER_ID_SIZE];
+    const char *comma = twins->count ? "," : "";
+    rows_id(on, spec->kind, row, id);
+    db_add(&on->sql, &twins->names, "%-s%s", comma, row);
+    db_add(&on->sql, &twins->ids, "%-s%s", comma, id);
+    twins->marks[twins->count++] = guard_read(on->memory, &on->sql, id);
+}
+
+static void list_twins(store *on, const counter_spec *spec, twin_list *twins) {
     rule_row_parts parts;
     if (spec->kind != KIND_RULE || !rule_split_row(spec->row, &parts)) {
-        add_twin(on, spec->row, lists, set);
+        add_twin(on, spec, spec->row, twins);
         return;
     }
     int fewest = spec->defined ? parts.depth + 1 : parts.grades.levels;
@@ -54,11 +82,27 @@ static void list_twins(store *on, twin_lists *lists, row_set *set) {
         fault too_long;
         rule_print(&parts.grades, levels, text);
         if (rule_row(parts.type, text, parts.parent, row, &too_long))
-            add_twin(on, row, lists, set);
+            add_twin(on, spec, row, twins);
         memcpy(text + strlen(text), "|", 2);
         if (rule_row(parts.type, text, parts.parent, row, &too_long))
-            add_twin(on, row, lists, set);
+            add_twin(on, spec, row, twins);
     }
+}
+
+/* Four columns that ride on the read: stale, flagged, read-only, and the last reset. */
+static void add_checks(const store *on, const counter_spec *spec, const char *ids, buffer *out) {
+    char parent[NAME_SIZE]; /* a definition of TYPE may take over the names TYPE#... */
+    text_copy(parent, strcspn(spec->type_key, "#") + 1, spec->type_key);
+    db_add(&on->sql, out,
+           "(SELECT COUNT(*) FROM pk_definition WHERE kind = %s AND name IN (%s, %s) AND revision "
+           "> %jd),"
+           " (SELECT COUNT(*) FROM pk_rewound WHERE ",
+           kind_names[spec->kind], spec->type_key, parent, spec->revision);
+    rows_add_as_name(on, out, "counter");
+    db_add(&on->sql, out,
+           " IN (%-s)), %-s, (SELECT MAX(CAST(body AS SIGNED)) FROM pk_definition WHERE kind = %s "
+           "AND name IN (%-s))",
+           ids, on->sql.driver->read_only, kind_names[KIND_RESET], ids);
 }
 
 static int64_t column_ceiling(const store *on, const counter_spec *spec) {
@@ -67,26 +111,26 @@ static int64_t column_ceiling(const store *on, const counter_spec *spec) {
 
 void rows_read(store *on, const counter_spec *spec, bool lock, row_set *set) {
     db *sql = &on->sql;
-    twin_lists lists = {0};
+    twin_list twins = {0};
     SCOPED_BUFFER checks = {0};
     *set = (row_set){.spec = spec};
     /* The guard is read first: read second, it could hold another worker's later reservation. */
-    list_twins(on, &lists, set);
-    db_add(sql, &checks,
-           "(SELECT COUNT(*) FROM pk_definition WHERE kind = %s AND name = %s AND revision > %jd),"
-           " (SELECT COUNT(*) FROM pk_rewound WHERE counter IN (%-s)), %-s",
-           kind_names[spec->kind], spec->type_key, spec->revision, buffer_text(&lists.ids),
-           sql->driver->read_only);
+    list_twins(on, spec, &twins);
+    add_checks(on, spec, buffer_text(&twins.ids), &checks);
     set->found =
         db_query(sql, "SELECT type, value, version, type = %s, %-s FROM %-s WHERE type IN (%-s)%-s",
-                 spec->row, checks.data, rows_table(spec->kind), buffer_text(&lists.names),
+                 spec->row, checks.data, rows_table(spec->kind), buffer_text(&twins.names),
                  lock ? sql->driver->lock_to_write : "");
-    buffer_free(&lists.names);
-    buffer_free(&lists.ids);
+    buffer_free(&twins.names);
+    buffer_free(&twins.ids);
     const db_rows *state =
         set->found->count || !lock ? set->found : db_query(sql, "SELECT 0,0,0,0, %-s", checks.data);
     set->stale = db_number(state, 0, 4);
     set->flagged = db_number(state, 0, 5);
+    set->reset = db_number(state, 0, 7);
+    for (int i = 0; i < twins.count; i++)
+        if (twins.marks[i].reset >= set->reset)
+            set->remembered = MAX(set->remembered, twins.marks[i].value);
     if (db_number(state, 0, 6)) { /* which would not stop a privileged account from writing */
         db_fail(sql, DB_FAILED, "the server is read-only");
         sql->dropped = true;
@@ -103,26 +147,16 @@ void rows_read(store *on, const counter_spec *spec, bool lock, row_set *set) {
     set->ceiling = column_ceiling(on, spec);
 }
 
-/* Whether the counter is lower on purpose: handed back a moment ago, or started again. */
-static bool lowered_on_purpose(store *on, const row_set *set, const char *id) {
-    db *sql = &on->sql;
-    guard_mark mark = guard_read(on->memory, sql, id);
-    if (set->spec->kind != KIND_RULE && mark.value <= set->value)
-        return true;
-    int64_t reset =
-        db_value(sql, "SELECT revision FROM pk_definition WHERE kind = %s AND name = %s",
-                 kind_names[KIND_RESET], id);
-    if (reset <= mark.revision || !db_ok(sql))
-        return false;
-    guard_lower(on->memory, sql, id, (guard_mark){0, reset});
-    return true;
+/* Another of our workers may have handed a tail back while we waited for the row's lock. */
+static bool just_handed_back(store *on, const row_set *set, const char *id) {
+    return set->spec->kind != KIND_RULE && guard_read(on->memory, &on->sql, id).value <= set->value;
 }
 
 bool rows_check_rewind(store *on, row_set *set, fault *why) {
     db *sql = &on->sql;
     char id[COUNTER_ID_SIZE];
     rows_id(on, set->spec->kind, set->spec->row, id);
-    bool behind = set->value < set->remembered && !lowered_on_purpose(on, set, id);
+    bool behind = set->value < set->remembered && !just_handed_back(on, set, id);
     if (!behind && !set->flagged)
         return true;
     if (behind) {
@@ -182,6 +216,8 @@ bool rows_may_create(store *on, const counter_spec *spec, creation_policy policy
     if (!spec->defined && !policy.undefined_too)
         return fail(why, PKSEED_NOT_FOUND,
                     "'%.200s' does not exist, and auto_create is off: define it first", spec->row);
+    if (!spec->defined && !rows_check_spelling(on, spec->kind, spec->type_key, why))
+        return false;
     return db_change(&on->sql,
                      "UPDATE pk_meta SET value = value + 1 WHERE name = 'created' AND value < %jd",
                      policy.most) == 1 ||
@@ -211,11 +247,10 @@ bool rows_write(store *on, row_set *set, int64_t value, fault *why) {
     return true;
 }
 
-void rows_remember(store *on, const counter_spec *spec, int64_t value) {
+void rows_remember(store *on, const row_set *set, int64_t value) {
     char id[COUNTER_ID_SIZE];
-    rows_id(on, spec->kind, spec->row, id);
-    if (db_ok(&on->sql))
-        guard_raise(on->memory, &on->sql, id, (guard_mark){value, spec->revision});
+    rows_id(on, set->spec->kind, set->spec->row, id);
+    guard_raise(on->memory, &on->sql, id, (guard_mark){value, set->reset});
 }
 
 int64_t rows_base(const row_set *set) {

@@ -25,6 +25,7 @@ typedef struct {
     int64_t version;      /* of the row itself; after a write, the new one */
     int64_t ceiling;      /* the spec's, or the column's if that is lower */
     int64_t remembered;   /* the highest that this daemon has reserved */
+    int64_t reset;        /* the stamp of its last reset, or 0 */
     bool stale;           /* its definition has changed since */
     bool flagged;         /* a daemon has found it rewound */
 } row_set;
@@ -37,6 +38,13 @@ void rows_id(const store *on, definition_kind kind, const char *row, char id[COU
 /* The counter with this name or id, whatever defines it. */
 void rows_spec_named(const char *row, int64_t revision, counter_spec *spec);
 void rows_spec_of_id(const char *id, int64_t revision, counter_spec *spec);
+
+/* Adds a column of ours as an expression that compares as pk_seed.type does. */
+void rows_add_as_name(const store *on, buffer *out, const char *column);
+
+/* Refuses a type that the table's collation equates with a defined type of another spelling. The
+ * two would share rows, and not their definition. */
+bool rows_check_spelling(store *on, definition_kind kind, const char *type_key, fault *why);
 
 /* `lock` needs a transaction. */
 void rows_read(store *on, const counter_spec *spec, bool lock, row_set *set);
@@ -63,7 +71,7 @@ bool rows_fit(store *on, const row_set *set, int64_t value, fault *why);
 bool rows_write(store *on, row_set *set, int64_t value, fault *why);
 
 /* After the commit, and before anything is issued. */
-void rows_remember(store *on, const counter_spec *spec, int64_t value);
+void rows_remember(store *on, const row_set *set, int64_t value);
 
 /* The highest number that is not available. */
 int64_t rows_base(const row_set *set);

@@ -1,11 +1,17 @@
 #include "daemon/store/store.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 enum { RACES_MAX = 8 };
 
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]) {
     (ignores_case ? text_fold : text_copy)(key, NAME_SIZE, name);
+}
+
+bool store_same_key(bool ignores_case, const char *a, const char *b) {
+    return (ignores_case ? strcasecmp : strcmp)(a, b) == 0;
 }
 
 static void check_usable(db *sql, const table_facts *facts) {
@@ -54,7 +60,7 @@ void store_open(store *on) {
 void store_run(store *on, job *work) {
     db *sql = &on->sql;
     for (bool again = true; again;) {
-        bool reused = sql->handle;
+        bool reused = sql->handle, facts_are_old = on->facts.exists;
         if (work->abandoned)
             db_fail(sql, DB_BUSY, "not begun by its deadline");
         if (!on->facts.exists && work->lane != LANE_HEARTBEAT)
@@ -65,6 +71,10 @@ void store_run(store *on, job *work) {
         /* A job begins with a read, so nothing was written on a connection that was found dead. */
         again = (reused && sql->dropped && sql->statements == 1) ||
                 (sql->status == DB_RACE && ++work->races < RACES_MAX);
+        if (sql->status == DB_UNFIT && facts_are_old) { /* the table may have been widened */
+            on->facts.exists = false;
+            again = work->lane != LANE_HEARTBEAT;
+        }
         db_reset(sql);
         if (again && work->races > 1)
             on->pause(1 + random() % (1 << work->races));

@@ -43,3 +43,4 @@ void store_open(store *on);
 
 /* The name under which the cache, the definitions and the guard know a row or type. */
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]);
+bool store_same_key(bool ignores_case, const char *a, const char *b);

@@ -10,14 +10,14 @@ static json_t *row_state(bool exists, int64_t value, int64_t version) {
 
 static bool raise_and_announce(task *t, row_set *set, int64_t value) {
     char id[COUNTER_ID_SIZE];
-    if (value <= set->value)
-        return true;
+
     json_auto_t *before = row_state(set->stored, set->value, set->version);
-    if (!task_raise(t, set, value))
+    if (!task_cover(t, set, value))
         return false;
     rows_id(t->on, set->spec->kind, set->spec->row, id);
     task_announce_raise(t, id, value);
-    task_commit(t, set->spec->row, json_incref(before), row_state(true, value, set->version));
+    task_commit(t, set->spec->row, json_incref(before),
+                row_state(true, MAX(value, set->value), set->version));
     return true;
 }
 
@@ -36,9 +36,27 @@ static bool is_a_row(task *t, const row_set *set) {
                 name, grades ? "TYPE-RULE-PARENT" : "TYPE#PERIOD#SCOPE");
 }
 
+/* A grade-code counter is named by any of its twins, and changed through the newest. */
+static void include_twins(task *t, counter_spec *spec) {
+    char key[NAME_SIZE], row[NAME_SIZE], text[RULE_SIZE];
+    rule_row_parts parts;
+    rule defined;
+    if (!rule_split_row(spec->row, &parts))
+        return;
+    json_auto_t *stored = task_definition(t, KIND_RULE, parts.type, key);
+    spec->kind = KIND_RULE;
+    spec->defined =
+        stored && rule_from_json(stored, &defined, &t->why) && rule_begins(&parts.grades, &defined);
+    const rule *newest = spec->defined ? &defined : &parts.grades;
+    rule_print(newest, newest->levels, text);
+    if (rule_row(parts.type, text, parts.parent, row, &t->why))
+        text_copy(spec->row, sizeof spec->row, row);
+}
+
 static bool read_named_row(task *t, counter_spec *spec, row_set *set) {
     task_begin(t);
     rows_spec_named(get_text(t->args, "type", ""), t->revision, spec);
+    include_twins(t, spec);
     task_read_counter(t, spec, set);
     return is_a_row(t, set) && task_may_move(t, spec->row);
 }
@@ -66,8 +84,16 @@ json_t *task_raise_seed(task *t) {
     return raise_and_announce(t, &set, value) ? row_reply(&set, value) : NULL;
 }
 
-json_t *task_reset_seed(task *t) {
+/* The stamp is a time, not a revision, because revisions start over after a restore. */
+static void stamp_reset(task *t, const row_set *set, const char *row) {
     char id[COUNTER_ID_SIZE];
+    json_auto_t *stamp = json_integer(MAX(t->now_ms, set->reset + 1));
+    rows_id(t->on, set->spec->kind, row, id);
+    db_change(t->sql, "DELETE FROM pk_rewound WHERE counter = %s", id);
+    change_write_definition(t->sql, t->revision, KIND_RESET, id, stamp);
+}
+
+json_t *task_reset_seed(task *t) {
     counter_spec spec;
     row_set set;
     if (!text_equal(get_text(t->args, "type", ""), get_text(t->args, "confirm", NULL)))
@@ -76,17 +102,15 @@ json_t *task_reset_seed(task *t) {
                            "'confirm' if that is what you want");
     if (!read_named_row(t, &spec, &set))
         return NULL;
-    if (!set.stored && !set.flagged && set.remembered == 0)
+    if (set.found->count == 0 && !set.flagged && set.remembered == 0)
         return task_refuse(t, PKSEED_NOT_FOUND, "there is no counter '%.200s'", spec.row);
     json_auto_t *before = row_state(set.stored, set.value, set.version);
     if (!rows_write(t->on, &set, 0, &t->why))
         return NULL;
-    rows_id(t->on, spec.kind, spec.row, id);
-    db_change(t->sql, "DELETE FROM pk_rewound WHERE counter = %s", id);
-    change_write_definition(t->sql, t->revision, KIND_RESET, id, NULL);
+    stamp_reset(t, &set, spec.row);
+    for (size_t i = 0; i < set.found->count; i++)
+        stamp_reset(t, &set, db_text(set.found, i, 0));
     task_commit(t, spec.row, json_incref(before), row_state(true, 0, set.version));
-    if (db_ok(t->sql))
-        guard_lower(t->on->memory, t->sql, id, (guard_mark){0, t->revision});
     return row_reply(&set, 0);
 }
 
@@ -107,8 +131,7 @@ json_t *task_raise_node(task *t) {
     row_set set;
     snprintf(spec.row, sizeof spec.row, "%.32s:%jd", key, node);
     task_read_counter(t, &spec, &set);
-    /* What is reserved may still be unissued, so a holder must be told even then. */
-    if (!raise_and_announce(t, &set, MAX(position, MIN(set.value, INT64_MAX - 1) + 1)))
+    if (!raise_and_announce(t, &set, position))
         return NULL;
     text_time(when, layout_time_of(&plan, position));
     return json_pack("{ss sI ss ss sb}", "layout", key, "node", (json_int_t)node, "above",

@@ -15,6 +15,8 @@ json_t *task_store_definition(task *t, definition_kind kind, const char *key, js
         return task_refuse(t, PKSEED_BAD_REQUEST,
                            "there are %jd %s definitions, which is the limit", most,
                            kind_names[kind]);
+    if (!old && kind != KIND_LAYOUT && !rows_check_spelling(t->on, kind, key, &t->why))
+        return NULL;
     const char *name = get_text(old, "name", get_text(t->args, subject, key));
     json_t *reply = json_pack("{ss}", subject, name);
     json_object_update(reply, stored);
@@ -77,6 +79,10 @@ static bool counters_allow(task *t, const char *type, const rule *new, bool firs
             text_characters(parts.type) != text_characters(type))
             continue;
         *used = true;
+        if (first && !store_same_key(t->on->facts.ignores_case, parts.type, type))
+            return fail(&t->why, PKSEED_CONFLICT,
+                        "pk_seed takes '%.200s' for '%.200s', which is in use: spell it that way",
+                        type, parts.type);
         rule_print(&parts.grades, parts.grades.levels, text);
         if (!rule_begins(&parts.grades, new))
             return fail(

@@ -27,23 +27,11 @@ typedef struct {
     bool has_split_rows;
 } redefinition;
 
-static bool was_ever_split(const redefinition *change) {
-    const char *text;
-    const json_t *digits;
-    json_object_foreach (change->earlier, text, digits) {
-        format form;
-        fault ignored;
-        if (format_parse(text, &form, &ignored) && format_is_split(&form))
-            return true;
-    }
-    return format_is_split(&change->old.form);
-}
-
 static bool read_rows(task *t, redefinition *change) {
     SCOPED_BUFFER split = {0};
     db_add_like(t->sql, &split, "type", "", change->name, "#%");
     bool any = db_value(t->sql, "SELECT 1 FROM pk_seed WHERE %-s LIMIT 1", split.data);
-    change->has_split_rows = any && was_ever_split(change);
+    change->has_split_rows = any && change->old.owns_split_rows;
     if (format_is_split(&change->new.form) && strchr(change->name, '#'))
         return fail(&t->why, PKSEED_BAD_REQUEST, "a type with periods or scopes cannot have '#'");
     if (format_is_split(&change->new.form) && any && !change->has_split_rows)

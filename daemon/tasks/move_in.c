@@ -40,7 +40,7 @@ static bool take_counter(task *t, const char *given, int64_t value, json_t *rows
                                               (json_int_t)set.value, "value",
                                               (json_int_t)MAX(value, set.value)));
     *raised += value > set.value;
-    return value <= set.value || (task_may_move(t, spec.row) && task_raise(t, &set, value));
+    return (value <= set.value || task_may_move(t, spec.row)) && task_cover(t, &set, value);
 }
 
 json_t *task_take_over(task *t) {
@@ -71,7 +71,7 @@ json_t *task_take_over(task *t) {
                           &raised))
             return NULL;
     }
-    if (raised > 0) {
+    if (theirs->count > 0) {
         task_announce_raise(t, EVERY_COUNTER, INT64_MAX);
         task_commit(t, name, NULL,
                     json_pack("{si sI}", "raised", raised, "margin", (json_int_t)margin));

@@ -33,6 +33,10 @@ static bool skip_ahead(task *t, const char *id, int64_t reached, json_t *rows) {
     counter_spec spec;
     row_set set;
     rows_spec_of_id(id, t->revision, &spec);
+    if (spec.kind != KIND_LAYOUT) { /* the restore may have lost the levels that its rule gained */
+        spec.kind = KIND_RULE;
+        spec.defined = true;
+    }
     task_read_counter(t, &spec, &set);
     int64_t base = MAX(reached, set.value);
     int64_t value = base + MAX(MIN(get_number(t->args, "margin", 0), set.ceiling - base), 0);

@@ -100,7 +100,7 @@ void task_commit(task *t, const char *subject, json_t *before, json_t *after) {
     json_object_foreach (t->raised, id, value) {
         if (db_ok(t->sql))
             guard_raise(t->on->memory, t->sql, id,
-                        (guard_mark){json_integer_value(value), t->revision});
+                        (guard_mark){get_number(value, "value", 0), get_number(value, "reset", 0)});
     }
 }
 
@@ -117,8 +117,16 @@ bool task_raise(task *t, row_set *set, int64_t value) {
     if (t->dry_run)
         return rows_fit(t->on, set, value, &t->why);
     rows_id(t->on, set->spec->kind, set->spec->row, id);
-    json_object_set_new_nocheck(t->raised, id, json_integer(value));
+    json_object_set_new_nocheck(
+        t->raised, id,
+        json_pack("{sI sI}", "value", (json_int_t)value, "reset", (json_int_t)set->reset));
     return rows_write(t->on, set, value, &t->why);
+}
+
+bool task_cover(task *t, row_set *set, int64_t value) {
+    if (value > set->value)
+        return task_raise(t, set, value);
+    return t->dry_run || value <= 0 || rows_write(t->on, set, set->value, &t->why);
 }
 
 void task_announce_raise(task *t, const char *id, int64_t value) {
@@ -131,13 +139,16 @@ json_t *task_definition(task *t, definition_kind kind, const char *name, char ke
     return change_read_definition(t->sql, kind, key);
 }
 
+static bool is_gapless_type(task *t, const char *name) {
+    char key[NAME_SIZE];
+    json_auto_t *stored = task_definition(t, KIND_SERIAL, name, key);
+    return text_equal(get_text(stored, "mode", ""), mode_names[MODE_GAPLESS]);
+}
+
 bool task_may_move(task *t, const char *row) {
-    char type[NAME_SIZE], key[NAME_SIZE];
+    char type[NAME_SIZE];
     text_copy(type, MIN(strcspn(row, "#") + 1, sizeof type), row);
-    json_auto_t *own = task_definition(t, KIND_SERIAL, row, key);
-    json_auto_t *parent =
-        own || !strchr(row, '#') ? NULL : task_definition(t, KIND_SERIAL, type, key);
-    return !text_equal(get_text(own ? own : parent, "mode", ""), mode_names[MODE_GAPLESS]) ||
+    return !(is_gapless_type(t, row) || (strchr(row, '#') && is_gapless_type(t, type))) ||
            fail(&t->why, PKSEED_CONFLICT,
                 "'%.200s' is gapless: moving its counter would break the series", row);
 }

@@ -48,6 +48,10 @@ void task_read_counter(task *t, counter_spec *spec, row_set *set);
 /* Raises a locked counter to `value` if it is lower. */
 bool task_raise(task *t, row_set *set, int64_t value);
 
+/* The same for a counter that daemons cache, where numbers up to `value` may be reserved and still
+ * unissued. The row's version moves even then, so they cannot be handed back; announce it too. */
+bool task_cover(task *t, row_set *set, int64_t value);
+
 /* Has every daemon drop what it has cached of a counter, or of EVERY_COUNTER, up to `value`. */
 void task_announce_raise(task *t, const char *id, int64_t value);
 

@@ -24,7 +24,9 @@ static bool merge_counter(task *t, const table *into, const json_t *row, int *ch
         spec.kind = KIND_LAYOUT;
     task_read_counter(t, &spec, &set);
     *changed += value > set.value;
-    return task_raise(t, &set, value);
+    /* A gapless series comes with its ledger, which fits only a counter that is not in use here. */
+    bool moves_one_in_use = spec.kind != KIND_LAYOUT && set.value > 0 && value > set.value;
+    return (!moves_one_in_use || task_may_move(t, spec.row)) && task_cover(t, &set, value);
 }
 
 static bool merge_definition(task *t, const table *into, const json_t *row, int *changed) {
@@ -48,6 +50,18 @@ static bool merge_definition(task *t, const table *into, const json_t *row, int 
         return json_equal(stored, body) ||
                fail(&t->why, PKSEED_CONFLICT, "'%.200s' has another definition in this store",
                     name);
+    SCOPED_BUFFER own = {0};
+    db_add_like(t->sql, &own, "type", "", name, kind == KIND_RULE ? "-%" : "#%");
+    const db_rows *rows =
+        db_query(t->sql, "SELECT type FROM pk_seed WHERE type = %s OR %-s", name, own.data);
+    for (size_t i = 0; kind != KIND_LAYOUT && i < rows->count; i++)
+        if (rule_split_row(db_text(rows, i, 0), &(rule_row_parts){0}) == (kind == KIND_RULE))
+            return fail(&t->why, PKSEED_CONFLICT,
+                        "'%.200s' is in use in this store without a definition: define it here "
+                        "first, just as it is in the export",
+                        name);
+    if (kind != KIND_LAYOUT && !rows_check_spelling(t->on, kind, key, &t->why))
+        return false;
     change_write_definition(t->sql, t->revision, kind, key, body);
     ++*changed;
     return true;
@@ -81,12 +95,12 @@ static bool merge_record(task *t, const table *into, const json_t *row, int *cha
     return true;
 }
 
-/* Counters come first, so that an import that stops half way has already made them safe. */
+/* Definitions come first, while any counter of theirs can only be this store's own. */
 // clang-format off
 static const table tables[] = {
+    {"pk_definition", 2, "sss", 0, {"kind", "name", "body"}, merge_definition},
     {"pk_seed", 1, "si", 0, {"type", "value"}, merge_counter},
     {"pk_mark", 1, "si", 0, {"type", "value"}, merge_counter},
-    {"pk_definition", 2, "sss", 0, {"kind", "name", "body"}, merge_definition},
     {"pk_claim", 2, "ss", 1, {"type", "code"}, merge_record},
     {"pk_ledger", 2, "ssssiissiii", 9, {"space", "request_key", "arguments", "counter",
         "first_number", "last_number", "prefix", "suffix", "width", "issued_ms", "expires_ms"},
@@ -179,9 +193,9 @@ json_t *task_import(task *t) {
         if (!into->merge(t, into, row, &changed))
             return NULL;
     }
-    if (changed > 0 && into->merge == merge_counter)
+    if (into->merge == merge_counter)
         task_announce_raise(t, EVERY_COUNTER, INT64_MAX);
-    if (changed > 0)
+    if (changed > 0 || into->merge == merge_counter)
         task_commit(t, into->name, NULL, json_pack("{si}", "changed", changed));
     return json_pack("{si}", "changed", changed);
 }

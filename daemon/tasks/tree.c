@@ -11,6 +11,8 @@ static bool load_tree(task *t, code_tree *tree, char key[NAME_SIZE]) {
     tree->revision = t->revision;
     json_auto_t *stored = task_definition(t, KIND_RULE, tree->type, key);
     tree->defined = stored != NULL;
+    if (!stored && !rows_check_spelling(t->on, KIND_RULE, key, &t->why))
+        return false;
     return (!stored || rule_from_json(stored, &defined, &t->why)) &&
            codes_choose_rule(tree->type, stored ? &defined : NULL, get_text(t->args, "rule", NULL),
                              &tree->grades, &t->why);

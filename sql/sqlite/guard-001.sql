@@ -5,11 +5,11 @@ CREATE TABLE identity (
   beat INTEGER NOT NULL
 );
 
--- The highest number reserved from each counter, and the store's revision at the time.
+-- The highest number reserved from each counter, and the stamp of its last reset by then.
 CREATE TABLE reached (
   counter TEXT NOT NULL PRIMARY KEY,
   value INTEGER NOT NULL,
-  revision INTEGER NOT NULL
+  reset INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 INSERT INTO identity VALUES (lower(hex(randomblob(16))), 0);

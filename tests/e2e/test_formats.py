@@ -136,3 +136,11 @@ def test_raising_a_type_that_counts_in_other_rows_is_refused(daemon, store):
     daemon.refused("conflict", "seed.reset", type="t", confirm="t")
     daemon.ok("seed.raise", type="t#2025-02-25", value=9)
     assert daemon.one("serial", type="t", date="2025-02-25") == "202502250010"
+
+
+def test_a_type_keeps_the_rows_of_its_earlier_formats(daemon):
+    daemon.ok("serial.define", type="t", format="I{yyyy}-{seq:4}")
+    daemon.one("serial", type="t", date="2025-02-25")
+    daemon.ok("serial.define", type="t", format="J{seq:4}")
+    daemon.stop()
+    daemon.start().refused("conflict", "serial", type="t#2025")

@@ -13,7 +13,8 @@ def test_counters_are_taken_over_and_never_lowered(daemon, store, source, table,
     assert "raised: 1" in daemon.command("take-over", source, "--dry-run").stdout
     assert store.row("order") == (200, 1)
     daemon.command("take-over", source)
-    assert int(daemon.one("serial", type="order")) == first and store.row("low") == (200, 1)
+    assert int(daemon.one("serial", type="order")) == first and store.row("low")[0] == 200
+    assert daemon.one("serial", type="low") == "000201"  # its cache held numbers that the other had too
     assert daemon.ok("seed.import", source=source)["raised"] == 0
 
 
@@ -75,3 +76,15 @@ def test_a_damaged_or_clashing_export_changes_nothing(start, folder):
     new.ok("rule.define", type="d", rule="3")
     assert "another definition" in new.command("import", path, status=1).stderr
     assert new.ok("seeds")["rows"] == []
+
+
+def test_an_import_cannot_do_what_an_operator_may_not(start, folder):
+    old, plain, gapless = start(None), start(None), start(None)
+    for each in old, gapless:
+        each.ok("serial.define", type="t", mode="gapless", format="0{dd}{seq:1}")
+    old.ids("serial", type="t", key="a", count=5)
+    old.command("export", folder / "all")
+    plain.one("serial", type="t", width=4)
+    assert "without a definition" in plain.command("import", folder / "all", status=1).stderr
+    gapless.one("serial", type="t", key="b")
+    assert "gapless" in gapless.command("import", folder / "all", status=1).stderr

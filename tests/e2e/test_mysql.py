@@ -138,7 +138,8 @@ def test_passwords_come_from_files_and_show_nowhere(make, mysql, folder):
     for flags in ["--password-file", f"{folder}/password"], ["--option-file", f"{folder}/my.cnf"]:
         daemon = make(mysql, *flags)
         del daemon.env["PKSEED_DB_PASSWORD"]
-        replies = json.dumps([daemon.start().ok(op) for op in ("status", "events", "doctor", "daemons")])
+        daemon.start()
+        replies = json.dumps([daemon.ok(op) for op in ("status", "events", "doctor", "daemons")])
         assert "s3cret" not in replies + daemon.log() + open(f"/proc/{daemon.process.pid}/cmdline").read()
     wrong = make(mysql)
     wrong.env["PKSEED_DB_PASSWORD"] = "hunter2"
@@ -163,3 +164,25 @@ def test_a_lax_and_undurable_server(start, own_server):
     eventually(lambda: daemon.alerts() == ["store_not_durable"])
     assert "innodb_flush_log_at_trx_commit=1" in daemon.command("doctor", status=1).stdout
     assert daemon.command("check", status=1).stdout.startswith("PKSEED WARNING - store_not_durable")
+
+
+def test_another_spelling_cannot_get_round_a_definition_key_or_rewind(start, mysql):
+    daemon, other = start(mysql), start(mysql)
+    daemon.ok("rule.define", type="école", rule="2|2", max=[50, 99])
+    daemon.one("code", type="école")
+    eventually(lambda: other.ok("rules")["rows"])
+    other.refused("exhausted", "code", type="École", rule="2|2", count=59)
+    other.refused("conflict", "code", type="École", rule="2|2", parent="01")
+    other.refused("conflict", "code.claim", type="École", rule="2|2", code="60")
+    daemon.ok("serial.define", type="über", mode="gapless")
+    other.refused("conflict", "serial.define", type="Über")
+    assert "über" in other.refused("conflict", "serial", type="Über")
+
+    assert daemon.one("code", type="öl", rule="2", key="k") == "01"
+    assert [other.one("code", type=name, rule="2", key=key) for name, key in [("Öl", "j"), ("öl", "k")]] == ["02", "01"]
+    other.refused("conflict", "rule.define", type="Öl", rule="2")
+
+    daemon.one("serial", type="Émile")
+    mysql.sql("DELETE FROM pk_seed WHERE type = 'Émile'")
+    daemon.ok("seed.recover", dry_run=True)
+    other.refused("store_rewound", "serial", type="émile")

@@ -90,3 +90,31 @@ def test_a_daemon_started_on_a_restored_store_never_looks_healthy(daemon, store)
     daemon.stop()
     store.restore()
     assert "store_rewound" in daemon.start().alerts()
+
+
+def test_a_reset_excuses_one_fall_and_no_other(start, store):
+    daemon, other = start(store), start(store)
+    store.back_up()
+    for step in range(1, 9):
+        daemon.ok("serial.define", type="s", mode="strict", step=step)
+    other.ids("serial", type="s", count=9)
+    store.restore()
+    daemon.ok("seed.recover")
+    daemon.ok("serial.define", type="s", mode="strict")
+    daemon.ok("seed.reset", type="s", confirm="s")
+    other.ok("seed.raise", type="s", value=2)
+    assert other.ids("serial", type="s", count=3)[0] == "000003"
+    store.sql("UPDATE pk_seed SET value = 3")
+    other.refused("store_rewound", "serial", type="s")
+
+
+def test_a_rule_that_gained_a_level_replays_and_resets_as_one_counter(daemon):
+    daemon.ok("rule.define", type="d", rule="2|2")
+    daemon.ids("code", type="d", key="k", count=5)
+    daemon.ok("rule.define", type="d", rule="2|2|2")
+    daemon.ids("code", type="d", key="k", count=5)
+    assert daemon.ok("seed.recover", dry_run=True)["counters"] == 0
+    assert daemon.one("code", type="d") == "06"
+    daemon.ok("seed.reset", type="d-2|2-", confirm="d-2|2-")
+    assert [daemon.one("code", type="d"), daemon.one("code", type="d")] == ["01", "02"]
+    assert daemon.ok("seed.recover", dry_run=True)["counters"] == 0

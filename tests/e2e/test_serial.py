@@ -118,3 +118,10 @@ def test_kill_9_under_load_repeats_nothing(daemon):
     for values in streams:
         assert_unique(values)
         assert [int(value) for value in values] == sorted(int(value) for value in values)
+
+
+def test_raising_to_what_is_reserved_skips_the_cache(daemon):
+    daemon.one("serial", type="t")
+    daemon.ok("seed.raise", type="t", value=200)
+    daemon.stop()
+    assert daemon.start().one("serial", type="t") == "000201"

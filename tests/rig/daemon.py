@@ -75,6 +75,7 @@ class Daemon(Client):
         super().__init__(self.endpoint)
 
     def launch(self) -> "subprocess.Popen[bytes]":
+        assert not self.running()
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen([str(BUILD / "pkseedd"), *self.flags], env=self.env,
                                             stderr=log)
@@ -136,7 +137,7 @@ class Daemon(Client):
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
     def command(self, *words: Any, status: int = 0) -> "subprocess.CompletedProcess[str]":
-        return pkseed("--endpoint", self.endpoint, *words, status=status)
+        return pkseed("--endpoint", self.endpoint, "--timeout", 60000, *words, status=status)
 
 
 def pkseed(*words: Any, status: int = 0) -> "subprocess.CompletedProcess[str]":

@@ -1,6 +1,7 @@
 """The console in a real terminal: a private tmux server."""
 import os
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -54,4 +55,6 @@ class Terminal:
         return next((line[1:] for line in self.screen().splitlines() if line.startswith(">")), "")
 
     def close(self) -> None:
-        self.tmux("kill-server")
+        # Killed outright: a hangup in the middle of a sanitizer's check at exit leaves it spinning.
+        os.killpg(int(self.tmux("display", "-p", "#{pane_pid}")), signal.SIGKILL)
+        subprocess.run(["tmux", "-S", self.socket, "kill-server"], capture_output=True)
