@@ -42,7 +42,6 @@ static void gather_orders(engine *core, ticket *out) {
     int64_t numbers = 0;
     request *r;
     while ((r = out->tally->waiters) && count < ORDERS_MAX && numbers < COUNT_MAX) {
-
         if (!request_may_reply(core, r))
             continue;
         request_wait_in(r, NULL);

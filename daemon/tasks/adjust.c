@@ -10,14 +10,13 @@ static json_t *row_state(bool exists, int64_t value, int64_t version) {
 
 static bool raise_and_announce(task *t, row_set *set, int64_t value) {
     char id[COUNTER_ID_SIZE];
-
+    int64_t reached = MAX(value, set->value); /* this notice replaces any earlier, higher one */
     json_auto_t *before = row_state(set->stored, set->value, set->version);
     if (!task_cover(t, set, value))
         return false;
     rows_id(t->on, set->spec->kind, set->spec->row, id);
-    task_announce_raise(t, id, value);
-    task_commit(t, set->spec->row, json_incref(before),
-                row_state(true, MAX(value, set->value), set->version));
+    task_announce_raise(t, id, reached);
+    task_commit(t, set->spec->row, json_incref(before), row_state(true, reached, set->version));
     return true;
 }
 

@@ -29,6 +29,22 @@ static bool merge_counter(task *t, const table *into, const json_t *row, int *ch
     return (!moves_one_in_use || task_may_move(t, spec.row)) && task_cover(t, &set, value);
 }
 
+/* Defining a type that is in use needs the checks of serial.define or rule.define. */
+static bool is_unused(task *t, definition_kind kind, const char *name) {
+    SCOPED_BUFFER own = {0};
+    rule_row_parts parts;
+    db_add_like(t->sql, &own, "type", "", name, kind == KIND_RULE ? "-%" : "#%");
+    const db_rows *rows =
+        db_query(t->sql, "SELECT type FROM pk_seed WHERE type = %s OR %-s", name, own.data);
+    for (size_t i = 0; i < rows->count; i++)
+        if (rule_split_row(db_text(rows, i, 0), &parts) == (kind == KIND_RULE))
+            return fail(&t->why, PKSEED_CONFLICT,
+                        "'%.200s' is in use in this store without a definition: define it here "
+                        "first, just as it is in the export",
+                        name);
+    return true;
+}
+
 static bool merge_definition(task *t, const table *into, const json_t *row, int *changed) {
     const char *name = get_text(row, "name", "");
     definition_kind kind = 0;
@@ -50,17 +66,8 @@ static bool merge_definition(task *t, const table *into, const json_t *row, int 
         return json_equal(stored, body) ||
                fail(&t->why, PKSEED_CONFLICT, "'%.200s' has another definition in this store",
                     name);
-    SCOPED_BUFFER own = {0};
-    db_add_like(t->sql, &own, "type", "", name, kind == KIND_RULE ? "-%" : "#%");
-    const db_rows *rows =
-        db_query(t->sql, "SELECT type FROM pk_seed WHERE type = %s OR %-s", name, own.data);
-    for (size_t i = 0; kind != KIND_LAYOUT && i < rows->count; i++)
-        if (rule_split_row(db_text(rows, i, 0), &(rule_row_parts){0}) == (kind == KIND_RULE))
-            return fail(&t->why, PKSEED_CONFLICT,
-                        "'%.200s' is in use in this store without a definition: define it here "
-                        "first, just as it is in the export",
-                        name);
-    if (kind != KIND_LAYOUT && !rows_check_spelling(t->on, kind, key, &t->why))
+    if (kind != KIND_LAYOUT &&
+        (!is_unused(t, kind, name) || !rows_check_spelling(t->on, kind, key, &t->why)))
         return false;
     change_write_definition(t->sql, t->revision, kind, key, body);
     ++*changed;
