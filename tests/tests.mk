@@ -12,7 +12,7 @@ FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
 .PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture fuzz \
-	lint format bench capture
+	lint lint-installed format bench capture
 
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -lcmocka -o $@
@@ -102,8 +102,12 @@ capture: all ## save every console screen in build/screens, and the README's in 
 
 C_FILES = $(shell find common console daemon docs tests -name '*.[ch]')
 
-lint: $(SCHEMAS) ## clang-format, the compiler's strict warnings, clang-tidy, flake8 and mypy
+lint: ## clang-format, the compiler's strict warnings, clang-tidy, flake8 and mypy
 	@common/packages.sh build test lint
+	@$(MAKE) --no-print-directory lint-installed
+
+# A second make, because include paths are looked up when it starts.
+lint-installed: $(SCHEMAS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(REMAKE) B=$(B)/strict CFLAGS='-O2 -Wconversion -Werror' all
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} \

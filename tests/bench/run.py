@@ -59,7 +59,7 @@ def database(bench: Bench, report: Report) -> None:
         daemon.ok("serial.define", type=mode, mode=mode)
     report.compare("strict, 50 clients", bench.pkseed(daemon, "--clients 50 --type strict"), update,
                    ("MariaDB NEXTVAL", bench.sql("nextval"), None),
-                   ("the reference service's SQL", bench.sql("reference"), None))
+                   ("the Java service's SQL", bench.sql("reference"), None))
     report.compare("grade codes, 50 clients", bench.pkseed(daemon, "--clients 50 --generator code"), update)
     report.compare("gapless, 50 clients", bench.pkseed(daemon, "--clients 50 --type gapless --keys"),
                    ("FOR UPDATE and a ledger row", bench.sql("ledger"), 5))
