@@ -95,7 +95,7 @@ int engine_advance(engine *core) {
         }
     }
     allocator_start_jobs(core);
-    stats_note_waiting(&core->stats, core->now_ms, core->room.waiting);
+    stats_note_waiting(&core->stats, core->now_ms, core->room.waiting - core->room.tasks);
     if (core->phase != RUNNING)
         wind_down(core);
     return core->room.waiting > 0 ? BUSY_TICK_MS : TICK_MS;

@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     bool critical;
     bool (*is_on)(const engine *core, buffer *message);
-    const char *fix;
+    const char *fix; /* fits one line of an 80-column console */
 } alert;
 
 /* The worst first. Ends with a NULL name. */
