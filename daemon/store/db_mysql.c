@@ -8,7 +8,10 @@
 
 #define READ_ONLY "CAST(@@read_only AS CHAR) NOT IN ('0', 'OFF')"
 
-enum { CONNECT_SECONDS = 2, CERTIFICATION = 3101 };
+enum { CONNECT_SECONDS = 2 };
+
+/* Errors of Oracle's server, which MariaDB's headers lack. */
+enum { CERTIFICATION = 3101, CANNOT_CONVERT = 3854, IMPOSSIBLE_CONVERSION = 3988 };
 
 /* Without strict mode a full column clamps while the update succeeds. The short wait_timeout frees
  * the locks of a daemon that is paused inside a transaction. */
@@ -33,7 +36,8 @@ static db_status classify(unsigned error) {
     case ER_CANT_AGGREGATE_3COLLATIONS:
     case ER_CANT_AGGREGATE_NCOLLATIONS:
     case ER_DATA_TOO_LONG:
-    case 3988: /* MySQL's name for a failed conversion between character sets */
+    case CANNOT_CONVERT:
+    case IMPOSSIBLE_CONVERSION:
         return DB_UNFIT;
     case ER_NO_SUCH_TABLE:
         return DB_MISSING;

@@ -56,6 +56,18 @@ def test_what_does_not_fit_is_refused_until_the_table_is_widened(start, mysql):
         str(INT_MAX + 1), "000006", "000001", "000001", "000100010001"]
 
 
+@pytest.mark.parametrize("charset, name", [
+    ("ascii", "café"), ("latin1", "订单"), ("utf8mb3", "📦"), ("gbk", "📦")])
+def test_a_name_outside_the_character_set_is_no_outage(start, mysql, charset, name):
+    mysql.sql(f"{NARROW} CHARSET {charset}", "INSERT INTO pk_seed VALUES ('?', 5, 1), ('caf?', 5, 1)")
+    daemon = start(mysql)
+    for op, fields in [("serial", {}), ("code", {"rule": "2"}), ("seed.raise", {"value": 9})]:
+        assert "pkseed widen" in daemon.refused("bad_request", op, type=name, **fields)
+    assert "pkseed widen" in daemon.refused("bad_request", "seeds", filter=name)
+    assert daemon.alerts() == []
+    assert mysql.sql("SELECT SUM(value) FROM pk_seed")[0][0] == 10
+
+
 @pytest.mark.parametrize("collation, values", [
     ("utf8mb4_general_ci", [1, 2, 3, 4]), ("utf8mb4_bin", [1, 1, 1, 2])])
 def test_the_cache_agrees_with_an_adopted_collation(start, mysql, collation, values):
