@@ -26,10 +26,11 @@ class Report:
         for index, (server, _, target) in enumerate([(name, ours, None), *peers]):
             cells = [f"{statistics.median(each[index][field] for each in rounds):,.0f}"
                      if field in rounds[0][index] else "" for field in FIELDS]
-            ratio = statistics.median(each[0]["values_per_second"] / each[index]["values_per_second"]
-                                      for each in rounds)
+            ratios = [each[0]["values_per_second"] / each[index]["values_per_second"] for each in rounds]
+            ratio = statistics.median(ratios)
+            spread = f"{ratio:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
             verdict = f"{target:g}, {'met' if ratio >= target else 'missed'}" if target else ""
-            row = ["" if index else work, server, *cells, f"{ratio:.2f}" if index else "", verdict]
+            row = ["" if index else work, server, *cells, spread if index else "", verdict]
             print(f"| {' | '.join(row)} |", flush=True)
             if index and name == "pkseed":
                 self.bars.append((f"{work}: {server}", ratio, target))
