@@ -155,6 +155,12 @@ bool format_row(const char *type, const char *period, const char *scope, char ro
     return true;
 }
 
+bool format_row_type(const char *row, char type[NAME_SIZE]) {
+    size_t length = strcspn(row, "#");
+    text_copy(type, MIN(length + 1, NAME_SIZE), row);
+    return row[length] == '#';
+}
+
 bool format_read(const format *form, const char *value, format_reading *reading) {
     *reading = (format_reading){.printed.width = (int)strnlen(value, WIDTH_MAX)};
     if (format_is_plain(form))

@@ -39,6 +39,9 @@ bool format_shape(const format *form, date day, const char *scope, shape *out, f
 bool format_row(const char *type, const char *period, const char *scope, char row[NAME_SIZE],
                 fault *why);
 
+/* The name up to its first '#', or all of it; false if it has none. */
+bool format_row_type(const char *row, char type[NAME_SIZE]);
+
 typedef struct {
     char period[PERIOD_SIZE], scope[PKSEED_VALUE_SIZE];
     int64_t number;

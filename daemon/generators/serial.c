@@ -9,10 +9,8 @@ static const serial_type *type_of(const definition *known) {
 
 definition *serial_parent_type(const engine *core, const char *row) {
     char type[NAME_SIZE];
-    const char *mark = strchr(row, '#');
-    if (!mark)
+    if (!format_row_type(row, type))
         return NULL;
-    text_copy(type, MIN((size_t)(mark - row) + 1, sizeof type), row);
     definition *known = catalog_find(&core->known, KIND_SERIAL, type);
     return known && known->serial.owns_split_rows ? known : NULL;
 }

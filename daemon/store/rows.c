@@ -32,7 +32,8 @@ static bool has_collation(const store *on) {
     return on->sql.driver == &db_mysql && strchr(collation, '_') && !strstr(collation, "_bin");
 }
 
-void rows_add_as_name(const store *on, buffer *out, const char *column) {
+/* Adds a column of ours as an expression that compares as pk_seed.type does. */
+static void add_as_name(const store *on, buffer *out, const char *column) {
     const char *collation = on->facts.collation;
     if (has_collation(on))
         buffer_printf(out, "CONVERT(%s USING %.*s) COLLATE %s", column,
@@ -45,7 +46,7 @@ bool rows_check_spelling(store *on, definition_kind kind, const char *type_key, 
     SCOPED_BUFFER name = {0};
     if (!has_collation(on))
         return true;
-    rows_add_as_name(on, &name, "name");
+    add_as_name(on, &name, "name");
     const db_rows *other = db_query(
         &on->sql, "SELECT name FROM pk_definition WHERE kind = %s AND name <> %s AND %-s = %s",
         kind_names[kind], type_key, name.data, type_key);
@@ -92,13 +93,13 @@ static void list_twins(store *on, const counter_spec *spec, twin_list *twins) {
 /* Four columns that ride on the read: stale, flagged, read-only, and the last reset. */
 static void add_checks(const store *on, const counter_spec *spec, const char *ids, buffer *out) {
     char parent[NAME_SIZE]; /* a definition of TYPE may take over the names TYPE#... */
-    text_copy(parent, strcspn(spec->type_key, "#") + 1, spec->type_key);
+    format_row_type(spec->type_key, parent);
     db_add(&on->sql, out,
            "(SELECT COUNT(*) FROM pk_definition WHERE kind = %s AND name IN (%s, %s) AND revision "
            "> %jd),"
            " (SELECT COUNT(*) FROM pk_rewound WHERE ",
            kind_names[spec->kind], spec->type_key, parent, spec->revision);
-    rows_add_as_name(on, out, "counter");
+    add_as_name(on, out, "counter");
     db_add(&on->sql, out,
            " IN (%-s)), %-s, (SELECT MAX(CAST(body AS SIGNED)) FROM pk_definition WHERE kind = %s "
            "AND name IN (%-s))",

@@ -39,9 +39,6 @@ void rows_id(const store *on, definition_kind kind, const char *row, char id[COU
 void rows_spec_named(const char *row, int64_t revision, counter_spec *spec);
 void rows_spec_of_id(const char *id, int64_t revision, counter_spec *spec);
 
-/* Adds a column of ours as an expression that compares as pk_seed.type does. */
-void rows_add_as_name(const store *on, buffer *out, const char *column);
-
 /* Refuses a type that the table's collation equates with a defined type of another spelling. The
  * two would share rows, and not their definition. */
 bool rows_check_spelling(store *on, definition_kind kind, const char *type_key, fault *why);

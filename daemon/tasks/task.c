@@ -3,7 +3,6 @@
 #include "daemon/generators/membership.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { TASKS_MAX = 64 };
 
@@ -147,8 +146,7 @@ static bool is_gapless_type(task *t, const char *name) {
 
 bool task_may_move(task *t, const char *row) {
     char type[NAME_SIZE];
-    text_copy(type, MIN(strcspn(row, "#") + 1, sizeof type), row);
-    return !(is_gapless_type(t, row) || (strchr(row, '#') && is_gapless_type(t, type))) ||
+    return !(is_gapless_type(t, row) || (format_row_type(row, type) && is_gapless_type(t, type))) ||
            fail(&t->why, PKSEED_CONFLICT,
                 "'%.200s' is gapless: moving its counter would break the series", row);
 }
