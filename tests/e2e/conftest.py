@@ -43,7 +43,10 @@ def own_server(folder):
 
 @pytest.fixture
 def mysql(server):
-    return Mysql(server)
+    store = Mysql(server)
+    yield store
+    if store.proxy:
+        store.proxy.close()
 
 
 @pytest.fixture
@@ -58,10 +61,9 @@ def store(request):
 
 @pytest.fixture
 def freezable(store):
-    proxy = store.behind_proxy() if isinstance(store, Mysql) else None
-    yield store
-    if proxy:
-        proxy.close()
+    if isinstance(store, Mysql):
+        store.behind_proxy()
+    return store
 
 
 @pytest.fixture

@@ -130,4 +130,3 @@ def test_a_commit_whose_reply_is_lost(start, mysql):
     proxy.cut_next(b"UPDATE pk_seed")
     assert daemon.one("serial", type="strict") == "000003"  # 2 may be a rival's, so it is skipped
     assert proxy.cuts == 2 and daemon.ok("serial.audit", type="gapless")["last"] == 1
-    proxy.close()

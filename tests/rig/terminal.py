@@ -9,17 +9,16 @@ from .common import BUILD, eventually
 
 
 class Terminal:
-    def __init__(self, folder: Path, command: str, size: tuple[int, int] = (80, 24)) -> None:
+    def __init__(self, folder: Path, command: str) -> None:
         self.socket = str(folder / "tmux")
-        self.tmux("-f", "/dev/null", "new-session", "-d", "-x", str(size[0]), "-y", str(size[1]),
+        self.tmux("-f", "/dev/null", "new-session", "-d", "-x", "80", "-y", "24",
                   f"sh -c {shlex.quote(command + '; echo exit=$?; stty -a; sleep 600')}",
                   ";", "set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0")
-        self.resize(*size)
+        self.resize(80, 24)
 
     @classmethod
-    def console(cls, folder: Path, endpoint: str, flags: str = "", env: str = "",
-                size: tuple[int, int] = (80, 24)) -> "Terminal":
-        return cls(folder, f"{env} {BUILD}/pkseed --endpoint {endpoint} {flags}", size)
+    def console(cls, folder: Path, endpoint: str, flags: str = "", env: str = "") -> "Terminal":
+        return cls(folder, f"{env} {BUILD}/pkseed --endpoint {endpoint} {flags}")
 
     def tmux(self, *words: str) -> str:
         env = {**os.environ, "LC_ALL": "C.UTF-8"}
@@ -42,17 +41,14 @@ class Terminal:
     def screen(self, colours: bool = False) -> str:
         return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colours else []))
 
-    def shows(self, *texts: str, without: str = "\0", seconds: float = 20) -> str:
+    def shows(self, *texts: str, without: str = "\0") -> str:
         def look() -> str:
             screen = self.screen()
             return screen if all(text in screen for text in texts) and without not in screen else ""
         try:
-            return eventually(look, seconds)
+            return eventually(look)
         except TimeoutError:
             raise AssertionError(f"no {texts} on:\n{self.screen()}") from None
-
-    def selected(self) -> str:
-        return next((line[1:] for line in self.screen().splitlines() if line.startswith(">")), "")
 
     def close(self) -> None:
         # Killed outright: a hangup in the middle of a sanitizer's check at exit leaves it spinning.
