@@ -4,12 +4,12 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
-VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/base/version.h)
 SONAME := libpkseed.so.1
 
 LIBRARY_PC := libzmq jansson
-DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd
-CONSOLE_PC := $(LIBRARY_PC) ncursesw
+DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium
+CONSOLE_PC := $(LIBRARY_PC) ncursesw glib-2.0 libsodium
 libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
 
 # MYSQL_PREFIX=DIR builds against the libmysqlclient there, in place of the system's.
@@ -28,10 +28,11 @@ PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(MYSQL_CFLAGS) \
 OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthread
 
 objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
-LIBRARY := $(call objects,$(addprefix common/,client.c lease.c fault.c buffer.c text.c shape.c paths.c))
-COMMON := $(call objects,common/*.c)
-ENGINE := $(call objects,daemon/generators/*.c daemon/operations/*.c daemon/store/*.c daemon/tasks/*.c)
-DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c) $(ENGINE)
+LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c) common/model/shape.c)
+COMMON := $(call objects,common/*/*.c)
+ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
+	daemon/$(layer)/*.c daemon/$(layer)/*/*.c))
+DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c) $(ENGINE)
 CONSOLE := $(call objects,console/*.c console/*/*.c)
 SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))
 
@@ -78,4 +79,4 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t16
 
 -include daemon/packaging/install.mk tests/tests.mk
--include $(wildcard $(B)/*/*.d $(B)/*/*/*.d)
+-include $(wildcard $(B)/*/*.d $(B)/*/*/*.d $(B)/*/*/*/*.d $(B)/*/*/*/*/*.d)

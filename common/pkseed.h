@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* The protocol's errors, and two that arise in the client. The numbers never change. */
+/* The protocol's errors, and three that arise in the client. The numbers never change. */
 typedef enum pkseed_status {
     PKSEED_OK = 0,
     PKSEED_BAD_REQUEST = 1,
@@ -25,7 +25,8 @@ typedef enum pkseed_status {
     PKSEED_BUSY = 11,
     PKSEED_CLOCK = 12,
     PKSEED_UNREACHABLE = 13, /* no daemon took the request */
-    PKSEED_NO_REPLY = 14     /* a daemon took it, and the outcome is unknown */
+    PKSEED_NO_REPLY = 14,    /* a daemon took it, and the outcome is unknown */
+    PKSEED_NO_MEMORY = 15    /* in this process; the request may have been carried out */
 } pkseed_status;
 
 /* Room for any issued value and its terminator. */
@@ -40,7 +41,7 @@ const char *pkseed_message(void);
 typedef struct pkseed_client pkseed_client;
 
 /* `endpoints` is a comma-separated list, tried in turn. NULL means PKSEED_ENDPOINT, or else the
- * daemon's default socket. Returns NULL on a malformed list. */
+ * daemon's default socket. Returns NULL on a malformed list, or if memory runs out. */
 pkseed_client *pkseed_open(const char *endpoints);
 void pkseed_close(pkseed_client *client);
 

@@ -1,6 +1,6 @@
 #include "console/app.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "console/commands/command.h"
 #include "console/frame.h"
 #include "console/terminal.h"
@@ -45,6 +45,7 @@ void app_show_fields(const char *title, const json_t *object) {
     SCOPED_BUFFER text = {0};
     const char *name;
     const json_t *value;
+
     json_object_foreach ((json_t *)object, name, value) {
         if (text_equal(name, "ok") || text_equal(name, "rows") || text_equal(name, "more"))
             continue;
@@ -85,6 +86,7 @@ void app_send(json_t *request, void (*done)(const json_t *request, const json_t 
         app_notify(STYLE_WARNING, "Not sent: the last request is still waiting for the daemon.");
         return;
     }
+
     app.done = done;
     app.sender = app.dialog;
     if (app.sender)
@@ -95,6 +97,7 @@ void app_send(json_t *request, void (*done)(const json_t *request, const json_t 
 static void collect_action(void) {
     if (!source_collect(&app.action))
         return;
+
     const fault *problem = &app.action.problem;
     const char *op = get_text(app.action.asked, "op", "");
     if (problem->status == PKSEED_NO_REPLY)
@@ -104,6 +107,7 @@ static void collect_action(void) {
         app_notify(STYLE_BAD, "%s: %s", pkseed_status_name(problem->status), problem->message);
     else
         app_notify(STYLE_GOOD, "%s: done.", op);
+
     if (app.sender) {
         app.sender->waiting = false;
         fault_set(&app.sender->refusal, problem->status, "%s", app.notice);
@@ -124,13 +128,15 @@ void app_run_command(json_t *words) {
     int argc = 1;
     for (size_t i = 0; i < json_array_size(words) && i + 2 < COUNT_OF(argv); i++)
         argv[argc++] = (char *)json_string_value(json_array_get(words, i));
+
     terminal_close();
     if (invocation_parse(&call, argc, argv, &why)) {
-        call.client = client_copy(app.client);
+        call.client = must_have(client_copy(app.client));
         command_run(&call);
     } else {
         command_usage_error(&call, &why);
     }
+
     invocation_free(&call);
     json_decref(words);
     fputs("Press Enter to go back to the console.", stdout);
@@ -205,6 +211,7 @@ static void on_form_key(int key) {
     SCOPED_BUFFER preview = {0};
     fault why;
     json_auto_t *request = outcome == FORM_SUBMITTED ? form_request(dialog, &preview, &why) : NULL;
+
     if (outcome == FORM_CANCELLED || (request && dialog->submit))
         app.dialog = NULL;
     if (request && dialog->submit)
@@ -278,11 +285,13 @@ static void draw(void) {
                      "The window is too small: pkseed needs 80x24. Enlarge it, or press q.");
         return;
     }
+
     source_follow(&app.status, json_pack("{ss}", "op", "status"));
     frame_draw_header(&app.status, client_endpoint(app.client), app.current, app.readonly);
     screens[app.current]->draw((area){HEADER_LINES, 0, LINES - HEADER_LINES - 2, COLS});
     if (steady_ms() - app.notice_ms < NOTICE_MS || app.notice_look == STYLE_BAD)
         draw_text(LINES - 2, 1, COLS - 1, app.notice_look, app.notice);
+
     list_bindings(lists);
     frame_draw_keys(lists, app.readonly);
     if (app.dialog) {
@@ -293,6 +302,7 @@ static void draw(void) {
                       : " Enter Send   Tab Next field   Ctrl-U Clear   Esc Cancel",
                   false);
     }
+
     if (app.title.length > 0)
         draw_message();
 }
@@ -304,6 +314,7 @@ int app_run(pkseed_client *client, bool readonly) {
         complain("the console needs a terminal; see 'pkseed --help' for commands");
         return EXIT_USAGE;
     }
+
     int news = sources_prepare(client);
     while (!app.quitting) {
         collect_action();
@@ -316,6 +327,7 @@ int app_run(pkseed_client *client, bool readonly) {
         if (key != TERMINAL_NO_KEY)
             on_key(key);
     }
+
     terminal_close();
     if (app.action.asking)
         complain("a request was still under way: its outcome is unknown");

@@ -1,6 +1,6 @@
 #include "console/frame.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #include <string.h>
 
@@ -29,11 +29,13 @@ static void draw_summary(const source *status, const char *endpoint) {
         source_is_stale(status) ? "unknown" : get_text(reply, "store_health", "unknown");
     SCOPED_BUFFER node = {0};
     SCOPED_BUFFER rate = {0};
+
     value_add(&node, json_object_get(reply, "node"));
     value_add_amount(&rate, json_number_value(json_object_get(reply, "rate")));
     int x = draw_format(1, 0, COLS, STYLE_STRONG, " node %s  %s/s  store ", node.data,
                         source_is_stale(status) ? "-" : rate.data);
     x += draw_text(1, x, COLS - x, text_equal(health, "ok") ? STYLE_GOOD : STYLE_BAD, health) + 1;
+
     int share = MAX((COLS - x - 4) / 2, COLS - x - 4 - draw_cells(endpoint));
     x += draw_tail(1, x, share, get_text(reply, "store", ""));
     x += draw_text(1, x, COLS - x, STYLE_STRONG, " at ");
@@ -88,6 +90,7 @@ void frame_draw_keys(const binding *const lists[BINDING_LISTS], bool readonly) {
     for (const binding *key = lists[BINDING_LISTS - 1]; key->shown; key++)
         kept += key_cells(key, readonly);
     draw_cell(LINES - 1, 0, COLS, STYLE_BAR, "", false);
+
     for (int list = 0; list < BINDING_LISTS; list++)
         for (const binding *key = lists[list]; key && key->shown; key++) {
             int cells = key_cells(key, readonly);
@@ -109,6 +112,7 @@ void frame_add_alerts(buffer *out, const source *status) {
     const json_t *alerts = json_object_get(status->reply, "alerts"), *alert;
     size_t index;
     buffer_add_text(out, json_array_size(alerts) ? "" : "No alerts.");
+
     json_array_foreach (alerts, index, alert) {
         buffer_printf(out, "%s%s (%s): ", index ? "\n" : "", get_text(alert, "name", ""),
                       get_text(alert, "severity", ""));

@@ -1,4 +1,4 @@
-#include "common/lines.h"
+#include "common/base/lines.h"
 #include "console/app.h"
 #include "console/commands/command.h"
 
@@ -19,6 +19,7 @@ static bool use_keys(const invocation *call, fault *why) {
     if (!server_file || !client_file)
         return server_file == client_file ||
                fail(why, PKSEED_BAD_REQUEST, "--server-key and --client-key go together");
+
     char *server = lines_read_secret(server_file, why);
     char *client = server ? lines_read_secret(client_file, why) : NULL;
     bool used = client && (pkseed_set_keys(call->client, server, client) == PKSEED_OK ||
@@ -59,8 +60,9 @@ int main(int argc, char **argv) {
     int status = run(&call, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the output");
-        status = EXIT_REFUSED;
+        status = text_equal(call.name, "check") ? NAGIOS_UNKNOWN : EXIT_REFUSED;
     }
+
     invocation_free(&call);
     return status;
 }

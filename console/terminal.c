@@ -27,8 +27,10 @@ bool terminal_open(void) {
         sigaction(crashes[i],
                   &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
     }
+
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !newterm(NULL, stdout, stdin))
         return false;
+
     cbreak();
     noecho();
     keypad(stdscr, TRUE);

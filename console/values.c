@@ -45,6 +45,7 @@ bool value_set(json_t *request, const field *spec, const char *typed, fault *why
                     : type == FIELD_FLAG ? read_flag(typed)
                     : type > FIELD_FLAG  ? read_collection(typed, type == FIELD_OBJECT)
                                          : json_string(typed);
+
     return json_object_set_new(request, spec->name, value) == 0 ||
            BAD("'%s' must be %s", spec->name,
                type < COUNT_OF(expected) && expected[type] ? expected[type] : "UTF-8 text");
@@ -98,6 +99,7 @@ void value_add_duration(buffer *out, double seconds) {
         const char *name;
     } units[] = {{31557600, "years"}, {86400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}};
     size_t unit = 0;
+
     while (unit + 1 < COUNT_OF(units) && seconds < 2 * units[unit].seconds)
         unit++;
     if (seconds > 100 * units[0].seconds)

@@ -1,7 +1,7 @@
 /* Between what people type or read and the protocol's JSON. */
 #pragma once
 
-#include "common/protocol.h"
+#include "common/protocol/arguments.h"
 
 /* Sets the field from its typed form. Fails if that is not a value of the field's type. */
 bool value_set(json_t *request, const field *spec, const char *typed, fault *why);

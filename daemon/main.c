@@ -1,5 +1,4 @@
-#include "daemon/calendar.h"
-#include "daemon/log.h"
+#include "daemon/runtime/log.h"
 #include "daemon/server.h"
 
 #include <signal.h>
@@ -17,7 +16,6 @@ static void prepare_process(void) {
     /* libzmq aborts when it runs out of descriptors. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    calendar_prepare();
     json_object_seed(0);
 }
 
@@ -27,10 +25,12 @@ int main(int argc, char **argv) {
     int status = 0;
     prepare_process();
     settings_outcome outcome = settings_load(&all, argc, argv, &why);
+
     if (outcome == SETTINGS_BAD || (outcome == SETTINGS_RUN && !server_run(&all, &why))) {
         log_failure(&why);
         status = why.status == PKSEED_BAD_REQUEST ? EXIT_USAGE : 1;
     }
+
     settings_free(&all);
     return status;
 }

@@ -1,169 +1,173 @@
 #include "daemon/server.h"
 
-#include "common/clock.h"
-#include "common/lines.h"
-#include "common/version.h"
-#include "daemon/calendar.h"
-#include "daemon/files.h"
-#include "daemon/listeners/http.h"
-#include "daemon/listeners/zeromq.h"
-#include "daemon/log.h"
-#include "daemon/store/workers.h"
+#include "common/base/clock.h"
+#include "common/base/lines.h"
+#include "common/base/version.h"
+#include "daemon/listeners/http/http.h"
+#include "daemon/listeners/zeromq/zeromq.h"
+#include "daemon/runtime/files.h"
+#include "daemon/runtime/log.h"
+#include "daemon/runtime/workers.h"
 
-#include <poll.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum { STOP_PATIENCE_MS = 3000 };
-enum {
-    WATCH_SIGNALS,
-    WATCH_WORKERS,
-    WATCH_HTTP,
-    WATCH_ZEROMQ,
-    WATCH_MAX = WATCH_ZEROMQ + ZEROMQ_FDS
-};
+
+static const listener_kind *const listeners[] = {&zeromq_listener, &http_listener};
 
 typedef struct {
     settings *all;
     int lock, signals;
     char *password;
-    guard *memory;
-    workers *pool;
-    engine *core;
-    zeromq *sockets;
-    http *web;
+    guard *guard;
+    workers *workers;
+    engine *engine;
+    runtime *runtime;
+    loop *loop;
+    watcher on_signal, on_jobs;
     int64_t progress_ms; /* when a stop last got further */
 } server;
 
-static void submit(void *context, job *work) {
-    workers_submit(((server *)context)->pool, work);
+static void submit(void *context, job *job) {
+    workers_submit(((server *)context)->workers, job);
 }
 
-static void write_log(void *context, const event *happened) {
-    if (happened->level <= ((server *)context)->all->level)
-        log_event(happened);
+static void write_log(void *context, const event *event) {
+    if (event->level <= ((server *)context)->all->level)
+        log_event(event);
+}
+
+static void take_signal(watcher *watcher, uint32_t events) {
+    server *self = watcher->context;
+    struct signalfd_siginfo signal;
+    (void)events;
+    if (read(self->signals, &signal, sizeof signal) < 0 ||
+        engine_phase_of(self->engine) >= DRAINING)
+        return;
+    if (signal.ssi_signo == SIGHUP) {
+        runtime_event(self->runtime, LEVEL_INFO, "hangup",
+                      "carrying on: SIGTERM stops this daemon");
+        return;
+    }
+
+    sd_notify(0, "STOPPING=1");
+    runtime_event(self->runtime, LEVEL_INFO, "stopping", "handing back what is unused");
+    engine_stop(self->engine);
+    self->progress_ms = self->runtime->now_ms;
+}
+
+static void take_jobs(watcher *watcher, uint32_t events) {
+    server *self = watcher->context;
+    bool starting = engine_phase_of(self->engine) == STARTING;
+    (void)events;
+    for (job *each = workers_collect(self->workers), *next; each; each = next) {
+        next = each->next;
+        if (each->status == DB_OK)
+            self->progress_ms = self->runtime->now_ms;
+        runtime_job_done(self->runtime, each);
+    }
+
+    if (starting && engine_phase_of(self->engine) == RUNNING)
+        sd_notify(0, "READY=1");
+}
+
+/* Before any thread starts, so that all of them inherit the mask. */
+static bool catch_signals(server *self, fault *why) {
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGTERM);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGHUP);
+    sigprocmask(SIG_BLOCK, &caught, NULL);
+
+    self->signals = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
+    return self->signals >= 0 ||
+           fail(why, PKSEED_UNAVAILABLE, "cannot catch signals: %s", strerror(errno));
 }
 
 static bool open_state(server *self, fault *why) {
     const settings *all = self->all;
     const char *from_environment = getenv("PKSEED_DB_PASSWORD");
-    SCOPED_BUFFER path = {0};
     if (all->password_file && !(self->password = lines_read_secret(all->password_file, why)))
         return false;
     if (!self->password && from_environment)
         self->password = duplicate(from_environment);
+
     if (!files_make_folder(all->state_dir, why) ||
         (self->lock = files_lock(all->state_dir, "/pkseedd.lock", "state dir", why)) < 0)
         return false;
+    SCOPED_BUFFER path = {0};
     buffer_printf(&path, "%s/guard.db", all->state_dir);
-    self->memory = guard_open(path.data, why);
-    return self->memory != NULL;
+    self->guard = guard_open(path.data, why);
+    return self->guard != NULL;
 }
 
-static bool start(server *self, fault *why) {
+static bool start_engine(server *self, fault *why) {
     settings *all = self->all;
-    sigset_t stops; /* blocked before any thread starts, so that all of them inherit it */
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGHUP);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
-    self->signals = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (!open_state(self, why))
+    db_options options = {
+        .url = &all->url, .password = self->password, .option_file = all->option_file};
+    if (!(self->workers = workers_start(&options, self->guard, why)))
         return false;
-    self->pool = workers_start(&(db_options){.url = &all->url,
-                                             .password = self->password,
-                                             .option_file = all->option_file},
-                               self->memory);
-    all->engine.reserving = workers_reserving(self->pool);
     if (getrandom(&all->engine.run, sizeof all->engine.run, 0) < 0)
         return fail(why, PKSEED_UNAVAILABLE, "the kernel gives no random numbers");
     srandom((unsigned)all->engine.run);
-    self->core =
-        engine_new(&all->engine, &(engine_hooks){self, submit, write_log, calendar_day, steady_us},
-                   wall_ms(), steady_us());
-    if (!(self->sockets = zeromq_open(self->core, all, why)) ||
-        (all->http && !(self->web = http_open(self->core, all, why))))
-        return false;
-    engine_event(self->core, LEVEL_INFO, "started", "pkseedd %s listens on %s%s%s", PKSEED_VERSION,
-                 zeromq_label(self->sockets), all->http ? " and http://" : "",
-                 all->http ? all->http : "");
+
+    all->engine.reservers = workers_in_lane(&all->url, LANE_RESERVE);
+    all->engine.waiters = workers_in_lane(&all->url, LANE_WAIT);
+    self->engine = engine_new(&all->engine, &(runtime_hooks){self, submit, write_log, steady_us},
+                              wall_ms(), steady_us());
+    self->runtime = engine_runtime(self->engine);
     return true;
 }
 
-static void take_signal(server *self) {
-    struct signalfd_siginfo signal;
-    if (read(self->signals, &signal, sizeof signal) < 0 || self->core->phase != RUNNING)
-        return;
-    sd_notify(0, "STOPPING=1");
-    engine_event(self->core, LEVEL_INFO, "stopping", "handing back what is unused");
-    engine_stop(self->core);
-    self->progress_ms = self->core->now_ms;
-}
+static bool start_loop(server *self, fault *why) {
+    self->on_signal = (watcher){take_signal, self};
+    self->on_jobs = (watcher){take_jobs, self};
+    if (!(self->loop = loop_new(self->engine, why)) ||
+        !loop_watch(self->loop, self->signals, EPOLLIN, &self->on_signal, why) ||
+        !loop_watch(self->loop, workers_fd(self->workers), EPOLLIN, &self->on_jobs, why))
+        return false;
 
-static void take_jobs(server *self) {
-    bool opened = self->core->member.opened;
-    for (job *work = workers_collect(self->pool), *next; work; work = next) {
-        next = work->next;
-        if (work->status == DB_OK)
-            self->progress_ms = self->core->now_ms;
-        engine_job_done(self->core, work);
-    }
-    if (!opened && self->core->member.opened)
-        sd_notify(0, "READY=1");
+    SCOPED_BUFFER label = {0};
+    for (size_t i = 0; i < COUNT_OF(listeners); i++)
+        if (!loop_listen(self->loop, listeners[i], &self->all->listeners, &label, why))
+            return false;
+    runtime_event(self->runtime, LEVEL_INFO, "started", "pkseedd %s listens on %s", PKSEED_VERSION,
+                  buffer_text(&label));
+    return true;
 }
 
 static bool is_over(const server *self) {
-    const engine *core = self->core;
-    return core->fatal.status || core->phase == STOPPED ||
-           (core->phase != RUNNING && core->now_ms - self->progress_ms > STOP_PATIENCE_MS);
-}
-
-static void serve(server *self) {
-    struct pollfd watched[WATCH_MAX] = {{self->signals, POLLIN, 0},
-                                        {workers_fd(self->pool), POLLIN, 0},
-                                        {self->web ? http_fd(self->web) : -1, POLLIN, 0}};
-    nfds_t count = WATCH_ZEROMQ + zeromq_watch(self->sockets, watched + WATCH_ZEROMQ);
-    while (!is_over(self)) {
-        int timeout = engine_advance(self->core);
-        if (self->web)
-            timeout = http_timeout(self->web, timeout);
-        if (zeromq_flush(self->sockets) || is_over(self))
-            timeout = 0;
-        if (poll(watched, count, timeout) < 0)
-            continue;
-        engine_set_time(self->core, wall_ms(), steady_us());
-        if (watched[WATCH_SIGNALS].revents)
-            take_signal(self);
-        if (watched[WATCH_WORKERS].revents)
-            take_jobs(self);
-        zeromq_serve(self->sockets, watched + WATCH_ZEROMQ);
-        if (self->web)
-            http_serve(self->web, watched[WATCH_HTTP].revents);
-    }
+    engine_phase phase = engine_phase_of(self->engine);
+    return engine_fatal(self->engine) || phase == STOPPED ||
+           (phase >= DRAINING && self->runtime->now_ms - self->progress_ms > STOP_PATIENCE_MS);
 }
 
 static void finish(server *self, const fault *why) {
-    if (self->core)
-        requests_expire(self->core, INT64_MAX);
-    if (self->core && self->core->jobs > 0) {
+    if (self->engine)
+        engine_give_up(self->engine);
+    if (self->engine && self->runtime->jobs > 0) {
         /* A worker is stuck in the store. Leaving now is as safe as a crash, and skips as much. */
-        zeromq_unlink(self->sockets);
+        loop_unlink(self->loop);
         if (why->status)
             log_failure(why);
         _exit(why->status ? EXIT_FAILURE : EXIT_SUCCESS);
     }
-    http_close(self->web);
-    zeromq_close(self->sockets);
-    if (self->core)
-        engine_free(self->core);
-    if (self->pool)
-        workers_stop(self->pool);
-    guard_close(self->memory);
+
+    if (self->loop)
+        loop_free(self->loop);
+    if (self->engine)
+        engine_free(self->engine);
+    if (self->workers)
+        workers_stop(self->workers);
+    guard_close(self->guard);
     free(self->password);
     if (self->lock >= 0)
         close(self->lock);
@@ -171,10 +175,15 @@ static void finish(server *self, const fault *why) {
 
 bool server_run(settings *all, fault *why) {
     server self = {.all = all, .lock = -1};
-    if (start(&self, why)) {
-        serve(&self);
-        *why = self.core->fatal;
+    if (catch_signals(&self, why) && open_state(&self, why) && start_engine(&self, why) &&
+        start_loop(&self, why)) {
+        while (!is_over(&self)) {
+            int timeout_ms = engine_advance(self.engine);
+            loop_turn(self.loop, !is_over(&self), timeout_ms);
+        }
+        *why = engine_fatal(self.engine) ? *engine_fatal(self.engine) : (fault){0};
     }
+
     finish(&self, why);
     return why->status == PKSEED_OK;
 }

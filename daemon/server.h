@@ -1,4 +1,4 @@
-/* The event loop: it joins the listeners and the store workers to the engine. */
+/* The wiring: it joins the listeners, the signals and the store workers to the engine. */
 #pragma once
 
 #include "daemon/settings.h"

@@ -1,9 +1,10 @@
 #include "daemon/settings.h"
 
-#include "common/lines.h"
-#include "common/paths.h"
-#include "common/version.h"
+#include "common/base/lines.h"
+#include "common/base/paths.h"
+#include "common/base/version.h"
 #include "daemon/settings_table.h"
+#include "daemon/store/migrations.h"
 
 #include <ini.h>
 #include <stdio.h>
@@ -29,11 +30,13 @@ static char *next_line(char *out, int size, void *context) {
     const char *line = json_string_value(json_array_get(reader->lines, reader->line));
     if (!line || reader->why.status)
         return NULL;
+
     reader->line++;
     line += strspn(line, " \t");
     if (strlen(line) > CONFIG_LINE && !strchr("#;", *line))
         fault_set(&reader->why, PKSEED_BAD_REQUEST, "it is longer than %d bytes", CONFIG_LINE);
     text_copy(out, (size_t)size, reader->why.status ? "" : line);
+
     for (char *at = out; (at = strstr(at, NO_BREAK_SPACE));) /* from text pasted off a web page */
         memset(at, ' ', strlen(NO_BREAK_SPACE));
     for (char *at = out; (at = strchr(at, '#')); at++) /* inih knows only ';' after a value */
@@ -50,6 +53,7 @@ static bool apply_key(settings *all, const char *section, const char *name, cons
     if (!which)
         return BAD("unknown setting '%.40s'%s", name,
                    strcasestr(name, "password") ? "; use password_file" : "");
+
     char bare[CONFIG_LINE + 1];
     size_t length = strlen(value);
     bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
@@ -80,9 +84,9 @@ static void clear_list(text_list *list) {
 
 static bool apply_flag(settings *all, const char *name, const char *value, fault *why) {
     const setting *which = setting_find(name);
-    if (which->type == SETTING_LIST && !all->listen.from_flags) {
-        clear_list(&all->listen);
-        all->listen.from_flags = true;
+    if (which->type == SETTING_LIST && !all->listeners.listen.from_flags) {
+        clear_list(&all->listeners.listen);
+        all->listeners.listen.from_flags = true;
     }
     return setting_apply(all, which, value, why);
 }
@@ -114,6 +118,7 @@ static bool resolve_node(settings *all, fault *why) {
     if (text && (!text_digits(text, strcspn(text, "-"), &first) ||
                  !text_number(dash ? dash + 1 : text, &last) || first > last || last > NODE_MAX))
         return BAD("node must be N or A-B, from 0 to %d (7 bits), not '%.40s'", NODE_MAX, text);
+
     all->engine.node_given = text != NULL;
     all->engine.node_first = (int)first;
     all->engine.node_last = (int)last;
@@ -124,19 +129,23 @@ static bool resolve_places(settings *all, fault *why) {
     char path[PATH_MAX];
     if (!all->state_dir && !default_state_dir(path))
         return BAD("neither XDG_STATE_HOME nor HOME is set: give --state-dir");
+
     if (!all->state_dir)
         all->state_dir = duplicate(path);
-    if (all->listen.count == 0 && !default_endpoint(all->state_dir, path))
+    if (all->listeners.listen.count == 0 && !default_endpoint(all->state_dir, path))
         return BAD("state_dir is too long");
-    if (all->listen.count == 0)
-        all->listen.items[all->listen.count++] = duplicate(path);
+
+    if (all->listeners.listen.count == 0)
+        all->listeners.listen.items[all->listeners.listen.count++] = duplicate(path);
     if (!all->store) {
         buffer url = {0};
         buffer_printf(&url, "sqlite:%s/pkseed.db", all->state_dir);
         all->store = url.data;
     }
+
     if (!url_parse(all->store, &all->url, why))
         return false;
+
     text_copy(all->store_label, sizeof all->store_label, all->store);
     if (all->url.mysql)
         *strchrnul(all->store_label, '?') = '\0';
@@ -150,14 +159,21 @@ static bool resolve(settings *all, fault *why) {
         return BAD("log_level must be error, warning or info, not '%.40s'", all->log_level);
     if (all->engine.max_step < all->engine.step)
         return BAD("max_step is below step");
-    if (!all->curve_key_file != !all->curve_clients_file)
+    if (!all->listeners.curve_key_file != !all->listeners.curve_clients_file)
         return BAD("curve_key_file and curve_clients_file go together");
     if (all->option_file && access(all->option_file, R_OK) != 0)
         return BAD("cannot read option_file %.300s", all->option_file);
+
     gethostname(all->host, sizeof all->host - 1);
     all->engine.host = all->host;
     all->engine.store_label = all->store_label;
     return resolve_node(all, why) && resolve_places(all, why);
+}
+
+static void print_schema(void) {
+    SCOPED_BUFFER schema = {0};
+    migrations_add_schema(&schema);
+    fputs(schema.data, stdout);
 }
 
 static bool printed_something(const char *flag) {
@@ -168,7 +184,7 @@ static bool printed_something(const char *flag) {
     else if (text_equal(flag, "--print-config"))
         settings_print_config();
     else if (text_equal(flag, "--print-schema"))
-        fputs(db_mysql.schema, stdout);
+        print_schema();
     else
         return false;
     return true;
@@ -179,9 +195,11 @@ settings_outcome settings_load(settings *all, int argc, char **argv, fault *why)
     for (int i = 1; i < argc; i++)
         if (printed_something(argv[i]))
             return SETTINGS_DONE;
+
     for (const setting *known = setting_table; known->name; known++)
         if (known->initial)
             setting_apply(all, known, known->initial, why);
+
     return read_flags(all, argc, argv, true, why) && read_flags(all, argc, argv, false, why) &&
                    resolve(all, why)
                ? SETTINGS_RUN
@@ -192,5 +210,5 @@ void settings_free(settings *all) {
     for (const setting *known = setting_table; known->name; known++)
         if (known->type == SETTING_TEXT)
             free(*(char **)((char *)all + known->offset));
-    clear_list(&all->listen);
+    clear_list(&all->listeners.listen);
 }

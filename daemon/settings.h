@@ -1,25 +1,14 @@
 /* Settings, from the config file and then from flags. */
 #pragma once
 
-#include "daemon/generators/engine.h"
+#include "daemon/listeners/loop.h"
 
 #include <limits.h>
 
-enum { LISTENERS_MAX = 16 };
-
 typedef struct {
-    char *items[LISTENERS_MAX];
-    int count;
-    bool from_flags;
-} text_list;
-
-typedef struct {
-    char *state_dir, *store, *http, *node, *log_level;
+    char *state_dir, *store, *node, *log_level;
     char *password_file, *option_file;
-    char *http_token_file, *curve_key_file, *curve_clients_file;
-    text_list listen;
-    bool http_open;
-    int64_t http_connections, http_idle_seconds;
+    listener_settings listeners;
     engine_options engine;
 
     /* Worked out from the above. */

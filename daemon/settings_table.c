@@ -8,6 +8,7 @@
 
 // clang-format off
 #define TEXT(name, argument, initial) #name, argument, SETTING_TEXT, offsetof(settings, name), initial, 0, 0
+#define LISTENER_TEXT(name, argument, initial) #name, argument, SETTING_TEXT, offsetof(settings, listeners.name), initial, 0, 0
 #define NUMBER(name, member, initial, min, max) name, "N", SETTING_NUMBER, offsetof(settings, member), initial, min, max
 #define TUNING(name, initial, min, max) NUMBER(#name, engine.name, initial, min, max)
 #define SWITCH(name, member, initial) name, "yes|no", SETTING_SWITCH, offsetof(settings, member), initial, 0, 0
@@ -15,18 +16,18 @@
 const setting setting_table[] = {
     {TEXT(state_dir, "DIR", NULL), "The embedded store and the daemon's own files ($XDG_STATE_HOME/pkseed)"},
     {TEXT(store, "URL", NULL), "sqlite:PATH or mysql://USER@HOST[:PORT][,HOST...]/DB (pkseed.db in the state dir)"},
-    {"listen", "ENDPOINT", SETTING_LIST, offsetof(settings, listen), NULL, 0, 0,
+    {"listen", "ENDPOINT", SETTING_LIST, offsetof(settings, listeners.listen), NULL, 0, 0,
         "ipc://PATH or tcp://HOST:PORT; repeatable (pkseed.sock in $XDG_RUNTIME_DIR or the state dir)"},
-    {TEXT(http, "HOST:PORT", NULL), "The HTTP listener (off)"},
+    {LISTENER_TEXT(http, "HOST:PORT", NULL), "The HTTP listener (off)"},
     {TEXT(node, "N|A-B", NULL), "The snowflake node, or a range to lease the lowest free one from (1-127)"},
     {TEXT(password_file, "FILE", NULL), "Holds the database password; else PKSEED_DB_PASSWORD does"},
     {TEXT(option_file, "FILE", NULL), "A MySQL option file, whose [client] group may hold the password"},
-    {TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
-    {TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME: the clients that may connect"},
-    {TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
-    {SWITCH("http_open", http_open, "no"), "Serve HTTP off loopback without a token"},
-    {NUMBER("http_connections", http_connections, "1000", 1, 100000), "HTTP connections at once"},
-    {NUMBER("http_idle_seconds", http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
+    {LISTENER_TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
+    {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME: the clients that may connect"},
+    {LISTENER_TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
+    {SWITCH("http_open", listeners.http_open, "no"), "Serve HTTP off loopback without a token"},
+    {NUMBER("http_connections", listeners.http_connections, "1000", 1, 100000), "HTTP connections at once"},
+    {NUMBER("http_idle_seconds", listeners.http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
     {TUNING(deadline_ms, "3000", 10, 600000), "How long a request may wait for the store"},
     {TUNING(step, "200", 1, INT32_MAX), "The first and smallest segment of a cached serial"},
     {TUNING(max_step, "1000000000", 1, INT32_MAX), "The largest segment"},
@@ -74,15 +75,16 @@ bool setting_apply(settings *all, const setting *which, const char *value, fault
     int64_t *number = member;
     if (!*value)
         return fail(why, PKSEED_BAD_REQUEST, "%s has no value", which->name);
+
     switch (which->type) {
     case SETTING_TEXT:
         free(*(char **)member);
         *(char **)member = duplicate(value);
         return true;
     case SETTING_LIST:
-        if (list->count == LISTENERS_MAX)
+        if (list->count == ENDPOINTS_MAX)
             return fail(why, PKSEED_BAD_REQUEST, "%s is given over %d times", which->name,
-                        LISTENERS_MAX);
+                        ENDPOINTS_MAX);
         list->items[list->count++] = duplicate(value);
         return true;
     case SETTING_NUMBER:
@@ -101,12 +103,14 @@ void settings_print_help(void) {
     puts("Usage: pkseedd [--config FILE] [--SETTING VALUE]...\n"
          "Issue snowflake IDs, serial numbers and grade codes. Runs in the foreground.\n\n"
          "  --config FILE\n      An INI file of the settings below, as state_dir = DIR; flags win");
+
     for (const setting *known = setting_table; known->name; known++) {
         char flag[64];
         respell(flag, sizeof flag, known->name, '_', '-');
         printf("  --%s %s\n      %s", flag, known->argument, known->help);
         printf(known->initial ? " (%s)\n" : "\n", known->initial);
     }
+
     puts("  --print-config\n      Print a config file with every setting commented out\n"
          "  --print-schema\n      Print the SQL that creates the MySQL tables\n"
          "  --help, --version");

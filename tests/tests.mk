@@ -2,7 +2,10 @@
 
 UNITS := $(patsubst tests/unit/%.c,$(B)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,fuzz_%,$(wildcard tests/fuzz/*.c))
-SIM := $(call objects,tests/sim/*.c) $(B)/daemon/calendar.o $(ENGINE) $(COMMON)
+# The sources that have a planted bug's switch are compiled again for the simulator, with it live.
+PLANTED := $(shell grep -rlw --include='*.c' PLANTED daemon)
+SIM := $(call objects,tests/sim/*.c) $(patsubst %.c,$(B)/planted/%.o,$(PLANTED)) \
+	$(filter-out $(call objects,$(PLANTED)),$(ENGINE)) $(COMMON)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
@@ -17,16 +20,21 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -lcmocka -o $@
 
-# The command is kept, so that a test can build it again with a bug planted in one file.
+$(B)/planted/%.o: %.c | $(SCHEMAS)
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DPKSEED_SIMULATOR -MMD -MP -c $< -o $@
+
 $(B)/sim: $(SIM)
-	echo '$(LINK) $(OUR_CFLAGS) $^ $(DAEMON_LIBS)' >$@.command
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
 $(B)/library_driver: $(B)/tests/e2e/library_driver.o
 $(B)/example: $(B)/docs/examples/client.o
 $(B)/lease_bench: $(B)/tests/bench/lease_bench.o
 $(B)/echo: $(B)/tests/bench/echo.o
-$(B)/library_driver $(B)/example $(B)/lease_bench $(B)/echo: $(B)/libpkseed.a
+$(B)/relay: $(B)/tests/bench/relay.o
+$(B)/starved_driver: $(B)/tests/e2e/starved_driver.o
+$(B)/starved_driver: LINK += -Wl,--wrap=calloc
+$(addprefix $(B)/,library_driver starved_driver example lease_bench echo relay): $(B)/libpkseed.a
 	$(LINK) $(filter %.o,$^) $< $(call libs,$(LIBRARY_PC)) -o $@
 $(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
 
@@ -39,11 +47,12 @@ $(B)/clock_shift.so: tests/rig/clock_shift.c | $(SCHEMAS)
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
-test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver example clock_shift.so)
+test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver example clock_shift.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
+	@$(RIG) -c 'import rig.release; rig.release.build()'
 	@set -e; for unit in $(UNITS); do $$unit; done
 	$(PYTEST) -n 5 $(TESTS)
 
@@ -93,7 +102,7 @@ test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster un
 
 bench: ## measure against echo, Redis, nginx and MariaDB (BENCH_FLAGS=--help)
 	@common/packages.sh build bench
-	@$(REMAKE) all $(addprefix $(B)/,echo lease_bench sql_load)
+	@$(REMAKE) all $(addprefix $(B)/,echo relay lease_bench sql_load clock_shift.so)
 	$(RIG) -m bench.run $(BENCH_FLAGS)
 
 capture: all ## save every console screen in build/screens, and the README's in docs/
@@ -102,7 +111,7 @@ capture: all ## save every console screen in build/screens, and the README's in 
 
 C_FILES = $(shell find common console daemon docs tests -name '*.[ch]')
 
-lint: ## clang-format, the compiler's strict warnings, clang-tidy, flake8 and mypy
+lint: ## clang-format, the compiler's strict warnings, the layers, clang-tidy, flake8 and mypy
 	@common/packages.sh build test lint
 	@$(MAKE) --no-print-directory lint-installed
 
@@ -110,6 +119,7 @@ lint: ## clang-format, the compiler's strict warnings, clang-tidy, flake8 and my
 lint-installed: $(SCHEMAS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(REMAKE) B=$(B)/strict CFLAGS='-O2 -Wconversion -Werror' all
+	$(PYTHON) tests/layers.py $(B)/strict
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} \
 		clang-tidy --quiet {} -- $(OUR_CFLAGS) -Icommon -fno-caret-diagnostics
 	$(PYTHON) -m flake8 tests docs

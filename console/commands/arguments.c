@@ -21,6 +21,7 @@ static bool choose_command(invocation *call, const char *word, fault *why) {
             call->name = op->command;
             json_object_set_new(call->request, "op", json_string(op->name));
         }
+
     for (const command *each = commands; each->name; each++)
         if (text_equal(each->name, call->name))
             call->special = each;
@@ -39,9 +40,11 @@ static bool take_operand(invocation *call, const char *word, fault *why) {
         return json_object_set_new(call->options, "help", json_true()) == 0;
     if (!call->name)
         return choose_command(call, word, why);
+
     const field *spec = next_required(call);
     if (spec)
         return value_set(call->request, spec, word, why);
+
     json_array_append_new(call->operands, json_string_nocheck(word));
     return (call->special && json_array_size(call->operands) <= (size_t)call->special->most) ||
            BAD("unexpected argument '%.80s'", word);
@@ -65,13 +68,16 @@ static bool take_flag(invocation *call, char **argv, int *at, fault *why) {
         spec = find_option(call->special ? call->special->options : NULL, name);
     if (!spec)
         spec = find_option(global_options, name);
+
     if (!spec)
         return BAD("unknown flag %.*s", (int)MIN(strcspn(word, "="), 80), word);
+
     value = value ? value + 1 : spec->type == FIELD_FLAG ? "yes" : argv[++*at];
     if (!value)
         return BAD("%s needs a value", word);
     if (!value_set(own ? call->request : call->options, spec, value, why))
         return false;
+
     int64_t number = get_number(call->options, name, spec->min);
     return own || (number >= spec->min && number <= spec->max) ||
            BAD("'%s' must be from %jd to %jd", name, spec->min, spec->max);
@@ -81,13 +87,19 @@ bool invocation_parse(invocation *call, int argc, char **argv, fault *why) {
     bool flags = true;
     *call =
         (invocation){.request = json_object(), .options = json_object(), .operands = json_array()};
+
     for (int i = 1; i < argc; i++) {
         bool flag = flags && argv[i][0] == '-' && argv[i][1];
-        if (flag && text_equal(argv[i], "--"))
+        if (flag && text_equal(argv[i], "--")) {
             flags = false;
-        else if (!(flag ? take_flag(call, argv, &i, why) : take_operand(call, argv[i], why)))
+        } else if (!(flag ? take_flag(call, argv, &i, why) : take_operand(call, argv[i], why))) {
+            /* Which command was meant decides the exit status, wherever the mistake stands. */
+            for (fault ignored; i < argc && !call->op && !call->special; i++)
+                choose_command(call, argv[i], &ignored);
             return false;
+        }
     }
+
     if (get_flag(call->options, "help") || get_flag(call->options, "version"))
         return true;
     if (next_required(call))

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const columns[] = {"number",    "value",  "state",     "key",
-                                      "issued_at", "reason", "voided_by", "voided_at"};
+static const char *const columns[] = {"number", "value",     "state",     "key",      "issued_at",
+                                      "reason", "voided_by", "voided_at", "other_key"};
 
 /* A spreadsheet would run a cell that begins like a formula, so such text gets a leading quote. */
 static void write_row(FILE *file, const json_t *row) {
@@ -35,9 +35,11 @@ static int write_numbers(const invocation *call, const json_t *summary, FILE *fi
     int64_t last = get_number(summary, "last", 0);
     int status = EXIT_DONE;
     json_object_del(request, "date");
+
     if (*get_text(summary, "period", ""))
         json_object_set(request, "period", json_object_get(summary, "period"));
     write_row(file, NULL);
+
     for (; after < last && status == EXIT_DONE; after += PAGE_MAX) {
         json_auto_t *page = NULL;
         const json_t *row;
@@ -48,6 +50,8 @@ static int write_numbers(const invocation *call, const json_t *summary, FILE *fi
         json_array_foreach (json_object_get(page, "rows"), index, row) {
             write_row(file, row);
         }
+        if (file != stdout)
+            print_progress("writing", (size_t)MIN(after + PAGE_MAX, last), (size_t)last);
     }
     return status;
 }
@@ -58,8 +62,10 @@ static int write_file(const invocation *call, const json_t *summary, const char 
     bool written = file && !ferror(file);
     if (file && fclose(file) != 0)
         written = false;
+
     if (written)
         return status;
+
     complain("cannot write %s: %s", path, strerror(errno));
     return EXIT_REFUSED;
 }
@@ -68,12 +74,16 @@ int run_audit(invocation *call) {
     const char *path = get_text(call->options, "csv", NULL);
     json_auto_t *request = json_copy(call->request), *summary = NULL;
     json_object_del(request, "after");
+    client_on_waiting(call->client, print_waiting);
     int status = command_ask(call, request, &summary);
+
+    print_waiting(0);
     if (status == EXIT_DONE && path)
         status = text_equal(path, "-") ? write_numbers(call, summary, stdout)
                                        : write_file(call, summary, path);
     if (status != EXIT_DONE)
         return status;
+
     json_object_del(summary, "rows");
     json_object_del(summary, "more");
     if (!text_equal(path, "-"))

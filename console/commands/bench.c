@@ -1,5 +1,5 @@
 /* pkseed bench: one thread keeps requests in flight on many connections. */
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "console/commands/command.h"
 #include "console/commands/tally.h"
 
@@ -12,7 +12,8 @@
 
 enum {
     PATIENCE_MS = 5000,
-    TYPE_STRIDE = 1000003 /* a prime: visits every type, in no easy order */
+    FIRST_TENANT = 1000000, /* so that all are as long as the first level of their rule */
+    TYPE_STRIDE = 1000003   /* a prime: visits every type, in no easy order */
 };
 
 /* Travels in the envelope, since replies can overtake each other. */
@@ -24,29 +25,31 @@ typedef struct {
     buffer start; /* of every request, up to the end of the type's name */
     buffer text;
     int64_t count, types, sent, in_flight, stop_us, run;
-    bool keys, typed;
+    const char *spread; /* what comes before the number of the type or tenant, if there is one */
+    bool keys, tags, typed;
     tally received;
 } load;
-
-static void add_number(buffer *out, int64_t number) {
-    char digits[24];
-    buffer_add(out, digits, (size_t)snprintf(digits, sizeof digits, "%jd", number));
-}
 
 static void send_request(load *self, void *socket, int64_t now_us) {
     stamp mark = {now_us, self->sent++ * TYPE_STRIDE % self->types};
     buffer *text = &self->text;
     buffer_cut(text, 0);
     buffer_add(text, self->start.data, self->start.length);
-    if (self->typed && self->types > 1) {
-        buffer_add_text(text, "-");
-        add_number(text, mark.type);
+    if (self->typed && self->spread) {
+        buffer_add_text(text, self->spread);
+        buffer_add_number(text, mark.type + (*self->spread == '-' ? 0 : FIRST_TENANT));
     }
     if (self->typed && self->keys) {
         buffer_add_text(text, "\",\"key\":\"");
-        add_number(text, self->run + self->sent);
+        buffer_add_number(text, self->run + self->sent);
     }
-    buffer_add_text(text, self->typed ? "\"}" : "}");
+    buffer_add_text(text, self->typed ? "\"" : "");
+    if (self->tags) {
+        buffer_add_text(text, ",\"tag\":");
+        buffer_add_number(text, self->sent);
+    }
+    buffer_add_text(text, "}");
+
     zmq_send(socket, &mark, sizeof mark, ZMQ_SNDMORE);
     zmq_send(socket, "", 0, ZMQ_SNDMORE);
     self->in_flight += zmq_send(socket, text->data, text->length, 0) >= 0;
@@ -57,6 +60,7 @@ static int receive_all(load *self, void *socket) {
     zmq_msg_t frame;
     int count = 0;
     zmq_msg_init(&frame);
+
     for (; zmq_recv(socket, &mark, sizeof mark, ZMQ_DONTWAIT) >= 0; count++) {
         zmq_msg_recv(&frame, socket, 0);
         zmq_msg_recv(&frame, socket, 0);
@@ -66,6 +70,7 @@ static int receive_all(load *self, void *socket) {
         tally_reply(&self->received, self->text.data, self->text.length, self->count,
                     self->typed ? mark.type : 0, took_us);
     }
+
     zmq_msg_close(&frame);
     self->in_flight -= count;
     return count;
@@ -84,15 +89,26 @@ static bool describe(const invocation *call, load *self, fault *why) {
     self->typed = code || text_equal(generator, "serial");
     if (!self->typed && !text_equal(generator, "id"))
         return fail(why, PKSEED_BAD_REQUEST, "'generator' is serial, id or code");
+
     self->count = get_number(call->options, "count", 1);
-    self->types = get_number(call->options, "types", 1);
+    int64_t tenants = get_number(call->options, "tenants", 0);
+    self->types = tenants ? tenants : get_number(call->options, "types", 1);
+    self->spread = !tenants ? (self->types > 1 ? "-" : NULL)
+                   : code   ? "\",\"parent\":\""
+                            : "\",\"scope\":\"";
+    self->tags = get_flag(call->options, "tags");
     self->keys = get_flag(call->options, "keys");
     self->run = clock_us(CLOCK_REALTIME) * 1000;
+
     json_auto_t *request =
         json_pack("{ss so* ss* ss*}", "op", generator, "count",
-                  self->count > 1 ? json_integer(self->count) : NULL, "rule", code ? "12" : NULL,
+                  self->count > 1 ? json_integer(self->count) : NULL, "rule",
+                  !code     ? NULL
+                  : tenants ? "7|11"
+                            : "12",
                   "type", self->typed ? get_text(call->options, "type", "pkseed-bench") : NULL);
     char *text = must_have(json_dumps(request, JSON_COMPACT));
+
     buffer_add(&self->start, text, strlen(text) - (self->typed ? 2 : 1));
     free(text);
     return true;
@@ -123,10 +139,12 @@ static json_t *measure(const invocation *call, load *self, void **sockets, int c
             send_request(self, sockets[i], steady_us());
         drain(self, sockets[i]);
     }
+
     struct epoll_event ready[64];
     for (int count; self->in_flight > 0 && (count = epoll_wait(events, ready, 64, PATIENCE_MS));)
         for (int i = 0; i < count; i++)
             drain(self, ready[i].data.ptr);
+
     self->received.errors += self->in_flight; /* never answered */
     return tally_report(&self->received, (double)(steady_us() - began_us) / 1e6);
 }
@@ -138,6 +156,7 @@ int run_bench(invocation *call) {
     load *self = allocate(sizeof *self);
     fault why;
     int status;
+
     if (!describe(call, self, &why)) {
         status = command_usage_error(call, &why);
     } else if (!dial_all(call, context, sockets, clients, events)) {
@@ -147,6 +166,7 @@ int run_bench(invocation *call) {
         print_reply(call, report);
         status = get_flag(report, "ok") ? EXIT_DONE : EXIT_REFUSED;
     }
+
     for (int i = 0; i < clients && sockets[i]; i++)
         zmq_close(sockets[i]);
     zmq_ctx_term(context);

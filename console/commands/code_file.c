@@ -24,12 +24,14 @@ static void PRINTF_LIKE(3) report(const reader *self, size_t line, const char *f
     va_list arguments;
     if (self->list->problem_count++ >= PROBLEMS_SHOWN)
         return;
+
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
     buffer_add_text(&text, self->path);
     if (line)
         buffer_printf(&text, ":%zu", line);
+
     buffer_printf(&text, ": %s", why);
     json_array_append_new(self->list->problems, text_json(text.data));
 }
@@ -40,6 +42,7 @@ static void copy_bare(char out[CELL_SIZE], const char *cell) {
         cell += *cell == NO_BREAK_SPACE[0] ? 2 : 1;
     bool formula = text_starts(cell, "=\"");
     text_copy(out, CELL_SIZE, cell + (formula ? 2 : *cell == '\''));
+
     for (size_t end = strlen(out); end > 0; out[end] = '\0')
         if (strchr(formula ? " \t\"" : " \t", out[end - 1]))
             end--;
@@ -60,6 +63,7 @@ static const char *spreadsheet_hint(const rule *grades, const char *code) {
     size_t length = strlen(code), digits = strspn(code, "0123456789");
     if (digits > 0 && digits < length && code[strspn(code, "0123456789.,Ee+ ")] == '\0')
         return "; a spreadsheet seems to have rewritten it as a number: save the column as text";
+
     for (int levels = 1; digits == length && levels <= grades->levels; levels++) {
         size_t wanted = rule_length(grades, levels);
         if (wanted > length && wanted - length < (size_t)grades->width[0] && *code != '0')
@@ -77,6 +81,7 @@ static void take_row(reader *self) {
     if (self->filled == 0 ||
         strcasecmp(self->code, list->column) == 0) /* empty, or a header again */
         return;
+
     if (self->filled > self->header_cells && (self->column > 0 || self->header_cells == 1))
         report(self, self->row_line,
                "more cells than the header has, so the code's place is unsure");
@@ -115,6 +120,7 @@ static void on_row(int terminator, void *context) {
         self->header_line = self->line;
         self->header_cells = self->cells;
     }
+
     self->cells = self->filled = 0;
     self->code[0] = '\0';
     self->row_line = self->line + 1;
@@ -127,6 +133,7 @@ static void parse(reader *self, const char *text, char separator) {
     csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
     self->row_line = 1;
+
     while (*text && !(self->probing && (self->header_line || self->line == HEADER_WITHIN))) {
         size_t length = strcspn(text, "\r\n");
         self->line++;
@@ -139,6 +146,7 @@ static void parse(reader *self, const char *text, char separator) {
         text += length;
         text += text_starts(text, "\r\n") ? 2 : *text != '\0';
     }
+
     if (!self->probing && self->row_line <= self->line)
         report(self, self->row_line, "a quote is opened and not properly closed");
     csv_free(&parser);
@@ -170,11 +178,13 @@ static bool read_whole(const reader *self, buffer *text) {
         if (feof(file) || ferror(file))
             break;
     }
+
     const char *problem = !file || ferror(file)       ? strerror(errno)
                           : text->length > FILE_BYTES ? "larger than 256 MB: split it"
                           : strlen(buffer_text(text)) != text->length
                               ? "not UTF-8 text: save it as CSV in UTF-8"
                               : NULL;
+
     if (problem)
         report(self, 0, "%s", problem);
     if (file)
@@ -187,6 +197,7 @@ void code_file_read(code_list *list, const char *path) {
     SCOPED_BUFFER whole = {0};
     if (!read_whole(&self, &whole))
         return;
+
     const char *text = buffer_text(&whole);
     text += text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     char separator = find_separator(&self, text, &header);

@@ -1,7 +1,7 @@
 /* Reads grade codes from one column of CSV files, as people and spreadsheets save them. */
 #pragma once
 
-#include "common/rule.h"
+#include "common/model/rule.h"
 
 typedef struct {
     const rule *grades;

@@ -2,39 +2,42 @@
 
 // clang-format off
 #define OPTIONS(...) (const field[]){__VA_ARGS__, {0}}
-#define FILE_OPTION(name, help) {name, FIELD_GRAMMAR, false, 0, 0, help}
+#define FILE_OPTION(name, text) {name, FIELD_GRAMMAR, false, 0, 0, .help = (text)}
 
 const field global_options[] = {
-    {"endpoint", FIELD_GRAMMAR, false, 0, 0, "the daemon; several with commas between (PKSEED_ENDPOINT)"},
-    {"json", FIELD_FLAG, false, 0, 0, "print the reply as JSON"},
-    {"readonly", FIELD_FLAG, false, 0, 0, "allow no issuing and no change"},
-    {"timeout", FIELD_NUMBER, false, 1, INT32_MAX, "ms to wait (2000 for the daemon, 10000 for its reply)"},
+    {"endpoint", FIELD_GRAMMAR, false, 0, 0, .help = "the daemon; several with commas between (PKSEED_ENDPOINT)"},
+    {"json", FIELD_FLAG, false, 0, 0, .help = "print the reply as JSON"},
+    {"readonly", FIELD_FLAG, false, 0, 0, .help = "allow no issuing and no change"},
+    {"timeout", FIELD_NUMBER, false, 1, INT32_MAX, .help = "ms to wait (2000 for the daemon, 10000 for its reply)"},
     FILE_OPTION("server_key", "the file of the daemon's public key (PKSEED_SERVER_KEY)"),
     FILE_OPTION("client_key", "the file of this client's secret key (PKSEED_CLIENT_KEY)"),
-    {"help", FIELD_FLAG, false, 0, 0, "this help, or a command's"},
-    {"version", FIELD_FLAG, false, 0, 0, "print the version"},
+    {"help", FIELD_FLAG, false, 0, 0, .help = "this help, or a command's"},
+    {"version", FIELD_FLAG, false, 0, 0, .help = "print the version"},
     {0},
 };
 
 const command commands[] = {
     {"import-codes", run_import_codes, NULL, "FILE...", 1, INT32_MAX,
-        OPTIONS({"column", FIELD_GRAMMAR, false, 0, 0, "the header of the codes' column (code)"})},
+        OPTIONS({"column", FIELD_GRAMMAR, false, 0, 0, .help = "the header of the codes' column (code)"})},
     {"export", run_export, NULL, "FILE", 1, 1, NULL},
-    {"import", run_import, NULL, "FILE", 1, 1, NULL},
+    {"import", run_import, NULL, "FILE", 0, 1,
+        OPTIONS({"abandon", FIELD_FLAG, false, 0, 0, .help = "in place of FILE: issue again, without finishing an import"})},
     {"audit", run_audit, .options = OPTIONS(FILE_OPTION("csv", "write every number to this file; - prints them"))},
     {"status", run_status, .options = NULL},
     {"doctor", run_doctor, .options = NULL},
     {"check", run_check, .summary = "Report health as a Nagios plugin does (exit 0 to 3)"},
     {"keygen", run_keygen, "Make a CURVE key: NAME.key is secret, NAME.pub public", "NAME", 1, 1, NULL},
     {"bench", run_bench, "Measure a daemon under load; this uses numbers up", .options = OPTIONS(
-        {"generator", FIELD_GRAMMAR, false, 0, 0, "serial, id or code (serial)"},
-        {"type", FIELD_GRAMMAR, false, 0, 0, "the type to use up (pkseed-bench)"},
-        {"types", FIELD_NUMBER, false, 1, 1000000, "spread over this many, TYPE-0 and on (1)"},
-        {"count", FIELD_NUMBER, false, 1, COUNT_MAX, "values in a request (1)"},
-        {"clients", FIELD_NUMBER, false, 1, 1000, "connections (1)"},
-        {"pipeline", FIELD_NUMBER, false, 1, 1000, "requests in flight on each (1)"},
-        {"keys", FIELD_FLAG, false, 0, 0, "send a new key each time, as a gapless type needs"},
-        {"seconds", FIELD_NUMBER, false, 1, 86400, "how long (5)"})},
+        {"generator", FIELD_GRAMMAR, false, 0, 0, .help = "serial, id or code (serial)"},
+        {"type", FIELD_GRAMMAR, false, 0, 0, .help = "the type to use up (pkseed-bench)"},
+        {"types", FIELD_NUMBER, false, 1, 1000000, .help = "spread over this many, TYPE-0 and on (1)"},
+        {"tenants", FIELD_NUMBER, false, 1, 1000000, .help = "or over this many scopes or parents of the type"},
+        {"tags", FIELD_FLAG, false, 0, 0, .help = "send a new tag each time"},
+        {"count", FIELD_NUMBER, false, 1, COUNT_MAX, .help = "values in a request (1)"},
+        {"clients", FIELD_NUMBER, false, 1, 1000, .help = "connections (1)"},
+        {"pipeline", FIELD_NUMBER, false, 1, 1000, .help = "requests in flight on each (1)"},
+        {"keys", FIELD_FLAG, false, 0, 0, .help = "send a new key each time, as a gapless type needs"},
+        {"seconds", FIELD_NUMBER, false, 1, 86400, .help = "how long (5)"})},
     {0},
 };
 // clang-format on
@@ -59,7 +62,7 @@ int command_usage_error(const invocation *call, const fault *why) {
     bool known = call->op || call->special;
     complain("%s (see 'pkseed %s%s--help')", why->message, known ? call->name : "",
              known ? " " : "");
-    return text_equal(call->name, "check") ? 3 : EXIT_USAGE; /* to Nagios, 2 is CRITICAL */
+    return text_equal(call->name, "check") ? NAGIOS_UNKNOWN : EXIT_USAGE;
 }
 
 int command_ask(const invocation *call, const json_t *request, json_t **reply) {
@@ -76,8 +79,12 @@ int command_run(invocation *call) {
                             &(fault){PKSEED_FORBIDDEN, "--readonly allows no issuing or change"});
     if (call->special)
         return call->special->run(call);
+
     json_auto_t *reply = NULL;
+    if (call->op && call->op->traits & TRAIT_SLOW)
+        client_on_waiting(call->client, print_waiting);
     int status = command_ask(call, call->request, &reply);
+    print_waiting(0);
     if (status == EXIT_DONE)
         print_reply(call, reply);
     return status;

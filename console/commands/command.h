@@ -2,10 +2,11 @@
  * that do more on this side. */
 #pragma once
 
-#include "common/client.h"
+#include "common/client/client.h"
 #include "console/values.h"
 
 enum { EXIT_DONE, EXIT_REFUSED, EXIT_USAGE, EXIT_UNREACHABLE };
+enum { NAGIOS_OK, NAGIOS_WARNING, NAGIOS_CRITICAL, NAGIOS_UNKNOWN };
 
 typedef struct invocation invocation;
 
@@ -42,12 +43,18 @@ int command_usage_error(const invocation *call, const fault *why);
 /* Each returns an exit status, having reported any failure. */
 int command_ask(const invocation *call, const json_t *request, json_t **reply);
 int command_fail(const invocation *call, const fault *why);
+int command_file_error(const invocation *call, size_t line,
+                       const char *problem); /* 0 for no line */
 
 bool wants_json(const invocation *call);
 void complain(const char *format, ...) PRINTF_LIKE(1);
 void print_json(const json_t *reply);
 void print_reply(const invocation *call, const json_t *reply);
 void print_progress(const char *doing, size_t done, size_t total); /* on a terminal only */
+void print_count(const char *doing, size_t done, bool last);       /* likewise, with no known end */
+
+/* Shows how long one request has taken, on a terminal only. 0 takes that away again. */
+void print_waiting(int seconds);
 
 int run_import_codes(invocation *call);
 int run_export(invocation *call);

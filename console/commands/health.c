@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-enum { NAGIOS_OK, NAGIOS_WARNING, NAGIOS_CRITICAL, NAGIOS_UNKNOWN };
-
 static void print_fields(const json_t *object, const char *format, const char *const *names) {
     SCOPED_BUFFER line = {0};
     for (; *format; format++)
@@ -28,11 +26,13 @@ int run_status(invocation *call) {
         print_json(reply);
         return status;
     }
+
     PRINT(reply, "daemon   pkseedd $ on $, node $, up $ s\n", "version", "host", "node",
           "uptime_seconds");
     PRINT(reply, "store    $: $\n", "store", "store_health");
     PRINT(reply, "load     $ values/s, $ counters in memory, $ requests waiting\n", "rate",
           "counters", "waiting");
+
     if (json_array_size(alerts) == 0)
         puts("alerts   none");
     json_array_foreach (alerts, index, alert) {
@@ -51,6 +51,7 @@ int run_check(invocation *call) {
                 : text_equal(get_text(worst, "severity", ""), "critical") ? NAGIOS_CRITICAL
                 : worst                                                   ? NAGIOS_WARNING
                                                                           : NAGIOS_OK;
+
     SCOPED_BUFFER text = {0};
     text_add_visible(&text, status  ? pkseed_message()
                             : worst ? get_text(worst, "message", "")
@@ -58,6 +59,7 @@ int run_check(invocation *call) {
     for (char *at = text.data; *at; at++)
         if (*at == '|') /* it would begin the performance data */
             *at = '/';
+
     printf("PKSEED %s - %s%s%s", words[state], get_text(worst, "name", ""), worst ? ": " : "",
            text.data);
     if (status == PKSEED_OK)
@@ -72,6 +74,7 @@ int run_doctor(invocation *call) {
     const json_t *rows = json_object_get(reply, "rows");
     if (status == EXIT_DONE && wants_json(call))
         print_json(reply);
+
     for (size_t i = 0; !wants_json(call) && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         bool passed = get_flag(row, "passed");

@@ -1,4 +1,4 @@
-#include "common/version.h"
+#include "common/base/version.h"
 #include "console/commands/command.h"
 
 #include <ctype.h>
@@ -32,6 +32,7 @@ static void print_command_help(const invocation *call) {
             buffer_add_text(&usage, " ");
             add_spelled(&usage, spec->name, true);
         }
+
     if (call->special && call->special->operands)
         buffer_printf(&usage, " %s", call->special->operands);
     printf("Usage: pkseed %s%s [FLAG]...\n%s.\n\n", call->name, buffer_text(&usage),
@@ -51,6 +52,7 @@ static void print_overview(void) {
     for (const command *each = commands; each->name; each++)
         if (each->summary)
             printf("  %-20s %s\n", each->name, each->summary);
+
     puts("\nFlags:");
     print_options(global_options, NULL);
     puts("\nExit status: 0 done, 1 refused, 2 usage, 3 daemon unreachable.");

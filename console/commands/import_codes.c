@@ -33,6 +33,7 @@ static int send_all(const invocation *call, const char **codes, size_t count, bo
         changed->claimed += get_number(reply, "claimed", 0);
         print_progress(dry_run ? "checking" : "importing", done += part, count);
     }
+
     if (status != EXIT_DONE && !dry_run)
         complain("the import stopped part way; it is safe to run it again");
     return status;
@@ -65,12 +66,14 @@ static int import(const invocation *call, const code_list *list) {
     totals changed;
     for (size_t i = 0; i < list->count; i++, at += strlen(at) + 1)
         codes[i] = at;
+
     qsort(codes, list->count, sizeof *codes, descending);
     int status = send_all(call, codes, list->count, true, &changed);
     if (status == EXIT_DONE && !dry_run && changed.raised + changed.claimed > 0)
         status = send_all(call, codes, list->count, false, &changed);
     if (status == EXIT_DONE)
         print_outcome(call, list->count, dry_run, changed);
+
     free(codes);
     return status;
 }
@@ -93,6 +96,7 @@ int run_import_codes(invocation *call) {
         return status;
     if (!rule_parse(get_text(reply, "rule", ""), &grades, &why))
         return command_fail(call, &why);
+
     code_list list = {&grades, get_text(call->options, "column", "code"), .problems = problems};
     for (size_t i = 0; operand(call, i); i++)
         code_file_read(&list, operand(call, i));

@@ -26,10 +26,12 @@ int run_keygen(invocation *call) {
     if (zmq_curve_keypair(public_key, secret_key) != 0 ||
         !write_key(secret_path.data, secret_key, 0600, &why))
         return command_fail(call, &why);
+
     if (!write_key(public_path.data, public_key, 0644, &why)) {
         unlink(secret_path.data);
         return command_fail(call, &why);
     }
+
     json_auto_t *reply =
         json_pack("{sb ss so so}", "ok", true, "public_key", public_key, "public_file",
                   text_json(public_path.data), "secret_file", text_json(secret_path.data));

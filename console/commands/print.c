@@ -29,6 +29,7 @@ static void print_line(json_t *columns, const json_t *row) {
     const char *name;
     const json_t *width;
     int pad = 0;
+
     json_object_foreach (columns, name, width) {
         buffer_printf(&line, "%*s", pad, "");
         size_t start = line.length;
@@ -46,6 +47,7 @@ static void print_table(const json_t *rows) {
     const char *name;
     json_t *row, *value;
     size_t index;
+
     json_array_foreach (rows, index, row) {
         json_object_foreach (row, name, value) {
             SCOPED_BUFFER cell = {0};
@@ -54,6 +56,7 @@ static void print_table(const json_t *rows) {
             json_object_set_new(columns, name, json_integer(MAX(widest, text_cells(cell.data))));
         }
     }
+
     if (json_array_size(rows) > 0)
         print_line(columns, NULL);
     json_array_foreach (rows, index, row) {
@@ -74,9 +77,11 @@ void print_reply(const invocation *call, const json_t *reply) {
         print_json(reply);
         return;
     }
+
     for (size_t i = 0; i < json_array_size(ids); i++)
         puts(json_string_value(json_array_get(ids, i)));
     print_table(rows);
+
     json_object_foreach ((json_t *)reply, name, value) {
         SCOPED_BUFFER text = {0};
         if (ids || is_plumbing(name))
@@ -84,6 +89,7 @@ void print_reply(const invocation *call, const json_t *reply) {
         value_add(&text, value);
         printf("%s: %s\n", name, text.data);
     }
+
     if (get_flag(reply, "more"))
         complain("there are more rows: add --offset %jd",
                  get_number(call->request, "offset", 0) + (int64_t)json_array_size(rows));
@@ -96,4 +102,27 @@ void print_progress(const char *doing, size_t done, size_t total) {
     memset(bar, '#', MIN(done, total) * BAR_CELLS / total);
     fprintf(stderr, "\r%-10s [%-*s] %3zu%%%s", doing, BAR_CELLS, bar, done * 100 / total,
             done >= total ? "\n" : "");
+}
+
+void print_count(const char *doing, size_t done, bool last) {
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r%-10s %zu%s", doing, done, last ? "\n" : "");
+}
+
+void print_waiting(int seconds) {
+    static bool shown;
+    if (isatty(STDERR_FILENO) && seconds > 0)
+        fprintf(stderr, "\rworking    %d s", seconds);
+    else if (shown)
+        fprintf(stderr, "\r%20s\r", "");
+    shown = isatty(STDERR_FILENO) && seconds > 0;
+}
+
+int command_file_error(const invocation *call, size_t line, const char *problem) {
+    fault why;
+    if (line)
+        fault_set(&why, PKSEED_BAD_REQUEST, "%.300s:%zu: %s", operand(call, 0), line, problem);
+    else
+        fault_set(&why, PKSEED_BAD_REQUEST, "%.300s: %s", operand(call, 0), problem);
+    return command_fail(call, &why);
 }

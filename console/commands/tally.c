@@ -31,6 +31,7 @@ static int64_t count_commas(const char *from, const char *to) {
             found = (uint8_t)(found + (from[i] == ','));
         count += found;
     }
+
     for (; from < to; from++)
         count += *from == ',';
     return count;
@@ -45,16 +46,19 @@ void tally_reply(tally *self, const char *reply, size_t size, int64_t count, int
             text_copy(self->first_error, sizeof self->first_error, reply);
         return;
     }
+
     self->requests++;
     self->values += count;
     if (took_us < LATENCY_SLOTS)
         self->fine[took_us]++;
     else
         self->coarse[MIN(took_us / 1000, LATENCY_SLOTS - 1)]++;
+
     bool numeric;
     const char *last = (const char *)memrchr(reply, '"', (size_t)(end - 1 - reply)) + 1;
     span got = {type, identity(first, &numeric), 0};
     got.last = numeric ? identity(last, &numeric) : got.first;
+
     /* A batch that is not one run may have another daemon's numbers inside it. */
     if (got.last - got.first != count - 1)
         got.last = got.first;

@@ -1,7 +1,7 @@
 /* What a load test received: latencies, and the values themselves, to prove that none repeats. */
 #pragma once
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum { LATENCY_SLOTS = 1 << 16 };
 

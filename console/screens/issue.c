@@ -1,6 +1,6 @@
 /* Issue: any generator, with the results kept on screen. */
-#include "common/clock.h"
-#include "common/rule.h"
+#include "common/base/clock.h"
+#include "common/model/rule.h"
 #include "console/app.h"
 
 #include <stdlib.h>
@@ -25,12 +25,14 @@ static void keep_results(const json_t *request, const json_t *reply) {
     text_time(when, wall_ms());
     buffer_printf(&what, "%s %s", get_text(request, "op", ""),
                   get_text(request, "type", get_text(request, "layout", "")));
+
     if (!results)
         results = json_array();
     json_array_insert_new(
         results, 0, json_pack("{ss# ss sO}", "time", when + 11, 8, "what", what.data, "ids", ids));
     while (count_values(0, json_array_size(results)) > RESULTS_KEPT)
         json_array_remove(results, json_array_size(results) - 1);
+
     json_decref(last_request);
     last_request = json_deep_copy(request);
     scroll_by = 0;
@@ -48,8 +50,10 @@ static bool check_code(const json_t *request, buffer *out, fault *why) {
     if (!rule_parse(get_text(request, "rule", ""), &grades, why) ||
         !rule_depth(&grades, parent, &depth, why))
         return false;
+
     if (depth == grades.levels)
         return fail(why, PKSEED_LAST_LEVEL, "'%s' is at the last level", parent);
+
     buffer_printf(out, "A code of level %d, like %s%0*d.", depth + 1, parent, grades.width[depth],
                   1);
     return true;
@@ -109,10 +113,12 @@ static void draw_results(area box) {
     scroll_by = MAX(MIN(scroll_by, total - page_lines), 0);
     draw_cell(box.top, 0, box.width, STYLE_HEADING, " UTC       FROM                    VALUE",
               false);
+
     if (total == 0)
         draw_text(box.top + 2, 1, box.width, STYLE_PLAIN,
                   "Choose a generator and press Enter. What you issue stays listed here.");
     size_t skip = (size_t)scroll_by;
+
     for (size_t i = 0; i < json_array_size(results) && line < page_lines; i++) {
         const json_t *batch = json_array_get(results, i), *ids = json_object_get(batch, "ids");
         for (size_t n = skip; n < json_array_size(ids) && line < page_lines; n++) {
@@ -124,6 +130,7 @@ static void draw_results(area box) {
         }
         skip -= MIN(skip, json_array_size(ids));
     }
+
     if (total > page_lines)
         draw_format(box.top + box.height - 1, 35, box.width - 35, STYLE_FAINT,
                     "%d to %d of %d (PgDn, PgUp)", scroll_by + 1, scroll_by + line, total);

@@ -51,6 +51,7 @@ static void draw_chart(int y, int x, int width, const json_t *series, bool micro
         buffer_add_text(&figure, "-");
     else
         value_add_amount(&figure, last);
+
     draw_add_sparkline(&line, series, width - FIGURE_CELLS - 2);
     draw_cell(y, x, FIGURE_CELLS, STYLE_STRONG, figure.data, true);
     draw_text(y, x + FIGURE_CELLS + 1, width, source_is_stale(&stats) ? STYLE_FAINT : look,
@@ -65,6 +66,7 @@ static void draw_charts(area box) {
     draw_format(y, LABEL_CELLS + 2, half, STYLE_HEADING, "PER SECOND, LAST %d S",
                 MIN(half - FIGURE_CELLS - 2, 120));
     draw_text(y++, right + 1, half, STYLE_HEADING, "MEAN LATENCY");
+
     for (size_t i = 0; i < COUNT_OF(rows); i++, y++) {
         const json_t *series = json_object_get(history, rows[i]);
         draw_text(y, 1, LABEL_CELLS, STYLE_PLAIN, rows[i]);
@@ -73,6 +75,7 @@ static void draw_charts(area box) {
                    STYLE_GOOD);
         draw_chart(y, right, half, json_object_get(series, "latency_us"), true, STYLE_ACCENT);
     }
+
     static const char *const troubles[][2] = {
         {"waiting", "waiting"}, {"lost races", "races"}, {"errors", "errors"}};
     for (size_t i = 0; i < COUNT_OF(troubles); i++, y++) {
@@ -80,11 +83,13 @@ static void draw_charts(area box) {
                    STYLE_WARNING);
         draw_text(y, 1, LABEL_CELLS + 2, STYLE_PLAIN, troubles[i][0]);
     }
+
     SCOPED_BUFFER errors = {0};
     const json_t *by_kind = json_object_get(stats.reply, "errors");
     buffer_add_text(&errors, json_object_size(by_kind) ? "Errors so far: " : "No errors so far.");
     if (json_object_size(by_kind))
         value_add(&errors, by_kind);
+
     draw_wrapped((area){y - 3, right + 1, 4, half - 1},
                  json_object_size(by_kind) ? STYLE_WARNING : STYLE_FAINT, errors.data);
 }

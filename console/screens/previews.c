@@ -1,9 +1,9 @@
 #include "console/screens/previews.h"
 
-#include "common/clock.h"
-#include "common/format.h"
-#include "common/layout.h"
-#include "common/rule.h"
+#include "common/base/clock.h"
+#include "common/model/format.h"
+#include "common/model/layout.h"
+#include "common/model/rule.h"
 #include "console/values.h"
 
 bool preview_rule(const json_t *request, buffer *out, fault *why) {
@@ -11,6 +11,7 @@ bool preview_rule(const json_t *request, buffer *out, fault *why) {
     rule grades;
     if (!rule_from_json(request, &grades, why))
         return false;
+
     for (int level = 0; level < grades.levels; level++) {
         const char *prefix = buffer_text(&parent);
         int width = grades.width[level];
@@ -33,11 +34,13 @@ bool preview_serial(const json_t *request, buffer *out, fault *why) {
     if (!format_parse(get_text(request, "format", ""), &template, why) ||
         !format_shape(&template, today, format_is_scoped(&template) ? "acme" : "", &printed, why))
         return false;
+
     if (format_is_plain(&template))
         printed.width = WIDTH_DEFAULT;
     shape_print(&printed, get_number(request, "start", 1), first);
     format_period(&template, today, period);
     buffer_printf(out, "The first value looks like %s", first);
+
     if (!format_is_plain(&template))
         buffer_printf(out, "\nNumbers go up to %jd", format_ceiling(&template));
     if (*period)
@@ -52,6 +55,7 @@ bool preview_layout(const json_t *request, buffer *out, fault *why) {
     layout plan;
     if (!layout_from_json(request, &plan, why))
         return false;
+
     text_time(last, layout_time_of(&plan, layout_last_position(&plan)));
     buffer_printf(out, "Lasts until %s\nEach node gives up to ", last);
     value_add_amount(out, layout_top_rate(&plan));

@@ -82,10 +82,10 @@ static void import_codes(const json_t *request) {
 }
 
 static const field import_fields[] = {
-    {"type", FIELD_NAME, true, 0, 0, "a type with a defined rule"},
-    {"file", FIELD_TEXT, true, 0, 0, "a CSV file of existing codes"},
-    {"column", FIELD_TEXT, false, 0, 0, "the header of the codes' column (code)"},
-    {"dry_run", FIELD_FLAG, false, 0, 0, "yes to check and change nothing"},
+    {"type", FIELD_NAME, true, 0, 0, .help = "a type with a defined rule"},
+    {"file", FIELD_TEXT, true, 0, 0, .help = "a CSV file of existing codes"},
+    {"column", FIELD_TEXT, false, 0, 0, .help = "the header of the codes' column (code)"},
+    {"dry_run", FIELD_FLAG, false, 0, 0, .help = "yes to check and change nothing"},
 };
 
 static form import_form = {
@@ -112,6 +112,7 @@ static void open_form(int key) {
                    : key == 'd' ? &decode_form
                                 : &definitions[tab];
     const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
+
     form_fill(dialog, row);
     dialog->focus = row != NULL;
     app_open_form(dialog);
@@ -155,6 +156,7 @@ static void draw(area box) {
         tree_view.draw(box);
         return;
     }
+
     for (int i = 0, x = 0; i < TABS; i++)
         x += draw_format(box.top, x, box.width - x, i == tab ? STYLE_STRONG : STYLE_FAINT,
                          i == tab ? "[%s] " : " %s  ", titles[i]);

@@ -17,6 +17,7 @@ static style write_end(const json_t *row, const json_t *value, buffer *out) {
         buffer_add_text(out, "idle");
         return STYLE_FAINT;
     }
+
     value_add_duration(out, json_number_value(value));
     return STYLE_PLAIN;
 }
@@ -44,6 +45,7 @@ static bool check_raise(const json_t *request, buffer *out, fault *why) {
                     value_when_opened);
     if (value > ceiling)
         return fail(why, PKSEED_EXHAUSTED, "This counter ends at %jd.", ceiling);
+
     buffer_add_text(out, "'");
     value_add(out, json_object_get(request, "type"));
     buffer_printf(out, "' goes from %jd to %jd, and goes on above that.", value_when_opened, value);
@@ -81,12 +83,14 @@ static void change_row(int key) {
     form *dialog = key == 'X' ? &reset_form : &raise_form;
     if (!row)
         return;
+
     value_when_opened = get_number(row, "value", 0);
     ceiling = get_number(row, "ceiling", INT64_MAX);
     json_decref(dialog->hidden);
     dialog->hidden = json_pack("{ss}", "type", get_text(row, "type", ""));
     if (dialog == &raise_form) /* so that it is refused if the row moves meanwhile */
         json_object_set_new(dialog->hidden, "version", json_integer(get_number(row, "version", 0)));
+
     static buffer title;
     buffer_cut(&title, 0);
     buffer_printf(&title, "%s %s, now at %jd", key == 'X' ? "Reset" : "Raise",

@@ -15,6 +15,7 @@ static style write_range(const json_t *row, const json_t *value, buffer *out) {
         buffer_add_text(out, "-");
         return STYLE_FAINT;
     }
+
     buffer_printf(out, "%jd-%jd", first, last);
     if (out->length > RANGE_CELLS && COLS < WIDE_SCREEN) {
         buffer_cut(out, 0);

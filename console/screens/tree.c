@@ -1,6 +1,6 @@
 #include "console/screens/tree.h"
 
-#include "common/rule.h"
+#include "common/model/rule.h"
 
 static char type[NAME_SIZE], parent[CODE_LENGTH + 1];
 static rule grades;

@@ -27,9 +27,11 @@ void draw_prepare(void) {
         [STYLE_SELECTED] = {COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE},
         [STYLE_BAR] = {COLOR_WHITE, COLOR_BLUE, A_NORMAL, A_NORMAL},
     };
+
     const char *no_color = getenv("NO_COLOR");
     bool colour = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                   use_default_colors() == OK;
+
     for (int i = 0; i < STYLE_COUNT; i++) {
         short pair = (short)(i + 1);
         if (colour)
@@ -67,11 +69,13 @@ int draw_text(int y, int x, int width, style look, const char *text) {
     ucs4_t character;
     if (width <= 0)
         return 0;
+
     text_add_visible(&safe, text);
     bool cut = safe_cells(safe.data) > width;
     int used = 0;
     attr_set(looks[look] & ~A_COLOR, (short)PAIR_NUMBER(looks[look]), NULL);
     move(y, x);
+
     for (const uint8_t *at = (const uint8_t *)safe.data; (at = u8_next(&character, at));) {
         int cells = draw_character_cells(character);
         if (used + cells > width - cut)
@@ -82,6 +86,7 @@ int draw_text(int y, int x, int width, style look, const char *text) {
             printw("\\u%04x", character);
         used += cells;
     }
+
     if (cut)
         addstr(unicode ? "…" : "~");
     attrset(A_NORMAL);
@@ -141,6 +146,7 @@ area draw_dialog(int height, int width, const char *title) {
     int top = MAX((LINES - 1 - height) / 2, MIN(4, LINES - 1 - height)), left = (COLS - width) / 2;
     const char *const *frame = unicode ? (const char *const[]){"┌", "┐", "└", "┘", "─", "│"}
                                        : (const char *const[]){"+", "+", "+", "+", "-", "|"};
+
     for (int y = 0; y < height; y++) {
         bool edge = y == 0 || y == height - 1;
         SCOPED_BUFFER line = {0};
@@ -152,6 +158,7 @@ area draw_dialog(int height, int width, const char *title) {
         draw_cell(top + y, 0, COLS, STYLE_PLAIN, "", false);
         draw_text(top + y, left, width, STYLE_ACCENT, line.data);
     }
+
     draw_format(top, left + 2, width - 4, STYLE_STRONG, " %s ", title);
     return (area){top + 1, left + 2, height - 2, width - 4};
 }
@@ -170,6 +177,7 @@ void draw_add_sparkline(buffer *out, const json_t *numbers, int cells) {
     size_t count = json_array_size(numbers), first = count - MIN(count, (size_t)MAX(cells, 0));
     double peak = 10; /* so that a trickle does not look like a flood */
     buffer_extend(out, 0);
+
     for (size_t i = first; i < count; i++)
         peak = MAX(peak, json_number_value(json_array_get(numbers, i)));
     for (size_t i = first; i < count; i++) {

@@ -29,13 +29,13 @@ void form_fill(form *self, const json_t *values) {
 
 json_t *form_request(const form *self, buffer *preview, fault *why) {
     json_auto_t *request = json_pack("{ss}", "op", operations[self->op].name);
-    operation_id op;
     json_object_update(request, self->hidden);
     for (int i = 0; i < count_of(self); i++)
         if (self->lines[i].length > 0 &&
             !value_set(request, field_of(self, i), self->lines[i].text, why))
             return NULL;
-    if ((!self->own_fields && !protocol_check(request, &op, why)) ||
+
+    if ((!self->own_fields && !arguments_check(request, why)) ||
         (self->preview && !self->preview(request, preview, why)))
         return NULL;
     return json_incref(request);
@@ -47,6 +47,7 @@ static void draw_confirmation(const form *self, const json_t *request) {
     int lines = draw_wrapped((area){.width = FORM_WIDTH}, STYLE_PLAIN, question.data);
     area box = draw_dialog(lines + 2, FORM_WIDTH, "Are you sure?");
     int y = box.top + box.height - 1;
+
     draw_wrapped(box, STYLE_WARNING, question.data);
     draw_text(y, box.left, 12, self->confirmed ? STYLE_PLAIN : STYLE_SELECTED,
               self->confirmed ? "  Cancel  " : "[ Cancel ]");
@@ -62,6 +63,7 @@ void form_draw(const form *self) {
         draw_confirmation(self, request);
         return;
     }
+
     int count = count_of(self);
     area box = draw_dialog(count + 2 + NOTE_LINES, FORM_WIDTH, self->title);
     for (int i = 0; i < count; i++) {
@@ -76,6 +78,7 @@ void form_draw(const form *self) {
         else if (self->lines[i].length == 0)
             draw_text(box.top + i, x, width, STYLE_FAINT, field_of(self, i)->help);
     }
+
     draw_format(box.top + count, box.left, box.width, STYLE_ACCENT, "%s: %s",
                 self->names[self->focus], field_of(self, self->focus)->help);
     area note = {box.top + count + 2, box.left, box.height - count - 2, box.width};
@@ -106,6 +109,7 @@ static form_outcome try_submit(form *self) {
     for (int i = count_of(self) - 1; !request && i >= 0; i--)
         if (field_of(self, i)->required && self->lines[i].length == 0)
             self->focus = i;
+
     self->confirming = request && self->warn;
     self->confirmed = false;
     return request && !self->warn ? FORM_SUBMITTED : FORM_STAYS;
@@ -119,9 +123,11 @@ form_outcome form_key(form *self, int key) {
         return FORM_CANCELLED;
     if (self->waiting)
         return FORM_STAYS;
+
     self->refusal.status = PKSEED_OK;
     if (key == KEY_RETURN)
         return try_submit(self);
+
     if (key == KEY_TAB || key == SPECIAL(KEY_DOWN))
         self->focus = (self->focus + 1) % count;
     else if (key == SPECIAL(KEY_BTAB) || key == SPECIAL(KEY_UP))

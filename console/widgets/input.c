@@ -67,6 +67,7 @@ bool input_key(input *line, int key) {
         insert(line, (uint32_t)key);
     else
         return false;
+
     encode(line, 0, line->text);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "console/widgets/source.h"
 
-#include "common/clock.h"
-#include "common/protocol.h"
+#include "common/base/clock.h"
+#include "common/protocol/protocol.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -34,6 +34,7 @@ static void *carry(void *argument) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
+
     while (sem_wait(&self->go) == 0) {
         pkseed_status status = client_ask(self->client, self->request, 0, &self->reply);
         self->problem = status ? *client_fault() : (fault){0};
@@ -46,7 +47,7 @@ static void *carry(void *argument) {
 static courier *hire(void) {
     courier *self = allocate(sizeof *self);
     pthread_t thread;
-    self->client = client_copy(settings);
+    self->client = must_have(client_copy(settings));
     pkseed_set_deadline(self->client, REPLY_MS, CONNECT_MS);
     sem_init(&self->go, 0, 0);
     must_have(pthread_create(&thread, NULL, carry, self) == 0 ? self : NULL);
@@ -59,6 +60,7 @@ bool source_send(source *self, json_t *request) {
         json_decref(request);
         return false;
     }
+
     if (!self->runner)
         self->runner = hire();
     json_decref(self->asked);
@@ -72,6 +74,7 @@ bool source_send(source *self, json_t *request) {
 bool source_collect(source *self) {
     if (!self->asking || !atomic_exchange(&self->runner->done, false))
         return false;
+
     int64_t now = steady_ms();
     self->asking = false;
     self->problem = self->runner->problem;
@@ -80,11 +83,13 @@ bool source_collect(source *self) {
         self->due_ms = now + REFRESH_MS;
         return true;
     }
+
     json_decref(self->reply);
     json_decref(self->answered);
     self->reply = self->runner->reply;
     self->answered = json_incref(self->asked);
     self->reply_ms = now;
+
     /* A listing that is costly to the store is asked for less often. */
     self->due_ms = now + MAX(REFRESH_MS, MIN(now - self->asked_ms, OVERDUE_MS) * REST_FACTOR);
     return true;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/client.h"
+#include "common/client/client.h"
 
 typedef struct courier courier;
 

@@ -1,6 +1,6 @@
 #include "console/widgets/table.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #include <string.h>
 
@@ -51,6 +51,7 @@ static void follow_selection(table *self, bool current) {
             self->selected = i;
             return;
         }
+
     if (current)
         select_row(self, self->selected);
 }
@@ -70,6 +71,7 @@ static void refresh_rows(table *self) {
     follow_selection(self, current);
     if (current)
         slide_window(self);
+
     source_follow(&self->data, request_for(self));
     self->scroll = MAX(MIN(self->scroll, self->selected), self->selected - self->height + 1);
     self->scroll = MAX(MIN(self->scroll, count_of(self) - self->height), 0);
@@ -100,6 +102,7 @@ static int lay_out(const table *self, int total, int *widths) {
         shares += MAX(-each->width, 0);
         total -= widths[count] + 1;
     }
+
     for (int i = 0; i < count; i++)
         if (self->columns[i].width < 0)
             widths[i] = MAX(total * -self->columns[i].width / MAX(shares, 1), 8);
@@ -115,6 +118,7 @@ static void draw_row(const table *self, area line, const int *widths, const json
               : selected ? STYLE_SELECTED
                          : STYLE_PLAIN,
               selected ? ">" : "", false);
+
     for (int i = 0; self->columns[i].title; x += widths[i++] + 1) {
         const column *each = &self->columns[i];
         SCOPED_BUFFER text = {0};
@@ -140,16 +144,19 @@ static void draw_footer(const table *self, area line) {
     int64_t first = get_number(data->answered, "offset", 0);
     int64_t total = get_number(data->reply, "total",
                                get_flag(data->reply, "more") ? -1 : first + count_of(self));
+
     if (stale && data->reply)
         buffer_printf(&text, "stale: these rows are %jd s old",
                       (steady_ms() - data->reply_ms) / 1000);
     else if (count_of(self) > 0)
         buffer_printf(&text, total < 0 ? "row %jd of many" : "row %jd of %jd",
                       first + self->selected + 1, total);
+
     draw_cell(line.top, line.left, line.width - 1, stale ? STYLE_WARNING : STYLE_FAINT,
               buffer_text(&text), true);
     if (!self->filtering && self->filter.length == 0)
         return;
+
     int x = line.left + draw_text(line.top, line.left, line.width, STYLE_ACCENT, " filter: ");
     x = input_draw(&self->filter, line.top, x, line.width / 3,
                    self->filtering ? STYLE_BAR : STYLE_STRONG);
@@ -171,9 +178,11 @@ void table_draw(table *self, area box, bool focused) {
     refresh_rows(self);
     lay_out(self, box.width - 1, widths);
     draw_row(self, (area){box.top, box.left, 1, box.width}, widths, NULL, false);
+
     for (int i = self->scroll; i < MIN(self->scroll + self->height, count_of(self)); i++)
         draw_row(self, (area){box.top + 1 + i - self->scroll, box.left, 1, box.width}, widths,
                  json_array_get(rows_of(self), (size_t)i), focused && i == self->selected);
+
     if (count_of(self) == 0)
         draw_wrapped((area){box.top + 2, box.left + 1, self->height - 1, box.width - 2},
                      STYLE_PLAIN, reason_for_no_rows(self));
@@ -198,6 +207,7 @@ void table_move(table *self, int key) {
              : key == SPECIAL(KEY_UP) || key == 'k' ? -1
                                                     : 1;
     int64_t total = get_number(self->data.reply, "total", 0);
+
     if (key == SPECIAL(KEY_HOME) ||
         (key == SPECIAL(KEY_END) && total > self->offset + WINDOW_ROWS)) {
         table_rewind(self);

@@ -1,7 +1,7 @@
 #include "daemon/listeners/address.h"
 
-#include "common/text.h"
-#include "daemon/files.h"
+#include "common/base/text.h"
+#include "daemon/runtime/files.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -39,6 +39,7 @@ static struct addrinfo *resolve(const char *text, fault *why) {
                   text);
         return NULL;
     }
+
     bool bracketed = text[0] == '[' && port[-1] == ']';
     text_copy(host, MIN((size_t)(port - text) + 1 - (bracketed ? 2 : 0), sizeof host),
               text + bracketed);
@@ -46,6 +47,7 @@ static struct addrinfo *resolve(const char *text, fault *why) {
         text_equal(host, "*") ? "0.0.0.0" : host, port + 1,
         &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_family = bracketed ? AF_INET6 : AF_INET},
         &found);
+
     if (error)
         fault_set(why, PKSEED_BAD_REQUEST, "cannot listen on %.200s: %s", text,
                   gai_strerror(error));
@@ -57,12 +59,14 @@ int address_bind_tcp(const char *text, const char *exposed, fault *why) {
     int fd = -1;
     if (!found)
         return -1;
+
     if (exposed && !is_loopback(found))
         fault_set(why, PKSEED_BAD_REQUEST, "%.200s is not loopback: %s", text, exposed);
     else if ((fd = socket(found->ai_family, FLAGS, 0)) < 0 ||
              setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
              bind(fd, found->ai_addr, found->ai_addrlen) != 0 || listen(fd, BACKLOG) != 0)
         fd = give_up(fd, text, why);
+
     freeaddrinfo(found);
     return fd;
 }
@@ -74,12 +78,14 @@ static bool clear_path(const struct sockaddr_un *address, fault *why) {
         return true;
     if (!S_ISSOCK(found.st_mode))
         return fail(why, PKSEED_CONFLICT, "%s exists and is not a socket", path);
+
     int probe = socket(AF_UNIX, FLAGS, 0);
     bool dead = connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 &&
                 errno == ECONNREFUSED;
     close(probe);
     if (!dead)
         return fail(why, PKSEED_CONFLICT, "the socket %s is in use by another program", path);
+
     unlink(path);
     return true;
 }
@@ -97,9 +103,11 @@ int address_bind_ipc(const char *path, const char *group, int *lock, fault *why)
         fault_set(why, PKSEED_BAD_REQUEST, "there is no group '%.80s'", group);
         return -1;
     }
+
     text_copy(address.sun_path, sizeof address.sun_path, path);
     if ((*lock = files_lock(path, ".lock", "socket", why)) < 0 || !clear_path(&address, why))
         return -1;
+
     int fd = socket(AF_UNIX, FLAGS, 0);
     if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
         (members && chown(path, (uid_t)-1, members->gr_gid) != 0) ||

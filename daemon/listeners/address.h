@@ -1,7 +1,7 @@
 /* Listening sockets. We bind them ourselves, to choose their mode and to know where they are. */
 #pragma once
 
-#include "common/fault.h"
+#include "common/base/fault.h"
 
 #include <sys/socket.h>
 #include <sys/types.h>

@@ -13,141 +13,164 @@ static const char schema[] =
 
 struct guard {
     pthread_mutex_t lock;
-    db sql;
+    db db;
     store_url url;
-    char unwritable[sizeof((db *)0)->error]; /* why the last write failed */
+    char unwritable[DB_ERROR_SIZE]; /* why the last write failed */
 };
 
-static void use_file(guard *memory, const char *path) {
-    db_close(&memory->sql);
-    text_copy(memory->url.storage, sizeof memory->url.storage, path);
-    memory->url.path = memory->url.storage;
+static void use_file(guard *guard, const char *path) {
+    db_close(&guard->db);
+    text_copy(guard->url.storage, sizeof guard->url.storage, path);
+    guard->url.path = guard->url.storage;
 }
 
 /* Made under another name, so that a file with the real name is never a half-made one. */
-static void create_file(guard *memory, const char *path) {
+static void create_file(guard *guard, const char *path) {
     SCOPED_BUFFER draft = {0};
     buffer_printf(&draft, "%s.new", path);
     unlink(draft.data);
-    use_file(memory, draft.data);
-    db_script(&memory->sql, schema);
-    db_query(&memory->sql, "PRAGMA wal_checkpoint");
-    db_close(&memory->sql);
-    if (db_ok(&memory->sql) && rename(draft.data, path) != 0)
-        db_fail(&memory->sql, DB_FAILED, "%s: %s", path, strerror(errno));
+    use_file(guard, draft.data);
+    db_script(&guard->db, schema);
+    db_query(&guard->db, "PRAGMA wal_checkpoint");
+    db_close(&guard->db);
+
+    if (db_ok(&guard->db) && rename(draft.data, path) != 0)
+        db_fail(&guard->db, DB_FAILED, "%s: %s", path, strerror(errno));
 }
 
-static bool check_file(db *sql, const char *path, fault *why) {
-    int64_t format = db_value(sql, "PRAGMA user_version");
+static bool check_file(db *db, const char *path, fault *why) {
+    int64_t format = db_value(db, "PRAGMA user_version");
     if (format > GUARD_FORMAT)
         return fail(why, PKSEED_CONFLICT,
                     "%s has format %jd, and this pkseedd reads %d: upgrade it", path, format,
                     GUARD_FORMAT);
-    db_value(sql, "SELECT value FROM reached LIMIT 1");
-    if (db_value(sql, "SELECT count(*) FROM identity") == 1)
+
+    db_value(db, "SELECT value FROM reached LIMIT 1");
+    if (db_value(db, "SELECT count(*) FROM identity") == 1)
         return true;
+
     return fail(why, PKSEED_UNAVAILABLE,
                 "the state file is damaged or unusable (%s). It is how this daemon notices a "
                 "rewound store: if the store is up to date, move %s away and start again",
-                db_ok(sql) ? "no identity" : sql->error, path);
+                db_ok(db) ? "no identity" : db->error, path);
 }
 
 guard *guard_open(const char *path, fault *why) {
-    guard *memory = allocate(sizeof *memory);
-    pthread_mutex_init(&memory->lock, NULL);
-    memory->sql = (db){.driver = &db_sqlite, .options = {.url = &memory->url, .relaxed = true}};
+    struct guard *guard = allocate(sizeof *guard);
+    pthread_mutex_init(&guard->lock, NULL);
+    guard->db = (db){.driver = &db_sqlite, .options = {.url = &guard->url, .relaxed = true}};
     if (path && access(path, F_OK) != 0)
-        create_file(memory, path);
-    use_file(memory, path ? path : ":memory:");
+        create_file(guard, path);
+
+    use_file(guard, path ? path : ":memory:");
     if (!path)
-        db_script(&memory->sql, schema);
-    if (!db_ok(&memory->sql))
-        fault_set(why, PKSEED_UNAVAILABLE, "cannot create the state file: %s", memory->sql.error);
-    else if (check_file(&memory->sql, memory->url.path, why))
-        return memory;
-    guard_close(memory);
+        db_script(&guard->db, schema);
+    if (!db_ok(&guard->db))
+        fault_set(why, PKSEED_UNAVAILABLE, "cannot create the state file: %s", guard->db.error);
+    else if (check_file(&guard->db, guard->url.path, why))
+        return guard;
+
+    guard_close(guard);
     return NULL;
 }
 
-void guard_close(guard *memory) {
-    if (!memory)
+void guard_close(guard *guard) {
+    if (!guard)
         return;
-    db_close(&memory->sql);
-    pthread_mutex_destroy(&memory->lock);
-    free(memory);
+    db_close(&guard->db);
+    pthread_mutex_destroy(&guard->lock);
+    free(guard);
 }
 
-static db *enter(guard *memory) {
-    pthread_mutex_lock(&memory->lock);
-    return &memory->sql;
+static db *enter(guard *guard) {
+    pthread_mutex_lock(&guard->lock);
+    return &guard->db;
 }
 
-static void leave(guard *memory, db *caller) {
-    if (!db_ok(&memory->sql))
-        db_fail(caller, DB_FAILED, "state file %s", memory->sql.error);
-    db_reset(&memory->sql);
-    pthread_mutex_unlock(&memory->lock);
+static void leave(guard *guard, db *caller) {
+    if (!db_ok(&guard->db))
+        db_fail(caller, DB_FAILED, "state file %s", guard->db.error);
+    db_reset(&guard->db);
+    pthread_mutex_unlock(&guard->lock);
 }
 
-static void leave_written(guard *memory, db *caller) {
-    text_copy(memory->unwritable, sizeof memory->unwritable,
-              db_ok(&memory->sql) ? "" : memory->sql.error);
-    leave(memory, caller);
+static void leave_written(guard *guard, db *caller) {
+    text_copy(guard->unwritable, sizeof guard->unwritable,
+              db_ok(&guard->db) ? "" : guard->db.error);
+    leave(guard, caller);
 }
 
-guard_mark guard_read(guard *memory, db *caller, const char *counter) {
-    db *sql = enter(memory);
+void guard_read(guard *guard, db *caller, guard_entry *entries, size_t count) {
+    SCOPED_BUFFER wanted = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add(&guard->db, &wanted, "%-s(%jd,%s)", i ? "," : "", (int64_t)i, entries[i].counter);
+
     /* A range that cannot be remembered is thrown away, so do not let retries burn through them. */
-    if (memory->unwritable[0])
-        db_fail(sql, DB_FAILED, "%s", memory->unwritable);
-    const db_rows *row =
-        db_query(sql, "SELECT value, reset FROM reached WHERE counter = %s", counter);
-    guard_mark mark = {db_number(row, 0, 0), db_number(row, 0, 1)};
-    leave(memory, caller);
-    return mark;
+    db *own = enter(guard);
+    if (guard->unwritable[0])
+        db_fail(own, DB_FAILED, "%s", guard->unwritable);
+    const db_rows *rows = db_query(own,
+                                   "SELECT column1, value, reset FROM (VALUES %-s)"
+                                   " CROSS JOIN reached ON counter = column2",
+                                   buffer_text(&wanted));
+
+    for (size_t i = 0; i < rows->count; i++)
+        entries[db_number(rows, i, 0)].mark =
+            (guard_mark){db_number(rows, i, 1), db_number(rows, i, 2)};
+    leave(guard, caller);
 }
 
-void guard_raise(guard *memory, db *caller, const char *counter, guard_mark mark) {
-    db_change(enter(memory),
-              "INSERT INTO reached VALUES (%s, %jd, %jd) ON CONFLICT (counter) DO UPDATE"
-              " SET value = max(excluded.value, iif(excluded.reset > reset, 0, value)),"
-              " reset = max(excluded.reset, reset)",
-              counter, mark.value, mark.reset);
-    leave_written(memory, caller);
+static void write_marks(guard *guard, db *caller, const guard_entry *entries, size_t count,
+                        const char *on_conflict) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add(&guard->db, &values, "%-s(%s,%jd,%jd)", i ? "," : "", entries[i].counter,
+               entries[i].mark.value, entries[i].mark.reset);
+    if (count == 0)
+        return;
+
+    db_change(enter(guard),
+              "INSERT INTO reached VALUES %-s ON CONFLICT (counter) DO UPDATE SET %-s", values.data,
+              on_conflict);
+    leave_written(guard, caller);
 }
 
-void guard_lower(guard *memory, db *caller, const char *counter, int64_t value) {
-    db_change(enter(memory), "UPDATE reached SET value = %jd WHERE counter = %s", value, counter);
-    leave_written(memory, caller);
+void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t count) {
+    write_marks(guard, caller, entries, count,
+                "value = max(excluded.value, iif(excluded.reset > reset, 0, value)),"
+                " reset = max(excluded.reset, reset)");
 }
 
-json_t *guard_list(guard *memory, db *caller, const char *after) {
+void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count) {
+    write_marks(guard, caller, entries, count, "value = excluded.value");
+}
+
+json_t *guard_list(guard *guard, db *caller, const char *after, int64_t most) {
     const db_rows *rows = db_query(
-        enter(memory), "SELECT counter FROM reached WHERE counter > %s ORDER BY counter LIMIT 500",
-        after);
+        enter(guard), "SELECT counter FROM reached WHERE counter > %s ORDER BY counter LIMIT %jd",
+        after, most);
     json_t *names = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(names, json_string_nocheck(db_text(rows, i, 0)));
-    leave(memory, caller);
+    leave(guard, caller);
     return names;
 }
 
-int64_t guard_identity(guard *memory, db *caller, char owner[OWNER_SIZE]) {
-    const db_rows *row = db_query(enter(memory), "SELECT owner, beat FROM identity");
+int64_t guard_identity(guard *guard, db *caller, char owner[OWNER_SIZE]) {
+    const db_rows *row = db_query(enter(guard), "SELECT owner, beat FROM identity");
     int64_t beat = db_number(row, 0, 1);
     text_copy(owner, OWNER_SIZE, row->count ? db_text(row, 0, 0) : "");
-    leave(memory, caller);
+    leave(guard, caller);
     return beat;
 }
 
-void guard_new_identity(guard *memory, db *caller) {
-    db_change(enter(memory), "UPDATE identity SET owner = lower(hex(randomblob(16))), beat = 0");
-    leave_written(memory, caller);
+void guard_new_identity(guard *guard, db *caller) {
+    db_change(enter(guard), "UPDATE identity SET owner = lower(hex(randomblob(16))), beat = 0");
+    leave_written(guard, caller);
 }
 
-void guard_set_beat(guard *memory, db *caller, int64_t beat) {
-    db *sql = enter(memory);
-    db_change(sql, "UPDATE identity SET beat = %jd", beat);
-    db_query(sql, "PRAGMA wal_checkpoint");
-    leave_written(memory, caller);
+void guard_set_beat(guard *guard, db *caller, int64_t beat) {
+    db_change(enter(guard), "UPDATE identity SET beat = %jd", beat);
+    db_query(&guard->db, "PRAGMA wal_checkpoint");
+    leave_written(guard, caller);
 }

@@ -4,7 +4,7 @@
  * A failure here is reported on `caller`, so that the job in hand fails and issues nothing. */
 #pragma once
 
-#include "daemon/store/db.h"
+#include "daemon/store/drivers/db.h"
 
 enum { OWNER_SIZE = 33, GUARD_FORMAT = 1 };
 
@@ -17,18 +17,24 @@ typedef struct {
 
 /* Creates the file if there is none. NULL for `path` keeps it in memory, for tests. */
 guard *guard_open(const char *path, fault *why);
-void guard_close(guard *memory);
+void guard_close(guard *guard);
 
-guard_mark guard_read(guard *memory, db *caller, const char *counter);
-void guard_raise(guard *memory, db *caller, const char *counter, guard_mark mark);
-void guard_lower(guard *memory, db *caller, const char *counter, int64_t value);
+typedef struct {
+    const char *counter;
+    guard_mark mark;
+} guard_entry;
+
+/* Fills in the marks of the counters that have one. */
+void guard_read(guard *guard, db *caller, guard_entry *entries, size_t count);
+void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t count);
+void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count);
 
 /* The next counters' names in order, as a JSON array. */
-json_t *guard_list(guard *memory, db *caller, const char *after);
+json_t *guard_list(guard *guard, db *caller, const char *after, int64_t most);
 
 /* Returns the last heartbeat that the store accepted. */
-int64_t guard_identity(guard *memory, db *caller, char owner[OWNER_SIZE]);
-void guard_new_identity(guard *memory, db *caller);
+int64_t guard_identity(guard *guard, db *caller, char owner[OWNER_SIZE]);
+void guard_new_identity(guard *guard, db *caller);
 
 /* Also flushes the file to disk. Between flushes, only a loss of power can lose a mark. */
-void guard_set_beat(guard *memory, db *caller, int64_t beat);
+void guard_set_beat(guard *guard, db *caller, int64_t beat);

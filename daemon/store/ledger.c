@@ -1,81 +1,264 @@
 #include "daemon/store/ledger.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { EXPIRY_SLICE_MS = 6000 }; /* twice the time between calls, so that it catches up */
+#define COLUMNS \
+    "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
+    " issued_ms, expires_ms"
+
+enum {
+    EXPIRY_SLICE_MS = 6000, /* twice the time between calls, so that it catches up */
+    SUM_ROWS = 20000,
+    QUERIES_AT_ONCE = 200,
+};
 
 void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]) {
-    snprintf(space, COUNTER_ID_SIZE, "%s/%s", kind_names[kind], type_key);
+    char *rest = stpcpy(stpcpy(space, kind_names[kind]), "/");
+    text_copy(rest, NAME_SIZE, type_key);
 }
 
-const db_rows *ledger_find(store *on, const reservation *asked) {
-    SCOPED_BUFFER keys = {0};
-    char space[COUNTER_ID_SIZE];
-    for (int i = 0; i < asked->order_count; i++)
-        if (asked->orders[i].key)
-            db_add(&on->sql, &keys, "%-s%s", keys.length ? "," : "", asked->orders[i].key);
-    if (!keys.length)
-        return NULL;
-    ledger_space(asked->spec.kind, asked->spec.type_key, space);
-    return db_query(&on->sql,
-                    "SELECT request_key, arguments, first_number, prefix, suffix, width"
-                    " FROM pk_ledger WHERE space = %s AND request_key IN (%-s)",
-                    space, keys.data);
+void ledger_shape(const ledger_entry *entry, shape *out) {
+    out->width = entry->width;
+    text_copy(out->prefix, sizeof out->prefix, entry->prefix);
+    text_copy(out->suffix, sizeof out->suffix, entry->suffix);
 }
 
-static bool replay(order *item, const char *arguments, int64_t first, const shape *form) {
-    if (text_equal(arguments, item->arguments)) {
-        item->first = first;
-        item->form = *form;
+/* Slots are found by key; those of one key in several spaces are chained. */
+typedef struct ledger_slot {
+    UT_hash_handle hh;
+    struct ledger_slot *same_key;
+    const ledger_entry *entry;
+} ledger_slot;
+
+const ledger_entry *ledger_index_find(const ledger_index *index, const char *space,
+                                      const char *key) {
+    ledger_slot *slot;
+    HASH_FIND_STR(index->slots, key, slot);
+    while (slot && !text_equal(slot->entry->space, space))
+        slot = slot->same_key;
+    return slot ? slot->entry : NULL;
+}
+
+void ledger_index_add(ledger_index *index, const ledger_entry *entry) {
+    ledger_slot *slot = allocate(sizeof *slot), *first;
+    slot->entry = entry;
+
+    HASH_FIND_STR(index->slots, entry->key, first);
+    if (first) {
+        slot->same_key = first->same_key;
+        first->same_key = slot;
     } else {
-        item->refusal = allocate(sizeof *item->refusal);
-        fault_set(item->refusal, PKSEED_CONFLICT,
-                  "the key '%.130s' was first used with other arguments: %.300s", item->key,
-                  arguments);
+        HASH_ADD_KEYPTR(hh, index->slots, entry->key, strlen(entry->key), slot);
     }
-    return true;
 }
 
-static bool is_new_entry(const order *item) {
-    return item->key && !item->replayed && !item->refusal;
-}
+void ledger_index_free(ledger_index *index) {
+    ledger_slot *first = index->slots;
+    HASH_CLEAR(hh, index->slots);
 
-bool ledger_replay(const reservation *asked, const db_rows *known, order *item) {
-    for (size_t i = 0; known && i < known->count; i++)
-        if (text_equal(db_text(known, i, 0), item->key)) {
-            shape form = {.width = (int)MIN(db_number(known, i, 5), WIDTH_MAX)};
-            text_copy(form.prefix, sizeof form.prefix, db_text(known, i, 3));
-            text_copy(form.suffix, sizeof form.suffix, db_text(known, i, 4));
-            return replay(item, db_text(known, i, 1), db_number(known, i, 2), &form);
+    for (ledger_slot *next; first; first = next) {
+        next = first->hh.next;
+        for (ledger_slot *slot = first, *same; slot; slot = same) {
+            same = slot->same_key;
+            free(slot);
         }
-    for (const order *ahead = asked->orders; ahead < item; ahead++)
-        if (is_new_entry(ahead) && text_equal(ahead->key, item->key))
-            return replay(item, ahead->arguments, ahead->first, &ahead->form);
-    return false;
-}
-
-void ledger_record(store *on, const reservation *asked) {
-    SCOPED_BUFFER values = {0};
-    char space[COUNTER_ID_SIZE], counter[NAME_SIZE], expires[24] = "NULL";
-    ledger_space(asked->spec.kind, asked->spec.type_key, space);
-    store_key(on->facts.ignores_case, asked->spec.row, counter);
-    if (asked->keep_keys_ms)
-        snprintf(expires, sizeof expires, "%jd", asked->now_ms + asked->keep_keys_ms);
-    for (int i = 0; i < asked->order_count; i++) {
-        const order *item = &asked->orders[i];
-        if (is_new_entry(item))
-            db_add(&on->sql, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd,%-s)",
-                   values.length ? "," : "", space, item->key, item->arguments, counter,
-                   item->first, item->first + (item->count - 1), item->form.prefix,
-                   item->form.suffix, (int64_t)item->form.width, asked->now_ms, expires);
     }
-    if (values.length)
-        db_change(&on->sql, "INSERT INTO pk_ledger (" LEDGER_COLUMNS ") VALUES %-s", values.data);
 }
 
-void ledger_expire(db *sql, int64_t now_ms) {
-    int64_t oldest = db_value(sql, "SELECT MIN(expires_ms) FROM pk_ledger");
+static const char *columns_of(int format) {
+    return format >= 2 ? COLUMNS ", day" : COLUMNS;
+}
+
+static ledger_entry read_entry(const db_rows *rows, size_t i) {
+    bool dated = rows->columns > 11 && db_text(rows, i, 11);
+    return (ledger_entry){.space = db_text(rows, i, 0),
+                          .key = db_text(rows, i, 1),
+                          .terms = db_text(rows, i, 2),
+                          .counter = db_text(rows, i, 3),
+                          .first = db_number(rows, i, 4),
+                          .last = db_number(rows, i, 5),
+                          .prefix = db_text(rows, i, 6),
+                          .suffix = db_text(rows, i, 7),
+                          .width = (int)MIN(db_number(rows, i, 8), WIDTH_MAX),
+                          .issued_ms = db_number(rows, i, 9),
+                          .expires_ms = db_number(rows, i, 10),
+                          .day = dated ? (int)db_number(rows, i, 11) : NO_DAY};
+}
+
+static ledger_entry *read_entries(store *store, const db_rows *rows) {
+    ledger_entry *entries = store_allocate(store, rows->count * sizeof *entries);
+    for (size_t i = 0; i < rows->count; i++)
+        entries[i] = read_entry(rows, i);
+    return entries;
+}
+
+static int by_space(const void *left, const void *right) {
+    return strcmp((*(ledger_entry *const *)left)->space, (*(ledger_entry *const *)right)->space);
+}
+
+/* SQLite limits how deep an expression is, so a long list of alternatives is nested in halves. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void add_wanted(const db *db, buffer *out, ledger_entry *const *wanted, size_t count) {
+    if (by_space(&wanted[0], &wanted[count - 1]) != 0) {
+        buffer_add_text(out, "(");
+        add_wanted(db, out, wanted, count / 2);
+        buffer_add_text(out, " OR ");
+        add_wanted(db, out, wanted + count / 2, count - count / 2);
+        buffer_add_text(out, ")");
+        return;
+    }
+
+    db_add(db, out, "(space = %s AND request_key IN (", wanted[0]->space);
+    for (size_t i = 0; i < count; i++)
+        db_add(db, out, i ? ",%s" : "%s", wanted[i]->key);
+    buffer_add_text(out, "))");
+}
+
+const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count) {
+    if (count == 0)
+        return NULL;
+
+    ledger_entry **sorted = store_allocate(store, count * sizeof(ledger_entry *));
+    memcpy(sorted, wanted, count * sizeof(ledger_entry *));
+    qsort(sorted, count, sizeof(ledger_entry *), by_space);
+
+    SCOPED_BUFFER condition = {0};
+    add_wanted(&store->db, &condition, sorted, count);
+    return db_later(&store->db, "SELECT %-s FROM pk_ledger%-s WHERE %-s", columns_of(format),
+                    store->db.driver->by_primary_key, condition.data);
+}
+
+void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
+    const ledger_entry *entries = asked ? read_entries(store, asked) : NULL;
+    for (size_t i = 0; entries && i < asked->count; i++)
+        ledger_index_add(index, &entries[i]);
+}
+
+static void add_optional(buffer *out, int64_t number, int64_t none) {
+    buffer_add_text(out, number == none ? ",NULL" : ",");
+    if (number != none)
+        buffer_add_number(out, number);
+}
+
+static void write_entries(store *store, const char *verb, int format, ledger_entry *const *entries,
+                          size_t count) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        const ledger_entry *entry = entries[i];
+        db_add(&store->db, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", i ? "," : "",
+               entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
+               entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
+        add_optional(&values, entry->expires_ms, 0);
+        if (format >= 2)
+            add_optional(&values, entry->day, NO_DAY);
+        buffer_add_text(&values, ")");
+    }
+
+    if (count > 0)
+        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb, columns_of(format),
+                 values.data);
+}
+
+void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count) {
+    write_entries(store, "INSERT", format, entries, count);
+}
+
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t last,
+                                   int64_t now_ms) {
+    char key[NAME_SIZE + 1] = EARLIER_KEY;
+    store_key(store->facts.ignores_case, row, key + 1);
+    const char *kept = store_keep(store, key);
+
+    ledger_entry *entry = store_allocate(store, sizeof *entry);
+    *entry = (ledger_entry){space, kept, "", kept + 1, 1, last, "", "", 1, now_ms, .day = NO_DAY};
+    return entry;
+}
+
+void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count) {
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        write_entries(store, "REPLACE", format, entries + done, MIN(count - done, ROWS_AT_ONCE));
+        db_send(&store->db);
+    }
+}
+
+/* Left alone, MariaDB may take the index on expires_ms, or read the whole counter and sort it. */
+static const char *by_number(const store *store) {
+    return store->db.driver == &db_mysql ? " FORCE INDEX (counter)"
+                                         : " INDEXED BY pk_ledger_counter";
+}
+
+static const db_rows *ask_above(store *store, const char *columns, const char *counter,
+                                int64_t after, int64_t most) {
+    return db_later(&store->db,
+                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND last_number > %jd"
+                    " AND expires_ms IS NULL ORDER BY last_number LIMIT %jd",
+                    columns, by_number(store), counter, after, most);
+}
+
+size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+                         ledger_entry **entries) {
+    const db_rows *rows = ask_above(store, columns_of(format), counter, after, most);
+    db_send(&store->db);
+    *entries = read_entries(store, rows);
+    return rows->count;
+}
+
+void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+                          const ledger_entry **found) {
+    const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
+    for (size_t i = 0; i < count; i++) {
+        asked[i] =
+            ask_above(store, columns_of(format), entries[i]->counter, entries[i]->first - 1, 1);
+        if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
+            db_send(&store->db);
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        const ledger_entry *next = read_entries(store, asked[i]);
+        found[i] = asked[i]->count && next->first <= entries[i]->last ? next : NULL;
+    }
+}
+
+static void add_entry(ledger_sums *sums, int64_t *reached, int64_t first, int64_t last,
+                      bool earlier) {
+    if (first <= *reached && sums->doubled++ == 0)
+        sums->first_doubled = first;
+
+    *(earlier ? &sums->earlier : &sums->recorded) += last - MAX(first - 1, *reached);
+    *reached = last;
+}
+
+/* Walked in order, since a sum could not tell a number with two entries from a missing one. */
+ledger_sums ledger_add_up(store *store, const char *counter, int64_t start, int64_t last) {
+    ledger_sums sums = {0};
+    for (int64_t reached = start - 1; store_ok(store);) {
+        const db_rows *rows = ask_above(store, "first_number, last_number, arguments = ''", counter,
+                                        reached, SUM_ROWS);
+        db_send(&store->db);
+
+        /* Entries that end alike stay on one page, unless they are all that it has. */
+        size_t count = rows->count;
+        while (rows->count == SUM_ROWS && count > 1 &&
+               db_number(rows, count - 1, 1) == db_number(rows, SUM_ROWS - 1, 1))
+            count--;
+
+        size_t i = 0;
+        for (; i < count && db_number(rows, i, 1) <= last; i++)
+            add_entry(&sums, &reached, MAX(db_number(rows, i, 0), start), db_number(rows, i, 1),
+                      db_number(rows, i, 2));
+        bool more = i == count && rows->count == SUM_ROWS;
+        db_discard(rows);
+        if (!more)
+            break;
+    }
+    return sums;
+}
+
+void ledger_expire(store *store, int64_t now_ms) {
+    int64_t oldest = db_value(&store->db, "SELECT MIN(expires_ms) FROM pk_ledger");
     if (oldest > 0 && oldest < now_ms)
-        db_change(sql, "DELETE FROM pk_ledger WHERE expires_ms < %jd",
+        db_change(&store->db, "DELETE FROM pk_ledger WHERE expires_ms < %jd",
                   MIN(now_ms, oldest + EXPIRY_SLICE_MS));
 }

@@ -1,26 +1,66 @@
 /* pk_ledger: what each keyed request was given, written in the transaction that reserved it. */
 #pragma once
 
-#include "daemon/store/reserve.h"
+#include "daemon/store/rows.h"
 
 /* No request's key has a control character, so these can begin the keys of our own entries. */
 #define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
 #define MISSING_KEY "\v" /* a number that was missing until it was voided */
 
-#define LEDGER_COLUMNS \
-    "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
-    " issued_ms, expires_ms"
+enum { NO_DAY = -1 };
 
-/* Keys are a type's own. */
+typedef struct {
+    const char *space, *key; /* keys are a space's own */
+    const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
+    const char *counter;     /* the store_key of its row */
+    int64_t first, last;
+    const char *prefix, *suffix;
+    int width;
+    int64_t issued_ms, expires_ms; /* 0 never expires, which is what makes it gapless */
+    int day;                       /* the document's */
+} ledger_entry;
+
 void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]);
+void ledger_shape(const ledger_entry *entry, shape *out);
 
-/* The entries that have these orders' keys; NULL if none has a key. */
-const db_rows *ledger_find(store *on, const reservation *asked);
+/* Entries by space and key. It starts zeroed, and does not own them. */
+typedef struct {
+    struct ledger_slot *slots;
+} ledger_index;
 
-/* True if the key was used before, in the ledger or by an order ahead of this one. The order then
- * has the same values, or a refusal. */
-bool ledger_replay(const reservation *asked, const db_rows *known, order *item);
-void ledger_record(store *on, const reservation *asked);
+const ledger_entry *ledger_index_find(const ledger_index *index, const char *space,
+                                      const char *key);
+void ledger_index_add(ledger_index *index, const ledger_entry *entry);
+void ledger_index_free(ledger_index *index);
+
+/* Looks up the entries with these spaces and keys. NULL if there is nothing to ask. */
+const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count);
+void ledger_take(store *store, const db_rows *asked, ledger_index *index);
+
+/* Queued. A key that exists is DB_RACE. */
+void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count);
+
+/* An entry for all that a counter has given up to `last`. Covering replaces any that it had. */
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t last,
+                                   int64_t now_ms);
+void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count);
+
+/* A gapless counter's entries that end above `after`, in order. */
+size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+                         ledger_entry **entries);
+
+/* For each of these entries' numbers, the first gapless entry here that shares one, or NULL. */
+void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+                          const ledger_entry **found);
+
+/* A gapless counter's numbers from `start` to `last`, added up. */
+typedef struct {
+    int64_t recorded, earlier; /* numbers, each counted once */
+    int64_t doubled;           /* entries that share a number with one before them */
+    int64_t first_doubled;
+} ledger_sums;
+
+ledger_sums ledger_add_up(store *store, const char *counter, int64_t start, int64_t last);
 
 /* Deletes the oldest of the expired keys. */
-void ledger_expire(db *sql, int64_t now_ms);
+void ledger_expire(store *store, int64_t now_ms);

@@ -1,148 +1,309 @@
-#include "daemon/store/reserve.h"
-
-#include "daemon/store/codes.h"
-#include "daemon/store/ledger.h"
+/* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
+ * writes what was planned, and commits. Only then is anything remembered, or used. */
+#include "daemon/store/claims.h"
+#include "daemon/store/plan.h"
+#include "daemon/store/planted.h"
+#include "daemon/store/rewinds.h"
 
 #include <stdlib.h>
 
-static bool has_keys(const reservation *asked) {
-    for (int i = 0; i < asked->order_count; i++)
-        if (asked->orders[i].key)
-            return true;
+/* What the first trip found. */
+typedef struct {
+    row_batch rows;
+    ledger_index keys;
+    json_t *changed; /* "kind/key" of definitions newer than the batch */
+    bool all_stale, may_create;
+    const db_rows
+        *respelled[KIND_RULE + 1]; /* defined types that a new counter's could be taken for */
+    bool *has_parent;
+    int64_t created;
+} reading;
+
+batch_part batch_part_of(store *store, reservation *items, size_t count) {
+    size_t orders = 0;
+    for (size_t i = 0; i < count; i++)
+        orders += items[i].order_count;
+    batch_part part = {items, count, store_allocate(store, count * sizeof(row_set *)),
+                       store_allocate(store, orders * sizeof(ledger_entry *)), 0};
+
+    for (size_t i = 0; i < count; i++) {
+        const char *counter = NULL;
+        part.sets[i] = &items[i].rows;
+        items[i].rows.target = 0;
+
+        for (size_t j = 0; j < items[i].order_count; j++) {
+            ledger_entry *entry = &items[i].orders[j]->entry;
+            if (!entry->key)
+                continue;
+            entry->counter = counter =
+                counter ? counter : store_kept_key(store, items[i].rows.spec.row);
+            part.entries[part.entry_count++] = entry;
+        }
+    }
+    return part;
+}
+
+void batch_keep_new_entries(batch_part *part) {
+    part->entry_count = 0;
+    for (const reservation *item = part->items; item < part->items + part->count; item++)
+        for (size_t i = 0; item->outcome == RESERVED && i < item->order_count; i++) {
+            order *order = item->orders[i];
+            if (order->entry.key && !order->replayed && !order->refusal)
+                part->entries[part->entry_count++] = &order->entry;
+        }
+}
+
+static void fail_all(batch_part *part) {
+    for (size_t i = 0; i < part->count; i++)
+        if (!PLANTED(failed_commit_is_used) || part->items[i].outcome != RESERVED)
+            part->items[i].outcome = RESERVE_FAILED;
+}
+
+/* A key that is replayed hands out numbers too, which this daemon may not have reserved itself. */
+void batch_remember(store *store, batch_part *part) {
+    for (reservation *item = part->items; item < part->items + part->count; item++) {
+        item->rows.moving |=
+            item->outcome == RESERVED && item->one_row && item->last > item->rows.remembered;
+        item->exists |= item->outcome == RESERVED && item->rows.moving;
+    }
+
+    if (store_ok(store))
+        rows_remember(store, part->sets, PLANTED(batch_remembers_one_counter) ? 1 : part->count);
+    if (!store_ok(store))
+        fail_all(part);
+}
+
+static creation_locks ask_to_create(store *store, const batch_part *part, reading *found) {
+    buffer undefined[COUNT_OF(found->respelled)] = {0};
+    bool any = false;
+    for (const reservation *item = part->items; item < part->items + part->count; item++) {
+        any |= !item->exists;
+        if (!item->exists && !item->rows.spec.defined && item->rows.spec.kind != KIND_LAYOUT)
+            db_add_item(&store->db, &undefined[item->rows.spec.kind],
+                        store_kept_key(store, item->type));
+    }
+    if (!any)
+        return (creation_locks){0};
+
+    creation_locks locks = meta_ask_to_create(store, part->items->rows.spec.kind != KIND_LAYOUT);
+    for (definition_kind kind = 0; kind < COUNT_OF(undefined); kind++) {
+        found->respelled[kind] = definitions_ask_respelled(store, kind, undefined[kind].data);
+        buffer_free(&undefined[kind]);
+    }
+    return locks;
+}
+
+static void note_changes(const batch *batch, reading *found) {
+    size_t index;
+    const json_t *change;
+    json_array_foreach (batch->feed.changes, index, change) {
+        SCOPED_BUFFER name = {0};
+        buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
+        json_object_set_new(found->changed, name.data, json_true());
+    }
+    found->all_stale = batch->feed.whole || batch->feed.state.format != batch->known.format;
+}
+
+/* The definitions are read after the rows are locked. A change that bears on a row locks it too, so
+ * it has either committed, and is seen, or has yet to read the row. */
+static void read_part(batch *batch, store *store, batch_part *part, reading *found) {
+    found->rows =
+        (row_batch){part->sets, part->count, batch->job.lane == LANE_WAIT ? ROWS_WAIT : ROWS_SKIP,
+                    .tangled = false};
+    rows_prepare(store, &found->rows);
+    rows_ask_unlocked(store, &found->rows);
+
+    db_begin(&store->db);
+    creation_locks locks = ask_to_create(store, part, found);
+    rows_ask(store, &found->rows);
+    feed_question changes = feed_ask(store, batch->known.revision);
+    const db_rows *keys = ledger_ask(store, batch->known.format, part->entries, part->entry_count);
+    db_send(&store->db);
+
+    rows_take(store, &found->rows);
+    feed_take(store, changes, &batch->feed);
+    ledger_take(store, keys, &found->keys);
+    note_changes(batch, found);
+    found->may_create = meta_may_create(locks);
+    for (size_t kind = 0; kind < COUNT_OF(found->respelled); kind++)
+        found->rows.tangled |=
+            part->count > 1 && found->respelled[kind] && found->respelled[kind]->count;
+}
+
+static void read_parents(store *store, const batch_part *part, reading *found) {
+    code_question *questions = store_allocate(store, part->count * sizeof *questions);
+    for (size_t i = 0; i < part->count; i++)
+        if (part->items[i].parent_rule && part->sets[i]->found == 0)
+            questions[i] =
+                claims_ask_about_parent(store, part->sets[i]->spec.row, part->items[i].parent_rule);
+
+    claims_answer(store, questions, part->count);
+    found->has_parent = store_allocate(store, part->count * sizeof(bool));
+    for (size_t i = 0; i < part->count; i++)
+        found->has_parent[i] = !questions[i].code || questions[i].taken;
+}
+
+static bool has_changed(store *store, const reading *found, definition_kind kind,
+                        const char *type) {
+    char key[NAME_SIZE], name[COUNTER_ID_SIZE];
+    store_key(store->facts.ignores_case, type, key);
+    ledger_space(kind, key, name);
+    return json_object_get(found->changed, name);
+}
+
+/* A definition of TYPE may also take over the names TYPE#... */
+static bool is_stale(store *store, const reading *found, const reservation *item) {
+    if (found->all_stale || json_object_size(found->changed) == 0)
+        return found->all_stale;
+
+    counter_parts parts;
+    counter_split(KIND_SERIAL, item->type, &parts);
+    return has_changed(store, found, item->rows.spec.kind, item->type) ||
+           has_changed(store, found, item->rows.spec.kind, parts.name.type);
+}
+
+/* False if the outcome is settled before any numbers are looked at. */
+static bool is_open(const batch *batch, store *store, const reading *found, reservation *item) {
+    const row_set *set = &item->rows;
+    bool unlocked = set->skipped || (set->found == 0 && !found->may_create);
+    fault why;
+
+    if (is_stale(store, found, item)) {
+        item->outcome = RESERVE_STALE;
+    } else if (batch->feed.state.importing) {
+        item->outcome = RESERVE_BLOCKED; /* the feed tells the engine why */
+    } else if (unlocked && !PLANTED(skipped_row_counts_as_read)) {
+        item->outcome = RESERVE_BLOCKED;
+        item->exists = set->skipped && (item->exists || set->doubtful);
+    } else if (set->stored &&
+               !store_same_key(store->facts.ignores_case, set->spec.row, set->stored) &&
+               !set->flagged) {
+        item->outcome = RESERVE_ALIAS;
+        free(item->alias);
+        item->alias = duplicate(set->stored);
+    } else if (!set->garbled && !rewinds_check(store, set, &why)) {
+        reservation_refuse(item, &why);
+    } else {
+        item->exists = set->found > 0;
+        return true;
+    }
     return false;
 }
 
-static bool has_room_for_orders(const reservation *asked, const row_set *set) {
-    int64_t left = set->ceiling - rows_base(set);
-    for (int i = 0; i < asked->order_count; i++)
-        left -= asked->orders[i].count;
-    return left >= 0;
+static bool may_create(const batch *batch, store *store, const reading *found, size_t index,
+                       const reservation *item, fault *why) {
+    const counter_spec *spec = &item->rows.spec;
+    if (!found->has_parent[index])
+        return claims_refuse_orphan(spec->row, why);
+
+    return (spec->defined || !batch->creation.undefined_too ||
+            definitions_none_respelled(found->respelled[spec->kind],
+                                       store_kept_key(store, item->type), why)) &&
+           creation_allowed(batch->creation, spec, batch->feed.state.created + found->created, why);
 }
 
-/* One healthy row is first tried without a lock, and as if every key were new. If either guess is
- * wrong the write loses its race, and the next attempt is the careful one. */
-static void read_counter(reservation *asked, store *on, row_set *set) {
-    if (!asked->contended && asked->work.races == 0) {
-        rows_read(on, &asked->spec, false, set);
-        if (set->stored && set->found->count == 1 && set->value >= set->remembered &&
-            has_room_for_orders(asked, set))
-            return;
+static void plan_part(const batch *batch, store *store, batch_part *part, reading *found) {
+    for (size_t i = 0; i < part->count; i++) {
+        reservation *item = &part->items[i];
+        if (!is_open(batch, store, found, item))
+            continue;
+
+        fault why;
+        bool counted = item->rows.found == 0 && item->rows.spec.kind != KIND_LAYOUT;
+        bool barred = counted && !may_create(batch, store, found, i, item, &why);
+        plan_reservation(item, &store->facts, barred ? &why : NULL, &found->keys);
+        found->created += counted && item->rows.moving;
     }
-    change_hold_off(&on->sql);
-    rows_read(on, &asked->spec, true, set);
+    batch_keep_new_entries(part);
 }
 
-static bool plan_segment(reservation *asked, const row_set *set, int64_t *last) {
-    int64_t base = rows_base(set), left = set->ceiling - base;
-    if (left < asked->least) {
-        rows_exhausted(set, base, asked->least, &asked->refusal);
+static void write_part(const batch *batch, store *store, const batch_part *part, int64_t created) {
+    rows_write(store, part->sets, part->count);
+    meta_count_created(store, created);
+
+    if (PLANTED(ledger_is_written_after_the_commit))
+        db_commit(&store->db);
+    if (!PLANTED(keys_are_not_recorded))
+        ledger_record(store, batch->known.format, part->entries, part->entry_count);
+    db_commit(&store->db);
+}
+
+/* A failure that may be one counter's own: a name that does not fit, or a lost race. The transaction
+ * has certainly not been committed. */
+static bool is_local_failure(const db *db) {
+    return db->status == DB_UNFIT || db->status == DB_RACE;
+}
+
+/* On the next try each is looked at before it is touched, so only the one that is held stays behind. */
+static void block_all(store *store, const batch_part *part) {
+    for (size_t i = 0; i < part->count; i++)
+        part->items[i].outcome = RESERVE_BLOCKED;
+    db_rollback(&store->db);
+}
+
+/* Settles a lone counter's failure. False if it is worth trying again. */
+static bool settle_failure(store *store, reservation *item, bool facts_are_old) {
+    fault why;
+    bool unfit = store->db.status == DB_UNFIT;
+    store_explain_unfit(store->db.error, &why);
+    db_rollback(&store->db);
+
+    if (unfit && facts_are_old) {
+        store_describe(store); /* the table may have been widened */
         return false;
     }
-    int64_t step = MIN(asked->step, MAX(left / STEP_SHARE, 1));
-    /* Waiting requests are served out of the step; only when they outgrow it is it added. */
-    int64_t size = asked->need <= step ? step : asked->need + step - 1;
-    *last = MAX(base + MIN(size, left), MIN(asked->reach, set->ceiling));
+    if (unfit)
+        reservation_refuse(item, &why);
+    else
+        item->outcome = RESERVE_BLOCKED;
     return true;
 }
 
-static void plan_orders(reservation *asked, store *on, const row_set *set, int64_t *last) {
-    int64_t base = rows_base(set);
-    const db_rows *known = on->sql.in_transaction ? ledger_find(on, asked) : NULL;
-    *last = set->value;
-    for (order *item = asked->orders; item < asked->orders + asked->order_count; item++) {
-        free(item->refusal);
-        item->refusal = NULL;
-        item->replayed = item->key && ledger_replay(asked, known, item);
-        if (item->replayed)
-            continue;
-        if (set->ceiling - base < item->count) {
-            item->refusal = allocate(sizeof *item->refusal);
-            rows_exhausted(set, base, item->count, item->refusal);
-            continue;
-        }
-        item->first = base + 1;
-        *last = base += item->count;
+/* Trouble with one counter must not fail its neighbours, so a batch that meets it is halved. */
+// NOLINTNEXTLINE(misc-no-recursion): each call has half as many, or new facts
+static void reserve_part(batch *batch, store *store, reservation *items, size_t count,
+                         bool facts_are_old) {
+    batch_part part = batch_part_of(store, items, count);
+    reading found = {.changed = json_object()};
+    read_part(batch, store, &part, &found);
+
+    bool planned = store_ok(store) && !found.rows.tangled;
+    if (planned) {
+        read_parents(store, &part, &found);
+        plan_part(batch, store, &part, &found);
+        write_part(batch, store, &part, found.created);
+    }
+    ledger_index_free(&found.keys);
+    json_decref(found.changed);
+
+    if (store->db.status == DB_BUSY && (planned || batch->job.lane == LANE_WAIT)) {
+        block_all(store, &part);
+        return;
+    }
+
+    bool local = is_local_failure(&store->db);
+    if (!local && (planned || !store_ok(store))) {
+        batch_remember(store, &part);
+        return;
+    }
+
+    fail_all(&part);
+    if (count > 1) {
+        db_rollback(&store->db);
+        reserve_part(batch, store, items, count / 2, facts_are_old);
+        reserve_part(batch, store, items + count / 2, count - count / 2, facts_are_old);
+    } else if (!settle_failure(store, items, facts_are_old)) {
+        reserve_part(batch, store, items, 1, false);
     }
 }
 
-static bool may_create(reservation *asked, store *on) {
-    const counter_spec *spec = &asked->spec;
-    if (spec->kind == KIND_LAYOUT)
-        return true;
-    return codes_parent_exists(on, spec, &asked->parent_rule, &asked->refusal) &&
-           rows_may_create(on, spec, asked->creation, &asked->refusal);
-}
+void batch_run(job *job, store *store) {
+    batch *batch = (void *)job;
+    if (batch->guessing && batch_guess(batch, store))
+        return;
 
-static reserve_outcome reserve(reservation *asked, store *on) {
-    db *sql = &on->sql;
-    row_set set;
-    read_counter(asked, on, &set);
-    if (set.stale) {
-        feed_read(sql, asked->spec.revision, &asked->changes);
-        return RESERVE_STALE;
-    }
-    if (!rows_check_rewind(on, &set, &asked->refusal))
-        return RESERVE_REFUSED;
-    if (set.stored && !store_same_key(on->facts.ignores_case, asked->spec.row, set.stored)) {
-        text_copy(asked->stored, sizeof asked->stored, set.stored);
-        return RESERVE_ALIAS;
-    }
-
-    asked->below = set.value;
-    asked->ceiling = set.ceiling;
-    if (asked->orders)
-        plan_orders(asked, on, &set, &asked->last);
-    else if (!plan_segment(asked, &set, &asked->last))
-        return RESERVE_REFUSED;
-    if (asked->last > set.value) {
-        if (!sql->in_transaction && asked->orders && has_keys(asked))
-            db_begin(sql);
-        if ((set.found->count == 0 && !may_create(asked, on)) ||
-            !rows_write(on, &set, asked->last, &asked->refusal))
-            return RESERVE_REFUSED;
-        ledger_record(on, asked);
-    }
-    asked->version = set.version;
-    bool own_row_is_at_last = asked->last > set.value || (set.stored && set.found->count == 1);
-    /* A commit whose outcome is unknown fails the job, and its range is never used. */
-    if (db_commit(sql) && own_row_is_at_last)
-        rows_remember(on, &set, asked->last);
-    return RESERVED;
-}
-
-void reservation_run(job *work, store *on) {
-    reservation *asked = (reservation *)work;
-    asked->outcome = reserve(asked, on);
-}
-
-void reservation_free(reservation *asked) {
-    for (int i = 0; i < asked->order_count; i++) {
-        free(asked->orders[i].key);
-        free(asked->orders[i].arguments);
-        free(asked->orders[i].refusal);
-    }
-    json_decref(asked->changes.definitions);
-    free(asked->orders);
-    free(asked);
-}
-
-void hand_back_run(job *work, store *on) {
-    const hand_back *giving = (hand_back *)work;
-    db *sql = &on->sql;
-    db_begin(sql);
-    for (const tail *unused = giving->tails; unused < giving->tails + giving->count; unused++) {
-        int64_t limit = unused->kind == KIND_LAYOUT ? INT64_MAX : on->facts.version_max;
-        if (unused->version >= limit ||
-            db_change(sql,
-                      "UPDATE %-s SET value = %jd, version = %jd"
-                      " WHERE type = %s AND value = %jd AND version = %jd",
-                      rows_table(unused->kind), unused->back_to, unused->version + 1, unused->row,
-                      unused->last, unused->version) != 1)
-            continue;
-        /* Before the commit: a guard above the row would read as a rewind. */
-        char id[COUNTER_ID_SIZE];
-        rows_id(on, unused->kind, unused->row, id);
-        guard_lower(on->memory, sql, id, unused->back_to);
-    }
-    db_commit(sql);
+    batch->guessed_wrong = batch->guessing;
+    reserve_part(batch, store, batch->items, batch->count, true);
+    for (size_t i = 0; i < batch->count; i++)
+        job->races += batch->items[i].outcome == RESERVE_BLOCKED;
 }

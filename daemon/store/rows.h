@@ -1,78 +1,109 @@
-/* Reading and advancing a counter in the store. Every write of a counter goes through here.
+/* Reading and moving counters in pk_seed and pk_mark, many at a time. Every write of a counter's
+ * value goes through rows_write; seeds.c also steps versions, when a definition changes.
  *
  * A counter is usually one row. A grade-code counter may have twins that print the same codes: the
- * rule spelled with a last '|', or before it gained levels. They are read and advanced together. */
+ * rule spelled with a last '|', or before it gained levels. They are read and moved together. */
 #pragma once
 
-#include "daemon/store/change.h"
+#include "daemon/store/definitions.h"
 
-enum { COUNTER_ID_SIZE = NAME_SIZE + 8 };
+#include <uthash.h>
+
+enum { COUNTER_ID_SIZE = NAME_SIZE + 8, ROWS_AT_ONCE = 1000 };
 
 typedef struct {
     definition_kind kind; /* KIND_LAYOUT counts in pk_mark, and the others in pk_seed */
-    char row[NAME_SIZE];
-    char type_key[NAME_SIZE]; /* of its definition */
+    const char *row;
     bool defined;
-    int64_t revision; /* of the definitions that this was worked out from */
     int64_t floor, ceiling;
 } counter_spec;
 
+typedef struct row_set row_set;
+
+typedef struct twin {
+    UT_hash_handle hh;
+    struct twin *same; /* the same row, for another set */
+    row_set *set;
+    const char *row, *id; /* the id is TABLE/KEY, as the guard, pk_rewound and notices name it */
+    guard_mark mark;
+    bool seen;          /* by the read that takes no lock */
+    const char *stored; /* the table's own spelling, or NULL if there is no such row */
+    int64_t value, version;
+} twin;
+
+struct row_set {
+    counter_spec spec;
+    bool doubtful; /* so under ROWS_SKIP, find out whether a row that is not read exists */
+
+    twin *twins; /* its own row first */
+    int twin_count, found;
+    const char *id, *stored;
+    int64_t value;   /* the highest among the twins */
+    int64_t version; /* of its own row; the highest is `last_version` */
+    int64_t last_version;
+    int64_t ceiling;     /* the spec's, or the column's if that is lower */
+    int64_t remembered;  /* the highest that this daemon has reserved */
+    int64_t reset;       /* the stamp of its last reset, or 0 */
+    bool flagged;        /* a daemon has found it rewound */
+    bool skipped;        /* someone else holds a row of it, so the rest of this is not to be used */
+    const char *garbled; /* a cell that is not a whole number */
+
+    bool moving; /* for rows_write */
+    int64_t target;
+};
+
+typedef enum { ROWS_PEEK, ROWS_WAIT, ROWS_SKIP } row_locking;
+
+/* Counters of one table. */
 typedef struct {
-    const counter_spec *spec;
-    const db_rows *found; /* type, value, version */
-    const char *stored;   /* the row's own spelling, or NULL if there is none */
-    int64_t value;        /* the highest among the twins */
-    int64_t version;      /* of the row itself; after a write, the new one */
-    int64_t ceiling;      /* the spec's, or the column's if that is lower */
-    int64_t remembered;   /* the highest that this daemon has reserved */
-    int64_t reset;        /* the stamp of its last reset, or 0 */
-    bool stale;           /* its definition has changed since */
-    bool flagged;         /* a daemon has found it rewound */
-} row_set;
+    row_set **sets;
+    size_t count;
+    row_locking locking;
+
+    /* Some name is not stored as it was spelled, or two counters share a row. The results are
+     * then of no use, and the sets must be read in smaller batches; one alone is never tangled. */
+    bool tangled;
+    twin *by_id;
+    const db_rows *seen, *found, *notices;
+} row_batch;
 
 const char *rows_table(definition_kind kind);
+const char *rows_hint(const store *store, definition_kind kind); /* to follow the table's name */
 
-/* TABLE/KEY, as the guard, pk_rewound and notices name a counter. */
-void rows_id(const store *on, definition_kind kind, const char *row, char id[COUNTER_ID_SIZE]);
+/* The counter with this name or id, whatever defines it. It points to the text. */
+counter_spec rows_spec_named(const char *row);
+counter_spec rows_spec_of_id(const char *id);
 
-/* The counter with this name or id, whatever defines it. */
-void rows_spec_named(const char *row, int64_t revision, counter_spec *spec);
-void rows_spec_of_id(const char *id, int64_t revision, counter_spec *spec);
+/* The steps of a read, so that other statements can share its round trip. The first reads the
+ * guard, and the second must come before the transaction begins. */
+void rows_prepare(store *store, row_batch *batch);
+void rows_ask_unlocked(store *store, row_batch *batch);
+void rows_ask(store *store, row_batch *batch);
+void rows_take(store *store, row_batch *batch);
+twin *rows_find(const store *store, const row_batch *batch, const char *row); /* or NULL */
+void rows_release(row_batch *batch); /* after rows_take, nothing is left to release */
 
-/* Refuses a type that the table's collation equates with a defined type of another spelling. The
- * two would share rows, and not their definition. */
-bool rows_check_spelling(store *on, definition_kind kind, const char *type_key, fault *why);
+/* All of that, for any number of counters, each read afresh. Locking needs a transaction. */
+void rows_read(store *store, row_set **sets, size_t count, row_locking locking);
 
-/* `lock` needs a transaction. */
-void rows_read(store *on, const counter_spec *spec, bool lock, row_set *set);
+/* Queues the writes that take each `moving` set, whose rows are locked, to its `target`. The first
+ * statement makes the missing rows. */
+void rows_write(store *store, row_set **sets, size_t count);
 
-/* On locked rows: fails with store_rewound, after recording that for the other daemons and
- * committing, if they are behind what was reserved. */
-bool rows_check_rewind(store *on, row_set *set, fault *why);
+/* After the commit, and before anything is issued: notes the moved ones in the guard. */
+void rows_remember(store *store, row_set **sets, size_t count);
 
-int64_t rows_count_rewound(db *sql);
-
-/* What requests, as opposed to operators, may create. */
 typedef struct {
-    bool undefined_too;
-    int64_t most; /* counters in all */
-} creation_policy;
+    bool dry_run;
+    bool covering; /* a row that is high enough steps its version, so that nothing is handed back */
+} raising;
 
-/* Counts the new counter, in the caller's transaction. */
-bool rows_may_create(store *on, const counter_spec *spec, creation_policy policy, fault *why);
+/* In a transaction: locks the counters, and raises those below their `target`. Each set's `value`
+ * is then what it was before. */
+bool rows_raise(store *store, row_set **sets, size_t count, raising how, fault *why);
 
-/* Whether the table can hold the name, the value and the next version. */
-bool rows_fit(store *on, const row_set *set, int64_t value, fault *why);
-
-/* Sets the counter under the optimistic lock; losing that is DB_RACE. */
-bool rows_write(store *on, row_set *set, int64_t value, fault *why);
-
-/* After the commit, and before anything is issued. */
-void rows_remember(store *on, const row_set *set, int64_t value);
+/* Whether the set can be read, and the table can hold its name, `value` and its next version. */
+bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault *why);
 
 /* The highest number that is not available. */
 int64_t rows_base(const row_set *set);
-void rows_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why);
-
-/* A refusal that names the way out, if the failure was text that an adopted table cannot hold. */
-bool rows_unfit(const job *work, fault *why);

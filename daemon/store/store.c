@@ -14,69 +14,101 @@ bool store_same_key(bool ignores_case, const char *a, const char *b) {
     return (ignores_case ? strcasecmp : strcmp)(a, b) == 0;
 }
 
-static void check_usable(db *sql, const table_facts *facts) {
+const char *store_kept_key(store *store, const char *name) {
+    char *key = db_keep(&store->db, name);
+    if (store->facts.ignores_case)
+        text_fold(key, strlen(key) + 1, name);
+    return key;
+}
+
+const char *store_keep(store *store, const char *text) {
+    return db_keep(&store->db, text);
+}
+
+void *store_allocate(store *store, size_t size) {
+    return db_allocate(&store->db, size);
+}
+
+bool store_ok(const store *store) {
+    return db_ok(&store->db);
+}
+
+bool store_send(store *store) {
+    return db_send(&store->db);
+}
+
+bool store_commit(store *store) {
+    return db_commit(&store->db);
+}
+
+void store_keep_alive(store *store) {
+    if (!store->db.handle || !store->db.driver->remote)
+        return;
+    db_value(&store->db, "SELECT 1");
+    db_reset(&store->db);
+}
+
+bool store_has_collation(const store *store) {
+    const char *collation = store->facts.collation;
+    return store->db.driver == &db_mysql && strchr(collation, '_') && !strstr(collation, "_bin");
+}
+
+void store_add_as_name(const store *store, buffer *out, const char *column) {
+    const char *collation = store->facts.collation;
+    if (store_has_collation(store))
+        buffer_printf(out, "CONVERT(%s USING %.*s) COLLATE %s", column,
+                      (int)strcspn(collation, "_"), collation, collation);
+    else
+        buffer_add_text(out, column);
+}
+
+void store_explain_unfit(const char *error, fault *why) {
+    fault_set(why, PKSEED_BAD_REQUEST,
+              "pk_seed.type cannot hold this name: run 'pkseed widen' (%s)", error);
+}
+
+void store_check_usable(store *store, const table_facts *facts) {
     if (!facts->unique || !facts->name_length || !facts->value_max || !facts->version_max)
-        db_fail(sql, DB_REFUSED,
+        db_fail(&store->db, DB_REFUSED,
                 "pk_seed cannot be adopted: it needs a text column 'type' that is a unique key, "
                 "and whole-number columns 'value' and 'version'");
 }
 
-void store_describe(store *on) {
+void store_describe(store *store) {
     table_facts facts;
-    on->sql.driver->describe(&on->sql, &facts);
+    store->db.driver->describe(&store->db, &facts);
     if (!facts.exists)
-        db_fail(&on->sql, DB_MISSING, "the table pk_seed is missing");
-    check_usable(&on->sql, &facts);
-    if (db_ok(&on->sql))
-        on->facts = facts;
+        db_fail(&store->db, DB_MISSING, "the table pk_seed is missing");
+
+    store_check_usable(store, &facts);
+    if (store_ok(store))
+        store->facts = facts;
 }
 
-void store_open(store *on) {
-    db *sql = &on->sql;
-    table_facts facts;
-    sql->driver->describe(sql, &facts);
-    if (facts.exists)
-        check_usable(sql, &facts);
-    if (!db_ok(sql))
-        return;
-    int64_t format = db_value(sql, "SELECT value FROM pk_meta WHERE name = 'format'");
-    if (sql->status == DB_MISSING)
-        db_reset(sql);
-    if (format == 0 || (format == STORE_FORMAT && !facts.exists))
-        db_script(sql, sql->driver->schema);
-    if (sql->status == DB_REFUSED && sql->driver == &db_mysql) {
-        char cause[sizeof sql->error];
-        text_copy(cause, sizeof cause, sql->error);
-        db_reset(sql);
-        db_fail(sql, DB_REFUSED,
-                "pkseed's tables are missing and this account cannot create them. Have "
-                "sql/mysql/001.sql run (pkseedd --print-schema prints it), and grant SELECT, "
-                "INSERT, UPDATE and DELETE on them (%.170s)",
-                cause);
-    }
-    store_describe(on);
-}
-
-void store_run(store *on, job *work) {
-    db *sql = &on->sql;
+void store_run(store *store, job *job) {
+    db *db = &store->db;
     for (bool again = true; again;) {
-        bool reused = sql->handle, facts_are_old = on->facts.exists;
-        if (work->abandoned)
-            db_fail(sql, DB_BUSY, "not begun by its deadline");
-        if (!on->facts.exists && work->lane != LANE_HEARTBEAT)
-            store_describe(on);
-        work->run(work, on);
-        work->status = sql->status;
-        text_copy(work->error, sizeof work->error, db_ok(sql) ? "" : sql->error);
-        /* A job begins with a read, so nothing was written on a connection that was found dead. */
-        again = (reused && sql->dropped && sql->statements == 1) ||
-                (sql->status == DB_RACE && ++work->races < RACES_MAX);
-        if (sql->status == DB_UNFIT && facts_are_old) { /* the table may have been widened */
-            on->facts.exists = false;
-            again = work->lane != LANE_HEARTBEAT;
+        bool reused = db->handle, facts_are_old = store->facts.exists;
+        if (job->abandoned)
+            db_fail(db, DB_BUSY, "not begun by its deadline");
+        if (!store->facts.exists && !job->diagnoses)
+            store_describe(store);
+
+        job->run(job, store);
+        job->status = db->status;
+        text_copy(job->error, sizeof job->error, db_ok(db) ? "" : db->error);
+
+        /* The connection had died while it was idle. A job's first trip only reads, or reserves,
+         * and a reservation that is made twice merely skips numbers. */
+        again = (reused && db->dropped && db->trips == 1) ||
+                (db->status == DB_RACE && ++job->races < RACES_MAX);
+        if (db->status == DB_UNFIT && facts_are_old && !job->diagnoses) {
+            store->facts.exists = false; /* the table may have been widened */
+            again = true;
         }
-        db_reset(sql);
-        if (again && work->races > 1)
-            on->pause(1 + random() % (1 << work->races));
+
+        db_reset(db);
+        if (again && job->races > 1)
+            store->pause(1 + random() % (1 << job->races));
     }
 }

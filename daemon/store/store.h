@@ -1,46 +1,72 @@
-/* Work for the store. The engine makes a job, a worker runs it, and the engine reads the result:
- * nothing else is shared between them. */
+/* Work for the store. The engine's thread makes a job, a worker runs it, and the engine's thread
+ * reads the result. While a job is out, its worker may also read whatever the job points to that
+ * never changes, such as a counter's name or a request's arguments. Workers share the guard. */
 #pragma once
 
 #include "daemon/store/guard.h"
 
 #include <stdatomic.h>
 
-enum { STORE_FORMAT = 1 };
-
 /* One worker's view. */
-typedef struct {
-    db sql;
-    guard *memory;
+typedef struct store {
+    db db;
+    guard *guard;
     table_facts facts; /* read when first needed */
     void (*pause)(int64_t ms);
 } store;
 
-/* Each lane has workers of its own, so a long listing or import delays no reservation. */
-typedef enum { LANE_RESERVE, LANE_HEARTBEAT, LANE_READ, LANE_CHANGE, LANE_COUNT } lane;
+/* Each lane has workers of its own, so that none of these kinds of work waits for another. */
+typedef enum {
+    LANE_RESERVE, /* batches, which never wait for a row */
+    LANE_WAIT,    /* one counter, in the queue for its row's lock */
+    LANE_HEARTBEAT,
+    LANE_UPKEEP, /* sweeps, and handing back what is no longer needed */
+    LANE_READ,   /* listings */
+    LANE_EDIT,   /* what applications ask for besides numbers */
+    LANE_CHANGE, /* what operators change */
+    LANE_COUNT
+} lane;
 
-struct engine;
 typedef struct job job;
 struct job {
     job *prev, *next;
     lane lane;
-    void (*run)(job *, store *);          /* on a worker; runs again after a lost race */
-    void (*done)(job *, struct engine *); /* on the engine's thread; frees the job */
-    atomic_bool abandoned;                /* nobody waits for it, so do not begin */
-    int races;                            /* lost so far */
+    void (*run)(job *, store *); /* on a worker; runs again after a lost race */
+    void (*done)(job *TAKEN);    /* on the engine's thread */
+    bool diagnoses;              /* so it runs even if the store cannot be described */
+    atomic_bool abandoned;       /* nobody waits for it, so do not begin */
+    int races;                   /* lost so far */
     db_status status;
-    char error[sizeof((db *)0)->error];
+    char error[DB_ERROR_SIZE];
     int64_t took_us;
 };
 
-void store_run(store *on, job *work);
+void store_run(store *store, job *job);
+bool store_ok(const store *store);
+bool store_send(store *store); /* what has been queued */
+bool store_commit(store *store);
+
+/* Keeps an idle connection, since our sessions time out quickly. */
+void store_keep_alive(store *store);
 
 /* Reads what pk_seed is like now, and fails if it is of no use. */
-void store_describe(store *on);
-
-/* Creates whatever tables are missing. */
-void store_open(store *on);
+void store_describe(store *store);
+void store_check_usable(store *store, const table_facts *facts);
 
 /* The name under which the cache, the definitions and the guard know a row or type. */
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]);
 bool store_same_key(bool ignores_case, const char *a, const char *b);
+
+/* These last until the job ends. */
+const char *store_kept_key(store *store, const char *name);
+const char *store_keep(store *store, const char *text);
+void *store_allocate(store *store, size_t size);
+
+/* Whether pk_seed takes more names for the same than store_key does. */
+bool store_has_collation(const store *store);
+
+/* Adds a column of ours as an expression that compares as pk_seed.type does. */
+void store_add_as_name(const store *store, buffer *out, const char *column);
+
+/* The refusal for text that an adopted table cannot hold. */
+void store_explain_unfit(const char *error, fault *why);

@@ -37,6 +37,26 @@ groups:
         for: 0m
         labels: {severity: warning}
         annotations: {summary: "The clock stepped back."}
+      - alert: PkseedImportUnfinished
+        expr: pkseed_alert{name="import_unfinished"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "An import has not finished, so nothing is issued."}
+      - alert: PkseedStoreRefused
+        expr: pkseed_alert{name="store_refused"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "The store refuses this daemon, and waiting will not help."}
+      - alert: PkseedCountersUsedUp
+        expr: pkseed_alert{name="counters_used_up"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "max_counters is reached, so new counters are refused."}
+      - alert: PkseedLimitNear
+        expr: pkseed_alert{name="limit_near"} == 1
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: "80% of a limit is used; pkseed_limit_used_ratio says which."}
       - alert: PkseedDown
         expr: up{job="pkseed"} == 0
         for: 1m

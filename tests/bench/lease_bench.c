@@ -1,5 +1,5 @@
 /* lease_bench SECONDS [ENDPOINT]: numbers from a lease, or with no endpoint from a bare atomic. */
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "common/pkseed.h"
 
 #include <stdatomic.h>
@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
     pkseed_lease *lease = NULL;
     if (argc < 2 || (client && pkseed_lease_open(client, "leased", NULL, LEASE_SIZE, &lease)))
         return 1;
+
     int64_t began = steady_us(), count = 0, previous = 0, number = 0, errors = 0;
     for (; steady_us() - began < strtol(argv[1], NULL, 10) * 1000000; count += ROUND)
         for (int i = 0; i < ROUND; i++, previous = number) {
@@ -24,6 +25,7 @@ int main(int argc, char **argv) {
                 number = ++bare;
             errors += number <= previous;
         }
+
     printf("{\"values_per_second\":%jd,\"errors\":%jd}\n", count * 1000000 / (steady_us() - began),
            errors);
     pkseed_lease_close(lease);

@@ -63,8 +63,8 @@ class Bench(contextlib.ExitStack):
             self.callback(self.server.kill)
         return Mysql(self.server)
 
-    def daemon(self, url: Optional[str] = None, *flags: str) -> Daemon:
-        daemon = Daemon(self.place(), url, *flags).start()
+    def daemon(self, url: Optional[str] = None, *flags: str, clock: bool = False, build: Path = BUILD) -> Daemon:
+        daemon = Daemon(self.place(), url, *flags, clock=clock, build=build).start()
         self.callback(daemon.kill)
         return daemon
 
@@ -120,14 +120,25 @@ class Bench(contextlib.ExitStack):
         eventually(lambda: listens(port))
         return self.wrk(port)
 
-    def sql(self, way: str) -> Measure:
+    def url(self, store: Mysql, delay_us: int) -> str:
+        """Through a relay that adds this much to each round trip, unless that is nothing."""
+        if not delay_us:
+            return store.url
+        port = free_port()
+        self.spawn(BUILD / "relay", port, store.server.port, delay_us)
+        eventually(lambda: listens(port))
+        return store.url_at(port)
+
+    def sql(self, way: str, connections: int = 50, tenants: int = 1, delay_us: int = 0) -> Measure:
         store = self.mariadb()
         store.sql("CREATE TABLE plain (id int PRIMARY KEY, value bigint, version bigint)",
-                  "INSERT INTO plain VALUES (1, 0, 1), (2, 0, 1), (3, 0, 1)", "CREATE SEQUENCE numbers",
-                  "CREATE TABLE ledger (number bigint PRIMARY KEY, request_key varchar(64) UNIQUE)")
+                  f"INSERT INTO plain SELECT seq, 0, 1 FROM seq_0_to_{tenants}", "CREATE SEQUENCE numbers",
+                  "CREATE TABLE ledger (tenant int, number bigint, request_key varchar(64) UNIQUE,"
+                  " PRIMARY KEY (tenant, number))")
+        url = self.url(store, delay_us)
 
         def run() -> Figures:
-            figures = json.loads(output(BUILD / "sql_load", store.url, way, self.seconds))
+            figures = json.loads(output(BUILD / "sql_load", url, way, self.seconds, connections, tenants))
             # The reference service gives up after eleven lost races. Those calls count for nothing.
             return clean({**figures, "errors": 0} if way == "reference" else figures)
         return run

@@ -14,8 +14,12 @@ class Report:
     def __init__(self, rounds: int) -> None:
         self.rounds = rounds
         self.bars: list[tuple[str, float, Optional[float]]] = []
+        self.notes: list[str] = []
         print("| Work | Server | Requests/s | IDs/s | p50 µs | p99 µs | p99.9 µs | pkseed's ratio |"
               " Target |\n|---|---|--:|--:|--:|--:|--:|--:|---|", flush=True)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
 
     def compare(self, work: str, ours: Measure, *peers: tuple[str, Measure, Optional[float]],
                 name: str = "pkseed") -> None:

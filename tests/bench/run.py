@@ -12,14 +12,15 @@ from typing import Callable
 
 import zmq
 
+from rig import release
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Client, Daemon, dial
 
-from .peers import Bench, Figures, Measure, clean, seconds_to_first_serial
+from . import tenants
+from .peers import Bench, Figures, Measure, seconds_to_first_serial
 from .report import Report
 
 PIPELINED = "--clients 4 --pipeline 64"
-notes: list[str] = []
 
 
 def transport(bench: Bench, report: Report) -> None:
@@ -84,7 +85,7 @@ def many_types(bench: Bench, report: Report) -> None:
     warm_up(many, 100_000)
     report.compare("100,000 warm types, 50 clients", bench.pkseed(many, "--clients 50 --types 100000"),
                    ("one type", bench.pkseed(one, "--clients 50"), 0.8), name="all types")
-    notes.append(f"Resident: {idle:.1f} MB idle, {many.resident_mb():.1f} MB with 100,000 types.")
+    report.note(f"Resident: {idle:.1f} MB idle, {many.resident_mb():.1f} MB with 100,000 types.")
 
 
 def many_rows(bench: Bench, report: Report) -> None:
@@ -93,7 +94,7 @@ def many_rows(bench: Bench, report: Report) -> None:
     empty = statistics.median(seconds_to_first_serial(daemon) for _ in range(7))
     store.sql("INSERT INTO pk_seed SELECT CONCAT('row', seq), seq, 1 FROM seq_1_to_1000000")
     full = statistics.median(seconds_to_first_serial(daemon) for _ in range(7))
-    notes.append(f"Start to first serial: {empty * 1000:.0f} ms with no rows, {full * 1000:.0f} ms with 1,000,000.")
+    report.note(f"Start to first serial: {empty * 1000:.0f} ms with no rows, {full * 1000:.0f} ms with 1,000,000.")
     alone = bench.pkseed(daemon, "")
 
     def while_listing() -> Figures:
@@ -126,28 +127,24 @@ def frozen(bench: Bench, report: Report) -> None:
                    name="database frozen")
 
 
-def together(bench: Bench, daemons: list[Daemon], flags: str) -> Figures:
-    """Rates add up, and a latency is the worst daemon's."""
-    with ThreadPoolExecutor() as pool:
-        parts = list(pool.map(lambda each: clean(bench.load(each.endpoint, flags)), daemons))
-    columns = {field: [part[field] for part in parts] for field in parts[0]}
-    return {field: max(each) if field.endswith("_us") else sum(each) for field, each in columns.items()}
-
-
 def scale_out(bench: Bench, report: Report) -> None:
     store = bench.mariadb()
     daemons = [bench.daemon(store.url) for _ in range(3)]
-    daemons[0].ok("serial.define", type="strict", mode="strict")
-    earlier = 0
-    for name in "cached", "strict":
-        def measure(count: int) -> Measure:
-            return lambda: together(bench, daemons[:count], f"--type {name} --clients {48 // count}")
-        report.compare(f"{name}, 48 clients, one store", measure(1), ("2 daemons", measure(2), None),
-                       ("3 daemons", measure(3), None), name="1 daemon")
-        values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons) - earlier
-        earlier += values
-        writes = (store.row(name) or (0, 0))[1]
-        notes.append(f"The {name} runs on one store took {writes:,} writes for {values:,} IDs.")
+
+    def measure(count: int) -> Measure:
+        return lambda: tenants.together(bench, daemons[:count], f"--type cached --clients {48 // count}")
+    report.compare("cached, 48 clients, one store", measure(3), ("1 daemon", measure(1), None), name="3 daemons")
+    values = sum(each.ok("stats")["totals"]["serial"]["values"] for each in daemons)
+    report.note(f"The cached runs on one store took {(store.row('cached') or (0, 0))[1]:,} writes for {values:,} IDs.")
+
+
+def against_release(bench: Bench, report: Report) -> None:
+    build = release.build()
+    assert build, "the last release cannot be built without the git history"
+    ours, theirs = bench.daemon(), bench.daemon(build=build)
+    for work, flags in ("1 client", ""), ("50 clients", "--clients 50"), ("4 clients, 64 in flight", PIPELINED):
+        report.compare(work, bench.pkseed(ours, flags), ("the last release", bench.pkseed(theirs, flags), None),
+                       name="this build")
 
 
 def soak(bench: Bench, report: Report) -> None:
@@ -158,11 +155,13 @@ def soak(bench: Bench, report: Report) -> None:
         for flags in ("--clients 50 --types 1000", "--generator id -n 1000", "--clients 9 --type gapless --keys"):
             bench.pkseed(daemon, flags)()
         sizes.append(daemon.resident_mb())
-    notes.append("Resident over ten minutes of mixed load, by the minute: "
+    report.note("Resident over ten minutes of mixed load, by the minute: "
                  + ", ".join(f"{sizes[(len(sizes) - 1) * n // 10]:.1f}" for n in range(1, 11)) + " MB.")
 
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
+    "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
+    "bulk": tenants.bulk, "release": against_release,
     "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 
@@ -177,7 +176,7 @@ def main() -> None:
     for name in options.only:
         with tempfile.TemporaryDirectory(prefix="pk") as folder, Bench(Path(folder), options.seconds) as bench:
             PARTS[name](bench, report)
-    print("", *notes, sep="\n")
+    print("", *report.notes, sep="\n")
     (BUILD / "bench.svg").write_text(report.chart())
 
 

@@ -11,6 +11,10 @@ tests:
       - {series: 'pkseed_alert{name="layout_near_end"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="store_not_durable"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="clock_stepped_back"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="import_unfinished"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="store_refused"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="counters_used_up"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="limit_near"}', values: 0x10 1x10}
       - {series: 'up{job="pkseed"}', values: 1x10 0x10}
     alert_rule_test:
       - {eval_time: 10m, alertname: PkseedStoreRewound}
@@ -55,6 +59,30 @@ tests:
         exp_alerts:
           - exp_labels: {name: clock_stepped_back, severity: warning}
             exp_annotations: {summary: "The clock stepped back."}
+      - {eval_time: 10m, alertname: PkseedImportUnfinished}
+      - eval_time: 17m
+        alertname: PkseedImportUnfinished
+        exp_alerts:
+          - exp_labels: {name: import_unfinished, severity: critical}
+            exp_annotations: {summary: "An import has not finished, so nothing is issued."}
+      - {eval_time: 10m, alertname: PkseedStoreRefused}
+      - eval_time: 17m
+        alertname: PkseedStoreRefused
+        exp_alerts:
+          - exp_labels: {name: store_refused, severity: critical}
+            exp_annotations: {summary: "The store refuses this daemon, and waiting will not help."}
+      - {eval_time: 10m, alertname: PkseedCountersUsedUp}
+      - eval_time: 17m
+        alertname: PkseedCountersUsedUp
+        exp_alerts:
+          - exp_labels: {name: counters_used_up, severity: critical}
+            exp_annotations: {summary: "max_counters is reached, so new counters are refused."}
+      - {eval_time: 10m, alertname: PkseedLimitNear}
+      - eval_time: 17m
+        alertname: PkseedLimitNear
+        exp_alerts:
+          - exp_labels: {name: limit_near, severity: warning}
+            exp_annotations: {summary: "80% of a limit is used; pkseed_limit_used_ratio says which."}
       - {eval_time: 10m, alertname: PkseedDown}
       - eval_time: 17m
         alertname: PkseedDown

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from rig import release as last_release
 from rig.daemon import Daemon
 from rig.database import Server
 from rig.stores import Mysql, Sqlite
@@ -31,6 +32,11 @@ def server(session_folder):
     running = Server(session_folder)
     yield running
     running.kill()
+
+
+@pytest.fixture(scope="session")
+def release():
+    return last_release.build() or pytest.skip("the last release cannot be built without the git history")
 
 
 @pytest.fixture
@@ -71,10 +77,10 @@ def make(folder):
     """Makes daemons without starting them. Each one left running must stop cleanly."""
     made, numbers = [], itertools.count()
 
-    def make_one(store, *flags, clock=False):
+    def make_one(store, *flags, **options):
         # A loaded machine must not fail a test, so only tests of the deadline have a short one.
         made.append(Daemon(folder / str(next(numbers)), store and store.url, "--deadline-ms", "20000", *flags,
-                           clock=clock))
+                           **options))
         return made[-1]
     yield make_one
     try:

@@ -66,6 +66,7 @@ static void share_among_children(pkseed_client *client, pkseed_lease *lease) {
             _exit(0);
         }
     }
+
     take_numbers(lease);
     while (wait(NULL) > 0)
         continue;
@@ -77,6 +78,7 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (!client)
         return 2;
+
     if (strcmp(argv[1], "lines") == 0) {
         pkseed_set_deadline(client, 6000, 6000);
         answer_lines(client);
@@ -89,6 +91,7 @@ int main(int argc, char **argv) {
         else
             share_among_children(client, lease);
     }
+
     pkseed_lease_close(lease);
     pkseed_close(client);
     return 0;

@@ -104,6 +104,9 @@ def test_tls_verifies_the_server_and_never_falls_back(start, make, mysql, folder
                         f"{url.replace('127.0.0.1', 'localhost')}?tls_ca={authority}"):
             log = make(types.SimpleNamespace(url=refused)).fails_to_start()
             assert "SSL" in log or "TLS" in log
+        (folder / "my.cnf").write_text(f"[client]\nssl-verify-server-cert=0\nssl-ca={authority}\n")
+        lax = make(types.SimpleNamespace(url=f"{url}?tls_ca={other}"), "--option-file", f"{folder}/my.cnf")
+        assert "SSL" in lax.fails_to_start()
         assert mysql.tables() == []
     finally:
         server.kill()

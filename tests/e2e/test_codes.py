@@ -1,6 +1,11 @@
-from helpers import flat, in_parallel
+import getpass
+import json
+
+import zmq
+
+from helpers import flat, in_parallel, pipelined
 from rig.common import eventually
-from rig.daemon import Client
+from rig.daemon import Client, dial
 
 DEPT = {"type": "dept", "rule": "2|2|2"}
 
@@ -113,3 +118,17 @@ def test_explain(daemon):
                      "ancestors": ["01"], "taken": True, "children": 9, "children_left": 90,
                      "next_child": "010210"}
     assert not daemon.ok("code.explain", type="dept", code="010210")["taken"]
+
+
+def test_claims_take_no_revision_and_do_not_wait_behind_a_recovery(daemon, store):
+    with dial(daemon.endpoint, zmq.DEALER) as socket:
+        socket.send_multipart([b"", b'{"op":"seed.recover"}'])
+        socket.send_multipart([b"", json.dumps({"op": "code.claim", **DEPT, "code": "01"}).encode()])
+        assert ["ids" in json.loads(socket.recv_multipart()[1]) for _ in range(2)] == [True, False]
+
+    revision = store.sql("SELECT value FROM pk_meta WHERE name = 'revision'")
+    claims = [{"op": "code.claim", **DEPT, "code": f"{n:02}05"} for n in range(1, 60)]
+    assert all(reply["ok"] for reply in pipelined(daemon.endpoint, claims))
+    assert store.sql("SELECT value FROM pk_meta WHERE name = 'revision'") == revision
+    assert {row["who"] for row in daemon.ok("log")["rows"]} == {getpass.getuser()}
+    assert len(daemon.ok("log", filter="code.claim")["rows"]) == 60

@@ -1,6 +1,8 @@
+import contextlib
 import http.client
 import json
 import re
+import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -146,3 +148,37 @@ def test_the_alert_rules():
     done = subprocess.run(["promtool", "test", "rules", ROOT / "tests/e2e/alerts_test.yml"],
                           capture_output=True, text=True)
     assert done.returncode == 0 and "SUCCESS" in done.stdout, done.stdout + done.stderr
+
+
+def ask_raw(connection, request):
+    connection.sendall(request)
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return response.status, response.read().decode()
+
+
+@pytest.mark.parametrize("pool", [5, 300])
+def test_at_the_limit_health_is_answered_and_afterwards_everything(web, pool):
+    daemon = web(None, "--http-connections", "5")
+    for _ in range(3):
+        held = [socket.create_connection(("127.0.0.1", daemon.port), timeout=20) for _ in range(pool)]
+        assert all(ask_raw(each, b"GET /getId HTTP/1.1\r\nHost: a\r\n\r\n")[0] == 200 for each in held[:5])
+        assert daemon.fetch("/healthz") == (200, "alive\n") and daemon.alerts() == ["limit_near"]
+        daemon.signal(signal.SIGSTOP)  # so that they close together
+        for each in held:
+            each.close()
+        daemon.signal(signal.SIGCONT)
+        assert daemon.fetch("/getId")[0] == 200
+
+
+def test_headers_are_served_up_to_8_kb_and_no_number_goes_without_its_reply(web):
+    daemon, served = web(None), 0
+    start = b"GET /getSerialNum?type=t HTTP/1.1\r\nHost: a\r\n"
+    for name in b"X: ", b"Cookie: a=", b"Cookie: " + b"c=1; " * 90 + b"a=":
+        for size in [4000, 7800, 8192, 8193, *range(8500, 40000, 1500)]:
+            with socket.create_connection(("127.0.0.1", daemon.port), timeout=20) as connection, \
+                    contextlib.suppress(*([ConnectionError] if size > 16000 else [])):
+                status, _ = ask_raw(connection, (start + name).ljust(size - 4, b"x") + b"\r\n\r\n")
+                assert status == (200 if size <= 8192 else 431), (name[:12], size)
+                served += status == 200
+    assert int(daemon.one("serial", type="t")) == served + 1

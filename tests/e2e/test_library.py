@@ -84,3 +84,10 @@ def test_the_examples_run(start, command):
     start(None, "--listen", endpoint)
     snowflake, serial, code, *_ = subprocess.check_output([*command, endpoint], text=True).splitlines()
     assert "7205" in snowflake and "000001" in serial and "01" in code
+
+
+def test_the_library_returns_an_error_when_memory_runs_out(local):
+    lines = subprocess.check_output([BUILD / "starved_driver", local.endpoint], text=True).splitlines()
+    values = [line for line in lines if line.isdigit()]
+    assert set(lines) - set(values) == {"out of memory", "no_memory", "ok"} and lines[-1] == "ok"
+    assert len(set(values)) == len(values) and {len(value) for value in values} == {6}

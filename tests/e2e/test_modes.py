@@ -130,3 +130,26 @@ def test_a_commit_whose_reply_is_lost(start, mysql):
     proxy.cut_next(b"UPDATE pk_seed")
     assert daemon.one("serial", type="strict") == "000003"  # 2 may be a rival's, so it is skipped
     assert proxy.cuts == 2 and daemon.ok("serial.audit", type="gapless")["last"] == 1
+
+
+@pytest.mark.parametrize("first, asked, change, retries", [
+    ({}, {}, {"format": "{scope}-{seq:3}"}, [{}, {"scope": "a"}]),
+    ({"format": "{scope}-{seq:3}"}, {"scope": "a"}, {"format": "{seq:2}"}, [{"scope": "A"}, {}]),
+    ({"format": "{yy}-{seq:3}"}, {"date": "2025-02-25"}, {"format": "N{seq:3}"}, [{"date": "2025-02-25"}, {}]),
+    ({}, {"width": 8}, {"format": "{yy}-{seq:3}"}, [{"width": 8}, {"date": "2025-02-25"}]),
+    ({}, {}, {"mode": "cached"}, [{}])])
+def test_a_key_returns_its_values_whatever_has_been_redefined(daemon, first, asked, change, retries):
+    daemon.ok("serial.define", type="t", mode="strict", **first)
+    value = daemon.one("serial", type="t", key="k", **asked)
+    daemon.ok("serial.define", type="t", **change)
+    assert [daemon.one("serial", type="t", key="k", **retry) for retry in retries] == [value] * len(retries)
+    daemon.refused("bad_request", "serial", type="t", key="unknown", **asked)
+    assert not daemon.ask("serial", type="t", key="k", count=2, **asked)["ok"]
+
+
+def test_a_codes_key_outlives_the_definition_of_its_rule(daemon):
+    value = daemon.one("code", type="d", rule="2|2", key="k")
+    for rule in "2|2", "2|2|2":
+        daemon.ok("rule.define", type="d", rule=rule)
+        assert daemon.one("code", type="d", rule="2|2", key="k") == daemon.one("code", type="d", key="k") == value
+    daemon.refused("conflict", "code", type="d", rule="2|2", key="unknown")

@@ -67,7 +67,7 @@ def test_a_damaged_or_clashing_export_changes_nothing(start, folder):
     text = path.read_text()
     lines = text.splitlines(keepends=True)
     for damaged, cause in [("".join(lines[:-1]), "cut short"), ("".join(lines[:1] + lines[2:]), "lost"),
-                           (text.replace('export":1', 'export":2'), "upgrade"), ("a,b\n", "not from"),
+                           (text.replace('export":2', 'export":3'), "upgrade"), ("a,b\n", "not from"),
                            (text.replace('"value":1}', '"value":"1"}'), "columns")]:
         path.write_text(damaged)
         assert cause in new.command("import", path, status=1).stderr
@@ -88,3 +88,21 @@ def test_an_import_cannot_do_what_an_operator_may_not(start, folder):
     assert "without a definition" in plain.command("import", folder / "all", status=1).stderr
     gapless.one("serial", type="t", key="b")
     assert "gapless" in gapless.command("import", folder / "all", status=1).stderr
+
+
+@pytest.mark.parametrize("text", ["'1.23457E+11'", "'5,000,001'", "'5.000'", "'12 '", "''", "NULL", f"'{2**63}'"])
+def test_what_is_not_wholly_a_number_is_not_taken_over(daemon, store, text):
+    store.sql("CREATE TABLE leaf_alloc (biz_tag varchar(9), max_id varchar(30))",
+              f"INSERT INTO leaf_alloc VALUES ('a', '7'), ('b', {text})")
+    assert "'b'" in daemon.refused("bad_request", "seed.import", source="leaf") and store.seeds() == []
+
+
+def test_a_row_or_definition_that_is_not_a_number_stops_its_counter_alone(start, sqlite):
+    daemon = start(sqlite)
+    daemon.ok("serial.define", type="edited", start=5000)
+    daemon.stop()
+    sqlite.sql("INSERT INTO pk_seed VALUES ('text', '5,000', 1), ('real', 1e30, 1)",
+               "UPDATE pk_definition SET body = replace(body, '5000', '\"5000\"')")
+    for name, cause in ("text", "5,000"), ("real", "not a whole number"), ("edited", "damaged"):
+        assert cause in (daemon if daemon.running() else daemon.start()).refused("conflict", "serial", type=name)
+    assert daemon.one("serial", type="other") == "000001"

@@ -7,7 +7,7 @@ import types
 import pytest
 import zmq
 
-from helpers import assert_unique, pipelined
+from helpers import assert_unique, in_parallel, pipelined
 from rig.common import eventually, free_port
 from rig.daemon import Client, dial
 from rig.stores import Mysql
@@ -140,3 +140,32 @@ def test_a_client_that_never_reads_is_cut_down_to_size(local):
         eventually(lambda: watcher.ok("stats")["totals"]["id"]["requests"] == 2000)
         assert watcher.ok("stats")["errors"]["busy"] > 1970  # so under 30 replies of 2 MB are held
         assert len(watcher.ids("id", count=100000)) == 100000
+
+
+@pytest.mark.parametrize("flag", ["--max-counters", "--max-cached"])
+def test_a_limit_warns_before_it_refuses(start, flag):
+    daemon = start(None, flag, "10")
+    for number in range(7):
+        daemon.one("serial", type=f"t{number}")
+    daemon.command("check")
+    daemon.one("serial", type="t7")
+    eventually(lambda: daemon.alerts() == ["limit_near"])
+    assert flag[2:].replace("-", "_") + " is 10, and 8" in daemon.command("check", status=1).stdout
+
+    for number in 8, 9:
+        daemon.one("serial", type=f"t{number}")
+    if flag == "--max-counters":
+        eventually(lambda: daemon.alerts()[0] == "counters_used_up")
+        daemon.command("check", status=2)
+
+
+def test_too_many_definitions_and_waiting_requests_warn(start, freezable):
+    daemon = start(freezable, "--max-waiting", "20", "--deadline-ms", "2000")
+    with freezable.frozen():
+        in_parallel(2, lambda n: pipelined(daemon.endpoint, [{"op": "serial", "type": f"{n}-{k}"} for k in range(9)]))
+    assert "max_waiting is 20, and 18" in json.dumps(daemon.ok("status")["alerts"])
+
+    other = start(freezable)
+    for number in range(80):
+        other.ok("layout.define", layout=f"l{number}", fields="time:44,node:7,sequence:9", epoch="2025-01-01")
+    eventually(lambda: "layouts is 100, and 80" in json.dumps(other.ok("status")["alerts"]))

@@ -118,3 +118,19 @@ def test_listings_are_paged_filtered_and_sorted(daemon):
     assert daemon.ok("segments", sort="rate", limit=1)["rows"][0]["type"] == "t24"
     values = [row["value"] for row in daemon.ok("seeds", sort="value")["rows"]]
     assert values == sorted(values)
+
+
+def test_an_envelope_may_have_16_frames_and_1_kb(local):
+    with dial(local.endpoint, zmq.DEALER, routing_id=b"r" * 255) as socket:
+        for envelope in [b"x"] * 15 + [b""], [b"x" * 1024, b""]:
+            socket.send_multipart([*envelope, b'{"op":"ping"}'])
+            assert socket.recv_multipart()[:-1] == envelope
+
+
+def test_a_client_with_a_fixed_routing_id_replaces_its_old_connection(local):
+    with dial(local.endpoint, routing_id=b"app-1") as old:
+        old.send_json({"op": "ping"})
+        old.recv()
+        with dial(local.endpoint, timeout=10, routing_id=b"app-1") as new:
+            new.send_json({"op": "serial", "type": "t"})
+            assert new.recv_json()["ids"] == ["000001"]

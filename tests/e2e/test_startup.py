@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import sqlite3
 import stat
@@ -99,8 +100,8 @@ def test_files_are_private(local):
 
 def test_a_newer_format_is_refused(daemon, store):
     daemon.stop()
-    store.sql("UPDATE pk_meta SET value = 2 WHERE name = 'format'")
-    assert "the store has format 2" in daemon.fails_to_start()
+    store.sql("UPDATE pk_meta SET value = 3 WHERE name = 'format'")
+    assert "the store has format 3" in daemon.fails_to_start()
     with sqlite3.connect(daemon.folder / "state/guard.db") as guard:
         guard.execute("PRAGMA user_version = 2")
     guard.close()
@@ -142,3 +143,38 @@ def test_make_runs_script_with_and_without_a_terminal(folder):
         eventually(lambda: not (folder / "pkseed/pkseed.sock").exists())
     finally:
         terminal.close()
+
+
+def test_a_hangup_does_not_stop_the_daemon(local):
+    local.signal(signal.SIGHUP)
+    eventually(lambda: "hangup" in local.log() or not local.running())
+    assert local.running() and local.one("serial", type="t") == "000001"
+
+
+def test_a_mistake_in_check_is_unknown_to_nagios_wherever_it_stands():
+    for words in (["--timeout", "x", "check"], ["check", "--timeout", "x"], ["--bogus", "check"],
+                  ["--endpoint", "nowhere", "check"], ["--timeout", "check"]):
+        assert pkseed(*words, status=3).stderr
+
+
+def test_a_long_command_notices_that_its_daemon_has_died(start, sqlite, folder):
+    daemon = start(sqlite)
+    (folder / "codes").write_text("code\n01\n")
+    with sqlite.frozen(), subprocess.Popen(
+            [BUILD / "pkseed", "--endpoint", daemon.endpoint, "import-codes", "d", folder / "codes", "--rule", "2"],
+            stderr=subprocess.PIPE, text=True) as command:
+        try:
+            eventually(lambda: daemon.ok("status")["waiting"])
+            daemon.kill()
+            assert command.wait(30) == 3 and "has gone" in command.stderr.read()
+        finally:
+            command.kill()
+
+
+@pytest.mark.parametrize("call, cause", [("signalfd", "cannot catch signals"), ("eventfd", "store's workers")])
+def test_a_failed_system_call_at_the_start_is_named(make, folder, call, cause):
+    (folder / "fail.c").write_text(f"#include <errno.h>\nint {call}() {{ errno = EMFILE; return -1; }}")
+    subprocess.run(["cc", "-shared", "-fPIC", folder / "fail.c", "-o", folder / "fail.so"], check=True)
+    daemon = make(None)
+    daemon.env["LD_PRELOAD"] = str(folder / "fail.so")
+    assert cause in daemon.fails_to_start()

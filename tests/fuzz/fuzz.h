@@ -1,7 +1,7 @@
 /* Each target defines `try_text`, and is built with libFuzzer by `make fuzz`. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 
 #include <assert.h>
 

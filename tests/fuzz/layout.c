@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "common/layout.h"
+#include "common/model/layout.h"
 
 static void try_text(const char *text) {
     json_auto_t *object =

@@ -61,9 +61,10 @@ class Client:
 
 
 class Daemon(Client):
-    def __init__(self, folder: Path, url: Optional[str], *flags: str, clock: bool = False) -> None:
+    def __init__(self, folder: Path, url: Optional[str], *flags: str, clock: bool = False,
+                 build: Path = BUILD) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.endpoint = folder, f"ipc://{folder}/s"
+        self.folder, self.endpoint, self.build = folder, f"ipc://{folder}/s", build
         self.flags = ["--state-dir", f"{folder}/state", "--listen", self.endpoint,
                       *(["--store", url] if url else []), *flags]
         self.env = {**os.environ, "PKSEED_DB_PASSWORD": PASSWORD}
@@ -77,7 +78,7 @@ class Daemon(Client):
     def launch(self) -> "subprocess.Popen[bytes]":
         assert not self.running()
         with open(self.folder / "log", "ab") as log:
-            self.process = subprocess.Popen([str(BUILD / "pkseedd"), *self.flags], env=self.env,
+            self.process = subprocess.Popen([str(self.build / "pkseedd"), *self.flags], env=self.env,
                                             stderr=log)
         return self.process
 
@@ -137,11 +138,11 @@ class Daemon(Client):
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
     def command(self, *words: Any, status: int = 0) -> "subprocess.CompletedProcess[str]":
-        return pkseed("--endpoint", self.endpoint, "--timeout", 60000, *words, status=status)
+        return pkseed("--endpoint", self.endpoint, "--timeout", 60000, *words, status=status, build=self.build)
 
 
-def pkseed(*words: Any, status: int = 0) -> "subprocess.CompletedProcess[str]":
-    done = subprocess.run([str(BUILD / "pkseed"), *map(str, words)], capture_output=True, text=True,
+def pkseed(*words: Any, status: int = 0, build: Path = BUILD) -> "subprocess.CompletedProcess[str]":
+    done = subprocess.run([str(build / "pkseed"), *map(str, words)], capture_output=True, text=True,
                           stdin=subprocess.DEVNULL)
     assert done.returncode == status, (done.returncode, done.stdout, done.stderr)
     return done

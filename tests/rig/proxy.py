@@ -1,4 +1,5 @@
 """A loopback relay in front of a database, to delay, freeze or cut its connections."""
+import collections
 import contextlib
 import socket
 import threading
@@ -10,6 +11,7 @@ class Proxy:
     def __init__(self, port: int) -> None:
         self.target, self.delay, self.cuts = port, 0.0, 0
         self.cut_after: Optional[tuple[bytes, ...]] = None
+        self.sent: collections.deque[bytes] = collections.deque(maxlen=100)  # to the database, lately
         self.flowing = threading.Event()
         self.flowing.set()
         self.listener = socket.create_server(("127.0.0.1", 0))
@@ -47,8 +49,10 @@ class Proxy:
                 if not asking and doomed.is_set():
                     self.cuts += 1
                     break
+                if asking:
+                    self.sent.append(data)
                 patterns = self.cut_after
-                if asking and patterns and data[5:].startswith(patterns):
+                if asking and patterns and any(each.lstrip().startswith(patterns) for each in data[5:].split(b";")):
                     self.cut_after = None
                     doomed.set()
                 if asking and self.delay:

@@ -31,6 +31,7 @@ void checker_row_moved(const char *row, int64_t from, int64_t to, int writer) {
     text_copy(made.row, sizeof made.row, row);
     if (to > from)
         buffer_add(&commitments, (const char *)&made, sizeof made);
+
     EACH_COMMITMENT(each) {
         if (to < from && text_equal(each->row, row))
             each->last = MIN(each->last, to);

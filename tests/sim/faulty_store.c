@@ -14,9 +14,11 @@ static const table_facts facts = {.exists = true,
                                   .version_max = INT64_MAX};
 static db direct;
 static db_driver faulty;
-static char now_text[24];
+static char now_text[24], held_elsewhere[48];
 static int writer, depth;
-static int64_t value_before_rewind;
+static bool is_open; /* a transaction, on the one real connection */
+static const char *const rewindable[] = {"own", "solo"};
+static int64_t value_before_rewind[COUNT_OF(rewindable)];
 
 db *sim_store_direct(void) {
     if (!db_ok(&direct))
@@ -50,15 +52,20 @@ static void lose(db *sql, const char *what) {
 }
 
 static void faulty_run(db *sql, const char *text, size_t length) {
-    bool open = sql->in_transaction;
-    bool commits = open ? text_starts(text, "COMMIT") : text[0] == 'U' || text[0] == 'I';
-    if (sim.faulty && !open && depth < 2 && one_in(&sim.luck, 4))
+    bool commits = is_open ? text_starts(text, "COMMIT") : text[0] == 'U' || text[0] == 'I';
+    if (sim.faulty && !is_open && depth < 2 && one_in(&sim.luck, 4))
         interleave();
-    if (sim.faulty && (sim.now_ms < sim.outage_until_ms || one_in(&sim.luck, 120))) {
+    if (sim.faulty && (sim.now_ms < sim.outage_until_ms || one_in(&sim.luck, 200))) {
         lose(sql, "a statement");
         return;
     }
-    db_sqlite.run(sql, text, length);
+
+    /* pk_meta's rows have no `type`, and nobody else holds them. */
+    const char *held = strstr(text, " AND type <> '");
+    bool on_meta = text_starts(text, "SELECT value FROM pk_meta") && held && held < text + length;
+    db_sqlite.run(sql, text, on_meta ? (size_t)(held - text) : length);
+    is_open = text_starts(text, "BEGIN") || (is_open && !commits && !text_starts(text, "ROLLBACK"));
+
     if (commits)
         report_moves(writer);
     if (commits && sim.faulty && one_in(&sim.luck, 20))
@@ -70,8 +77,10 @@ static void faulty_connect(db *sql) {
 }
 
 static void faulty_disconnect(db *sql) {
-    if (sql->in_transaction)
+    (void)sql;
+    if (is_open)
         db_change(sim_store_direct(), "ROLLBACK");
+    is_open = false;
 }
 
 static void faulty_describe(db *sql, table_facts *out) {
@@ -85,8 +94,12 @@ static void no_pause(int64_t ms) {
 
 void sim_store_open(void) {
     direct = (db){.driver = &db_sqlite, .options = {.url = &in_memory, .relaxed = true}};
-    db_script(&direct, db_sqlite.schema);
+    for (int i = 0; i < STORE_FORMAT; i++)
+        db_script(&direct, db_sqlite.migrations[i]);
+    db_change(&direct, "UPDATE pk_meta SET value = %jd WHERE name = 'format'",
+              (int64_t)STORE_FORMAT);
     db_change(&direct, "CREATE TABLE moves (type, old_value, new_value)");
+
     for (const char *const *table = (const char *[]){"pk_seed", "pk_mark", NULL}; *table; table++) {
         db_change(&direct,
                   "CREATE TRIGGER %-s_made AFTER INSERT ON %-s BEGIN"
@@ -97,29 +110,44 @@ void sim_store_open(void) {
                   " INSERT INTO moves VALUES (new.type, old.value, new.value); END",
                   *table, *table);
     }
+
     faulty = db_sqlite;
     faulty.now_ms = now_text;
     faulty.connect = faulty_connect;
     faulty.run = faulty_run;
     faulty.disconnect = faulty_disconnect;
     faulty.describe = faulty_describe;
-    value_before_rewind = 0;
+    faulty.try_to_write = held_elsewhere;
+    faulty.see_uncommitted = "SELECT 1";
+    memset(value_before_rewind, 0, sizeof value_before_rewind);
 }
 
 void sim_store_close(void) {
     db_close(&direct);
 }
 
+/* As SKIP LOCKED does, the reads that would lock this row pass over it. */
+static void hold_a_row(void) {
+    static const char *const rows[] = {"cached", "strict", "gapless", "tenant##1", "tree-6-"};
+    held_elsewhere[0] = '\0';
+    if (sim.faulty && one_in(&sim.luck, 5))
+        snprintf(held_elsewhere, sizeof held_elsewhere, " AND type <> '%s'",
+                 rows[roll(&sim.luck, COUNT_OF(rows))]);
+}
+
 void sim_run_a_job(sim_daemon *owner) {
     if (owner->queued_count == 0 || sim.now_ms < owner->paused_until_ms)
         return;
+
     int index = roll(&sim.luck, owner->queued_count);
     job *work = owner->queued[index];
     owner->queued[index] = owner->queued[--owner->queued_count];
-    store on = {{.driver = &faulty, .options = direct.options}, owner->memory, facts, no_pause};
+    store on = {{.driver = &faulty, .options = direct.options}, owner->guard, facts, no_pause};
     snprintf(now_text, sizeof now_text, "%jd", sim.now_ms);
     writer = owner->run;
+    hold_a_row();
     store_run(&on, work);
+    db_close(&on.db);
     owner->finished[owner->finished_count++] = work;
 }
 
@@ -130,6 +158,7 @@ void sim_reference_write(void) { // NOLINT(misc-no-recursion)
     int64_t value = db_number(row, 0, 0), version = db_number(row, 0, 1);
     if (depth < 2 && one_in(&sim.luck, 2))
         interleave();
+
     int64_t won =
         version == 0
             ? db_change(sim_store_direct(),
@@ -138,6 +167,7 @@ void sim_reference_write(void) { // NOLINT(misc-no-recursion)
                         "UPDATE pk_seed SET value = %jd, version = version + 1"
                         " WHERE type = 'cached' AND version = %jd",
                         value + STEP, version);
+
     report_moves(REFERENCE_WRITER);
     for (int i = 1; won && i <= STEP; i++)
         checker_value("cached", value + i, REFERENCE_WRITER, NULL);
@@ -153,12 +183,15 @@ static int64_t value_of(const char *row) {
 }
 
 void sim_rewind(const char *row) {
+    int64_t *before = &value_before_rewind[text_equal(row, rewindable[1])];
     sim_trace("store: %s is rewound", row);
-    value_before_rewind = MAX(value_before_rewind, value_of(row));
+    *before = MAX(*before, value_of(row));
     set_unseen(row, value_of(row) / 2);
 }
 
-void sim_repair(const char *row) {
-    set_unseen(row, MAX(value_before_rewind, value_of(row)));
-    db_change(sim_store_direct(), "DELETE FROM pk_rewound WHERE counter = 'pk_seed/' || %s", row);
+void sim_repair(void) {
+    for (size_t i = 0; i < COUNT_OF(rewindable); i++)
+        set_unseen(rewindable[i], MAX(value_before_rewind[i], value_of(rewindable[i])));
+    db_change(sim_store_direct(),
+              "DELETE FROM pk_rewound WHERE counter IN ('pk_seed/own', 'pk_seed/solo')");
 }

@@ -1,5 +1,7 @@
-/* sim FIRST COUNT runs that many seeds. sim SEED replays one, and prints all that happens. */
-#include "daemon/calendar.h"
+/* sim FIRST COUNT runs that many seeds. sim SEED replays one, and prints all that happens.
+ * PKSEED_PLANTED names a bug to switch on. */
+#define PKSEED_SIMULATOR
+#include "daemon/store/planted.h"
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
@@ -11,12 +13,20 @@ enum { STEPS = 500, SETTLE_STEPS = 2000 };
 
 world sim;
 
+bool bug_is_planted(const char *name) {
+    static const char *planted;
+    if (!planted && !(planted = getenv("PKSEED_PLANTED")))
+        planted = "";
+    return text_equal(name, planted);
+}
+
 void sim_trace(const char *format, ...) {
     char line[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+
     for (const char *at = line; *at; at++)
         sim.digest = (sim.digest ^ (uint8_t)*at) * UINT64_C(0x100000001b3);
     if (sim.tracing)
@@ -69,20 +79,21 @@ static void start(sim_daemon *self) {
                               .auto_create = true,
                               .node_first = 1,
                               .node_last = DAEMONS,
-                              .reserving = 2,
+                              .reservers = 2,
+                              .waiters = 1,
                               .run = self->run,
                               .host = "sim",
                               .store_label = "sim"};
-    self->core =
-        engine_new(&options, &(engine_hooks){self, submit, log_to_trace, calendar_day, steady_us},
-                   wall_ms(self), steady_us());
+
+    self->engine = engine_new(&options, &(runtime_hooks){self, submit, log_to_trace, steady_us},
+                              wall_ms(self), steady_us());
 }
 
 static void finish_a_job(sim_daemon *self) {
     int index = roll(&sim.luck, self->finished_count);
     job *work = self->finished[index];
     self->finished[index] = self->finished[--self->finished_count];
-    engine_job_done(self->core, work);
+    runtime_job_done(engine_runtime(self->engine), work);
 }
 
 /* What its workers had under way may or may not reach the store. Only the guard survives. */
@@ -90,6 +101,7 @@ static void crash(sim_daemon *self) {
     sim_trace("run %d ends", self->run);
     self->crashed = true;
     self->paused_until_ms = 0;
+
     while (self->queued_count + self->finished_count > 0) {
         for (int i = 0; i < self->queued_count; i++)
             self->queued[i]->abandoned = one_in(&sim.luck, 2);
@@ -97,23 +109,26 @@ static void crash(sim_daemon *self) {
         if (self->finished_count > 0)
             finish_a_job(self);
     }
-    engine_free(self->core);
-    self->core = NULL;
+
+    engine_free(self->engine);
+    self->engine = NULL;
 }
 
 /* False if it is down or paused. */
 static bool turn(sim_daemon *self) {
-    if (!self->core || sim.now_ms < self->paused_until_ms)
+    if (!self->engine || sim.now_ms < self->paused_until_ms)
         return false;
-    engine_set_time(self->core, wall_ms(self), steady_us());
+
+    engine_set_time(self->engine, wall_ms(self), steady_us());
     while (self->finished_count > 0 && !(sim.faulty && one_in(&sim.luck, 6)))
         finish_a_job(self);
-    engine_advance(self->core);
+    engine_advance(self->engine);
     while (self->queued_count > 0 && !(sim.faulty && one_in(&sim.luck, 3)))
         sim_run_a_job(self);
-    if (self->core->phase == STOPPED)
+
+    if (engine_phase_of(self->engine) == STOPPED)
         crash(self);
-    return self->core != NULL;
+    return self->engine != NULL;
 }
 
 static void inject_fault(sim_daemon *self) {
@@ -123,7 +138,7 @@ static void inject_fault(sim_daemon *self) {
     if (fault < 2)
         crash(self);
     else if (fault < 5)
-        engine_stop(self->core);
+        engine_stop(self->engine);
     else if (fault < 6)
         self->paused_until_ms = sim.now_ms + roll(&sim.luck, 7000);
     else if (fault < 7)
@@ -131,9 +146,9 @@ static void inject_fault(sim_daemon *self) {
     else if (fault < 10)
         self->clock_shift_ms = steps_ms[roll(&sim.luck, COUNT_OF(steps_ms))];
     else if (fault < 11)
-        sim_rewind("own");
+        sim_rewind(one_in(&sim.luck, 2) ? "own" : "solo");
     else if (fault < 12)
-        sim_repair("own");
+        sim_repair();
     else
         clients_change_something(self);
 }
@@ -141,16 +156,18 @@ static void inject_fault(sim_daemon *self) {
 static void step(void) {
     sim_daemon *self = &sim.daemons[roll(&sim.luck, DAEMONS)];
     sim.now_ms += roll(&sim.luck, one_in(&sim.luck, 20) ? 1000 : 20);
-    if (!self->core && one_in(&sim.luck, 3))
+    if (!self->engine && one_in(&sim.luck, 3))
         start(self);
     if (!turn(self))
         return;
+
     if (one_in(&sim.luck, 14))
         inject_fault(self);
     else if (one_in(&sim.luck, 15))
         sim_reference_write();
     else if (one_in(&sim.luck, 2))
-        clients_send_something(self);
+        for (int burst = one_in(&sim.luck, 4) ? 6 : 1; burst > 0; burst--)
+            clients_send_something(self);
 }
 
 void sim_settle(void) {
@@ -159,10 +176,9 @@ void sim_settle(void) {
             sim_violation("service: the daemons never come to rest");
         busy = 0;
         for (sim_daemon *each = sim.daemons; each < sim.daemons + DAEMONS; each++) {
-            if (!each->core)
+            if (!each->engine)
                 start(each);
-            busy += !turn(each) || each->core->room.waiting > 0 || each->core->jobs > 0 ||
-                    each->core->phase != RUNNING || each->core->member.node == NO_NODE;
+            busy += !turn(each) || !engine_is_at_rest(each->engine);
         }
     }
 }
@@ -177,27 +193,30 @@ static void run_seed(uint64_t seed, bool tracing) {
     sim_store_open();
     checker_reset();
     clients_reset();
+
     for (int i = 0; i < DAEMONS; i++)
-        sim.daemons[i].memory = must_have(guard_open(NULL, &why));
+        sim.daemons[i].guard = must_have(guard_open(NULL, &why));
     sim_settle();
     clients_define();
     sim_settle();
     sim.now_ms += 2000; /* by when every daemon must know the definitions */
     sim_settle();
     sim.faulty = true;
+
     for (int i = 0; i < STEPS; i++)
         step();
     sim.faulty = false;
     sim_settle();
-    sim_repair("own");
+    sim_repair();
     sim.now_ms += 60000; /* past any step forward */
+
     for (int i = 0; i < DAEMONS; i++)
         sim.daemons[i].clock_shift_ms = 0;
     sim_settle();
     clients_check_service();
     for (int i = 0; i < DAEMONS; i++) {
         crash(&sim.daemons[i]);
-        guard_close(sim.daemons[i].memory);
+        guard_close(sim.daemons[i].guard);
     }
     sim_store_close();
 }
@@ -208,6 +227,7 @@ int main(int argc, char **argv) {
         fputs("usage: sim FIRST COUNT, or sim SEED to replay one\n", stderr);
         return 2;
     }
+
     for (int64_t seed = first; seed < first + count; seed++)
         run_seed((uint64_t)seed, argc == 2);
     printf("%jd seeds passed, digest %016jx\n", count, sim.digest);

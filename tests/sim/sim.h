@@ -2,14 +2,14 @@
  * Everything follows from the seed. */
 #pragma once
 
-#include "daemon/generators/engine.h"
+#include "daemon/engine/engine.h"
 #include "tests/unit/dice.h"
 
-enum { DAEMONS = 3, JOBS_MAX = 128 };
+enum { DAEMONS = 3, TENANTS = 4, JOBS_MAX = 128 };
 
 typedef struct {
-    engine *core; /* NULL while it is down */
-    guard *memory;
+    engine *engine; /* NULL while it is down */
+    guard *guard;
     int run;      /* numbers every start of any daemon */
     bool crashed; /* so nothing that it says is heard */
     int64_t clock_shift_ms, paused_until_ms;
@@ -38,7 +38,7 @@ db *sim_store_direct(void); /* never fails */
 void sim_run_a_job(sim_daemon *owner);
 void sim_reference_write(void);
 void sim_rewind(const char *row);
-void sim_repair(const char *row);
+void sim_repair(void);
 
 /* checker.c: knows only what was committed and what clients were told. */
 enum { REFERENCE_WRITER = 0, ANY_WRITER = -1 };

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -7,35 +8,28 @@ from rig.common import BUILD, ROOT
 
 SEEDS = int(os.environ.get("PKSEED_SIM_SEEDS", "1000"))
 
-# Each is a change to the real source, and the kinds of violation that may expose it.
+# Each is a PLANTED switch in the real source, and the kinds of violation that may expose it.
 BUGS = {
-    "no optimistic lock": (
-        "daemon/store/rows.c", "unchanged.data)", '"")', "repeat uncommitted order refusal"),
-    "a failed commit's range is used": (
-        "daemon/generators/reservations.c", "ran = work->status == DB_OK",
-        "ran = work->status == DB_OK || work->status == DB_FAILED", "repeat uncommitted order key"),
-    "a tail goes back over another's range": (
-        "daemon/store/reserve.c", "AND value = %jd AND version = %jd", "AND %jd + %jd",
-        "repeat uncommitted order refusal"),
-    "a tail takes an issued number back": (
-        "daemon/generators/counter.c", "return *back_to < tally->reserved;",
-        "return (*back_to)-- < tally->reserved;", "repeat order refusal"),
-    "snowflakes trust the clock": (
-        "daemon/store/reserve.c", "asked->below = set.value;",
-        "asked->below = asked->spec.kind == KIND_LAYOUT ? 0 : set.value;", "repeat uncommitted order"),
-    "keys are not recorded": ("daemon/store/reserve.c", "ledger_record(on, asked);", "", "key hole"),
-    "the ledger is written after the commit": (
-        "daemon/store/reserve.c", "ledger_record(on, asked);",
-        "db_commit(sql); ledger_record(on, asked);", "key hole"),
-    "a rewind goes unnoticed": (
-        "daemon/store/rows.c", "if (!behind && !set->flagged)", "if (true)", "repeat uncommitted"),
-    "strict is cached": (
-        "daemon/generators/serial.c", "type->mode != MODE_CACHED)", "type->mode == MODE_GAPLESS)", "order"),
+    "failed_commit_is_used": "repeat uncommitted order key",
+    "tail_goes_back_over_another": "repeat uncommitted order refusal",
+    "tail_takes_an_issued_number": "repeat order refusal",
+    "snowflakes_trust_the_clock": "repeat uncommitted order",
+    "keys_are_not_recorded": "key hole",
+    "ledger_is_written_after_the_commit": "key hole",
+    "rewind_goes_unnoticed": "repeat uncommitted",
+    "strict_is_cached": "order",
+    "skipped_row_counts_as_read": "repeat uncommitted order refusal",
+    "batch_forgets_its_own_keys": "key hole service",
+    "batch_remembers_one_counter": "repeat uncommitted",
+    "guess_is_not_shifted": "repeat uncommitted order",
+    "guess_ignores_the_guard": "repeat uncommitted",
+    "keyed_guess_is_not_checked": "key repeat hole",
 }
 
 
-def simulate(*arguments, program=BUILD / "sim"):
-    return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
+def simulate(*arguments, bug=""):
+    return subprocess.run([BUILD / "sim", *map(str, arguments)], capture_output=True, text=True,
+                          env={**os.environ, "PKSEED_PLANTED": bug})
 
 
 @pytest.mark.parametrize("part", range(4))
@@ -52,15 +46,13 @@ def test_a_seed_replays_exactly():
 
 
 @pytest.mark.parametrize("bug", BUGS)
-def test_a_planted_bug_is_caught(bug, tmp_path):
-    path, right, wrong, kinds = BUGS[bug]
-    source = (ROOT / path).read_text()
-    assert right in source
-    (tmp_path / "planted.c").write_text(source.replace(right, wrong))
-    command = (BUILD / "sim.command").read_text().split()
-    command[command.index(next(word for word in command if word.endswith(path[:-1] + "o")))] = str(
-        tmp_path / "planted.c")
-    subprocess.run([*command, "-w", "-o", tmp_path / "sim"], cwd=ROOT, check=True)
-    done = simulate(0, 1000, program=tmp_path / "sim")
-    print(done.stdout)
-    assert done.returncode == 1 and done.stdout.split(": ")[1] in kinds.split(), done.stdout
+def test_a_planted_bug_is_caught(bug):
+    done = simulate(0, 1000, bug=bug)
+    assert done.returncode == 1 and done.stdout.split(": ")[1] in BUGS[bug].split(), done.stdout
+
+
+def test_every_switch_is_tried_and_none_is_in_the_daemon():
+    source = "".join(path.read_text() for path in (ROOT / "daemon").rglob("*.c"))
+    assert set(re.findall(r"PLANTED\((\w+)\)", source)) == set(BUGS)
+    program = (BUILD / "pkseedd").read_bytes()
+    assert [bug for bug in BUGS if bug.encode() in program] == []

@@ -1,34 +1,34 @@
 #include "tests/unit/unit.h"
 
-#include "daemon/generators/counter.h"
+#include "daemon/counters/counter.h"
 
 TEST(gives_only_what_was_added_and_returns_only_what_was_not_given) {
     enum { NUMBERS = 4000, NOT_OURS = 0, OURS, GIVEN };
     dice luck = dice_from(1);
     for (int round = 0; round < 300; round++) {
         char owner[NUMBERS + 100] = {0};
-        counter *tally = counter_new(KIND_SERIAL, "k", "n", "t");
-        for (int64_t previous = 0, first, back_to; tally->reserved < NUMBERS;) {
+        counter *held = counter_new(KIND_SERIAL, "k", "n", "t");
+        for (int64_t previous = 0, first, back_to; held->reserved < NUMBERS;) {
             if (one_in(&luck, 2)) {
-                int64_t below = tally->reserved + (one_in(&luck, 2) ? 0 : roll(&luck, 20));
-                tally->reserved = below + 1 + roll(&luck, 30);
-                counter_add(tally, (range){below, tally->reserved, 0});
-                for (int64_t n = below + 1; n <= tally->reserved; n++)
+                int64_t below = held->reserved + (one_in(&luck, 2) ? 0 : roll(&luck, 20));
+                held->reserved = below + 1 + roll(&luck, 30);
+                counter_add(held, (range){below, held->reserved, 0});
+                for (int64_t n = below + 1; n <= held->reserved; n++)
                     owner[n] = OURS;
             } else if (one_in(&luck, 10)) {
-                counter_clip(tally, previous + roll(&luck, 20), INT64_MAX);
-            } else if (counter_remaining(tally) > 0) {
-                int64_t count = counter_take(tally, 1 + roll(&luck, 40), &first);
+                counter_clip(held, previous + roll(&luck, 20), INT64_MAX);
+            } else if (counter_remaining(held) > 0) {
+                int64_t count = counter_take(held, 1 + roll(&luck, 40), &first);
                 assert_true(count > 0 && first > previous);
                 for (previous = first - 1; count > 0; count--) {
                     assert_int_equal(owner[++previous], OURS);
                     owner[previous] = GIVEN;
                 }
             }
-            for (counter_tail(tally, &back_to); back_to < tally->reserved;)
+            for (counter_tail(held, &back_to); back_to < held->reserved;)
                 assert_int_equal(owner[++back_to], OURS);
         }
-        counter_free(tally);
+        counter_free(held);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/format.h"
+#include "common/model/format.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +22,7 @@ static void random_value(dice *luck, const format *form, format_reading *made, c
     shape printed;
     fault why;
     *made = (format_reading){.number = 1 + roll(luck, (int)format_ceiling(form))};
+
     while (format_is_scoped(form) && !made->scope[0])
         random_text(luck, made->scope, 3, pieces, COUNT_OF(pieces));
     format_period(form, day, made->period);

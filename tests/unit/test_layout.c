@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/layout.h"
+#include "common/model/layout.h"
 
 static void random_layout(dice *luck, layout *plan) {
     static const char *const names[] = {"time", "node", "sequence", "shard"};

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "daemon/operations/page.h"
-#include "daemon/store/url.h"
+#include "daemon/engine/page.h"
+#include "daemon/store/drivers/url.h"
 
 #include <string.h>
 
@@ -65,13 +65,13 @@ TEST(a_page_is_a_slice_of_the_sorted_whole) {
     enum { ITEMS = 499 }; /* a prime, so that any stride visits each once */
     dice luck = dice_from(3);
     int numbers[ITEMS];
+
     for (int round = 0; round < 300; round++) {
         int offset = roll(&luck, ITEMS), limit = 1 + roll(&luck, 40),
             stride = 1 + roll(&luck, ITEMS - 1);
         bool reverse = one_in(&luck, 2);
-        json_auto_t *args =
-            json_pack("{si si sb}", "offset", offset, "limit", limit, "reverse", reverse);
-        page listing = page_begin(args);
+        page listing =
+            page_begin(&(list_arguments){.offset = offset, .limit = limit, .reverse = reverse});
         for (int i = 0; i < ITEMS; i++) {
             numbers[i] = i * stride % ITEMS;
             page_offer(&listing, (page_entry){"", numbers[i], &numbers[i]});

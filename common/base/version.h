@@ -1,0 +1,3 @@
+#pragma once
+
+#define PKSEED_VERSION "1.1.0"

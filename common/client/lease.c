@@ -1,0 +1,235 @@
+/* Lease mode: numbers come from a range in memory while a thread fetches the next one. */
+#include "common/base/text.h"
+#include "common/client/client.h"
+#include "common/model/shape.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { UNSTARTED, STARTING, STARTED };
+
+/* The kernel zeroes this in a forked child, however the fork was made. The child finds an empty
+ * range and no thread, and starts afresh. */
+typedef struct {
+    _Atomic uint64_t next, end; /* `end` is one past the range */
+    atomic_int phase;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    shape form;           /* of the range in use */
+    json_t *held, *spare; /* the reply in use, and the one fetched ahead */
+    size_t ranges_used;   /* of `held` */
+    bool wanted, closing;
+    unsigned failures;
+    fault failure;
+} lease_state;
+
+struct pkseed_lease {
+    lease_state *state;
+    pkseed_client *settings;
+    json_t *request;
+};
+
+static void *fetch_ahead(void *argument) {
+    pkseed_lease *lease = argument;
+    lease_state *state = lease->state;
+    pkseed_client *client = NULL;
+    pthread_mutex_lock(&state->lock);
+    while (!state->closing) {
+        if (!state->wanted) {
+            pthread_cond_wait(&state->changed, &state->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&state->lock);
+        json_t *reply = NULL;
+        pkseed_status status = client || (client = client_copy(lease->settings))
+                                   ? client_ask(client, lease->request, PKSEED_REPEATABLE, &reply)
+                                   : PKSEED_NO_MEMORY;
+
+        pthread_mutex_lock(&state->lock);
+        state->wanted = false;
+        if (status == PKSEED_OK) {
+            state->spare = reply;
+        } else {
+            json_decref(reply);
+            state->failure = *client_fault();
+            state->failures++;
+        }
+        pthread_cond_broadcast(&state->changed);
+    }
+    pthread_mutex_unlock(&state->lock);
+    pkseed_close(client);
+    return NULL;
+}
+
+static bool start(pkseed_lease *lease) {
+    lease_state *state = lease->state;
+    for (int phase = UNSTARTED; !atomic_compare_exchange_strong(&state->phase, &phase, STARTING);
+         phase = UNSTARTED) {
+        if (phase == STARTED)
+            return true;
+        sched_yield();
+    }
+
+    pthread_mutex_init(&state->lock, NULL);
+    pthread_cond_init(&state->changed, NULL);
+    sigset_t all, before; /* the application's signals are not for our thread */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    bool started = pthread_create(&state->thread, NULL, fetch_ahead, lease) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    state->phase = started ? STARTED : UNSTARTED;
+    return started || fail(client_fault(), PKSEED_BUSY, "cannot start the lease's thread");
+}
+
+/* Ranges never overlap, so `next` cannot come back to a number that a stalled thread has read. */
+static inline bool take(lease_state *state, int64_t *number) {
+    uint64_t next = atomic_load(&state->next);
+    while (next < atomic_load(&state->end))
+        if (atomic_compare_exchange_weak(&state->next, &next, next + 1)) {
+            *number = (int64_t)next;
+            return true;
+        }
+    return false;
+}
+
+static bool use_next_range(lease_state *state) {
+    const json_t *range =
+        json_array_get(json_object_get(state->held, "ranges"), state->ranges_used);
+    int64_t first, last;
+    if (!text_number(get_text(range, "first", ""), &first) ||
+        !text_number(get_text(range, "last", ""), &last))
+        return false;
+
+    state->ranges_used++;
+    state->next = UINT64_MAX; /* nothing can be taken while the two words disagree */
+    state->end = (uint64_t)last + 1;
+    state->next = (uint64_t)first;
+    return true;
+}
+
+static void use_spare(lease_state *state) {
+    json_decref(state->held);
+    state->held = state->spare;
+    state->spare = NULL;
+    state->ranges_used = 0;
+    text_copy(state->form.prefix, PKSEED_VALUE_SIZE, get_text(state->held, "prefix", ""));
+    text_copy(state->form.suffix, PKSEED_VALUE_SIZE, get_text(state->held, "suffix", ""));
+    state->form.width = (int)get_number(state->held, "width", 1);
+}
+
+/* With the lock held: makes the range in use not empty. */
+static pkseed_status refill(lease_state *state) {
+    unsigned failures = state->failures;
+    while (state->next >= state->end && !use_next_range(state)) {
+        bool ready = state->spare;
+        if (!ready && state->failures != failures) {
+            *client_fault() = state->failure;
+            return state->failure.status;
+        }
+        if (ready)
+            use_spare(state);
+        if (!state->wanted) {
+            state->wanted = true;
+            pthread_cond_broadcast(&state->changed);
+        }
+        if (!ready)
+            pthread_cond_wait(&state->changed, &state->lock);
+    }
+    return PKSEED_OK;
+}
+
+/* Takes a number unless `number` is NULL, and prints it unless `value` is. */
+static pkseed_status take_locked(pkseed_lease *lease, int64_t *number, char *value) {
+    lease_state *state = lease->state;
+    if (state->phase != STARTED && !start(lease))
+        return PKSEED_BUSY;
+
+    pkseed_status status;
+    pthread_mutex_lock(&state->lock);
+    do
+        status = refill(state);
+    while (status == PKSEED_OK && number && !take(state, number));
+
+    if (status == PKSEED_OK && number && value)
+        shape_print(&state->form, *number, value);
+    pthread_mutex_unlock(&state->lock);
+    return status;
+}
+
+pkseed_status pkseed_lease_number(pkseed_lease *lease, int64_t *number) {
+    return take(lease->state, number) ? PKSEED_OK : take_locked(lease, number, NULL);
+}
+
+pkseed_status pkseed_lease_value(pkseed_lease *lease, char value[PKSEED_VALUE_SIZE]) {
+    int64_t number;
+    value[0] = '\0';
+    return take_locked(lease, &number, value);
+}
+
+static pkseed_status prepare(pkseed_lease *lease, const char *type, const char *scope,
+                             int64_t size) {
+    pkseed_status status =
+        client_request((const char *[]){"op", "serial.lease", "type", type, "scope", scope, NULL},
+                       &lease->request);
+    if (status != PKSEED_OK)
+        return status;
+    if (!lease->settings || json_object_set_new(lease->request, "count", json_integer(size)) != 0)
+        return client_no_memory();
+
+    if (madvise(lease->state, sizeof *lease->state, MADV_WIPEONFORK) == 0)
+        return take_locked(lease, NULL, NULL);
+    fault_set(client_fault(), PKSEED_FORBIDDEN, "lease mode needs Linux 4.14 or later");
+    return PKSEED_FORBIDDEN;
+}
+
+pkseed_status pkseed_lease_open(const pkseed_client *client, const char *type, const char *scope,
+                                int64_t size, pkseed_lease **lease) {
+    *lease = NULL;
+    pkseed_lease *made = calloc(1, sizeof *made);
+    if (!made)
+        return client_no_memory();
+
+    made->state =
+        mmap(NULL, sizeof *made->state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (made->state == MAP_FAILED) {
+        free(made);
+        return client_no_memory();
+    }
+
+    made->settings = client_copy(client);
+    pkseed_status status = prepare(made, type, scope, size);
+    if (status == PKSEED_OK)
+        *lease = made;
+    else
+        pkseed_lease_close(made);
+    return status;
+}
+
+void pkseed_lease_close(pkseed_lease *lease) {
+    if (!lease)
+        return;
+
+    lease_state *state = lease->state;
+    if (state->phase == STARTED) {
+        pthread_mutex_lock(&state->lock);
+        state->closing = true;
+        pthread_cond_broadcast(&state->changed);
+        pthread_mutex_unlock(&state->lock);
+        pthread_join(state->thread, NULL);
+        pthread_cond_destroy(&state->changed);
+        pthread_mutex_destroy(&state->lock);
+    }
+
+    json_decref(state->held);
+    json_decref(state->spare);
+    munmap(state, sizeof *state);
+    json_decref(lease->request);
+    pkseed_close(lease->settings);
+    free(lease);
+}

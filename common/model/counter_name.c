@@ -1,0 +1,119 @@
+#include "common/model/counter_name.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *counter_separator(definition_kind kind) {
+    return kind == KIND_SERIAL ? "#" : kind == KIND_RULE ? "-" : ":";
+}
+
+static bool has(const char *text) {
+    return text && *text;
+}
+
+/* Pieces end with NULL. Joined by hand, since this runs for every request. */
+static bool join(char row[NAME_SIZE], const char *const *pieces) {
+    size_t used = 0;
+    for (; *pieces; pieces++) {
+        size_t length = strlen(*pieces);
+        if (used + length >= NAME_SIZE)
+            return false;
+        memcpy(row + used, *pieces, length);
+        used += length;
+    }
+
+    row[used] = '\0';
+    return used <= NAME_CHARACTERS || text_characters(row) <= NAME_CHARACTERS;
+}
+
+#define JOIN(row, ...) join(row, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool code_row(const counter_name *name, int levels, const char *ending,
+                     char row[NAME_SIZE]) {
+    char text[RULE_SIZE];
+    rule_print(name->rule, levels, text);
+    return JOIN(row, name->type, "-", text, ending, name->parent);
+}
+
+bool counter_row(const counter_name *name, char row[NAME_SIZE], fault *why) {
+    const char *period = has(name->period) ? name->period : "";
+    bool fits;
+
+    if (name->kind == KIND_RULE) {
+        fits = code_row(name, name->rule->levels, "-", row);
+    } else if (name->kind == KIND_LAYOUT) {
+        char digits[12], *first = digits + sizeof digits - 1;
+        *first = '\0';
+        for (int rest = name->node; rest > 0 || !*first; rest /= 10)
+            *--first = (char)('0' + rest % 10);
+        fits = JOIN(row, name->type, ":", first);
+    } else if (has(name->scope)) {
+        fits = JOIN(row, name->type, "#", period, "#", name->scope);
+    } else {
+        fits = JOIN(row, name->type, *period ? "#" : "", period);
+    }
+
+    return fits ||
+           fail(why, PKSEED_BAD_REQUEST, "%s together are longer than %d characters",
+                name->kind == KIND_RULE ? "type, rule and parent" : "type, period and scope",
+                NAME_CHARACTERS);
+}
+
+/* Ends the text at `at`, and returns what followed; "" if `at` is NULL. */
+static char *cut(char *text, char *at) {
+    if (!at)
+        return text + strlen(text);
+    *at = '\0';
+    return at + 1;
+}
+
+static bool split_code(counter_parts *parts) {
+    char *text = parts->text;
+    parts->name.parent = cut(text, strrchr(text, '-'));
+    const char *widths = cut(text, strrchr(text, '-'));
+    parts->name.rule = &parts->rule;
+
+    fault ignored;
+    return *text && rule_recognise(widths, &parts->rule) &&
+           rule_depth(&parts->rule, parts->name.parent, &parts->depth, &ignored) &&
+           parts->depth < parts->rule.levels;
+}
+
+bool counter_split(definition_kind kind, const char *row, counter_parts *parts) {
+    char *text = parts->text;
+    bool separated = strchr(row, *counter_separator(kind));
+    if (!separated && kind != KIND_SERIAL)
+        return false;
+
+    text_copy(text, sizeof parts->text, row);
+    parts->name = (counter_name){.kind = kind, .type = text};
+    if (kind == KIND_RULE)
+        return split_code(parts);
+
+    if (kind == KIND_LAYOUT) {
+        int64_t node = 0;
+        bool numbered = text_number(cut(text, strrchr(text, ':')), &node) && node <= INT32_MAX;
+        parts->name.node = (int)node;
+        return numbered;
+    }
+
+    char *period = cut(text, strchr(text, '#'));
+    parts->name.scope = cut(period, strchr(period, '#'));
+    parts->name.period = period;
+    return separated;
+}
+
+void counter_twins(const char *row, bool defined, void (*visit)(void *context, const char *twin),
+                   void *context) {
+    counter_parts parts;
+    if (!counter_split(KIND_RULE, row, &parts))
+        return;
+
+    int fewest = defined ? parts.depth + 1 : parts.rule.levels;
+    for (int levels = parts.rule.levels; levels >= fewest; levels--)
+        for (const char *const *ending = (const char *[]){"-", "|-", NULL}; *ending; ending++) {
+            char twin[NAME_SIZE];
+            if (code_row(&parts.name, levels, *ending, twin) && !text_equal(twin, row))
+                visit(context, twin);
+        }
+}

@@ -1,0 +1,42 @@
+/* What a counter counts, and the name of its row. No other file builds or splits such a name.
+ *
+ *   serial      TYPE, TYPE#PERIOD or TYPE#PERIOD#SCOPE
+ *   grade code  TYPE-RULE-PARENT
+ *   snowflake   LAYOUT:NODE */
+#pragma once
+
+#include "common/model/definition.h"
+
+typedef struct {
+    definition_kind kind;
+    const char *type;
+    const char *scope, *period; /* NULL or empty for none */
+    const rule *rule;
+    const char *parent;
+    int node;
+} counter_name;
+
+/* Fails when the name is too long for any store. */
+bool counter_row(const counter_name *name, char row[NAME_SIZE], fault *why);
+
+/* `name` points into the rest, so this is not copied. */
+typedef struct {
+    counter_name name;
+    rule rule;
+    int depth; /* of the parent */
+    char text[NAME_SIZE];
+} counter_parts;
+
+/* False if the row does not have that kind's parts. For a serial that means it has no '#', and the
+ * parts are then filled all the same. */
+bool counter_split(definition_kind kind, const char *row, counter_parts *parts);
+
+enum { TWINS_MAX = 2 * RULE_LEVELS };
+
+/* Visits the other rows that print a grade-code counter's codes: its rule with a last '|', and, if
+ * the rule is `defined`, as it was before it gained levels. */
+void counter_twins(const char *row, bool defined, void (*visit)(void *context, const char *twin),
+                   void *context);
+
+/* What comes after TYPE in the names of a type's rows: "#", "-" or ":". */
+const char *counter_separator(definition_kind kind);

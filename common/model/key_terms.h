@@ -1,0 +1,21 @@
+/* What a keyed request asked for. A retry must ask for the same, as far as the type's definition
+ * still lets it. */
+#pragma once
+
+#include "common/model/counter_name.h"
+
+enum { TERMS_SIZE = 400 };
+
+typedef struct {
+    definition_kind kind;
+    int64_t count, width;
+    const char *date, *scope;                  /* of a serial; "" if not given */
+    const char *rule, *parent;                 /* of a grade code; `rule` is "" for a defined one */
+    bool takes_width, takes_date, takes_scope; /* as the type is defined now */
+} key_terms;
+
+/* As pk_ledger.arguments holds them. */
+void key_terms_print(const key_terms *terms, char out[TERMS_SIZE]);
+
+/* Whether `asked` repeats the request that was `stored`, and served from the row `counter`. */
+bool key_terms_match(const key_terms *asked, const char *stored, const char *counter);

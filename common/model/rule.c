@@ -1,0 +1,176 @@
+#include "common/model/rule.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+/* What is wrong with the text, or NULL. */
+static const char *read_widths(const char *text, rule *parsed) {
+    *parsed = (rule){0};
+    do {
+        size_t digits = strspn(text, DIGITS);
+        int64_t width;
+        if (digits == 0 || (text[digits] && text[digits] != '|'))
+            return "write widths joined by |, such as 2|2|2";
+        if (text[0] == '0' || !text_digits(text, digits, &width) || width > DIGITS_MAX)
+            return "a width is 1 to 18, with no leading zero";
+        if (parsed->levels == RULE_LEVELS)
+            return "a rule has at most 16 levels";
+        parsed->start[parsed->levels] = 1;
+        parsed->max[parsed->levels] = largest_of_width((int)width);
+        parsed->width[parsed->levels++] = (int)width;
+        text += digits + (text[digits] == '|');
+    } while (*text);
+
+    if (rule_length(parsed, parsed->levels) > CODE_LENGTH)
+        return "the widths add up to more than 100";
+    return NULL;
+}
+
+/* The rule that was meant, when only the separators are wrong. */
+static bool respell(const char *text, char out[RULE_SIZE]) {
+    SCOPED_BUFFER joined = {0};
+    rule meant;
+    if (strpbrk(text, LETTERS) || text[0] == '-')
+        return false;
+
+    for (text += strcspn(text, DIGITS); *text; text += strcspn(text, DIGITS)) {
+        size_t digits = strspn(text, DIGITS);
+        buffer_printf(&joined, "%.*s|", (int)digits, text);
+        text += digits;
+    }
+
+    if (read_widths(buffer_text(&joined), &meant))
+        return false;
+
+    rule_print(&meant, meant.levels, out);
+    return true;
+}
+
+bool rule_recognise(const char *text, rule *parsed) {
+    return !read_widths(text, parsed);
+}
+
+bool rule_parse(const char *text, rule *parsed, fault *why) {
+    const char *problem = read_widths(text, parsed);
+    char meant[RULE_SIZE];
+    if (!problem)
+        return true;
+    if (respell(text, meant))
+        return fail(why, PKSEED_BAD_RULE, "'%.80s' is not a rule: write it as %s", text, meant);
+    return fail(why, PKSEED_BAD_RULE, "'%.80s' is not a rule: %s", text, problem);
+}
+
+static bool read_bounds(const json_t *object, const char *name, const rule *grades, int64_t *bounds,
+                        fault *why) {
+    const json_t *list = json_object_get(object, name);
+    if (list && json_array_size(list) != (size_t)grades->levels)
+        return fail(why, PKSEED_BAD_REQUEST, "'%s' needs one number a level: %d, not %zu", name,
+                    grades->levels, json_array_size(list));
+
+    for (int level = 0; list && level < grades->levels; level++) {
+        int64_t largest = largest_of_width(grades->width[level]);
+        bounds[level] = json_integer_value(json_array_get(list, (size_t)level));
+        if (bounds[level] < 1 || bounds[level] > largest)
+            return fail(why, PKSEED_BAD_REQUEST, "'%s' of level %d must be 1 to %jd", name,
+                        level + 1, largest);
+    }
+    return true;
+}
+
+bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
+    if (!rule_parse(get_text(object, "rule", ""), parsed, why) ||
+        !read_bounds(object, "start", parsed, parsed->start, why) ||
+        !read_bounds(object, "max", parsed, parsed->max, why))
+        return false;
+
+    for (int level = 0; level < parsed->levels; level++)
+        if (parsed->start[level] > parsed->max[level])
+            return fail(why, PKSEED_BAD_REQUEST, "'start' of level %d is above its 'max'",
+                        level + 1);
+
+    parsed->require_parent = get_flag(object, "require_parent");
+    return true;
+}
+
+json_t *rule_to_json(const rule *grades) {
+    char text[RULE_SIZE];
+    json_t *start = json_array(), *max = json_array();
+    for (int level = 0; level < grades->levels; level++) {
+        json_array_append_new(start, json_integer(grades->start[level]));
+        json_array_append_new(max, json_integer(grades->max[level]));
+    }
+
+    rule_print(grades, grades->levels, text);
+    return json_pack("{ss so so sb}", "rule", text, "start", start, "max", max, "require_parent",
+                     grades->require_parent);
+}
+
+void rule_print(const rule *grades, int levels, char out[RULE_SIZE]) {
+    for (int level = 0; level < levels; level++) {
+        if (level > 0)
+            *out++ = '|';
+        if (grades->width[level] >= 10)
+            *out++ = '1';
+        *out++ = (char)('0' + grades->width[level] % 10);
+    }
+    *out = '\0';
+}
+
+bool rule_begins(const rule *grades, const rule *longer) {
+    return grades->levels <= longer->levels &&
+           memcmp(grades->width, longer->width, (size_t)grades->levels * sizeof(int)) == 0;
+}
+
+size_t rule_length(const rule *grades, int levels) {
+    size_t length = 0;
+    for (int level = 0; level < levels; level++)
+        length += (size_t)grades->width[level];
+    return length;
+}
+
+bool rule_depth(const rule *grades, const char *code, int *depth, fault *why) {
+    size_t length = strlen(code);
+    if (strspn(code, DIGITS LETTERS) != length)
+        return fail(why, PKSEED_BAD_PARENT,
+                    "'%.110s' has characters other than ASCII letters and digits", code);
+
+    for (*depth = 0; *depth <= grades->levels; ++*depth)
+        if (rule_length(grades, *depth) == length)
+            return true;
+
+    char text[RULE_SIZE];
+    SCOPED_BUFFER lengths = {0};
+    rule_print(grades, grades->levels, text);
+    for (int levels = 1; levels <= grades->levels; levels++)
+        buffer_printf(&lengths, "%s%zu", levels > 1 ? ", " : "", rule_length(grades, levels));
+
+    return fail(why, PKSEED_BAD_PARENT,
+                "'%.110s' fits no level of %s: its length is %zu, and the levels end at %s", code,
+                text, length, buffer_text(&lengths));
+}
+
+bool rule_counted_number(const rule *grades, const char *code, int level, int64_t *number) {
+    return text_digits(code + rule_length(grades, level), (size_t)grades->width[level], number) &&
+           *number >= grades->start[level] && *number <= grades->max[level];
+}
+
+bool rule_choose(const char *type, const rule *defined, const char *given, rule *chosen,
+                 fault *why) {
+    if (given && !rule_parse(given, chosen, why))
+        return false;
+    if (!defined)
+        return given || fail(why, PKSEED_NOT_FOUND,
+                             "no rule is defined for '%.200s': give 'rule', or define one", type);
+
+    if (given && (chosen->levels != defined->levels || !rule_begins(chosen, defined))) {
+        char text[RULE_SIZE];
+        rule_print(defined, defined->levels, text);
+        return fail(why, PKSEED_CONFLICT, "'%.200s' has the rule %s, not %s", type, text, given);
+    }
+
+    *chosen = *defined;
+    return true;
+}

@@ -1,0 +1,94 @@
+/* A request, decoded once and checked against the table of operations. */
+#pragma once
+
+#include "common/protocol/protocol.h"
+
+enum { ABSENT = -1, ARGUMENTS_ROOM = 160 };
+
+/* Text that was left out is NULL, and a number has its field's `absent`. */
+typedef struct {
+    const char *layout, *id;
+    const json_t *fields;
+} id_arguments;
+
+typedef struct {
+    const char *type, *scope, *date, *key;
+    const char *value, *reason, *period;
+    int64_t width, after, limit;
+} serial_arguments;
+
+typedef struct {
+    const char *type, *rule, *parent, *code, *key;
+    const json_t *codes;
+    int64_t offset, limit;
+} code_arguments;
+
+/* A definition is a document: the given fields are laid over the stored ones, and the whole is then
+ * read by its own parser. */
+typedef struct {
+    const char *name;
+    json_t *given;
+} define_arguments;
+
+typedef struct {
+    const char *filter, *sort, *after;
+    int64_t offset, limit;
+    bool reverse;
+} list_arguments;
+
+typedef struct {
+    const char *row, *confirm, *source, *table;
+    int64_t value, version, margin;
+} seed_arguments;
+
+typedef struct {
+    const char *table, *stage;
+    const json_t *after, *rows;
+    int64_t stamp, format;
+} transfer_arguments;
+
+/* Points into itself, so it is not copied. */
+typedef struct {
+    operation_id op; /* OP_COUNT until it is known */
+    int64_t count;
+    bool dry_run;
+    union {
+        id_arguments id;
+        serial_arguments serial;
+        code_arguments code;
+        define_arguments define;
+        list_arguments list;
+        seed_arguments seed;
+        transfer_arguments transfer;
+    };
+    const char *tag; /* as JSON, or NULL */
+
+    /* What the pointers lead into. */
+    json_t *kept;
+    size_t used;
+    char room[ARGUMENTS_ROOM];
+} arguments;
+
+void arguments_init(arguments *args);
+void arguments_free(arguments *args);
+
+/* From one JSON object. `op` is the operation if the way that it came in names one, else NULL. */
+bool arguments_decode(arguments *args, const char *text, size_t size, const char *op, fault *why);
+
+/* Or a field at a time, each as text, for protocols other than JSON. */
+void arguments_begin(arguments *args, operation_id op);
+bool arguments_set(arguments *args, const char *name, const char *text, size_t size, fault *why);
+bool arguments_end(const arguments *args, fault *why);
+
+/* Whether the daemon would take this request. Trims its names in place. */
+bool arguments_check(json_t *request, fault *why);
+
+/* Trims a name that did not come in a request, and checks it as a `type` is. NULL if it is bad. */
+char *arguments_clean_name(char *name, fault *why);
+
+/* For scan.c: decodes a plain issuing request without building a tree. False, with no message, for
+ * anything else. */
+bool arguments_scan(arguments *args, const char *text, size_t size);
+char *arguments_keep(arguments *args, const char *text, size_t size);
+bool arguments_set_field(arguments *args, const field *spec, const char *text, size_t size,
+                         fault *why);

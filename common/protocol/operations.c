@@ -1,0 +1,141 @@
+#include "common/protocol/arguments.h"
+
+#include "common/model/format.h"
+
+// clang-format off
+#define FIELDS(...) (const field[]){__VA_ARGS__, {0}}
+#define NO_FIELDS (const field[]){{0}}
+
+/* Where a field's value goes. A definition's fields stay in its document. */
+#define AT(member) offsetof(arguments, member), ABSENT
+#define AT_OR(member, absent) offsetof(arguments, member), absent
+#define DOCUMENT 0, 0
+
+#define TYPE(member) {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the counter's name", AT(member)}
+#define ROW {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the row's name, as 'pkseed seeds' lists it", AT(seed.row)}
+#define COUNT {"count", FIELD_NUMBER, false, 1, COUNT_MAX, "how many values (1)", AT_OR(count, 1)}
+#define KEY(of) {"key", FIELD_TEXT, false, 1, 128, "makes a retry return the same values", AT(of.key)}
+#define LAYOUT {"layout", FIELD_NAME, false, 0, 32, "default, twitter, js53 or a defined one", AT(id.layout)}
+#define ID {"id", FIELD_TEXT, true, 1, 20, "a snowflake ID", AT(id.id)}
+#define RULE {"rule", FIELD_GRAMMAR, false, 0, 0, "such as 2|2|2; optional once defined", AT(code.rule)}
+#define PARENT {"parent", FIELD_GRAMMAR, false, 0, 0, "the parent code; none for the top level", AT(code.parent)}
+#define CODE {"code", FIELD_GRAMMAR, true, 0, 0, "a grade code", AT(code.code)}
+#define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "fills {scope} in the format", AT(serial.scope)}
+#define DATE {"date", FIELD_TEXT, false, 0, 32, "the business day, as 2025-02-25 (today)", AT(serial.date)}
+#define WIDTH {"width", FIELD_NUMBER, false, 1, WIDTH_MAX, "the fewest digits (6)", AT(serial.width)}
+#define DRY_RUN {"dry_run", FIELD_FLAG, false, 0, 0, "show what would change, and change nothing", AT(dry_run)}
+#define LIMIT(of) {"limit", FIELD_NUMBER, false, 1, PAGE_MAX, "rows in a page (100)", AT_OR(of.limit, PAGE_DEFAULT)}
+#define OFFSET(of) {"offset", FIELD_NUMBER, false, 0, INT32_MAX, "rows to skip", AT_OR(of.offset, 0)}
+#define PAGED {"filter", FIELD_TEXT, false, 0, NAME_CHARACTERS, "only rows with this text", AT(list.filter)}, \
+    {"reverse", FIELD_FLAG, false, 0, 0, "the opposite order", AT(list.reverse)}, OFFSET(list), LIMIT(list)
+#define SORT(keys) {"sort", FIELD_NAME, false, 0, 32, keys, AT(list.sort)}
+
+#define ISSUE RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_ISSUES
+#define READ RIGHT_READ, TRAIT_REPEATABLE
+#define ANYONE RIGHT_ISSUE | RIGHT_READ, TRAIT_REPEATABLE
+#define DEFINE RIGHT_ADMIN, TRAIT_DEFINES
+#define CHANGE RIGHT_ADMIN, 0
+#define SLOW_CHANGE RIGHT_ADMIN, TRAIT_SLOW
+
+const operation operations[OP_COUNT] = {
+    [OP_ID] = {"id", "id", ISSUE, "Issue snowflake IDs",
+        FIELDS(COUNT, LAYOUT,
+            {"fields", FIELD_OBJECT, false, 0, 0, "the layout's own fields, as shard=3,line=1", AT(id.fields)})},
+    [OP_SERIAL] = {"serial", "serial", ISSUE, "Issue serial numbers",
+        FIELDS(TYPE(serial.type), COUNT, WIDTH, SCOPE, DATE, KEY(serial))},
+    [OP_CODE] = {"code", "code", ISSUE, "Issue grade codes",
+        FIELDS(TYPE(code.type), RULE, PARENT, COUNT, KEY(code))},
+    [OP_PING] = {"ping", "ping", ANYONE, "See that the daemon answers", NO_FIELDS},
+    [OP_DECODE] = {"decode", "decode", ANYONE, "Split a snowflake ID into its fields",
+        FIELDS(ID, LAYOUT)},
+    [OP_SERIAL_LEASE] = {"serial.lease", "lease", ISSUE, "Take ranges of a cached serial",
+        FIELDS(TYPE(serial.type),
+            {"count", FIELD_NUMBER, false, 1, LEASE_MAX, "how many numbers (1)", AT_OR(count, 1)},
+            WIDTH, SCOPE, DATE)},
+    [OP_CODE_CLAIM] = {"code.claim", "claim", RIGHT_ISSUE, TRAIT_ISSUES, "Take one particular grade code",
+        FIELDS(TYPE(code.type), CODE, RULE)},
+    [OP_CODE_EXPLAIN] = {"code.explain", "explain", ANYONE,
+        "Show a code's level, ancestors and children left", FIELDS(TYPE(code.type), CODE, RULE)},
+    [OP_CODE_CHILDREN] = {"code.children", "children", READ, "List the codes under a parent",
+        FIELDS(TYPE(code.type), RULE, PARENT, OFFSET(code), LIMIT(code))},
+    [OP_SERIAL_DEFINE] = {"serial.define", "define-serial", DEFINE,
+        "Set a serial type's format and mode",
+        FIELDS(TYPE(define.name),
+            {"format", FIELD_GRAMMAR, false, 0, 0, "such as INV-{scope}-{yyyy}-{seq:6}", DOCUMENT},
+            {"zone", FIELD_NAME, false, 0, 63, "an IANA time zone (UTC)", DOCUMENT},
+            {"mode", FIELD_NAME, false, 0, 16, "cached, strict or gapless (cached)", DOCUMENT},
+            {"start", FIELD_NUMBER, false, 1, INT64_MAX, "each counter's first number (1)", DOCUMENT},
+            {"step", FIELD_NUMBER, false, 1, INT32_MAX, "the first and smallest segment (200)", DOCUMENT},
+            {"max_step", FIELD_NUMBER, false, 1, INT32_MAX, "the largest segment", DOCUMENT})},
+    [OP_RULE_DEFINE] = {"rule.define", "define-rule", DEFINE, "Store a grade-code type's rule",
+        FIELDS(TYPE(define.name),
+            {"rule", FIELD_GRAMMAR, true, 0, 0, "widths joined by |, such as 2|2|2", DOCUMENT},
+            {"start", FIELD_NUMBERS, false, 0, 0, "each level's first number, as 1001,1,1", DOCUMENT},
+            {"max", FIELD_NUMBERS, false, 0, 0, "each level's last counted number", DOCUMENT},
+            {"require_parent", FIELD_FLAG, false, 0, 0, "refuse a parent known not to exist", DOCUMENT})},
+    [OP_LAYOUT_DEFINE] = {"layout.define", "define-layout", DEFINE, "Store a snowflake layout",
+        FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(define.name)},
+            {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
+            {"epoch", FIELD_TEXT, true, 1, 32, "a day (2025-01-01) or Unix milliseconds", DOCUMENT},
+            {"tick_ms", FIELD_NUMBER, false, 1, 10000, "the unit of the time field (1)", DOCUMENT})},
+    [OP_SERIAL_VOID] = {"serial.void", "void", CHANGE, "Mark a gapless number as void",
+        FIELDS(TYPE(serial.type),
+            {"value", FIELD_TEXT, true, 1, 128, "the number as it was issued", AT(serial.value)},
+            {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)})},
+    [OP_SERIAL_AUDIT] = {"serial.audit", "audit", RIGHT_READ, TRAIT_REPEATABLE | TRAIT_SLOW,
+        "Account for every number of a gapless period",
+        FIELDS(TYPE(serial.type), SCOPE, DATE,
+            {"period", FIELD_NAME, false, 0, PERIOD_SIZE - 1, "in place of a date, as 2025-02", AT(serial.period)},
+            {"after", FIELD_NUMBER, false, 0, INT64_MAX - PAGE_MAX, "list numbers above this", AT(serial.after)},
+            LIMIT(serial))},
+    [OP_SEEDS] = {"seeds", "seeds", READ, "List the rows of pk_seed",
+        FIELDS(PAGED, SORT("type, value or version"),
+            {"after", FIELD_GRAMMAR, false, 0, 0, "continue past this type, in type order", AT(list.after)})},
+    [OP_SEGMENTS] = {"segments", "segments", READ, "List the segments in this daemon's memory",
+        FIELDS(PAGED, SORT("type, rate, remaining or lasts"))},
+    [OP_RULES] = {"rules", "rules", READ, "List the defined rules", FIELDS(PAGED)},
+    [OP_SERIALS] = {"serials", "serials", READ, "List the defined serial types", FIELDS(PAGED)},
+    [OP_LAYOUTS] = {"layouts", "layouts", READ, "List the snowflake layouts", FIELDS(PAGED)},
+    [OP_DAEMONS] = {"daemons", "daemons", READ, "List the daemons on this store", FIELDS(PAGED)},
+    [OP_LOG] = {"log", "log", READ, "List administrative changes, newest first", FIELDS(PAGED)},
+    [OP_EVENTS] = {"events", "events", READ, "List this daemon's recent events", FIELDS(PAGED)},
+    [OP_STATUS] = {"status", "status", READ, "Show health and alerts", NO_FIELDS},
+    [OP_STATS] = {"stats", "stats", READ, "Show totals; --json adds the last two minutes", NO_FIELDS},
+    [OP_DOCTOR] = {"doctor", "doctor", READ,
+        "Check the store's settings, schema, privileges and clock", NO_FIELDS},
+    [OP_SEED_RAISE] = {"seed.raise", "raise", CHANGE, "Raise a row of pk_seed",
+        FIELDS(ROW, {"value", FIELD_NUMBER, true, 0, INT64_MAX, "the new last reserved number", AT(seed.value)},
+            {"version", FIELD_NUMBER, false, 0, INT64_MAX, "refuse if the row has changed", AT(seed.version)})},
+    [OP_SEED_RECOVER] = {"seed.recover", "recover", SLOW_CHANGE,
+        "Skip rewound counters past all that was reserved",
+        FIELDS({"margin", FIELD_NUMBER, false, 0, INT64_MAX,
+            "skip this many more, for writers that cannot be asked", AT(seed.margin)}, DRY_RUN)},
+    [OP_SEED_RESET] = {"seed.reset", "reset", CHANGE,
+        "Start a counter again, so that its numbers repeat",
+        FIELDS(ROW, {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more", AT(seed.confirm)})},
+    [OP_NODE_RAISE] = {"node.raise", "raise-node", CHANGE,
+        "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
+    [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,
+        "Keep existing codes, read from CSV, from being issued",
+        FIELDS(TYPE(code.type), {"codes", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(code.codes)}, RULE, DRY_RUN)},
+    [OP_SEED_IMPORT] = {"seed.import", "take-over", SLOW_CHANGE,
+        "Take counters over from Leaf or Tinyid",
+        FIELDS({"source", FIELD_NAME, true, 0, 16, "leaf or tinyid", AT(seed.source)},
+            {"table", FIELD_NAME, false, 0, 129, "[DATABASE.]TABLE on the store's server", AT(seed.table)},
+            {"margin", FIELD_NUMBER, false, 0, INT32_MAX, "skip this many more", AT_OR(seed.margin, 0)}, DRY_RUN)},
+    [OP_TABLE_WIDEN] = {"table.widen", "widen", SLOW_CHANGE, "Widen an adopted pk_seed",
+        FIELDS(DRY_RUN)},
+    [OP_STORE_EXPORT] = {"store.export", "export", RIGHT_ADMIN, TRAIT_REPEATABLE | TRAIT_SLOW,
+        "Write everything stored to a file",
+        FIELDS({"table", FIELD_NAME, false, 0, 32, NULL, AT(transfer.table)},
+            {"after", FIELD_LIST, false, 0, 3, NULL, AT(transfer.after)})},
+    [OP_STORE_IMPORT] = {"store.import", "import", SLOW_CHANGE, "Merge an export into this store",
+        FIELDS({"table", FIELD_NAME, false, 0, 32, NULL, AT(transfer.table)},
+            {"rows", FIELD_LIST, false, 0, IMPORT_MAX, NULL, AT(transfer.rows)},
+            {"format", FIELD_NUMBER, false, 1, INT32_MAX, NULL, AT_OR(transfer.format, 1)},
+            {"stage", FIELD_NAME, false, 0, 16, NULL, AT(transfer.stage)},
+            {"stamp", FIELD_NUMBER, false, 1, INT64_MAX, NULL, AT_OR(transfer.stamp, 0)}, DRY_RUN)},
+    [OP_STORE_UPGRADE] = {"store.upgrade", "upgrade", SLOW_CHANGE,
+        "Bring the store to the newest format", FIELDS(DRY_RUN)},
+};
+// clang-format on

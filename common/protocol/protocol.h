@@ -1,0 +1,107 @@
+/* The one table of operations. The daemon checks requests against it, and `pkseed` makes its
+ * commands, flags and help from it. */
+#pragma once
+
+#include "common/base/text.h"
+
+enum {
+    REQUEST_BYTES = 256 * 1024,
+    TAG_BYTES = 256,
+    COUNT_MAX = 100000,
+    LEASE_MAX = 100000000,
+    PAGE_MAX = 1000,
+    PAGE_DEFAULT = 100,
+    IMPORT_MAX = 2000, /* codes or rows in one request */
+};
+
+/* The newest format of a store. An export has the format of the store that it came from. */
+enum { STORE_FORMAT = 2 };
+
+enum { RIGHT_ISSUE = 1, RIGHT_READ = 2, RIGHT_ADMIN = 4, RIGHTS_ALL = 7 };
+
+typedef enum {
+    FIELD_NAME,    /* text that is trimmed, and then not empty */
+    FIELD_TEXT,    /* `max` is its length in characters, for both kinds */
+    FIELD_GRAMMAR, /* text that a parser of its own will judge */
+    FIELD_NUMBER,
+    FIELD_FLAG,
+    FIELD_NUMBERS,
+    FIELD_OBJECT,
+    FIELD_LIST,
+} field_type;
+
+typedef struct {
+    const char *name;
+    field_type type;
+    bool required;
+    int64_t min, max;
+    const char *help;
+    size_t offset;  /* of its place in `arguments`; 0 for a field of a definition */
+    int64_t absent; /* what a number is when it is left out */
+} field;
+
+typedef enum {
+    OP_ID,
+    OP_SERIAL,
+    OP_CODE, /* the generators, in the order of their statistics */
+    OP_PING,
+    OP_DECODE,
+    OP_SERIAL_LEASE,
+    OP_CODE_CLAIM,
+    OP_CODE_EXPLAIN,
+    OP_CODE_CHILDREN,
+    OP_SERIAL_DEFINE,
+    OP_RULE_DEFINE,
+    OP_LAYOUT_DEFINE,
+    OP_SERIAL_VOID,
+    OP_SERIAL_AUDIT,
+    OP_SEEDS,
+    OP_SEGMENTS,
+    OP_RULES,
+    OP_SERIALS,
+    OP_LAYOUTS,
+    OP_DAEMONS,
+    OP_LOG,
+    OP_EVENTS,
+    OP_STATUS,
+    OP_STATS,
+    OP_DOCTOR,
+    OP_SEED_RAISE,
+    OP_SEED_RECOVER,
+    OP_SEED_RESET,
+    OP_NODE_RAISE,
+    OP_CODE_IMPORT,
+    OP_SEED_IMPORT,
+    OP_TABLE_WIDEN,
+    OP_STORE_EXPORT,
+    OP_STORE_IMPORT,
+    OP_STORE_UPGRADE,
+    OP_COUNT
+} operation_id;
+
+enum { GENERATORS = OP_CODE + 1 };
+
+enum {
+    TRAIT_REPEATABLE = 1, /* sending it twice costs at most a gap */
+    TRAIT_SLOW = 2,       /* may take as long as SLOW_DEADLINE_MS */
+    TRAIT_ISSUES = 4,     /* hands values out */
+    TRAIT_DEFINES = 8,    /* its arguments are a definition */
+    SLOW_DEADLINE_MS = 600000,
+};
+
+typedef struct {
+    const char *name, *command;
+    unsigned rights; /* any one of these will do */
+    unsigned traits;
+    const char *summary;
+    const field *fields; /* ends with a NULL name */
+} operation;
+
+extern const operation operations[OP_COUNT];
+
+operation_id operation_find(const char *name); /* OP_COUNT if there is none */
+const field *operation_field(const operation *op, const char *name);
+
+/* "issue", "read" and "admin", joined by '+' or ','. Administering includes the others. */
+bool rights_parse(const char *text, unsigned *rights, fault *why);
+const char *rights_needed(const operation *op);

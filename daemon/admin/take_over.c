@@ -1,0 +1,77 @@
+/* seed.import: taking counters over from Leaf or Tinyid. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/seeds.h"
+
+#include <strings.h>
+
+enum { SHOWN = 1000 };
+
+typedef struct {
+    const char *name, *table, *column;
+    int64_t to_last_reserved; /* Leaf's max_id is the first number that is not reserved */
+} source;
+
+static const source sources[] = {{"leaf", "leaf_alloc", "biz_tag", -1},
+                                 {"tinyid", "tiny_id_info", "biz_type", 0}};
+
+static bool aim(task *task, const source *from, const seed_row *theirs, row_set *set) {
+    fault problem = {PKSEED_BAD_REQUEST, "it has no name"};
+    const char *name =
+        theirs->name ? arguments_clean_name((char *)store_keep(task->store, theirs->name), &problem)
+                     : NULL;
+    if (!name)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "the row '%.200s' cannot be taken over: %.200s",
+                    theirs->name ? theirs->name : "NULL", problem.message);
+
+    int64_t margin = task->args->seed.margin, last = MAX(theirs->value, 0) + from->to_last_reserved;
+    set->spec = rows_spec_named(name);
+    set->target = MIN(last, INT64_MAX - margin) + margin;
+    return true;
+}
+
+static json_t *report(task *task, const char *table, row_set **sets, size_t count) {
+    json_auto_t *rows = json_array(), *serials = task_owning_serials(task, sets, count);
+    int raised = 0;
+    for (size_t i = 0; i < count; i++) {
+        const row_set *set = sets[i];
+        if (set->target > set->value && !task_may_move(task, serials, set->spec.row))
+            return NULL;
+        raised += set->target > set->value;
+        if (i < SHOWN)
+            json_array_append_new(rows, json_pack("{so sI sI}", "type", text_json(set->spec.row),
+                                                  "was", (json_int_t)set->value, "value",
+                                                  (json_int_t)set->target));
+    }
+
+    if (count > 0) {
+        task_announce_raise(task, EVERY_COUNTER, INT64_MAX);
+        task_commit(
+            task, table, NULL,
+            json_pack("{si sI}", "raised", raised, "margin", (json_int_t)task->args->seed.margin));
+    }
+    return json_pack("{sO sI si sb}", "rows", rows, "counters", (json_int_t)count, "raised", raised,
+                     "dry_run", task->args->dry_run);
+}
+
+json_t *take_over(task *task) {
+    const seed_arguments *args = &task->args->seed;
+    const source *from = sources;
+    while (from < sources + COUNT_OF(sources) && strcasecmp(from->name, args->source) != 0)
+        from++;
+    if (from == sources + COUNT_OF(sources))
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'source' is leaf or tinyid");
+
+    const char *table = args->table ? args->table : from->table;
+    seed_row *theirs;
+    size_t count;
+    if (!seeds_read_foreign(task->store, table, from->column, &theirs, &count, &task->why))
+        return NULL;
+    row_set **sets = task_new_sets(task, count);
+    for (size_t i = 0; i < count; i++)
+        if (!aim(task, from, &theirs[i], sets[i]))
+            return NULL;
+
+    task_begin(task);
+    return task_raise(task, sets, count, true) ? report(task, table, sets, count) : NULL;
+}

@@ -1,0 +1,195 @@
+/* The table of counters. */
+#include "daemon/counters/allocator_state.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+/* Shorter chains than uthash's own: with many types, each link misses the processor's cache. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 7U
+
+allocator *allocator_new(const allocator_options *options, const allocator_hooks *hooks,
+                         const catalog *catalog, waiting_room *room) {
+    allocator *made = allocate(sizeof *made);
+    made->options = *options;
+    made->hooks = *hooks;
+    made->catalog = catalog;
+    made->room = room;
+    made->runtime = room->runtime;
+    return made;
+}
+
+static counter **table_of(allocator *allocator, definition_kind kind) {
+    return kind == KIND_LAYOUT ? &allocator->marks : &allocator->seeds;
+}
+
+counter *allocator_first(const allocator *allocator, definition_kind kind) {
+    return kind == KIND_LAYOUT ? allocator->marks : allocator->seeds;
+}
+
+size_t allocator_count(const allocator *allocator) {
+    return HASH_COUNT(allocator->seeds);
+}
+
+counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row) {
+    char key[NAME_SIZE];
+    counter *table = allocator_first(allocator, kind), *found;
+    catalog_key(allocator->catalog, kind, row, key);
+    HASH_FIND_STR(table, key, found);
+    return found;
+}
+
+bool allocator_has_aliases(const allocator *allocator) {
+    return allocator->aliases > 0;
+}
+
+const char *allocator_spelling(const allocator *allocator, const char *row) {
+    const counter *found = allocator->aliases ? allocator_find(allocator, KIND_SERIAL, row) : NULL;
+    return found && found->alias ? found->alias : row;
+}
+
+static counter *add(allocator *allocator, const counter_name *name, const char *row, fault *why) {
+    counter **table = table_of(allocator, name->kind);
+    if (HASH_COUNT(*table) >= allocator->options.max_cached) {
+        fault_set(why, PKSEED_BUSY, "%jd counters are in memory, which is max_cached",
+                  allocator->options.max_cached);
+        return NULL;
+    }
+
+    char key[NAME_SIZE];
+    catalog_key(allocator->catalog, name->kind, row, key);
+    counter *added = counter_new(name->kind, key, row, name->type);
+    added->traffic.last_ms = allocator->runtime->now_ms;
+    HASH_ADD_KEYPTR(hh, *table, added->key, strlen(added->key), added);
+    return added;
+}
+
+counter *allocator_counter(allocator *allocator, const counter_name *name, fault *why) {
+    char asked[NAME_SIZE];
+    if (!counter_row(name, asked, why))
+        return NULL;
+
+    const char *row = name->kind == KIND_LAYOUT ? asked : allocator_spelling(allocator, asked);
+    counter *found = allocator_find(allocator, name->kind, row);
+    if (!found)
+        return add(allocator, name, row, why);
+    if (found->kind == name->kind &&
+        store_same_key(allocator->catalog->ignores_case, found->type, name->type))
+        return found;
+
+    fault_set(why, PKSEED_CONFLICT, "the row '%.200s' is in use for the type '%.200s'", found->row,
+              found->type);
+    return NULL;
+}
+
+void allocator_line_up(counter *counter, counter_line *line, int64_t now_us) {
+    if (counter->line == line)
+        return;
+    if (counter->line) {
+        DL_DELETE(counter->line->first, counter);
+        counter->line->count--;
+    }
+
+    if (line) {
+        DL_APPEND(line->first, counter);
+        if (line->count++ == 0)
+            line->since_us = now_us;
+    }
+    counter->line = line;
+}
+
+bool allocator_wait(allocator *allocator, counter *counter, request *request, fault *why) {
+    if (!request_park(request, &counter->waiters, why))
+        return false;
+
+    counter->exact = request->order != NULL;
+    schedule_counter(allocator, counter);
+    return true;
+}
+
+bool allocator_order(allocator *allocator, counter *counter, request *request, fault *why) {
+    if (!counter->exact)
+        counter_drop(counter);
+    counter->keyed |= request->order->entry.key != NULL;
+    return allocator_wait(allocator, counter, request, why);
+}
+
+void allocator_refill(allocator *allocator, counter *counter) {
+    if (!counter->reserving && !counter->line && allocator->runtime->now_ms >= counter->retry_ms &&
+        !allocator->stopping && !allocator->catalog->state.importing && counter_has_room(counter))
+        schedule_counter(allocator, counter);
+}
+
+void allocator_drop_below(allocator *allocator, const char *id, int64_t value) {
+    if (text_equal(id, EVERY_COUNTER)) {
+        for (counter *each = allocator->seeds; each; each = each->hh.next)
+            counter_drop(each);
+        for (counter *each = allocator->marks; each; each = each->hh.next)
+            counter_drop(each);
+        return;
+    }
+
+    counter_spec spec = rows_spec_of_id(id);
+    counter *found = allocator_find(allocator, spec.kind, spec.row);
+    if (found && (found->range_count == 0 || found->ranges[0].below < value))
+        counter_drop(found);
+}
+
+static void note(fullest_counter *fullest, const counter *counter) {
+    double share = (double)counter->reserved / (double)counter->ceiling;
+    if (counter->kind == KIND_LAYOUT || share <= fullest->share)
+        return;
+
+    fullest->share = share;
+    text_copy(fullest->row, sizeof fullest->row, counter->row);
+}
+
+void allocator_note_share(allocator *allocator, const counter *counter) {
+    note(&allocator->fullest, counter);
+    note(&allocator->fullest_so_far, counter);
+}
+
+const fullest_counter *allocator_fullest(const allocator *allocator) {
+    return &allocator->fullest;
+}
+
+counter *allocator_walk(allocator *allocator) {
+    counter *next = allocator->walking ? allocator->walker : allocator->seeds;
+    allocator->walking = next != NULL;
+    if (!next) {
+        allocator->fullest = allocator->fullest_so_far;
+        allocator->fullest_so_far.share = 0;
+        return NULL;
+    }
+
+    allocator->walker = next->hh.next;
+    note(&allocator->fullest_so_far, next);
+    return next;
+}
+
+void allocator_remove(allocator *allocator, counter *counter) {
+    if (allocator->walker == counter)
+        allocator->walker = counter->hh.next;
+    allocator->aliases -= counter->alias != NULL;
+
+    allocator_line_up(counter, NULL, 0);
+    HASH_DEL(*table_of(allocator, counter->kind), counter);
+    counter_free(counter);
+}
+
+static void free_table(counter **table) {
+    counter *each = *table;
+    HASH_CLEAR(hh, *table);
+
+    for (counter *next; each; each = next) {
+        next = each->hh.next;
+        counter_free(each);
+    }
+}
+
+void allocator_free(allocator *allocator) {
+    free_table(&allocator->seeds);
+    free_table(&allocator->marks);
+    free(allocator);
+}

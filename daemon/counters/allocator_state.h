@@ -1,0 +1,59 @@
+/* The allocator's insides, for this folder alone. */
+#pragma once
+
+#include "daemon/counters/allocator.h"
+
+#include "daemon/store/hand_back.h"
+
+/* Counters that need a reservation, by the kind of batch that they can share. */
+typedef enum {
+    LINE_GUESSED, /* exact orders on a row whose value is known: one round trip */
+    LINE_KNOWN,
+    LINE_NEW, /* their rows may have to be made, which only one batch at a time can do */
+    LINE_MARKS,
+    LINE_COUNT
+} line_kind;
+
+typedef struct counter_line {
+    counter *first;
+    size_t count;
+    int64_t since_us;  /* when it was last empty */
+    int batches;       /* under way */
+    size_t travelling; /* counters in them */
+} counter_line;
+
+struct allocator {
+    allocator_options options;
+    allocator_hooks hooks;
+    const catalog *catalog;
+    waiting_room *room;
+    runtime *runtime;
+    bool stopping;
+
+    counter *seeds, *marks; /* hash tables */
+    int aliases;
+
+    counter_line lines[LINE_COUNT], resting;
+    line_kind next_line;
+    int64_t rest_ends_ms, no_guessing_until_ms;
+
+    counter *walker;
+    bool walking;
+    fullest_counter fullest, fullest_so_far;
+
+    buffer tails[2]; /* of pk_seed and pk_mark */
+    hand_back_count handed_back;
+};
+
+/* allocator.c */
+void allocator_line_up(counter *counter, counter_line *line, int64_t now_us); /* NULL for none */
+void allocator_remove(allocator *allocator, counter *TAKEN counter);
+void allocator_note_share(allocator *allocator, const counter *counter);
+
+/* schedule.c */
+bool schedule_can_guess(const allocator *allocator, const counter *counter);
+void schedule_counter(allocator *allocator, counter *counter);
+void schedule_rest(allocator *allocator, counter *counter, int64_t ms);
+
+/* batches.c: takes up to `most` counters from the front of the line. */
+void batches_start(allocator *allocator, counter_line *line, size_t most, lane lane);

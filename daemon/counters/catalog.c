@@ -1,0 +1,78 @@
+#include "daemon/counters/catalog.h"
+
+#include <stdlib.h>
+
+static definition *entry_for(catalog *catalog, definition_kind kind, const char *key) {
+    definition *entry;
+    HASH_FIND_STR(catalog->all[kind], key, entry);
+    if (entry)
+        return entry;
+
+    entry = allocate(sizeof *entry);
+    entry->key = duplicate(key);
+    entry->name = duplicate(key);
+    HASH_ADD_STR(catalog->all[kind], key, entry);
+    return entry;
+}
+
+void catalog_free(catalog *catalog) {
+    for (int kind = 0; kind < CATALOG_KINDS; kind++) {
+        definition *entry = catalog->all[kind];
+        HASH_CLEAR(hh, catalog->all[kind]);
+        while (entry) {
+            definition *next = entry->hh.next;
+            free(entry->key);
+            free(entry->name);
+            free(entry);
+            entry = next;
+        }
+    }
+}
+
+void catalog_reset(catalog *catalog) {
+    catalog_free(catalog);
+    for (const char *const *name = layout_builtin_names; *name; name++)
+        layout_builtin(*name, &entry_for(catalog, KIND_LAYOUT, *name)->as.layout);
+}
+
+void catalog_put(catalog *catalog, definition_kind kind, const char *key, const json_t *body,
+                 int64_t revision) {
+    definition *entry = entry_for(catalog, kind, key);
+    if (revision <= entry->revision)
+        return;
+    free(entry->name);
+    entry->name = duplicate(get_text(body, "name", key));
+    entry->revision = revision;
+    entry->today_minute = 0;
+    entry->unreadable = !definition_read(kind, body, &entry->as);
+}
+
+void catalog_key(const catalog *catalog, definition_kind kind, const char *name,
+                 char key[NAME_SIZE]) {
+    store_key(catalog->ignores_case || kind == KIND_LAYOUT, name, key);
+}
+
+definition *catalog_find(const catalog *catalog, definition_kind kind, const char *name) {
+    char key[NAME_SIZE];
+    definition *entry = NULL;
+    if (catalog->all[kind]) {
+        catalog_key(catalog, kind, name, key);
+        HASH_FIND_STR(catalog->all[kind], key, entry);
+    }
+    return entry;
+}
+
+bool catalog_consult(const catalog *catalog, definition_kind kind, const char *name,
+                     definition **found, fault *why) {
+    *found = catalog_find(catalog, kind, name);
+    return !*found || !(*found)->unreadable ||
+           fail(why, PKSEED_CONFLICT,
+                "the definition of '%.200s' in pk_definition is damaged: restore that row", name);
+}
+
+int64_t catalog_count(const catalog *catalog, definition_kind kind) {
+    int64_t count = HASH_COUNT(catalog->all[kind]);
+    for (const char *const *name = layout_builtin_names; kind == KIND_LAYOUT && *name; name++)
+        count--;
+    return count;
+}

@@ -1,0 +1,140 @@
+#include "daemon/counters/counter.h"
+
+#include "daemon/store/planted.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MINUTE_MS = 60000, SLOT_MS = MINUTE_MS / (METER_SLOTS - 1), SUSTAINED_MS = 2000 };
+
+/* The three names are usually the same, and are then stored once. */
+counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type) {
+    size_t key_size = strlen(key) + 1;
+    size_t row_size = text_equal(row, key) ? 0 : strlen(row) + 1;
+    size_t type_size = text_equal(type, row) ? 0 : strlen(type) + 1;
+    struct counter *counter = allocate(sizeof *counter + key_size + row_size + type_size);
+    counter->kind = kind;
+    counter->ceiling = INT64_MAX;
+    memcpy(counter->key, key, key_size);
+    counter->row = row_size ? memcpy(counter->key + key_size, row, row_size) : counter->key;
+    counter->type =
+        type_size ? memcpy(counter->key + key_size + row_size, type, type_size) : counter->row;
+    return counter;
+}
+
+void counter_free(counter *counter) {
+    free(counter->alias);
+    free(counter);
+}
+
+bool counter_is_idle(const counter *counter) {
+    return !counter->reserving && !counter->waiters.first;
+}
+
+int64_t counter_remaining(const counter *counter) {
+    int64_t remaining = 0;
+    for (int i = 0; i < counter->range_count; i++)
+        remaining += counter->ranges[i].last - counter->ranges[i].below;
+    return remaining;
+}
+
+static void remove_range(counter *counter, int index) {
+    counter->range_count--;
+    memmove(&counter->ranges[index], &counter->ranges[index + 1],
+            (size_t)(counter->range_count - index) * sizeof(range));
+}
+
+/* A range that the one after it continues, or -1. */
+static int joinable(const counter *counter) {
+    for (int i = counter->range_count - 2; i >= 0; i--)
+        if (counter->ranges[i].last == counter->ranges[i + 1].below)
+            return i;
+    return -1;
+}
+
+bool counter_has_room(const counter *counter) {
+    return counter->range_count < RANGES_MAX || joinable(counter) >= 0;
+}
+
+void counter_add(counter *counter, range reserved) {
+    /* Only a counter that was started again comes back lower. */
+    if (counter->range_count > 0 && reserved.below < counter->ranges[counter->range_count - 1].last)
+        counter->range_count = 0;
+    if (counter->range_count == RANGES_MAX) {
+        int index = joinable(counter);
+        if (index >= 0)
+            counter->ranges[index].last = counter->ranges[index + 1].last;
+        remove_range(counter, index + 1);
+    }
+    counter->ranges[counter->range_count++] = reserved;
+}
+
+void counter_clip(counter *counter, int64_t floor, int64_t ceiling) {
+    for (int i = counter->range_count - 1; i >= 0; i--) {
+        range *held = &counter->ranges[i];
+        held->below = MAX(held->below, floor - 1);
+        held->last = MIN(held->last, ceiling);
+        if (held->below >= held->last)
+            remove_range(counter, i);
+    }
+}
+
+void counter_drop(counter *counter) {
+    counter->range_count = 0;
+    counter->reserved = counter->retry_ms = 0;
+    counter->one_row = false;
+    counter->drops++;
+}
+
+int64_t counter_take(counter *counter, int64_t most, int64_t *first) {
+    range *held = &counter->ranges[0];
+    int64_t count = MIN(most, held->last - held->below);
+    *first = held->below + 1;
+    held->spent += count;
+    counter->passed = held->below += count;
+    if (held->below == held->last)
+        remove_range(counter, 0);
+    return count;
+}
+
+bool counter_tail(const counter *counter, int64_t *back_to) {
+    *back_to = counter->reserved;
+    for (int i = counter->range_count - 1; i >= 0 && counter->ranges[i].last == *back_to; i--)
+        *back_to = counter->ranges[i].below;
+
+    /* Another daemon may have reserved in between and handed all of it back. It remembers the row
+     * as it left it, and would take anything lower for a rewind. */
+    *back_to = MAX(*back_to, counter->alone_above);
+    if (PLANTED(tail_takes_an_issued_number) && *back_to < counter->reserved)
+        --*back_to;
+    return *back_to < counter->reserved;
+}
+
+void meter_add(meter *traffic, int64_t now_ms, int64_t count) {
+    int64_t slot = now_ms / SLOT_MS, gone = slot - traffic->last_ms / SLOT_MS;
+    if (traffic->first_ms == 0 || gone >= METER_SLOTS)
+        *traffic = (meter){.first_ms = now_ms};
+    else
+        for (; gone > 0; gone--)
+            traffic->used[(slot - gone + 1) % METER_SLOTS] = 0;
+    traffic->used[slot % METER_SLOTS] += count;
+    traffic->last_ms = now_ms;
+}
+
+static int64_t recent_use(const meter *traffic, int64_t now_ms) {
+    int64_t used = 0;
+    for (int64_t slot = MAX(now_ms / SLOT_MS - (METER_SLOTS - 1), 0);
+         slot <= traffic->last_ms / SLOT_MS; slot++)
+        used += traffic->used[slot % METER_SLOTS];
+    return used;
+}
+
+int64_t meter_minute(const meter *traffic, int64_t now_ms) {
+    int64_t used = recent_use(traffic, now_ms), age = now_ms - traffic->first_ms;
+    return age >= SUSTAINED_MS && age < MINUTE_MS ? used * 600 / (age / 100) : used;
+}
+
+double meter_rate(const meter *traffic, int64_t now_ms) {
+    int64_t span = MIN(now_ms - traffic->first_ms, MINUTE_MS + now_ms % SLOT_MS);
+    return (double)recent_use(traffic, now_ms) * 1000 / (double)MAX(span, SUSTAINED_MS);
+}

@@ -1,0 +1,75 @@
+/* A counter as one daemon holds it: the ranges it has reserved, and how fast they are used. */
+#pragma once
+
+#include "daemon/requests/request.h"
+
+#include <uthash.h>
+
+enum { RANGES_MAX = 4, METER_SLOTS = 4 };
+
+/* The numbers below + 1 to last, which needs no number past INT64_MAX. */
+typedef struct {
+    int64_t below, last;
+    int64_t spent; /* taken from it so far */
+} range;
+
+typedef struct {
+    int64_t used[METER_SLOTS];
+    int64_t first_ms, last_ms;
+} meter;
+
+typedef struct counter counter;
+struct counter {
+    UT_hash_handle hh;
+    counter *prev, *next;
+    struct counter_line *line; /* the allocator's line that it is in, if any */
+    request_queue waiters;
+
+    range ranges[RANGES_MAX]; /* ascending */
+    int range_count;
+    definition_kind kind;
+    unsigned drops; /* a batch that began before a drop brings a range that is no longer wanted */
+    bool exact : 1; /* nothing is cached: each request is committed */
+    bool keyed : 1; /* some request has had a key */
+    bool reserving : 1; /* it is in a batch; it is never in two */
+    bool exists : 1;    /* in the store, as far as is known */
+    bool one_row : 1;   /* it has no twin there, and `reserved` was its value */
+    uint8_t blocked;    /* times in a row that someone else held its row */
+
+    int64_t passed; /* the last number issued */
+    int64_t issued_wall_ms;
+    int64_t reserved, version, ceiling; /* as of this daemon's last reservation */
+    int64_t alone_above;                /* no other writer has had the row since it was at this */
+    int64_t retry_ms, contended_until_ms, shared_until_ms;
+    meter traffic;
+
+    char *alias; /* the row's own spelling, when the table's collation equates the two */
+    char *row, *type;
+    char key[];
+};
+
+counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type);
+void counter_free(counter *TAKEN counter);
+bool counter_is_idle(const counter *counter);
+
+int64_t counter_remaining(const counter *counter);
+
+/* Whether another range fits without one being thrown away. */
+bool counter_has_room(const counter *counter);
+void counter_add(counter *counter, range reserved);
+
+/* Discards the numbers outside floor to ceiling. */
+void counter_clip(counter *counter, int64_t floor, int64_t ceiling);
+void counter_drop(counter *counter);
+
+/* Takes up to `most` consecutive numbers, and returns how many. */
+int64_t counter_take(counter *counter, int64_t most, int64_t *first);
+
+/* The value that the row could go back to, if the end of the last reservation is unused. */
+bool counter_tail(const counter *counter, int64_t *back_to);
+
+void meter_add(meter *traffic, int64_t now_ms, int64_t count);
+
+/* At least what was used in the last minute. Younger traffic is scaled up to a minute. */
+int64_t meter_minute(const meter *traffic, int64_t now_ms);
+double meter_rate(const meter *traffic, int64_t now_ms); /* a second */

@@ -1,0 +1,152 @@
+#include "daemon/engine/alerts.h"
+
+#include "common/model/calendar.h"
+
+#define NEAR_END_SHARE 0.8
+
+enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730 };
+
+static bool store_rewound(const engine *engine, buffer *message) {
+    int64_t count = engine->member.rewound;
+    if (count == 0 && engine->member.restored) {
+        buffer_add_text(message, "the store has gone back in time, and counters are being checked");
+        return true;
+    }
+    buffer_printf(message, "%jd %s below what was reserved, and stopped", count,
+                  count == 1 ? "counter is" : "counters are");
+    return count > 0;
+}
+
+static bool import_unfinished(const engine *engine, buffer *message) {
+    buffer_add_text(message, "an import has not finished, so nothing is issued");
+    return engine->catalog.state.importing;
+}
+
+static bool store_refused(const engine *engine, buffer *message) {
+    buffer_add_text(message, engine->member.error);
+    return engine->member.refused;
+}
+
+static bool limit_near(const engine *engine, buffer *message) {
+    const limit *closest = limits_closest(&engine->runtime.limits);
+    buffer_printf(message, "%s is %jd, and %jd are used", closest->name, closest->most,
+                  closest->used);
+    return limit_share(closest) >= NEAR_END_SHARE;
+}
+
+static bool counters_used_up(const engine *engine, buffer *message) {
+    int64_t most = engine->options.max_counters;
+    buffer_printf(message,
+                  "requests have created %jd counters, which is max_counters: any new type, "
+                  "period, scope or parent is refused",
+                  most);
+    return most > 0 && engine->member.created >= most;
+}
+
+static bool store_unreachable(const engine *engine, buffer *message) {
+    const char *problem = membership_problem(&engine->member);
+    if (problem)
+        buffer_printf(message, "no store for %jd s: %s",
+                      (engine->runtime.now_ms - engine->member.reached_ms) / 1000, problem);
+    return problem != NULL;
+}
+
+static bool lease_at_risk(const engine *engine, buffer *message) {
+    const membership *member = &engine->member;
+    int64_t age = (engine->runtime.now_ms - member->renewed_ms) / 1000;
+    if (engine->issuer.node == NO_NODE) {
+        buffer_add_text(message, engine->issuer.no_node.message);
+        return member->joined && (engine->options.node_given || !member->facts.adopted);
+    }
+
+    buffer_printf(message, "the lease on node %d was last renewed %jd s ago, and lasts %jd s",
+                  engine->issuer.node, age, engine->options.lease_seconds);
+    return age * 2 >= engine->options.lease_seconds;
+}
+
+static bool counter_near_end(const engine *engine, buffer *message) {
+    const fullest_counter *fullest = allocator_fullest(engine->issuer.allocator);
+    buffer_printf(message, "'%s' has used %d%% of its numbers", fullest->row,
+                  (int)(fullest->share * 100));
+    return fullest->share >= NEAR_END_SHARE;
+}
+
+static bool layout_near_end(const engine *engine, buffer *message) {
+    for (const definition *known = engine->catalog.all[KIND_LAYOUT]; known;
+         known = known->hh.next) {
+        const layout *layout = &known->as.layout;
+        int64_t days =
+            (layout_time_of(layout, layout_last_position(layout)) - engine->runtime.wall_ms) /
+            DAY_MS;
+        /* One that ended long ago has been replaced. */
+        if (!known->unreadable && days < LAYOUT_WARNING_DAYS && days > -30) {
+            buffer_printf(message, "layout '%s' has %jd days left", known->name, MAX(days, 0));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool store_not_durable(const engine *engine, buffer *message) {
+    buffer_add_text(message, engine->member.facts.weakness);
+    return engine->member.facts.weakness[0];
+}
+
+static bool clock_stepped_back(const engine *engine, buffer *message) {
+    int64_t age = engine->runtime.now_ms - engine->stepped_at_ms;
+    buffer_printf(message, "the clock stepped back %jd s, %jd s ago", engine->step_back_ms / 1000,
+                  age / 1000);
+    return engine->step_back_ms > 0 && age < STEP_SHOWN_MS;
+}
+
+const alert alerts[] = {
+    {"store_rewound", true, store_rewound,
+     "With every daemon running, run 'pkseed recover' (try --dry-run first)."},
+    {"import_unfinished", true, import_unfinished,
+     "If it was interrupted, run it again, or run 'pkseed import --abandon'."},
+    {"store_refused", true, store_refused,
+     "Waiting will not help. 'pkseed doctor' names the account or setting."},
+    {"store_unreachable", true, store_unreachable,
+     "Bring the database back. Do not restart pkseedd: it is serving from memory."},
+    {"counters_used_up", true, counters_used_up,
+     "Raise max_counters, and restart the daemons one at a time."},
+    {"lease_at_risk", false, lease_at_risk,
+     "Bring the store back, or give a free --node ('pkseed daemons' lists them)."},
+    {"counter_near_end", false, counter_near_end,
+     "Make room: 'pkseed widen', a wider {seq:N}, or another parent code."},
+    {"limit_near", false, limit_near, "Raise that setting, or find what is using it up."},
+    {"layout_near_end", false, layout_near_end,
+     "Define a layout with more time bits, and move its callers to it."},
+    {"store_not_durable", false, store_not_durable,
+     "Change that now: a database crash could lose commits and repeat numbers."},
+    {"clock_stepped_back", false, clock_stepped_back,
+     "Check NTP on this host, and have it slew the clock rather than step it."},
+    {0},
+};
+
+json_t *alerts_to_json(const engine *engine) {
+    json_t *list = json_array();
+    for (const alert *kind = alerts; kind->name; kind++) {
+        SCOPED_BUFFER message = {0};
+        if (kind->is_on(engine, &message))
+            json_array_append_new(list,
+                                  json_pack("{ss ss so ss}", "name", kind->name, "severity",
+                                            kind->critical ? "critical" : "warning", "message",
+                                            text_json(message.data), "fix", kind->fix));
+    }
+    return list;
+}
+
+/* In an outage a daemon stays ready while its caches should last, since all daemons would otherwise
+ * be taken out of service together. */
+const char *engine_not_ready(const engine *engine) {
+    const char *problem = membership_problem(&engine->member);
+    if (engine->phase >= DRAINING)
+        return "the daemon is stopping";
+    if (engine->catalog.state.importing)
+        return "an import has not finished";
+
+    bool on_caches = engine->member.opened && engine->runtime.now_ms - engine->member.reached_ms <
+                                                  engine->options.outage_seconds * 1000;
+    return on_caches ? NULL : problem;
+}

@@ -1,0 +1,98 @@
+/* Hands a request to its operation. */
+#include "daemon/admin/admin.h"
+#include "daemon/engine/listings.h"
+#include "daemon/engine/status.h"
+#include "daemon/generators/code/code.h"
+#include "daemon/generators/serial/serial.h"
+#include "daemon/generators/snowflake/snowflake.h"
+
+static void finish_recovery(void *context, json_t *reply) {
+    ((engine *)context)->member.rewound =
+        get_flag(reply, "dry_run") ? get_number(reply, "counters", 0) : 0;
+}
+
+static const struct {
+    issuing *issue;    /* from memory, or by parking on a counter */
+    answering *answer; /* or from the engine's own state */
+    task_kind task;    /* or on a store worker */
+    bool storeless;    /* needs no open store */
+} handlers[OP_COUNT] = {
+    [OP_ID] = {.issue = snowflake_issue},
+    [OP_SERIAL] = {.issue = serial_issue},
+    [OP_CODE] = {.issue = code_issue},
+    [OP_PING] = {.answer = status_ping, .storeless = true},
+    [OP_DECODE] = {.issue = snowflake_decode},
+    [OP_SERIAL_LEASE] = {.issue = serial_issue},
+    [OP_CODE_CLAIM] = {.task = {claim_code, .lane = LANE_EDIT}},
+    [OP_CODE_EXPLAIN] = {.task = {explain_code, .lane = LANE_EDIT}},
+    [OP_CODE_CHILDREN] = {.task = {list_children, .lane = LANE_READ}},
+    [OP_SERIAL_DEFINE] = {.task = {define_serial, .lane = LANE_CHANGE,
+                                   .check = check_serial_definition}},
+    [OP_RULE_DEFINE] = {.task = {define_rule, .lane = LANE_CHANGE}},
+    [OP_LAYOUT_DEFINE] = {.task = {define_layout, .lane = LANE_CHANGE}},
+    [OP_SERIAL_VOID] = {.task = {void_number, .lane = LANE_EDIT}},
+    [OP_SERIAL_AUDIT] = {.task = {audit_series, .lane = LANE_READ, .check = check_audit}},
+    [OP_SEEDS] = {.task = {list_seeds, .lane = LANE_READ, .finish = listings_explain_seeds}},
+    [OP_SEGMENTS] = {.answer = listings_segments, .storeless = true},
+    [OP_RULES] = {.answer = listings_definitions},
+    [OP_SERIALS] = {.answer = listings_definitions},
+    [OP_LAYOUTS] = {.answer = listings_definitions},
+    [OP_DAEMONS] = {.task = {list_daemons, .lane = LANE_READ}},
+    [OP_LOG] = {.task = {list_log, .lane = LANE_READ}},
+    [OP_EVENTS] = {.answer = listings_events, .storeless = true},
+    [OP_STATUS] = {.answer = status_summary, .storeless = true},
+    [OP_STATS] = {.answer = status_stats, .storeless = true},
+    [OP_DOCTOR] = {.task = {run_doctor, .lane = LANE_READ}, .storeless = true},
+    [OP_SEED_RAISE] = {.task = {raise_seed, .lane = LANE_CHANGE}},
+    [OP_SEED_RECOVER] = {.task = {recover_counters, .lane = LANE_CHANGE,
+                                  .finish = finish_recovery}},
+    [OP_SEED_RESET] = {.task = {reset_seed, .lane = LANE_CHANGE}},
+    [OP_NODE_RAISE] = {.task = {raise_node, .lane = LANE_CHANGE}},
+    [OP_CODE_IMPORT] = {.task = {import_codes, .lane = LANE_CHANGE}},
+    [OP_SEED_IMPORT] = {.task = {take_over, .lane = LANE_CHANGE}},
+    [OP_TABLE_WIDEN] = {.task = {widen_table, .lane = LANE_CHANGE}},
+    [OP_STORE_EXPORT] = {.task = {export_page, .lane = LANE_READ}},
+    [OP_STORE_IMPORT] = {.task = {import_page, .lane = LANE_CHANGE}},
+    [OP_STORE_UPGRADE] = {.task = {upgrade_store, .lane = LANE_CHANGE}},
+};
+
+static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
+    operation_id op = request->args.op;
+    if (!request_is_heard(request, why))
+        return false;
+    if (!engine->member.opened && !handlers[op].storeless)
+        return request_park(request, &engine->early, why);
+    if (engine->catalog.state.importing && operations[op].traits & TRAIT_ISSUES)
+        return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
+
+    return handlers[op].issue    ? handlers[op].issue(&engine->issuer, request, why)
+           : handlers[op].answer ? handlers[op].answer(engine, request, why)
+                                 : task_start(&engine->tasks, request, &handlers[op].task, why);
+}
+
+/* A parked request is simply run again when things change. */
+static void run_request(request *TAKEN request) {
+    fault why;
+    if (!serve(request->owner, request, &why))
+        request_fail(request, &why);
+}
+
+void engine_begin(engine *engine, request *request, const channel *channel) {
+    request_init(request, channel, &engine->room);
+    request->owner = engine;
+    request->resume = run_request;
+}
+
+void engine_submit(engine *engine, request *request) {
+    const operation *op = &operations[request->args.op];
+    if (request->rights & op->rights && engine->phase < DRAINING) {
+        run_request(request);
+        return;
+    }
+
+    fault why = {PKSEED_UNAVAILABLE, "the daemon is stopping"};
+    if (!(request->rights & op->rights))
+        fault_set(&why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks",
+                  op->name, rights_needed(op));
+    request_fail(request, &why);
+}

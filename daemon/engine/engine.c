@@ -1,0 +1,189 @@
+#include "daemon/engine/state.h"
+
+#include "daemon/generators/all/generators.h"
+
+#include <stdlib.h>
+
+enum { TICK_MS = 100, BUSY_TICK_MS = 5, NOTABLE_STEP_MS = 1000 };
+
+static bool prepare(void *context, const counter *counter, reservation *reservation) {
+    return generators_prepare(&((engine *)context)->issuer, counter, reservation);
+}
+
+static void learn_from_task(void *context, const feed *feed) {
+    membership_learn(&((engine *)context)->member, feed);
+}
+
+static void learn_from_batch(void *context, const feed *feed, bool met_rewind) {
+    membership *member = &((engine *)context)->member;
+    member->rewound = MAX(member->rewound, met_rewind);
+    membership_learn(member, feed);
+}
+
+/* Those that are not noted as they change. */
+static void note_limits(engine *engine) {
+    static const char *const names[CATALOG_KINDS] = {"serial_types", "rules", "layouts"};
+    limit_table *limits = &engine->runtime.limits;
+    limits_add(limits, "max_counters", engine->options.max_counters)->used = engine->member.created;
+    limits_add(limits, "max_cached", engine->options.max_cached)->used =
+        (int64_t)allocator_count(engine->issuer.allocator);
+
+    for (definition_kind kind = 0; kind < COUNT_OF(names); kind++)
+        limits_add(limits, names[kind], definitions_max(kind))->used =
+            catalog_count(&engine->catalog, kind);
+    limits_add(limits, "nodes", engine->options.node_given ? 0 : NODE_MAX)->used =
+        engine->member.nodes_leased;
+}
+
+engine *engine_new(const engine_options *options, const runtime_hooks *hooks, int64_t wall_ms,
+                   int64_t steady_us) {
+    engine *made = allocate(sizeof *made);
+    made->options = *options;
+    made->runtime.hooks = *hooks;
+    made->runtime.wall_ms = wall_ms;
+    engine_set_time(made, wall_ms, steady_us);
+    made->started_ms = made->runtime.now_ms;
+
+    made->room.runtime = &made->runtime;
+    made->room.deadline_ms = options->deadline_ms;
+    made->room.max_waiting = options->max_waiting;
+    made->waiting_limit = limits_add(&made->runtime.limits, "max_waiting", options->max_waiting);
+    made->catalog.state.revision = -1;
+    catalog_reset(&made->catalog);
+
+    creation_policy creation = {options->auto_create, options->max_counters};
+    made->issuer = (issuer){
+        .options = {options->step, options->max_step, options->outage_seconds,
+                    options->clock_tolerance_ms, options->key_days},
+        .runtime = &made->runtime,
+        .catalog = &made->catalog,
+        .allocator = allocator_new(&(allocator_options){options->max_cached, creation,
+                                                        options->reservers, options->waiters},
+                                   &(allocator_hooks){made, prepare, learn_from_batch},
+                                   &made->catalog, &made->room),
+        .node = NO_NODE};
+    made->tasks =
+        (task_host){&made->issuer, creation, made->member.owner, made, learn_from_task, {0}};
+    membership_init(&made->member, &made->options, &made->issuer, &made->catalog, &made->room);
+    note_limits(made);
+    return made;
+}
+
+void engine_free(engine *engine) {
+    requests_expire(&engine->room, INT64_MAX, NULL);
+    allocator_free(engine->issuer.allocator);
+    catalog_free(&engine->catalog);
+    buffer_free(&engine->room.runs);
+    free(engine);
+}
+
+runtime *engine_runtime(engine *engine) {
+    return &engine->runtime;
+}
+
+void engine_set_time(engine *engine, int64_t wall_ms, int64_t steady_us) {
+    runtime *runtime = &engine->runtime;
+    int64_t back = runtime->wall_ms - wall_ms;
+    runtime->wall_ms = wall_ms;
+    runtime->now_us = steady_us;
+    runtime->now_ms = steady_us / 1000;
+    if (back < NOTABLE_STEP_MS)
+        return;
+
+    engine->step_back_ms = back;
+    engine->stepped_at_ms = runtime->now_ms;
+    runtime_event(runtime, LEVEL_WARNING, "clock_stepped_back", "the clock stepped back %jd ms",
+                  back);
+}
+
+engine_phase engine_phase_of(const engine *engine) {
+    return engine->phase == STARTING && engine->member.opened ? RUNNING : engine->phase;
+}
+
+const fault *engine_fatal(const engine *engine) {
+    return engine->member.fatal.status ? &engine->member.fatal : NULL;
+}
+
+bool engine_is_at_rest(const engine *engine) {
+    return engine_phase_of(engine) == RUNNING && engine->issuer.node != NO_NODE &&
+           engine->room.waiting == 0 && engine->runtime.jobs == 0;
+}
+
+void engine_stop(engine *engine) {
+    if (engine->phase >= DRAINING)
+        return;
+
+    engine->phase = DRAINING;
+    allocator_stop_refilling(engine->issuer.allocator);
+    membership_stop(&engine->member);
+}
+
+static bool is_reserving(const runtime *runtime) {
+    return runtime->jobs_in[LANE_RESERVE] + runtime->jobs_in[LANE_WAIT] > 0;
+}
+
+/* False once no counter is left. */
+static bool hand_some_back(engine *engine) {
+    allocator *allocator = engine->issuer.allocator;
+    for (int jobs = 0; jobs < engine->options.reservers;) {
+        counter *next = allocator_first(allocator, KIND_LAYOUT);
+        if (!next && !(next = allocator_first(allocator, KIND_SERIAL)))
+            break;
+        if (allocator_retire(allocator, next)) {
+            allocator_hand_back(allocator, LANE_RESERVE);
+            jobs++;
+        }
+    }
+
+    allocator_hand_back(allocator, LANE_RESERVE);
+    return is_reserving(&engine->runtime);
+}
+
+/* A listing or a sweep that is still under way does not hold the hand-back up. */
+static void wind_down(engine *engine) {
+    const membership *member = &engine->member;
+    bool can_write = member->joined && !member->failing;
+    if (engine->room.issuing > 0 || is_reserving(&engine->runtime))
+        return;
+    if (engine->phase == DRAINING && can_write && hand_some_back(engine))
+        return;
+    if (engine->room.waiting > 0 || engine->runtime.jobs > 0)
+        return;
+
+    engine->phase = engine->phase == DRAINING && can_write ? LEAVING : STOPPED;
+    if (engine->phase == LEAVING)
+        membership_leave(&engine->member);
+}
+
+void engine_give_up(engine *engine) {
+    requests_expire(&engine->room, INT64_MAX, membership_problem(&engine->member));
+    if (engine->phase < DRAINING)
+        return;
+
+    hand_back_count count = allocator_handed_back(engine->issuer.allocator);
+    runtime_event(&engine->runtime, count.left ? LEVEL_WARNING : LEVEL_INFO, "stopped",
+                  "handed back %jd segments. Skipped: %jd that others have reserved past, and %jd "
+                  "for want of the store",
+                  count.returned, count.passed, count.left);
+}
+
+int engine_advance(engine *engine) {
+    runtime *runtime = &engine->runtime;
+    waiting_room *room = &engine->room;
+    limit_note_peak(engine->waiting_limit, room->waiting, runtime->now_ms);
+    requests_expire(room, runtime->now_ms, membership_problem(&engine->member));
+
+    if (engine->phase < DRAINING)
+        membership_advance(&engine->member);
+    if (engine_phase_of(engine) == RUNNING && runtime->now_ms >= engine->tick_due_ms) {
+        engine->tick_due_ms = runtime->now_ms + TICK_MS;
+        generators_tick(&engine->issuer, engine->options.max_cached);
+        note_limits(engine);
+    }
+
+    int64_t due_ms = allocator_advance(engine->issuer.allocator);
+    stats_note_waiting(&runtime->stats, runtime->now_ms, room->issuing);
+    if (engine->phase >= DRAINING)
+        wind_down(engine);
+    return (int)MAX(MIN(due_ms - runtime->now_ms, room->waiting > 0 ? BUSY_TICK_MS : TICK_MS), 0);
+}

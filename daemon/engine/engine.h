@@ -1,0 +1,53 @@
+/* All of a daemon's state but its sockets and threads. It does no I/O and reads no clock: the
+ * caller gives it the time, requests and finished jobs, and it answers through hooks. */
+#pragma once
+
+#include "daemon/requests/request.h"
+
+typedef struct engine engine;
+
+typedef struct {
+    int64_t deadline_ms, step, max_step, outage_seconds, clock_tolerance_ms, lease_seconds;
+    int64_t key_days, max_counters, max_cached, max_waiting;
+    bool auto_create, node_given;
+    int node_first, node_last;
+    int reservers, waiters; /* jobs that can run at once in LANE_RESERVE and LANE_WAIT */
+    int64_t run;
+    const char *host, *store_label;
+} engine_options;
+
+engine *engine_new(const engine_options *options, const runtime_hooks *hooks, int64_t wall_ms,
+                   int64_t steady_us);
+
+/* Fails whatever still waits. Every job must have come back. */
+void engine_free(engine *TAKEN engine);
+
+/* For the time, the log, the limits and finished jobs. */
+runtime *engine_runtime(engine *engine);
+void engine_set_time(engine *engine, int64_t wall_ms, int64_t steady_us);
+
+/* A listener begins a request, fills in its rights and arguments, and then submits or fails it. */
+void engine_begin(engine *engine, request *request, const channel *channel);
+void engine_submit(engine *engine, request *TAKEN request);
+
+/* Call after each round of requests and jobs. Starting batches only here lets a round's requests
+ * share a commit. Returns how many ms may pass before the next call. */
+int engine_advance(engine *engine);
+
+typedef enum { STARTING, RUNNING, DRAINING, LEAVING, STOPPED } engine_phase;
+
+engine_phase engine_phase_of(const engine *engine);
+const fault *engine_fatal(const engine *engine); /* why the daemon must exit, or NULL */
+bool engine_is_at_rest(const engine *engine);    /* it runs, has its node, and nothing waits */
+
+/* Finishes what waits, hands unused numbers and the node back, and reaches STOPPED. */
+void engine_stop(engine *engine);
+
+/* Fails whatever still waits, and logs what a stop did and did not hand back. */
+void engine_give_up(engine *engine);
+
+/* Why this daemon should be sent no requests, or NULL. */
+const char *engine_not_ready(const engine *engine);
+
+/* Prometheus's text format. The number of series is fixed: no label holds a user's text. */
+void engine_add_metrics(const engine *engine, buffer *out);

@@ -1,0 +1,171 @@
+#include "daemon/engine/listings.h"
+
+#include "daemon/engine/page.h"
+#include "daemon/generators/serial/serial.h"
+
+#include <math.h>
+#include <string.h>
+
+static json_t *seconds_until(double numbers, double rate) {
+    return rate > 0 ? json_integer((json_int_t)MIN(numbers / rate, 1e15)) : json_null();
+}
+
+static json_t *range_json(const counter *counter, int first, int last) {
+    if (first >= counter->range_count)
+        return json_null();
+    return json_pack("{sI sI}", "first", (json_int_t)counter->ranges[first].below + 1, "last",
+                     (json_int_t)counter->ranges[last].last);
+}
+
+static json_t *render_segment(const void *context, const void *item) {
+    const engine *engine = context;
+    const counter *counter = item;
+    const definition *known = catalog_find(&engine->catalog, KIND_SERIAL, counter->type);
+    const serial_type *type =
+        known && counter->kind == KIND_SERIAL ? &known->as.serial : &plain_serial;
+    int64_t remaining = counter_remaining(counter);
+    double rate = meter_rate(&counter->traffic, engine->runtime.now_ms);
+    json_t *current = range_json(counter, 0, 0);
+    int64_t spent = counter->range_count ? counter->ranges[0].spent : 0;
+
+    if (counter->range_count)
+        json_object_set_new(current, "first", json_integer(counter->ranges[0].below + 1 - spent));
+    return json_pack("{so ss so so sI sI sI sf sf so}", "type", text_json(counter->row), "mode",
+                     counter->kind == KIND_RULE ? "code" : mode_names[type->mode], "current",
+                     current, "next", range_json(counter, 1, counter->range_count - 1), "position",
+                     (json_int_t)(counter->exact ? counter->reserved : counter->passed), "step",
+                     (json_int_t)(counter->exact ? 0 : serial_step(&engine->issuer, counter, type)),
+                     "remaining", (json_int_t)remaining, "share",
+                     (double)remaining / (double)MAX(remaining + spent, 1), "rate", rate,
+                     "lasts_seconds",
+                     counter->exact ? json_integer(0) : seconds_until((double)remaining, rate));
+}
+
+static double segment_rank(const engine *engine, const counter *counter, char sort) {
+    if (sort == 't')
+        return 0;
+    if (sort == 'm')
+        return (double)counter_remaining(counter);
+    double rate = meter_rate(&counter->traffic, engine->runtime.now_ms);
+    if (sort == 'r')
+        return -rate; /* the busiest first */
+    return rate > 0 ? (double)counter_remaining(counter) / rate : INFINITY;
+}
+
+bool listings_segments(engine *engine, request *request, fault *why) {
+    static const char *const sorts[] = {"type", "rate", "remaining", "lasts"};
+    const char *wanted = request->args.list.sort ? request->args.list.sort : "type";
+    size_t sort = 0;
+    while (sort < COUNT_OF(sorts) && !text_equal(sorts[sort], wanted))
+        sort++;
+
+    if (sort == COUNT_OF(sorts))
+        return fail(why, PKSEED_BAD_REQUEST, "'sort' is type, rate, remaining or lasts");
+
+    page listing = page_begin(&request->args.list);
+    for (const counter *counter = allocator_first(engine->issuer.allocator, KIND_SERIAL); counter;
+         counter = counter->hh.next)
+        if (!counter->alias)
+            page_offer(
+                &listing,
+                (page_entry){counter->row, segment_rank(engine, counter, "trml"[sort]), counter});
+
+    request_reply(request, page_finish(&listing, render_segment, engine));
+    return true;
+}
+
+static json_t *render_layout(const layout *layout) {
+    char last[TIME_SIZE];
+    json_t *row = layout_to_json(layout);
+    text_time(last, layout_time_of(layout, layout_last_position(layout)));
+    *strchrnul(last, 'T') = '\0';
+    json_object_set_new(row, "last_day", json_string(last));
+
+    double rate = layout_top_rate(layout);
+    json_object_set_new(row, "top_rate",
+                        layout_runs_ahead(layout) ? json_null()
+                                                  : json_integer((json_int_t)MIN(rate, 9e18)));
+    return row;
+}
+
+static json_t *render_definition(const void *context, const void *item) {
+    definition_kind kind = *(const definition_kind *)context;
+    const definition *known = item;
+    json_t *row =
+        json_pack("{so}", kind == KIND_LAYOUT ? "layout" : "type", text_json(known->name));
+    json_object_update_new(row, known->unreadable     ? json_pack("{sb}", "damaged", true)
+                                : kind == KIND_SERIAL ? serial_type_to_json(&known->as.serial)
+                                : kind == KIND_RULE   ? rule_to_json(&known->as.rule)
+                                                      : render_layout(&known->as.layout));
+    return row;
+}
+
+bool listings_definitions(engine *engine, request *request, fault *why) {
+    (void)why;
+    definition_kind kind = request->args.op == OP_SERIALS ? KIND_SERIAL
+                           : request->args.op == OP_RULES ? KIND_RULE
+                                                          : KIND_LAYOUT;
+    page listing = page_begin(&request->args.list);
+
+    for (const definition *known = engine->catalog.all[kind]; known; known = known->hh.next)
+        page_offer(&listing, (page_entry){known->name, 0, known});
+    request_reply(request, page_finish(&listing, render_definition, &kind));
+    return true;
+}
+
+static json_t *render_event(const void *context, const void *item) {
+    const event *event = item;
+    char when[TIME_SIZE];
+    (void)context;
+    text_time(when, event->at_ms);
+    return json_pack("{sI ss ss ss so si}", "number", (json_int_t)event->number, "time", when,
+                     "level", level_names[event->level], "event", event->name, "message",
+                     text_json(event->message), "suppressed", event->suppressed);
+}
+
+bool listings_events(engine *engine, request *request, fault *why) {
+    (void)why;
+    page listing = page_begin(&request->args.list);
+    for (int64_t i = 0; i < MIN(engine->runtime.events.total, EVENTS_KEPT); i++) {
+        const event *event = &engine->runtime.events.ring[i];
+        page_offer(&listing, (page_entry){event->message, (double)-event->number, event});
+    }
+    request_reply(request, page_finish(&listing, render_event, NULL));
+    return true;
+}
+
+static const char *identify(const engine *engine, const char *row, int64_t *ceiling) {
+    counter_parts parts;
+    if (counter_split(KIND_RULE, row, &parts)) {
+        const definition *known = catalog_find(&engine->catalog, KIND_RULE, parts.name.type);
+        bool defined = known && !known->unreadable && rule_begins(&parts.rule, &known->as.rule);
+        *ceiling = (defined ? &known->as.rule : &parts.rule)->max[parts.depth];
+        return "grade parent";
+    }
+
+    const definition *parent = serial_parent_type(&engine->catalog, row);
+    const definition *known = parent ? parent : catalog_find(&engine->catalog, KIND_SERIAL, row);
+    *ceiling = known ? format_ceiling(&known->as.serial.form) : INT64_MAX;
+    counter_split(KIND_SERIAL, row, &parts);
+    return !parent ? "serial" : *parts.name.period ? "period" : "scope";
+}
+
+void listings_explain_seeds(void *context, json_t *reply) {
+    const engine *engine = context;
+    size_t index;
+    json_t *row;
+
+    json_array_foreach (json_object_get(reply, "rows"), index, row) {
+        const char *name = get_text(row, "type", "");
+        const counter *counter = allocator_find(engine->issuer.allocator, KIND_SERIAL, name);
+        int64_t ceiling, value = MAX(get_number(row, "value", 0), 0);
+        const char *kind = identify(engine, name, &ceiling);
+        ceiling = MAX(MIN(ceiling, engine->member.facts.value_max), 1);
+        double rate = counter ? meter_rate(&counter->traffic, engine->runtime.now_ms) : 0;
+        int64_t left = MAX(ceiling - value, 0) + (counter ? counter_remaining(counter) : 0);
+        json_object_update_new(
+            row, json_pack("{ss sI sf sf so}", "kind", kind, "ceiling", (json_int_t)ceiling,
+                           "share", (double)value / (double)ceiling, "rate", rate,
+                           "ends_in_seconds", seconds_until((double)left, rate)));
+    }
+}

@@ -1,0 +1,240 @@
+#include "daemon/engine/membership.h"
+
+#include "daemon/generators/all/generators.h"
+#include "daemon/store/rewinds.h"
+
+#include <stdlib.h>
+
+enum { POLL_MS = 500, RENEW_MS = 3000, SILENT_MS = 2000 };
+
+void membership_init(membership *member, const engine_options *options, issuer *issuer,
+                     catalog *catalog, waiting_room *room) {
+    *member = (membership){options, issuer, catalog, room, .reached_ms = room->runtime->now_ms};
+}
+
+const char *membership_problem(const membership *member) {
+    if (member->failing)
+        return member->error;
+    if (member->beating && member->room->runtime->now_ms - member->beat_began_ms > SILENT_MS)
+        return "it does not answer";
+    return member->opened ? NULL : "it has not been opened yet";
+}
+
+static void apply_change(membership *member, const json_t *change) {
+    const char *key = get_text(change, "key", "");
+    const json_t *body = json_object_get(change, "body");
+    definition_kind kind = kind_from_name(get_text(change, "kind", ""));
+
+    if (kind <= KIND_LAYOUT)
+        catalog_put(member->catalog, kind, key, body, get_number(change, "revision", 0));
+    else if (kind == KIND_RAISED || kind == KIND_RESET)
+        allocator_drop_below(member->issuer->allocator, key, get_number(body, "value", INT64_MAX));
+    else if (kind == KIND_SWEEP && member->opened)
+        member->sweep_wanted = true;
+}
+
+void membership_learn(membership *member, const feed *feed) {
+    catalog *catalog = member->catalog;
+    int64_t known = catalog->state.revision;
+    if (!feed->changes || (!feed->whole && (feed->since > known || feed->state.revision < known)))
+        return;
+
+    if (feed->whole)
+        catalog_reset(catalog);
+    bool news = feed->whole || feed->state.format != catalog->state.format ||
+                feed->state.importing != catalog->state.importing;
+    size_t index;
+    const json_t *change;
+    json_array_foreach (feed->changes, index, change) {
+        if (feed->whole || get_number(change, "revision", 0) > known) {
+            apply_change(member, change);
+            news = true;
+        }
+    }
+
+    catalog->state = feed->state;
+    member->created = feed->state.created;
+    if (news && member->opened)
+        requests_resume_all(member->room);
+}
+
+static void set_node(membership *member, const heartbeat *beat) {
+    issuer *issuer = member->issuer;
+    member->joined = true;
+    member->renewed_ms = member->beat_began_ms;
+    member->nodes_leased = beat->nodes_leased;
+    issuer->no_node = beat->no_node;
+    text_copy(member->owner, sizeof member->owner, beat->owner);
+    if (beat->node == issuer->node)
+        return;
+
+    if (issuer->node != NO_NODE)
+        runtime_event(issuer->runtime, LEVEL_WARNING, "node_lost",
+                      "another daemon has taken node %d", issuer->node);
+    issuer->node = beat->node;
+    if (issuer->node != NO_NODE)
+        runtime_event(issuer->runtime, LEVEL_INFO, "node_leased", "this daemon is node %d",
+                      issuer->node);
+    generators_node_changed(issuer);
+    if (member->opened)
+        requests_resume_all(member->room);
+}
+
+typedef struct {
+    job job;
+    membership *member;
+    int64_t revision;
+    store_state after;
+} sweep;
+
+static void sweep_run(job *job, store *store) {
+    rewinds_sweep(store, &job->abandoned);
+    meta_read_state(store, &((sweep *)job)->after);
+}
+
+static void sweep_done(job *job) {
+    sweep *check = (sweep *)job;
+    membership *member = check->member;
+    member->sweep = NULL;
+    member->sweep_wanted |= job->status != DB_OK;
+
+    if (!member->sweep_wanted) {
+        member->swept = check->revision;
+        member->rewound = check->after.rewound;
+        member->restored = false;
+        member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
+    }
+    free(check);
+}
+
+static void start_sweep(membership *member) {
+    sweep *check = allocate(sizeof *check);
+    *check = (sweep){{.lane = LANE_UPKEEP, .run = sweep_run, .done = sweep_done},
+                     member,
+                     member->catalog->state.revision,
+                     {0}};
+    member->sweep = &check->job;
+    member->sweep_wanted = false;
+    runtime_submit(member->room->runtime, &check->job);
+}
+
+static void beat_failed(membership *member, const job *job) {
+    bool news = !member->failing || !text_equal(member->error, job->error);
+    member->failing = true;
+    member->refused = job->status == DB_REFUSED || job->status == DB_BARRED;
+    text_copy(member->error, sizeof member->error, job->error);
+
+    if (!member->opened && (job->status == DB_REFUSED || job->status == DB_MISSING))
+        fault_set(&member->fatal, PKSEED_UNAVAILABLE, "cannot use the store: %s", job->error);
+    else if (news && member->refused)
+        runtime_event(member->room->runtime, LEVEL_ERROR, "store_refused",
+                      "this is no outage, and needs an operator: %s", job->error);
+    else if (news)
+        runtime_event(member->room->runtime, LEVEL_ERROR, "store_unreachable",
+                      "waiting for the store: %s", job->error);
+}
+
+static void beat_succeeded(membership *member, const heartbeat *beat) {
+    runtime *runtime = member->room->runtime;
+    const issuer *issuer = member->issuer;
+    if (!member->opened && issuer->node == NO_NODE && member->options->node_given &&
+        issuer->no_node.status == PKSEED_CONFLICT) {
+        member->fatal = issuer->no_node;
+        return;
+    }
+
+    if (member->failing || !member->opened)
+        runtime_event(runtime, LEVEL_INFO, "store_ready", "using %s (%s, format %d)%s",
+                      member->options->store_label, beat->facts.server, beat->feed.state.format,
+                      beat->facts.adopted ? ", with an adopted pk_seed" : "");
+    if (!text_equal(beat->facts.weakness, member->facts.weakness) && beat->facts.weakness[0])
+        runtime_event(runtime, LEVEL_WARNING, "store_not_durable", "%s", beat->facts.weakness);
+    if (member->opened && beat->facts.ignores_case != member->catalog->ignores_case)
+        fault_set(&member->fatal, PKSEED_CONFLICT, "pk_seed's collation has changed: start again");
+
+    member->failing = member->refused = false;
+    member->reached_ms = runtime->now_ms;
+    member->facts = beat->facts;
+    member->rewound = beat->feed.state.rewound;
+    member->catalog->ignores_case = beat->facts.ignores_case;
+    membership_learn(member, &beat->feed);
+
+    if (member->sweep_wanted && !member->sweep && !member->stopping)
+        start_sweep(member);
+    if (!member->opened) {
+        member->opened = true;
+        requests_resume_all(member->room);
+    }
+}
+
+typedef struct {
+    heartbeat beat;
+    membership *member;
+} visit;
+
+static void beat_done(job *job) {
+    heartbeat *beat = (heartbeat *)job;
+    membership *member = ((visit *)job)->member;
+    member->beating = false;
+    member->beat_due_ms = member->room->runtime->now_ms + POLL_MS;
+
+    if (beat->restored && beat->renewed) {
+        runtime_event(member->room->runtime, LEVEL_WARNING, "store_restored",
+                      "the store has lost this daemon's last heartbeat: checking every counter");
+        member->swept = 0;
+        member->restored = member->sweep_wanted = true;
+        member->catalog->state.revision = -1;
+    }
+    if (beat->renewed)
+        set_node(member, beat);
+    if (job->status == DB_OK)
+        beat_succeeded(member, beat);
+    else
+        beat_failed(member, job);
+
+    feed_free(&beat->feed);
+    free(job);
+}
+
+static void start_beat(membership *member, bool leaving) {
+    const engine_options *options = member->options;
+    int64_t now_ms = member->room->runtime->now_ms;
+    int64_t renew_ms = MIN(RENEW_MS, options->lease_seconds * 1000 / 4);
+
+    visit *made = allocate(sizeof *made);
+    made->member = member;
+    made->beat = (heartbeat){
+        .job = {.lane = LANE_HEARTBEAT, .run = heartbeat_run, .done = beat_done, .diagnoses = true},
+        .opened = member->opened,
+        .joined = member->joined,
+        .renew = !member->opened || leaving || now_ms - member->renewed_ms >= renew_ms,
+        .leaving = leaving,
+        .run = options->run,
+        .host = options->host,
+        .node_first = options->node_first,
+        .node_last = options->node_last,
+        .node_given = options->node_given,
+        .lease_ms = options->lease_seconds * 1000,
+        .revision = member->catalog->state.revision,
+        .swept = member->swept,
+        .node = member->issuer->node};
+    member->beating = true;
+    member->beat_began_ms = now_ms;
+    runtime_submit(member->room->runtime, &made->beat.job);
+}
+
+void membership_advance(membership *member) {
+    if (!member->beating && member->room->runtime->now_ms >= member->beat_due_ms &&
+        !member->fatal.status)
+        start_beat(member, false);
+}
+
+void membership_stop(membership *member) {
+    member->stopping = true;
+    if (member->sweep)
+        member->sweep->abandoned = true;
+}
+
+void membership_leave(membership *member) {
+    start_beat(member, true);
+}

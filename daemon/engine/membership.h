@@ -1,0 +1,40 @@
+/* The engine's side of the heartbeat: the store's health, this daemon's node, and changes made
+ * through other daemons. */
+#pragma once
+
+#include "daemon/engine/engine.h"
+#include "daemon/generators/generator.h"
+#include "daemon/store/daemons.h"
+
+typedef struct {
+    const engine_options *options;
+    issuer *issuer;
+    catalog *catalog;
+    waiting_room *room;
+
+    bool opened, joined, beating, stopping;
+    bool failing, refused; /* the last heartbeat did not get through; an operator must act */
+    char error[DB_ERROR_SIZE];
+    fault fatal; /* why the daemon must exit, if it must */
+    int64_t beat_due_ms, beat_began_ms, renewed_ms, reached_ms;
+
+    job *sweep; /* under way */
+    bool sweep_wanted;
+    bool restored; /* and its counters have not all been checked yet */
+    int64_t swept, rewound, created, nodes_leased;
+
+    char owner[OWNER_SIZE];
+    table_facts facts;
+} membership;
+
+void membership_init(membership *member, const engine_options *options, issuer *issuer,
+                     catalog *catalog, waiting_room *room);
+void membership_advance(membership *member);
+void membership_stop(membership *member);
+void membership_leave(membership *member);
+
+/* Brings the catalog up to what a job has seen, if it saw anything. */
+void membership_learn(membership *member, const feed *feed);
+
+/* Why the store cannot be used just now, or NULL. */
+const char *membership_problem(const membership *member);

@@ -1,0 +1,26 @@
+/* The engine's parts, for this folder alone. */
+#pragma once
+
+#include "daemon/engine/engine.h"
+
+#include "daemon/admin/task.h"
+#include "daemon/engine/membership.h"
+
+struct engine {
+    engine_options options;
+    engine_phase phase;
+    int64_t started_ms, tick_due_ms;
+    int64_t step_back_ms, stepped_at_ms; /* the wall clock's last step back */
+
+    runtime runtime;
+    waiting_room room;
+    request_queue early; /* came before the store was opened */
+    limit *waiting_limit;
+    catalog catalog;
+    issuer issuer;
+    task_host tasks;
+    membership member;
+};
+
+/* Answers from memory. */
+typedef bool answering(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why);

@@ -1,0 +1,42 @@
+#include "daemon/engine/status.h"
+
+#include "common/base/version.h"
+#include "daemon/engine/alerts.h"
+
+static json_t *node_json(const engine *engine) {
+    return engine->issuer.node == NO_NODE ? json_null() : json_integer(engine->issuer.node);
+}
+
+bool status_ping(engine *engine, request *request, fault *why) {
+    (void)why;
+    request_reply(request, json_pack("{ss so sb}", "version", PKSEED_VERSION, "node",
+                                     node_json(engine), "ready", !engine_not_ready(engine)));
+    return true;
+}
+
+bool status_summary(engine *engine, request *request, fault *why) {
+    const runtime *runtime = &engine->runtime;
+    const char *health = membership_problem(&engine->member) ? "unreachable"
+                         : engine->member.rewound            ? "rewound"
+                         : engine->catalog.state.importing   ? "importing"
+                                                             : "ok";
+
+    (void)why;
+    request_reply(request,
+                  json_pack("{ss so so so ss si sb sI sf si si so}", "version", PKSEED_VERSION,
+                            "host", text_json(engine->options.host), "node", node_json(engine),
+                            "store", text_json(engine->options.store_label), "store_health", health,
+                            "store_format", engine->catalog.state.format, "ready",
+                            !engine_not_ready(engine), "uptime_seconds",
+                            (json_int_t)(runtime->now_ms - engine->started_ms) / 1000, "rate",
+                            stats_rate(&runtime->stats, runtime->now_ms), "counters",
+                            (int)allocator_count(engine->issuer.allocator), "waiting",
+                            engine->room.waiting, "alerts", alerts_to_json(engine)));
+    return true;
+}
+
+bool status_stats(engine *engine, request *request, fault *why) {
+    (void)why;
+    request_reply(request, stats_to_json(&engine->runtime.stats, engine->runtime.now_ms));
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Requests with a key. A key returns its values whatever has been redefined since. */
+#pragma once
+
+#include "daemon/generators/generator.h"
+
+/* Gives the request its order. `key` may be NULL, and `terms` are then not read. */
+void keys_make_order(const issuer *issuer, request *request, const shape *shape, const char *type,
+                     const char *key, const key_terms *terms, bool for_ever);
+
+/* For a request with an order that its type now refuses, for the reason in `why`: looks its key up
+ * first, and answers either way. If this returns false, `why` stands, or has become `busy`. */
+bool keys_recall(issuer *issuer, request *TAKEN_ON_SUCCESS request, fault *why);

@@ -1,0 +1,105 @@
+/* Which period a serial is in, and crossing from one to the next. */
+#include "daemon/generators/serial/serial.h"
+
+#include "common/model/calendar.h"
+
+#include <string.h>
+
+/* The next period is reserved this long before it begins, on top of the outage to be survived. Each
+ * counter has its own moment in the spread, so that the store sees no rush. */
+enum { LEAD_MS = 4 * 60000, SPREAD_MS = 10 * 60000 };
+
+definition *serial_parent_type(const catalog *catalog, const char *row) {
+    counter_parts parts;
+    if (!strchr(row, '#') || !counter_split(KIND_SERIAL, row, &parts))
+        return NULL;
+
+    definition *known = catalog_find(catalog, KIND_SERIAL, parts.name.type);
+    return known && known->as.serial.owns_split_rows ? known : NULL;
+}
+
+bool serial_name_is_free(const catalog *catalog, const char *type, fault *why) {
+    counter_parts parts;
+    if (counter_split(KIND_RULE, type, &parts))
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "'%.200s' is the name of a grade-code counter (TYPE-RULE-PARENT)", type);
+
+    return !serial_parent_type(catalog, type) ||
+           fail(why, PKSEED_CONFLICT,
+                "'%.200s' is the name of a period or scope of the type before its '#'", type);
+}
+
+static bool today(const issuer *issuer, definition *known, date *day) {
+    int64_t wall_ms = issuer->runtime->wall_ms;
+    int64_t minute = wall_ms / 60000; /* no zone changes its date within a minute */
+    if (known->today_minute != minute &&
+        !calendar_day(known->as.serial.zone, wall_ms, &known->today))
+        return false;
+
+    known->today_minute = minute;
+    *day = known->today;
+    return true;
+}
+
+bool serial_day(const issuer *issuer, definition *known, const char *given, date *day, fault *why) {
+    *day = (date){0};
+    if (!known || !format_is_dated(&known->as.serial.form))
+        return !given || fail(why, PKSEED_BAD_REQUEST,
+                              "'date' needs a format with {yyyy}, {yy}, {MM} or {dd}");
+
+    if (given)
+        return text_date(given, day) || fail(why, PKSEED_BAD_REQUEST,
+                                             "'date' must be a real day from 1970 on, written as "
+                                             "2025-02-25");
+    return today(issuer, known, day) ||
+           fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata",
+                known->as.serial.zone);
+}
+
+typedef struct {
+    const serial_type *type;
+    counter_parts parts;
+    char now[PERIOD_SIZE], soon[PERIOD_SIZE];
+} outlook;
+
+/* False unless the counter belongs to a type with periods or scopes. */
+static bool look(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
+    definition *known = serial_parent_type(issuer->catalog, counter->row);
+    date day;
+    if (!known || known->unreadable || !today(issuer, known, &day))
+        return false;
+
+    out->type = &known->as.serial;
+    counter_split(KIND_SERIAL, counter->row, &out->parts);
+    format_period(&out->type->form, day, out->now);
+
+    int64_t lead_ms = issuer->options.outage_seconds * 1000 + LEAD_MS + spread_ms;
+    calendar_day(out->type->zone, issuer->runtime->wall_ms + lead_ms, &day);
+    format_period(&out->type->form, day, out->soon);
+    return true;
+}
+
+void serial_look_ahead(issuer *issuer, counter *counter) {
+    outlook ahead;
+    if (counter->exact || counter->passed == 0 ||
+        !look(issuer, counter, counter->hh.hashv % SPREAD_MS, &ahead) ||
+        ahead.type->mode != MODE_CACHED || !text_equal(ahead.parts.name.period, ahead.now) ||
+        text_equal(ahead.now, ahead.soon))
+        return;
+
+    fault ignored;
+    ahead.parts.name.period = ahead.soon;
+    struct counter *next = allocator_counter(issuer->allocator, &ahead.parts.name, &ignored);
+    if (!next || next->exact || next->passed > 0)
+        return;
+
+    next->traffic = counter->traffic; /* which is what it will have to bear */
+    serial_keep_stocked(issuer, next, ahead.type);
+}
+
+bool serial_is_stale(issuer *issuer, const counter *counter) {
+    outlook ahead;
+    return look(issuer, counter, SPREAD_MS, &ahead) &&
+           !text_equal(ahead.parts.name.period, ahead.now) &&
+           !text_equal(ahead.parts.name.period, ahead.soon);
+}

@@ -1,0 +1,39 @@
+/* How much of a cached serial is reserved, and when. */
+#include "daemon/generators/serial/serial.h"
+
+#include "daemon/store/planted.h"
+
+/* Holds a size to the type's largest step, and to a small share of the numbers left. */
+static int64_t capped(const issuer *issuer, const counter *counter, const serial_type *type,
+                      int64_t size) {
+    int64_t largest = type->max_step ? type->max_step : MAX(issuer->options.max_step, type->step);
+    int64_t share = (counter->ceiling - counter->reserved) / STEP_SHARE;
+    return MAX(MIN(size, MIN(largest, share)), 1);
+}
+
+static int64_t first_step(const issuer *issuer, const serial_type *type) {
+    return type->step ? type->step : issuer->options.step;
+}
+
+int64_t serial_step(const issuer *issuer, const counter *counter, const serial_type *type) {
+    return capped(issuer, counter, type,
+                  MAX(first_step(issuer, type), issuer_cushion(issuer, counter)));
+}
+
+void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *type) {
+    int64_t low = MAX((first_step(issuer, type) + 1) / 2, issuer_cushion(issuer, counter));
+    if (counter_remaining(counter) < capped(issuer, counter, type, low))
+        allocator_refill(issuer->allocator, counter);
+}
+
+static bool prepare(issuer *issuer, const counter *counter, const definition *known,
+                    reservation *reservation) {
+    const serial_type *type = known ? &known->as.serial : &plain_serial;
+    reservation->rows.spec.floor = type->start;
+    reservation->rows.spec.ceiling = format_ceiling(&type->form);
+    reservation->step = serial_step(issuer, counter, type);
+    return counter->exact == (type->mode != MODE_CACHED) || PLANTED(strict_is_cached);
+}
+
+const generator serial_generator = {
+    .prepare = prepare, .look_ahead = serial_look_ahead, .is_stale = serial_is_stale};

@@ -1,0 +1,213 @@
+#include "daemon/generators/snowflake/snowflake.h"
+
+#include "daemon/store/daemons.h"
+
+/* Time is reserved this far past the outage that must be survived, and again when half is gone. */
+enum { SPARE_MS = 30000, SPREAD_MASK = 255 };
+
+static int64_t reserve_ahead_ms(const issuer *issuer) {
+    return issuer->options.outage_seconds * 1000 + SPARE_MS;
+}
+
+/* After a crash a node goes on from the end of its reservation, so it must be let run that far
+ * ahead of the clock, and a little further for bursts. */
+static int64_t lead_limit_ms(const issuer *issuer) {
+    return reserve_ahead_ms(issuer) + SPARE_MS;
+}
+
+static int64_t positions_in(const layout *layout, int64_t ms) {
+    return layout_position_at(layout, layout->epoch_ms + MAX(ms, layout->tick_ms));
+}
+
+static definition *find_layout(const issuer *issuer, const id_arguments *args, fault *why) {
+    const char *name = args->layout ? args->layout : layout_builtin_names[0];
+    definition *known;
+    if (!catalog_consult(issuer->catalog, KIND_LAYOUT, name, &known, why))
+        return NULL;
+    if (!known)
+        fault_set(why, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
+    return known;
+}
+
+static counter *own_counter(issuer *issuer, const definition *known, fault *why) {
+    counter_name name = {KIND_LAYOUT, known->key, .node = issuer->node};
+    return allocator_counter(issuer->allocator, &name, why);
+}
+
+static bool is_own(const issuer *issuer, const counter *counter) {
+    counter_parts parts;
+    return counter_split(KIND_LAYOUT, counter->row, &parts) && parts.name.node == issuer->node;
+}
+
+static int64_t cushion(const issuer *issuer, const counter *counter, const layout *layout) {
+    return layout_runs_ahead(layout) ? issuer_cushion(issuer, counter) : 0;
+}
+
+static bool prepare(issuer *issuer, const counter *counter, const definition *known,
+                    reservation *reservation) {
+    if (!known || !is_own(issuer, counter))
+        return false;
+
+    const layout *layout = &known->as.layout;
+    reservation->rows.spec.floor = MAX(layout_position_at(layout, issuer->runtime->wall_ms), 1);
+    reservation->rows.spec.ceiling = layout_last_position(layout);
+    reservation->reach =
+        layout_position_at(layout, issuer->runtime->wall_ms + reserve_ahead_ms(issuer));
+    reservation->step = MAX(positions_in(layout, 1000), cushion(issuer, counter, layout));
+
+    /* The request that waits skips a few positions first. */
+    reservation->step += MIN(SPREAD_MASK, positions_in(layout, 0) - 1);
+    return true;
+}
+
+static void keep_ahead(issuer *issuer, counter *counter, const layout *layout) {
+    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms);
+    int64_t covered = layout_position_at(layout, issuer->runtime->wall_ms +
+                                                     reserve_ahead_ms(issuer) - SPARE_MS / 2);
+    int64_t usable = MIN(counter_remaining(counter), counter->reserved - now);
+    if (counter->reserved < layout_last_position(layout) &&
+        (counter->reserved < covered || usable < cushion(issuer, counter, layout)))
+        allocator_refill(issuer->allocator, counter);
+}
+
+static void tick(issuer *issuer) {
+    fault ignored;
+    if (issuer->node == NO_NODE)
+        return;
+
+    /* The default layout is kept ready even before its first use. */
+    own_counter(issuer, catalog_find(issuer->catalog, KIND_LAYOUT, layout_builtin_names[0]),
+                &ignored);
+
+    for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
+         counter = counter->hh.next) {
+        const definition *known = catalog_find(issuer->catalog, KIND_LAYOUT, counter->type);
+        if (known && !known->unreadable && is_own(issuer, counter))
+            keep_ahead(issuer, counter, &known->as.layout);
+    }
+}
+
+static void node_changed(issuer *issuer) {
+    for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
+         counter = counter->hh.next)
+        counter_drop(counter);
+}
+
+const generator snowflake_generator = {
+    .prepare = prepare, .tick = tick, .node_changed = node_changed};
+
+static bool check_clock(const issuer *issuer, const counter *counter, const layout *layout,
+                        fault *why) {
+    int64_t behind = counter->issued_wall_ms - issuer->runtime->wall_ms;
+    if (layout_position_at(layout, issuer->runtime->wall_ms) > layout_last_position(layout))
+        return fail(why, PKSEED_EXHAUSTED, "the time field of layout '%s' has run out",
+                    counter->type);
+    if (layout_runs_ahead(layout))
+        return true;
+    if (issuer->runtime->wall_ms < layout->epoch_ms)
+        return fail(why, PKSEED_CLOCK, "the clock is before the epoch of layout '%s'",
+                    counter->type);
+
+    return behind <= issuer->options.clock_tolerance_ms ||
+           fail(why, PKSEED_CLOCK, "the clock is %jd s behind the last ID: correct it, or wait",
+                behind / 1000);
+}
+
+/* A used-up tick borrows from the next ones instead of waiting for them, but only so far. */
+static bool check_lead(const issuer *issuer, const counter *counter, const layout *layout,
+                       int64_t count, fault *why) {
+    if (layout_runs_ahead(layout))
+        return true;
+    if (count > positions_in(layout, SPARE_MS))
+        return fail(why, PKSEED_BAD_REQUEST, "layout '%s' gives at most %jd IDs in one request",
+                    counter->type, positions_in(layout, SPARE_MS));
+
+    int64_t below = counter->range_count ? counter->ranges[0].below : counter->passed;
+    int64_t lead = layout_time_of(layout, below) - issuer->runtime->wall_ms;
+    if (lead > lead_limit_ms(issuer) + issuer->options.clock_tolerance_ms)
+        return fail(
+            why, PKSEED_CLOCK,
+            "the clock is %jd s behind the time that this node has used: correct it, or wait",
+            lead / 1000);
+
+    return layout_time_of(layout, below + count) - issuer->runtime->wall_ms <=
+               lead_limit_ms(issuer) ||
+           fail(why, PKSEED_BUSY, "IDs are wanted faster than the top rate of layout '%s'",
+                counter->type);
+}
+
+/* A new tick's sequence carries on from the last ID's low byte. Starting at 0 would make slow
+ * traffic's IDs all alike modulo a power of two, and so put them all in one shard. */
+static void catch_up(const issuer *issuer, counter *counter, const layout *layout) {
+    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms);
+    if (now > counter->passed)
+        now += (counter->passed + 1) & MIN(SPREAD_MASK, positions_in(layout, 0) - 1);
+    counter_clip(counter, now, INT64_MAX);
+}
+
+static void send_ids(request *TAKEN request, counter *counter, const layout *layout,
+                     int64_t fixed) {
+    static const shape bare = {.width = 1};
+
+    /* How many positions in a row give IDs in a row. */
+    int64_t in_a_row = layout_runs_ahead(layout)      ? INT64_MAX
+                       : layout->shift[ROLE_SEQUENCE] ? 1
+                                                      : INT64_C(1) << layout->bits[ROLE_SEQUENCE];
+    for (int64_t wanted = request->args.count, first, count; wanted > 0; wanted -= count) {
+        count = counter_take(
+            counter, MIN(wanted, in_a_row - (counter->ranges[0].below + 1) % in_a_row), &first);
+        request_add_run(request, layout_compose(layout, fixed, first), count);
+    }
+    request_send_values(request, &bare, NULL);
+}
+
+bool snowflake_issue(issuer *issuer, request *request, fault *why) {
+    const definition *known = find_layout(issuer, &request->args.id, why);
+    if (!known)
+        return false;
+    if (issuer->node == NO_NODE) {
+        *why = issuer->no_node;
+        return false;
+    }
+
+    const layout *layout = &known->as.layout;
+    int64_t fixed, count = request->args.count;
+    if (!layout_fixed_bits(layout, issuer->node, request->args.id.fields, &fixed, why))
+        return false;
+    counter *counter = own_counter(issuer, known, why);
+    if (!counter || !check_clock(issuer, counter, layout, why))
+        return false;
+
+    catch_up(issuer, counter, layout);
+    if (!check_lead(issuer, counter, layout, count, why))
+        return false;
+    if (counter_remaining(counter) < count)
+        return allocator_wait(issuer->allocator, counter, request, why);
+
+    meter_add(&counter->traffic, issuer->runtime->now_ms, count);
+    counter->issued_wall_ms = MAX(counter->issued_wall_ms, issuer->runtime->wall_ms);
+    send_ids(request, counter, layout, fixed);
+    keep_ahead(issuer, counter, layout);
+    return true;
+}
+
+bool snowflake_decode(issuer *issuer, request *request, fault *why) {
+    const definition *known = find_layout(issuer, &request->args.id, why);
+    int64_t id;
+    if (!known || !layout_read_id(&known->as.layout, request->args.id.id, &id, why))
+        return false;
+
+    const layout *layout = &known->as.layout;
+    json_t *fields = json_object();
+    for (int i = 0; i < layout->count; i++)
+        json_object_set_new(fields, layout->fields[i].name,
+                            json_integer(layout_field_of(&layout->fields[i], id)));
+
+    char when[TIME_SIZE];
+    int64_t unix_ms = layout_time_of(layout, layout_position_of(layout, id));
+    text_time(when, unix_ms);
+    request_reply(request, json_pack("{ss sI ss sI so}", "layout", known->name, "node",
+                                     (json_int_t)layout_node_of(layout, id), "time", when,
+                                     "unix_ms", (json_int_t)unix_ms, "fields", fields));
+    return true;
+}

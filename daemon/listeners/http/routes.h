@@ -1,0 +1,30 @@
+/* What each HTTP path means. */
+#pragma once
+
+#include "common/protocol/arguments.h"
+
+#include <microhttpd.h>
+
+typedef enum {
+    ROUTE_NONE,
+    ROUTE_PLAIN,
+    ROUTE_JSON,
+    ROUTE_METRICS,
+    ROUTE_ALIVE,
+    ROUTE_READY
+} route_kind;
+
+typedef struct {
+    const char *path; /* ending in '/' if a name follows */
+    route_kind kind;
+    operation_id op;
+    const char *name_field; /* takes that name */
+    const char *layout;
+    const char *parameters[16]; /* pairs of query parameter and field */
+} route;
+
+const route *route_find(const char *path);
+
+/* The request that a plain route's path and query, or a JSON route's body, amount to. */
+bool route_decode(const route *route, const char *path, struct MHD_Connection *connection,
+                  const buffer *body, arguments *args, fault *why);

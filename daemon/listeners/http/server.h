@@ -1,0 +1,49 @@
+/* The HTTP listener's state, for this folder alone. */
+#pragma once
+
+#include "daemon/listeners/http/routes.h"
+#include "daemon/listeners/loop.h"
+
+/* Connections past http_connections are let in this many at a time, each for one request, so that
+ * health checks are still answered. */
+enum { SPARE_CONNECTIONS = 64 };
+
+typedef struct http http;
+
+/* One connection, and the request that it is on. */
+typedef struct client client;
+struct client {
+    client *prev, *next;
+    http *owner;
+    struct MHD_Connection *connection;
+    int64_t since_ms; /* when it connected or was last answered */
+    bool spare, cut_off, suspended, answered;
+    const route *route;
+    unsigned code;
+    buffer body, reply;
+    size_t unread;
+};
+
+struct http {
+    loop *loop;
+    runtime *runtime;
+    struct MHD_Daemon *daemon;
+    int socket;
+    watcher door, traffic;
+    bool accepting, stirred;
+    char *token;
+    int64_t idle_ms, checked_ms;
+
+    client *clients, *spares;
+    int64_t client_count;
+    int spare_count, spares_waiting;
+    limit *connections;
+    size_t unread;
+};
+
+/* exchange.c: libmicrohttpd's callbacks for a request. */
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *upload,
+                                 size_t *upload_size, void **state);
+void exchange_end(void *context, struct MHD_Connection *connection, void **state,
+                  enum MHD_RequestTerminationCode code);

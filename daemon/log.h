@@ -1,9 +1,0 @@
-/* One line on stderr for each event, as key=value pairs. */
-#pragma once
-
-#include "daemon/operations/events.h"
-
-void log_event(const event *happened);
-
-/* Why the daemon exits. */
-void log_failure(const fault *why);

@@ -1,0 +1,49 @@
+/* Answers a request: counts it, hands the result to its listener, and lets it go. */
+#include "daemon/requests/request.h"
+
+static void finish(request *TAKEN request, const result *result) {
+    runtime *runtime = request->room->runtime;
+    request_unpark(request);
+    stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
+                        request->args.count, runtime->hooks.stopwatch_us() - request->began_us);
+
+    request->answered = true;
+    request->channel->deliver(request, result);
+    if (!request->held)
+        request_free(request);
+}
+
+void request_fail(request *request, const fault *why) {
+    finish(request, &(result){.status = why->status, .message = why->message});
+}
+
+void request_reply(request *request, json_t *body) {
+    finish(request, &(result){.body = must_have(body)});
+    json_decref(body);
+}
+
+void request_add_run(request *request, int64_t first, int64_t count) {
+    *(run *)(void *)buffer_extend(&request->room->runs, sizeof(run)) = (run){first, count};
+}
+
+void request_send_values(request *request, const shape *shape, json_t *extra) {
+    buffer *runs = &request->room->runs;
+    finish(request, &(result){.shape = shape,
+                              .runs = (const run *)(void *)runs->data,
+                              .run_count = runs->length / sizeof(run),
+                              .body = extra});
+
+    buffer_cut(runs, 0);
+    json_decref(extra);
+}
+
+void request_send_order(request *request) {
+    const order *order = request->order;
+    if (order->refusal) {
+        request_fail(request, order->refusal);
+        return;
+    }
+
+    request_add_run(request, order->first, order->count);
+    request_send_values(request, order->replayed ? &order->replayed_shape : &order->shape, NULL);
+}

@@ -1,0 +1,148 @@
+/* Where requests wait, and for how long. */
+#include "daemon/requests/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+enum { SHARES = 4, SMALL_COUNT = 16 };
+
+void request_init(request *request, const channel *channel, waiting_room *room) {
+    memset(request, 0, offsetof(struct request, args));
+    request->channel = channel;
+    request->room = room;
+    request->user = NO_USER;
+    request->began_us = room->runtime->now_us;
+    arguments_init(&request->args);
+}
+
+static bool has_trait(const request *request, unsigned trait) {
+    return operations[request->args.op].traits & trait;
+}
+
+void request_move(request *request, request_queue *queue) {
+    if (request->queue) {
+        DL_DELETE(request->queue->first, request);
+        request->queue->count--;
+    }
+
+    if (queue) {
+        DL_APPEND(queue->first, request);
+        queue->count++;
+    }
+    request->queue = queue;
+}
+
+/* Neither one client nor one counter may fill the room. A client that has had its share may still
+ * send the first request for a counter, since it usually speaks for many tenants. */
+static bool has_room(const request *request, const request_queue *queue) {
+    const waiting_room *room = request->room;
+    int64_t share = MAX(room->max_waiting / SHARES, 1);
+    bool first = queue && queue->count == 0;
+
+    return room->waiting < room->max_waiting && (!queue || queue->count < share) &&
+           room->by_peer[request->peer] < share * (first ? SHARES - 1 : 1);
+}
+
+bool request_park(request *request, request_queue *queue, fault *why) {
+    waiting_room *room = request->room;
+    bool slow = has_trait(request, TRAIT_SLOW);
+    if (!request->parked && !has_room(request, queue))
+        return fail(why, PKSEED_BUSY, "too many requests are waiting for the store");
+
+    request_move(request, queue);
+    if (request->parked)
+        return true;
+
+    request->parked = true;
+    request->deadline_ms = room->runtime->now_ms + (slow ? SLOW_DEADLINE_MS : room->deadline_ms);
+    room->waiting++;
+    room->issuing += has_trait(request, TRAIT_ISSUES);
+    room->by_peer[request->peer]++;
+    DL_APPEND2(room->parked[slow], request, older, newer);
+    return true;
+}
+
+void request_unpark(request *request) {
+    waiting_room *room = request->room;
+    request_move(request, NULL);
+    if (!request->parked)
+        return;
+
+    request->parked = false;
+    room->waiting--;
+    room->issuing -= has_trait(request, TRAIT_ISSUES);
+    room->by_peer[request->peer]--;
+    DL_DELETE2(room->parked[has_trait(request, TRAIT_SLOW)], request, older, newer);
+}
+
+bool request_is_heard(const request *request, fault *why) {
+    bool small = (int)request->args.op < GENERATORS && request->args.count <= SMALL_COUNT;
+    return small || !request->channel->backed_up || !request->channel->backed_up(request) ||
+           fail(why, PKSEED_BUSY, "earlier replies have not been read yet");
+}
+
+void request_free(request *request) {
+    order_free(request->order);
+    arguments_free(&request->args);
+    free(request->who);
+    request->channel->release(request);
+}
+
+request *request_unhold(request *held) {
+    held->held = false;
+    held->job = NULL;
+    if (!held->answered)
+        return held;
+
+    request_free(held);
+    return NULL;
+}
+
+static void resume(request *TAKEN request) {
+    request_move(request, NULL);
+    order_free(request->order);
+    request->order = NULL;
+    request->resume(request);
+}
+
+/* Those that must still wait join the end again. */
+void requests_resume(request_queue *queue) {
+    for (int count = queue->count; count > 0 && queue->first; count--)
+        resume(queue->first);
+}
+
+void requests_resume_all(waiting_room *room) {
+    request *each, *after;
+    for (size_t i = 0; i < COUNT_OF(room->parked); i++)
+        DL_FOREACH_SAFE2 (room->parked[i], each, after, newer) {
+            if (!each->held)
+                resume(each);
+        }
+}
+
+void requests_note_trouble(waiting_room *room, const char *error) {
+    text_copy(room->trouble, sizeof room->trouble, error);
+    room->trouble_ms = room->runtime->now_ms;
+}
+
+static void expire(request *TAKEN request, const char *trouble) {
+    const waiting_room *room = request->room;
+    if (!trouble && room->trouble[0] && room->trouble_ms >= request->began_us / 1000)
+        trouble = room->trouble;
+    if (request->job)
+        request->job->abandoned = true;
+
+    fault why;
+    bool unknown = request->job && !has_trait(request, TRAIT_REPEATABLE);
+    fault_set(&why, PKSEED_UNAVAILABLE, "the store was not usable in time: %s%s",
+              trouble ? trouble : "it is slow or locked",
+              unknown ? ". The outcome is unknown: look before you try again" : "");
+    request_fail(request, &why);
+}
+
+void requests_expire(waiting_room *room, int64_t now_ms, const char *trouble) {
+    for (size_t i = 0; i < COUNT_OF(room->parked); i++)
+        while (room->parked[i] && room->parked[i]->deadline_ms <= now_ms)
+            expire(room->parked[i], trouble);
+}

@@ -1,0 +1,56 @@
+#include "daemon/requests/result.h"
+
+#include "common/base/text.h"
+
+static int append(const char *text, size_t size, void *out) {
+    buffer_add(out, text, size);
+    return 0;
+}
+
+static void add_members(buffer *out, const json_t *object) {
+    if (json_object_size(object) == 0)
+        return;
+    buffer_add(out, ",", 1);
+    json_dump_callback(object, append, out, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
+}
+
+/* Values are printed straight into the text, without a JSON tree. */
+static void add_values(const result *result, buffer *out) {
+    buffer_add_text(out, ",\"ids\":[");
+    for (size_t i = 0; i < result->run_count; i++)
+        shape_add_run(result->shape, result->runs[i].first, result->runs[i].count, out);
+    out->data[out->length - 1] = ']'; /* in place of the last comma */
+}
+
+void result_add_json(const result *result, const char *tag, buffer *out) {
+    buffer_add_text(out, result->status ? "{\"ok\":false" : "{\"ok\":true");
+
+    if (result->status) {
+        json_auto_t *refusal =
+            json_pack("{ss so sb}", "error", pkseed_status_name(result->status), "message",
+                      text_json(result->message), "retry", status_allows_retry(result->status));
+        add_members(out, refusal);
+    } else if (result->run_count > 0) {
+        add_values(result, out);
+    }
+    add_members(out, result->body);
+
+    if (tag) {
+        buffer_add_text(out, ",\"tag\":");
+        buffer_add_text(out, tag);
+    }
+    buffer_add(out, "}", 1);
+}
+
+void result_add_text(const result *result, buffer *out) {
+    if (result->status) {
+        buffer_printf(out, "%s: ", pkseed_status_name(result->status));
+        text_add_visible(out, result->message);
+        buffer_add(out, "\n", 1);
+        return;
+    }
+
+    char value[PKSEED_VALUE_SIZE];
+    shape_print(result->shape, result->runs[0].first, value);
+    buffer_add_text(out, value);
+}

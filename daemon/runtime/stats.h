@@ -1,0 +1,36 @@
+/* Totals since the start, and the last two minutes second by second. */
+#pragma once
+
+#include "common/protocol/protocol.h"
+#include "daemon/store/store.h"
+
+enum { BUCKETS = 12, HISTORY_SECONDS = 120, SERIES_STORE = GENERATORS, SERIES_COUNT };
+
+extern const int64_t bucket_limits_us[BUCKETS];
+
+typedef struct {
+    int64_t count, values, total_us;
+} work_done;
+
+typedef struct {
+    int64_t second;
+    work_done series[SERIES_COUNT];
+    int64_t races, waiting, errors;
+} stats_second;
+
+/* A series is a generator's requests, or the store's reservations. */
+typedef struct {
+    work_done series[SERIES_COUNT];
+    int64_t buckets[SERIES_COUNT][BUCKETS];
+    int64_t errors[STATUS_COUNT], races, store_failures;
+    stats_second history[HISTORY_SECONDS + 1];
+} statistics;
+
+void stats_count_request(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
+                         int64_t values, int64_t took_us);
+void stats_count_job(statistics *stats, int64_t now_ms, const job *job);
+void stats_note_waiting(statistics *stats, int64_t now_ms, int waiting);
+
+/* Values issued a second, over the last few whole seconds. */
+double stats_rate(const statistics *stats, int64_t now_ms);
+json_t *stats_to_json(const statistics *stats, int64_t now_ms);

@@ -1,0 +1,33 @@
+#include "daemon/store/changes.h"
+
+#include "daemon/store/columns.h"
+
+#include <stdlib.h>
+
+static char *state_text(const json_t *state) {
+    return state ? must_have(json_dumps(state, JSON_COMPACT)) : duplicate("null");
+}
+
+/* Edits share their revision, so one that also shares its millisecond takes the next free one. */
+void changes_record(store *store, const change_record *change) {
+    char *before = state_text(change->before), *after = state_text(change->after);
+    db_later(&store->db,
+             "INSERT INTO pk_log (at_ms, revision, who, action, subject, old_state, new_state)"
+             " SELECT COALESCE(MAX(at_ms) + 1, %jd), %jd, %s, %s, %s, %s, %s FROM pk_log"
+             " WHERE at_ms >= %jd AND revision = %jd",
+             change->at_ms, change->revision, change->who, change->action, change->subject, before,
+             after, change->at_ms, change->revision);
+
+    free(before);
+    free(after);
+}
+
+json_t *changes_list(store *store, const list_arguments *page) {
+    static const column columns[] = {
+        {"revision", COLUMN_NUMBER, .sql = NULL},   {"time", COLUMN_TIME, .sql = "at_ms"},
+        {"who", COLUMN_TEXT, .searched = true},     {"action", COLUMN_TEXT, .searched = true},
+        {"subject", COLUMN_TEXT, .searched = true}, {"before", COLUMN_JSON, .sql = "old_state"},
+        {"after", COLUMN_JSON, .sql = "new_state"}, {0}};
+    return columns_page(store, columns, "pk_log", NULL,
+                        page->reverse ? "at_ms, revision" : "at_ms DESC, revision DESC", page);
+}

@@ -1,0 +1,15 @@
+/* pk_log: who changed what, and when. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+#include "common/protocol/arguments.h"
+
+typedef struct {
+    int64_t at_ms, revision;
+    const char *who, *action, *subject;
+    const json_t *before, *after; /* either may be NULL */
+} change_record;
+
+void changes_record(store *store, const change_record *change); /* queued */
+json_t *changes_list(store *store, const list_arguments *page);

@@ -1,0 +1,13 @@
+/* What `doctor` asks the server. */
+#pragma once
+
+#include "daemon/store/meta.h"
+
+/* Each returns what is wrong, or NULL, and leaves the job unfailed by it. */
+const char *checkup_connection(store *store, store_state *state);
+const char *checkup_privileges(store *store);
+
+int64_t checkup_highest_value(store *store);
+
+typedef enum { ONE_FILE, ONE_SERVER, SEVERAL_SERVERS, GALERA, GROUP_REPLICATION } replication;
+replication checkup_replication(store *store);

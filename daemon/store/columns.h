@@ -1,0 +1,27 @@
+/* Rows as JSON, from a list of named columns that ends with a NULL name. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+#include "common/protocol/arguments.h"
+
+typedef enum { COLUMN_TEXT, COLUMN_NUMBER, COLUMN_FLAG, COLUMN_TIME, COLUMN_JSON } column_type;
+
+typedef struct {
+    const char *name;
+    column_type type;
+    const char *sql; /* if it is not the name */
+    bool searched;   /* by a listing's filter */
+    bool folded;     /* it holds a store_key */
+    bool nullable;
+    int since; /* the format that added it to its table, if not the first */
+} column;
+
+/* Columns of later formats are last in their list, and are left out. */
+size_t columns_count(const column *columns, int format);
+void columns_add_names(buffer *out, const column *columns, size_t count);
+json_t *columns_to_json(const column *columns, const db_rows *rows, size_t row);
+
+/* {rows, more}, by the request's filter, offset and limit. `condition` may be NULL. */
+json_t *columns_page(store *store, const column *columns, const char *table, const char *condition,
+                     const char *order, const list_arguments *page);

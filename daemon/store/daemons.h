@@ -1,0 +1,39 @@
+/* pk_daemon, and the heartbeat: a daemon's regular visit, in which it opens the store, follows its
+ * changes, and keeps its node. */
+#pragma once
+
+#include "daemon/store/definitions.h"
+
+#include "common/protocol/arguments.h"
+
+enum { NO_NODE = -1 };
+
+typedef struct {
+    job job;
+    bool opened, joined; /* in this run */
+    bool renew, leaving;
+    int64_t run; /* tells this process from another with a copy of its state dir */
+    const char *host;
+    int node_first, node_last;
+    bool node_given;
+    int64_t lease_ms, revision, swept;
+    int node; /* in, the one held; out, the one to use */
+
+    bool renewed;
+    bool restored; /* the store has lost a heartbeat that it accepted */
+    char owner[OWNER_SIZE];
+    fault no_node;
+    table_facts facts;
+    feed feed;
+    int64_t store_ms, nodes_leased;
+} heartbeat;
+
+void heartbeat_run(job *job, store *store);
+
+/* Other daemons that have not checked their counters since this revision asked them to. */
+int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision, bool running_only);
+
+/* Refuses while a daemon that cannot read this format holds a lease. */
+bool daemons_all_read(store *store, int format, fault *why);
+
+json_t *daemons_list(store *store, const list_arguments *page, const char *owner);

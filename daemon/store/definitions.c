@@ -1,0 +1,126 @@
+#include "daemon/store/definitions.h"
+
+#include <stdlib.h>
+
+void definitions_read_many(store *store, definition_kind kind, json_t *by_key) {
+    SCOPED_BUFFER keys = {0};
+    const char *key;
+    const json_t *ignored;
+    json_object_foreach (by_key, key, ignored) {
+        db_add_item(&store->db, &keys, key);
+    }
+    json_object_clear(by_key);
+    if (!keys.length)
+        return;
+
+    const db_rows *rows = db_query(
+        &store->db, "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)",
+        kind_names[kind], keys.data);
+    for (size_t i = 0; i < rows->count; i++)
+        if (json_object_set_new_nocheck(by_key, db_text(rows, i, 0),
+                                        json_loads(db_text(rows, i, 1), 0, NULL)) != 0)
+            db_fail(&store->db, DB_REFUSED, "the row '%.200s' of pk_definition is not JSON",
+                    db_text(rows, i, 0));
+}
+
+json_t *definitions_read(store *store, definition_kind kind, const char *key) {
+    json_auto_t *by_key = json_object();
+    json_object_set_new_nocheck(by_key, key, json_null());
+    definitions_read_many(store, kind, by_key);
+    return json_incref(json_object_get(by_key, key));
+}
+
+void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
+                       const json_t *body) {
+    char *text = body ? must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY)) : NULL;
+    db_later(&store->db,
+             "REPLACE INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
+             kind_names[kind], key, text ? text : "{}", revision);
+    free(text);
+}
+
+int64_t definitions_count(store *store, definition_kind kind) {
+    return db_value(&store->db, "SELECT COUNT(*) FROM pk_definition WHERE kind = %s",
+                    kind_names[kind]);
+}
+
+int64_t definitions_max(definition_kind kind) {
+    return kind == KIND_LAYOUT ? 100 : 10000;
+}
+
+const db_rows *definitions_ask_respelled(store *store, definition_kind kind, const char *keys) {
+    if (!store_has_collation(store) || !keys)
+        return NULL;
+
+    SCOPED_BUFFER name = {0};
+    store_add_as_name(store, &name, "name");
+    return db_later(&store->db,
+                    "SELECT name FROM pk_definition WHERE kind = %s AND name NOT IN (%-s)"
+                    " AND %-s IN (%-s) LIMIT 1",
+                    kind_names[kind], keys, name.data, keys);
+}
+
+bool definitions_none_respelled(const db_rows *asked, const char *key, fault *why) {
+    return !asked || asked->count == 0 ||
+           fail(why, PKSEED_CONFLICT,
+                "pk_seed takes '%.200s' for the defined type '%.200s': spell it that way", key,
+                db_text(asked, 0, 0));
+}
+
+bool definitions_check_spelling(store *store, definition_kind kind, const char *key, fault *why) {
+    SCOPED_BUFFER keys = {0};
+    db_add_item(&store->db, &keys, key);
+
+    const db_rows *asked = definitions_ask_respelled(store, kind, keys.data);
+    db_send(&store->db);
+    return definitions_none_respelled(asked, key, why);
+}
+
+static const db_rows *ask_changes(store *store, int64_t known) {
+    return db_later(&store->db,
+                    "SELECT kind, name, body, revision FROM pk_definition WHERE revision > %jd"
+                    " ORDER BY revision",
+                    known);
+}
+
+/* The state is read first: a change that commits between the two is then listed twice, not never.
+ */
+feed_question feed_ask(store *store, int64_t known) {
+    const db_rows *state = meta_ask_state(store);
+    return (feed_question){known, state, ask_changes(store, known)};
+}
+
+void feed_take(store *store, feed_question asked, feed *feed) {
+    feed_free(feed);
+    meta_take_state(store, asked.state, &feed->state);
+    feed->since = asked.known;
+    feed->whole = asked.known < 0 || feed->state.revision < asked.known;
+
+    const db_rows *rows = asked.changes;
+    if (feed->whole && asked.known >= 0) {
+        rows = ask_changes(store, -1);
+        db_send(&store->db);
+    }
+
+    json_t *changes = json_array();
+    for (size_t i = 0; i < rows->count; i++)
+        json_array_append_new(changes,
+                              json_pack("{so so so? sI}", "kind", text_json(db_text(rows, i, 0)),
+                                        "key", text_json(db_text(rows, i, 1)), "body",
+                                        json_loads(db_text(rows, i, 2), 0, NULL), "revision",
+                                        (json_int_t)db_number(rows, i, 3)));
+    feed->changes = changes;
+    if (!store_ok(store))
+        feed_free(feed);
+}
+
+void feed_read(store *store, int64_t known, feed *feed) {
+    feed_question asked = feed_ask(store, known);
+    db_send(&store->db);
+    feed_take(store, asked, feed);
+}
+
+void feed_free(feed *feed) {
+    json_decref(feed->changes);
+    feed->changes = NULL;
+}

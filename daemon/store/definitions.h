@@ -1,0 +1,42 @@
+/* pk_definition: serial types, rules and layouts, and notices that every daemon must see. */
+#pragma once
+
+#include "daemon/store/meta.h"
+
+#include "common/model/counter_name.h"
+
+json_t *definitions_read(store *store, definition_kind kind, const char *key); /* or NULL */
+
+/* Replaces each value of the object with the definition under its key, or removes it. */
+void definitions_read_many(store *store, definition_kind kind, json_t *by_key);
+
+/* Queued. A NULL body is an empty one. */
+void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
+                       const json_t *body);
+int64_t definitions_count(store *store, definition_kind kind);
+int64_t definitions_max(definition_kind kind);
+
+/* Finds defined types that the table's collation equates with any of these keys (an SQL list),
+ * which are not defined. The two would share rows, and not their definition. NULL if none can. */
+const db_rows *definitions_ask_respelled(store *store, definition_kind kind, const char *keys);
+bool definitions_none_respelled(const db_rows *asked, const char *key, fault *why);
+bool definitions_check_spelling(store *store, definition_kind kind, const char *key, fault *why);
+
+/* The state of the store, and what has changed in it. */
+typedef struct {
+    store_state state;
+    int64_t since;   /* the revision that was known */
+    bool whole;      /* every definition, in place of those held */
+    json_t *changes; /* of {kind, key, body, revision}; NULL until it has been read */
+} feed;
+
+typedef struct {
+    int64_t known;
+    const db_rows *state, *changes;
+} feed_question;
+
+/* What changed after revision `known`. A store that is behind it gives everything. */
+feed_question feed_ask(store *store, int64_t known);
+void feed_take(store *store, feed_question asked, feed *feed);
+void feed_read(store *store, int64_t known, feed *feed);
+void feed_free(feed *feed);

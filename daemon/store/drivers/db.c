@@ -1,0 +1,304 @@
+#include "daemon/store/drivers/db.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ANY_NUMBER = -1, SCRIPT_KEPT = 256 * 1024 };
+
+bool db_ok(const db *db) {
+    return db->status == DB_OK;
+}
+
+void db_fail(db *db, db_status status, const char *format, ...) {
+    if (!db_ok(db))
+        return;
+
+    va_list values;
+    va_start(values, format);
+    vsnprintf(db->error, sizeof db->error, format, values);
+    va_end(values);
+    db->status = status;
+}
+
+static void clear_queue(db *db) {
+    db->queued = db->last_queued = NULL;
+    if (db->script.capacity > SCRIPT_KEPT)
+        buffer_free(&db->script);
+    buffer_cut(&db->script, 0);
+}
+
+void db_recover(db *db) {
+    clear_queue(db);
+    db->status = DB_OK;
+    db->duplicate = false;
+}
+
+void db_rollback(db *db) {
+    db_recover(db);
+    if (db->in_transaction)
+        db_later(db, "ROLLBACK");
+}
+
+void db_forget(db *db) {
+    clear_queue(db);
+    while (db->newest) {
+        db_rows *rows = db->newest;
+        db->newest = rows->older;
+        buffer_free(&rows->text);
+        buffer_free(&rows->offsets);
+        free(rows);
+    }
+
+    for (size_t at = 0; at < db->blocks.length; at += sizeof(void *))
+        free(*(void **)(db->blocks.data + at));
+    buffer_free(&db->blocks);
+}
+
+void db_discard(const db_rows *rows) {
+    db_rows *own = (db_rows *)rows;
+    own->count = 0;
+    buffer_free(&own->text);
+    buffer_free(&own->offsets);
+}
+
+void db_close(db *db) {
+    if (db->handle)
+        db->driver->disconnect(db);
+    db->handle = NULL;
+    db->in_transaction = false;
+
+    db_forget(db);
+    buffer_free(&db->script);
+}
+
+void db_reset(db *db) {
+    if (db->in_transaction && !db->dropped && db->handle) {
+        db_rollback(db);
+        db->dropped = !db_send(db);
+    }
+    if (db->dropped)
+        db_close(db);
+
+    db_forget(db);
+    db_recover(db);
+    db->in_transaction = db->dropped = false;
+    db->trips = 0;
+}
+
+void *db_allocate(db *db, size_t size) {
+    void *block = allocate(size);
+    buffer_add(&db->blocks, (const char *)&block, sizeof block);
+    return block;
+}
+
+char *db_keep(db *db, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(db_allocate(db, size), text, size);
+}
+
+static void add_quoted(const db *db, buffer *out, const char *text) {
+    if (!text) {
+        buffer_add_text(out, "NULL");
+        return;
+    }
+
+    buffer_add(out, "'", 1);
+    while (*text) {
+        size_t plain = strcspn(text, db->driver->backslash_escapes ? "'\\" : "'");
+        buffer_add(out, text, plain);
+        text += plain;
+        if (*text)
+            memset(buffer_extend(out, 2), *text++, 2);
+    }
+    buffer_add(out, "'", 1);
+}
+
+static void add_list(const db *db, buffer *out, const char *format, va_list values) {
+    for (;;) {
+        size_t plain = strcspn(format, "%");
+        buffer_add(out, format, plain);
+        format += plain;
+        if (!*format)
+            return;
+
+        if (format[1] == 's') {
+            add_quoted(db, out, va_arg(values, const char *));
+        } else if (format[1] == '-') {
+            buffer_add_text(out, va_arg(values, const char *));
+        } else {
+            assert(text_starts(format, "%jd"));
+            buffer_add_number(out, va_arg(values, intmax_t));
+        }
+        format += format[1] == 's' ? 2 : 3;
+    }
+}
+
+void db_add(const db *db, buffer *out, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    add_list(db, out, format, values);
+    va_end(values);
+}
+
+void db_add_item(const db *db, buffer *list, const char *text) {
+    if (list->length)
+        buffer_add(list, ",", 1);
+    add_quoted(db, list, text);
+}
+
+void db_add_like(const db *db, buffer *out, const char *column, const char *before,
+                 const char *text, const char *after) {
+    SCOPED_BUFFER pattern = {0};
+    buffer_add_text(&pattern, before);
+    for (; *text; text++) {
+        if (strchr("%_!", *text))
+            buffer_add(&pattern, "!", 1);
+        buffer_add(&pattern, text, 1);
+    }
+    buffer_add_text(&pattern, after);
+
+    db_add(db, out, "%-s LIKE %s ESCAPE '!'", column, pattern.data);
+}
+
+static db_rows *enqueue(db *db, const char *format, va_list values) {
+    db_rows *rows = allocate(sizeof *rows);
+    *rows = (db_rows){.owner = db, .expected = ANY_NUMBER, .older = db->newest};
+    db->newest = rows;
+    if (!db_ok(db))
+        return rows;
+
+    if (db->queued)
+        buffer_add(&db->script, ";", 1);
+    rows->start = db->script.length;
+    add_list(db, &db->script, format, values);
+    rows->length = db->script.length - rows->start;
+
+    *(db->queued ? &db->last_queued->next : &db->queued) = rows;
+    return db->last_queued = rows;
+}
+
+#define ENQUEUE(rows) \
+    va_list values; \
+    va_start(values, format); \
+    db_rows *rows = enqueue(db, format, values); \
+    va_end(values)
+
+db_rows *db_later(db *db, const char *format, ...) {
+    ENQUEUE(rows);
+    return rows;
+}
+
+void db_expect(db_rows *change, int64_t rows) {
+    change->expected = rows;
+}
+
+void db_require(db *db, const char *condition) {
+    db_later(db, "SELECT ABS(-9223372036854775807 - CASE WHEN %-s THEN 0 ELSE 1 END)", condition);
+}
+
+bool db_send(db *db) {
+    if (db_ok(db) && db->queued && !db->handle)
+        db->driver->connect(db);
+    db->trips += db_ok(db) && db->queued;
+
+    while (db_ok(db) && db->queued) {
+        const db_rows *first = db->queued;
+        db->driver->run(db, db->script.data + first->start,
+                        db->driver->remote ? db->script.length - first->start : first->length);
+        if (db->queued == first || (db->driver->remote && db->queued))
+            db_fail(db, DB_FAILED, "the server did not answer every statement");
+    }
+
+    if (db->queued)
+        db->queued->count = 0; /* it may have failed after some rows */
+    clear_queue(db);
+    return db_ok(db);
+}
+
+const db_rows *db_query(db *db, const char *format, ...) {
+    ENQUEUE(rows);
+    db_send(db);
+    return rows;
+}
+
+int64_t db_change(db *db, const char *format, ...) {
+    ENQUEUE(rows);
+    return db_send(db) ? rows->affected : 0;
+}
+
+int64_t db_value(db *db, const char *format, ...) {
+    ENQUEUE(rows);
+    db_send(db);
+    return db_number(rows, 0, 0);
+}
+
+void db_begin(db *db) {
+    db_later(db, "%-s", db->driver->begin);
+    db->in_transaction |= db_ok(db);
+}
+
+bool db_commit(db *db) {
+    if (db->in_transaction)
+        db_later(db, "COMMIT");
+    if (db_send(db))
+        db->in_transaction = false;
+    return db_ok(db);
+}
+
+void db_script(db *db, const char *script) {
+    for (const char *end; (end = strstr(script, ";\n")); script = end + 2) {
+        SCOPED_BUFFER statement = {0};
+        buffer_add(&statement, script, (size_t)(end - script));
+        db_change(db, "%-s", statement.data);
+    }
+}
+
+void db_take_cell(db *db, size_t columns, const char *text) {
+    db_rows *rows = db->queued;
+    if (!rows)
+        return;
+
+    size_t offset = text ? rows->text.length : SIZE_MAX;
+    if (text)
+        buffer_add(&rows->text, text, strlen(text) + 1);
+    buffer_add(&rows->offsets, (const char *)&offset, sizeof offset);
+    rows->columns = columns;
+    rows->count = rows->offsets.length / sizeof offset / columns;
+}
+
+void db_end_statement(db *db, int64_t affected) {
+    db_rows *rows = db->queued;
+    if (!rows)
+        return;
+
+    db->queued = rows->next;
+    rows->affected = affected;
+    rows->done = true;
+    if (rows->expected != ANY_NUMBER && affected != rows->expected)
+        db_fail(db, DB_FAILED, "a change matched %jd locked rows, not %jd", affected,
+                rows->expected);
+}
+
+const char *db_text(const db_rows *rows, size_t row, size_t column) {
+    size_t offset = SIZE_MAX;
+    if (row < rows->count)
+        memcpy(&offset, rows->offsets.data + (row * rows->columns + column) * sizeof offset,
+               sizeof offset);
+    return offset == SIZE_MAX ? NULL : rows->text.data + offset;
+}
+
+bool db_whole(const db_rows *rows, size_t row, size_t column, int64_t *number) {
+    const char *text = db_text(rows, row, column);
+    *number = 0;
+    return !text || text_integer(text, number);
+}
+
+int64_t db_number(const db_rows *rows, size_t row, size_t column) {
+    int64_t number;
+    if (!db_whole(rows, row, column, &number))
+        db_fail(rows->owner, DB_REFUSED, "the store holds '%.40s' where a whole number belongs",
+                db_text(rows, row, column));
+    return number;
+}

@@ -1,0 +1,149 @@
+#include "daemon/store/drivers/mysql_session.h"
+
+#include <mysql.h>
+#include <mysqld_error.h>
+#include <stdio.h>
+#include <string.h>
+
+static void report(db *db, MYSQL *connection) {
+    unsigned error = mysql_errno(connection);
+    db->duplicate = error == ER_DUP_ENTRY || error == ER_DUP_FIELDNAME;
+    db_fail(db, error == ER_DUP_FIELDNAME ? DB_RACE : mysql_classify(error), "%s",
+            mysql_error(connection));
+
+    /* Lost, timed out or demoted: look for the primary again, beginning elsewhere. */
+    db->dropped = db->status == DB_FAILED || db->status == DB_BARRED;
+    if (db->dropped)
+        db->host = (db->host + 1) % db->options.url->host_count;
+}
+
+static bool take_result(db *db, MYSQL *connection) {
+    MYSQL_RES *result = mysql_store_result(connection);
+    if (!result && mysql_field_count(connection) > 0)
+        return false;
+
+    unsigned columns = result ? mysql_num_fields(result) : 0;
+    for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));)
+        for (unsigned i = 0; i < columns; i++)
+            db_take_cell(db, columns, row[i]);
+
+    db_end_statement(db, result ? 0 : (int64_t)mysql_affected_rows(connection));
+    mysql_free_result(result);
+    return true;
+}
+
+/* The server stops at the first statement that fails. */
+static void mysql_run(db *db, const char *text, size_t length) {
+    MYSQL *connection = db->handle;
+    int failed = mysql_real_query(connection, text, length) != 0;
+    while (failed == 0)
+        failed = take_result(db, connection) ? mysql_next_result(connection) : 1;
+
+    if (failed > 0)
+        report(db, connection);
+}
+
+static void mysql_disconnect(db *db) {
+    mysql_close(db->handle);
+}
+
+/* 0 for a column that is not a whole number. */
+static int64_t largest_of(const char *type) {
+    static const struct {
+        const char *name;
+        int64_t largest;
+    } types[] = {{"bigint", INT64_MAX},
+                 {"int", INT32_MAX},
+                 {"mediumint", 8388607},
+                 {"smallint", INT16_MAX},
+                 {"tinyint", INT8_MAX}};
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (type && text_starts(type, types[i].name))
+            return i > 0 && strstr(type, "unsigned") ? types[i].largest * 2 + 1 : types[i].largest;
+    return 0;
+}
+
+#define OF_SEED " WHERE table_schema = DATABASE() AND table_name = 'pk_seed'"
+
+static void describe_columns(db *db, table_facts *facts) {
+    const db_rows *columns =
+        db_query(db, "SELECT LOWER(column_name), column_type, character_maximum_length,"
+                     " COALESCE(collation_name, 'binary') FROM information_schema.columns" OF_SEED);
+
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = db_text(columns, i, 0);
+        if (text_equal(name, "value"))
+            facts->value_max = largest_of(db_text(columns, i, 1));
+        if (text_equal(name, "version"))
+            facts->version_max = largest_of(db_text(columns, i, 1));
+        if (text_equal(name, "type")) {
+            facts->name_length = (int)MIN(db_number(columns, i, 2), NAME_CHARACTERS);
+            text_copy(facts->collation, sizeof facts->collation, db_text(columns, i, 3));
+        }
+    }
+
+    facts->ignores_case = strstr(facts->collation, "_ci") != NULL;
+    facts->narrow = facts->name_length < NAME_CHARACTERS || facts->value_max < INT64_MAX ||
+                    facts->version_max < INT64_MAX || !text_starts(facts->collation, "utf8mb4");
+}
+
+/* Given a list of names, the server may choose to scan a small table, and so to lock all of it. */
+static void describe_key(db *db, table_facts *facts) {
+    const db_rows *key = db_query(db, "SELECT index_name FROM information_schema.statistics" OF_SEED
+                                      " AND non_unique = 0 GROUP BY index_name"
+                                      " HAVING COUNT(*) = 1 AND LOWER(MIN(column_name)) = 'type'");
+    facts->unique = key->count > 0;
+    if (facts->unique && !strchr(db_text(key, 0, 0), '`'))
+        snprintf(facts->by_name, sizeof facts->by_name, " FORCE INDEX (`%.130s`)",
+                 db_text(key, 0, 0));
+}
+
+static void mysql_describe(db *db, table_facts *facts) {
+    const db_rows *table =
+        db_query(db, "SELECT engine, table_comment, @@innodb_flush_log_at_trx_commit, VERSION(),"
+                     " @@log_bin AND @@sync_binlog <> 1 FROM information_schema.tables" OF_SEED);
+    *facts = (table_facts){.exists = table->count > 0,
+                           .adopted = !text_equal(db_text(table, 0, 1), "pkseed")};
+    if (!facts->exists)
+        return;
+
+    const char *weakness = "";
+    if (!text_equal(db_text(table, 0, 0), "InnoDB"))
+        weakness = "pk_seed is not InnoDB: run ALTER TABLE pk_seed ENGINE=InnoDB";
+    else if (db_number(table, 0, 2) % 2 == 0)
+        weakness = "commits are not flushed: set innodb_flush_log_at_trx_commit=1";
+    else if (db_number(table, 0, 4))
+        weakness = "the binary log is not flushed: set sync_binlog=1";
+
+    text_copy(facts->weakness, sizeof facts->weakness, weakness);
+    snprintf(facts->server, sizeof facts->server, "MySQL %.50s", db_text(table, 0, 3));
+    describe_columns(db, facts);
+    describe_key(db, facts);
+}
+
+const db_driver db_mysql = {
+    .name = "mysql",
+    .migrations =
+        {
+#include "sql/mysql/001.inc"
+            ,
+#include "sql/mysql/002.inc"
+        },
+    .begin = "BEGIN",
+    .insert_new = "INSERT IGNORE",
+    .now_ms = "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+    .read_only = MYSQL_READ_ONLY,
+    .by_primary_key = " FORCE INDEX (PRIMARY)",
+    .lock_to_write = " FOR UPDATE",
+    .lock_to_read = " LOCK IN SHARE MODE",
+    .try_to_write = " FOR UPDATE SKIP LOCKED",
+    .try_to_read = " /*M! LOCK IN SHARE MODE */ /*!80000 FOR SHARE */ SKIP LOCKED",
+    .see_uncommitted = "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
+    .backslash_escapes = true,
+    .remote = true,
+    .connect = mysql_connect_any,
+    .run = mysql_run,
+    .disconnect = mysql_disconnect,
+    .describe = mysql_describe,
+};

@@ -1,0 +1,216 @@
+#include "daemon/store/drivers/mysql_session.h"
+
+#include <errmsg.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+
+enum { CONNECT_SECONDS = 2 };
+
+/* Errors that only one of the two servers' headers has. */
+enum {
+    CERTIFICATION = 3101,
+    MYSQL_ACCOUNT_LOCKED = 3118,
+    SECURE_TRANSPORT_REQUIRED = 3159,
+    CANNOT_CONVERT = 3854,
+    MYSQL_ACCOUNT_BLOCKED = 3955,
+    IMPOSSIBLE_CONVERSION = 3988,
+    MARIADB_ACCOUNT_BLOCKED = 4150,
+    MARIADB_ACCOUNT_LOCKED = 4151,
+};
+
+/* Every variable that our SQL depends on. A comment with a version is read by that server alone. */
+static const char *const session_setup[] = {
+    "ROLLBACK AND NO CHAIN NO RELEASE", /* whatever init_connect may have begun */
+
+    /* COMMIT must end the transaction, and a statement outside one must commit. */
+    "SET SESSION completion_type = 'NO_CHAIN', autocommit = 1,"
+    /* Without strict mode a full column clamps while the update succeeds. */
+    " sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', unique_checks = 1,"
+    /* A statement must see, sort and change all of its rows, however long that takes. */
+    " sql_select_limit = 18446744073709551615, max_join_size = 18446744073709551615,"
+    " sql_big_selects = 1, sql_safe_updates = 0, sql_auto_is_null = 0, max_sort_length = 4096,"
+    " time_zone = '+00:00', timestamp = DEFAULT, lock_wait_timeout = 3, innodb_lock_wait_timeout = "
+    "1,"
+    /* Not 0 for that: MariaDB then aborts the transaction of a SKIP LOCKED that skips. */
+    /* A list of names is a lookup of each, and needs no estimate. */
+    " eq_range_index_dive_limit = 2,"
+    /* This frees the locks of a daemon that is paused inside a transaction. */
+    " wait_timeout = 15"
+    " /*M! , max_statement_time = 0, query_cache_type = OFF, in_predicate_conversion_threshold = 0,"
+    " idle_transaction_timeout = 0, idle_write_transaction_timeout = 0,"
+    " idle_readonly_transaction_timeout = 0 */"
+    " /*!80014 , max_execution_time = 0,"
+    " group_replication_consistency = 'BEFORE_ON_PRIMARY_FAILOVER' */",
+
+    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+};
+
+db_status mysql_classify(unsigned error) {
+    switch (error) {
+    case ER_DUP_ENTRY:
+    case ER_LOCK_DEADLOCK:
+    case ER_CHECKREAD:
+    case ER_DATA_OUT_OF_RANGE: /* db_require */
+    case CERTIFICATION:
+        return DB_RACE;
+    case ER_LOCK_WAIT_TIMEOUT:
+        return DB_BUSY;
+    case ER_TRUNCATED_WRONG_VALUE_FOR_FIELD:
+    case ER_CANT_AGGREGATE_2COLLATIONS:
+    case ER_CANT_AGGREGATE_3COLLATIONS:
+    case ER_CANT_AGGREGATE_NCOLLATIONS:
+    case ER_DATA_TOO_LONG:
+    case CANNOT_CONVERT:
+    case IMPOSSIBLE_CONVERSION:
+        return DB_UNFIT;
+    case ER_NO_SUCH_TABLE:
+        return DB_MISSING;
+    case ER_ACCESS_DENIED_ERROR:
+    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
+    case ER_DBACCESS_DENIED_ERROR:
+    case ER_TABLEACCESS_DENIED_ERROR:
+    case ER_COLUMNACCESS_DENIED_ERROR:
+    case ER_HOST_NOT_PRIVILEGED:
+    case ER_BAD_DB_ERROR:
+    case ER_BAD_FIELD_ERROR:
+    case CR_SSL_CONNECTION_ERROR:
+        return DB_REFUSED;
+    case MYSQL_ACCOUNT_LOCKED:
+    case MYSQL_ACCOUNT_BLOCKED:
+    case MARIADB_ACCOUNT_LOCKED:
+    case MARIADB_ACCOUNT_BLOCKED:
+    case ER_MUST_CHANGE_PASSWORD:
+    case ER_MUST_CHANGE_PASSWORD_LOGIN:
+    case ER_HOST_IS_BLOCKED:
+    case ER_NOT_SUPPORTED_AUTH_MODE:
+    case CR_AUTH_PLUGIN_CANNOT_LOAD:
+    case SECURE_TRANSPORT_REQUIRED:
+    case ER_BINLOG_STMT_MODE_AND_ROW_ENGINE:
+        return DB_BARRED;
+    default:
+        return DB_FAILED;
+    }
+}
+
+/* The library reads an option file when it connects, over whatever was set before. Dialling a name
+ * that is no host's has it read the file now, so that our own options come after. */
+static void read_option_file(MYSQL *connection, const char *path) {
+    mysql_options(connection, MYSQL_READ_DEFAULT_FILE, path);
+    mysql_real_connect(connection, "..", NULL, NULL, NULL, 1, "/", CLIENT_REMEMBER_OPTIONS);
+}
+
+static void set_tls(MYSQL *connection, const store_url *url) {
+    if (url->tls_ca)
+        mysql_options(connection, MYSQL_OPT_SSL_CA, url->tls_ca);
+    if (url->tls_cert)
+        mysql_options(connection, MYSQL_OPT_SSL_CERT, url->tls_cert);
+    if (url->tls_key)
+        mysql_options(connection, MYSQL_OPT_SSL_KEY, url->tls_key);
+
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &(my_bool){1});
+    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){1});
+#else
+    mysql_options(connection, MYSQL_OPT_SSL_MODE, &(unsigned){SSL_MODE_VERIFY_IDENTITY});
+#endif
+}
+
+static void set_options(MYSQL *connection, const db_options *options) {
+    const store_url *url = options->url;
+    if (options->option_file)
+        read_option_file(connection, options->option_file);
+
+    mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS});
+    mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &options->patience_seconds);
+    mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &options->patience_seconds);
+    mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    mysql_options(connection, MYSQL_OPT_PROTOCOL,
+                  &(unsigned){url->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP});
+
+    if (url->server_key)
+        mysql_options(connection, MYSQL_SERVER_PUBLIC_KEY, url->server_key);
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    /* A silent reconnection would have none of the session's settings. */
+    mysql_options(connection, MYSQL_OPT_RECONNECT, &(my_bool){0});
+#else
+    mysql_options(connection, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){!url->server_key});
+#endif
+    if (url->tls)
+        set_tls(connection, url);
+}
+
+/* DB_OK if the server is a writable one that we may use; else `*problem` says why not. */
+static db_status check_server(MYSQL *connection, const char **problem) {
+    static const char query[] =
+        "SELECT " MYSQL_READ_ONLY ", @@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT'";
+    MYSQL_RES *result = mysql_query(connection, query) ? NULL : mysql_store_result(connection);
+    if (!result)
+        return mysql_classify(mysql_errno(connection));
+
+    MYSQL_ROW row = mysql_fetch_row(result);
+    bool writable = row && text_equal(row[0], "0"), by_statement = row && text_equal(row[1], "1");
+    mysql_free_result(result);
+
+    *problem = !writable ? "the server is read-only"
+                         : "binlog_format is STATEMENT, which cannot log our transactions: set it "
+                           "to ROW or MIXED";
+    return !writable ? DB_FAILED : by_statement ? DB_BARRED : DB_OK;
+}
+
+/* `*problem` stays as it is when the library's own message is the one. */
+static db_status prepare_session(MYSQL *connection, const db_options *options,
+                                 const char **problem) {
+    if (options->url->tls && !mysql_get_ssl_cipher(connection)) {
+        *problem = "the server did not agree to TLS";
+        return DB_FAILED;
+    }
+
+    bool set = mysql_set_character_set(connection, "utf8mb4") == 0; /* quoting depends on it */
+    for (size_t i = 0; set && i < COUNT_OF(session_setup); i++)
+        set = mysql_query(connection, session_setup[i]) == 0;
+
+    return set ? check_server(connection, problem) : mysql_classify(mysql_errno(connection));
+}
+
+void mysql_connect_any(db *db) {
+    const store_url *url = db->options.url;
+    SCOPED_BUFFER problems = {0};
+    db_status worst = DB_REFUSED;
+
+    for (int tried = 0; tried < url->host_count; tried++) {
+        const char *host = url->hosts[db->host].name, *problem = NULL;
+        unsigned port = url->hosts[db->host].port;
+        MYSQL *connection = must_have(mysql_init(NULL));
+        set_options(connection, &db->options);
+
+        db_status status =
+            mysql_real_connect(connection, url->socket ? "localhost" : host, url->user,
+                               db->options.password, url->database, port, url->socket,
+                               CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
+                ? prepare_session(connection, &db->options, &problem)
+                : mysql_classify(mysql_errno(connection));
+        if (status == DB_OK) {
+            db->handle = connection;
+            return;
+        }
+
+        worst = MAX(worst, status < DB_REFUSED ? DB_FAILED : status);
+        if (!url->socket)
+            buffer_printf(&problems, "%s%s:%u: ", tried ? "; " : "", host, port);
+        buffer_add_text(&problems, problem ? problem : mysql_error(connection));
+        mysql_close(connection);
+        db->host = (db->host + 1) % url->host_count;
+    }
+
+    db_fail(db, worst, "%s", buffer_text(&problems));
+}
+
+void db_library_begin(const store_url *url) {
+    if (url->mysql)
+        mysql_library_init(0, NULL, NULL);
+}
+
+void db_thread_end(const store_url *url) {
+    if (url->mysql)
+        mysql_thread_end();
+}

@@ -1,0 +1,95 @@
+#include "daemon/store/meta.h"
+
+#define REVISION "SELECT value FROM pk_meta WHERE name = 'revision'"
+
+const db_rows *meta_ask_state(store *store) {
+    const db_driver *driver = store->db.driver;
+    return db_later(&store->db,
+                    "SELECT name, value, %-s, %-s, (SELECT COUNT(*) FROM pk_rewound) FROM pk_meta",
+                    driver->now_ms, driver->read_only);
+}
+
+static int64_t value_of(const db_rows *rows, const char *name) {
+    for (size_t i = 0; i < rows->count; i++)
+        if (text_equal(db_text(rows, i, 0), name))
+            return db_number(rows, i, 1);
+    return 0;
+}
+
+void meta_take_state(store *store, const db_rows *asked, store_state *state) {
+    db *db = &store->db;
+    int64_t format = value_of(asked, "format");
+    *state = (store_state){.format = (int)MIN(format, INT32_MAX),
+                           .revision = value_of(asked, "revision"),
+                           .created = value_of(asked, "created"),
+                           .importing = value_of(asked, "importing"),
+                           .now_ms = db_number(asked, 0, 2),
+                           .rewound = db_number(asked, 0, 4)};
+
+    if (format > STORE_FORMAT)
+        db_fail(db, DB_REFUSED, "the store has format %jd, and this pkseedd reads %d: upgrade it",
+                format, STORE_FORMAT);
+    if (format <= 0)
+        db_fail(db, DB_FAILED, "pk_meta has no format row");
+    if (db_number(asked, 0, 3)) { /* which would not stop a privileged account from writing */
+        db_fail(db, DB_FAILED, "the server is read-only");
+        db->dropped = true;
+    }
+}
+
+void meta_read_state(store *store, store_state *state) {
+    const db_rows *asked = meta_ask_state(store);
+    db_send(&store->db);
+    meta_take_state(store, asked, state);
+}
+
+void meta_add_unchanged(const store *store, buffer *out, const store_state *state) {
+    db_add(
+        &store->db, out,
+        "NOT (%-s) AND NOT EXISTS (SELECT 1 FROM pk_rewound) AND NOT EXISTS (SELECT 1 FROM pk_meta"
+        " WHERE value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
+        " WHEN 'importing' THEN 0 ELSE value END)",
+        store->db.driver->read_only, state->revision, (int64_t)state->format);
+}
+
+void meta_begin_change(store *store, store_state *state) {
+    db_begin(&store->db);
+    db_later(&store->db, "UPDATE pk_meta SET value = value + 1 WHERE name = 'revision'");
+    meta_read_state(store, state);
+}
+
+void meta_begin_edit(store *store, store_state *state) {
+    db_begin(&store->db);
+    db_later(&store->db, REVISION "%-s", store->db.driver->lock_to_read);
+    meta_read_state(store, state);
+}
+
+creation_locks meta_ask_to_create(store *store, bool counted) {
+    db *db = &store->db;
+    creation_locks asked = {.revision = db_later(db, REVISION "%-s", db->driver->try_to_read)};
+    if (counted)
+        asked.created = db_later(db, "SELECT value FROM pk_meta WHERE name = 'created'%-s",
+                                 db->driver->try_to_write);
+    return asked;
+}
+
+bool meta_may_create(creation_locks asked) {
+    return asked.revision && asked.revision->count && (!asked.created || asked.created->count);
+}
+
+void meta_count_created(store *store, int64_t counters) {
+    if (counters > 0)
+        db_later(&store->db, "UPDATE pk_meta SET value = value + %jd WHERE name = 'created'",
+                 counters);
+}
+
+void meta_set_importing(store *store, int64_t stamp) {
+    db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'importing'");
+    if (stamp)
+        db_later(&store->db, "INSERT INTO pk_meta (name, value) VALUES ('importing', %jd)", stamp);
+}
+
+void meta_set_format(store *store, int format) {
+    db_later(&store->db, "UPDATE pk_meta SET value = %jd WHERE name = 'format' AND value < %jd",
+             (int64_t)format, (int64_t)format);
+}

@@ -1,0 +1,44 @@
+/* pk_meta: the store's format, its revision, and the locks that stand on that.
+ *
+ * An administrative change takes the next revision, which locks out other changes, edits and the
+ * creation of counters until it commits. Daemons follow the revisions. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+#define IMPORT_UNFINISHED \
+    "an import has not finished, so nothing is issued. If it was interrupted, run it again, or " \
+    "run 'pkseed import --abandon'"
+
+typedef struct {
+    int format; /* 0 until it has been read */
+    int64_t revision;
+    int64_t created;   /* counters made by requests */
+    int64_t importing; /* the stamp of an import that has not finished, or 0 */
+    int64_t rewound;   /* counters in pk_rewound */
+    int64_t now_ms;
+} store_state;
+
+/* Taking the state fails the job if the server is read-only, or the format is beyond us. */
+const db_rows *meta_ask_state(store *store);
+void meta_take_state(store *store, const db_rows *asked, store_state *state);
+void meta_read_state(store *store, store_state *state);
+
+/* The SQL condition that the store is still in this state, and fit to reserve from. */
+void meta_add_unchanged(const store *store, buffer *out, const store_state *state);
+
+/* Each begins a transaction: one with a revision of its own, or one that no such can overlap. */
+void meta_begin_change(store *store, store_state *state);
+void meta_begin_edit(store *store, store_state *state);
+
+/* Tries, without waiting, for the locks under which counters are made. */
+typedef struct {
+    const db_rows *revision, *created;
+} creation_locks;
+
+creation_locks meta_ask_to_create(store *store, bool counted);
+bool meta_may_create(creation_locks asked);
+void meta_count_created(store *store, int64_t counters);
+
+void meta_set_importing(store *store, int64_t stamp);
+void meta_set_format(store *store, int format);

@@ -1,0 +1,113 @@
+#include "daemon/store/plan.h"
+
+#include "daemon/store/planted.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
+    int64_t left = MAX(set->ceiling - base, 0);
+    char amount[80] = "no numbers left";
+    if (left > 0)
+        snprintf(amount, sizeof amount, "only %jd left to reserve, not %jd", left, wanted);
+
+    bool narrow = set->ceiling < set->spec.ceiling;
+    fault_set(why, PKSEED_EXHAUSTED, "'%.200s' has %s: its last is %jd%s", set->spec.row, amount,
+              set->ceiling,
+              narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'" : "");
+}
+
+static void plan_segment(reservation *reservation, const fault *barred) {
+    const row_set *set = &reservation->rows;
+    int64_t base = rows_base(set), left = set->ceiling - base;
+    fault why;
+    if (left < reservation->least)
+        explain_exhausted(set, base, reservation->least, &why);
+    if (barred || left < reservation->least) {
+        reservation_refuse(reservation, left < reservation->least ? &why : barred);
+        return;
+    }
+
+    /* Waiting requests are served out of the step; only when they outgrow it is it added. */
+    int64_t step = MIN(reservation->step, MAX(left / STEP_SHARE, 1));
+    int64_t size = reservation->need <= step ? step : reservation->need + step - 1;
+    reservation->last = MAX(base + MIN(size, left), MIN(reservation->reach, set->ceiling));
+}
+
+void plan_replay(order *order, const ledger_entry *earlier) {
+    order->replayed = true;
+    if (key_terms_match(&order->terms, earlier->terms, earlier->counter)) {
+        order->first = earlier->first;
+        ledger_shape(earlier, &order->replayed_shape);
+        return;
+    }
+
+    order->refusal = allocate(sizeof *order->refusal);
+    fault_set(order->refusal, PKSEED_CONFLICT,
+              "the key '%.130s' was first used with other arguments: %.300s", earlier->key,
+              earlier->terms);
+}
+
+static void enter(order *order, ledger_index *keys) {
+    ledger_entry *entry = &order->entry;
+    entry->first = order->first;
+    entry->last = order->first + (order->count - 1);
+    entry->prefix = order->shape.prefix;
+    entry->suffix = order->shape.suffix;
+    entry->width = order->shape.width;
+
+    if (!PLANTED(batch_forgets_its_own_keys))
+        ledger_index_add(keys, entry);
+}
+
+static void plan_orders(reservation *reservation, const fault *barred, ledger_index *keys) {
+    const row_set *set = &reservation->rows;
+    int64_t base = rows_base(set);
+
+    for (size_t i = 0; i < reservation->order_count; i++) {
+        order *order = reservation->orders[i];
+        const ledger_entry *entry = &order->entry;
+        free(order->refusal);
+        order->refusal = NULL;
+        order->replayed = false;
+
+        const ledger_entry *earlier =
+            entry->key ? ledger_index_find(keys, entry->space, entry->key) : NULL;
+        if (earlier) {
+            plan_replay(order, earlier);
+        } else if (set->ceiling - base < order->count) {
+            order->refusal = allocate(sizeof *order->refusal);
+            explain_exhausted(set, base, order->count, order->refusal);
+        } else if (barred) {
+            order->refusal = fault_copy(barred);
+        } else {
+            order->first = base + 1;
+            reservation->last = base += order->count;
+            if (entry->key)
+                enter(order, keys);
+        }
+    }
+}
+
+void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,
+                      ledger_index *keys) {
+    row_set *set = &reservation->rows;
+    fault unfit;
+    if (!barred && !rows_fit(facts, set, 0, &unfit))
+        barred = &unfit;
+
+    reservation->outcome = RESERVED;
+    reservation->below = reservation->last = set->value;
+    reservation->ceiling = set->ceiling;
+    if (reservation->orders)
+        plan_orders(reservation, barred, keys);
+    else
+        plan_segment(reservation, barred);
+
+    set->moving = reservation->last > set->value;
+    set->target = reservation->last;
+    reservation->version = set->version + set->moving;
+    reservation->one_row = set->found == (set->stored != NULL) && (set->stored || set->moving);
+    if (PLANTED(snowflakes_trust_the_clock) && set->spec.kind == KIND_LAYOUT)
+        reservation->below = 0;
+}

@@ -1,0 +1,21 @@
+/* pk_rewound: counters found below what a daemon had reserved. No daemon reserves from them. */
+#pragma once
+
+#include "daemon/store/rows.h"
+
+/* On locked rows: fails with store_rewound if the counter is flagged, or is behind this daemon's
+ * guard. In that case it also queues the flag, for the caller to commit. */
+bool rewinds_check(store *store, const row_set *set, fault *why);
+
+/* Checks every counter that this daemon remembers against the store, flagging the rewound. Stops
+ * early once `abandoned`, which may be NULL, is set. */
+void rewinds_sweep(store *store, const atomic_bool *abandoned);
+
+typedef struct {
+    const char *id;
+    int64_t reached;
+} rewound_counter;
+
+/* All of them, locked, in order of their ids. */
+size_t rewinds_lock(store *store, rewound_counter **counters);
+void rewinds_clear(store *store, const rewound_counter *counters, size_t count);

@@ -1,0 +1,129 @@
+#include "daemon/store/seeds.h"
+
+#include "daemon/store/columns.h"
+
+#include <string.h>
+
+static void add_condition(const store *store, buffer *out, definition_kind kind, const char *type,
+                          unsigned which) {
+    SCOPED_BUFFER start = {0};
+    buffer_printf(&start, "%s%s", type, counter_separator(kind));
+
+    db_add(&store->db, out, which & SEEDS_OWN ? "(type = %s" : "(0 = 1", type);
+    if (which & SEEDS_PARTS) {
+        buffer_add_text(out, " OR ");
+        db_add_like(&store->db, out, "type", "", start.data, "%");
+    }
+    buffer_add_text(out, ")");
+}
+
+size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
+                     int64_t most, seed_row **rows) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, kind, type, which);
+    const db_rows *found = db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
+                                    rows_table(kind), condition.data, most ? most : INT64_MAX);
+
+    *rows = store_allocate(store, MAX(found->count, 1) * sizeof **rows);
+    for (size_t i = 0; i < found->count; i++)
+        (*rows)[i] = (seed_row){db_text(found, i, 0), db_number(found, i, 1)};
+    return found->count;
+}
+
+void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, kind, type, which);
+    db_later(&store->db,
+             "UPDATE pk_seed SET version = COALESCE(version, 0) + 1"
+             " WHERE %-s AND COALESCE(version, 0) < %jd",
+             condition.data, store->facts.version_max);
+}
+
+json_t *seeds_list(store *store, const list_arguments *page) {
+    static const column columns[] = {{"type", COLUMN_TEXT, .searched = true},
+                                     {"value", COLUMN_NUMBER, .sql = NULL},
+                                     {"version", COLUMN_NUMBER, .sql = NULL},
+                                     {0}};
+    const char *sort = page->sort ? page->sort : "type";
+    SCOPED_BUFFER after = {0};
+    SCOPED_BUFFER order = {0};
+    if (page->after)
+        db_add(&store->db, &after, "type %-s %s", page->reverse ? "<" : ">", page->after);
+    buffer_printf(&order, "%s%s%s", sort, page->reverse ? " DESC" : "",
+                  text_equal(sort, "type") ? "" : ", type");
+
+    return columns_page(store, columns, "pk_seed", after.data, order.data, page);
+}
+
+/* The utf8mb4 collation that equates the same names, as nearly as there is one. */
+static void add_wide_collation(buffer *out, const table_facts *facts) {
+    if (text_starts(facts->collation, "utf8") && strstr(facts->collation, "_ci"))
+        buffer_printf(out, "utf8mb4%s", strchr(facts->collation, '_'));
+    else if (text_starts(facts->collation, "utf8mb4"))
+        buffer_add_text(out, facts->collation);
+    else
+        buffer_add_text(out, facts->ignores_case ? "utf8mb4_general_ci" : "utf8mb4_bin");
+}
+
+void seeds_add_widening(const table_facts *facts, buffer *out) {
+    buffer_add_text(out,
+                    "ALTER TABLE pk_seed MODIFY value BIGINT NULL, MODIFY version BIGINT NULL");
+    if (facts->name_length >= NAME_CHARACTERS && text_starts(facts->collation, "utf8mb4"))
+        return;
+
+    buffer_printf(out, ", MODIFY type VARCHAR(%d) CHARACTER SET utf8mb4 COLLATE ", NAME_CHARACTERS);
+    add_wide_collation(out, facts);
+    buffer_add_text(out, " NOT NULL");
+}
+
+bool seeds_widen(store *store, const char *statement) {
+    db_change(&store->db, "%-s", statement);
+    if (store->db.status != DB_REFUSED)
+        return true;
+
+    db_reset(&store->db);
+    return false;
+}
+
+static bool quote_table(const char *name, buffer *out) {
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$-";
+    for (int part = 0; part < 2; part++) {
+        size_t length = strspn(name, allowed);
+        buffer_printf(out, "%s`%.*s`", part ? "." : "", (int)length, name);
+        name += length;
+        if (length == 0 || *name++ != '.')
+            return length > 0 && name[-1] == '\0';
+    }
+    return false;
+}
+
+bool seeds_read_foreign(store *store, const char *table, const char *name_column, seed_row **rows,
+                        size_t *count, fault *why) {
+    db *db = &store->db;
+    SCOPED_BUFFER quoted = {0};
+    if (!quote_table(table, &quoted))
+        return fail(why, PKSEED_BAD_REQUEST, "'table' is TABLE or DATABASE.TABLE");
+
+    const db_rows *found =
+        db_query(db, "SELECT %-s, max_id FROM %-s ORDER BY 1", name_column, quoted.data);
+    if (db->status == DB_MISSING || db->status == DB_REFUSED) {
+        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s", table, db->error);
+        db_reset(db);
+        return false;
+    }
+
+    *count = found->count;
+    *rows = store_allocate(store, found->count * sizeof **rows);
+    for (size_t i = 0; i < found->count; i++) {
+        const char *name = db_text(found, i, 0), *value = db_text(found, i, 1);
+        (*rows)[i].name = name;
+        if (!value || !db_whole(found, i, 1, &(*rows)[i].value))
+            return fail(
+                why, PKSEED_BAD_REQUEST,
+                "the row '%.200s' cannot be taken over: its max_id is '%.40s', which is not "
+                "a whole number. If a spreadsheet has rewritten it, copy the table again",
+                name ? name : "NULL", value ? value : "NULL");
+    }
+    return true;
+}

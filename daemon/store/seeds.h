@@ -1,0 +1,33 @@
+/* pk_seed as a whole, and all the rows of one type. */
+#pragma once
+
+#include "daemon/store/rows.h"
+
+#include "common/protocol/arguments.h"
+
+typedef struct {
+    const char *name;
+    int64_t value;
+} seed_row;
+
+/* Which of a type's rows: the one with its name, those that go on after the kind's separator. */
+enum { SEEDS_OWN = 1, SEEDS_PARTS = 2 };
+
+/* At most `most` of them, or all if that is 0. */
+size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
+                     int64_t most, seed_row **rows);
+
+/* Locks the rows and steps their versions. A reservation that comes after must then see the new
+ * definition, and nothing that was cached before can be handed back. */
+void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which);
+
+/* `page->sort` is NULL or a column's name. */
+json_t *seeds_list(store *store, const list_arguments *page);
+
+/* The statement that widens an adopted table. Running it is false if the account may not. */
+void seeds_add_widening(const table_facts *facts, buffer *out);
+bool seeds_widen(store *store, const char *statement);
+
+/* Another service's counters: each one's name and its `max_id`. `table` is [DATABASE.]TABLE. */
+bool seeds_read_foreign(store *store, const char *table, const char *name_column, seed_row **rows,
+                        size_t *count, fault *why);

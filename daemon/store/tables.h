@@ -1,0 +1,29 @@
+/* The tables that an export holds, and moving their rows in and out as JSON, a page at a time. */
+#pragma once
+
+#include "daemon/store/columns.h"
+
+typedef struct table {
+    const char *name;
+    size_t keys; /* the first columns are the primary key */
+    const column *columns;
+} table;
+
+/* In the order in which they must be imported. Ends with a NULL name. */
+extern const table tables[];
+
+const table *tables_find(const char *name, int format);
+
+/* Adds nothing for a table that the format does not have. */
+void tables_add_columns(buffer *out, const table *table, int format);
+
+/* {rows, after}: those past the key `after`, which may be NULL, and the key to go on from. */
+json_t *tables_export(store *store, const table *table, int format, const json_t *after);
+
+/* Whether the row has the table's columns, as of any format up to this. */
+bool tables_is_row(const table *table, int format, const json_t *row);
+
+/* Returns the rows that the table lacks. A row that is there with other contents is a conflict. */
+json_t *tables_missing(store *store, const table *table, int format, const json_t *rows,
+                       fault *why);
+void tables_insert(store *store, const table *table, int format, const json_t *rows); /* queued */

@@ -1,0 +1,169 @@
+/* The allocator by itself: the test takes its batches, and plays the store. */
+#include "tests/unit/unit.h"
+
+#include "daemon/counters/allocator.h"
+
+#include <stdio.h>
+
+static struct {
+    runtime runtime;
+    waiting_room room;
+    catalog catalog;
+    allocator *allocator;
+    batch *out[8];
+    int out_count, answered, refused, resumed;
+} rig;
+
+static void submit(void *context, job *job) {
+    (void)context;
+    rig.out[rig.out_count++] = (batch *)job;
+}
+
+static void ignore_event(void *context, const event *event) {
+    (void)context, (void)event;
+}
+
+static int64_t stopwatch(void) {
+    return rig.runtime.now_us;
+}
+
+static bool prepare(void *context, const counter *counter, reservation *reservation) {
+    (void)context, (void)counter, (void)reservation;
+    return true;
+}
+
+static void learn(void *context, const feed *feed, bool met_rewind) {
+    (void)context, (void)feed, (void)met_rewind;
+}
+
+static void deliver(request *request, const result *result) {
+    (void)request;
+    ++*(result->status ? &rig.refused : &rig.answered);
+}
+
+static void release(request *request) {
+    free(request);
+}
+
+static void resume(request *request) {
+    rig.resumed++;
+    request_reply(request, json_object());
+}
+
+static int set_up(void **state) {
+    (void)state;
+    rig = (__typeof__(rig)){
+        .runtime = {{NULL, submit, ignore_event, stopwatch}, .now_ms = 1000, .now_us = 1000000}};
+    rig.room = (waiting_room){&rig.runtime, 3000, .max_waiting = 100000};
+    rig.allocator =
+        allocator_new(&(allocator_options){1000, {true, 1000}, 2, 1},
+                      &(allocator_hooks){NULL, prepare, learn}, &rig.catalog, &rig.room);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    requests_expire(&rig.room, INT64_MAX, NULL);
+    allocator_free(rig.allocator);
+    buffer_free(&rig.room.runs);
+    return 0;
+}
+
+static counter *ask(int tenant, bool exact) {
+    static const channel via = {deliver, release, NULL};
+    char type[16];
+    fault why;
+    snprintf(type, sizeof type, "t%d", tenant);
+    counter *asked =
+        allocator_counter(rig.allocator, &(counter_name){KIND_SERIAL, .type = type}, &why);
+
+    request *made = allocate(sizeof *made);
+    request_init(made, &via, &rig.room);
+    made->args.op = OP_SERIAL;
+    made->resume = resume;
+    made->order = exact ? order_new(1, &(shape){.width = 1}, NULL, NULL, NULL) : NULL;
+    assert_true((exact ? allocator_order : allocator_wait)(rig.allocator, asked, made, &why));
+    return asked;
+}
+
+/* Ends the latest batch, with `first` for its first counter and success for the others. */
+static void finish(reserve_outcome first) {
+    batch *done = rig.out[--rig.out_count];
+    for (reservation *item = done->items; item < done->items + done->count; item++) {
+        item->outcome = item == done->items ? first : RESERVED;
+        item->exists = item->one_row = true;
+        item->below = item->guess;
+        item->last = item->below + (item->orders ? (int64_t)item->order_count : 200);
+        item->ceiling = INT64_MAX;
+    }
+    runtime_job_done(&rig.runtime, &done->job);
+}
+
+TEST(all_that_waits_shares_a_batch_and_is_then_guessed) {
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 300; i++)
+            ask(i % 100, true);
+        allocator_advance(rig.allocator);
+        assert_true(rig.out_count == 1 && rig.out[0]->count == 100 &&
+                    rig.out[0]->items[7].order_count == 3);
+        assert_int_equal(rig.out[0]->guessing, round);
+
+        finish(RESERVED);
+        assert_int_equal(rig.answered, 300 * (round + 1));
+    }
+}
+
+TEST(a_busy_counter_goes_to_the_back_of_the_line) {
+    for (int i = 0; i < 5000; i++)
+        ask(i % 2, true);
+    ask(2, true);
+
+    allocator_advance(rig.allocator);
+    assert_int_equal(rig.out[0]->count, 2);
+    finish(RESERVED);
+    allocator_advance(rig.allocator);
+    assert_true(text_equal(rig.out[0]->items[0].type, "t2") ||
+                text_equal(rig.out[1]->items[0].type, "t2"));
+    while (rig.out_count > 0)
+        finish(RESERVED);
+}
+
+TEST(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered) {
+    for (int i = 0; i < 10; i++)
+        ask(i, true);
+    allocator_advance(rig.allocator);
+    finish(RESERVE_BLOCKED);
+    assert_int_equal(rig.answered, 9);
+
+    allocator_advance(rig.allocator);
+    assert_true(rig.out_count == 1 && rig.out[0]->count == 1 && rig.out[0]->job.lane == LANE_WAIT);
+    finish(RESERVED);
+    assert_true(rig.answered == 10 && rig.refused == 0);
+}
+
+TEST(a_failed_or_unwanted_range_is_never_used) {
+    counter *failed = ask(0, false), *dropped = ask(1, false), *served = ask(2, false);
+    allocator_advance(rig.allocator);
+    allocator_drop_below(rig.allocator, "pk_seed/t1", 500);
+    finish(RESERVE_FAILED);
+
+    assert_true(counter_remaining(failed) == 0 && counter_remaining(dropped) == 0);
+    assert_true(counter_remaining(served) == 200 && rig.resumed == 2);
+    assert_int_equal(allocator_advance(rig.allocator), rig.runtime.now_ms + 100);
+    assert_int_equal(rig.out_count, 0);
+}
+
+TEST(a_request_that_expires_in_a_batch_is_answered_once) {
+    ask(0, true);
+    allocator_advance(rig.allocator);
+    requests_expire(&rig.room, rig.runtime.now_ms + 3000, NULL);
+    finish(RESERVED);
+    assert_true(rig.refused == 1 && rig.answered == 0 && rig.room.waiting == 0);
+}
+
+#define RIGGED(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+RUN(RIGGED(all_that_waits_shares_a_batch_and_is_then_guessed),
+    RIGGED(a_busy_counter_goes_to_the_back_of_the_line),
+    RIGGED(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered),
+    RIGGED(a_failed_or_unwanted_range_is_never_used),
+    RIGGED(a_request_that_expires_in_a_batch_is_answered_once))
