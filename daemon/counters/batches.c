@@ -2,6 +2,7 @@
 #include "daemon/counters/allocator_state.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 enum {
@@ -10,6 +11,7 @@ enum {
     FAILED_REST_MS = 100,
     BLOCKED_REST_MS = 50, /* at most; it doubles from nothing */
     REFUSED_REST_MS = 5000,
+    REGROUP_MS = 1, /* turns at a contended row are dear, so let those just answered ask again */
     CONTENDED_MS = 100,
     SHARED_MS = 60000,
     WRONG_GUESS_MS = 100,
@@ -78,7 +80,8 @@ static bool add_counter(errand *errand, counter *counter) {
                                    .doubtful = !counter->exists || counter->blocked > 0},
                           .type = counter->type,
                           .exists = counter->exists,
-                          .guess = counter->reserved};
+                          .guess = counter->reserved,
+                          .shared = allocator->runtime->now_ms < counter->shared_until_ms};
     bool wanted = allocator->hooks.prepare(allocator->hooks.context, counter, item);
     if (wanted && counter->exact)
         gather_orders(out, item);
@@ -199,6 +202,8 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
         schedule_rest(allocator, counter, FAILED_REST_MS);
     else if (outcome == RESERVE_BLOCKED && counter->waiters.first)
         schedule_rest(allocator, counter, MIN((1 << counter->blocked) / 4, BLOCKED_REST_MS));
+    else if (outcome == RESERVED && errand->batch.job.lane == LANE_WAIT && item->order_count > 1)
+        schedule_rest(allocator, counter, REGROUP_MS);
     else if (counter->waiters.first)
         schedule_counter(allocator, counter);
     else if (answered && !counter->exists && counter->kind != KIND_LAYOUT)

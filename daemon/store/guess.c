@@ -5,6 +5,8 @@
  * Without keys, a plan is right for any value that leaves room, since only the distance is written.
  * The numbers are then shifted to the value that was locked. So daemons can share a row, and none
  * holds its lock across the network. */
+#include <sys/param.h>
+
 #include "daemon/store/plan.h"
 #include "daemon/store/planted.h"
 
@@ -18,9 +20,13 @@ static void assume(reservation *item) {
         set->remembered = MAX(set->remembered, set->twins[i].mark.value);
 }
 
-/* Adds the values for which the item's plan is right. False if there is anything unusual about it.
- */
-static bool add_bounds(const db *db, buffer *out, const reservation *item) {
+/* The batch's rows, and the values for which their plans are right, as SQL. */
+typedef struct {
+    buffer names, twins, bounds;
+} guesses;
+
+/* False if there is anything unusual about the item. */
+static bool add_guess(const db *db, guesses *out, const reservation *item, bool exactly) {
     const row_set *set = &item->rows;
     int64_t low = MAX(set->remembered, set->spec.floor - 1);
     int64_t high = set->ceiling - (item->last - item->guess);
@@ -30,45 +36,85 @@ static bool add_bounds(const db *db, buffer *out, const reservation *item) {
     for (size_t i = 0; i < item->order_count; i++) {
         if (item->orders[i]->refusal)
             return false;
-        if (item->orders[i]->entry.key && !PLANTED(keyed_guess_is_not_checked))
-            low = high = item->guess;
+        exactly |= item->orders[i]->entry.key && !PLANTED(keyed_guess_is_not_checked);
     }
+    if (PLANTED(guess_ignores_the_guard))
+        low = 0;
 
-    db_add(db, out, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row,
-           PLANTED(guess_ignores_the_guard) ? 0 : low, high);
+    db_add_item(db, &out->names, set->spec.row);
+    for (int i = 1; i < set->twin_count; i++)
+        db_add_item(db, &out->twins, set->twins[i].row);
+    db_add(db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row,
+           exactly ? item->guess : low, exactly ? item->guess : high);
     return true;
 }
 
-/* Queues the lock and the check. NULL if the batch is not one to guess at. */
-static const db_rows *lock_and_check(const batch *batch, store *store) {
+/* Finding a row by its name is most of the server's work. If no other daemon has been at these
+ * rows, and they all move alike, the write can be the check too, so that each is found only once.
+ */
+static bool can_write_unread(const batch *batch, const store *store) {
+    const reservation *first = batch->items;
+    for (const reservation *item = first; item < first + batch->count; item++)
+        if (item->shared || item->last - item->guess != first->last - first->guess)
+            return false;
+    return store->facts.at_once && batch->count > 1;
+}
+
+static void require_all_found(const batch *batch, store *store, const char *count,
+                              const guesses *guessed) {
+    SCOPED_BUFFER check = {0};
+    db_add(&store->db, &check, "%-s = %jd AND ", count, (int64_t)batch->count);
+    meta_add_unchanged(store, &check, &batch->known);
+    if (guessed->twins.length)
+        db_add(&store->db, &check, " AND NOT EXISTS (SELECT 1 FROM pk_seed%-s WHERE type IN (%-s))",
+               store->facts.by_name, guessed->twins.data);
+    db_require(&store->db, check.data);
+}
+
+/* Queues all that comes before the commit. Returns the rows as they were locked, if they are read.
+ */
+static const db_rows *queue_writes(const batch *batch, store *store, const batch_part *part,
+                                   const guesses *guessed, bool unread) {
     db *db = &store->db;
-    SCOPED_BUFFER names = {0};
-    SCOPED_BUFFER twins = {0};
-    SCOPED_BUFFER bounds = {0};
-    for (const reservation *item = batch->items; item < batch->items + batch->count; item++) {
-        db_add_item(db, &names, item->rows.spec.row);
-        for (int i = 1; i < item->rows.twin_count; i++)
-            db_add_item(db, &twins, item->rows.twins[i].row);
-        if (!add_bounds(db, &bounds, item))
-            return NULL;
+    SCOPED_BUFFER as_guessed = {0};
+    db_add(db, &as_guessed, "type IN (%-s) AND version < %jd AND CASE type%-s END",
+           guessed->names.data, store->facts.version_max, guessed->bounds.data);
+
+    const db_rows *locked = NULL;
+    db_begin(db);
+    if (unread) {
+        rows_step_unread(store, as_guessed.data, batch->items->last - batch->items->guess);
+        require_all_found(batch, store, "ROW_COUNT()", guessed);
+    } else {
+        locked = db_later(db, "SELECT type, value, version FROM pk_seed%-s WHERE %-s%-s",
+                          store->facts.by_name, as_guessed.data,
+                          batch->job.lane == LANE_WAIT ? db->driver->lock_to_write
+                                                       : db->driver->try_to_write);
+        require_all_found(batch, store, "FOUND_ROWS()", guessed);
+        rows_write(store, part->sets, part->count);
     }
 
-    db_begin(db);
-    const db_rows *locked = db_later(
-        db,
-        "SELECT type, value, version FROM pk_seed%-s WHERE type IN (%-s)"
-        " AND version < %jd AND CASE type%-s END%-s",
-        store->facts.by_name, buffer_text(&names), store->facts.version_max, buffer_text(&bounds),
-        batch->job.lane == LANE_WAIT ? db->driver->lock_to_write : db->driver->try_to_write);
-
-    SCOPED_BUFFER check = {0};
-    db_add(db, &check, "FOUND_ROWS() = %jd AND ", (int64_t)batch->count);
-    meta_add_unchanged(store, &check, &batch->known);
-    if (twins.length)
-        db_add(db, &check, " AND NOT EXISTS (SELECT 1 FROM pk_seed%-s WHERE type IN (%-s))",
-               store->facts.by_name, twins.data);
-    db_require(db, check.data);
+    if (!PLANTED(keys_are_not_recorded))
+        ledger_record(store, batch->known.format, part->entries, part->entry_count);
     return locked;
+}
+
+/* False if the batch is not one to guess at. */
+static bool send_guesses(const batch *batch, store *store, const batch_part *part,
+                         const db_rows **locked) {
+    guesses guessed = {0};
+    bool unread = can_write_unread(batch, store), usual = true;
+    for (size_t i = 0; usual && i < batch->count; i++)
+        usual = add_guess(&store->db, &guessed, &batch->items[i], unread);
+    if (usual) {
+        *locked = queue_writes(batch, store, part, &guessed, unread);
+        db_commit(&store->db);
+    }
+
+    buffer_free(&guessed.names);
+    buffer_free(&guessed.twins);
+    buffer_free(&guessed.bounds);
+    return usual;
 }
 
 static void shift(reservation *item, int64_t value, int64_t version) {
@@ -110,19 +156,15 @@ bool batch_guess(batch *batch, store *store) {
     ledger_index_free(&keys);
     batch_keep_new_entries(&part);
 
-    const db_rows *locked = rows.tangled ? NULL : lock_and_check(batch, store);
-    if (locked) {
-        if (!PLANTED(keys_are_not_recorded))
-            ledger_record(store, batch->known.format, part.entries, part.entry_count);
-        rows_write(store, part.sets, part.count);
-        if (db_commit(db))
-            take_locked(batch, store, &rows, locked);
-    }
+    const db_rows *locked = NULL;
+    bool committed = !rows.tangled && send_guesses(batch, store, &part, &locked) && db_ok(db);
+    if (committed && locked)
+        take_locked(batch, store, &rows, locked);
     rows_release(&rows);
 
     /* Any failure but a lost connection came before the commit, and is for the other way to name.
      */
-    if (db->status == DB_FAILED || db->dropped || (locked && !db->in_transaction)) {
+    if (db->status == DB_FAILED || db->dropped || committed) {
         batch_remember(store, &part);
         return true;
     }

@@ -44,6 +44,7 @@ typedef struct {
     const char *type;
     bool exists;       /* as far as is known; the job corrects it */
     int64_t guess;     /* its value, in a batch that is `guessing` */
+    bool shared;       /* another daemon has used it lately */
     rule *parent_rule; /* if its parent must exist; owned */
 
     /* Either a segment... */

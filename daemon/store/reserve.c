@@ -228,13 +228,14 @@ static void write_part(const batch *batch, store *store, const batch_part *part,
     db_commit(&store->db);
 }
 
-/* A failure that may be one counter's own: a name that does not fit, or a lost race. The transaction
- * has certainly not been committed. */
+/* A failure that may be one counter's own: a name that does not fit, or a lost race. The
+ * transaction has certainly not been committed. */
 static bool is_local_failure(const db *db) {
     return db->status == DB_UNFIT || db->status == DB_RACE;
 }
 
-/* On the next try each is looked at before it is touched, so only the one that is held stays behind. */
+/* On the next try each is looked at before it is touched, so only the one that is held stays
+ * behind. */
 static void block_all(store *store, const batch_part *part) {
     for (size_t i = 0; i < part->count; i++)
         part->items[i].outcome = RESERVE_BLOCKED;

@@ -1,5 +1,5 @@
 /* Reading and moving counters in pk_seed and pk_mark, many at a time. Every write of a counter's
- * value goes through rows_write; seeds.c also steps versions, when a definition changes.
+ * value is in rows_write.c; seeds.c also steps versions, when a definition changes.
  *
  * A counter is usually one row. A grade-code counter may have twins that print the same codes: the
  * rule spelled with a last '|', or before it gained levels. They are read and moved together. */
@@ -89,6 +89,10 @@ void rows_read(store *store, row_set **sets, size_t count, row_locking locking);
 /* Queues the writes that take each `moving` set, whose rows are locked, to its `target`. The first
  * statement makes the missing rows. */
 void rows_write(store *store, row_set **sets, size_t count);
+
+/* Queues one step of `distance` for the rows of pk_seed that meet the SQL condition. It fails
+ * rather than wait for a lock, and so needs `facts.at_once`. */
+void rows_step_unread(store *store, const char *condition, int64_t distance);
 
 /* After the commit, and before anything is issued: notes the moved ones in the guard. */
 void rows_remember(store *store, row_set **sets, size_t count);

@@ -2,6 +2,7 @@
 #include "daemon/store/rows.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault *why) {
     const char *row = set->spec.row, *advice = facts->narrow ? ": run 'pkseed widen'" : "";
@@ -78,6 +79,12 @@ void rows_write(store *store, row_set **sets, size_t count) {
     if (moves.length)
         write_moves(store, sets[0]->spec.kind, (move *)(void *)moves.data,
                     moves.length / sizeof(move));
+}
+
+void rows_step_unread(store *store, const char *condition, int64_t distance) {
+    db_later(&store->db,
+             "%-sUPDATE pk_seed%-s SET value = value + %jd, version = version + 1 WHERE %-s",
+             store->facts.at_once, store->facts.by_name, distance, condition);
 }
 
 void rows_remember(store *store, row_set **sets, size_t count) {

@@ -1,6 +1,7 @@
 """A loopback relay in front of a database, to delay, freeze or cut its connections."""
 import collections
 import contextlib
+import re
 import socket
 import threading
 import time
@@ -52,7 +53,7 @@ class Proxy:
                 if asking:
                     self.sent.append(data)
                 patterns = self.cut_after
-                if asking and patterns and any(each.lstrip().startswith(patterns) for each in data[5:].split(b";")):
+                if asking and patterns and any(each.lstrip().startswith(patterns) for each in re.split(b";| FOR ", data[5:])):
                     self.cut_after = None
                     doomed.set()
                 if asking and self.delay:

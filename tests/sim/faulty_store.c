@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const store_url in_memory = {.path = ":memory:"};
 static const table_facts facts = {.exists = true,
                                   .unique = true,
                                   .ignores_case = true,
+                                  .at_once = "",
                                   .name_length = NAME_CHARACTERS,
                                   .value_max = INT64_MAX,
                                   .version_max = INT64_MAX};
@@ -63,7 +65,13 @@ static void faulty_run(db *sql, const char *text, size_t length) {
     /* pk_meta's rows have no `type`, and nobody else holds them. */
     const char *held = strstr(text, " AND type <> '");
     bool on_meta = text_starts(text, "SELECT value FROM pk_meta") && held && held < text + length;
-    db_sqlite.run(sql, text, on_meta ? (size_t)(held - text) : length);
+    SCOPED_BUFFER statement = {0};
+    buffer_add(&statement, text, on_meta ? (size_t)(held - text) : length);
+    char *counted = strstr(statement.data, "ROW_COUNT()");
+    if (counted)
+        memcpy(counted, "changes()  ",
+               strlen("ROW_COUNT()")); // NOLINT(bugprone-not-null-terminated-result)
+    db_sqlite.run(sql, statement.data, statement.length);
     is_open = text_starts(text, "BEGIN") || (is_open && !commits && !text_starts(text, "ROLLBACK"));
 
     if (commits)

@@ -27,8 +27,9 @@ typedef struct {
     int name_length;
     int64_t value_max, version_max;
     char collation[64], server[64];
-    char by_name[160];  /* the hint that has a statement use the key on `type` */
-    char weakness[200]; /* why commits can be lost, and the fix; empty if they cannot */
+    char by_name[160];   /* the hint that has a statement use the key on `type` */
+    const char *at_once; /* has a change fail rather than wait for a lock; NULL if nothing can */
+    char weakness[200];  /* why commits can be lost, and the fix; empty if they cannot */
 } table_facts;
 
 typedef struct db db;

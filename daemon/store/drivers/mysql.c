@@ -4,6 +4,7 @@
 #include <mysqld_error.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 static void report(db *db, MYSQL *connection) {
     unsigned error = mysql_errno(connection);
@@ -118,6 +119,9 @@ static void mysql_describe(db *db, table_facts *facts) {
 
     text_copy(facts->weakness, sizeof facts->weakness, weakness);
     snprintf(facts->server, sizeof facts->server, "MySQL %.50s", db_text(table, 0, 3));
+    if (strstr(facts->server, "MariaDB"))
+        facts->at_once = "SET STATEMENT innodb_lock_wait_timeout = 0 FOR ";
+
     describe_columns(db, facts);
     describe_key(db, facts);
 }

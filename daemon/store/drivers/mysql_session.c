@@ -3,6 +3,7 @@
 #include <errmsg.h>
 #include <mysql.h>
 #include <mysqld_error.h>
+#include <sys/param.h>
 
 enum { CONNECT_SECONDS = 2 };
 
@@ -29,9 +30,9 @@ static const char *const session_setup[] = {
     /* A statement must see, sort and change all of its rows, however long that takes. */
     " sql_select_limit = 18446744073709551615, max_join_size = 18446744073709551615,"
     " sql_big_selects = 1, sql_safe_updates = 0, sql_auto_is_null = 0, max_sort_length = 4096,"
-    " time_zone = '+00:00', timestamp = DEFAULT, lock_wait_timeout = 3, innodb_lock_wait_timeout = "
-    "1,"
-    /* Not 0 for that: MariaDB then aborts the transaction of a SKIP LOCKED that skips. */
+    " time_zone = '+00:00', timestamp = DEFAULT, lock_wait_timeout = 3,"
+    /* With 0, MariaDB would abort the transaction of a SKIP LOCKED that skips. */
+    " innodb_lock_wait_timeout = 1,"
     /* A list of names is a lookup of each, and needs no estimate. */
     " eq_range_index_dive_limit = 2,"
     /* This frees the locks of a daemon that is paused inside a transaction. */
