@@ -28,7 +28,7 @@ PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(MYSQL_CFLAGS) \
 OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthread
 
 objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
-LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c) common/model/shape.c)
+LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c))
 COMMON := $(call objects,common/*/*.c)
 ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
 	daemon/$(layer)/*.c daemon/$(layer)/*/*.c))

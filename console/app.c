@@ -5,7 +5,10 @@
 #include "console/frame.h"
 #include "console/terminal.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { MIN_COLUMNS = 80, MIN_LINES = 24, NOTICE_MS = 15000, TEXT_WIDTH = 72, FRAME_MS = 500 };
 
@@ -108,6 +111,10 @@ static void collect_action(void) {
     else
         app_notify(STYLE_GOOD, "%s: done.", op);
 
+    const json_t *warnings = problem->status ? NULL : json_object_get(app.action.reply, "warnings");
+    if (warnings)
+        app_show_text("Done, with a warning", json_string_value(json_array_get(warnings, 0)));
+
     if (app.sender) {
         app.sender->waiting = false;
         fault_set(&app.sender->refusal, problem->status, "%s", app.notice);
@@ -121,7 +128,7 @@ static void collect_action(void) {
     sources_hurry();
 }
 
-void app_run_command(json_t *words) {
+static void run_command(json_t *TAKEN words) {
     char *argv[16] = {"pkseed"};
     invocation call;
     fault why;
@@ -144,6 +151,25 @@ void app_run_command(json_t *words) {
     for (int typed = 0; typed != '\n' && typed != EOF;)
         typed = getchar();
     sources_hurry();
+}
+
+void app_run_on_file(const char *command, const json_t *fields) {
+    json_t *words = json_pack("[s]", command);
+    const char *name;
+    const json_t *value;
+    json_object_foreach ((json_t *)fields, name, value) {
+        if (!text_equal(name, "op") && !text_equal(name, "type") && !text_equal(name, "file"))
+            json_array_append_new(words,
+                                  json_sprintf("--%s=%s", name,
+                                               json_is_string(value) ? json_string_value(value)
+                                               : json_is_true(value) ? "yes"
+                                                                     : "no"));
+    }
+
+    json_auto_t *operands =
+        json_pack("[ssO*]", "--", get_text(fields, "type", ""), json_object_get(fields, "file"));
+    json_array_extend(words, operands);
+    run_command(words);
 }
 
 static void on_table_key(int key) {

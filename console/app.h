@@ -37,5 +37,6 @@ void app_show_reply(const json_t *request, const json_t *reply);
 /* Shows the selected row whole, as a key's action. */
 void app_show_details(int key);
 
-/* Gives the terminal to a one-shot command, which takes its words, and then takes it back. */
-void app_run_command(json_t *words);
+/* Gives the terminal to a one-shot command, and then takes it back. The form's `type` and `file`
+ * are its operands, and the other fields its flags. */
+void app_run_on_file(const char *command, const json_t *fields);

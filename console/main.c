@@ -33,7 +33,7 @@ static bool connect_client(invocation *call, fault *why) {
     call->client = pkseed_open(get_text(call->options, "endpoint", NULL));
     if (!call->client)
         return fail(why, PKSEED_BAD_REQUEST, "%s", pkseed_message());
-    bool slow = call->op && call->op->traits & TRAIT_SLOW;
+    bool slow = call->op ? call->op->traits & TRAIT_SLOW : call->special && call->special->slow;
     pkseed_set_deadline(call->client,
                         (int)get_number(call->options, "timeout", slow ? SLOW_DEADLINE_MS : 10000),
                         (int)get_number(call->options, "timeout", CONNECT_MS));

@@ -25,6 +25,7 @@ const setting setting_table[] = {
     {LISTENER_TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
     {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME: the clients that may connect"},
     {LISTENER_TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
+    {LISTENER_TEXT(tokens_file, "FILE", NULL), "Lines of TOKEN RIGHTS NAME: a token for each application"},
     {SWITCH("http_open", listeners.http_open, "no"), "Serve HTTP off loopback without a token"},
     {NUMBER("http_connections", listeners.http_connections, "1000", 1, 100000), "HTTP connections at once"},
     {NUMBER("http_idle_seconds", listeners.http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},

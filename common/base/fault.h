@@ -19,6 +19,8 @@ typedef struct {
     char message[MESSAGE_SIZE];
 } fault;
 
+#define KEY_IS_VOID "this key's number, %.130s, has been voided: a new document needs a new key"
+
 /* Returns false, so that a check can end with `return fail(...)`. */
 #define fail(...) (fault_set(__VA_ARGS__), false)
 void fault_set(fault *why, pkseed_status status, const char *format, ...) PRINTF_LIKE(3);

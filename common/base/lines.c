@@ -45,3 +45,17 @@ char *lines_read_secret(const char *path, fault *why) {
         fault_set(why, PKSEED_BAD_REQUEST, "%.300s is empty", path);
     return NULL;
 }
+
+bool lines_visit(const char *path, bool (*take)(void *context, char *line, fault *why),
+                 void *context, fault *why) {
+    json_auto_t *lines = lines_read(path, why);
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        SCOPED_BUFFER line = {0};
+        fault problem;
+        buffer_add_text(&line, json_string_value(json_array_get(lines, i)));
+        if (!take(context, line.data, &problem))
+            return fail(why, PKSEED_BAD_REQUEST, "%.300s, line %zu: %.200s", path, i + 1,
+                        problem.message);
+    }
+    return lines != NULL;
+}

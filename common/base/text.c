@@ -84,6 +84,12 @@ int64_t largest_of_width(int digits) {
     return largest;
 }
 
+char *text_put_digits(char *out, int number, int length) {
+    for (int i = length - 1; i >= 0; i--, number /= 10)
+        out[i] = (char)('0' + number % 10);
+    return out + length;
+}
+
 bool text_date(const char *text, date *day) {
     int64_t year, month, number;
     if (strlen(text) != 10 || text[4] != '-' || text[7] != '-' || !text_digits(text, 4, &year) ||

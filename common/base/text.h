@@ -40,6 +40,9 @@ bool text_number(const char *text, int64_t *number);
 bool text_integer(const char *text, int64_t *number);
 int64_t largest_of_width(int digits);
 
+/* Writes the number's last `length` digits, and returns their end. */
+char *text_put_digits(char *out, int number, int length);
+
 /* YYYY-MM-DD, a real day from 1970 on. */
 bool text_date(const char *text, date *day);
 

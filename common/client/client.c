@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <unistr.h>
 #include <zmq.h>
@@ -412,7 +413,8 @@ static pkseed_status issue(pkseed_client *client, const char *const *pairs, char
     if (!first)
         return REFUSE(PKSEED_NO_REPLY, "the reply holds no value");
     text_copy(value, PKSEED_VALUE_SIZE, first);
-    return PKSEED_OK;
+    return json_object_get(reply, "state") ? REFUSE(PKSEED_CONFLICT, KEY_IS_VOID, first)
+                                           : PKSEED_OK;
 }
 
 pkseed_status pkseed_id(pkseed_client *client, const char *layout, char value[PKSEED_VALUE_SIZE]) {

@@ -1,12 +1,12 @@
 /* Lease mode: numbers come from a range in memory while a thread fetches the next one. */
 #include "common/base/text.h"
 #include "common/client/client.h"
-#include "common/model/shape.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -20,7 +20,10 @@ typedef struct {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    shape form;           /* of the range in use */
+    struct {
+        char prefix[PKSEED_VALUE_SIZE], suffix[PKSEED_VALUE_SIZE];
+        int width;
+    } form;               /* of the range in use */
     json_t *held, *spare; /* the reply in use, and the one fetched ahead */
     size_t ranges_used;   /* of `held` */
     bool wanted, closing;
@@ -156,8 +159,10 @@ static pkseed_status take_locked(pkseed_lease *lease, int64_t *number, char *val
         status = refill(state);
     while (status == PKSEED_OK && number && !take(state, number));
 
-    if (status == PKSEED_OK && number && value)
-        shape_print(&state->form, *number, value);
+    if (status == PKSEED_OK && number && value &&
+        snprintf(value, PKSEED_VALUE_SIZE, "%s%0*jd%s", state->form.prefix, state->form.width,
+                 *number, state->form.suffix) < 0)
+        value[0] = '\0';
     pthread_mutex_unlock(&state->lock);
     return status;
 }

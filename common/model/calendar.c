@@ -1,6 +1,7 @@
 #include "common/model/calendar.h"
 
 #include <glib.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { UNIX_JULIAN = 719163 }; /* 1970-01-01, as GLib counts days */
@@ -19,6 +20,43 @@ date calendar_date(int number) {
     return (date){g_date_get_year(&held), (int)g_date_get_month(&held), g_date_get_day(&held)};
 }
 
+void calendar_print(int number, char text[DAY_SIZE]) {
+    date day = calendar_date(number);
+    snprintf(text, DAY_SIZE, "%04d-%02d-%02d", day.year, day.month, day.day);
+}
+
+json_t *calendar_json(int number) {
+    char text[DAY_SIZE];
+    if (number == NO_DAY)
+        return NULL;
+
+    calendar_print(number, text);
+    return json_string(text);
+}
+
+day_facts calendar_facts(int number, date fiscal_start) {
+    date day = calendar_date(number);
+    int months = day.month - fiscal_start.month - (day.day < fiscal_start.day);
+    int fiscal_year = day.year - (months < 0);
+
+    /* A week belongs to the year of its Thursday, which day 0 was. */
+    int thursday = number - (number + 3) % 7 + 3, week_year = calendar_date(thursday).year;
+
+    return (day_facts){
+        number,
+        {
+            [DATE_YEAR] = day.year,
+            [DATE_MONTH] = day.month,
+            [DATE_DAY] = day.day,
+            [DATE_ORDINAL] = number - calendar_number((date){day.year, 1, 1}) + 1,
+            [DATE_FISCAL_START] = fiscal_year,
+            [DATE_FISCAL_END] = fiscal_year + (fiscal_start.month > 1 || fiscal_start.day > 1),
+            [DATE_QUARTER] = (months + 12) % 12 / 3 + 1,
+            [DATE_WEEK_YEAR] = week_year,
+            [DATE_WEEK] = (thursday - calendar_number((date){week_year, 1, 1})) / 7 + 1,
+        }};
+}
+
 /* GLib also takes paths, offsets and POSIX rules. An IANA name is a file, and begins with a capital
  * unlike localtime, posix/ and right/. */
 static GTimeZone *load_zone(const char *name) {
@@ -31,19 +69,53 @@ static GTimeZone *load_zone(const char *name) {
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_time_zone_new_identifier(path) : NULL;
 }
 
-bool calendar_day(const char *zone, int64_t wall_ms, date *day) {
+static GTimeZone *find_zone(const char *name) {
+    static GMutex lock;
     static GHashTable *loaded;
+    g_mutex_lock(&lock);
     if (!loaded)
         loaded = g_hash_table_new(g_str_hash, g_str_equal);
 
-    GTimeZone *rules = g_hash_table_lookup(loaded, zone);
-    if (!rules && (rules = load_zone(zone)))
-        g_hash_table_insert(loaded, g_strdup(zone), rules);
+    GTimeZone *rules = g_hash_table_lookup(loaded, name);
+    if (!rules && (rules = load_zone(name)))
+        g_hash_table_insert(loaded, g_strdup(name), rules);
+    g_mutex_unlock(&lock);
+    return rules;
+}
+
+bool calendar_day(const char *zone, int64_t wall_ms, int *day) {
+    GTimeZone *rules = find_zone(zone);
     if (!rules)
         return false;
 
     int interval = g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, wall_ms / 1000);
     int64_t local_ms = wall_ms + (int64_t)g_time_zone_get_offset(rules, interval) * 1000;
-    *day = calendar_date((int)(MAX(local_ms, 0) / DAY_MS));
+    *day = (int)MIN(MAX(local_ms, 0) / DAY_MS, DAY_LAST);
     return true;
+}
+
+bool calendar_read(const char *name, const char *text, const char *zone, int *day, int64_t *unix_ms,
+                   fault *why) {
+    char start[DAY_SIZE - 1];
+    date parsed;
+    text_copy(start, sizeof start, text);
+    bool dated = text_date(start, &parsed);
+
+    *unix_ms = -1;
+    if (dated && text_equal(start, text)) {
+        *day = calendar_number(parsed);
+        return true;
+    }
+
+    g_autofree char *capitals = g_ascii_strup(text, -1);
+    g_autoptr(GDateTime) time = dated ? g_date_time_new_from_iso8601(capitals, NULL) : NULL;
+    if (!time)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "'%s' must be a real day from 1970 on, written as 2025-02-25, or a time with "
+                    "its offset, as 2025-02-25T14:30:00+08:00",
+                    name);
+
+    *unix_ms = MAX(g_date_time_to_unix(time), 0) * 1000;
+    return calendar_day(zone, *unix_ms, day) ||
+           fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata", zone);
 }

@@ -117,3 +117,15 @@ void counter_twins(const char *row, bool defined, void (*visit)(void *context, c
                 visit(context, twin);
         }
 }
+
+const char *counter_scope_in(const char *row) {
+    const char *period = strchr(row, '#'), *scope = period ? strchr(period + 1, '#') : NULL;
+    return scope ? scope + 1 : "";
+}
+
+void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE]) {
+    size_t length = strnlen(type, NAME_SIZE - sizeof "##");
+    text_copy(name, length + 1, type);
+    if (has(scope))
+        text_copy(stpcpy(name + length, "##"), NAME_SIZE - length - strlen("##"), scope);
+}

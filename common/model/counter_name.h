@@ -40,3 +40,9 @@ void counter_twins(const char *row, bool defined, void (*visit)(void *context, c
 
 /* What comes after TYPE in the names of a type's rows: "#", "-" or ":". */
 const char *counter_separator(definition_kind kind);
+
+/* The scope in the name of a serial's row, or "". */
+const char *counter_scope_in(const char *row);
+
+/* The name that a type's scope goes by whatever the period: TYPE##SCOPE, or TYPE if it has none. */
+void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE]);

@@ -1,41 +1,90 @@
 #include "common/model/format.h"
 
-#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-static const struct {
-    const char *text;
-    uint8_t length;
-    size_t field; /* of `date` */
-} placeholders[] = {
-    [PART_YYYY] = {"{yyyy}", 4, offsetof(date, year)},
-    [PART_YY] = {"{yy}", 2, offsetof(date, year)},
-    [PART_MM] = {"{MM}", 2, offsetof(date, month)},
-    [PART_DD] = {"{dd}", 2, offsetof(date, day)},
-    [PART_SCOPE] = {"{scope}", 0, 0},
+#define BAD(...) fail(why, PKSEED_BAD_REQUEST, "format: " __VA_ARGS__)
+
+enum { FIRST_EXTENDED_TOKEN = 4, LETTERED_WIDTH_MAX = 12 };
+
+const date_token date_tokens[] = {
+    {"{yyyy}", DATE_YEAR, 4, '1', '9'},
+    {"{yy}", DATE_YEAR, 2, '0', '9'},
+    {"{MM}", DATE_MONTH, 2, '0', '1'},
+    {"{dd}", DATE_DAY, 2, '0', '3'},
+    {"{fy_start}", DATE_FISCAL_START, 4, '1', '9'},
+    {"{fy_start:2}", DATE_FISCAL_START, 2, '0', '9'},
+    {"{fy_end}", DATE_FISCAL_END, 4, '0', '9'},
+    {"{fy_end:2}", DATE_FISCAL_END, 2, '0', '9'},
+    {"{Q}", DATE_QUARTER, 1, '1', '4'},
+    {"{week_year}", DATE_WEEK_YEAR, 4, '1', '9'},
+    {"{ww}", DATE_WEEK, 2, '0', '5'},
+    {"{DDD}", DATE_ORDINAL, 3, '0', '3'},
 };
 
 static bool uses(const format *form, part_kind kind) {
     return form->uses & (1u << kind);
 }
 
-static bool read_placeholder(const char *text, size_t size, format_part *part, fault *why) {
-    for (unsigned kind = PART_YYYY; kind <= PART_SCOPE; kind++)
-        if (text_starts(text, placeholders[kind].text)) {
-            *part = (format_part){.kind = (uint8_t)kind, .length = placeholders[kind].length};
+/* `token` goes on after "{seq". */
+static bool read_seq(format *form, const char *token, format_part *part, fault *why) {
+    *part = (format_part){.kind = PART_SEQ};
+    if (*token == '}')
+        return form->extended = true;
+
+    size_t digits = strcspn(++token, ":}");
+    const char *base = token + digits;
+    form->base = text_equal(base, ":base32}") ? 32 : text_equal(base, ":base36}") ? 36 : 0;
+    if (!form->base && *base != '}')
+        return BAD("the base in {seq:N:BASE} is base32 or base36");
+
+    int64_t width;
+    int most = form->base ? LETTERED_WIDTH_MAX : DIGITS_MAX;
+    if (!text_digits(token, digits, &width) || width < 1 || width > most)
+        return BAD("N in {seq:N%s must be 1 to %d", base, most);
+
+    form->extended |= form->base != 0;
+    form->width = part->length = (uint8_t)width;
+    return true;
+}
+
+static bool read_check(format *form, const char *name, format_part *part, fault *why) {
+    for (check_kind kind = CHECK_LUHN; kind < CHECK_KINDS; kind++)
+        if (text_starts(name, check_names[kind]) && name[strlen(check_names[kind])] == '}') {
+            *part = (format_part){.kind = PART_CHECK, .length = (uint8_t)check_length(kind)};
+            form->check = kind;
+            form->extended = true;
+            return !form->base ||
+                   BAD("a check covers digits alone, and would miss the letters of base%d",
+                       form->base);
+        }
+    return BAD("the check in {check:NAME} is luhn, gs1, damm, verhoeff, mod11 or mod97");
+}
+
+static bool read_token(format *form, const char *token, format_part *part, fault *why) {
+    if (text_starts(token, "{seq:") || text_equal(token, "{seq}"))
+        return read_seq(form, token + strlen("{seq"), part, why);
+    if (text_starts(token, "{check:"))
+        return read_check(form, token + strlen("{check:"), part, why);
+
+    *part = (format_part){.kind = PART_SCOPE};
+    if (text_equal(token, "{scope}"))
+        return true;
+
+    for (size_t i = 0; i < COUNT_OF(date_tokens); i++)
+        if (text_equal(token, date_tokens[i].text)) {
+            *part = (format_part){PART_DATE, (uint8_t)i, date_tokens[i].length};
+            form->fields |= 1u << date_tokens[i].field;
+            form->whole_year |= part->length == 4;
+            form->extended |= i >= FIRST_EXTENDED_TOKEN;
             return true;
         }
 
-    int64_t width;
-    if (!text_starts(text, "{seq:"))
-        return fail(why, PKSEED_BAD_REQUEST,
-                    "format: %.*s is none of {yyyy} {yy} {MM} {dd} {scope} {seq:N}", (int)size,
-                    text);
-    if (!text_digits(text + 5, size - 6, &width) || width < 1 || width > DIGITS_MAX)
-        return fail(why, PKSEED_BAD_REQUEST, "format: N in {seq:N} must be 1 to %d", DIGITS_MAX);
-
-    *part = (format_part){.kind = PART_SEQ, .length = (uint8_t)width};
-    return true;
+    SCOPED_BUFFER known = {0};
+    for (size_t i = 0; i < COUNT_OF(date_tokens); i++)
+        buffer_printf(&known, "%s ", date_tokens[i].text);
+    return BAD("%s is none of %s{scope} {seq} {seq:N} {seq:N:BASE} {check:NAME}", token,
+               known.data);
 }
 
 static bool read_part(format *form, size_t *at, fault *why) {
@@ -45,19 +94,22 @@ static bool read_part(format *form, size_t *at, fault *why) {
     if (size == 0) {
         size = strcspn(text + 1, "{}") + 2;
         if (text[0] != '{' || text[size - 1] != '}')
-            return fail(why, PKSEED_BAD_REQUEST, "format: the brace at byte %zu has no partner",
-                        *at + 1);
-        if (!read_placeholder(text, size, &part, why))
+            return BAD("the brace at byte %zu has no partner", *at + 1);
+
+        char token[FORMAT_LENGTH + 1];
+        text_copy(token, size + 1, text);
+        if (!read_token(form, token, &part, why))
             return false;
     }
 
     if (part.kind >= PART_SCOPE && uses(form, part.kind))
-        return fail(why, PKSEED_BAD_REQUEST, "format: %.*s may appear only once", (int)size, text);
+        return BAD("%.*s may appear only once", (int)size, text);
     if (form->count == FORMAT_PARTS)
-        return fail(why, PKSEED_BAD_REQUEST, "format: more than %d parts", FORMAT_PARTS);
+        return BAD("more than %d parts", FORMAT_PARTS);
+    if (part.kind == PART_CHECK && form->uses <= 1u << PART_TEXT &&
+        strcspn(form->text, "0123456789") >= *at)
+        return BAD("%.*s covers the digits to its left, and there are none", (int)size, text);
 
-    if (part.kind == PART_SEQ)
-        form->width = part.length;
     form->uses |= 1u << part.kind;
     form->parts[form->count++] = part;
     *at += size;
@@ -67,19 +119,17 @@ static bool read_part(format *form, size_t *at, fault *why) {
 bool format_parse(const char *text, format *parsed, fault *why) {
     *parsed = (format){0};
     if (strlen(text) > FORMAT_LENGTH)
-        return fail(why, PKSEED_BAD_REQUEST, "format: longer than %d bytes", FORMAT_LENGTH);
+        return BAD("longer than %d bytes", FORMAT_LENGTH);
     if (text_has_control(text))
-        return fail(why, PKSEED_BAD_REQUEST, "format: has a control character");
+        return BAD("has a control character");
 
     text_copy(parsed->text, sizeof parsed->text, text);
     for (size_t at = 0; text[at];)
         if (!read_part(parsed, &at, why))
             return false;
 
-    if (*text && !uses(parsed, PART_SEQ))
-        return fail(why, PKSEED_BAD_REQUEST,
-                    "format: needs {seq:N}, or every value would be the same");
-    return true;
+    return !*text || uses(parsed, PART_SEQ) ||
+           BAD("needs {seq:N} or {seq}, or every value would be the same");
 }
 
 bool format_is_plain(const format *form) {
@@ -87,102 +137,61 @@ bool format_is_plain(const format *form) {
 }
 
 bool format_is_dated(const format *form) {
-    return form->uses & (1u << PART_YYYY | 1u << PART_YY | 1u << PART_MM | 1u << PART_DD);
+    return uses(form, PART_DATE);
 }
 
 bool format_is_scoped(const format *form) {
     return uses(form, PART_SCOPE);
 }
 
-bool format_is_split(const format *form) {
-    return format_is_dated(form) || format_is_scoped(form);
-}
-
 int64_t format_ceiling(const format *form) {
-    return format_is_plain(form) ? INT64_MAX : largest_of_width(form->width);
+    int64_t size = 1;
+    for (int i = 0; i < form->width; i++)
+        size *= form->base ? form->base : 10;
+    return form->width ? size - 1 : INT64_MAX;
 }
 
-static char *put_date_part(char *out, part_kind kind, date day) {
-    int number = *(const int *)((const char *)&day + placeholders[kind].field);
-    for (int i = placeholders[kind].length - 1; i >= 0; i--, number /= 10)
-        out[i] = (char)('0' + number % 10);
-    return out + placeholders[kind].length;
-}
-
-void format_period(const format *form, date day, char period[PERIOD_SIZE]) {
-    char *out = period;
-    for (part_kind kind = PART_YYYY; kind <= PART_DD; kind++) {
-        if (!uses(form, kind) || (kind == PART_YY && uses(form, PART_YYYY)))
-            continue;
-        if (out != period)
-            *out++ = '-';
-        out = put_date_part(out, kind, day);
-    }
-    *out = '\0';
-}
-
-static size_t fixed_length(const format *form) {
+size_t format_fixed_length(const format *form) {
     size_t length = 0;
     for (int i = 0; i < form->count; i++)
         length += form->parts[i].length;
     return length;
 }
 
-bool format_shape(const format *form, date day, const char *scope, shape *out, fault *why) {
-    if (fixed_length(form) + strlen(scope) >= PKSEED_VALUE_SIZE)
+int format_date_number(const date_token *token, const day_facts *day) {
+    return token->length == 2 ? day->of[token->field] % 100 : day->of[token->field] % 10000;
+}
+
+bool format_shape(const format *form, const day_facts *day, const char *scope, shape *out,
+                  fault *why) {
+    size_t varying =
+        (format_is_scoped(form) ? strlen(scope) : 0) + (form->width ? 0 : DIGITS_MAX + 1);
+    if (format_fixed_length(form) + varying >= PKSEED_VALUE_SIZE)
         return fail(why, PKSEED_BAD_REQUEST, "with this scope a value is longer than %d bytes",
                     PKSEED_VALUE_SIZE - 1);
 
-    char *at = out->prefix;
+    char *start = out->prefix, *at = start;
     out->suffix[0] = '\0';
-    out->width = form->width;
+    out->width = MAX(form->width, 1);
+    out->style = (shape_style){.base = (uint8_t)form->base};
 
     for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
         if (part->kind == PART_TEXT) {
             at = mempcpy(at, form->text + part->at, part->length);
+        } else if (part->kind == PART_DATE) {
+            at = text_put_digits(at, day->of[date_tokens[part->at].field], part->length);
         } else if (part->kind == PART_SCOPE) {
             at = stpcpy(at, scope);
         } else if (part->kind == PART_SEQ) {
             *at = '\0';
-            at = out->suffix;
+            at = start = out->suffix;
+        } else if (start == out->prefix) {
+            at = check_append(form->check, start, at);
         } else {
-            at = put_date_part(at, part->kind, day);
+            out->style.check = (uint8_t)form->check;
+            out->style.check_at = (uint8_t)(at - start);
         }
     }
-
     *at = '\0';
     return true;
-}
-
-bool format_read(const format *form, const char *value, format_reading *reading) {
-    *reading = (format_reading){.printed.width = (int)strnlen(value, WIDTH_MAX)};
-    if (format_is_plain(form))
-        return text_number(value, &reading->number);
-
-    size_t length = strlen(value), fixed = fixed_length(form);
-    if (length >= PKSEED_VALUE_SIZE || length < fixed || (length > fixed) != format_is_scoped(form))
-        return false;
-
-    int64_t found[PART_SEQ + 1] = {0};
-    const char *at = value;
-    for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
-        size_t size = part->kind == PART_SCOPE ? length - fixed : part->length;
-        if (part->kind == PART_SCOPE)
-            memcpy(reading->scope, at, size);
-        else if (part->kind != PART_TEXT && !text_digits(at, size, &found[part->kind]))
-            return false;
-        at += size;
-    }
-
-    date day = {(int)found[uses(form, PART_YYYY) ? PART_YYYY : PART_YY], (int)found[PART_MM],
-                (int)found[PART_DD]};
-    fault ignored;
-    char again[PKSEED_VALUE_SIZE];
-    reading->number = found[PART_SEQ];
-    format_period(form, day, reading->period);
-    if (!format_shape(form, day, reading->scope, &reading->printed, &ignored))
-        return false;
-
-    shape_print(&reading->printed, reading->number, again);
-    return text_equal(again, value);
 }

@@ -1,18 +1,27 @@
-/* Serial templates such as INV-{scope}-{yyyy}-{seq:6}.
- *
- * Every part but the one {scope} has a fixed length, so a printed value splits into its parts in
- * one way only. That is why two counters of one template never print the same value. */
+/* Serial templates such as INV-{scope}-{yyyy}-{seq:6}. */
 #pragma once
 
-#include "common/base/text.h"
+#include "common/model/calendar.h"
 #include "common/model/shape.h"
 
-enum { FORMAT_LENGTH = 100, FORMAT_PARTS = 24, PERIOD_SIZE = 16, SCOPE_CHARACTERS = 64 };
+enum { FORMAT_LENGTH = 100, FORMAT_PARTS = 24, SCOPE_CHARACTERS = 64 };
 
-typedef enum { PART_TEXT, PART_YYYY, PART_YY, PART_MM, PART_DD, PART_SCOPE, PART_SEQ } part_kind;
+typedef enum { PART_TEXT, PART_DATE, PART_SCOPE, PART_SEQ, PART_CHECK } part_kind;
+
+/* A token that prints the last `length` digits of a date's field. */
+typedef struct {
+    const char *text;
+    date_field field;
+    uint8_t length;
+    char lowest, highest; /* of its first digit */
+} date_token;
+
+extern const date_token date_tokens[];
 
 typedef struct {
-    uint8_t kind, at, length; /* `length` is the printed length; `at` places text in the template */
+    uint8_t kind;
+    uint8_t at;     /* text's place in the template, or a date's in date_tokens */
+    uint8_t length; /* as printed; 0 for {scope} and {seq}, which vary */
 } format_part;
 
 /* The empty template is a plain number of any length. */
@@ -20,30 +29,37 @@ typedef struct {
     char text[FORMAT_LENGTH + 1];
     format_part parts[FORMAT_PARTS];
     int count;
-    int width;     /* of {seq:N} */
-    unsigned uses; /* a bit for each part_kind */
+    int width, base; /* of {seq:N:BASE}; 0 where it gives none */
+    check_kind check;
+    unsigned uses;   /* a bit for each part_kind */
+    unsigned fields; /* a bit for each date_field that it prints */
+    bool whole_year; /* some year has all four digits */
+    bool extended;   /* it has a token that stores of format 1 do not know */
 } format;
 
 bool format_parse(const char *text, format *parsed, fault *why);
+
 bool format_is_plain(const format *form);
 bool format_is_dated(const format *form);
 bool format_is_scoped(const format *form);
-bool format_is_split(const format *form); /* counts in rows named TYPE#..., not in the row TYPE */
 int64_t format_ceiling(const format *form);
+size_t format_fixed_length(const format *form);
 
-/* The date fields that the template prints, joined by '-'. */
-void format_period(const format *form, date day, char period[PERIOD_SIZE]);
-bool format_shape(const format *form, date day, const char *scope, shape *out, fault *why);
+/* The number that a date's token prints. */
+int format_date_number(const date_token *token, const day_facts *day);
 
-typedef struct {
-    char period[PERIOD_SIZE], scope[PKSEED_VALUE_SIZE];
-    int64_t number;
-    shape printed;
-} format_reading;
+/* Leaves the shape unscrambled. */
+bool format_shape(const format *form, const day_facts *day, const char *scope, shape *out,
+                  fault *why);
 
-/* Splits a printed value; false if the template cannot have printed it. */
-bool format_read(const format *form, const char *value, format_reading *reading);
+/* format_overlap.c */
 
-/* Whether one value could come from both templates by way of different counters or numbers.
- * If `earlier` is plain, `plain_digits` is the most digits that its numbers reached. */
+/* Whether a value splits into its scope and its number in one way only. */
+bool format_keeps_scope_apart(const format *form);
+
+/* Whether the two print any value that they share from the same date, scope and number. */
+bool format_reads_alike(const format *a, const format *b);
+
+/* Whether both templates could print one value. If `earlier` is plain, `plain_digits` is the most
+ * digits that its numbers reached. */
 bool format_overlaps(const format *earlier, int plain_digits, const format *later);

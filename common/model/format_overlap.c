@@ -1,9 +1,10 @@
-/* Decides whether two templates can print the same value. Each becomes a pattern of byte ranges,
- * and a search walks both patterns in step. The patterns allow a little more than can be printed
- * (month 19, say), so the answer errs only towards refusing. */
-#include "common/model/format.h"
+/* Decides whether templates can print one value in two ways. For two templates, each becomes a
+ * pattern of byte ranges, and a search walks both patterns in step. The patterns allow a little
+ * more than can be printed (month 19, say), so the answer errs only towards refusing. */
+#include <string.h>
+#include <sys/param.h>
 
-#include <stdlib.h>
+#include "common/model/format.h"
 
 enum { ATOMS = 2 * PKSEED_VALUE_SIZE };
 
@@ -16,30 +17,30 @@ typedef struct {
     } atoms[ATOMS];
 } pattern;
 
-static void add(pattern *to, int times, uint8_t low, uint8_t high, occurrence occurs) {
+static void add(pattern *to, int times, int low, int high, occurrence occurs) {
     for (; times > 0; times--, to->count++) {
-        to->atoms[to->count].low = low;
-        to->atoms[to->count].high = high;
+        to->atoms[to->count].low = (uint8_t)low;
+        to->atoms[to->count].high = (uint8_t)high;
         to->atoms[to->count].occurs = (uint8_t)occurs;
     }
 }
 
-static void add_part(pattern *to, const char *folded, const format_part *part) {
-    static const uint8_t first_digit[][2] = {[PART_YYYY] = {'1', '9'},
-                                             [PART_YY] = {'0', '9'},
-                                             [PART_MM] = {'0', '1'},
-                                             [PART_DD] = {'0', '3'},
-                                             [PART_SEQ] = {'0', '9'}};
-
+static void add_part(pattern *to, const format *form, const char *folded, const format_part *part) {
     if (part->kind == PART_TEXT) {
         for (const char *at = folded + part->at; at < folded + part->at + part->length; at++)
-            add(to, 1, (uint8_t)*at, (uint8_t)*at, ONCE);
+            add(to, 1, *at, *at, ONCE);
+    } else if (part->kind == PART_DATE) {
+        add(to, 1, date_tokens[part->at].lowest, date_tokens[part->at].highest, ONCE);
+        add(to, part->length - 1, '0', '9', ONCE);
     } else if (part->kind == PART_SCOPE) {
         add(to, 1, ' ', UINT8_MAX, ONCE);
         add(to, 1, ' ', UINT8_MAX, REPEATED);
+    } else if (part->length == 0) {
+        add(to, 1, '1', '9', ONCE);
+        add(to, 1, '0', '9', REPEATED);
     } else {
-        add(to, 1, first_digit[part->kind][0], first_digit[part->kind][1], ONCE);
-        add(to, part->length - 1, '0', '9', ONCE);
+        bool letters = part->kind == PART_SEQ ? form->base != 0 : form->check == CHECK_MOD11;
+        add(to, part->length, '0', letters ? 'z' : '9', ONCE);
     }
 }
 
@@ -47,45 +48,85 @@ static void build(pattern *to, const format *form, int plain_digits) {
     /* Values are often kept in columns that ignore case, where inv-1 repeats INV-1. */
     char folded[FORMAT_LENGTH + 1];
     text_fold(folded, sizeof folded, form->text);
+
     to->count = 0;
     if (format_is_plain(form)) {
         add(to, 1, '0', '0', REPEATED);
         add(to, plain_digits, '0', '9', OPTIONAL);
     }
-
     for (int i = 0; i < form->count; i++)
-        add_part(to, folded, &form->parts[i]);
+        add_part(to, form, folded, &form->parts[i]);
 }
 
 /* No step goes backwards in either pattern, so one pass in order finds every reachable pair. */
 static bool intersect(const pattern *a, const pattern *b) {
-    bool(*reached)[ATOMS + 1] = allocate(sizeof(bool[ATOMS + 1][ATOMS + 1]));
-    reached[0][0] = true;
-    for (int i = 0; i <= a->count; i++)
+    bool reached[2][ATOMS + 1] = {{true}};
+    for (int i = 0;; i++) {
+        bool *here = reached[i % 2], *next = reached[1 - i % 2], alive = false;
+        memset(next, 0, (size_t)b->count + 1);
+
         for (int j = 0; j <= b->count; j++) {
-            if (!reached[i][j])
+            if (!here[j])
                 continue;
+
+            alive = true;
             if (i < a->count && a->atoms[i].occurs != ONCE)
-                reached[i + 1][j] = true;
+                next[j] = true;
             if (j < b->count && b->atoms[j].occurs != ONCE)
-                reached[i][j + 1] = true;
+                here[j + 1] = true;
             if (i < a->count && j < b->count && a->atoms[i].low <= b->atoms[j].high &&
                 b->atoms[j].low <= a->atoms[i].high)
-                reached[i + (a->atoms[i].occurs != REPEATED)]
-                       [j + (b->atoms[j].occurs != REPEATED)] = true;
+                (a->atoms[i].occurs == REPEATED ? here
+                                                : next)[j + (b->atoms[j].occurs != REPEATED)] =
+                    true;
         }
-
-    bool both_end = reached[a->count][b->count];
-    free(reached);
-    return both_end;
+        if (!alive || i == a->count)
+            return here[b->count];
+    }
 }
 
 bool format_overlaps(const format *earlier, int plain_digits, const format *later) {
-    /* These print the same number of the same counter alike, and the counter never goes back. */
-    if (text_equal(earlier->text, later->text) || (earlier->count <= 1 && later->count <= 1))
-        return false;
     pattern a, b;
     build(&a, earlier, MIN(plain_digits, DIGITS_MAX + 1));
     build(&b, later, DIGITS_MAX + 1);
     return intersect(&a, &b);
+}
+
+/* Whether a literal between the scope and the number shows where the number's digits end. */
+static bool has_barrier(const format *form) {
+    const char *digits = form->check == CHECK_MOD11 ? "0123456789Xx" : "0123456789";
+    bool between = false;
+    for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
+        between ^= part->kind == PART_SCOPE || part->kind == PART_SEQ;
+        if (between && part->kind == PART_TEXT &&
+            strspn(form->text + part->at, digits) < part->length)
+            return true;
+    }
+    return false;
+}
+
+bool format_keeps_scope_apart(const format *form) {
+    return !format_is_scoped(form) || form->width > 0 || has_barrier(form);
+}
+
+/* The template with its {seq:N} as {seq}. */
+static void drop_width(const format *form, char out[FORMAT_LENGTH + 1]) {
+    const char *seq = strstr(form->text, "{seq");
+    if (!seq) {
+        text_copy(out, FORMAT_LENGTH + 1, "{seq}");
+        return;
+    }
+    char *end = mempcpy(out, form->text, (size_t)(seq - form->text) + strlen("{seq"));
+    stpcpy(end, strchr(seq, '}'));
+}
+
+bool format_reads_alike(const format *a, const format *b) {
+    if (text_equal(a->text, b->text))
+        return true;
+
+    char one[FORMAT_LENGTH + 1], other[FORMAT_LENGTH + 1];
+    drop_width(a, one);
+    drop_width(b, other);
+    return text_equal(one, other) && !a->base && !b->base &&
+           (!format_is_scoped(a) || has_barrier(a));
 }

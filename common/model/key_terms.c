@@ -8,7 +8,7 @@ void key_terms_print(const key_terms *terms, char out[TERMS_SIZE]) {
         snprintf(out, TERMS_SIZE, "count=%jd rule=%s parent=%.100s", terms->count, terms->rule,
                  terms->parent);
     else
-        snprintf(out, TERMS_SIZE, "count=%jd width=%jd date=%.10s scope=%.256s", terms->count,
+        snprintf(out, TERMS_SIZE, "count=%jd width=%jd date=%.31s scope=%.256s", terms->count,
                  terms->width, terms->date, terms->scope);
 }
 
@@ -29,6 +29,12 @@ static bool agrees(const char *then, bool had_place, const char *now, bool has_p
     return text_equal(then, now) || (!*then && !had_place) || (!*now && !has_place);
 }
 
+/* Two times agree if they are one day, or were before the type's zone changed. */
+static bool is_same_day(const char *then, const char *now) {
+    return text_equal(then, ANY_DATE) || (*then && strncmp(then, now, strlen("YYYY-MM-DD")) == 0) ||
+           text_equal(strchr(then, '@'), strchr(now, '@'));
+}
+
 bool key_terms_match(const key_terms *asked, const char *stored, const char *counter) {
     char copy[TERMS_SIZE], *rest = copy;
     text_copy(copy, sizeof copy, stored);
@@ -46,6 +52,28 @@ bool key_terms_match(const key_terms *asked, const char *stored, const char *cou
     bool same_width = is_number(next_value(&rest, false), asked->width);
     const char *day = next_value(&rest, false);
     return (same_width || !asked->takes_width) &&
-           agrees(day, *parts.name.period, asked->date, asked->takes_date) &&
+           (is_same_day(day, asked->date) ||
+            agrees(day, *parts.name.period, asked->date, asked->takes_date)) &&
            agrees(next_value(&rest, true), false, asked->scope, asked->takes_scope);
+}
+
+bool key_terms_share_scope(const key_terms *asked, const char *stored) {
+    const char *term = strstr(stored, " scope=");
+    return !term || text_equal(term + strlen(" scope="), asked->scope);
+}
+
+int key_terms_day(const char *stored, int64_t issued_ms, const char *zone) {
+    const char *term = strstr(stored, " date=");
+    if (!term)
+        return NO_DAY;
+
+    char text[DAY_SIZE - 1];
+    date given;
+    int day = NO_DAY;
+    text_copy(text, sizeof text, term + strlen(" date="));
+    if (text_date(text, &given))
+        return calendar_number(given);
+    if (*text == ' ')
+        calendar_day(zone, issued_ms, &day);
+    return day;
 }

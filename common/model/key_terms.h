@@ -4,13 +4,16 @@
 
 #include "common/model/counter_name.h"
 
-enum { TERMS_SIZE = 400 };
+enum { TERMS_SIZE = 440, DATE_TERM_SIZE = 32 };
+
+/* The date of an entry that was restored from the application's own list. */
+#define ANY_DATE "*"
 
 typedef struct {
     definition_kind kind;
     int64_t count, width;
-    const char *date, *scope;                  /* of a serial; "" if not given */
-    const char *rule, *parent;                 /* of a grade code; `rule` is "" for a defined one */
+    const char *date, *scope;  /* "" if not given. A date is DAY, or DAY@UNIX_SECONDS for a time. */
+    const char *rule, *parent; /* of a grade code; `rule` is "" for a defined one */
     bool takes_width, takes_date, takes_scope; /* as the type is defined now */
 } key_terms;
 
@@ -19,3 +22,9 @@ void key_terms_print(const key_terms *terms, char out[TERMS_SIZE]);
 
 /* Whether `asked` repeats the request that was `stored`, and served from the row `counter`. */
 bool key_terms_match(const key_terms *asked, const char *stored, const char *counter);
+
+bool key_terms_share_scope(const key_terms *asked, const char *stored);
+
+/* The day that stored terms name, or else the day in the zone on which they were issued. NO_DAY for
+ * an entry that no request made. */
+int key_terms_day(const char *stored, int64_t issued_ms, const char *zone);

@@ -2,15 +2,33 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/model/check.h"
+#include "common/model/scramble.h"
+
+/* All zero for plain decimal digits. */
+typedef struct {
+    uint8_t base;            /* 32 or 36 */
+    uint8_t check, check_at; /* a check_kind, and its place in the suffix */
+    bool scrambled;
+} shape_style;
 
 typedef struct {
     char prefix[PKSEED_VALUE_SIZE], suffix[PKSEED_VALUE_SIZE];
     int width; /* the fewest digits */
+    shape_style style;
+    scrambler scrambler;
 } shape;
 
 enum { WIDTH_MAX = 64, WIDTH_DEFAULT = 6 };
 
-void shape_print(const shape *form, int64_t number, char value[PKSEED_VALUE_SIZE]);
+/* As the ledger stores it: 0 for plain decimal digits. */
+int64_t shape_style_pack(shape_style style);
+shape_style shape_style_unpack(int64_t packed);
+
+const char *shape_alphabet(int base);
+
+/* Returns the value's length. */
+size_t shape_print(const shape *form, int64_t number, char value[PKSEED_VALUE_SIZE]);
 
 /* Adds `"value",` as JSON for each of `count` numbers from `first`. */
 void shape_add_run(const shape *form, int64_t first, int64_t count, buffer *out);

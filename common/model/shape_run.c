@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Prefixes and suffixes hold no control characters, so only these two need escaping. */
 static char *put_escaped(char *out, const char *text) {
@@ -41,7 +42,23 @@ static void add_equal_run(const shape *form, int digits, int64_t number, int64_t
     }
 }
 
+static void add_one_by_one(const shape *form, int64_t first, int64_t count, buffer *out) {
+    for (int64_t i = 0; i < count; i++) {
+        char value[PKSEED_VALUE_SIZE], item[2 * PKSEED_VALUE_SIZE + 4];
+        shape_print(form, first + i, value);
+
+        item[0] = '"';
+        char *end = stpcpy(put_escaped(item + 1, value), "\",");
+        buffer_add(out, item, (size_t)(end - item));
+    }
+}
+
 void shape_add_run(const shape *form, int64_t first, int64_t count, buffer *out) {
+    if (count == 1 || shape_style_pack(form->style)) {
+        add_one_by_one(form, first, count, out);
+        return;
+    }
+
     while (count > 0) {
         int digits = 1;
         int64_t largest = 9;

@@ -1,5 +1,6 @@
 #include "common/protocol/arguments.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistr.h>
@@ -193,11 +194,14 @@ static bool take_object(arguments *args, json_t *request, const char *op, fault 
 
     const char *name;
     json_t *value;
-    json_object_foreach (request, name, value) {
+    void *next;
+    json_object_foreach_safe (request, next, name, value) {
         if (text_equal(name, "op") || text_equal(name, "tag"))
             continue;
         const field *spec = find_field(args, name, why);
-        if (!spec || !take_value(args, spec, value, why))
+        if (spec && json_is_null(value))
+            json_object_del(request, name);
+        else if (!spec || !take_value(args, spec, value, why))
             return false;
     }
 

@@ -13,7 +13,9 @@ typedef struct {
 
 typedef struct {
     const char *type, *scope, *date, *key;
-    const char *value, *reason, *period;
+    const char *value, *reason, *period, *from, *to, *counter;
+    const json_t *rows;
+    bool by_counter;
     int64_t width, after, limit;
 } serial_arguments;
 

@@ -1,6 +1,8 @@
+#include <stddef.h>
+
 #include "common/protocol/arguments.h"
 
-#include "common/model/format.h"
+#include "common/model/numbering.h"
 
 // clang-format off
 #define FIELDS(...) (const field[]){__VA_ARGS__, {0}}
@@ -20,8 +22,9 @@
 #define RULE {"rule", FIELD_GRAMMAR, false, 0, 0, "such as 2|2|2; optional once defined", AT(code.rule)}
 #define PARENT {"parent", FIELD_GRAMMAR, false, 0, 0, "the parent code; none for the top level", AT(code.parent)}
 #define CODE {"code", FIELD_GRAMMAR, true, 0, 0, "a grade code", AT(code.code)}
-#define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "fills {scope} in the format", AT(serial.scope)}
-#define DATE {"date", FIELD_TEXT, false, 0, 32, "the business day, as 2025-02-25 (today)", AT(serial.date)}
+#define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant, where the type has {scope} or is unique by scope", AT(serial.scope)}
+#define DATE {"date", FIELD_TEXT, false, 0, 40, "the document's day, as 2025-02-25, or an RFC 3339 time (today)", AT(serial.date)}
+#define VALUE(required) {"value", FIELD_TEXT, required, 1, 128, "the number as it was issued", AT(serial.value)}
 #define WIDTH {"width", FIELD_NUMBER, false, 1, WIDTH_MAX, "the fewest digits (6)", AT(serial.width)}
 #define DRY_RUN {"dry_run", FIELD_FLAG, false, 0, 0, "show what would change, and change nothing", AT(dry_run)}
 #define LIMIT(of) {"limit", FIELD_NUMBER, false, 1, PAGE_MAX, "rows in a page (100)", AT_OR(of.limit, PAGE_DEFAULT)}
@@ -33,6 +36,7 @@
 #define ISSUE RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_ISSUES
 #define READ RIGHT_READ, TRAIT_REPEATABLE
 #define ANYONE RIGHT_ISSUE | RIGHT_READ, TRAIT_REPEATABLE
+#define MANAGE RIGHT_MANAGE, 0
 #define DEFINE RIGHT_ADMIN, TRAIT_DEFINES
 #define CHANGE RIGHT_ADMIN, 0
 #define SLOW_CHANGE RIGHT_ADMIN, TRAIT_SLOW
@@ -54,9 +58,9 @@ const operation operations[OP_COUNT] = {
             WIDTH, SCOPE, DATE)},
     [OP_CODE_CLAIM] = {"code.claim", "claim", RIGHT_ISSUE, TRAIT_ISSUES, "Take one particular grade code",
         FIELDS(TYPE(code.type), CODE, RULE)},
-    [OP_CODE_EXPLAIN] = {"code.explain", "explain", ANYONE,
+    [OP_CODE_EXPLAIN] = {"code.explain", "explain", RIGHT_MANAGE | ANYONE,
         "Show a code's level, ancestors and children left", FIELDS(TYPE(code.type), CODE, RULE)},
-    [OP_CODE_CHILDREN] = {"code.children", "children", READ, "List the codes under a parent",
+    [OP_CODE_CHILDREN] = {"code.children", "children", RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE, "List the codes under a parent",
         FIELDS(TYPE(code.type), RULE, PARENT, OFFSET(code), LIMIT(code))},
     [OP_SERIAL_DEFINE] = {"serial.define", "define-serial", DEFINE,
         "Set a serial type's format and mode",
@@ -66,7 +70,14 @@ const operation operations[OP_COUNT] = {
             {"mode", FIELD_NAME, false, 0, 16, "cached, strict or gapless (cached)", DOCUMENT},
             {"start", FIELD_NUMBER, false, 1, INT64_MAX, "each counter's first number (1)", DOCUMENT},
             {"step", FIELD_NUMBER, false, 1, INT32_MAX, "the first and smallest segment (200)", DOCUMENT},
-            {"max_step", FIELD_NUMBER, false, 1, INT32_MAX, "the largest segment", DOCUMENT})},
+            {"max_step", FIELD_NUMBER, false, 1, INT32_MAX, "the largest segment", DOCUMENT},
+               {"reset", FIELD_NAME, false, 0, 16, "never, year, fiscal_year, quarter, month, week or day (auto)", DOCUMENT},
+               {"fiscal_start", FIELD_NAME, false, 0, 16, "the fiscal year's first day, as 04-01 (01-01)", DOCUMENT},
+               {"unique", FIELD_NAME, false, 0, 16, "scope: each scope has numbers and keys of its own (type)", DOCUMENT},
+               {"ordered", FIELD_FLAG, false, 0, 0, "refuse a date before the counter's latest", DOCUMENT},
+               {"days_back", FIELD_NUMBER, false, 0, DAY_LAST, "how far before today a date may be (no limit)", DOCUMENT},
+               {"days_ahead", FIELD_NUMBER, false, 0, DAY_LAST, "how far after today a date may be (no limit)", DOCUMENT},
+               {"scramble", FIELD_FLAG, false, 0, 0, "hide the order of {seq:N}; this is not encryption", DOCUMENT})},
     [OP_RULE_DEFINE] = {"rule.define", "define-rule", DEFINE, "Store a grade-code type's rule",
         FIELDS(TYPE(define.name),
             {"rule", FIELD_GRAMMAR, true, 0, 0, "widths joined by |, such as 2|2|2", DOCUMENT},
@@ -78,16 +89,39 @@ const operation operations[OP_COUNT] = {
             {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
             {"epoch", FIELD_TEXT, true, 1, 32, "a day (2025-01-01) or Unix milliseconds", DOCUMENT},
             {"tick_ms", FIELD_NUMBER, false, 1, 10000, "the unit of the time field (1)", DOCUMENT})},
-    [OP_SERIAL_VOID] = {"serial.void", "void", CHANGE, "Mark a gapless number as void",
-        FIELDS(TYPE(serial.type),
-            {"value", FIELD_TEXT, true, 1, 128, "the number as it was issued", AT(serial.value)},
-            {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)})},
-    [OP_SERIAL_AUDIT] = {"serial.audit", "audit", RIGHT_READ, TRAIT_REPEATABLE | TRAIT_SLOW,
-        "Account for every number of a gapless period",
+    [OP_SERIAL_VOID] = {"serial.void", "void", MANAGE, "Mark a gapless number as void",
+        FIELDS(TYPE(serial.type), VALUE(true),
+               {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)}, SCOPE)},
+    [OP_SERIAL_AUDIT] = {"serial.audit", "audit", RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_SLOW,
+        "Account for every number of a gapless type",
         FIELDS(TYPE(serial.type), SCOPE, DATE,
-            {"period", FIELD_NAME, false, 0, PERIOD_SIZE - 1, "in place of a date, as 2025-02", AT(serial.period)},
-            {"after", FIELD_NUMBER, false, 0, INT64_MAX - PAGE_MAX, "list numbers above this", AT(serial.after)},
-            LIMIT(serial))},
+               {"period", FIELD_NAME, false, 0, PERIOD_SIZE - 1, "in place of a date, as 2025-02", AT(serial.period)},
+               {"from", FIELD_TEXT, false, 1, 40, "or the documents from this day", AT(serial.from)},
+               {"to", FIELD_TEXT, false, 1, 40, "and up to this day", AT(serial.to)},
+               {"by_counter", FIELD_FLAG, false, 0, 0, NULL, AT(serial.by_counter)},
+               {"counter", FIELD_TEXT, false, 1, NAME_CHARACTERS, NULL, AT(serial.counter)},
+               {"after", FIELD_NUMBER, false, 0, INT64_MAX - PAGE_MAX, "list numbers above this", AT(serial.after)},
+               LIMIT(serial))},
+    [OP_SERIAL_PEEK] = {"serial.peek", "peek", RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_LOOKS,
+        "Show the next serial, without taking it", FIELDS(TYPE(serial.type), SCOPE, DATE, WIDTH)},
+    [OP_SERIAL_LOOKUP] = {"serial.lookup", "lookup", RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_LOOKS,
+        "Find a serial in the ledger, by its value or its key",
+        FIELDS(TYPE(serial.type), VALUE(false),
+               {"key", FIELD_TEXT, false, 1, 128, "or the key that it was asked for with", AT(serial.key)}, SCOPE)},
+    [OP_SERIAL_CONTINUE] = {"serial.continue", "continue", CHANGE, "Go on after a number that was issued elsewhere",
+        FIELDS(TYPE(serial.type),
+               {"last", FIELD_TEXT, true, 1, 128, "the last value, as it was printed", AT(serial.value)}, SCOPE, DRY_RUN)},
+    [OP_SERIAL_IMPORT] = {"serial.import", "import-serials", SLOW_CHANGE, "Go on after existing serials, read from CSV",
+        FIELDS(TYPE(serial.type), {"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(serial.rows)}, DRY_RUN)},
+    [OP_SERIAL_RESTORE] = {"serial.restore", "restore-serial", CHANGE, "Enter a gapless number that a restore lost",
+        FIELDS(TYPE(serial.type), VALUE(true),
+               {"key", FIELD_TEXT, true, 1, 128, "the key that it was asked for with", AT(serial.key)}, SCOPE,
+               {"date", FIELD_TEXT, false, 1, 40, "the document's day (unknown)", AT(serial.date)}, COUNT)},
+    [OP_SERIAL_CLOSE] = {"serial.close", "close", SLOW_CHANGE, "Stop issuing and voiding on earlier dates",
+        FIELDS(TYPE(serial.type),
+               {"before", FIELD_TEXT, true, 1, 40, "the first day that stays open", AT(serial.date)}, SCOPE)},
+    [OP_SERIAL_PRUNE] = {"serial.prune", "prune", SLOW_CHANGE, "Delete the counters of closed periods, for good",
+        FIELDS(TYPE(serial.type), DRY_RUN)},
     [OP_SEEDS] = {"seeds", "seeds", READ, "List the rows of pk_seed",
         FIELDS(PAGED, SORT("type, value or version"),
             {"after", FIELD_GRAMMAR, false, 0, 0, "continue past this type, in type order", AT(list.after)})},

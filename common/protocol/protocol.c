@@ -1,6 +1,7 @@
 #include "common/protocol/protocol.h"
 
 #include <string.h>
+#include <strings.h>
 
 const field *operation_field(const operation *op, const char *name) {
     for (const field *known = op->fields; known->name; known++)
@@ -19,17 +20,18 @@ operation_id operation_find(const char *name) {
 static const struct {
     const char *name;
     unsigned grants;
-} right_names[] = {{"issue", RIGHT_ISSUE}, {"read", RIGHT_READ}, {"admin", RIGHTS_ALL}};
+} right_names[] = {
+    {"issue", RIGHT_ISSUE}, {"read", RIGHT_READ}, {"manage", RIGHT_MANAGE}, {"admin", RIGHTS_ALL}};
 
 bool rights_parse(const char *text, unsigned *rights, fault *why) {
     *rights = 0;
     do {
         size_t length = strcspn(text, "+,"), i = 0;
-        while (i < COUNT_OF(right_names) &&
-               (strlen(right_names[i].name) != length || !text_starts(text, right_names[i].name)))
+        while (i < COUNT_OF(right_names) && (strlen(right_names[i].name) != length ||
+                                             strncasecmp(text, right_names[i].name, length) != 0))
             i++;
         if (i == COUNT_OF(right_names))
-            return fail(why, PKSEED_BAD_REQUEST, "a right is issue, read or admin");
+            return fail(why, PKSEED_BAD_REQUEST, "a right is issue, read, manage or admin");
         *rights |= right_names[i].grants;
         text += length;
     } while (*text++);

@@ -17,7 +17,7 @@ enum {
 /* The newest format of a store. An export has the format of the store that it came from. */
 enum { STORE_FORMAT = 2 };
 
-enum { RIGHT_ISSUE = 1, RIGHT_READ = 2, RIGHT_ADMIN = 4, RIGHTS_ALL = 7 };
+enum { RIGHT_ISSUE = 1, RIGHT_READ = 2, RIGHT_MANAGE = 4, RIGHT_ADMIN = 8, RIGHTS_ALL = 15 };
 
 typedef enum {
     FIELD_NAME,    /* text that is trimmed, and then not empty */
@@ -55,6 +55,13 @@ typedef enum {
     OP_LAYOUT_DEFINE,
     OP_SERIAL_VOID,
     OP_SERIAL_AUDIT,
+    OP_SERIAL_PEEK,
+    OP_SERIAL_LOOKUP,
+    OP_SERIAL_CONTINUE,
+    OP_SERIAL_IMPORT,
+    OP_SERIAL_RESTORE,
+    OP_SERIAL_CLOSE,
+    OP_SERIAL_PRUNE,
     OP_SEEDS,
     OP_SEGMENTS,
     OP_RULES,
@@ -86,6 +93,7 @@ enum {
     TRAIT_SLOW = 2,       /* may take as long as SLOW_DEADLINE_MS */
     TRAIT_ISSUES = 4,     /* hands values out */
     TRAIT_DEFINES = 8,    /* its arguments are a definition */
+    TRAIT_LOOKS = 16,     /* changes nothing, though the right to read is not enough */
     SLOW_DEADLINE_MS = 600000,
 };
 
@@ -102,6 +110,7 @@ extern const operation operations[OP_COUNT];
 operation_id operation_find(const char *name); /* OP_COUNT if there is none */
 const field *operation_field(const operation *op, const char *name);
 
-/* "issue", "read" and "admin", joined by '+' or ','. Administering includes the others. */
+/* "issue", "read", "manage" and "admin", joined by '+' or ','. Administering includes the others.
+ */
 bool rights_parse(const char *text, unsigned *rights, fault *why);
 const char *rights_needed(const operation *op);

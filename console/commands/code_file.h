@@ -1,15 +1,15 @@
-/* Reads grade codes from one column of CSV files, as people and spreadsheets save them. */
+/* Grade codes in CSV files. */
 #pragma once
 
 #include "common/model/rule.h"
+#include "console/commands/sheet.h"
 
 typedef struct {
+    sheet sheet;
     const rule *grades;
-    const char *column;
     buffer codes; /* each ends with a NUL */
     size_t count;
-    json_t *problems; /* the first few, as "FILE:LINE: why" */
-    size_t problem_count;
 } code_list;
 
-void code_file_read(code_list *list, const char *path);
+/* Returns an exit status. */
+int code_file_read(code_list *list, const invocation *call);

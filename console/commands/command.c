@@ -3,6 +3,11 @@
 // clang-format off
 #define OPTIONS(...) (const field[]){__VA_ARGS__, {0}}
 #define FILE_OPTION(name, text) {name, FIELD_GRAMMAR, false, 0, 0, .help = (text)}
+#define SWITCH(name, text) {name, FIELD_FLAG, false, 0, 0, .help = (text)}
+#define SHEET_OPTIONS FILE_OPTION("encoding", "the files' encoding, such as GBK or UTF-16 (UTF-8)"), \
+    SWITCH("no_header", "the first row is data, and columns go by number")
+#define SERIAL_OPTIONS FILE_OPTION("column", "the numbers' column: its header, or its place from 1"), \
+    FILE_OPTION("scope_column", "the scopes' column"), FILE_OPTION("scope", "or the one scope"), SHEET_OPTIONS
 
 const field global_options[] = {
     {"endpoint", FIELD_GRAMMAR, false, 0, 0, .help = "the daemon; several with commas between (PKSEED_ENDPOINT)"},
@@ -18,15 +23,23 @@ const field global_options[] = {
 
 const command commands[] = {
     {"import-codes", run_import_codes, NULL, "FILE...", 1, INT32_MAX,
-        OPTIONS({"column", FIELD_GRAMMAR, false, 0, 0, .help = "the header of the codes' column (code)"})},
-    {"export", run_export, NULL, "FILE", 1, 1, NULL},
+        .options = OPTIONS({"column", FIELD_GRAMMAR, false, 0, 0, .help = "the header of the codes' column (code)"})},
+    {"import-serials", run_import_serials, NULL, "FILE...", 1, INT32_MAX, .options = OPTIONS(SERIAL_OPTIONS)},
+    {"reconcile", run_reconcile, "Hold a gapless ledger against the application's own list", "TYPE FILE...", 2,
+     INT32_MAX, OPTIONS(SERIAL_OPTIONS,
+        FILE_OPTION("from", "the list covers only documents from this day"), FILE_OPTION("to", "and up to this day"),
+        SWITCH("void_unused", "void what was issued an hour before the list, and is not in it"),
+        SWITCH("restore", "enter listed numbers that the ledger has lost"),
+        FILE_OPTION("key_column", "their keys' column, for --restore"),
+        FILE_OPTION("date_column", "their dates' column, for --restore")), .slow = true},
+    {"export", run_export, NULL, "FILE", 1, 1, .options = NULL},
     {"import", run_import, NULL, "FILE", 0, 1,
-        OPTIONS({"abandon", FIELD_FLAG, false, 0, 0, .help = "in place of FILE: issue again, without finishing an import"})},
+        .options = OPTIONS({"abandon", FIELD_FLAG, false, 0, 0, .help = "in place of FILE: issue again, without finishing an import"})},
     {"audit", run_audit, .options = OPTIONS(FILE_OPTION("csv", "write every number to this file; - prints them"))},
     {"status", run_status, .options = NULL},
     {"doctor", run_doctor, .options = NULL},
     {"check", run_check, .summary = "Report health as a Nagios plugin does (exit 0 to 3)"},
-    {"keygen", run_keygen, "Make a CURVE key: NAME.key is secret, NAME.pub public", "NAME", 1, 1, NULL},
+    {"keygen", run_keygen, "Make a CURVE key: NAME.key is secret, NAME.pub public", "NAME", 1, 1, .options = NULL},
     {"bench", run_bench, "Measure a daemon under load; this uses numbers up", .options = OPTIONS(
         {"generator", FIELD_GRAMMAR, false, 0, 0, .help = "serial, id or code (serial)"},
         {"type", FIELD_GRAMMAR, false, 0, 0, .help = "the type to use up (pkseed-bench)"},
@@ -73,7 +86,8 @@ int command_ask(const invocation *call, const json_t *request, json_t **reply) {
 }
 
 int command_run(invocation *call) {
-    bool reads = call->op ? call->op->rights & RIGHT_READ : !text_equal(call->name, "bench");
+    bool reads = call->op ? call->op->rights & RIGHT_READ || call->op->traits & TRAIT_LOOKS
+                          : !text_equal(call->name, "bench");
     if (get_flag(call->options, "readonly") && !reads)
         return command_fail(call,
                             &(fault){PKSEED_FORBIDDEN, "--readonly allows no issuing or change"});
@@ -85,7 +99,14 @@ int command_run(invocation *call) {
         client_on_waiting(call->client, print_waiting);
     int status = command_ask(call, call->request, &reply);
     print_waiting(0);
-    if (status == EXIT_DONE)
-        print_reply(call, reply);
-    return status;
+    if (status != EXIT_DONE)
+        return status;
+
+    print_reply(call, reply);
+    const json_t *ids = json_object_get(reply, "ids");
+    if (!ids || !json_object_get(reply, "state") || wants_json(call))
+        return EXIT_DONE;
+
+    complain(KEY_IS_VOID, json_string_value(json_array_get(ids, 0)));
+    return EXIT_REFUSED;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const char *operands; /* after those that are the operation's fields */
     int fewest, most;     /* of them */
     const field *options; /* of its own */
+    bool slow;            /* as TRAIT_SLOW */
 } command;
 
 struct invocation {
@@ -57,6 +58,8 @@ void print_count(const char *doing, size_t done, bool last);       /* likewise, 
 void print_waiting(int seconds);
 
 int run_import_codes(invocation *call);
+int run_import_serials(invocation *call);
+int run_reconcile(invocation *call);
 int run_export(invocation *call);
 int run_import(invocation *call);
 int run_audit(invocation *call);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 typedef struct {
     int64_t raised, claimed;
@@ -78,17 +79,8 @@ static int import(const invocation *call, const code_list *list) {
     return status;
 }
 
-static int report_problems(const invocation *call, const code_list *list) {
-    fault why;
-    fault_set(&why, PKSEED_BAD_REQUEST, "%zu problem%s found; nothing was changed",
-              list->problem_count, list->problem_count == 1 ? "" : "s");
-    for (size_t i = 0; i < json_array_size(list->problems); i++)
-        complain("%s", json_string_value(json_array_get(list->problems, i)));
-    return command_fail(call, &why);
-}
-
 int run_import_codes(invocation *call) {
-    json_auto_t *reply = NULL, *problems = json_array();
+    json_auto_t *reply = NULL;
     rule grades;
     fault why;
     int status = send_codes(call, NULL, 0, true, &reply); /* which settles the rule */
@@ -97,10 +89,9 @@ int run_import_codes(invocation *call) {
     if (!rule_parse(get_text(reply, "rule", ""), &grades, &why))
         return command_fail(call, &why);
 
-    code_list list = {&grades, get_text(call->options, "column", "code"), .problems = problems};
-    for (size_t i = 0; operand(call, i); i++)
-        code_file_read(&list, operand(call, i));
-    status = list.problem_count ? report_problems(call, &list) : import(call, &list);
+    code_list list = {.grades = &grades};
+    if ((status = code_file_read(&list, call)) == EXIT_DONE)
+        status = import(call, &list);
     buffer_free(&list.codes);
     return status;
 }

@@ -1,8 +1,10 @@
 /* Replies as people read them: values one a line, rows as a table, and the rest as name: value. */
 #include "console/commands/command.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { BAR_CELLS = 30 };
@@ -66,7 +68,7 @@ static void print_table(const json_t *rows) {
 
 static bool is_plumbing(const char *name) {
     return text_equal(name, "ok") || text_equal(name, "rows") || text_equal(name, "more") ||
-           text_equal(name, "total") || text_equal(name, "history");
+           text_equal(name, "total") || text_equal(name, "history") || text_equal(name, "warnings");
 }
 
 void print_reply(const invocation *call, const json_t *reply) {
@@ -90,6 +92,9 @@ void print_reply(const invocation *call, const json_t *reply) {
         printf("%s: %s\n", name, text.data);
     }
 
+    const json_t *warnings = json_object_get(reply, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        complain("warning: %s", json_string_value(json_array_get(warnings, i)));
     if (get_flag(reply, "more"))
         complain("there are more rows: add --offset %jd",
                  get_number(call->request, "offset", 0) + (int64_t)json_array_size(rows));

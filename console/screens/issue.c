@@ -4,6 +4,7 @@
 #include "console/app.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { RESULTS_KEPT = 2 * COUNT_MAX, MENU_LINES = GENERATORS + 1 };
 
@@ -36,7 +37,10 @@ static void keep_results(const json_t *request, const json_t *reply) {
     json_decref(last_request);
     last_request = json_deep_copy(request);
     scroll_by = 0;
-    app_notify(STYLE_GOOD, "Issued %zu. Press a for more of the same.", json_array_size(ids));
+    if (json_object_get(reply, "state"))
+        app_notify(STYLE_BAD, KEY_IS_VOID, json_string_value(json_array_get(ids, 0)));
+    else
+        app_notify(STYLE_GOOD, "Issued %zu. Press a for more of the same.", json_array_size(ids));
 }
 
 static bool check_code(const json_t *request, buffer *out, fault *why) {

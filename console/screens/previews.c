@@ -1,9 +1,9 @@
 #include "console/screens/previews.h"
 
 #include "common/base/clock.h"
-#include "common/model/format.h"
 #include "common/model/layout.h"
 #include "common/model/rule.h"
+#include "common/model/serial_type.h"
 #include "console/values.h"
 
 bool preview_rule(const json_t *request, buffer *out, fault *why) {
@@ -23,30 +23,60 @@ bool preview_rule(const json_t *request, buffer *out, fault *why) {
     return true;
 }
 
-bool preview_serial(const json_t *request, buffer *out, fault *why) {
-    char first[PKSEED_VALUE_SIZE], period[PERIOD_SIZE], now[TIME_SIZE];
-    format template;
+static bool add_values(const serial_type *type, const day_facts *day, int count, buffer *out,
+                       fault *why) {
     shape printed;
-    date today = {0};
-    text_time(now, wall_ms());
-    now[10] = '\0';
-    text_date(now, &today);
-    if (!format_parse(get_text(request, "format", ""), &template, why) ||
-        !format_shape(&template, today, format_is_scoped(&template) ? "acme" : "", &printed, why))
+    if (!numbering_shape(&type->scheme, &type->key, day, "acme", &printed, why))
+        return false;
+    if (format_is_plain(&type->scheme.form))
+        printed.width = WIDTH_DEFAULT;
+
+    for (int i = 0; i < count && i <= format_ceiling(&type->scheme.form) - type->start; i++) {
+        char value[PKSEED_VALUE_SIZE];
+        shape_print(&printed, type->start + i, value);
+        buffer_printf(out, "%s%s", i ? ", then " : "", value);
+    }
+    return true;
+}
+
+static void add_next_period(const serial_type *type, const day_facts *today, buffer *out) {
+    char now[PERIOD_SIZE], then[PERIOD_SIZE], text[DAY_SIZE];
+    fault ignored;
+    numbering_period(&type->scheme, today, now);
+
+    for (int number = today->number + 1; *now && number < today->number + 400; number++) {
+        day_facts day = calendar_facts(number, type->scheme.fiscal_start);
+        numbering_period(&type->scheme, &day, then);
+        if (text_equal(now, then))
+            continue;
+
+        calendar_print(number, text);
+        buffer_printf(out, "\nOn %s it starts again, with ", text);
+        add_values(type, &day, 1, out, &ignored);
+        return;
+    }
+}
+
+bool preview_serial(const json_t *request, buffer *out, fault *why) {
+    serial_type type;
+    int number;
+    if (!serial_type_from_json(request, &type, why) || !numbering_is_safe(&type.scheme, why))
+        return false;
+    if (!calendar_day(type.zone, wall_ms(), &number))
+        return fail(why, PKSEED_BAD_REQUEST, "'zone' must be an IANA name such as Asia/Shanghai");
+
+    day_facts today = calendar_facts(number, type.scheme.fiscal_start);
+    buffer_add_text(out, "The first value looks like ");
+    if (!add_values(&type, &today, 2, out, why))
         return false;
 
-    if (format_is_plain(&template))
-        printed.width = WIDTH_DEFAULT;
-    shape_print(&printed, get_number(request, "start", 1), first);
-    format_period(&template, today, period);
-    buffer_printf(out, "The first value looks like %s", first);
-
-    if (!format_is_plain(&template))
-        buffer_printf(out, "\nNumbers go up to %jd", format_ceiling(&template));
-    if (*period)
-        buffer_printf(out, "\nEach period (such as %s) starts again", period);
-    if (format_is_scoped(&template))
+    add_next_period(&type, &today, out);
+    if (type.scheme.form.width)
+        buffer_printf(out, "\nNumbers go up to %jd", format_ceiling(&type.scheme.form));
+    if (numbering_is_scoped(&type.scheme))
         buffer_add_text(out, "\nEach scope is numbered apart");
+    if (type.scheme.scrambled)
+        buffer_add_text(out, "\nThe type's own key will give other digits");
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* Rules: the definitions of grade codes, serial types and snowflake layouts. */
+#include "console/screens/ledger.h"
 #include "console/screens/previews.h"
+#include "console/screens/serial_forms.h"
 #include "console/screens/tree.h"
 
 enum { RULES, SERIALS, LAYOUTS, TABS };
@@ -55,18 +57,14 @@ static form definitions[TABS] = {
      .preview = preview_rule},
     {"Define a serial type",
      OP_SERIAL_DEFINE,
-     {"type", "format", "mode", "zone", "start", "step", "max_step"},
+     {"type", "format", "mode", "zone", "start", "unique", "reset", "fiscal_start", "ordered",
+      "scramble", "days_back", "days_ahead", "step", "max_step"},
      .preview = preview_serial},
     {"Define a snowflake layout",
      OP_LAYOUT_DEFINE,
      {"layout", "fields", "epoch", "tick_ms"},
      .preview = preview_layout},
 };
-
-static void warn_void(const json_t *request, buffer *out) {
-    value_add(out, json_object_get(request, "value"));
-    buffer_add_text(out, " will be marked void for good, and is never issued again.");
-}
 
 static bool check_import(const json_t *request, buffer *out, fault *why) {
     buffer_add_text(out, "The whole file is checked before anything changes.");
@@ -75,10 +73,7 @@ static bool check_import(const json_t *request, buffer *out, fault *why) {
 }
 
 static void import_codes(const json_t *request) {
-    app_run_command(json_pack("[s ss s sss]", "import-codes", "--column",
-                              get_text(request, "column", "code"),
-                              get_flag(request, "dry_run") ? "--dry-run=yes" : "--dry-run=no", "--",
-                              get_text(request, "type", ""), get_text(request, "file", "")));
+    app_run_on_file("import-codes", request);
 }
 
 static const field import_fields[] = {
@@ -91,26 +86,14 @@ static const field import_fields[] = {
 static form import_form = {
     "Import codes", OP_CODE_IMPORT,          {"type", "file", "column", "dry_run"},
     import_fields,  .preview = check_import, .submit = import_codes};
-static form void_form = {
-    "Void a gapless number", OP_SERIAL_VOID, {"type", "value", "reason"}, .warn = warn_void};
-static void show_audit(const json_t *request, const json_t *reply) {
-    (void)request;
-    app_show_fields(get_flag(reply, "whole") ? "The series is whole" : "NUMBERS ARE MISSING",
-                    reply);
-    if (!get_flag(reply, "whole"))
-        app_notify(STYLE_BAD, "Numbers are missing: 'pkseed audit --csv' lists them.");
-}
 
-static form audit_form = {
-    "Audit a gapless period", OP_SERIAL_AUDIT, {"type", "scope", "date"}, .done = show_audit};
 static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
 
 static void open_form(int key) {
-    form *dialog = key == 'I'   ? &import_form
-                   : key == 'v' ? &void_form
-                   : key == 'a' ? &audit_form
-                   : key == 'd' ? &decode_form
-                                : &definitions[tab];
+    form *dialog = tab == SERIALS && serial_form(key) ? serial_form(key)
+                   : key == 'I'                       ? &import_form
+                   : key == 'd'                       ? &decode_form
+                                                      : &definitions[tab];
     const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
 
     form_fill(dialog, row);
@@ -134,26 +117,38 @@ static void browse(int key) {
     {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
 #define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", app_show_details, false}
 
-static const binding keys[TABS][7] = {
+static const binding keys[TABS][16] = {
     {SHARED_KEYS,
      {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
      {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true}},
     {SHARED_KEYS, DETAILS,
-     {{'a'}, "a", "Audit", "account for every number of a gapless period", open_form, false},
-     {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true}},
+     {{'a'}, "a", "Audit", "account for every number of a gapless type", open_form, false},
+     {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true},
+     {{'p'}, "p", "Peek", "show the next number, without taking it", open_form, false},
+     {{'l'}, "l", NULL, "look a number up, by its value or key", open_form, false},
+     {{'c'}, "c", NULL, "continue a series from elsewhere", open_form, true},
+     {{'I'}, "I", NULL, "continue from the numbers in a CSV file", open_form, true},
+     {{'R'}, "R", NULL, "reconcile the ledger with a CSV file", open_form, false},
+     {{'E'}, "E", NULL, "enter a number that a restore lost", open_form, true},
+     {{'L'}, "L", NULL, "close earlier dates", open_form, true},
+     {{'X'}, "X", NULL, "prune the counters of closed periods", open_form, true}},
     {SHARED_KEYS, DETAILS, {{'d'}, "d", "Decode", "split an ID into its fields", open_form, false}},
 };
 // clang-format on
 
+static const screen *inner_screen(void) {
+    return tree_is_open() ? &tree_view : ledger_is_open() ? &ledger_view : NULL;
+}
+
 static view current(void) {
-    return tree_is_open() ? tree_view.only : (view){keys[tab], &tables[tab]};
+    return inner_screen() ? inner_screen()->only : (view){keys[tab], &tables[tab]};
 }
 
 static void draw(area box) {
     static const char *const titles[TABS] = {"Grade-code rules", "Serial types",
                                              "Snowflake layouts"};
-    if (tree_is_open()) {
-        tree_view.draw(box);
+    if (inner_screen()) {
+        inner_screen()->draw(box);
         return;
     }
 

@@ -1,8 +1,9 @@
 #include "console/widgets/form.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-enum { FORM_WIDTH = 72, LABEL_WIDTH = 15, NOTE_LINES = 7 };
+enum { FORM_WIDTH = 72, LABEL_WIDTH = 15, NOTE_LINES = 7, FIELDS_SHOWN = 10 };
 
 static int count_of(const form *self) {
     int count = 0;
@@ -31,8 +32,10 @@ json_t *form_request(const form *self, buffer *preview, fault *why) {
     json_auto_t *request = json_pack("{ss}", "op", operations[self->op].name);
     json_object_update(request, self->hidden);
     for (int i = 0; i < count_of(self); i++)
-        if (self->lines[i].length > 0 &&
-            !value_set(request, field_of(self, i), self->lines[i].text, why))
+        if (self->lines[i].length > 0
+                ? !value_set(request, field_of(self, i), self->lines[i].text, why)
+                : self->own_fields && field_of(self, i)->required &&
+                      !fail(why, PKSEED_BAD_REQUEST, "'%s' is missing", self->names[i]))
             return NULL;
 
     if ((!self->own_fields && !arguments_check(request, why)) ||
@@ -64,19 +67,24 @@ void form_draw(const form *self) {
         return;
     }
 
-    int count = count_of(self);
+    int count = MIN(count_of(self), FIELDS_SHOWN), first = MAX(self->focus + 1 - count, 0);
     area box = draw_dialog(count + 2 + NOTE_LINES, FORM_WIDTH, self->title);
-    for (int i = 0; i < count; i++) {
+    if (first + count < count_of(self))
+        draw_format(box.top + count + 1, box.left, box.width, STYLE_FAINT, "%d more fields below",
+                    count_of(self) - first - count);
+
+    for (int i = first; i < first + count; i++) {
         bool focused = i == self->focus;
         int x = box.left + LABEL_WIDTH, width = box.width - LABEL_WIDTH;
-        draw_format(box.top + i, box.left, LABEL_WIDTH, focused ? STYLE_STRONG : STYLE_PLAIN,
-                    "%s%s", self->names[i], field_of(self, i)->required ? "*" : "");
-        int cursor =
-            input_draw(&self->lines[i], box.top + i, x, width, focused ? STYLE_BAR : STYLE_STRONG);
+        draw_format(box.top + i - first, box.left, LABEL_WIDTH,
+                    focused ? STYLE_STRONG : STYLE_PLAIN, "%s%s", self->names[i],
+                    field_of(self, i)->required ? "*" : "");
+        int cursor = input_draw(&self->lines[i], box.top + i - first, x, width,
+                                focused ? STYLE_BAR : STYLE_STRONG);
         if (focused)
-            draw_place_cursor(box.top + i, cursor);
+            draw_place_cursor(box.top + i - first, cursor);
         else if (self->lines[i].length == 0)
-            draw_text(box.top + i, x, width, STYLE_FAINT, field_of(self, i)->help);
+            draw_text(box.top + i - first, x, width, STYLE_FAINT, field_of(self, i)->help);
     }
 
     draw_format(box.top + count, box.left, box.width, STYLE_ACCENT, "%s: %s",

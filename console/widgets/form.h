@@ -3,7 +3,7 @@
 
 #include "console/widgets/input.h"
 
-enum { FORM_FIELDS = 8 };
+enum { FORM_FIELDS = 14 };
 
 typedef struct {
     const char *title;

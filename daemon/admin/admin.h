@@ -8,14 +8,19 @@ typedef bool task_check(const issuer *issuer, task *task);
 
 task_work list_seeds, list_daemons, list_log;
 task_work define_serial, define_rule, define_layout;
-task_work audit_series, void_number;
+task_work audit_series, void_number, restore_number, peek_serial, look_up_serial;
+task_work continue_serial, import_serials, close_serial, prune_serial;
 task_work claim_code, explain_code, list_children, import_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters;
 task_work take_over, widen_table, export_page, import_page, upgrade_store;
 task_work run_doctor;
 
-task_check check_serial_definition, check_audit;
+task_check check_serial_definition, check_peek, check_continue;
 
 /* define.c: stores and logs a definition, and returns the reply. */
 json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
                          json_t *TAKEN body);
+
+/* define_serial.c: has version 1.0 read a serial type's definition as damaged. One of its daemons
+ * that was paused through an upgrade would else issue by only a part of it. */
+void hide_from_release(json_t *body);

@@ -3,7 +3,6 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/tree.h"
-#include "daemon/store/rewinds.h"
 
 static bool count_creation(task *task, const counter_spec *spec) {
     if (!creation_allowed(task->creation, spec, task->state.created, &task->why))
@@ -29,13 +28,7 @@ static bool claim_by_hand(task *task, const code_tree *tree, const char *key,
 
 static bool claim_counted(task *task, row_set *siblings, int64_t number) {
     siblings->target = number;
-    rows_read(task->store, &siblings, 1, ROWS_WAIT);
-    if (!rewinds_check(task->store, siblings, &task->why)) {
-        store_commit(task->store);
-        return false;
-    }
-
-    if (!task_raise(task, &siblings, 1, false))
+    if (!task_lock_counters(task, &siblings, 1) || !task_raise(task, &siblings, 1, false))
         return false;
     if (!siblings->moving)
         return fail(&task->why, PKSEED_CONFLICT,

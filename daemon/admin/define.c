@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+/* The log can be read by any who may read. */
+static json_t *without_secrets(json_t *body) {
+    json_t *copy = json_copy(body);
+    json_object_del(copy, "scramble_key");
+    return copy;
+}
+
 json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
                          json_t *body) {
     json_auto_t *stored = body;
@@ -18,7 +25,7 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
 
     const char *name = get_text(old, "name", task->args->define.name);
     json_t *reply = json_pack("{ss}", kind == KIND_LAYOUT ? "layout" : "type", name);
-    json_object_update(reply, stored);
+    json_object_update_new(reply, without_secrets(stored));
     json_object_del(reply, "earlier");
     json_object_set_new(stored, "name", json_string(name));
 
@@ -26,7 +33,7 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
     json_object_set_new(reply, "changed", json_boolean(changed));
     if (changed) {
         definitions_write(task->store, task->state.revision, kind, key, stored);
-        task_commit(task, name, json_incref(old), json_incref(stored));
+        task_commit(task, name, without_secrets(old), without_secrets(stored));
     }
     return reply;
 }

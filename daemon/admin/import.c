@@ -2,10 +2,15 @@
  *
  * An import is bracketed by the stages `begin` and `end`, and its pages carry its stamp. In
  * between, the store lacks counters that the old one had, so nothing is issued. */
+#include <sys/param.h>
+
 #include "daemon/admin/admin.h"
 
+#include "daemon/store/closings.h"
 #include "daemon/store/seeds.h"
 #include "daemon/store/tables.h"
+
+enum { KNOWN_VALUES_MAX = 200000 };
 
 typedef struct {
     const table *table;
@@ -47,7 +52,9 @@ static bool merge_counters(task *task, page *page) {
         sets[i]->spec.kind = marks ? KIND_LAYOUT : KIND_SERIAL;
         sets[i]->target = get_number(json_array_get(page->rows, i), "value", 0);
     }
-    if (!task_raise(task, sets, count, true))
+    bool unread = task->args->dry_run && !task->store->facts.narrow &&
+                  tables_is_empty(task->store, page->table);
+    if (!unread && !task_raise(task, sets, count, true))
         return false;
 
     json_auto_t *serials = task_owning_serials(task, sets, marks ? 0 : count);
@@ -81,17 +88,32 @@ static bool is_unused(task *task, definition_kind kind, const char *name) {
     return true;
 }
 
+static void merge_closing(task *task, const json_t *row, int *changed) {
+    json_auto_t *body = json_loads(get_text(row, "body", ""), 0, NULL);
+    const char *key = store_kept_key(task->store, get_text(row, "name", ""));
+    closing ours = closings_read(task->store, key), theirs = closing_from_json(body);
+    if (theirs.before <= ours.before && theirs.pruned <= ours.pruned)
+        return;
+
+    closings_write(task->store, task->state.revision, key,
+                   (closing){MAX(ours.before, theirs.before), MAX(ours.pruned, theirs.pruned)});
+    ++*changed;
+}
+
 static bool merge_definition(task *task, const json_t *row, int *changed) {
     const char *name = get_text(row, "name", "");
     definition_kind kind = kind_from_name(get_text(row, "kind", ""));
-    if (kind > KIND_LAYOUT) /* a notice, which was for the other store's daemons */
+    if (kind == KIND_CLOSED)
+        merge_closing(task, row, changed);
+    if (kind > KIND_LAYOUT) /* the rest are notices, which were for the other store's daemons */
         return true;
 
     char key[NAME_SIZE];
     definition_body parsed;
     json_auto_t *body = json_loads(get_text(row, "body", ""), 0, NULL);
     json_auto_t *stored = task_definition(task, kind, name, key);
-    if (!definition_read(kind, body, &parsed))
+    if (!definition_read(kind, body, &parsed) ||
+        (kind == KIND_SERIAL && !numbering_is_safe(&parsed.serial.scheme, &task->why)))
         return fail(&task->why, PKSEED_BAD_REQUEST, "the definition of '%.200s' is damaged", name);
     if (stored)
         return json_equal(stored, body) ||
@@ -132,23 +154,47 @@ static bool check_overlaps(task *task, ledger_entry **entries, size_t count, con
     return true;
 }
 
+static void forget_values(store *store) {
+    json_decref(store->import.values);
+    store->import.values = NULL;
+}
+
+/* The same counters come up on page after page, and none goes down during an import. */
+static json_t *known_values(task *task) {
+    store *store = task->store;
+    if (store->import.stamp != task->args->transfer.stamp ||
+        json_object_size(store->import.values) > KNOWN_VALUES_MAX)
+        forget_values(store);
+    if (!store->import.values)
+        store->import.values = json_object();
+
+    store->import.stamp = task->args->transfer.stamp;
+    return store->import.values;
+}
+
 /* An export is read table by table, so its ledger can be ahead of its counters. */
 static bool cover_entries(task *task, json_t *highest, json_t *in_use) {
     row_set **sets = task_new_sets(task, json_object_size(highest));
     size_t count = 0;
     const char *counter;
     const json_t *last;
+    json_t *known = task->args->transfer.stamp && !task->args->dry_run ? known_values(task) : NULL;
     json_object_foreach (highest, counter, last) {
+        if (json_integer_value(last) <= get_number(known, counter, 0))
+            continue;
+
         sets[count]->spec = rows_spec_named(store_keep(task->store, counter));
         sets[count++]->target = json_integer_value(last);
     }
     if (!task_raise(task, sets, count, false))
         return false;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const char *key = store_kept_key(task->store, sets[i]->spec.row);
+        json_object_set_new_nocheck(known, key, json_integer(sets[i]->value));
         if (sets[i]->value > 0)
-            json_object_set_new_nocheck(in_use, store_kept_key(task->store, sets[i]->spec.row),
-                                        json_true());
+            json_object_set_new_nocheck(in_use, key, json_true());
+    }
     return true;
 }
 
@@ -176,8 +222,17 @@ static bool check_ledger(task *task, const json_t *rows) {
 
 static bool merge_records(task *task, page *page) {
     int format = task->state.format;
+    bool ledger = text_equal(page->table->name, "pk_ledger"), dry_run = task->args->dry_run;
+
+    /* Most imports are into a new store, where no row needs looking up. */
+    page->changed = (int)json_array_size(page->rows);
+    if (dry_run ? tables_is_empty(task->store, page->table)
+                : task->args->transfer.stamp &&
+                      tables_insert_new(task->store, page->table, format, page->rows))
+        return dry_run || !ledger || check_ledger(task, page->rows);
+
     json_auto_t *missing = tables_missing(task->store, page->table, format, page->rows, &task->why);
-    if (!missing || (text_equal(page->table->name, "pk_ledger") && !check_ledger(task, missing)))
+    if (!missing || (ledger && !check_ledger(task, missing)))
         return false;
 
     if (!task->args->dry_run)
@@ -197,7 +252,8 @@ static json_t *merge_page(task *task) {
             return task_refuse(task, PKSEED_BAD_REQUEST, "row %zu does not have the columns of %s",
                                i + 1, args->table);
 
-    bool counters = page.table->keys == 1;
+    bool counters = text_equal(args->table, rows_table(KIND_SERIAL)) ||
+                    text_equal(args->table, rows_table(KIND_LAYOUT));
     if (!(counters                                   ? merge_counters
           : text_equal(args->table, "pk_definition") ? merge_definitions
                                                      : merge_records)(task, &page))
@@ -216,6 +272,7 @@ static json_t *pass_stage(task *task) {
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "'stage' is begin or end, with 'stamp', or abandon");
 
+    forget_values(task->store);
     if (begins != was_unfinished) {
         meta_set_importing(task->store, begins ? args->stamp : 0);
         task_announce_raise(task, EVERY_COUNTER, INT64_MAX);

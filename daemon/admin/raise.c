@@ -1,4 +1,6 @@
 /* Moving one counter by hand. */
+#include <sys/param.h>
+
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/rewinds.h"
@@ -37,7 +39,7 @@ static bool is_a_row(task *task, const row_set *set) {
     serial_type type;
     if (!serial_type_from_json(serial, &type, &task->why))
         return false;
-    return (!grades && !format_is_split(&type.form)) ||
+    return (!grades && !numbering_is_split(&type.scheme)) ||
            fail(&task->why, PKSEED_CONFLICT,
                 "'%.200s' counts in rows named %s: give one of those ('pkseed seeds' lists them)",
                 name, grades ? "TYPE-RULE-PARENT" : "TYPE#PERIOD#SCOPE");

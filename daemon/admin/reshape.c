@@ -3,6 +3,7 @@
 
 #include "daemon/store/daemons.h"
 #include "daemon/store/migrations.h"
+#include "daemon/store/scopes.h"
 #include "daemon/store/seeds.h"
 
 static json_t *width_json(const table_facts *facts) {
@@ -33,6 +34,26 @@ json_t *widen_table(task *task) {
                      dry_run);
 }
 
+/* Format 1 has a scope's spelling only in its rows, of which the earliest period's comes first. */
+static void note_spellings(store *store) {
+    json_auto_t *names = definitions_names(store, KIND_SERIAL);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        char after[NAME_SIZE] = "";
+        for (size_t count = ROWS_AT_ONCE; count == ROWS_AT_ONCE; store_end_page(store)) {
+            seed_row *rows;
+            scope_book book = scopes_open(store, STORE_FORMAT);
+            count = seeds_page(store, json_string_value(json_array_get(names, i)), "", after,
+                               ROWS_AT_ONCE, &rows);
+            for (size_t j = 0; j < count; j++)
+                scopes_add(store, &book, rows[j].name);
+
+            scopes_write(store, &book);
+            store_send(store);
+            scopes_close(&book);
+        }
+    }
+}
+
 /* The tables are added first, which an earlier release does not notice. The format moves only in
  * the last commit, so an interruption leaves a store of the old one. */
 json_t *upgrade_store(task *task) {
@@ -48,6 +69,7 @@ json_t *upgrade_store(task *task) {
             return NULL;
 
     if (changing) {
+        note_spellings(store);
         task_begin(task);
         if (!daemons_all_read(store, STORE_FORMAT, &task->why)) /* one may have started since */
             return NULL;

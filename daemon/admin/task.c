@@ -1,9 +1,14 @@
 #include "daemon/admin/task.h"
 
 #include "daemon/store/changes.h"
+#include "daemon/store/closings.h"
+#include "daemon/store/hand_back.h"
+#include "daemon/store/rewinds.h"
 
 #include <pwd.h>
+#include <stdarg.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const int tasks_max[] = {64, 1000};
 
@@ -11,12 +16,41 @@ static bool is_for_applications(const task_kind *kind) {
     return kind->lane == LANE_EDIT;
 }
 
+static void hand_back_first(task *task) {
+    size_t count = task->tails.length / sizeof(tail);
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        hand_back giving = {.tails = (tail *)(void *)task->tails.data + done,
+                            .count = MIN(count - done, ROWS_AT_ONCE)};
+        hand_back_run(&giving.job, task->store);
+        store_end_page(task->store);
+    }
+}
+
+static void task_free(task *TAKEN task) {
+    for (size_t at = 0; at < task->tails.length; at += sizeof(tail))
+        free(((tail *)(void *)(task->tails.data + at))->row);
+
+    feed_free(&task->feed);
+    buffer_free(&task->tails);
+    buffer_free(&task->raised);
+    json_decref(task->notes);
+    json_decref(task->warnings);
+    json_decref(task->held);
+    json_decref(task->reply);
+    free(task);
+}
+
 static void task_run(job *job, store *store) {
     task *task = (void *)job;
     task->store = store;
     buffer_cut(&task->raised, 0);
     json_decref(task->reply);
+    json_array_clear(task->warnings);
+
+    hand_back_first(task);
     task->reply = store_ok(store) || job->diagnoses ? task->kind->run(task) : NULL;
+    if (json_array_size(task->warnings) > 0)
+        json_object_set(task->reply, "warnings", task->warnings);
 
     /* So that whoever made a change finds it in force when the reply comes. */
     if (task->reply && job->lane == LANE_CHANGE && !store->db.in_transaction)
@@ -50,11 +84,7 @@ static void task_done(job *job) {
     request *request = request_unhold(task->request);
     if (request)
         answer(task, request);
-
-    feed_free(&task->feed);
-    buffer_free(&task->raised);
-    json_decref(task->reply);
-    free(task);
+    task_free(task);
 }
 
 bool task_start(task_host *host, request *request, const task_kind *kind, fault *why) {
@@ -75,12 +105,14 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
                    .user = request->user,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
-                   .creation = host->creation};
+                   .creation = host->creation,
+                   .warnings = json_array(),
+                   .held = json_array()};
     text_copy(made->owner, sizeof made->owner, host->owner);
     if ((kind->check && !kind->check(host->issuer, made)) ||
         !request_park(request, NULL, &made->why)) {
         *why = made->why;
-        free(made);
+        task_free(made);
         return false;
     }
 
@@ -123,6 +155,21 @@ void task_commit(task *task, const char *subject, json_t *before, json_t *after)
                       task->raised.length / sizeof(row_set *));
 }
 
+void task_warn(task *task, const char *format, ...) {
+    char text[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    json_array_append_new(task->warnings, text_json(text));
+}
+
+json_t *task_hold(task *task, json_t *value) {
+    if (value)
+        json_array_append_new(task->held, value);
+    return value;
+}
+
 bool task_needs_format(task *task, int format, const char *what) {
     return task->state.format >= format ||
            fail(&task->why, PKSEED_CONFLICT,
@@ -141,6 +188,19 @@ row_set **task_new_sets(task *task, size_t count) {
     for (size_t i = 0; i < count; i++)
         sets[i] = &all[i];
     return sets;
+}
+
+/* Nothing may have been written yet, since a rewind that is found is committed. */
+bool task_lock_counters(task *task, row_set **sets, size_t count) {
+    rows_read(task->store, sets, count, ROWS_WAIT);
+    closings_find_pruned(task->store, sets, count);
+
+    for (size_t i = 0; i < count; i++)
+        if (!sets[i]->pruned && !rewinds_check(task->store, sets[i], &task->why)) {
+            store_commit(task->store);
+            return false;
+        }
+    return true;
 }
 
 bool task_raise(task *task, row_set **sets, size_t count, bool covering) {

@@ -34,12 +34,13 @@ struct task {
     store_state known;
     creation_policy creation;
     char owner[OWNER_SIZE];
-    char period[PERIOD_SIZE]; /* that `check` has worked out */
+    json_t *notes; /* from `check` */
+    buffer tails;  /* likewise: to hand back before the rest */
 
     store *store;
     store_state state; /* once it has begun */
     buffer raised;     /* row sets, for the guard once they are committed */
-    json_t *reply;
+    json_t *reply, *warnings, *held;
     fault why;
     feed feed;
 };
@@ -58,6 +59,12 @@ void task_commit(task *task, const char *subject, json_t *TAKEN before, json_t *
 
 const char *task_who(task *task);
 
+/* Adds to the reply's `warnings`. */
+void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
+
+/* Keeps the value, which may be NULL, until the task ends. Returns it. */
+json_t *task_hold(task *task, json_t *TAKEN value);
+
 /* Refuses, naming `pkseed upgrade`, if the store's format is below this. */
 bool task_needs_format(task *task, int format, const char *what);
 
@@ -66,6 +73,9 @@ json_t *task_definition(task *task, definition_kind kind, const char *name, char
 
 /* Room for `count` counters, which lasts as long as the task runs. */
 row_set **task_new_sets(task *task, size_t count);
+
+/* Reads and locks them, and refuses if one is rewound. */
+bool task_lock_counters(task *task, row_set **sets, size_t count);
 
 /* Raises each counter to its `target`, if it is lower; see rows_raise. `covering` is for counters
  * that daemons cache, where numbers up to the target may be reserved and still unissued: announce

@@ -112,6 +112,7 @@ bool allocator_order(allocator *allocator, counter *counter, request *request, f
     if (!counter->exact)
         counter_drop(counter);
     counter->keyed |= request->order->entry.key != NULL;
+    counter->unguessable |= request->order->unguessable;
     return allocator_wait(allocator, counter, request, why);
 }
 

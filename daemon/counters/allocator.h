@@ -73,6 +73,9 @@ const fullest_counter *allocator_fullest(const allocator *allocator);
 bool allocator_retire(allocator *allocator, counter *TAKEN counter);
 void allocator_hand_back(allocator *allocator, lane lane);
 
+/* Forgets a serial type's idle counters, or only one scope's, and adds their tails to the list. */
+void allocator_give_up(allocator *allocator, const char *type, const char *scope, buffer *tails);
+
 typedef struct {
     int64_t returned; /* segments */
     int64_t passed;   /* not, because another writer had reserved above them */

@@ -176,6 +176,8 @@ static void take_outcome(const errand *errand, ticket *ticket, reservation *item
         take_refusal(allocator, counter, item);
     } else if (item->outcome == RESERVE_BLOCKED) {
         counter->contended_until_ms = allocator->runtime->now_ms + CONTENDED_MS;
+    } else if (item->outcome == RESERVE_RESPELLED) {
+        counter_respell(counter, item->alias);
     } else if (item->outcome == RESERVE_ALIAS && !counter->alias) {
         counter->alias = item->alias;
         item->alias = NULL;
@@ -190,6 +192,7 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
     reserve_outcome outcome = item->outcome;
     bool answered = outcome == RESERVED || outcome == RESERVE_REFUSED;
     bool outdated = outcome == RESERVE_STALE || outcome == RESERVE_ALIAS ||
+                    outcome == RESERVE_RESPELLED ||
                     allocator->catalog->state.revision != errand->batch.known.revision;
 
     counter->reserving = false;

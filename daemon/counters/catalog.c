@@ -1,6 +1,7 @@
 #include "daemon/counters/catalog.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static definition *entry_for(catalog *catalog, definition_kind kind, const char *key) {
     definition *entry;
@@ -16,6 +17,9 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 }
 
 void catalog_free(catalog *catalog) {
+    json_decref(catalog->closings);
+    catalog->closings = NULL;
+
     for (int kind = 0; kind < CATALOG_KINDS; kind++) {
         definition *entry = catalog->all[kind];
         HASH_CLEAR(hh, catalog->all[kind]);
@@ -75,4 +79,26 @@ int64_t catalog_count(const catalog *catalog, definition_kind kind) {
     for (const char *const *name = layout_builtin_names; kind == KIND_LAYOUT && *name; name++)
         count--;
     return count;
+}
+
+void catalog_close(catalog *catalog, const char *key, int before) {
+    if (!catalog->closings)
+        catalog->closings = json_object();
+    json_object_set_new_nocheck(catalog->closings, key, json_integer(before));
+}
+
+static int closed_before(const catalog *catalog, const char *type, const char *scope) {
+    char key[NAME_SIZE];
+    counter_scope_name(type, scope, key);
+    catalog_key(catalog, KIND_SERIAL, key, key);
+    return (int)get_number(catalog->closings, key, 0);
+}
+
+int catalog_closed_before(const catalog *catalog, const char *type, const char *scope) {
+    if (!catalog->closings)
+        return 0;
+
+    int whole = closed_before(catalog, type, NULL),
+        own = scope ? closed_before(catalog, type, scope) : 0;
+    return MAX(whole, own);
 }

@@ -14,12 +14,13 @@ typedef struct definition {
     int64_t revision;
     bool unreadable; /* so its type issues nothing */
     definition_body as;
-    date today; /* in a serial type's zone, as worked out in `today_minute` */
+    day_facts today; /* in a serial type's zone, as worked out in `today_minute` */
     int64_t today_minute;
 } definition;
 
 typedef struct {
     definition *all[CATALOG_KINDS];
+    json_t *closings;  /* days, by their keys */
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
 } catalog;
@@ -40,3 +41,6 @@ int64_t catalog_count(const catalog *catalog, definition_kind kind); /* those th
 /* catalog_find for issuing: `*found` may be NULL, but is never unreadable. */
 bool catalog_consult(const catalog *catalog, definition_kind kind, const char *name,
                      definition **found, fault *why);
+
+void catalog_close(catalog *catalog, const char *key, int before);
+int catalog_closed_before(const catalog *catalog, const char *type, const char *scope); /* or 0 */

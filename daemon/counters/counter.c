@@ -4,13 +4,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MINUTE_MS = 60000, SLOT_MS = MINUTE_MS / (METER_SLOTS - 1), SUSTAINED_MS = 2000 };
 
 /* The three names are usually the same, and are then stored once. */
 counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type) {
     size_t key_size = strlen(key) + 1;
-    size_t row_size = text_equal(row, key) ? 0 : strlen(row) + 1;
+    size_t row_size = text_equal(row, key) && !*counter_scope_in(row) ? 0 : strlen(row) + 1;
     size_t type_size = text_equal(type, row) ? 0 : strlen(type) + 1;
     struct counter *counter = allocate(sizeof *counter + key_size + row_size + type_size);
     counter->kind = kind;
@@ -25,6 +26,10 @@ counter *counter_new(definition_kind kind, const char *key, const char *row, con
 void counter_free(counter *counter) {
     free(counter->alias);
     free(counter);
+}
+
+void counter_respell(counter *counter, const char *scope) {
+    stpcpy(counter->row + strlen(counter->row) - strlen(scope), scope);
 }
 
 bool counter_is_idle(const counter *counter) {

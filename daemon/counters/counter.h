@@ -31,10 +31,11 @@ struct counter {
     unsigned drops; /* a batch that began before a drop brings a range that is no longer wanted */
     bool exact : 1; /* nothing is cached: each request is committed */
     bool keyed : 1; /* some request has had a key */
-    bool reserving : 1; /* it is in a batch; it is never in two */
-    bool exists : 1;    /* in the store, as far as is known */
-    bool one_row : 1;   /* it has no twin there, and `reserved` was its value */
-    uint8_t blocked;    /* times in a row that someone else held its row */
+    bool unguessable : 1; /* some order has been */
+    bool reserving : 1;   /* it is in a batch; it is never in two */
+    bool exists : 1;      /* in the store, as far as is known */
+    bool one_row : 1;     /* it has no twin there, and `reserved` was its value */
+    uint8_t blocked;      /* times in a row that someone else held its row */
 
     int64_t passed; /* the last number issued */
     int64_t issued_wall_ms;
@@ -50,6 +51,9 @@ struct counter {
 
 counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type);
 void counter_free(counter *TAKEN counter);
+/* The same scope, in other letter case. */
+void counter_respell(counter *counter, const char *scope);
+
 bool counter_is_idle(const counter *counter);
 
 int64_t counter_remaining(const counter *counter);

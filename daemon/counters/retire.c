@@ -8,16 +8,30 @@ typedef struct {
     allocator *allocator;
 } errand;
 
-bool allocator_retire(allocator *allocator, counter *counter) {
-    buffer *tails = &allocator->tails[counter->kind == KIND_LAYOUT];
+static void retire_into(allocator *allocator, counter *TAKEN counter, buffer *tails) {
     tail unused = {NULL, counter->reserved, counter->version, 0};
     if (counter_tail(counter, &unused.back_to)) {
         unused.row = duplicate(counter->row);
         buffer_add(tails, (const char *)&unused, sizeof unused);
     }
-
     allocator_remove(allocator, counter);
-    return tails->length / sizeof unused >= ROWS_AT_ONCE;
+}
+
+bool allocator_retire(allocator *allocator, counter *counter) {
+    buffer *tails = &allocator->tails[counter->kind == KIND_LAYOUT];
+    retire_into(allocator, counter, tails);
+    return tails->length / sizeof(tail) >= ROWS_AT_ONCE;
+}
+
+void allocator_give_up(allocator *allocator, const char *type, const char *scope, buffer *tails) {
+    bool ignores_case = allocator->catalog->ignores_case;
+    counter *each, *after;
+    HASH_ITER (hh, allocator->seeds, each, after) {
+        if (each->kind == KIND_SERIAL && each->range_count > 0 && counter_is_idle(each) &&
+            store_same_key(ignores_case, each->type, type) &&
+            (!scope || store_same_key(ignores_case, counter_scope_in(each->row), scope)))
+            retire_into(allocator, each, tails);
+    }
 }
 
 static void hand_back_done(job *job) {

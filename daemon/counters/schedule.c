@@ -2,6 +2,7 @@
  * goes to the back, so a busy tenant gets one turn for each that any other gets. */
 #include "daemon/counters/allocator_state.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 enum { GATHER_US = 1000 };
@@ -17,6 +18,7 @@ static const size_t most_in_batch[LINE_COUNT] = {
  */
 bool schedule_can_guess(const allocator *allocator, const counter *counter) {
     return allocator->options.waiters > 0 && counter->exact && counter->one_row &&
+           !counter->unguessable &&
            !(counter->keyed && allocator->runtime->now_ms < counter->shared_until_ms);
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 static json_t *seconds_until(double numbers, double rate) {
     return rate > 0 ? json_integer((json_int_t)MIN(numbers / rate, 1e15)) : json_null();
@@ -88,8 +89,14 @@ static json_t *render_layout(const layout *layout) {
     return row;
 }
 
+typedef struct {
+    const catalog *catalog;
+    definition_kind kind;
+} shelf;
+
 static json_t *render_definition(const void *context, const void *item) {
-    definition_kind kind = *(const definition_kind *)context;
+    const shelf *asked = context;
+    definition_kind kind = asked->kind;
     const definition *known = item;
     json_t *row =
         json_pack("{so}", kind == KIND_LAYOUT ? "layout" : "type", text_json(known->name));
@@ -97,6 +104,10 @@ static json_t *render_definition(const void *context, const void *item) {
                                 : kind == KIND_SERIAL ? serial_type_to_json(&known->as.serial)
                                 : kind == KIND_RULE   ? rule_to_json(&known->as.rule)
                                                       : render_layout(&known->as.layout));
+
+    int closed = kind == KIND_SERIAL ? catalog_closed_before(asked->catalog, known->name, NULL) : 0;
+    if (closed)
+        json_object_set_new(row, "closed_before", calendar_json(closed));
     return row;
 }
 
@@ -109,7 +120,8 @@ bool listings_definitions(engine *engine, request *request, fault *why) {
 
     for (const definition *known = engine->catalog.all[kind]; known; known = known->hh.next)
         page_offer(&listing, (page_entry){known->name, 0, known});
-    request_reply(request, page_finish(&listing, render_definition, &kind));
+    request_reply(request,
+                  page_finish(&listing, render_definition, &(shelf){&engine->catalog, kind}));
     return true;
 }
 
@@ -145,7 +157,7 @@ static const char *identify(const engine *engine, const char *row, int64_t *ceil
 
     const definition *parent = serial_parent_type(&engine->catalog, row);
     const definition *known = parent ? parent : catalog_find(&engine->catalog, KIND_SERIAL, row);
-    *ceiling = known ? format_ceiling(&known->as.serial.form) : INT64_MAX;
+    *ceiling = known ? format_ceiling(&known->as.serial.scheme.form) : INT64_MAX;
     counter_split(KIND_SERIAL, row, &parts);
     return !parent ? "serial" : *parts.name.period ? "period" : "scope";
 }

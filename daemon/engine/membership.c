@@ -1,9 +1,11 @@
 #include "daemon/engine/membership.h"
 
 #include "daemon/generators/all/generators.h"
+#include "daemon/store/closings.h"
 #include "daemon/store/rewinds.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { POLL_MS = 500, RENEW_MS = 3000, SILENT_MS = 2000 };
 
@@ -29,6 +31,8 @@ static void apply_change(membership *member, const json_t *change) {
         catalog_put(member->catalog, kind, key, body, get_number(change, "revision", 0));
     else if (kind == KIND_RAISED || kind == KIND_RESET)
         allocator_drop_below(member->issuer->allocator, key, get_number(body, "value", INT64_MAX));
+    else if (kind == KIND_CLOSED)
+        catalog_close(member->catalog, key, closing_from_json(body).before);
     else if (kind == KIND_SWEEP && member->opened)
         member->sweep_wanted = true;
 }

@@ -8,16 +8,19 @@
 
 enum { RECALLS_MAX = 1000 };
 
-void keys_make_order(const issuer *issuer, request *request, const shape *shape, const char *type,
-                     const char *key, const key_terms *terms, bool for_ever) {
-    char type_key[NAME_SIZE], space[COUNTER_ID_SIZE];
-    if (key) {
-        catalog_key(issuer->catalog, terms->kind, type, type_key);
-        ledger_space(terms->kind, type_key, space);
-    }
+void keys_space(const issuer *issuer, definition_kind kind, const char *type, const char *scope,
+                char space[COUNTER_ID_SIZE]) {
+    char name[NAME_SIZE];
+    counter_scope_name(type, scope, name);
+    catalog_key(issuer->catalog, kind, name, name);
+    ledger_space(kind, name, space);
+}
 
+void keys_make_order(const issuer *issuer, request *request, const shape *shape,
+                     const order_key *key, bool for_ever) {
     order_free(request->order);
-    request->order = order_new(request->args.count, shape, key ? space : NULL, key, terms);
+    request->order = order_new(request->args.count, shape, key);
+
     ledger_entry *entry = &request->order->entry;
     entry->issued_ms = issuer->runtime->wall_ms;
     entry->expires_ms = for_ever ? 0 : entry->issued_ms + issuer->options.key_days * DAY_MS;
@@ -33,15 +36,14 @@ typedef struct {
 
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
-    ledger_entry *wanted = &asking->order->entry;
-    const db_rows *asked = ledger_ask(store, asking->format, &wanted, 1);
+    ledger_entry *wanted[2];
+    const db_rows *asked =
+        ledger_ask(store, asking->format, wanted, order_wanted(asking->order, wanted));
     store_send(store);
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);
-    const ledger_entry *earlier = ledger_index_find(&found, wanted->space, wanted->key);
-    if (earlier && key_terms_match(&asking->order->terms, earlier->terms, earlier->counter))
-        plan_replay(asking->order, earlier);
+    plan_replay(asking->order, &found);
     ledger_index_free(&found);
 }
 
@@ -52,7 +54,7 @@ static void recall_done(job *job) {
         fault_set(&asking->refusal, PKSEED_UNAVAILABLE, "the key could not be looked up: %s",
                   job->error);
 
-    if (request && job->status == DB_OK && asking->order->replayed)
+    if (request && job->status == DB_OK && asking->order->replayed && !asking->order->refusal)
         request_send_order(request);
     else if (request)
         request_fail(request, &asking->refusal);

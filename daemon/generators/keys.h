@@ -3,9 +3,13 @@
 
 #include "daemon/generators/generator.h"
 
-/* Gives the request its order. `key` may be NULL, and `terms` are then not read. */
-void keys_make_order(const issuer *issuer, request *request, const shape *shape, const char *type,
-                     const char *key, const key_terms *terms, bool for_ever);
+/* The space of a type's keys; or of one scope's, unless that is NULL. */
+void keys_space(const issuer *issuer, definition_kind kind, const char *type, const char *scope,
+                char space[COUNTER_ID_SIZE]);
+
+/* Gives the request its order. `key` may be NULL. */
+void keys_make_order(const issuer *issuer, request *request, const shape *shape,
+                     const order_key *key, bool for_ever);
 
 /* For a request with an order that its type now refuses, for the reason in `why`: looks its key up
  * first, and answers either way. If this returns false, `why` stands, or has become `busy`. */

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     text_list listen;
     char *curve_key_file, *curve_clients_file;
-    char *http, *http_token_file;
+    char *http, *http_token_file, *tokens_file;
     bool http_open;
     int64_t http_connections, http_idle_seconds;
 } listener_settings;

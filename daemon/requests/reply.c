@@ -44,6 +44,17 @@ void request_send_order(request *request) {
         return;
     }
 
+    const shape *printed = order->replayed ? &order->replayed_shape : &order->shape;
+    bool voided = order->replayed && order->voided;
+    if (voided && request->bare) {
+        char value[PKSEED_VALUE_SIZE];
+        fault why;
+        shape_print(printed, order->first, value);
+        fault_set(&why, PKSEED_CONFLICT, KEY_IS_VOID, value);
+        request_fail(request, &why);
+        return;
+    }
+
     request_add_run(request, order->first, order->count);
-    request_send_values(request, order->replayed ? &order->replayed_shape : &order->shape, NULL);
+    request_send_values(request, printed, voided ? json_pack("{ss}", "state", "void") : NULL);
 }

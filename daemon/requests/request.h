@@ -47,6 +47,8 @@ struct request {
     char *who;     /* for the log of changes, unless `user` is known; owned */
     int64_t user;  /* on this host */
     bool unpadded; /* a plain serial has no leading zeros */
+    bool lenient;  /* fields that the type has no place for are passed over */
+    bool bare;     /* its reply has room for values alone */
 
     int64_t began_us, deadline_ms;
     bool parked, answered;

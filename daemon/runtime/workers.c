@@ -84,6 +84,7 @@ static void *work_loop(void *argument) {
     }
     pthread_mutex_unlock(&pool->lock);
 
+    json_decref(self->store.import.values);
     db_close(&self->store.db);
     db_thread_end(self->store.db.options.url);
     return NULL;

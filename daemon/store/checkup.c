@@ -1,5 +1,7 @@
 #include "daemon/store/checkup.h"
 
+#include <sys/param.h>
+
 static const char *take_failure(store *store) {
     char error[DB_ERROR_SIZE];
     text_copy(error, sizeof error, store->db.error);
@@ -27,7 +29,7 @@ const char *checkup_privileges(store *store) {
         const char *table = tables[i][0], *column = tables[i][1];
         db_later(db, "INSERT INTO %-s SELECT * FROM %-s WHERE 0 = 1", table, table);
         db_later(db, "UPDATE %-s SET %-s = %-s WHERE 0 = 1", table, column, column);
-        if (i > 0) /* no counter is ever deleted */
+        if (i > 0) /* only pruning deletes a counter, and it says so if it may not */
             db_later(db, "DELETE FROM %-s WHERE 0 = 1", table);
     }
 

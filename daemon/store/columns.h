@@ -14,7 +14,8 @@ typedef struct {
     bool searched;   /* by a listing's filter */
     bool folded;     /* it holds a store_key */
     bool nullable;
-    int since; /* the format that added it to its table, if not the first */
+    bool incidental; /* an import keeps the one that is here */
+    int since;       /* the format that added it to its table, if not the first */
 } column;
 
 /* Columns of later formats are last in their list, and are left out. */

@@ -2,10 +2,25 @@
 
 #include <stdlib.h>
 
+enum { MANY_KEYS = 500 };
+
+/* Types are far fewer than counters, so listing them costs less than looking up every row. */
+static void keep_defined(store *store, definition_kind kind, json_t *by_key) {
+    json_auto_t *names = definitions_names(store, kind), *kept = json_object();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (json_object_get(by_key, json_string_value(json_array_get(names, i))))
+            json_object_set_new(kept, json_string_value(json_array_get(names, i)), json_null());
+
+    json_object_clear(by_key);
+    json_object_update(by_key, kept);
+}
+
 void definitions_read_many(store *store, definition_kind kind, json_t *by_key) {
     SCOPED_BUFFER keys = {0};
     const char *key;
     const json_t *ignored;
+    if (kind < KIND_RAISED && json_object_size(by_key) > MANY_KEYS)
+        keep_defined(store, kind, by_key);
     json_object_foreach (by_key, key, ignored) {
         db_add_item(&store->db, &keys, key);
     }
@@ -37,6 +52,16 @@ void definitions_write(store *store, int64_t revision, definition_kind kind, con
              "REPLACE INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
              kind_names[kind], key, text ? text : "{}", revision);
     free(text);
+}
+
+json_t *definitions_names(store *store, definition_kind kind) {
+    const db_rows *rows =
+        db_query(&store->db, "SELECT name FROM pk_definition WHERE kind = %s ORDER BY name",
+                 kind_names[kind]);
+    json_t *names = json_array();
+    for (size_t i = 0; i < rows->count; i++)
+        json_array_append_new(names, text_json(db_text(rows, i, 0)));
+    return names;
 }
 
 int64_t definitions_count(store *store, definition_kind kind) {

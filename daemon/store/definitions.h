@@ -13,6 +13,7 @@ void definitions_read_many(store *store, definition_kind kind, json_t *by_key);
 /* Queued. A NULL body is an empty one. */
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body);
+json_t *definitions_names(store *store, definition_kind kind); /* their keys */
 int64_t definitions_count(store *store, definition_kind kind);
 int64_t definitions_max(definition_kind kind);
 

@@ -145,6 +145,17 @@ void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t co
     write_marks(guard, caller, entries, count, "value = excluded.value");
 }
 
+void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count) {
+    SCOPED_BUFFER counters = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add_item(&guard->db, &counters, entries[i].counter);
+    if (count == 0)
+        return;
+
+    db_change(enter(guard), "DELETE FROM reached WHERE counter IN (%-s)", counters.data);
+    leave_written(guard, caller);
+}
+
 json_t *guard_list(guard *guard, db *caller, const char *after, int64_t most) {
     const db_rows *rows = db_query(
         enter(guard), "SELECT counter FROM reached WHERE counter > %s ORDER BY counter LIMIT %jd",

@@ -29,6 +29,8 @@ void guard_read(guard *guard, db *caller, guard_entry *entries, size_t count);
 void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t count);
 void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count);
 
+void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count);
+
 /* The next counters' names in order, as a JSON array. */
 json_t *guard_list(guard *guard, db *caller, const char *after, int64_t most);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define COLUMNS \
     "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
@@ -10,7 +11,7 @@
 
 enum {
     EXPIRY_SLICE_MS = 6000, /* twice the time between calls, so that it catches up */
-    SUM_ROWS = 20000,
+
     QUERIES_AT_ONCE = 200,
 };
 
@@ -19,10 +20,16 @@ void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER
     text_copy(rest, NAME_SIZE, type_key);
 }
 
-void ledger_shape(const ledger_entry *entry, shape *out) {
+void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out) {
+    out->style = entry->style;
     out->width = entry->width;
     text_copy(out->prefix, sizeof out->prefix, entry->prefix);
     text_copy(out->suffix, sizeof out->suffix, entry->suffix);
+
+    counter_parts parts;
+    if (entry->style.scrambled)
+        out->scrambler = scrambler_for(
+            key, counter_split(KIND_SERIAL, entry->counter, &parts) ? parts.name.period : "");
 }
 
 /* Slots are found by key; those of one key in several spaces are chained. */
@@ -68,11 +75,11 @@ void ledger_index_free(ledger_index *index) {
 }
 
 static const char *columns_of(int format) {
-    return format >= 2 ? COLUMNS ", day" : COLUMNS;
+    return format >= 2 ? COLUMNS ", day, style" : COLUMNS ", NULL, NULL";
 }
 
 static ledger_entry read_entry(const db_rows *rows, size_t i) {
-    bool dated = rows->columns > 11 && db_text(rows, i, 11);
+
     return (ledger_entry){.space = db_text(rows, i, 0),
                           .key = db_text(rows, i, 1),
                           .terms = db_text(rows, i, 2),
@@ -84,7 +91,9 @@ static ledger_entry read_entry(const db_rows *rows, size_t i) {
                           .width = (int)MIN(db_number(rows, i, 8), WIDTH_MAX),
                           .issued_ms = db_number(rows, i, 9),
                           .expires_ms = db_number(rows, i, 10),
-                          .day = dated ? (int)db_number(rows, i, 11) : NO_DAY};
+                          .day = db_text(rows, i, 11) ? (int)db_number(rows, i, 11) : NO_DAY,
+                          .style = shape_style_unpack(db_number(rows, i, 12)),
+                          .voided = rows->columns > 13 && db_number(rows, i, 13)};
 }
 
 static ledger_entry *read_entries(store *store, const db_rows *rows) {
@@ -126,8 +135,11 @@ const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted,
 
     SCOPED_BUFFER condition = {0};
     add_wanted(&store->db, &condition, sorted, count);
-    return db_later(&store->db, "SELECT %-s FROM pk_ledger%-s WHERE %-s", columns_of(format),
-                    store->db.driver->by_primary_key, condition.data);
+    return db_later(
+        &store->db,
+        "SELECT %-s, EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter"
+        " AND number BETWEEN first_number AND last_number) FROM pk_ledger%-s WHERE %-s",
+        columns_of(format), store->db.driver->by_primary_key, condition.data);
 }
 
 void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
@@ -151,28 +163,33 @@ static void write_entries(store *store, const char *verb, int format, ledger_ent
                entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
                entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
         add_optional(&values, entry->expires_ms, 0);
-        if (format >= 2)
+        if (format >= 2) {
             add_optional(&values, entry->day, NO_DAY);
+            add_optional(&values, shape_style_pack(entry->style), 0);
+        }
         buffer_add_text(&values, ")");
     }
 
     if (count > 0)
-        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb, columns_of(format),
-                 values.data);
+        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb,
+                 format >= 2 ? columns_of(format) : COLUMNS, values.data);
 }
 
 void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count) {
     write_entries(store, "INSERT", format, entries, count);
 }
 
-ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t last,
-                                   int64_t now_ms) {
-    char key[NAME_SIZE + 1] = EARLIER_KEY;
-    store_key(store->facts.ignores_case, row, key + 1);
-    const char *kept = store_keep(store, key);
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+                                   int64_t last, int64_t now_ms) {
+    SCOPED_BUFFER key = {0};
+    const char *counter = store_kept_key(store, row);
+    buffer_printf(&key, first > 1 ? EARLIER_KEY "%s" EARLIER_KEY "%jd" : EARLIER_KEY "%s", counter,
+                  first);
 
     ledger_entry *entry = store_allocate(store, sizeof *entry);
-    *entry = (ledger_entry){space, kept, "", kept + 1, 1, last, "", "", 1, now_ms, .day = NO_DAY};
+    *entry = (ledger_entry){
+        space,        store_keep(store, key.data), "", counter, first, last, "", "", 1, now_ms,
+        .day = NO_DAY};
     return entry;
 }
 
@@ -189,7 +206,7 @@ static const char *by_number(const store *store) {
                                          : " INDEXED BY pk_ledger_counter";
 }
 
-static const db_rows *ask_above(store *store, const char *columns, const char *counter,
+const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
                                 int64_t after, int64_t most) {
     return db_later(&store->db,
                     "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND last_number > %jd"
@@ -199,7 +216,7 @@ static const db_rows *ask_above(store *store, const char *columns, const char *c
 
 size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries) {
-    const db_rows *rows = ask_above(store, columns_of(format), counter, after, most);
+    const db_rows *rows = ledger_ask_above(store, columns_of(format), counter, after, most);
     db_send(&store->db);
     *entries = read_entries(store, rows);
     return rows->count;
@@ -209,8 +226,8 @@ void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries
                           const ledger_entry **found) {
     const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
     for (size_t i = 0; i < count; i++) {
-        asked[i] =
-            ask_above(store, columns_of(format), entries[i]->counter, entries[i]->first - 1, 1);
+        asked[i] = ledger_ask_above(store, columns_of(format), entries[i]->counter,
+                                    entries[i]->first - 1, 1);
         if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
             db_send(&store->db);
     }
@@ -221,39 +238,40 @@ void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries
     }
 }
 
-static void add_entry(ledger_sums *sums, int64_t *reached, int64_t first, int64_t last,
-                      bool earlier) {
-    if (first <= *reached && sums->doubled++ == 0)
-        sums->first_doubled = first;
+json_t *ledger_counters(store *store, const char *prefix) {
+    SCOPED_BUFFER end = {0};
+    buffer_printf(&end, "%s\x7f", prefix);
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT DISTINCT counter FROM pk_ledger%-s WHERE counter >= %s AND counter < %s",
+                 by_number(store), prefix, end.data);
 
-    *(earlier ? &sums->earlier : &sums->recorded) += last - MAX(first - 1, *reached);
-    *reached = last;
+    json_t *counters = json_array();
+    for (size_t i = 0; i < rows->count; i++)
+        json_array_append_new(counters, text_json(db_text(rows, i, 0)));
+    return counters;
 }
 
-/* Walked in order, since a sum could not tell a number with two entries from a missing one. */
-ledger_sums ledger_add_up(store *store, const char *counter, int64_t start, int64_t last) {
-    ledger_sums sums = {0};
-    for (int64_t reached = start - 1; store_ok(store);) {
-        const db_rows *rows = ask_above(store, "first_number, last_number, arguments = ''", counter,
-                                        reached, SUM_ROWS);
-        db_send(&store->db);
+int64_t ledger_last_number(store *store, const char *counter) {
+    return db_value(&store->db, "SELECT MAX(last_number) FROM pk_ledger WHERE counter = %s",
+                    counter);
+}
 
-        /* Entries that end alike stay on one page, unless they are all that it has. */
-        size_t count = rows->count;
-        while (rows->count == SUM_ROWS && count > 1 &&
-               db_number(rows, count - 1, 1) == db_number(rows, SUM_ROWS - 1, 1))
-            count--;
+const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key) {
+    ledger_entry *wanted = &(ledger_entry){.space = space, .key = key};
+    const db_rows *rows = ledger_ask(store, format, &wanted, 1);
+    db_send(&store->db);
+    return rows->count ? read_entries(store, rows) : NULL;
+}
 
-        size_t i = 0;
-        for (; i < count && db_number(rows, i, 1) <= last; i++)
-            add_entry(&sums, &reached, MAX(db_number(rows, i, 0), start), db_number(rows, i, 1),
-                      db_number(rows, i, 2));
-        bool more = i == count && rows->count == SUM_ROWS;
-        db_discard(rows);
-        if (!more)
-            break;
-    }
-    return sums;
+const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+                                       int64_t number) {
+    const db_rows *rows = db_query(&store->db,
+                                   "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
+                                   "last_number >= %jd ORDER BY last_number LIMIT 1",
+                                   columns_of(format), by_number(store), counter, number);
+    const ledger_entry *entry = read_entries(store, rows);
+    return rows->count && entry->first <= number ? entry : NULL;
 }
 
 void ledger_expire(store *store, int64_t now_ms) {

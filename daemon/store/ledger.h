@@ -7,8 +7,6 @@
 #define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
 #define MISSING_KEY "\v" /* a number that was missing until it was voided */
 
-enum { NO_DAY = -1 };
-
 typedef struct {
     const char *space, *key; /* keys are a space's own */
     const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
@@ -18,10 +16,12 @@ typedef struct {
     int width;
     int64_t issued_ms, expires_ms; /* 0 never expires, which is what makes it gapless */
     int day;                       /* the document's */
+    shape_style style;
+    bool voided; /* some number of it; known only when it is found by its key */
 } ledger_entry;
 
 void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]);
-void ledger_shape(const ledger_entry *entry, shape *out);
+void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out);
 
 /* Entries by space and key. It starts zeroed, and does not own them. */
 typedef struct {
@@ -37,12 +37,17 @@ void ledger_index_free(ledger_index *index);
 const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count);
 void ledger_take(store *store, const db_rows *asked, ledger_index *index);
 
+/* The entry with this key, or with this number of a counter; or NULL. */
+const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key);
+const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+                                       int64_t number);
+
 /* Queued. A key that exists is DB_RACE. */
 void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count);
 
-/* An entry for all that a counter has given up to `last`. Covering replaces any that it had. */
-ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t last,
-                                   int64_t now_ms);
+/* An entry for numbers from before the ledger. Covering replaces any with the same `first`. */
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+                                   int64_t last, int64_t now_ms);
 void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count);
 
 /* A gapless counter's entries that end above `after`, in order. */
@@ -53,14 +58,13 @@ size_t ledger_read_above(store *store, int format, const char *counter, int64_t 
 void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
                           const ledger_entry **found);
 
-/* A gapless counter's numbers from `start` to `last`, added up. */
-typedef struct {
-    int64_t recorded, earlier; /* numbers, each counted once */
-    int64_t doubled;           /* entries that share a number with one before them */
-    int64_t first_doubled;
-} ledger_sums;
+/* Queues the question for these columns of them. */
+const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
+                                int64_t after, int64_t most);
 
-ledger_sums ledger_add_up(store *store, const char *counter, int64_t start, int64_t last);
+/* For counters whose rows have been pruned: those that begin with `prefix`, and where one ends. */
+json_t *ledger_counters(store *store, const char *prefix);
+int64_t ledger_last_number(store *store, const char *counter);
 
 /* Deletes the oldest of the expired keys. */
 void ledger_expire(store *store, int64_t now_ms);

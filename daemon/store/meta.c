@@ -1,5 +1,7 @@
 #include "daemon/store/meta.h"
 
+#include <sys/param.h>
+
 #define REVISION "SELECT value FROM pk_meta WHERE name = 'revision'"
 
 const db_rows *meta_ask_state(store *store) {
@@ -78,9 +80,11 @@ bool meta_may_create(creation_locks asked) {
 }
 
 void meta_count_created(store *store, int64_t counters) {
-    if (counters > 0)
-        db_later(&store->db, "UPDATE pk_meta SET value = value + %jd WHERE name = 'created'",
-                 counters);
+    if (counters != 0)
+        db_later(&store->db,
+                 "UPDATE pk_meta SET value = CASE WHEN value + %jd > 0 THEN value + %jd ELSE 0 END "
+                 "WHERE name = 'created'",
+                 counters, counters);
 }
 
 void meta_set_importing(store *store, int64_t stamp) {

@@ -4,8 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-static void explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
+void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
     int64_t left = MAX(set->ceiling - base, 0);
     char amount[80] = "no numbers left";
     if (left > 0)
@@ -22,7 +23,7 @@ static void plan_segment(reservation *reservation, const fault *barred) {
     int64_t base = rows_base(set), left = set->ceiling - base;
     fault why;
     if (left < reservation->least)
-        explain_exhausted(set, base, reservation->least, &why);
+        plan_explain_exhausted(set, base, reservation->least, &why);
     if (barred || left < reservation->least) {
         reservation_refuse(reservation, left < reservation->least ? &why : barred);
         return;
@@ -34,18 +35,43 @@ static void plan_segment(reservation *reservation, const fault *barred) {
     reservation->last = MAX(base + MIN(size, left), MIN(reservation->reach, set->ceiling));
 }
 
-void plan_replay(order *order, const ledger_entry *earlier) {
-    order->replayed = true;
-    if (key_terms_match(&order->terms, earlier->terms, earlier->counter)) {
-        order->first = earlier->first;
-        ledger_shape(earlier, &order->replayed_shape);
-        return;
-    }
+static bool is_retry(const order *order, const ledger_entry *earlier) {
+    return earlier && key_terms_match(&order->terms, earlier->terms, earlier->counter);
+}
 
-    order->refusal = allocate(sizeof *order->refusal);
-    fault_set(order->refusal, PKSEED_CONFLICT,
-              "the key '%.130s' was first used with other arguments: %.300s", earlier->key,
-              earlier->terms);
+/* In the space that keys have moved from, the same key may be another scope's. */
+bool plan_replay(order *order, const ledger_index *keys) {
+    const char *key = order->entry.key;
+    const ledger_entry *moved =
+        order->moved.space ? ledger_index_find(keys, order->moved.space, key) : NULL;
+    const ledger_entry *earlier = is_retry(order, moved) ? moved
+                                  : key ? ledger_index_find(keys, order->entry.space, key)
+                                        : NULL;
+    if (!earlier && moved && key_terms_share_scope(&order->terms, moved->terms))
+        earlier = moved;
+
+    order->replayed = earlier != NULL;
+    if (is_retry(order, earlier)) {
+        order->first = earlier->first;
+        order->voided = earlier->voided;
+        ledger_shape(earlier, &order->shape.scrambler.key, &order->replayed_shape);
+    } else if (earlier) {
+        bool own = key_terms_share_scope(&order->terms, earlier->terms);
+        order->refusal = allocate(sizeof *order->refusal);
+        fault_set(order->refusal, PKSEED_CONFLICT,
+                  "the key '%.130s' was first used with other arguments: %.300s", key,
+                  own ? earlier->terms : "another scope");
+    }
+    return order->replayed;
+}
+
+static void explain_disorder(const reservation *reservation, const order *order, fault *why) {
+    char asked[DAY_SIZE], latest[DAY_SIZE];
+    calendar_print(order->entry.day, asked);
+    calendar_print(reservation->latest_day, latest);
+    fault_set(why, PKSEED_CONFLICT,
+              "'%.200s' is ordered, and already has a document of %s, which is after %s",
+              reservation->rows.spec.row, latest, asked);
 }
 
 static void enter(order *order, ledger_index *keys) {
@@ -55,6 +81,7 @@ static void enter(order *order, ledger_index *keys) {
     entry->prefix = order->shape.prefix;
     entry->suffix = order->shape.suffix;
     entry->width = order->shape.width;
+    entry->style = order->shape.style;
 
     if (!PLANTED(batch_forgets_its_own_keys))
         ledger_index_add(keys, entry);
@@ -69,20 +96,21 @@ static void plan_orders(reservation *reservation, const fault *barred, ledger_in
         const ledger_entry *entry = &order->entry;
         free(order->refusal);
         order->refusal = NULL;
-        order->replayed = false;
+        if (plan_replay(order, keys))
+            continue;
 
-        const ledger_entry *earlier =
-            entry->key ? ledger_index_find(keys, entry->space, entry->key) : NULL;
-        if (earlier) {
-            plan_replay(order, earlier);
+        if (reservation->ordered && entry->day < reservation->latest_day) {
+            order->refusal = allocate(sizeof *order->refusal);
+            explain_disorder(reservation, order, order->refusal);
         } else if (set->ceiling - base < order->count) {
             order->refusal = allocate(sizeof *order->refusal);
-            explain_exhausted(set, base, order->count, order->refusal);
+            plan_explain_exhausted(set, base, order->count, order->refusal);
         } else if (barred) {
             order->refusal = fault_copy(barred);
         } else {
             order->first = base + 1;
             reservation->last = base += order->count;
+            reservation->latest_day = entry->day;
             if (entry->key)
                 enter(order, keys);
         }

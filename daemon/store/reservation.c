@@ -1,22 +1,23 @@
 #include "daemon/store/reservation.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-order *order_new(int64_t count, const shape *shape, const char *space, const char *key,
-                 const key_terms *terms) {
+order *order_new(int64_t count, const shape *shape, const order_key *key) {
     char printed[TERMS_SIZE];
-    order model = {
-        .count = count, .shape = *shape, .entry = {.space = space, .key = key, .day = NO_DAY}};
+    order model = {.count = count, .shape = *shape, .entry.day = NO_DAY};
     if (key) {
-        key_terms_print(terms, printed);
-        model.terms = *terms;
-        model.entry.terms = printed;
+        key_terms_print(&key->terms, printed);
+        model.terms = key->terms;
+        model.entry = (ledger_entry){key->space, key->key, printed, .day = NO_DAY};
+        model.moved.space = key->moved_space;
+        model.unguessable = key->moved_space != NULL;
     }
 
     const char **texts[] = {&model.entry.space, &model.entry.key,   &model.entry.terms,
-                            &model.terms.date,  &model.terms.scope, &model.terms.rule,
-                            &model.terms.parent};
+                            &model.moved.space, &model.terms.date,  &model.terms.scope,
+                            &model.terms.rule,  &model.terms.parent};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -30,8 +31,18 @@ order *order_new(int64_t count, const shape *shape, const char *space, const cha
         *texts[i] = at;
         at = stpcpy(at, given) + 1;
     }
+    model.moved.key = model.entry.key;
     memcpy(made, &model, offsetof(order, text));
     return made;
+}
+
+size_t order_wanted(order *order, ledger_entry **wanted) {
+    size_t count = 0;
+    if (order->entry.key)
+        wanted[count++] = &order->entry;
+    if (order->moved.space)
+        wanted[count++] = &order->moved;
+    return count;
 }
 
 void order_free(order *order) {

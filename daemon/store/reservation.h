@@ -15,28 +15,38 @@ typedef struct order {
     shape shape;
     key_terms terms;
     ledger_entry entry; /* what would be recorded; its `key` is NULL if nothing is */
+    ledger_entry moved; /* where else its key may be, if `moved.space` is set */
+    bool unguessable;   /* more than its row must be read first */
 
     /* The result. */
     int64_t first;
-    bool replayed;
+    bool replayed, voided;
     shape replayed_shape;
     fault *refusal;
     char text[]; /* that `terms` and `entry` point into */
 } order;
 
-/* Copies the text that it is given. `space`, `key` and `terms` are NULL for a request with no key.
- */
-order *order_new(int64_t count, const shape *shape, const char *space, const char *key,
-                 const key_terms *terms);
+typedef struct {
+    const char *key, *space;
+    const char *moved_space; /* may be NULL */
+    key_terms terms;
+} order_key;
+
+/* Copies the text that it is given. `key` is NULL for a request with none. */
+order *order_new(int64_t count, const shape *shape, const order_key *key);
+
+/* Adds the entries to ask the ledger for, at most two. Returns how many. */
+size_t order_wanted(order *order, ledger_entry **wanted);
 void order_free(order *TAKEN order);
 
 typedef enum {
     RESERVE_FAILED, /* with the job's error. It may have been committed, and is never used. */
     RESERVED,
     RESERVE_REFUSED,
-    RESERVE_STALE,   /* its definition has changed: see the batch's feed */
-    RESERVE_ALIAS,   /* the table's collation says that this is the row `alias` */
-    RESERVE_BLOCKED, /* someone else holds a lock that it needs */
+    RESERVE_STALE,     /* its definition has changed: see the batch's feed */
+    RESERVE_ALIAS,     /* the table's collation says that this is the row `alias` */
+    RESERVE_RESPELLED, /* its scope was first spelled `alias` */
+    RESERVE_BLOCKED,   /* someone else holds a lock that it needs */
 } reserve_outcome;
 
 typedef struct {
@@ -46,6 +56,8 @@ typedef struct {
     int64_t guess;     /* its value, in a batch that is `guessing` */
     bool shared;       /* another daemon has used it lately */
     rule *parent_rule; /* if its parent must exist; owned */
+    bool scoped, ordered;
+    int stored_day, latest_day; /* if it is ordered: before and after its orders */
 
     /* Either a segment... */
     int64_t least; /* or it is exhausted */

@@ -1,16 +1,22 @@
 /* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
  * writes what was planned, and commits. Only then is anything remembered, or used. */
 #include "daemon/store/claims.h"
+#include "daemon/store/closings.h"
+#include "daemon/store/latest.h"
 #include "daemon/store/plan.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/rewinds.h"
+#include "daemon/store/scopes.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 /* What the first trip found. */
 typedef struct {
     row_batch rows;
     ledger_index keys;
+    scope_book scopes;
     json_t *changed; /* "kind/key" of definitions newer than the batch */
     bool all_stale, may_create;
     const db_rows
@@ -24,7 +30,7 @@ batch_part batch_part_of(store *store, reservation *items, size_t count) {
     for (size_t i = 0; i < count; i++)
         orders += items[i].order_count;
     batch_part part = {items, count, store_allocate(store, count * sizeof(row_set *)),
-                       store_allocate(store, orders * sizeof(ledger_entry *)), 0};
+                       store_allocate(store, 2 * orders * sizeof(ledger_entry *)), 0};
 
     for (size_t i = 0; i < count; i++) {
         const char *counter = NULL;
@@ -37,7 +43,7 @@ batch_part batch_part_of(store *store, reservation *items, size_t count) {
                 continue;
             entry->counter = counter =
                 counter ? counter : store_kept_key(store, items[i].rows.spec.row);
-            part.entries[part.entry_count++] = entry;
+            part.entry_count += order_wanted(items[i].orders[j], part.entries + part.entry_count);
         }
     }
     return part;
@@ -78,6 +84,8 @@ static creation_locks ask_to_create(store *store, const batch_part *part, readin
     bool any = false;
     for (const reservation *item = part->items; item < part->items + part->count; item++) {
         any |= !item->exists;
+        if (!item->exists && item->scoped)
+            scopes_want(store, &found->scopes, item->rows.spec.row);
         if (!item->exists && !item->rows.spec.defined && item->rows.spec.kind != KIND_LAYOUT)
             db_add_item(&store->db, &undefined[item->rows.spec.kind],
                         store_kept_key(store, item->type));
@@ -90,6 +98,7 @@ static creation_locks ask_to_create(store *store, const batch_part *part, readin
         found->respelled[kind] = definitions_ask_respelled(store, kind, undefined[kind].data);
         buffer_free(&undefined[kind]);
     }
+    scopes_ask(store, &found->scopes);
     return locks;
 }
 
@@ -118,11 +127,14 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     rows_ask(store, &found->rows);
     feed_question changes = feed_ask(store, batch->known.revision);
     const db_rows *keys = ledger_ask(store, batch->known.format, part->entries, part->entry_count);
+    const db_rows *latest = latest_ask(store, part);
     db_send(&store->db);
 
     rows_take(store, &found->rows);
     feed_take(store, changes, &batch->feed);
     ledger_take(store, keys, &found->keys);
+    latest_take(store, part, latest);
+    closings_find_pruned(store, part->sets, part->count);
     note_changes(batch, found);
     found->may_create = meta_may_create(locks);
     for (size_t kind = 0; kind < COUNT_OF(found->respelled); kind++)
@@ -158,12 +170,27 @@ static bool is_stale(store *store, const reading *found, const reservation *item
 
     counter_parts parts;
     counter_split(KIND_SERIAL, item->type, &parts);
-    return has_changed(store, found, item->rows.spec.kind, item->type) ||
+    char scope[NAME_SIZE];
+    counter_scope_name(item->type, counter_scope_in(item->rows.spec.row), scope);
+    return has_changed(store, found, KIND_CLOSED, item->type) ||
+           has_changed(store, found, KIND_CLOSED, scope) ||
+           has_changed(store, found, item->rows.spec.kind, item->type) ||
            has_changed(store, found, item->rows.spec.kind, parts.name.type);
 }
 
+/* How the counter's scope was first spelled, if that is not how it is now. */
+static const char *other_spelling(store *store, reading *found, const reservation *item) {
+    const row_set *set = &item->rows;
+    const char *first = !item->scoped ? NULL
+                        : set->stored ? counter_scope_in(set->stored)
+                                      : scopes_spelling(store, &found->scopes, set->spec.row);
+    const char *now = counter_scope_in(set->spec.row);
+    return first && strcasecmp(first, now) == 0 && strcmp(first, now) != 0 ? first : NULL;
+}
+
 /* False if the outcome is settled before any numbers are looked at. */
-static bool is_open(const batch *batch, store *store, const reading *found, reservation *item) {
+static bool is_open(const batch *batch, store *store, reading *found, reservation *item) {
+    const char *spelling = other_spelling(store, found, item);
     const row_set *set = &item->rows;
     bool unlocked = set->skipped || (set->found == 0 && !found->may_create);
     fault why;
@@ -181,6 +208,10 @@ static bool is_open(const batch *batch, store *store, const reading *found, rese
         item->outcome = RESERVE_ALIAS;
         free(item->alias);
         item->alias = duplicate(set->stored);
+    } else if (spelling) {
+        item->outcome = RESERVE_RESPELLED;
+        free(item->alias);
+        item->alias = duplicate(spelling);
     } else if (!set->garbled && !rewinds_check(store, set, &why)) {
         reservation_refuse(item, &why);
     } else {
@@ -213,13 +244,17 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         bool barred = counted && !may_create(batch, store, found, i, item, &why);
         plan_reservation(item, &store->facts, barred ? &why : NULL, &found->keys);
         found->created += counted && item->rows.moving;
+        if (counted && item->rows.moving && item->scoped)
+            scopes_add(store, &found->scopes, item->rows.spec.row);
     }
     batch_keep_new_entries(part);
 }
 
-static void write_part(const batch *batch, store *store, const batch_part *part, int64_t created) {
+static void write_part(const batch *batch, store *store, const batch_part *part, reading *found) {
     rows_write(store, part->sets, part->count);
-    meta_count_created(store, created);
+    meta_count_created(store, found->created);
+    scopes_write(store, &found->scopes);
+    latest_write(store, part);
 
     if (PLANTED(ledger_is_written_after_the_commit))
         db_commit(&store->db);
@@ -265,16 +300,17 @@ static bool settle_failure(store *store, reservation *item, bool facts_are_old) 
 static void reserve_part(batch *batch, store *store, reservation *items, size_t count,
                          bool facts_are_old) {
     batch_part part = batch_part_of(store, items, count);
-    reading found = {.changed = json_object()};
+    reading found = {.scopes = scopes_open(store, batch->known.format), .changed = json_object()};
     read_part(batch, store, &part, &found);
 
     bool planned = store_ok(store) && !found.rows.tangled;
     if (planned) {
         read_parents(store, &part, &found);
         plan_part(batch, store, &part, &found);
-        write_part(batch, store, &part, found.created);
+        write_part(batch, store, &part, &found);
     }
     ledger_index_free(&found.keys);
+    scopes_close(&found.scopes);
     json_decref(found.changed);
 
     if (store->db.status == DB_BUSY && (planned || batch->job.lane == LANE_WAIT)) {

@@ -1,5 +1,9 @@
 #include "daemon/store/rewinds.h"
 
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/store/closings.h"
 #include "daemon/store/planted.h"
 
 /* Another of our workers may have handed a tail back since the guard was read. */
@@ -18,6 +22,8 @@ bool rewinds_check(store *store, const row_set *set, fault *why) {
     db *db = &store->db;
     if (PLANTED(rewind_goes_unnoticed))
         return true;
+    if (set->pruned)
+        return fail(why, PKSEED_CONFLICT, "'%.200s' has been pruned", set->spec.row);
     if (!is_behind(store, set))
         return !set->flagged ||
                fail(why, PKSEED_STORE_REWOUND,
@@ -34,6 +40,39 @@ bool rewinds_check(store *store, const row_set *set, fault *why) {
                 set->spec.row, set->value, set->remembered);
 }
 
+bool rewinds_is_rewound(const row_set *set) {
+    return set->flagged || (set->value < set->remembered && !set->pruned);
+}
+
+json_t *rewinds_known_rows(store *store, const char *prefix) {
+    SCOPED_BUFFER start = {0};
+    SCOPED_BUFFER flagged = {0};
+    buffer_printf(&start, "%s/%s", rows_table(KIND_SERIAL), prefix);
+    size_t skipped = start.length - strlen(prefix);
+
+    json_t *rows = json_array();
+    db_add_like(&store->db, &flagged, "counter", "", start.data, "%");
+    const db_rows *found =
+        db_query(&store->db, "SELECT counter FROM pk_rewound WHERE %-s", flagged.data);
+    for (size_t i = 0; i < found->count; i++)
+        json_array_append_new(rows, text_json(db_text(found, i, 0) + skipped));
+
+    /* From just before the prefix, which may itself be a name. */
+    char after[COUNTER_ID_SIZE];
+    text_copy(after, MIN(start.length, sizeof after), start.data);
+    for (bool more = true; more;) {
+        json_auto_t *ids = guard_list(store->guard, &store->db, after, ROWS_AT_ONCE);
+        more = json_array_size(ids) == ROWS_AT_ONCE;
+        for (size_t i = 0; i < json_array_size(ids); i++) {
+            text_copy(after, sizeof after, json_string_value(json_array_get(ids, i)));
+            more &= strncmp(after, start.data, start.length) <= 0;
+            if (text_starts(after, start.data))
+                json_array_append_new(rows, text_json(after + skipped));
+        }
+    }
+    return rows;
+}
+
 /* Only those that look behind are locked, to be sure. */
 static void sweep_page(store *store, row_set **sets, size_t count) {
     size_t suspects = 0;
@@ -47,9 +86,17 @@ static void sweep_page(store *store, row_set **sets, size_t count) {
     fault ignored;
     db_begin(&store->db);
     rows_read(store, sets, suspects, ROWS_WAIT);
-    for (size_t i = 0; i < suspects; i++)
+    closings_find_pruned(store, sets, suspects);
+
+    size_t pruned = 0;
+    guard_entry *gone = store_allocate(store, suspects * sizeof *gone);
+    for (size_t i = 0; i < suspects; i++) {
         rewinds_check(store, sets[i], &ignored);
-    db_commit(&store->db);
+        if (sets[i]->pruned)
+            gone[pruned++].counter = sets[i]->id;
+    }
+    if (db_commit(&store->db))
+        guard_forget(store->guard, &store->db, gone, pruned);
 }
 
 void rewinds_sweep(store *store, const atomic_bool *abandoned) {

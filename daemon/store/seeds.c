@@ -1,8 +1,10 @@
 #include "daemon/store/seeds.h"
 
 #include "daemon/store/columns.h"
+#include "daemon/store/latest.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void add_condition(const store *store, buffer *out, definition_kind kind, const char *type,
                           unsigned which) {
@@ -17,17 +19,64 @@ static void add_condition(const store *store, buffer *out, definition_kind kind,
     buffer_add_text(out, ")");
 }
 
-size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
-                     int64_t most, seed_row **rows) {
-    SCOPED_BUFFER condition = {0};
-    add_condition(store, &condition, kind, type, which);
-    const db_rows *found = db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
-                                    rows_table(kind), condition.data, most ? most : INT64_MAX);
-
+static size_t take_rows(store *store, const db_rows *found, seed_row **rows) {
     *rows = store_allocate(store, MAX(found->count, 1) * sizeof **rows);
     for (size_t i = 0; i < found->count; i++)
         (*rows)[i] = (seed_row){db_text(found, i, 0), db_number(found, i, 1)};
     return found->count;
+}
+
+size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
+                     int64_t most, seed_row **rows) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, kind, type, which);
+    return take_rows(store,
+                     db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
+                              rows_table(kind), condition.data, most ? most : INT64_MAX),
+                     rows);
+}
+
+size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],
+                  int64_t most, seed_row **rows) {
+    SCOPED_BUFFER prefix = {0};
+    SCOPED_BUFFER condition = {0};
+    buffer_printf(&prefix, "%s#%s", type, start);
+    if (*after)
+        db_add(&store->db, &condition, "type > %s AND ", after);
+    db_add_like(&store->db, &condition, "type", "", prefix.data, "%");
+
+    size_t count = take_rows(
+        store,
+        db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s ORDER BY type LIMIT %jd",
+                 store->facts.by_name, condition.data, most),
+        rows);
+    if (count > 0)
+        text_copy(after, NAME_SIZE, (*rows)[count - 1].name);
+    return count;
+}
+
+void seeds_lock(store *store, const char *type, const char *scope) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
+    if (scope) {
+        buffer_add_text(&condition, " AND ");
+        db_add_like(&store->db, &condition, "type", "%#", scope, "");
+    }
+    db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
+             condition.data, store->db.driver->lock_to_write);
+}
+
+void seeds_delete(store *store, const seed_row *rows, size_t count) {
+    SCOPED_BUFFER names = {0};
+    SCOPED_BUFFER keys = {0};
+    for (size_t i = 0; i < count; i++) {
+        db_add_item(&store->db, &names, rows[i].name);
+        db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
+    }
+
+    db_later(&store->db, "DELETE FROM pk_seed WHERE type IN (%-s)", names.data);
+    latest_delete(store, keys.data);
+    meta_count_created(store, -(int64_t)count);
 }
 
 void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which) {

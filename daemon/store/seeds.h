@@ -21,6 +21,16 @@ size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsig
  * definition, and nothing that was cached before can be handed back. */
 void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which);
 
+/* Waits for whatever is being reserved for a serial type, or for one scope of it. */
+void seeds_lock(store *store, const char *type, const char *scope);
+
+/* The next of a serial type's rows that begin TYPE#START. `after` begins empty, and is moved on. */
+size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],
+                  int64_t most, seed_row **rows);
+
+/* Queued. They no longer count against max_counters. */
+void seeds_delete(store *store, const seed_row *rows, size_t count);
+
 /* `page->sort` is NULL or a column's name. */
 json_t *seeds_list(store *store, const list_arguments *page);
 

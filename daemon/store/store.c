@@ -62,6 +62,25 @@ void store_add_as_name(const store *store, buffer *out, const char *column) {
         buffer_add_text(out, column);
 }
 
+void store_add_type_range(store *store, buffer *out, const char *column, const char *type) {
+    SCOPED_BUFFER low = {0};
+    SCOPED_BUFFER high = {0};
+    const char *key = store_kept_key(store, type);
+    buffer_printf(&low, "%s#", key);
+    buffer_printf(&high, "%s$", key);
+    db_add(&store->db, out, "(%-s = %s OR (%-s > %s AND %-s < %s))", column, key, column, low.data,
+           column, high.data);
+}
+
+void store_end_page(store *store) {
+    db *db = &store->db;
+    if (db_ok(db) && db->in_transaction) {
+        db_rollback(db);
+        db->in_transaction = !db_send(db);
+    }
+    db_forget(db);
+}
+
 void store_explain_unfit(const char *error, fault *why) {
     fault_set(why, PKSEED_BAD_REQUEST,
               "pk_seed.type cannot hold this name: run 'pkseed widen' (%s)", error);

@@ -13,6 +13,10 @@ typedef struct store {
     guard *guard;
     table_facts facts; /* read when first needed */
     void (*pause)(int64_t ms);
+    struct {
+        int64_t stamp;
+        json_t *values; /* that counters are known to have reached */
+    } import;           /* kept from one of its pages to the next */
 } store;
 
 /* Each lane has workers of its own, so that none of these kinds of work waits for another. */
@@ -67,6 +71,13 @@ bool store_has_collation(const store *store);
 
 /* Adds a column of ours as an expression that compares as pk_seed.type does. */
 void store_add_as_name(const store *store, buffer *out, const char *column);
+
+/* Adds the condition that a column of store_keys holds the type's own row, or one of its TYPE#...
+ */
+void store_add_type_range(store *store, buffer *out, const char *column, const char *type);
+
+/* For long work: rolls back what is not committed, and frees all that was read or kept. */
+void store_end_page(store *store);
 
 /* The refusal for text that an adopted table cannot hold. */
 void store_explain_unfit(const char *error, fault *why);

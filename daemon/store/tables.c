@@ -19,7 +19,12 @@ const table tables[] = {
     {"pk_claim", 2, COLUMNS(KEYED("type"), TEXT("code"))},
     {"pk_ledger", 2, COLUMNS(KEYED("space"), TEXT("request_key"), TEXT("arguments"), KEYED("counter"),
         NUMBER("first_number"), NUMBER("last_number"), TEXT("prefix"), TEXT("suffix"), NUMBER("width"),
-        NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER, 1), OPTIONAL("day", COLUMN_NUMBER, 2))},
+        NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER, 1), OPTIONAL("day", COLUMN_NUMBER, 2),
+        OPTIONAL("style", COLUMN_NUMBER, 2))},
+    {"pk_scope", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2},
+        {"spelling", COLUMN_TEXT, .incidental = true, .since = 2})},
+    {"pk_latest", 1, COLUMNS({"counter", COLUMN_TEXT, .folded = true, .since = 2},
+        {"day", COLUMN_NUMBER, .incidental = true, .since = 2})},
     {"pk_void", 2, COLUMNS(KEYED("counter"), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
     {"pk_log", 2, COLUMNS(NUMBER("at_ms"), NUMBER("revision"), TEXT("who"), TEXT("action"), TEXT("subject"),
         TEXT("old_state"), TEXT("new_state"))},
@@ -99,7 +104,7 @@ bool tables_is_row(const table *table, int format, const json_t *row) {
         const column *column = &table->columns[i];
         const json_t *cell = json_object_get(row, column->name);
         present += cell != NULL;
-        if (cell ? column->nullable && json_is_null(cell) : column->since > 1)
+        if (column->nullable && (cell ? json_is_null(cell) : column->since > 1))
             continue;
 
         if (column->type == COLUMN_TEXT
@@ -178,8 +183,8 @@ static bool is_same(const store *store, const table *table, int format, const js
         add_values(store, &ours, table, a, i, i + 1);
         add_values(store, &theirs, table, b, i, i + 1);
 
-        bool incidental = strstr(column->name, "_ms") || text_equal(column->name, "who") ||
-                          !json_object_get(b, column->name);
+        bool incidental = column->incidental || strstr(column->name, "_ms") ||
+                          text_equal(column->name, "who") || !json_object_get(b, column->name);
         if (!incidental && !text_equal(ours.data, theirs.data))
             return false;
     }
@@ -230,4 +235,17 @@ void tables_insert(store *store, const table *table, int format, const json_t *r
     }
     if (json_array_size(rows) > 0)
         db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
+}
+
+bool tables_insert_new(store *store, const table *table, int format, const json_t *rows) {
+    tables_insert(store, table, format, rows);
+    if (db_send(&store->db) || !store->db.duplicate)
+        return true;
+
+    db_recover(&store->db);
+    return false;
+}
+
+bool tables_is_empty(store *store, const table *table) {
+    return !db_value(&store->db, "SELECT 1 FROM %-s LIMIT 1", table->name);
 }

@@ -27,3 +27,8 @@ bool tables_is_row(const table *table, int format, const json_t *row);
 json_t *tables_missing(store *store, const table *table, int format, const json_t *rows,
                        fault *why);
 void tables_insert(store *store, const table *table, int format, const json_t *rows); /* queued */
+
+/* Inserts all the rows, or none and returns false if one is there already. */
+bool tables_insert_new(store *store, const table *table, int format, const json_t *rows);
+
+bool tables_is_empty(store *store, const table *table);

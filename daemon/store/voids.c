@@ -17,11 +17,6 @@ void voids_add(store *store, const char *counter, int64_t number, const char *re
         counter, number, reason, who, now_ms);
 }
 
-int64_t voids_count(store *store, const char *counter, int64_t last) {
-    return db_value(&store->db, "SELECT COUNT(*) FROM pk_void WHERE counter = %s AND number <= %jd",
-                    counter, last);
-}
-
 json_t *voids_list(store *store, const char *counter, int64_t after, int64_t last) {
     static const column columns[] = {{"number", COLUMN_NUMBER, .sql = NULL},
                                      {"state", COLUMN_TEXT, .sql = "'void'"},

@@ -1,10 +1,23 @@
 -- What format 2 adds to format 1, for MySQL and MariaDB. Safe to run again, and beside daemons of
 -- any release. On a store that has been used, follow it with 'pkseed upgrade'.
 
--- `day` is the document's date, in days since 1970. MySQL cannot add a column IF NOT EXISTS.
+-- How each TYPE##SCOPE was first spelled.
+CREATE TABLE IF NOT EXISTS pk_scope (
+    name VARBINARY(800) NOT NULL PRIMARY KEY,
+    spelling VARBINARY(256) NOT NULL
+) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+
+-- The latest document date of each counter of an ordered type. Days count from 1970.
+CREATE TABLE IF NOT EXISTS pk_latest (
+    counter VARBINARY(800) NOT NULL PRIMARY KEY,
+    day INT NOT NULL
+) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+
+-- `day` is the document's date, and `style` the base, check and scrambling of its number.
+-- MySQL cannot add a column IF NOT EXISTS.
 SET @add_columns = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'pk_ledger' AND column_name = 'day'),
-  'DO 0', 'ALTER TABLE pk_ledger ADD COLUMN day INT NULL');
+  'DO 0', 'ALTER TABLE pk_ledger ADD COLUMN day INT NULL, ADD COLUMN style INT NULL');
 PREPARE add_columns FROM @add_columns;
 EXECUTE add_columns;
 

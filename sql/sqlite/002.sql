@@ -1,3 +1,14 @@
 -- What format 2 adds to format 1, for SQLite. It mirrors mysql/002.sql, and runs as one transaction.
 
 ALTER TABLE pk_ledger ADD COLUMN day INTEGER;
+ALTER TABLE pk_ledger ADD COLUMN style INTEGER;
+
+CREATE TABLE IF NOT EXISTS pk_scope (
+    name TEXT NOT NULL PRIMARY KEY,
+    spelling TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS pk_latest (
+    counter TEXT NOT NULL PRIMARY KEY,
+    day INTEGER NOT NULL
+) WITHOUT ROWID;

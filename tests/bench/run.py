@@ -67,6 +67,15 @@ def database(bench: Bench, report: Report) -> None:
     assert daemon.ok("serial.audit", type="gapless")["whole"]
 
 
+def tokens(bench: Bench, report: Report) -> None:
+    daemon = bench.daemon()
+    daemon.ok("serial.define", type="dated", format="S/{fy_start:2}-{fy_end:2}/{Q}/{seq}{check:luhn}", reset="quarter")
+    daemon.ok("serial.define", type="hidden", format="{week_year}{ww}{seq:12}{check:verhoeff}", scramble=True)
+    for work, name in ("fiscal year and a check digit", "dated"), ("scrambled, with a check digit", "hidden"):
+        report.compare(f"{work}, 64 in flight", bench.pkseed(daemon, f"{PIPELINED} --type {name}"),
+                       ("a plain type", bench.pkseed(daemon, PIPELINED), 0.9), name="new tokens")
+
+
 def lease(bench: Bench, report: Report) -> None:
     report.compare("lease, one thread", bench.lease(bench.daemon().endpoint), ("atomic increment", bench.lease(), 0.5))
 
@@ -161,7 +170,7 @@ def soak(bench: Bench, report: Report) -> None:
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
-    "bulk": tenants.bulk, "release": against_release,
+    "bulk": tenants.bulk, "release": against_release, "tokens": tokens,
     "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 

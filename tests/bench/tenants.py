@@ -64,12 +64,12 @@ def fleet(bench: Bench, report: Report) -> None:
             report.compare(f"{work}, {distance}", measure(3), ("1 daemon", measure(1), target), name="3 daemons")
 
 
-def ask_all(daemon: Daemon, count: int, request: Callable[[int], dict[str, Any]]) -> float:
-    """Seconds, with 10,000 requests at a time."""
+def ask_all(daemon: Daemon, count: int, request: Callable[[int], dict[str, Any]], at_once: int = 10000) -> float:
+    """Seconds."""
     began = time.monotonic()
     with dial(daemon.endpoint, zmq.DEALER, sndhwm=0, rcvhwm=0) as socket:
-        for first in range(0, count, 10000):
-            numbers = range(first, min(first + 10000, count))
+        for first in range(0, count, at_once):
+            numbers = range(first, min(first + at_once, count))
             for number in numbers:
                 socket.send_multipart([b"", json.dumps(request(number)).encode()])
             failed = sum(not socket.recv_multipart()[1].startswith(b'{"ok":true') for _ in numbers)
@@ -113,9 +113,10 @@ def growth(bench: Bench, report: Report) -> None:
         define(daemon)
     store.sql("INSERT INTO pk_seed SELECT CONCAT('gapless##', 1000000 + seq), 1000, 1 FROM seq_0_to_9999")
     for first in range(0, 10_000_000, 500_000):  # keys that rise, as order numbers do
-        store.sql("INSERT INTO pk_ledger SELECT 'serial/gapless', 10000000 + seq, 'count=1',"
-                  " CONCAT('gapless##', 1000000 + seq DIV 1000), seq % 1000 + 1, seq % 1000 + 1, 1000000 + seq DIV 1000,"
-                  f" '', 9, 1, NULL, NULL FROM seq_{first}_to_{first + 499_999}")
+        store.sql("INSERT INTO pk_ledger (space, request_key, arguments, counter, first_number, last_number, prefix,"
+                  " suffix, width, issued_ms) SELECT 'serial/gapless', 10000000 + seq, 'count=1',"
+                  " CONCAT('gapless##', 1000000 + seq DIV 1000), seq % 1000 + 1, seq % 1000 + 1,"
+                  f" 1000000 + seq DIV 1000, '', 9, 1 FROM seq_{first}_to_{first + 499_999}")
 
     flags = f"{IN_FLIGHT} --type gapless --keys --tenants "
     measures = bench.pkseed(large, flags + "10000"), bench.pkseed(small, flags + "1000")
@@ -135,7 +136,7 @@ def bulk(bench: Bench, report: Report) -> None:
             source, target, path = bench.daemon(make_url()), bench.daemon(make_url()), bench.place() / "export"
             define(source)
             ask_all(source, rows, lambda n: {"op": "serial", "type": "strict", "scope": str(n)} if name == "counter"
-                    else {"op": "serial", "type": "gapless", "scope": str(n % 1000), "key": str(n)})
+                    else {"op": "serial", "type": "gapless", "scope": str(n % 1000), "key": str(n)}, 4000)
 
             times = [time.monotonic()]
             for daemon, command in (source, "export"), (target, "import"):

@@ -1,3 +1,4 @@
+import http.client
 import itertools
 import shutil
 import tempfile
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from rig import release as last_release
+from rig.common import free_port
 from rig.daemon import Daemon
 from rig.database import Server
 from rig.stores import Mysql, Sqlite
@@ -110,3 +112,22 @@ def daemon(start, store):
 def local(start):
     """On the default store, for what does not depend on the store."""
     return start(None)
+
+
+@pytest.fixture
+def web(start):
+    def serve(store, *flags):
+        port = free_port()
+        daemon = start(store, "--http", f"127.0.0.1:{port}", *flags)
+        daemon.port = port
+
+        def fetch(path, method="GET", body=None, **headers):
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            assert response.headers["Cache-Control"] == "no-store"
+            daemon.headers = response.headers
+            return response.status, response.read().decode()
+        daemon.fetch = fetch
+        return daemon
+    return serve

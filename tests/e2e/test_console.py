@@ -175,7 +175,7 @@ def test_serial_types_and_layouts_are_managed(console, local):
     terminal.press("Tab", "Enter")
     terminal.shows("serial.void: done")
     terminal.press("a", "Enter")
-    terminal.shows("whole            yes", "void             1")
+    terminal.shows("The series is whole: 0 issued, 1 void", "INV-001")
     terminal.press("Escape", "Tab", "n")
     fill_in(terminal, "a1", "time:41,node:7,sequence:10", "2025-01-01")
     terminal.shows("2094-09-07", "twitter")
@@ -184,6 +184,34 @@ def test_serial_types_and_layouts_are_managed(console, local):
     terminal.press("d")
     fill_in(terminal, str(5 << 17 | 3 << 10 | 9))
     terminal.shows("time=5 node=3 sequence=9")
+
+
+def test_a_tenants_series_is_previewed_continued_audited_and_closed(console, local):
+    terminal = console(local)
+    terminal.press("4", "Tab", "n", "inv", "Tab")
+    terminal.type("F{fy_start}-{seq}")
+    terminal.press("Tab", "gapless", "Tab", "Tab", "Tab", "scope", "Tab", "month")
+    terminal.shows("could print one value twice")
+    terminal.press("C-u", "Tab", "04-01")
+    terminal.shows("-1, then F20", "-04-01 it starts again, with F20")
+    terminal.press("Enter")
+    terminal.shows(">inv")
+    terminal.press("c")
+    fill_in(terminal, "F2024-7", "acme")
+    terminal.press("Tab", "Enter")
+    terminal.shows("F2024-8")
+    local.one("serial", type="inv", scope="acme", date="2025-01-31", key="order-1")
+    terminal.press("Escape", "a", "Enter")
+    terminal.shows("1 issued, 0 void, 7 earlier", ">acme")
+    terminal.press("Enter")
+    terminal.shows("F2024-8", "2025-01-31", "order-1")
+    terminal.press("Escape", "Escape", "L")
+    fill_in(terminal, "2025-04-01")
+    terminal.press("Tab", "Enter")
+    terminal.shows("changed          yes")
+    terminal.press("Escape", "X")
+    fill_in(terminal, "inv")
+    terminal.shows("pruned           1")
 
 
 def test_wide_and_hostile_names_stay_text_and_line_up(console, daemon, store):

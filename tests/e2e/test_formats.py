@@ -20,7 +20,7 @@ def test_each_period_and_scope_counts_apart(daemon, store):
         "202502250001", "202502260001", "202502250002"]
     daemon.ok("serial.define", type="inv", format='INV-{scope}-{yyyy}-{seq:6}"\\', start=7)
     assert [daemon.one("serial", type="inv", scope=scope, date=days[0])[:-2]
-            for scope in ("a", "甲", "A")] == ["INV-a-2025-000007", "INV-甲-2025-000007", "INV-A-2025-000008"]
+            for scope in ("a", "甲", "A")] == ["INV-a-2025-000007", "INV-甲-2025-000007", "INV-a-2025-000008"]
     kinds = {row["type"]: row["kind"] for row in daemon.ok("seeds")["rows"]}
     assert kinds["order#2025-02-25"] == kinds["inv#2025#a"] == "period"
     daemon.refused("conflict", "serial", type="order#2025-02-25")

@@ -13,25 +13,6 @@ from helpers import assert_unique
 from rig.common import ROOT, eventually, free_port
 
 
-@pytest.fixture
-def web(start):
-    def serve(store, *flags):
-        port = free_port()
-        daemon = start(store, "--http", f"127.0.0.1:{port}", *flags)
-        daemon.port = port
-
-        def fetch(path, method="GET", body=None, **headers):
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-            connection.request(method, path, body, headers)
-            response = connection.getresponse()
-            assert response.headers["Cache-Control"] == "no-store"
-            daemon.headers = response.headers
-            return response.status, response.read().decode()
-        daemon.fetch = fetch
-        return daemon
-    return serve
-
-
 def test_the_reference_and_leaf_routes(web, store):
     daemon = web(store)
     assert int(daemon.fetch("/getId")[1]) >> 56 == 1

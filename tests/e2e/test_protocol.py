@@ -31,7 +31,7 @@ BAD = [
     (b'{"op":"id","op":"id"}', "duplicate"), (b'{"op":"id","cuont":2}', "cuont"),
     (b'{"op":"id","count":"2"}', "'count'"), (b'{"op":"id","count":1.5}', "'count'"),
     (b'{"op":"id","count":0}', "'count'"), (b'{"op":"id","count":100001}', "100000"),
-    (b'{"op":"id","count":null}', "'count'"), (b'{"op":"id","count":1' + b"0" * 30 + b"}", "big"),
+    (b'{"op":"id","count":[]}', "'count'"), (b'{"op":"id","count":1' + b"0" * 30 + b"}", "big"),
     (b'{"op":"serial"}', "'type' is missing"), (b'{"op":"serial","type":""}', "empty"),
     (b'{"op":"serial","type":"  "}', "empty"), (b'{"op":"serial","type":3}', "string"),
     (b'{"op":"serial","type":"a\\u001b"}', "control"), (b'{"op":"serial","type":"\\u0085"}', "control"),

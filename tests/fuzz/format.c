@@ -1,22 +1,25 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "common/model/format.h"
+#include "common/model/numbering.h"
 
 static void try_text(const char *text) {
+    static const scramble_key key;
     char value[PKSEED_VALUE_SIZE];
-    format parsed, other;
-    format_reading reading;
+    numbering parsed, other;
+    value_reading reading;
     shape printed;
     fault why;
 
-    assert(format_parse("A{scope}{yy}{seq:3}", &other, &why));
-    format_read(&other, text, &reading);
-    if (!format_parse(text, &parsed, &why) ||
-        !format_shape(&parsed, (date){2025, 2, 25}, format_is_scoped(&parsed) ? "s" : "", &printed,
-                      &why))
+    assert(numbering_from_name("A{scope}-{fy_end:2}{ww}{seq}{check:mod11}", &other, &why));
+    numbering_read(&other, &key, text, NULL, &reading);
+    if (!numbering_from_name(text, &parsed, &why))
+        return;
+
+    day_facts day = calendar_facts(20144, parsed.fiscal_start);
+    if (!numbering_shape(&parsed, &key, &day, "s", &printed, &why))
         return;
 
     shape_print(&printed, 7, value);
-    assert(format_read(&parsed, value, &reading) && reading.number == 7);
-    format_overlaps(&parsed, 5, &other);
+    assert(numbering_read(&parsed, &key, value, "s", &reading) && reading.number == 7);
+    numbering_could_repeat(&parsed, 5, &other);
 }

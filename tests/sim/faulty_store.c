@@ -69,8 +69,7 @@ static void faulty_run(db *sql, const char *text, size_t length) {
     buffer_add(&statement, text, on_meta ? (size_t)(held - text) : length);
     char *counted = strstr(statement.data, "ROW_COUNT()");
     if (counted)
-        memcpy(counted, "changes()  ",
-               strlen("ROW_COUNT()")); // NOLINT(bugprone-not-null-terminated-result)
+        mempcpy(counted, "changes()  ", sizeof "ROW_COUNT()" - 1);
     db_sqlite.run(sql, statement.data, statement.length);
     is_open = text_starts(text, "BEGIN") || (is_open && !commits && !text_starts(text, "ROLLBACK"));
 
@@ -150,7 +149,7 @@ void sim_run_a_job(sim_daemon *owner) {
     int index = roll(&sim.luck, owner->queued_count);
     job *work = owner->queued[index];
     owner->queued[index] = owner->queued[--owner->queued_count];
-    store on = {{.driver = &faulty, .options = direct.options}, owner->guard, facts, no_pause};
+    store on = {{.driver = &faulty, .options = direct.options}, owner->guard, facts, .pause = no_pause};
     snprintf(now_text, sizeof now_text, "%jd", sim.now_ms);
     writer = owner->run;
     hold_a_row();

@@ -4,6 +4,7 @@
 #include "daemon/counters/allocator.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static struct {
     runtime runtime;
@@ -81,7 +82,7 @@ static counter *ask(int tenant, bool exact) {
     request_init(made, &via, &rig.room);
     made->args.op = OP_SERIAL;
     made->resume = resume;
-    made->order = exact ? order_new(1, &(shape){.width = 1}, NULL, NULL, NULL) : NULL;
+    made->order = exact ? order_new(1, &(shape){.width = 1}, NULL) : NULL;
     assert_true((exact ? allocator_order : allocator_wait)(rig.allocator, asked, made, &why));
     return asked;
 }

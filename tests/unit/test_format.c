@@ -1,77 +1,197 @@
 #include "tests/unit/unit.h"
 
-#include "common/model/format.h"
+#include "common/model/numbering.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-static void random_format(dice *luck, format *form) {
-    static const char *const pieces[] = {"{yyyy}",  "{yy}",    "{MM}",    "{dd}", "{scope}",
-                                         "{seq:2}", "{seq:4}", "{seq:2}", "1",    "0",
-                                         "A",       "-",       "{",       "}"};
-    char text[64];
-    fault why;
-    do
-        random_text(luck, text, 4, pieces, COUNT_OF(pieces));
-    while (!format_parse(text, form, &why) || format_is_plain(form));
+static const scramble_key key = {{1, 2, 3}};
+
+static const char *pick(dice *luck, const char *const *choices, int count) {
+    return choices[roll(luck, count)];
 }
 
-static void random_value(dice *luck, const format *form, format_reading *made, char *value) {
-    static const char *const pieces[] = {"1", "0", "A", "-", "12"};
-    date day = {2010 + roll(luck, 3), 1 + roll(luck, 12), 1 + roll(luck, 28)};
-    shape printed;
-    fault why;
-    *made = (format_reading){.number = 1 + roll(luck, (int)format_ceiling(form))};
+#define PICK(...) \
+    pick(luck, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 
-    while (format_is_scoped(form) && !made->scope[0])
-        random_text(luck, made->scope, 3, pieces, COUNT_OF(pieces));
-    format_period(form, day, made->period);
-    assert_true(format_shape(form, day, made->scope, &printed, &why));
-    shape_print(&printed, made->number, value);
+static void random_text_of_format(dice *luck, char *text) {
+    static const char *const pieces[] = {"{yyyy}",
+                                         "{yy}",
+                                         "{MM}",
+                                         "{dd}",
+                                         "{fy_start}",
+                                         "{fy_end:2}",
+                                         "{Q}",
+                                         "{week_year}",
+                                         "{ww}",
+                                         "{DDD}",
+                                         "{scope}",
+                                         "{scope}",
+                                         "{seq}",
+                                         "{seq}",
+                                         "{seq:1}",
+                                         "{seq:2}",
+                                         "{seq:1:base32}",
+                                         "{seq:1:base36}",
+                                         "{check:luhn}",
+                                         "{check:mod11}",
+                                         "1",
+                                         "0",
+                                         "X",
+                                         "-"};
+    random_text(luck, text, 5, pieces, COUNT_OF(pieces));
 }
 
-/* So two counters of one template never print alike. */
-TEST(a_value_reads_back_in_one_way) {
-    dice luck = dice_from(1);
-    for (int i = 0; i < 20000; i++) {
-        char value[PKSEED_VALUE_SIZE];
-        format form;
-        format_reading made, read;
-        random_format(&luck, &form);
-        random_value(&luck, &form, &made, value);
-        assert_true(format_read(&form, value, &read));
-        assert_string_equal(read.period, made.period);
-        assert_string_equal(read.scope, made.scope);
-        assert_int_equal(read.number, made.number);
+/* With the format `text`, unless that is NULL. */
+static numbering random_numbering(dice *luck, const char *text) {
+    for (;;) {
+        char own[96];
+        numbering scheme;
+        fault why;
+        random_text_of_format(luck, own);
+        json_auto_t *object =
+            json_pack("{ss ss ss ss sb}", "format", text ? text : own, "reset",
+                      PICK("auto", "auto", "auto", "never", "year", "fiscal_year", "quarter",
+                           "month", "week", "day"),
+                      "fiscal_start", PICK("01-01", "01-01", "04-01", "03-16"), "unique",
+                      PICK("type", "type", "scope"), "scramble", one_in(luck, 4));
+        if (numbering_from_json(object, &scheme, &why) && !format_is_plain(&scheme.form))
+            return scheme;
     }
 }
 
-TEST(templates_said_to_be_apart_never_meet) {
-    dice luck = dice_from(2);
-    int apart = 0, met = 0;
-    for (int i = 0; i < 3000; i++) {
-        format a, b;
-        random_format(&luck, &a);
-        random_format(&luck, &b);
-        if (text_equal(a.text, b.text))
-            continue;
-        bool overlap = format_overlaps(&a, 0, &b);
-        assert_int_equal(overlap, format_overlaps(&b, 0, &a));
-        apart += !overlap;
-        json_auto_t *printed = json_object();
-        for (int n = 0; n < 400; n++) {
-            char value[PKSEED_VALUE_SIZE];
-            format_reading made;
-            random_value(&luck, n < 200 ? &a : &b, &made, value);
-            if (n < 200) {
-                json_object_set_new(printed, value, json_true());
-            } else if (json_object_get(printed, value)) {
-                assert_true(overlap);
-                met++;
+typedef struct {
+    int first_day, days, stride;
+    int scopes, numbers;
+} sample;
+
+static const char *const scopes[] = {"a", "a1", "1", "11", "1a", "a0", "xa"};
+
+/* Prints the sample into `seen`, which maps a space and a value to its counter and number. True if
+ * one value comes from two of those. */
+static bool repeats(const numbering *scheme, sample over, bool spaces, json_t *seen) {
+    for (int i = 0; i < over.days; i += over.stride)
+        for (int s = 0; s < (numbering_is_scoped(scheme) ? over.scopes : 1); s++) {
+            char period[PERIOD_SIZE], value[PKSEED_VALUE_SIZE], name[256], source[128];
+            const char *scope = numbering_is_scoped(scheme) ? scopes[s] : "";
+            day_facts day = calendar_facts(over.first_day + i, scheme->fiscal_start);
+            shape printed;
+            fault why;
+            numbering_period(scheme, &day, period);
+            assert_true(numbering_shape(scheme, &key, &day, scope, &printed, &why));
+
+            for (int number = 1; number <= over.numbers && number <= format_ceiling(&scheme->form);
+                 number++) {
+                shape_print(&printed, number, value);
+                snprintf(name, sizeof name, "%s/%s", spaces ? scope : "", value);
+                text_fold(name, sizeof name, name);
+                snprintf(source, sizeof source, "%s#%s#%d", period, scope, number);
+                if (!text_equal(get_text(seen, name, source), source))
+                    return true;
+                json_object_set_new(seen, name, json_string(source));
             }
         }
+    return false;
+}
+
+static bool repeats_alone(const numbering *scheme, sample over) {
+    json_auto_t *seen = json_object();
+    return repeats(scheme, over, scheme->per_scope, seen);
+}
+
+TEST(a_numbering_is_refused_just_when_it_repeats) {
+    dice luck = dice_from(1);
+    int safe = 0, refused = 0;
+    for (int i = 0; i < 200; i++) {
+        numbering scheme = random_numbering(&luck, NULL), in_order = scheme;
+        fault why;
+        in_order.scrambled = false; /* or one number a day would not show it */
+        bool by_date = repeats_alone(&in_order, (sample){DAY_2000 + 7000, 30 * 366, 1, 1, 1});
+        bool by_scope =
+            repeats_alone(&scheme, (sample){DAY_2000 + 4000, 400, 133, COUNT_OF(scopes), 120});
+
+        if (numbering_is_safe(&scheme, &why)) {
+            assert_false(by_date || by_scope);
+            safe++;
+        } else if (strstr(why.message, "'reset'")) {
+            assert_true(by_date);
+            refused++;
+        }
     }
-    assert_true(apart > 500 && met > 100);
+    assert_true(safe > 50 && refused > 50);
+}
+
+static numbering random_safe(dice *luck, const char *text) {
+    for (;;) {
+        fault why;
+        numbering scheme = random_numbering(luck, text);
+        if ((scheme.reset <= RESET_NEVER || one_in(luck, 8)) && numbering_is_safe(&scheme, &why))
+            return scheme;
+    }
+}
+
+TEST(a_change_that_is_allowed_never_repeats) {
+    dice luck = dice_from(2);
+    int allowed = 0, met = 0;
+    for (int i = 0; i < 500; i++) {
+        numbering a = random_safe(&luck, NULL),
+                  b = random_safe(&luck, one_in(&luck, 2) ? a.form.text : NULL);
+        json_auto_t *seen = json_object();
+        sample over = {DAY_2000 + 4000, 800, 37, 4, 12};
+        bool spaces = a.per_scope && b.per_scope;
+
+        /* Tenants that each had the same numbers say nothing about the change. */
+        if (repeats(&a, over, spaces, seen))
+            continue;
+        json_auto_t *alone = json_object();
+        bool repeated = !repeats(&b, over, spaces, alone) && repeats(&b, over, spaces, seen);
+        assert_true(!repeated || numbering_could_repeat(&a, 0, &b));
+        allowed += !numbering_could_repeat(&a, 0, &b);
+        met += repeated;
+    }
+    assert_true(allowed > 100 && met > 20);
+}
+
+TEST(a_value_reads_back_to_its_counter_and_number) {
+    dice luck = dice_from(4);
+    for (int i = 0; i < 600; i++) {
+        numbering scheme = random_safe(&luck, NULL);
+        for (int n = 0; n < 10; n++) {
+            char value[PKSEED_VALUE_SIZE], period[PERIOD_SIZE];
+            const char *scope =
+                numbering_is_scoped(&scheme) ? scopes[roll(&luck, COUNT_OF(scopes))] : "";
+            day_facts day =
+                calendar_facts(DAY_2000 + roll(&luck, DAY_2100 - DAY_2000), scheme.fiscal_start);
+            int number = 1 + roll(&luck, (int)MIN(format_ceiling(&scheme.form), 5000));
+            shape printed;
+            fault why;
+            numbering_period(&scheme, &day, period);
+            assert_true(numbering_shape(&scheme, &key, &day, scope, &printed, &why));
+            shape_print(&printed, number, value);
+
+            value_reading read;
+            assert_true(
+                numbering_read(&scheme, &key, value, scheme.per_scope ? scope : NULL, &read));
+            assert_string_equal(read.period, period);
+            assert_string_equal(read.scope, scope);
+            assert_int_equal(read.number, number);
+        }
+    }
+}
+
+TEST(scrambling_is_a_permutation_that_never_changes) {
+    scrambler with = scrambler_for(&key, "2025");
+    for (const int *base = (int[]){10, 32, 36, 0}; *base; base++)
+        for (int width = 1, size = *base; width <= 3; width++, size *= *base)
+            for (int number = 1; number < size; number++) {
+                int64_t moved = scramble(&with, *base, width, number);
+                assert_in_range(moved, 1, size - 1);
+                assert_int_equal(unscramble(&with, *base, width, moved), number);
+            }
+
+    assert_int_equal(unscramble(&with, 36, 12, scramble(&with, 36, 12, 7)), 7);
+    assert_int_equal(scramble(&with, 10, 18, 1), 663703751066607194);
 }
 
 TEST(plain_numbers_clash_only_as_far_as_they_went) {
@@ -85,8 +205,8 @@ TEST(plain_numbers_clash_only_as_far_as_they_went) {
 TEST(a_run_prints_as_printf_would) {
     dice luck = dice_from(3);
     for (int i = 0; i < 3000; i++) {
-        shape form = {"a\"\\", "-z", 1 + roll(&luck, 22)};
-        int64_t count = 1 + roll(&luck, 250);
+        shape form = {"a\"\\", "-z", .width = 1 + roll(&luck, 22)};
+        int64_t count = one_in(&luck, 4) ? 1 : 1 + roll(&luck, 250);
         int64_t edge = one_in(&luck, 10) ? INT64_MAX - count : largest_of_width(roll(&luck, 19));
         int64_t back = roll(&luck, 150), first = MAX(edge - back, 0) + 1;
         SCOPED_BUFFER run = {0};
@@ -98,5 +218,7 @@ TEST(a_run_prints_as_printf_would) {
     }
 }
 
-RUN(CASE(a_value_reads_back_in_one_way), CASE(templates_said_to_be_apart_never_meet),
+RUN(CASE(a_numbering_is_refused_just_when_it_repeats), CASE(a_change_that_is_allowed_never_repeats),
+    CASE(a_value_reads_back_to_its_counter_and_number),
+    CASE(scrambling_is_a_permutation_that_never_changes),
     CASE(plain_numbers_clash_only_as_far_as_they_went), CASE(a_run_prints_as_printf_would))

@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "tests/unit/unit.h"
 
 #include "daemon/store/plan.h"
@@ -15,7 +17,8 @@ static reservation on_row(int64_t value, int64_t floor, int64_t ceiling) {
 
 static order *keyed(int64_t count, const char *key) {
     key_terms terms = {KIND_SERIAL, count, WIDTH_DEFAULT, "", "", .takes_width = true};
-    order *made = order_new(count, &(shape){.width = 1}, "serial/t", key, &terms);
+    order *made = order_new(count, &(shape){.width = 1},
+                            key ? &(order_key){key, "serial/t", NULL, terms} : NULL);
     made->entry.counter = "t";
     return made;
 }

@@ -77,8 +77,13 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
     char widths[RULE_SIZE] = "";
     if (counter && !catalog_find(issuer->catalog, KIND_RULE, name.type))
         rule_print(&chosen, chosen.levels, widths);
-    key_terms terms = {KIND_RULE, request->args.count, .rule = widths, .parent = name.parent};
-    keys_make_order(issuer, request, &form, name.type, args->key, &terms, false);
+    char space[COUNTER_ID_SIZE];
+    keys_space(issuer, KIND_RULE, name.type, NULL, space);
+    order_key key = {args->key,
+                     space,
+                     NULL,
+                     {KIND_RULE, request->args.count, .rule = widths, .parent = name.parent}};
+    keys_make_order(issuer, request, &form, args->key ? &key : NULL, false);
 
     return counter ? allocator_order(issuer->allocator, counter, request, why)
                    : keys_recall(issuer, request, why);

@@ -29,31 +29,19 @@ bool serial_name_is_free(const catalog *catalog, const char *type, fault *why) {
                 "'%.200s' is the name of a period or scope of the type before its '#'", type);
 }
 
-static bool today(const issuer *issuer, definition *known, date *day) {
+const day_facts *serial_today(const issuer *issuer, definition *known) {
     int64_t wall_ms = issuer->runtime->wall_ms;
     int64_t minute = wall_ms / 60000; /* no zone changes its date within a minute */
-    if (known->today_minute != minute &&
-        !calendar_day(known->as.serial.zone, wall_ms, &known->today))
-        return false;
+    if (known->today_minute == minute)
+        return &known->today;
 
+    int day;
+    if (!calendar_day(known->as.serial.zone, wall_ms, &day))
+        return NULL;
+
+    known->today = calendar_facts(day, known->as.serial.scheme.fiscal_start);
     known->today_minute = minute;
-    *day = known->today;
-    return true;
-}
-
-bool serial_day(const issuer *issuer, definition *known, const char *given, date *day, fault *why) {
-    *day = (date){0};
-    if (!known || !format_is_dated(&known->as.serial.form))
-        return !given || fail(why, PKSEED_BAD_REQUEST,
-                              "'date' needs a format with {yyyy}, {yy}, {MM} or {dd}");
-
-    if (given)
-        return text_date(given, day) || fail(why, PKSEED_BAD_REQUEST,
-                                             "'date' must be a real day from 1970 on, written as "
-                                             "2025-02-25");
-    return today(issuer, known, day) ||
-           fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata",
-                known->as.serial.zone);
+    return &known->today;
 }
 
 typedef struct {
@@ -65,17 +53,20 @@ typedef struct {
 /* False unless the counter belongs to a type with periods or scopes. */
 static bool look(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
     definition *known = serial_parent_type(issuer->catalog, counter->row);
-    date day;
-    if (!known || known->unreadable || !today(issuer, known, &day))
+    const day_facts *today = known && !known->unreadable ? serial_today(issuer, known) : NULL;
+    if (!today)
         return false;
 
     out->type = &known->as.serial;
     counter_split(KIND_SERIAL, counter->row, &out->parts);
-    format_period(&out->type->form, day, out->now);
+    numbering_period(&out->type->scheme, today, out->now);
 
+    int later = today->number;
     int64_t lead_ms = issuer->options.outage_seconds * 1000 + LEAD_MS + spread_ms;
-    calendar_day(out->type->zone, issuer->runtime->wall_ms + lead_ms, &day);
-    format_period(&out->type->form, day, out->soon);
+    calendar_day(out->type->zone, issuer->runtime->wall_ms + lead_ms, &later);
+    day_facts soon =
+        later == today->number ? *today : calendar_facts(later, out->type->scheme.fiscal_start);
+    numbering_period(&out->type->scheme, &soon, out->soon);
     return true;
 }
 

@@ -1,4 +1,6 @@
 /* How much of a cached serial is reserved, and when. */
+#include <sys/param.h>
+
 #include "daemon/generators/serial/serial.h"
 
 #include "daemon/store/planted.h"
@@ -30,7 +32,9 @@ static bool prepare(issuer *issuer, const counter *counter, const definition *kn
                     reservation *reservation) {
     const serial_type *type = known ? &known->as.serial : &plain_serial;
     reservation->rows.spec.floor = type->start;
-    reservation->rows.spec.ceiling = format_ceiling(&type->form);
+    reservation->rows.spec.ceiling = format_ceiling(&type->scheme.form);
+    reservation->scoped = numbering_is_scoped(&type->scheme);
+    reservation->ordered = type->ordered;
     reservation->step = serial_step(issuer, counter, type);
     return counter->exact == (type->mode != MODE_CACHED) || PLANTED(strict_is_cached);
 }

@@ -7,6 +7,29 @@ extern const generator serial_generator;
 
 issuing serial_issue; /* the operations `serial` and `serial.lease` */
 
+/* reading.c */
+
+/* A request, as its type's definition reads it. */
+typedef struct {
+    const char *name;
+    const serial_type *type;
+    const char *scope, *key, *date; /* NULL if not given */
+    bool takes_date;
+    char date_term[DATE_TERM_SIZE];
+
+    day_facts day; /* its number is NO_DAY for a type that is not defined */
+    int today;
+    char period[PERIOD_SIZE];
+} serial_reading;
+
+/* `lenient` passes over fields that the type has no place for. If this fails, the fields before
+ * `day` are set all the same. */
+bool serial_read(const issuer *issuer, const arguments *all, bool lenient, serial_reading *read,
+                 fault *why);
+
+bool serial_check_scope(const numbering *scheme, const char *scope, bool needed, fault *why);
+bool serial_refuse_closed(const char *type, int before, fault *why); /* always false */
+
 /* segments.c */
 
 /* The size of the next segment, as the traffic stands. */
@@ -21,8 +44,8 @@ definition *serial_parent_type(const catalog *catalog, const char *row);
 /* Refuses a name that belongs to another counter. */
 bool serial_name_is_free(const catalog *catalog, const char *type, fault *why);
 
-/* The day that a request's `date` names, or else today in the type's zone. */
-bool serial_day(const issuer *issuer, definition *known, const char *given, date *day, fault *why);
+/* In the type's zone; NULL if this host does not have that. */
+const day_facts *serial_today(const issuer *issuer, definition *known);
 
 void serial_look_ahead(issuer *issuer, counter *counter);
 bool serial_is_stale(issuer *issuer, const counter *counter);

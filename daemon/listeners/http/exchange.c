@@ -1,7 +1,6 @@
 /* One HTTP request and its reply. */
 #include "daemon/listeners/http/server.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -81,7 +80,7 @@ static request *begin_request(client *from) {
     engine_begin(loop_engine(from->owner->loop), &own->request, &via);
 
     own->from = from;
-    own->request.rights = RIGHT_ISSUE;
+    own->request.lenient = own->request.bare = from->route->kind == ROUTE_PLAIN;
     own->request.peer = (unsigned)((uintptr_t)from / sizeof *from % PEER_BUCKETS);
     own->request.unpadded = from->route->name_field && from->route->kind == ROUTE_PLAIN;
     return &own->request;
@@ -98,7 +97,7 @@ static enum MHD_Result turn_away(client *from, pkseed_status status, unsigned co
     return send_reply(from, type_of(from), header, value);
 }
 
-static enum MHD_Result issue(client *from, const char *path) {
+static enum MHD_Result issue(client *from, const char *path, const grant *granted) {
     http *owner = from->owner;
     if (from->spare && owner->spares_waiting >= SPARE_CONNECTIONS / 2)
         return turn_away(from, PKSEED_BUSY, MHD_HTTP_TOO_MANY_REQUESTS,
@@ -110,8 +109,9 @@ static enum MHD_Result issue(client *from, const char *path) {
     if (!route_decode(from->route, path, from->connection, &from->body, &request->args, &why)) {
         request_fail(request, &why);
     } else {
+        request->rights = granted->rights;
         if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
-            request->who = duplicate("http");
+            request->who = duplicate(granted->name);
         engine_submit(loop_engine(owner->loop), request);
     }
     if (from->answered)
@@ -124,22 +124,21 @@ static enum MHD_Result issue(client *from, const char *path) {
     return MHD_YES;
 }
 
-static bool has_token(const client *from) {
-    const char *token = from->owner->token;
-    if (!token || from->route->kind == ROUTE_ALIVE || from->route->kind == ROUTE_READY)
-        return true;
-
+static const grant *find_grant(const client *from) {
     const char *given =
-        MHD_lookup_connection_value(from->connection, MHD_HEADER_KIND, "Authorization");
-    return given && strncasecmp(given, "Bearer ", 7) == 0 && strlen(given + 7) == strlen(token) &&
-           sodium_memcmp(given + 7, token, strlen(token)) == 0;
+        tokens_guard(from->owner->tokens)
+            ? MHD_lookup_connection_value(from->connection, MHD_HEADER_KIND, "Authorization")
+            : NULL;
+    const char *token = given && strncasecmp(given, "Bearer ", 7) == 0 ? given + 7 : NULL;
+    return tokens_find(from->owner->tokens, token, token ? strlen(token) : 0);
 }
 
 static enum MHD_Result answer(client *from, const char *path, const char *method) {
     const engine *engine = loop_engine(from->owner->loop);
     route_kind kind = from->route->kind;
     bool head = text_equal(method, "HEAD");
-    if (!has_token(from))
+    const grant *granted = find_grant(from);
+    if (!granted && kind != ROUTE_ALIVE && kind != ROUTE_READY)
         return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_UNAUTHORIZED,
                          "the bearer token is missing or wrong", "WWW-Authenticate", "Bearer");
     if (kind == ROUTE_NONE)
@@ -158,7 +157,7 @@ static enum MHD_Result answer(client *from, const char *path, const char *method
         return send_text(from, MHD_HTTP_SERVICE_UNAVAILABLE, "not ready\n");
     if (kind == ROUTE_READY || kind == ROUTE_ALIVE)
         return send_text(from, MHD_HTTP_OK, kind == ROUTE_READY ? "ready\n" : "alive\n");
-    return head ? send_text(from, MHD_HTTP_OK, "") : issue(from, path);
+    return head ? send_text(from, MHD_HTTP_OK, "") : issue(from, path, granted);
 }
 
 /* Within these limits the connection's memory always has room for the reply's headers. */

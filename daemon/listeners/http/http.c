@@ -1,7 +1,6 @@
 /* HTTP's connections. We accept them ourselves: at its own limit, libmicrohttpd stops listening. */
 #include "daemon/listeners/http/http.h"
 
-#include "common/base/lines.h"
 #include "daemon/listeners/address.h"
 #include "daemon/listeners/http/server.h"
 
@@ -17,7 +16,7 @@ enum {
     /* Half of it is for reading, and the rest holds a copy of the cookies, a record for each
      * header, and the reply's own headers. */
     CONNECTION_BYTES = 32 * 1024,
-    TOKEN_SHORTEST = 16,
+
     SPARE_SILENCE_MS = 500,
     ACCEPTS_A_TURN = 64,
 };
@@ -97,14 +96,6 @@ static void on_traffic(watcher *watcher, uint32_t events) {
     ((http *)watcher->context)->stirred = true;
 }
 
-static bool read_token(http *self, const char *path, fault *why) {
-    if (path && !(self->token = lines_read_secret(path, why)))
-        return false;
-    return !path || strlen(self->token) >= TOKEN_SHORTEST ||
-           fail(why, PKSEED_BAD_REQUEST, "the token must have %d characters or more",
-                TOKEN_SHORTEST);
-}
-
 static bool open_http(loop *loop, const listener_settings *settings, void **opened, buffer *label,
                       fault *why) {
     if (!settings->http)
@@ -120,12 +111,13 @@ static bool open_http(loop *loop, const listener_settings *settings, void **open
                    .idle_ms = settings->http_idle_seconds * 1000};
     self->connections =
         limits_add(&self->runtime->limits, "http_connections", settings->http_connections);
-    if (!read_token(self, settings->http_token_file, why))
+    if (!(self->tokens = tokens_read(settings, why)))
         return false;
 
-    const char *exposed = "HTTP there needs http_token_file, or http_open = yes to do without";
-    self->socket =
-        address_bind_tcp(settings->http, self->token || settings->http_open ? NULL : exposed, why);
+    const char *exposed =
+        "HTTP there needs tokens_file or http_token_file, or http_open = yes to do without";
+    self->socket = address_bind_tcp(
+        settings->http, tokens_guard(self->tokens) || settings->http_open ? NULL : exposed, why);
     if (self->socket < 0)
         return false;
 
@@ -217,7 +209,7 @@ static void close_http(void *opened) {
 
     if (self->socket >= 0)
         close(self->socket);
-    free(self->token);
+    tokens_free(self->tokens);
     free(self);
 }
 

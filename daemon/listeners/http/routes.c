@@ -4,10 +4,11 @@
 
 // clang-format off
 static const route routes[] = {
-    {"/getSerialNum", ROUTE_PLAIN, OP_SERIAL, .parameters = {"type", "type"}},
+    {"/getSerialNum", ROUTE_PLAIN, OP_SERIAL,
+     .parameters = {"type", "type", "scope", "scope", "date", "date", "key", "key"}},
     {"/getId", ROUTE_PLAIN, OP_ID, .parameters = {0}},
     {"/getCode", ROUTE_PLAIN, OP_CODE,
-        .parameters = {"type", "type", "parentCode", "parent", "rule", "rule"}},
+        .parameters = {"type", "type", "parent", "parent", "parentCode", "parent", "rule", "rule"}},
     {"/api/segment/get/", ROUTE_PLAIN, OP_SERIAL, .name_field = "type"},
     {"/api/snowflake/get/", ROUTE_PLAIN, OP_ID, .layout = "twitter"},
     {"/v1/", .kind = ROUTE_JSON},

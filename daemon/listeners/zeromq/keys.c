@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <zmq.h>
 
 enum { KEY_TEXT = 40, KEY_BYTES = 32, ZAP_FRAMES = 7, ZAP_FRAME_BYTES = 256 };
@@ -21,7 +22,8 @@ static bool is_key(const char *text) {
 }
 
 /* '#' is also a character of keys, so a comment is a '#' line that is not an entry. */
-static bool read_client(keys *ring, char *line, fault *why) {
+static bool read_client(void *context, char *line, fault *why) {
+    keys *ring = context;
     char *rest;
     const char *key = strtok_r(line, " \t", &rest);
     if (!key || (key[0] == '#' && !is_key(key)))
@@ -33,7 +35,6 @@ static bool read_client(keys *ring, char *line, fault *why) {
         return fail(why, PKSEED_BAD_REQUEST,
                     "write PUBLIC-KEY RIGHTS NAME; a key has 40 characters");
 
-    text_fold(rights_text, strlen(rights_text) + 1, rights_text);
     if (!rights_parse(rights_text, &rights, why))
         return false;
     if (json_object_get(ring->clients, key))
@@ -41,7 +42,7 @@ static bool read_client(keys *ring, char *line, fault *why) {
 
     const char *name = text_trim(rest + strspn(rest, " \t"));
     SCOPED_BUFFER user_id = {0};
-    buffer_printf(&user_id, "%u%.64s", rights, *name ? name : key);
+    buffer_printf(&user_id, "%c%.64s", '0' + rights, *name ? name : key);
     json_object_set_new(ring->clients, key, text_json(user_id.data));
     return true;
 }
@@ -56,16 +57,7 @@ static bool read_files(keys *ring, const char *secret_file, const char *clients_
         return fail(why, PKSEED_BAD_REQUEST, "%.300s holds no key; 'pkseed keygen' makes one",
                     secret_file);
 
-    json_auto_t *lines = lines_read(clients_file, why);
-    for (size_t i = 0; i < json_array_size(lines); i++) {
-        char line[512];
-        fault problem;
-        text_copy(line, sizeof line, json_string_value(json_array_get(lines, i)));
-        if (!read_client(ring, line, &problem))
-            return fail(why, PKSEED_BAD_REQUEST, "%.300s, line %zu: %.200s", clients_file, i + 1,
-                        problem.message);
-    }
-    return lines != NULL;
+    return lines_visit(clients_file, read_client, ring, why);
 }
 
 keys *keys_open(void *context, const char *secret_file, const char *clients_file, fault *why) {

@@ -17,6 +17,6 @@ void *keys_socket(const keys *ring);
 /* Answers one waiting ZAP request. False if it turned a client away. */
 bool keys_answer(keys *ring);
 
-/* The User-Id that ZAP gave a client is its rights as a digit, then its name. */
+/* The User-Id that ZAP gave a client is its rights as one character, then its name. */
 unsigned keys_rights(const char *user_id);
 const char *keys_name(const char *user_id);

@@ -1,0 +1,25 @@
+/* Check characters. */
+#pragma once
+
+#include <stddef.h>
+
+/* The ledger stores these numbers. */
+typedef enum {
+    CHECK_NONE,
+    CHECK_LUHN,
+    CHECK_GS1,
+    CHECK_DAMM,
+    CHECK_VERHOEFF,
+    CHECK_MOD11,
+    CHECK_MOD97,
+    CHECK_KINDS
+} check_kind;
+
+extern const char *const check_names[CHECK_KINDS];
+
+static inline size_t check_length(check_kind kind) {
+    return kind == CHECK_MOD97 ? 2 : kind != CHECK_NONE;
+}
+
+/* Writes at `end` the check over the digits from `text` to there. Returns the new end. */
+char *check_append(check_kind kind, const char *text, char *end);

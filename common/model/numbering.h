@@ -1,0 +1,76 @@
+/* All of a serial type that decides which counter a document takes, and how its number is printed.
+ *
+ * No value is printed twice because a value tells its counter and its number: the printed date
+ * settles the period, the scope is printed or is a space of its own, and the number prints in one
+ * way. numbering_is_safe checks the first two. */
+#pragma once
+
+#include "common/model/format.h"
+
+enum { PERIOD_SIZE = 48 };
+
+typedef enum {
+    RESET_AUTO,
+    RESET_NEVER,
+    RESET_YEAR,
+    RESET_FISCAL_YEAR,
+    RESET_QUARTER,
+    RESET_MONTH,
+    RESET_WEEK,
+    RESET_DAY,
+    RESET_KINDS
+} reset_kind;
+
+typedef struct {
+    format form;
+    reset_kind reset;
+    date fiscal_start;
+    bool per_scope; /* each scope is a space of its own */
+    bool scrambled;
+    unsigned period_fields; /* a bit for each date_field in a period's name */
+} numbering;
+
+/* Reads `format`, `reset`, `fiscal_start`, `unique` and `scramble`. */
+bool numbering_from_json(const json_t *object, numbering *parsed, fault *why);
+json_t *
+numbering_settings(const numbering *scheme); /* those of the last four that are not default */
+
+/* As one line of text, which is just the format if the rest is default. */
+void numbering_add_name(buffer *out, const numbering *scheme);
+bool numbering_from_name(const char *name, numbering *parsed, fault *why);
+
+bool numbering_is_scoped(const numbering *scheme);
+bool numbering_is_split(const numbering *scheme); /* counts in rows named TYPE#..., not in TYPE */
+
+/* Whether its periods can be told apart only from 2000 to 2099. */
+bool numbering_needs_one_century(const numbering *scheme);
+
+void numbering_period(const numbering *scheme, const day_facts *day, char period[PERIOD_SIZE]);
+bool numbering_shape(const numbering *scheme, const scramble_key *key, const day_facts *day,
+                     const char *scope, shape *out, fault *why);
+
+/* Widens `spans`, which maps a period's name in lower case to [first day, last day]. The days
+ * run from 1970 to 2099. */
+void numbering_add_spans(const numbering *scheme, json_t *spans);
+
+/* numbering_safety.c */
+
+/* Fails, saying how, if it could print one value twice in a space. Takes a few milliseconds. */
+bool numbering_is_safe(const numbering *scheme, fault *why);
+
+/* Whether `later` could print again what `earlier` has; see format_overlaps for `plain_digits`. */
+bool numbering_could_repeat(const numbering *earlier, int plain_digits, const numbering *later);
+
+/* numbering_read.c */
+
+typedef struct {
+    char period[PERIOD_SIZE], scope[PKSEED_VALUE_SIZE];
+    int64_t number;
+    int day; /* one that prints this date, or NO_DAY */
+    shape printed;
+} value_reading;
+
+/* Splits a printed value; false if it cannot have been printed. `scope` is NULL if it is not known.
+ */
+bool numbering_read(const numbering *scheme, const scramble_key *key, const char *value,
+                    const char *scope, value_reading *reading);

@@ -1,0 +1,137 @@
+#include "common/model/serial_type.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
+
+const char *const mode_names[MODE_COUNT] = {"cached", "strict", "gapless"};
+
+const serial_type plain_serial = {.scheme.fiscal_start = {2001, 1, 1},
+                                  .zone = "UTC",
+                                  .days_back = NO_LIMIT,
+                                  .days_ahead = NO_LIMIT,
+                                  .start = 1};
+
+/* A stored number that was edited into something else must not pass for the default. */
+static bool has_whole_numbers(const json_t *object, fault *why) {
+    for (const char *const *name =
+             (const char *[]){"start", "step", "max_step", "days_back", "days_ahead", NULL};
+         *name; name++)
+        if (json_object_get(object, *name) && !json_is_integer(json_object_get(object, *name)))
+            return BAD("'%s' must be a whole number", *name);
+    return true;
+}
+
+static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
+    const char *name;
+    const json_t *digits;
+    parsed->owns_split_rows = numbering_is_split(&parsed->scheme);
+    json_object_foreach (json_object_get(object, "earlier"), name, digits) {
+        numbering earlier;
+        if (json_is_null(digits))
+            continue;
+        if (!numbering_from_name(name, &earlier, why))
+            return false;
+
+        parsed->owns_split_rows |= numbering_is_split(&earlier);
+        parsed->keys_moved |= earlier.per_scope != parsed->scheme.per_scope;
+    }
+
+    const char *key = get_text(object, "scramble_key", NULL);
+    size_t size = 0;
+    parsed->pruned = get_flag(object, "pruned");
+    return !key ||
+           (sodium_hex2bin(parsed->key.bytes, SCRAMBLE_KEY_BYTES, key, strlen(key), NULL, &size,
+                           NULL) == 0 &&
+            size == SCRAMBLE_KEY_BYTES) ||
+           BAD("the type's scramble key is damaged");
+}
+
+bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why) {
+    *parsed = plain_serial;
+    if (!has_whole_numbers(object, why) || !numbering_from_json(object, &parsed->scheme, why) ||
+        !read_past(object, parsed, why))
+        return false;
+
+    const char *mode = get_text(object, "mode", mode_names[MODE_CACHED]);
+    while (parsed->mode < MODE_COUNT && strcasecmp(mode, mode_names[parsed->mode]) != 0)
+        parsed->mode++;
+    text_copy(parsed->zone, sizeof parsed->zone, get_text(object, "zone", plain_serial.zone));
+    parsed->ordered = get_flag(object, "ordered");
+    parsed->days_back = get_number(object, "days_back", NO_LIMIT);
+    parsed->days_ahead = get_number(object, "days_ahead", NO_LIMIT);
+    parsed->start = get_number(object, "start", 1);
+    parsed->step = get_number(object, "step", 0);
+    parsed->max_step = get_number(object, "max_step", 0);
+
+    if (parsed->mode == MODE_COUNT)
+        return BAD("'mode' is cached, strict or gapless, not '%s'", mode);
+    if (parsed->start < 1 || parsed->start > format_ceiling(&parsed->scheme.form))
+        return BAD("'start' does not fit the format's {seq:%d}", parsed->scheme.form.width);
+    if (parsed->step < 0 || (parsed->max_step && parsed->max_step < MAX(parsed->step, 1)))
+        return BAD("'max_step' is below 'step'");
+    if (parsed->ordered && parsed->mode == MODE_CACHED)
+        return BAD("'ordered' needs a strict or gapless type: cached numbers leave each daemon in "
+                   "its own order");
+    return !parsed->scheme.scrambled || parsed->mode != MODE_GAPLESS ||
+           BAD("'scramble' is not for a gapless type, whose numbers must be seen to follow each "
+               "other");
+}
+
+static json_t *unless(int64_t number, int64_t none) {
+    return number == none ? NULL : json_integer(number);
+}
+
+static json_t *extensions(const serial_type *type) {
+    json_t *object = numbering_settings(&type->scheme);
+    json_object_update_new(object,
+                           json_pack("{so* so* so*}", "ordered", type->ordered ? json_true() : NULL,
+                                     "days_back", unless(type->days_back, NO_LIMIT), "days_ahead",
+                                     unless(type->days_ahead, NO_LIMIT)));
+    return object;
+}
+
+json_t *serial_type_to_json(const serial_type *type) {
+    json_t *object =
+        json_pack("{ss ss ss sI so* so*}", "format", type->scheme.form.text, "zone", type->zone,
+                  "mode", mode_names[type->mode], "start", (json_int_t)type->start, "step",
+                  unless(type->step, 0), "max_step", unless(type->max_step, 0));
+    json_object_update_new(object, extensions(type));
+    return object;
+}
+
+bool serial_type_is_extended(const serial_type *type) {
+    json_auto_t *added = extensions(type);
+    return type->scheme.form.extended || json_object_size(added) > 0 || type->pruned;
+}
+
+size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]) {
+    fault ignored;
+    size_t count = numbering_from_json(stored, &all[0], &ignored);
+
+    const char *name;
+    const json_t *digits;
+    json_object_foreach (json_object_get(stored, "earlier"), name, digits) {
+        if (count <= EARLIER_MAX && !json_is_null(digits))
+            count += numbering_from_name(name, &all[count], &ignored);
+    }
+    return count;
+}
+
+json_t *serial_type_spans(const json_t *stored) {
+    numbering all[1 + EARLIER_MAX];
+    json_t *spans = json_object();
+    for (size_t i = serial_type_numberings(stored, all); i > 0; i--)
+        if (all[i - 1].period_fields)
+            numbering_add_spans(&all[i - 1], spans);
+    return spans;
+}
+
+bool serial_type_span_of(const json_t *spans, const char *period, int *first, int *last) {
+    char key[PERIOD_SIZE];
+    text_fold(key, sizeof key, period);
+    return json_unpack(json_object_get(spans, key), "[ii]", first, last) == 0;
+}

@@ -1,0 +1,11 @@
+/* Reading every number that an audit covers, a page at a time. */
+#pragma once
+
+#include "console/commands/command.h"
+
+/* Each row also has its `scope`. Returns an exit status. */
+typedef int number_visitor(void *context, json_t *row, bool within_dates);
+
+/* `summary` is the reply to `request`, which had `by_counter`. */
+int audit_visit(const invocation *call, const json_t *request, const json_t *summary,
+                number_visitor *visit, void *context);

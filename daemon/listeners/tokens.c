@@ -1,0 +1,113 @@
+#include "daemon/listeners/tokens.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "common/base/lines.h"
+
+#define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
+
+enum { TOKEN_SHORTEST = 16, TOKENS_MAX = 100000 };
+
+/* Found by a digest, so that the time taken says nothing about any token. */
+typedef struct holder {
+    UT_hash_handle hh;
+    uint8_t digest[crypto_generichash_BYTES];
+    grant grant;
+} holder;
+
+struct tokens {
+    holder *holders;
+    bool guarding;
+};
+
+static holder *find_holder(const tokens *all, const char *token, size_t size, uint8_t *digest) {
+    holder *found;
+    crypto_generichash(digest, crypto_generichash_BYTES, (const uint8_t *)token, size, NULL, 0);
+    HASH_FIND(hh, all->holders, digest, crypto_generichash_BYTES, found);
+    return found;
+}
+
+static bool add_holder(tokens *all, const char *token, unsigned rights, const char *name,
+                       fault *why) {
+    uint8_t digest[crypto_generichash_BYTES];
+    if (strlen(token) < TOKEN_SHORTEST)
+        return BAD("the token must have %d characters or more", TOKEN_SHORTEST);
+    if (find_holder(all, token, strlen(token), digest))
+        return BAD("this token is listed twice");
+    if (HASH_COUNT(all->holders) == TOKENS_MAX)
+        return BAD("there are over %d tokens", TOKENS_MAX);
+
+    /* Only ZeroMQ administers. */
+    holder *added = allocate(sizeof *added);
+    added->grant = (grant){rights & ~(unsigned)RIGHT_ADMIN, duplicate(name)};
+    memcpy(added->digest, digest, sizeof digest);
+    HASH_ADD(hh, all->holders, digest, sizeof digest, added);
+    return true;
+}
+
+static bool read_line(void *context, char *line, fault *why) {
+    char *rest;
+    const char *token = strtok_r(line, " \t", &rest);
+    if (!token || *token == '#')
+        return true;
+
+    const char *rights_text = strtok_r(NULL, " \t", &rest), *name = strtok_r(NULL, " \t", &rest);
+    unsigned rights;
+    if (!name)
+        return BAD("write TOKEN RIGHTS NAME");
+
+    SCOPED_BUFFER who = {0};
+    buffer_printf(&who, "token %.64s", name);
+    return rights_parse(rights_text, &rights, why) &&
+           add_holder(context, token, rights, who.data, why);
+}
+
+static bool read_files(tokens *all, const listener_settings *settings, fault *why) {
+    if (settings->http_token_file) {
+        char *token = lines_read_secret(settings->http_token_file, why);
+        bool added = token && add_holder(all, token, RIGHT_ISSUE, "http", why);
+        free(token);
+        if (!added)
+            return false;
+    }
+    return !settings->tokens_file || lines_visit(settings->tokens_file, read_line, all, why);
+}
+
+tokens *tokens_read(const listener_settings *settings, fault *why) {
+    tokens *all = allocate(sizeof *all);
+    all->guarding = settings->http_token_file || settings->tokens_file;
+    if (read_files(all, settings, why))
+        return all;
+
+    tokens_free(all);
+    return NULL;
+}
+
+void tokens_free(tokens *all) {
+    holder *each = all ? all->holders : NULL;
+    if (all)
+        HASH_CLEAR(hh, all->holders);
+    for (holder *next; each; each = next) {
+        next = each->hh.next;
+        free(each->grant.name);
+        free(each);
+    }
+    free(all);
+}
+
+bool tokens_guard(const tokens *all) {
+    return all->guarding;
+}
+
+const grant *tokens_find(const tokens *all, const char *token, size_t size) {
+    static const grant anyone = {RIGHT_ISSUE, "http"};
+    if (!all->guarding)
+        return &anyone;
+
+    uint8_t digest[crypto_generichash_BYTES];
+    const holder *found = token ? find_holder(all, token, size, digest) : NULL;
+    return found ? &found->grant : NULL;
+}
