@@ -35,16 +35,30 @@ static json_t *read_flag(const char *text) {
                                                                                 : NULL;
 }
 
+/* A list is typed as JSON, since any character could be one of its texts. */
+static json_t *read_texts(const char *typed) {
+    return text_starts(typed, "[\"") ? json_loads(typed, 0, NULL) : json_string(typed);
+}
+
+/* Each time that it is given adds one. */
+static json_t *appended(json_t *list, const char *typed) {
+    json_auto_t *longer = list ? json_copy(list) : json_array();
+    return json_array_append_new(longer, json_string(typed)) == 0 ? json_incref(longer) : NULL;
+}
+
 bool value_set(json_t *request, const field *spec, const char *typed, fault *why) {
     static const char *const expected[] = {[FIELD_NUMBER] = "a whole number",
                                            [FIELD_FLAG] = "yes or no",
                                            [FIELD_NUMBERS] = "numbers with commas between",
-                                           [FIELD_OBJECT] = "NAME=NUMBER, with commas between"};
+                                           [FIELD_OBJECT] = "NAME=NUMBER, with commas between",
+                                           [FIELD_TEXTS] = "text, or a JSON list of texts"};
     field_type type = spec->type;
-    json_t *value = type == FIELD_NUMBER ? read_integer(typed, strlen(typed))
-                    : type == FIELD_FLAG ? read_flag(typed)
-                    : type > FIELD_FLAG  ? read_collection(typed, type == FIELD_OBJECT)
-                                         : json_string(typed);
+    json_t *value = type == FIELD_NUMBER  ? read_integer(typed, strlen(typed))
+                    : type == FIELD_FLAG  ? read_flag(typed)
+                    : type == FIELD_TEXTS ? read_texts(typed)
+                    : type == FIELD_LIST  ? appended(json_object_get(request, spec->name), typed)
+                    : type > FIELD_FLAG   ? read_collection(typed, type == FIELD_OBJECT)
+                                          : json_string(typed);
 
     return json_object_set_new(request, spec->name, value) == 0 ||
            BAD("'%s' must be %s", spec->name,

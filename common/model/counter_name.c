@@ -32,7 +32,13 @@ static bool code_row(const counter_name *name, int levels, const char *ending,
                      char row[NAME_SIZE]) {
     char text[RULE_SIZE];
     rule_print(name->rule, levels, text);
-    return JOIN(row, name->type, "-", text, ending, name->parent);
+    return JOIN(row, name->type, "-", text, ending, name->parent, has(name->scope) ? "#" : "",
+                has(name->scope) ? name->scope : "");
+}
+
+static bool keeps_scope(const char *row, const char *scope) {
+    counter_parts parts;
+    return counter_split(KIND_RULE, row, &parts) && text_equal(parts.name.scope, scope);
 }
 
 bool counter_row(const counter_name *name, char row[NAME_SIZE], fault *why) {
@@ -41,6 +47,9 @@ bool counter_row(const counter_name *name, char row[NAME_SIZE], fault *why) {
 
     if (name->kind == KIND_RULE) {
         fits = code_row(name, name->rule->levels, "-", row);
+        if (fits && has(name->scope) && !keeps_scope(row, name->scope))
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "this scope ends like the name of a grade-code counter, TYPE-RULE-PARENT");
     } else if (name->kind == KIND_LAYOUT) {
         char digits[12], *first = digits + sizeof digits - 1;
         *first = '\0';
@@ -79,6 +88,22 @@ static bool split_code(counter_parts *parts) {
            parts->depth < parts->rule.levels;
 }
 
+/* A name that is whole without a scope has none, whatever '#' its type may have. */
+static bool split_scoped_code(const char *row, counter_parts *parts) {
+    parts->name.scope = "";
+    if (split_code(parts))
+        return true;
+
+    for (const char *mark = strchr(row, '#'); mark && mark[1] && mark - row < NAME_SIZE - 1;
+         mark = strchr(mark + 1, '#')) {
+        text_copy(parts->text, sizeof parts->text, row);
+        parts->name.scope = cut(parts->text, parts->text + (mark - row));
+        if (split_code(parts))
+            return true;
+    }
+    return false;
+}
+
 bool counter_split(definition_kind kind, const char *row, counter_parts *parts) {
     char *text = parts->text;
     bool separated = strchr(row, *counter_separator(kind));
@@ -88,7 +113,7 @@ bool counter_split(definition_kind kind, const char *row, counter_parts *parts) 
     text_copy(text, sizeof parts->text, row);
     parts->name = (counter_name){.kind = kind, .type = text};
     if (kind == KIND_RULE)
-        return split_code(parts);
+        return split_scoped_code(row, parts);
 
     if (kind == KIND_LAYOUT) {
         int64_t node = 0;

@@ -1,7 +1,7 @@
 /* What a counter counts, and the name of its row. No other file builds or splits such a name.
  *
  *   serial      TYPE, TYPE#PERIOD or TYPE#PERIOD#SCOPE
- *   grade code  TYPE-RULE-PARENT
+ *   grade code  TYPE-RULE-PARENT or TYPE-RULE-PARENT#SCOPE, with the plain parent
  *   snowflake   LAYOUT:NODE */
 #pragma once
 

@@ -5,7 +5,7 @@
 
 void key_terms_print(const key_terms *terms, char out[TERMS_SIZE]) {
     if (terms->kind == KIND_RULE)
-        snprintf(out, TERMS_SIZE, "count=%jd rule=%s parent=%.100s", terms->count, terms->rule,
+        snprintf(out, TERMS_SIZE, "count=%jd rule=%s parent=%.128s", terms->count, terms->rule,
                  terms->parent);
     else
         snprintf(out, TERMS_SIZE, "count=%jd width=%jd date=%.31s scope=%.256s", terms->count,

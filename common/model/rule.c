@@ -80,8 +80,42 @@ static bool read_bounds(const json_t *object, const char *name, const rule *grad
     return true;
 }
 
+static bool read_separators(const json_t *given, rule *parsed, fault *why) {
+    if (json_is_array(given) && json_array_size(given) != (size_t)parsed->levels - 1)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "'separator' needs one text for each boundary between levels: %d, not %zu",
+                    parsed->levels - 1, json_array_size(given));
+
+    size_t length = rule_length(parsed, parsed->levels);
+    for (int level = 1; given && level < parsed->levels; level++) {
+        const char *text = json_string_value(
+            json_is_array(given) ? json_array_get(given, (size_t)level - 1) : given);
+        if (!text || strlen(text) >= SEPARATOR_SIZE || text_has_control(text))
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "a 'separator' is text of at most %d bytes, with no control character",
+                        SEPARATOR_SIZE - 1);
+
+        text_copy(parsed->separators[level], SEPARATOR_SIZE, text);
+        length += strlen(text);
+    }
+    return length < PKSEED_VALUE_SIZE ||
+           fail(why, PKSEED_BAD_REQUEST, "with its separators, a code is longer than %d bytes",
+                PKSEED_VALUE_SIZE - 1);
+}
+
+/* Filling reads all of a parent's children. */
+static bool check_fill(const rule *grades, fault *why) {
+    for (int level = 0; grades->fills && level < grades->levels; level++)
+        if (grades->max[level] - grades->start[level] >= FILL_NUMBERS_MAX)
+            return fail(
+                why, PKSEED_BAD_REQUEST,
+                "'fill' allows a level at most %d numbers, and level %d has more: give it a 'max'",
+                FILL_NUMBERS_MAX, level + 1);
+    return true;
+}
+
 bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
-    if (!rule_parse(get_text(object, "rule", ""), parsed, why) ||
+    if (!rule_parse(get_text(object, "rule", get_text(object, "widths", "")), parsed, why) ||
         !read_bounds(object, "start", parsed, parsed->start, why) ||
         !read_bounds(object, "max", parsed, parsed->max, why))
         return false;
@@ -92,7 +126,38 @@ bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
                         level + 1);
 
     parsed->require_parent = get_flag(object, "require_parent");
-    return true;
+    parsed->padded = get_flag(object, "pad");
+    parsed->registered = get_flag(object, "register");
+    parsed->fills = get_flag(object, "fill");
+    return read_separators(json_object_get(object, "separator"), parsed, why);
+}
+
+bool rule_is_sound(const rule *grades, fault *why) {
+    return (!grades->fills || grades->registered ||
+            fail(why, PKSEED_BAD_REQUEST, "'fill' needs 'register'")) &&
+           check_fill(grades, why);
+}
+
+bool rule_has_separators(const rule *grades) {
+    for (int level = 1; level < grades->levels; level++)
+        if (*grades->separators[level])
+            return true;
+    return false;
+}
+
+bool rule_is_extended(const rule *grades) {
+    return grades->padded || grades->registered || rule_has_separators(grades);
+}
+
+static json_t *separators_to_json(const rule *grades) {
+    json_auto_t *list = json_array();
+    bool alike = true;
+    for (int level = 1; level < grades->levels; level++) {
+        json_array_append_new(list, json_string(grades->separators[level]));
+        alike &= text_equal(grades->separators[level], grades->separators[1]);
+    }
+    return !rule_has_separators(grades) ? NULL
+                                        : json_incref(alike ? json_array_get(list, 0) : list);
 }
 
 json_t *rule_to_json(const rule *grades) {
@@ -104,8 +169,11 @@ json_t *rule_to_json(const rule *grades) {
     }
 
     rule_print(grades, grades->levels, text);
-    return json_pack("{ss so so sb}", "rule", text, "start", start, "max", max, "require_parent",
-                     grades->require_parent);
+    return json_pack("{ss so so sb so* so* so* so*}", "rule", text, "start", start, "max", max,
+                     "require_parent", grades->require_parent, "separator",
+                     separators_to_json(grades), "pad", grades->padded ? json_true() : NULL,
+                     "register", grades->registered ? json_true() : NULL, "fill",
+                     grades->fills ? json_true() : NULL);
 }
 
 void rule_print(const rule *grades, int levels, char out[RULE_SIZE]) {
@@ -133,7 +201,7 @@ size_t rule_length(const rule *grades, int levels) {
 
 bool rule_depth(const rule *grades, const char *code, int *depth, fault *why) {
     size_t length = strlen(code);
-    if (strspn(code, DIGITS LETTERS) != length)
+    if (strspn(code, CODE_CHARACTERS) != length)
         return fail(why, PKSEED_BAD_PARENT,
                     "'%.110s' has characters other than ASCII letters and digits", code);
 

@@ -4,20 +4,33 @@
 #include "common/base/text.h"
 
 enum { RULE_LEVELS = 16, RULE_SIZE = 3 * RULE_LEVELS + 1, CODE_LENGTH = 100 };
+enum { SEPARATOR_SIZE = 8, LABEL_CHARACTERS = 500, FILL_NUMBERS_MAX = 100000 };
+
+#define CODE_CHARACTERS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 typedef struct {
     int levels;
     int width[RULE_LEVELS];
     int64_t start[RULE_LEVELS], max[RULE_LEVELS]; /* what the counter of a level may give */
-    bool require_parent;
+    char separators[RULE_LEVELS][SEPARATOR_SIZE]; /* before each level */
+    bool require_parent, padded, registered, fills;
 } rule;
 
 bool rule_parse(const char *text, rule *parsed, fault *why);
 bool rule_recognise(const char *text, rule *parsed); /* the same, without a message */
 
-/* Reads `rule`, `start`, `max` and `require_parent`. */
+/* Reads the fields of rule.define. A stored rule that is extended has `widths` for `rule`, so that
+ * version 1.0 takes it for damaged, and does not issue by a part of it. */
 bool rule_from_json(const json_t *object, rule *parsed, fault *why);
 json_t *rule_to_json(const rule *grades);
+
+bool rule_is_sound(const rule *grades, fault *why); /* as a whole definition */
+bool rule_is_extended(const rule *grades);          /* so it needs a store of format 2 */
+bool rule_has_separators(const rule *grades);
+
+static inline const char *rule_separator(const rule *grades, int level) {
+    return grades->separators[level];
+}
 
 /* The one spelling of the rule's first `levels` levels. */
 void rule_print(const rule *grades, int levels, char out[RULE_SIZE]);

@@ -154,6 +154,9 @@ static bool take_value(arguments *args, const field *spec, json_t *value, fault 
     store(args, spec, &value, sizeof(json_t *));
     if (spec->type == FIELD_NUMBERS)
         return all_integers(value) || BAD("'%s' must be a list of whole numbers", spec->name);
+    if (spec->type == FIELD_TEXTS)
+        return json_is_string(value) || json_is_array(value) ||
+               BAD("'%s' must be text, or a list of texts", spec->name);
     if (spec->type == FIELD_OBJECT)
         return json_is_object(value) || BAD("'%s' must be an object", spec->name);
     return (json_is_array(value) && json_array_size(value) <= (size_t)spec->max) ||

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     const char *type, *rule, *parent, *code, *key;
-    const json_t *codes;
+    const char *scope, *label, *text, *after, *to;
+    const json_t *codes, *labels;
     int64_t offset, limit;
 } code_arguments;
 

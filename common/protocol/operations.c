@@ -3,6 +3,7 @@
 #include "common/protocol/arguments.h"
 
 #include "common/model/numbering.h"
+#include "common/model/rule.h"
 
 // clang-format off
 #define FIELDS(...) (const field[]){__VA_ARGS__, {0}}
@@ -22,6 +23,9 @@
 #define RULE {"rule", FIELD_GRAMMAR, false, 0, 0, "such as 2|2|2; optional once defined", AT(code.rule)}
 #define PARENT {"parent", FIELD_GRAMMAR, false, 0, 0, "the parent code; none for the top level", AT(code.parent)}
 #define CODE {"code", FIELD_GRAMMAR, true, 0, 0, "a grade code", AT(code.code)}
+#define TREE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant whose tree it is", AT(code.scope)}
+#define LABEL(required) {"label", FIELD_TEXT, required, 0, LABEL_CHARACTERS, "its name, in a registered tree", AT(code.label)}
+#define AFTER_CODE {"after", FIELD_GRAMMAR, false, 0, 0, NULL, AT(code.after)}
 #define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant, where the type has {scope} or is unique by scope", AT(serial.scope)}
 #define DATE {"date", FIELD_TEXT, false, 0, 40, "the document's day, as 2025-02-25, or an RFC 3339 time (today)", AT(serial.date)}
 #define VALUE(required) {"value", FIELD_TEXT, required, 1, 128, "the number as it was issued", AT(serial.value)}
@@ -37,6 +41,7 @@
 #define READ RIGHT_READ, TRAIT_REPEATABLE
 #define ANYONE RIGHT_ISSUE | RIGHT_READ, TRAIT_REPEATABLE
 #define MANAGE RIGHT_MANAGE, 0
+#define BROWSE RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE
 #define DEFINE RIGHT_ADMIN, TRAIT_DEFINES
 #define CHANGE RIGHT_ADMIN, 0
 #define SLOW_CHANGE RIGHT_ADMIN, TRAIT_SLOW
@@ -48,7 +53,7 @@ const operation operations[OP_COUNT] = {
     [OP_SERIAL] = {"serial", "serial", ISSUE, "Issue serial numbers",
         FIELDS(TYPE(serial.type), COUNT, WIDTH, SCOPE, DATE, KEY(serial))},
     [OP_CODE] = {"code", "code", ISSUE, "Issue grade codes",
-        FIELDS(TYPE(code.type), RULE, PARENT, COUNT, KEY(code))},
+        FIELDS(TYPE(code.type), RULE, PARENT, COUNT, KEY(code), TREE, LABEL(false))},
     [OP_PING] = {"ping", "ping", ANYONE, "See that the daemon answers", NO_FIELDS},
     [OP_DECODE] = {"decode", "decode", ANYONE, "Split a snowflake ID into its fields",
         FIELDS(ID, LAYOUT)},
@@ -57,11 +62,26 @@ const operation operations[OP_COUNT] = {
             {"count", FIELD_NUMBER, false, 1, LEASE_MAX, "how many numbers (1)", AT_OR(count, 1)},
             WIDTH, SCOPE, DATE)},
     [OP_CODE_CLAIM] = {"code.claim", "claim", RIGHT_ISSUE, TRAIT_ISSUES, "Take one particular grade code",
-        FIELDS(TYPE(code.type), CODE, RULE)},
+        FIELDS(TYPE(code.type), CODE, RULE, TREE, LABEL(false), KEY(code))},
     [OP_CODE_EXPLAIN] = {"code.explain", "explain", RIGHT_MANAGE | ANYONE,
-        "Show a code's level, ancestors and children left", FIELDS(TYPE(code.type), CODE, RULE)},
-    [OP_CODE_CHILDREN] = {"code.children", "children", RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE, "List the codes under a parent",
-        FIELDS(TYPE(code.type), RULE, PARENT, OFFSET(code), LIMIT(code))},
+        "Show a code's level, ancestors and children left", FIELDS(TYPE(code.type), CODE, RULE, TREE)},
+    [OP_CODE_CHILDREN] = {"code.children", "children", BROWSE, "List the codes under a parent",
+        FIELDS(TYPE(code.type), RULE, PARENT, TREE, OFFSET(code), LIMIT(code))},
+    [OP_CODE_FIND] = {"code.find", "find", BROWSE | TRAIT_SLOW, "Find codes by their label or a part of the code",
+        FIELDS(TYPE(code.type), {"text", FIELD_TEXT, true, 0, LABEL_CHARACTERS, "what to look for", AT(code.text)},
+               TREE, OFFSET(code), LIMIT(code))},
+    [OP_CODE_LABEL] = {"code.label", "label", MANAGE, "Rename a code", FIELDS(TYPE(code.type), CODE, LABEL(true), TREE)},
+    [OP_CODE_RETIRE] = {"code.retire", "retire", MANAGE | TRAIT_SLOW, "Retire a code and all under it",
+        FIELDS(TYPE(code.type), CODE, TREE)},
+    [OP_CODE_RESTORE] = {"code.restore", "restore", MANAGE | TRAIT_SLOW, "Bring a retired code back",
+        FIELDS(TYPE(code.type), CODE, TREE)},
+    [OP_CODE_MOVE] = {"code.move", "move", MANAGE | TRAIT_SLOW, "Give a subtree new codes under another parent",
+        FIELDS(TYPE(code.type), CODE, PARENT, TREE, KEY(code), DRY_RUN)},
+    [OP_CODE_EXPORT] = {"code.export", "export-codes", BROWSE, "Print a registered tree as CSV",
+        FIELDS(TYPE(code.type), TREE, AFTER_CODE)},
+    [OP_CODE_WIDEN] = {"code.widen", "widen-codes", SLOW_CHANGE, "Copy a registered tree into a type with wider levels",
+        FIELDS(TYPE(code.type), {"to", FIELD_NAME, true, 0, NAME_CHARACTERS, "an empty type with 'register'", AT(code.to)},
+               TREE, AFTER_CODE)},
     [OP_SERIAL_DEFINE] = {"serial.define", "define-serial", DEFINE,
         "Set a serial type's format and mode",
         FIELDS(TYPE(define.name),
@@ -83,7 +103,11 @@ const operation operations[OP_COUNT] = {
             {"rule", FIELD_GRAMMAR, true, 0, 0, "widths joined by |, such as 2|2|2", DOCUMENT},
             {"start", FIELD_NUMBERS, false, 0, 0, "each level's first number, as 1001,1,1", DOCUMENT},
             {"max", FIELD_NUMBERS, false, 0, 0, "each level's last counted number", DOCUMENT},
-            {"require_parent", FIELD_FLAG, false, 0, 0, "refuse a parent known not to exist", DOCUMENT})},
+            {"require_parent", FIELD_FLAG, false, 0, 0, "refuse a parent known not to exist", DOCUMENT},
+               {"separator", FIELD_TEXTS, false, 0, 0, "between levels; or one for each boundary, as [\".\",\"\"]", DOCUMENT},
+               {"pad", FIELD_FLAG, false, 0, 0, "fill each code to full width with zeros", DOCUMENT},
+               {"register", FIELD_FLAG, false, 0, 0, "record every code, with a label", DOCUMENT},
+               {"fill", FIELD_FLAG, false, 0, 0, "issue the lowest code that was never used", DOCUMENT})},
     [OP_LAYOUT_DEFINE] = {"layout.define", "define-layout", DEFINE, "Store a snowflake layout",
         FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(define.name)},
             {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
@@ -151,7 +175,8 @@ const operation operations[OP_COUNT] = {
         "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
     [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,
         "Keep existing codes, read from CSV, from being issued",
-        FIELDS(TYPE(code.type), {"codes", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(code.codes)}, RULE, DRY_RUN)},
+        FIELDS(TYPE(code.type), {"codes", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(code.codes)},
+               {"labels", FIELD_LIST, false, 0, IMPORT_MAX, NULL, AT(code.labels)}, RULE, TREE, DRY_RUN)},
     [OP_SEED_IMPORT] = {"seed.import", "take-over", SLOW_CHANGE,
         "Take counters over from Leaf or Tinyid",
         FIELDS({"source", FIELD_NAME, true, 0, 16, "leaf or tinyid", AT(seed.source)},

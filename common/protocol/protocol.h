@@ -28,6 +28,7 @@ typedef enum {
     FIELD_NUMBERS,
     FIELD_OBJECT,
     FIELD_LIST,
+    FIELD_TEXTS, /* one text, or a list */
 } field_type;
 
 typedef struct {
@@ -50,6 +51,13 @@ typedef enum {
     OP_CODE_CLAIM,
     OP_CODE_EXPLAIN,
     OP_CODE_CHILDREN,
+    OP_CODE_FIND,
+    OP_CODE_LABEL,
+    OP_CODE_RETIRE,
+    OP_CODE_RESTORE,
+    OP_CODE_MOVE,
+    OP_CODE_EXPORT,
+    OP_CODE_WIDEN,
     OP_SERIAL_DEFINE,
     OP_RULE_DEFINE,
     OP_LAYOUT_DEFINE,

@@ -1,15 +1,30 @@
-/* Grade codes in CSV files. */
+/* Grade codes and their labels in CSV files. */
 #pragma once
 
-#include "common/model/rule.h"
+#include <glib.h>
+
+#include "console/commands/code_survey.h"
 #include "console/commands/sheet.h"
+
+typedef struct {
+    const char *printed, *label; /* `label` may be NULL */
+    int depth;
+} listed_code;
 
 typedef struct {
     sheet sheet;
     const rule *grades;
-    buffer codes; /* each ends with a NUL */
-    size_t count;
+    size_t code_columns; /* which come first in the sheet; the label's follows */
+    grade_code last;     /* for a row that gives only its own level */
+    code_survey survey;
+    size_t headings;
+    bool not_padded;
+
+    GArray *codes;      /* of listed_code, each once, in order of depth and then code */
+    GHashTable *places; /* in `codes`, from 1 */
+    GStringChunk *text;
 } code_list;
 
-/* Returns an exit status. */
-int code_file_read(code_list *list, const invocation *call);
+/* Returns an exit status. The list is to be freed either way. */
+int code_file_read(code_list *list, const rule *grades, const invocation *call);
+void code_list_free(code_list *list);

@@ -23,7 +23,13 @@ const field global_options[] = {
 
 const command commands[] = {
     {"import-codes", run_import_codes, NULL, "FILE...", 1, INT32_MAX,
-        .options = OPTIONS({"column", FIELD_GRAMMAR, false, 0, 0, .help = "the header of the codes' column (code)"})},
+        .options = OPTIONS(
+        {"column", FIELD_LIST, false, 0, 0, .help = "the codes' column, by header or place (code); or one for each level"},
+        FILE_OPTION("label_column", "the labels' column"), SHEET_OPTIONS,
+        SWITCH("skip_bad_rows", "list the rows that do not fit, and import the rest"),
+        SWITCH("not_padded", "levels of zeros are real, and not padding"))},
+    {"export-codes", run_export_codes, .options = NULL},
+    {"widen-codes", run_widen_codes, .options = NULL},
     {"import-serials", run_import_serials, NULL, "FILE...", 1, INT32_MAX, .options = OPTIONS(SERIAL_OPTIONS)},
     {"reconcile", run_reconcile, "Hold a gapless ledger against the application's own list", "TYPE FILE...", 2,
      INT32_MAX, OPTIONS(SERIAL_OPTIONS,

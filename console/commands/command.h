@@ -58,6 +58,8 @@ void print_count(const char *doing, size_t done, bool last);       /* likewise, 
 void print_waiting(int seconds);
 
 int run_import_codes(invocation *call);
+int run_export_codes(invocation *call);
+int run_widen_codes(invocation *call);
 int run_import_serials(invocation *call);
 int run_reconcile(invocation *call);
 int run_export(invocation *call);

@@ -68,7 +68,8 @@ static void print_table(const json_t *rows) {
 
 static bool is_plumbing(const char *name) {
     return text_equal(name, "ok") || text_equal(name, "rows") || text_equal(name, "more") ||
-           text_equal(name, "total") || text_equal(name, "history") || text_equal(name, "warnings");
+           text_equal(name, "total") || text_equal(name, "history") ||
+           text_equal(name, "warnings") || text_equal(name, "map");
 }
 
 void print_reply(const invocation *call, const json_t *reply) {
@@ -82,7 +83,7 @@ void print_reply(const invocation *call, const json_t *reply) {
 
     for (size_t i = 0; i < json_array_size(ids); i++)
         puts(json_string_value(json_array_get(ids, i)));
-    print_table(rows);
+    print_table(rows ? rows : json_object_get(reply, "map"));
 
     json_object_foreach ((json_t *)reply, name, value) {
         SCOPED_BUFFER text = {0};

@@ -319,6 +319,8 @@ int sheet_read_all(sheet *self, const invocation *call, size_t first) {
     for (size_t i = first; (self->path = operand(call, i)); i++)
         read_file(self, get_text(call->options, "encoding", NULL),
                   get_flag(call->options, "no_header"));
+    if (self->judge)
+        self->judge(self);
 
     for (size_t i = 0; i < json_array_size(problems); i++)
         complain("%s", json_string_value(json_array_get(problems, i)));

@@ -14,6 +14,7 @@ struct sheet {
     /* `cells` follows `columns`, trimmed, and may be changed. One that is not there is empty. */
     void (*take)(sheet *self, char **cells);
     bool (*is_data)(sheet *self, char **cells); /* so it cannot be a header */
+    void (*judge)(sheet *self); /* once all is read, before problems are listed; may be NULL */
 
     const char *path;
     size_t line;

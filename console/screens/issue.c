@@ -71,7 +71,7 @@ static form forms[GENERATORS] = {
      .done = keep_results},
     {"Issue grade codes",
      OP_CODE,
-     {"type", "rule", "parent", "count", "key"},
+     {"type", "rule", "parent", "count", "key", "scope", "label"},
      .preview = check_code,
      .done = keep_results},
 };

@@ -55,19 +55,15 @@ static void open_row(int key) {
 }
 
 static void move_by(int key) {
-    int count = (int)json_array_size(json_object_get(shown("reply"), "rows"));
-    int step = key == SPECIAL(KEY_NPAGE) || key == SPECIAL(KEY_PPAGE) ? height : 1;
-    bool down = key == 'j' || key == SPECIAL(KEY_DOWN) || key == SPECIAL(KEY_NPAGE);
-    selected = MAX(MIN(selected + (down ? step : -step), count - 1), 0);
+    selected = list_move(selected, (int)json_array_size(json_object_get(shown("reply"), "rows")),
+                         height, key);
 }
 
 // clang-format off
 static const binding keys[] = {
     {{KEY_RETURN}, "Enter", "Open", "show a scope's numbers, or all of a number", open_row, false},
     {{KEY_ESCAPE}, "Esc", "Back", "go back", go_back, false},
-    {{'j', SPECIAL(KEY_DOWN)}, "j k", NULL, "move down and up, as the arrows do", move_by, false},
-    {{'k', SPECIAL(KEY_UP)}, "k", NULL, NULL, move_by, false},
-    {{SPECIAL(KEY_NPAGE), SPECIAL(KEY_PPAGE)}, "PgDn PgUp", NULL, "move by a page", move_by, false},
+    LIST_KEYS(move_by),
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 // clang-format on

@@ -1,24 +1,28 @@
 #include "console/screens/previews.h"
 
 #include "common/base/clock.h"
+#include "common/model/code_text.h"
 #include "common/model/layout.h"
-#include "common/model/rule.h"
 #include "common/model/serial_type.h"
 #include "console/values.h"
 
 bool preview_rule(const json_t *request, buffer *out, fault *why) {
-    SCOPED_BUFFER parent = {0};
     rule grades;
-    if (!rule_from_json(request, &grades, why))
+    if (!rule_from_json(request, &grades, why) || !rule_is_sound(&grades, why))
         return false;
 
+    grade_code parent = {"", 0};
     for (int level = 0; level < grades.levels; level++) {
-        const char *prefix = buffer_text(&parent);
-        int width = grades.width[level];
-        buffer_printf(out, "level %d: %jd codes%s, %s%0*jd to %s%0*jd\n", level + 1,
-                      grades.max[level] - grades.start[level] + 1, level ? " a parent" : "", prefix,
-                      width, grades.start[level], prefix, width, grades.max[level]);
-        buffer_printf(&parent, "%0*jd", width, grades.start[level]);
+        char first[PKSEED_VALUE_SIZE], last[PKSEED_VALUE_SIZE];
+        shape children;
+        code_child_shape(&grades, &parent, &children);
+        shape_print(&children, grades.start[level], first);
+        shape_print(&children, grades.max[level], last);
+
+        buffer_printf(out, "level %d: %jd codes%s, %s to %s\n", level + 1,
+                      grades.max[level] - grades.start[level] + 1, level ? " a parent" : "", first,
+                      last);
+        parent = code_child(&grades, &parent, grades.start[level]);
     }
     return true;
 }

@@ -53,7 +53,7 @@ static table tables[TABS] = {
 static form definitions[TABS] = {
     {"Define a grade-code rule",
      OP_RULE_DEFINE,
-     {"type", "rule", "start", "max", "require_parent"},
+     {"type", "rule", "start", "max", "require_parent", "separator", "pad", "register", "fill"},
      .preview = preview_rule},
     {"Define a serial type",
      OP_SERIAL_DEFINE,
@@ -80,18 +80,30 @@ static const field import_fields[] = {
     {"type", FIELD_NAME, true, 0, 0, .help = "a type with a defined rule"},
     {"file", FIELD_TEXT, true, 0, 0, .help = "a CSV file of existing codes"},
     {"column", FIELD_TEXT, false, 0, 0, .help = "the header of the codes' column (code)"},
+    {"label_column", FIELD_TEXT, false, 0, 0, .help = "the header of the labels' column"},
+    {"scope", FIELD_TEXT, false, 0, 0, .help = "the tenant whose tree it is"},
     {"dry_run", FIELD_FLAG, false, 0, 0, .help = "yes to check and change nothing"},
 };
 
-static form import_form = {
-    "Import codes", OP_CODE_IMPORT,          {"type", "file", "column", "dry_run"},
-    import_fields,  .preview = check_import, .submit = import_codes};
+static form import_form = {"Import codes",
+                           OP_CODE_IMPORT,
+                           {"type", "file", "column", "label_column", "scope", "dry_run"},
+                           import_fields,
+                           .preview = check_import,
+                           .submit = import_codes};
 
+static void widen_codes(const json_t *request) {
+    app_run_on_file("widen-codes", request);
+}
+
+static form widen_form = {
+    "Copy a tree to wider levels", OP_CODE_WIDEN, {"type", "to", "scope"}, .submit = widen_codes};
 static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
 
 static void open_form(int key) {
     form *dialog = tab == SERIALS && serial_form(key) ? serial_form(key)
                    : key == 'I'                       ? &import_form
+                   : key == 'W'                       ? &widen_form
                    : key == 'd'                       ? &decode_form
                                                       : &definitions[tab];
     const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
@@ -120,7 +132,8 @@ static void browse(int key) {
 static const binding keys[TABS][16] = {
     {SHARED_KEYS,
      {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
-     {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true}},
+     {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true},
+     {{'W'}, "W", NULL, "copy its tree into a type with wider levels", open_form, true}},
     {SHARED_KEYS, DETAILS,
      {{'a'}, "a", "Audit", "account for every number of a gapless type", open_form, false},
      {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true},

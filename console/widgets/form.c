@@ -1,5 +1,6 @@
 #include "console/widgets/form.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -21,9 +22,12 @@ void form_fill(form *self, const json_t *values) {
     for (int i = 0; i < count_of(self); i++) {
         SCOPED_BUFFER text = {0};
         const json_t *value = json_object_get(values, self->names[i]);
+        char *list =
+            json_is_string(json_array_get(value, 0)) ? json_dumps(value, JSON_COMPACT) : NULL;
         if (value)
             value_add(&text, value);
-        input_set(&self->lines[i], buffer_text(&text));
+        input_set(&self->lines[i], list ? list : buffer_text(&text));
+        free(list);
     }
     self->focus = 0;
 }

@@ -3,7 +3,7 @@
 
 #include "console/widgets/keys.h"
 
-enum { INPUT_CHARACTERS = 320 };
+enum { INPUT_CHARACTERS = 500 };
 
 typedef struct {
     uint32_t characters[INPUT_CHARACTERS];

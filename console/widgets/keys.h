@@ -17,3 +17,17 @@ typedef struct {
     void (*act)(int key);
     bool writes; /* so it is off under --readonly */
 } binding;
+
+/* For a list that is all in memory: its keys, and where one of them takes the selection. */
+// clang-format off
+#define LIST_KEYS(act) \
+    {{'j', SPECIAL(KEY_DOWN)}, "j k", NULL, "move down and up, as the arrows do", act, false}, \
+    {{'k', SPECIAL(KEY_UP)}, "k", NULL, NULL, act, false}, \
+    {{SPECIAL(KEY_NPAGE), SPECIAL(KEY_PPAGE)}, "PgDn PgUp", NULL, "move by a page", act, false}
+// clang-format on
+
+static inline int list_move(int position, int count, int page, int key) {
+    int step = key == SPECIAL(KEY_NPAGE) || key == SPECIAL(KEY_PPAGE) ? page : 1;
+    position += key == 'j' || key == SPECIAL(KEY_DOWN) || key == SPECIAL(KEY_NPAGE) ? step : -step;
+    return position >= count ? count - (count > 0) : position < 0 ? 0 : position;
+}

@@ -1,4 +1,4 @@
-/* Every task. Each is in the file that its name suggests. */
+/* Every task. */
 #pragma once
 
 #include "daemon/admin/task.h"
@@ -10,7 +10,8 @@ task_work list_seeds, list_daemons, list_log;
 task_work define_serial, define_rule, define_layout;
 task_work audit_series, void_number, restore_number, peek_serial, look_up_serial;
 task_work continue_serial, import_serials, close_serial, prune_serial;
-task_work claim_code, explain_code, list_children, import_codes;
+task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
+task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters;
 task_work take_over, widen_table, export_page, import_page, upgrade_store;
 task_work run_doctor;

@@ -5,10 +5,12 @@
 
 #include <string.h>
 
-/* The log can be read by any who may read. */
-static json_t *without_secrets(json_t *body) {
+/* For the reply, and for the log, which any who may read can see. */
+static json_t *as_shown(json_t *body) {
     json_t *copy = json_copy(body);
     json_object_del(copy, "scramble_key");
+    if (json_object_set(copy, "rule", json_object_get(copy, "widths")) == 0)
+        json_object_del(copy, "widths");
     return copy;
 }
 
@@ -25,7 +27,7 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
 
     const char *name = get_text(old, "name", task->args->define.name);
     json_t *reply = json_pack("{ss}", kind == KIND_LAYOUT ? "layout" : "type", name);
-    json_object_update_new(reply, without_secrets(stored));
+    json_object_update_new(reply, as_shown(stored));
     json_object_del(reply, "earlier");
     json_object_set_new(stored, "name", json_string(name));
 
@@ -33,7 +35,7 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
     json_object_set_new(reply, "changed", json_boolean(changed));
     if (changed) {
         definitions_write(task->store, task->state.revision, kind, key, stored);
-        task_commit(task, name, without_secrets(old), without_secrets(stored));
+        task_commit(task, name, as_shown(old), as_shown(stored));
     }
     return reply;
 }

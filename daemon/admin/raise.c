@@ -3,6 +3,7 @@
 
 #include "daemon/admin/admin.h"
 
+#include "daemon/admin/tree.h"
 #include "daemon/store/rewinds.h"
 
 static json_t *row_state(bool exists, int64_t value, int64_t version) {
@@ -20,6 +21,8 @@ static bool raise_and_announce(task *task, row_set *set, int64_t value) {
     set->target = value;
     if (!task_raise(task, &set, 1, true))
         return false;
+
+    tree_seal_counters(task, &set, 1);
 
     /* The target is now the row's height, and this notice replaces any earlier one. */
     task_announce_raise(task, set->id, set->target);
@@ -105,6 +108,15 @@ static void stamp_reset(task *task, const row_set *set) {
     }
 }
 
+static bool has_register(task *task, const row_set *set) {
+    counter_parts parts;
+    char key[NAME_SIZE];
+    json_auto_t *stored = counter_split(KIND_RULE, set->spec.row, &parts)
+                              ? task_definition(task, KIND_RULE, parts.name.type, key)
+                              : NULL;
+    return get_flag(stored, "register");
+}
+
 json_t *reset_seed(task *task) {
     if (!text_equal(task->args->seed.row, task->args->seed.confirm))
         return task_refuse(task, PKSEED_BAD_REQUEST,
@@ -113,6 +125,10 @@ json_t *reset_seed(task *task) {
     row_set *set = lock_named_row(task);
     if (!set || !rows_fit(&task->store->facts, set, 0, &task->why))
         return NULL;
+    if (has_register(task, set))
+        return task_refuse(task, PKSEED_CONFLICT,
+                           "the codes of '%.200s' are registered, and cannot be issued again",
+                           set->spec.row);
     if (set->found == 0 && !set->flagged && set->remembered == 0)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no counter '%.200s'", set->spec.row);
 

@@ -1,7 +1,10 @@
 /* seed.recover. Every running daemon first checks the counters that it remembers and records how
  * far it had gone; the rewound ones are then raised past the furthest. */
+#include <sys/param.h>
+
 #include "daemon/admin/admin.h"
 
+#include "daemon/admin/tree.h"
 #include "daemon/store/daemons.h"
 #include "daemon/store/rewinds.h"
 
@@ -45,7 +48,13 @@ static bool skip_ahead(task *task, const rewound_counter *flagged, size_t count,
                                                   "was", (json_int_t)set->value, "value",
                                                   (json_int_t)set->target));
     }
-    return task_raise(task, sets, count, false);
+    if (!task_raise(task, sets, count, false))
+        return false;
+
+    if (count > 0 && !task->args->dry_run)
+        (sets[0]->spec.kind == KIND_LAYOUT ? tree_seal_lost_gaps : tree_seal_counters)(task, sets,
+                                                                                       count);
+    return true;
 }
 
 json_t *recover_counters(task *task) {
@@ -66,8 +75,8 @@ json_t *recover_counters(task *task) {
     while (marks < count && rows_spec_of_id(flagged[marks].id).kind == KIND_LAYOUT)
         marks++;
     json_auto_t *rows = json_array();
-    if (!skip_ahead(task, flagged, marks, rows) ||
-        !skip_ahead(task, flagged + marks, count - marks, rows))
+    if (!skip_ahead(task, flagged + marks, count - marks, rows) ||
+        !skip_ahead(task, flagged, marks, rows))
         return NULL;
 
     if (count > 0 && !task->args->dry_run) {

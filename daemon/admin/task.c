@@ -13,7 +13,7 @@
 static const int tasks_max[] = {64, 1000};
 
 static bool is_for_applications(const task_kind *kind) {
-    return kind->lane == LANE_EDIT;
+    return kind->lane == LANE_EDIT || kind->lane == LANE_BULK;
 }
 
 static void hand_back_first(task *task) {
@@ -59,7 +59,7 @@ static void task_run(job *job, store *store) {
 
 static void answer(task *task, request *TAKEN request) {
     const job *job = &task->job;
-    bool writes = job->lane == LANE_CHANGE || job->lane == LANE_EDIT;
+    bool writes = job->lane == LANE_CHANGE || is_for_applications(task->kind);
     bool unknown = job->status == DB_FAILED && writes && !task->args->dry_run;
     if (job->status == DB_UNFIT)
         store_explain_unfit(job->error, &task->why);
@@ -106,6 +106,7 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
                    .creation = host->creation,
+                   .key_days = host->issuer->options.key_days,
                    .warnings = json_array(),
                    .held = json_array()};
     text_copy(made->owner, sizeof made->owner, host->owner);
@@ -124,7 +125,8 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
 }
 
 void task_begin(task *task) {
-    (task->job.lane == LANE_EDIT ? meta_begin_edit : meta_begin_change)(task->store, &task->state);
+    (is_for_applications(task->kind) ? meta_begin_edit : meta_begin_change)(task->store,
+                                                                            &task->state);
 }
 
 /* Looked up here, on a worker, because a name service can be slow. */

@@ -30,7 +30,7 @@ struct task {
     const arguments *args;
     const char *who;
     int64_t user;
-    int64_t now_ms;
+    int64_t now_ms, key_days;
     store_state known;
     creation_policy creation;
     char owner[OWNER_SIZE];

@@ -1,123 +1,199 @@
-/* Explaining and browsing grade codes. */
 #include "daemon/admin/tree.h"
 
-#include "daemon/admin/admin.h"
+#include <sys/param.h>
 
-bool tree_load(task *task, code_tree *tree, char key[NAME_SIZE]) {
-    tree->type = task->args->code.type;
-    json_auto_t *stored = task_definition(task, KIND_RULE, tree->type, key);
-    tree->defined = stored != NULL;
+#include "daemon/generators/code/code.h"
+#include "daemon/store/lineage.h"
+#include "daemon/store/plan.h"
+
+const code_tree *tree_load(task *task, const char *type) {
+    const code_arguments *args = &task->args->code;
+    char key[NAME_SIZE];
+    json_auto_t *stored = task_definition(task, KIND_RULE, type, key);
     if (!stored && !definitions_check_spelling(task->store, KIND_RULE, key, &task->why))
-        return false;
+        return NULL;
 
-    rule defined;
-    return (!stored || rule_from_json(stored, &defined, &task->why)) &&
-           rule_choose(tree->type, stored ? &defined : NULL, task->args->code.rule, &tree->rule,
-                       &task->why);
+    rule defined, chosen;
+    if ((stored && !rule_from_json(stored, &defined, &task->why)) ||
+        !rule_choose(type, stored ? &defined : NULL, args->rule, &chosen, &task->why) ||
+        !code_check_fields(task->args, &chosen, MAX(task->state.format, task->known.format),
+                           &task->why))
+        return NULL;
+    return code_tree_new(task->store, type, args->scope, &chosen, stored != NULL);
 }
 
-bool tree_depth(task *task, const code_tree *tree, const char *code, int *depth) {
-    if (rule_depth(&tree->rule, code, depth, &task->why))
+const code_tree *tree_load_registered(task *task, const char *type) {
+    const code_tree *tree = tree_load(task, type);
+    return !tree || tree->rule.registered
+               ? tree
+               : task_refuse(task, PKSEED_CONFLICT,
+                             "'%.200s' has no register, so it is not known which of its codes "
+                             "exist: define it with 'register'",
+                             type);
+}
+
+bool tree_begin_issuing(task *task) {
+    task_begin(task);
+    return !task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
+}
+
+bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code) {
+    if (code_read(&tree->rule, printed, code, &task->why))
         return true;
+
     task->why.status = PKSEED_BAD_REQUEST;
     return false;
 }
 
-typedef struct {
-    const char *code;
-    int64_t used, left;
-} family;
+bool tree_read_parent(task *task, const code_tree *tree, const char *printed, grade_code *parent) {
+    return code_read_parent(&tree->rule, printed, parent, &task->why);
+}
 
-/* For codes of one depth. */
-static void count_children(task *task, const code_tree *tree, family *families, size_t count,
-                           int depth) {
-    row_set **sets = task_new_sets(task, count);
-    fault too_long;
-    for (size_t i = 0; i < count; i++)
-        if (depth == tree->rule.levels || !claims_counter_of(task->store, tree, families[i].code,
-                                                             depth, &sets[i]->spec, &too_long))
-            return;
+static void lock_line(task *task, const code_tree *tree, const grade_code *last,
+                      const code_record **line) {
+    grade_code codes[RULE_LEVELS + 1];
+    for (int depth = 0; depth <= last->depth; depth++)
+        codes[depth] = code_ancestor(&tree->rule, last, depth);
+    register_read(task->store, tree, codes, (size_t)last->depth + 1, REGISTER_SHARE, line);
+}
 
-    rows_read(task->store, sets, count, ROWS_PEEK);
-    for (size_t i = 0; i < count; i++) {
-        int64_t base = MIN(rows_base(sets[i]), sets[i]->ceiling);
-        families[i].used = MAX(base - (sets[i]->spec.floor - 1), 0);
-        families[i].left = sets[i]->ceiling - base;
+const code_record *tree_lock_record(task *task, const code_tree *tree, bool *under_retired) {
+    const char *printed = task->args->code.code;
+    const code_record *line[RULE_LEVELS + 1] = {0}, *found = NULL;
+    grade_code code;
+    if (!tree_read_code(task, tree, printed, &code))
+        return NULL;
+
+    if (code.depth > 0) {
+        grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
+        lock_line(task, tree, &parent, line);
+        register_read(task->store, tree, &code, 1, REGISTER_LOCK, &found);
     }
+
+    *under_retired = false;
+    for (int depth = 0; depth < code.depth; depth++)
+        *under_retired |= line[depth] && line[depth]->retired;
+    return found ? found
+                 : task_refuse(task, PKSEED_NOT_FOUND, "there is no code '%.130s' in '%.200s'",
+                               printed, tree->type);
 }
 
-static json_t *counted_child(const code_tree *tree, const char *parent, int depth, int64_t index) {
-    return json_sprintf("%s%0*jd", parent, tree->rule.width[depth],
-                        tree->rule.start[depth] + index);
-}
+static bool takes_children(task *task, const code_tree *tree, const grade_code *parent) {
+    if (tree->rule.registered) {
+        const code_record *line[RULE_LEVELS + 1] = {0};
+        lock_line(task, tree, parent, line);
+        return lineage_allows(tree, parent, line, &task->why);
+    }
 
-json_t *explain_code(task *task) {
-    const char *code = task->args->code.code;
-    char key[NAME_SIZE], text[RULE_SIZE];
-    code_tree tree;
-    int depth;
-    if (!tree_load(task, &tree, key) || !tree_depth(task, &tree, code, &depth))
-        return NULL;
-
-    json_t *ancestors = json_array();
-    for (int levels = 1; levels < depth; levels++)
-        json_array_append_new(ancestors, json_stringn(code, rule_length(&tree.rule, levels)));
-    family children = {code, 0, 0};
-    count_children(task, &tree, &children, 1, depth);
-    code_question question = {&tree, depth > 0 ? code : NULL, depth, false};
+    code_question question = {tree->rule.require_parent && parent->depth > 0 ? tree : NULL, *parent,
+                              false};
     claims_answer(task->store, &question, 1);
-
-    rule_print(&tree.rule, tree.rule.levels, text);
-    return json_pack(
-        "{ss ss si sb so sb sI sI so}", "code", code, "rule", text, "level", depth, "last_level",
-        depth == tree.rule.levels, "ancestors", ancestors, "taken", question.taken, "children",
-        (json_int_t)children.used, "children_left", (json_int_t)children.left, "next_child",
-        children.left ? counted_child(&tree, code, depth, children.used) : json_null());
+    return !question.tree || question.taken || claims_refuse_orphan(tree, parent, &task->why);
 }
 
-/* Those from index `by_hand` on were claimed. */
-static json_t *describe_children(task *task, const code_tree *tree, const json_t *codes,
-                                 size_t by_hand, int depth) {
-    size_t count = json_array_size(codes);
-    family *families = store_allocate(task->store, count * sizeof *families);
-    for (size_t i = 0; i < count; i++)
-        families[i].code = json_string_value(json_array_get(codes, i));
-    count_children(task, tree, families, count, depth);
-
-    json_t *rows = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(rows,
-                              json_pack("{ss sb sI sI}", "code", families[i].code, "by_hand",
-                                        i >= by_hand, "children", (json_int_t)families[i].used,
-                                        "children_left", (json_int_t)families[i].left));
-    return rows;
+bool tree_owns_rows(task *task, const code_tree *tree, row_set **sets, size_t count) {
+    for (size_t i = 0; tree->scope && i < count; i++)
+        if (sets[i]->stored && !code_check_scope(task->store->facts.ignores_case, sets[i]->stored,
+                                                 tree->scope, &task->why))
+            return false;
+    return true;
 }
 
-json_t *list_children(task *task) {
-    const code_arguments *args = &task->args->code;
-    family parent = {args->parent ? args->parent : "", 0, 0};
-    char key[NAME_SIZE];
-    code_tree tree;
-    int depth;
-    if (!tree_load(task, &tree, key) || !rule_depth(&tree.rule, parent.code, &depth, &task->why))
+bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out) {
+    *out = (brood){tree, *parent, *task_new_sets(task, 1), NULL};
+    return code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why) &&
+           takes_children(task, tree, parent) && task_lock_counters(task, &out->counter, 1) &&
+           tree_owns_rows(task, tree, &out->counter, 1);
+}
+
+bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count) {
+    const row_set *counter = brood->counter;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = rows_base(counter) + 1 + (int64_t)i;
+
+    if (brood->tree->rule.fills) {
+        family_size size;
+        register_count(task->store, brood->tree, &brood->parent, 1, &size);
+        int64_t above = MAX(size.sealed, counter->spec.floor - 1);
+        if (size.counted != rows_base(counter) - above)
+            register_free_numbers(task->store, brood->tree, &brood->parent, above, numbers, count);
+    }
+
+    size_t fitting = count;
+    while (fitting > 0 && numbers[fitting - 1] > counter->ceiling)
+        fitting--;
+    if (fitting < count)
+        plan_explain_exhausted(counter, counter->ceiling - (int64_t)fitting, (int64_t)count,
+                               &task->why);
+    return fitting == count;
+}
+
+row_set *tree_lock_gaps(task *task, const code_tree *tree) {
+    row_set *mark = *task_new_sets(task, 1);
+    mark->spec = register_gap_mark(task->store, tree);
+    if (!task_lock_counters(task, &mark, 1)) {
+        fault_set(&task->why, PKSEED_STORE_REWOUND,
+                  "the store has lost codes that were taken in '%.200s'. Run 'pkseed recover'",
+                  tree->type);
         return NULL;
-    if (depth == tree.rule.levels)
-        return task_refuse(task, PKSEED_LAST_LEVEL, "'%s' is at the last level", parent.code);
+    }
 
-    int64_t end = args->offset + args->limit;
-    json_auto_t *codes = json_array();
-    count_children(task, &tree, &parent, 1, depth);
-    for (int64_t i = args->offset; i < MIN(end, parent.used); i++)
-        json_array_append_new(codes, counted_child(&tree, parent.code, depth, i));
+    mark->target = mark->value + 1;
+    return mark;
+}
 
-    size_t counted = json_array_size(codes), length = rule_length(&tree.rule, depth + 1);
-    int64_t from = MAX(args->offset, parent.used);
-    int64_t total = parent.used + claims_count(task->store, key, parent.code, length);
-    json_auto_t *by_hand =
-        claims_list(task->store, key, parent.code, length, from - parent.used, MAX(end - from, 0));
-    json_array_extend(codes, by_hand);
+bool tree_note_child(task *task, brood *brood, int64_t number) {
+    brood->counter->target = MAX(brood->counter->target, number);
+    if (number > brood->counter->value || brood->gaps || !brood->tree->rule.registered)
+        return true;
+    return (brood->gaps = tree_lock_gaps(task, brood->tree)) != NULL;
+}
 
-    return json_pack(
-        "{so sI sb sI}", "rows", describe_children(task, &tree, codes, counted, depth + 1), "total",
-        (json_int_t)total, "more", total > end, "children_left", (json_int_t)parent.left);
+/* The count of counters is one row for the whole store, so it is held only for a moment. */
+bool tree_close_brood(task *task, brood *brood, int64_t other_new_counters) {
+    row_set *counter = brood->counter;
+    int64_t created = other_new_counters + (counter->found == 0 && counter->target > 0);
+    if ((created > 0 && !creation_allowed(task->creation, &counter->spec,
+                                          task->state.created + created - 1, &task->why)) ||
+        !task_raise(task, &counter, 1, false) ||
+        !task_raise(task, &brood->gaps, brood->gaps != NULL, false))
+        return false;
+
+    meta_count_created(task->store, created);
+    return true;
+}
+
+static const char *space_of(task *task, const code_tree *tree) {
+    char space[COUNTER_ID_SIZE];
+    ledger_space(KIND_RULE, tree->key, space);
+    return store_keep(task->store, space);
+}
+
+const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
+    return key ? ledger_read_key(task->store, task->state.format, space_of(task, tree), key) : NULL;
+}
+
+void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
+                     int64_t first, int64_t last) {
+    shape printed;
+    code_child_shape(&brood->tree->rule, &brood->parent, &printed);
+    ledger_entry *entry = &(ledger_entry){space_of(task, brood->tree),
+                                          key,
+                                          terms,
+                                          store_kept_key(task->store, brood->counter->spec.row),
+                                          first,
+                                          last,
+                                          printed.prefix,
+                                          printed.suffix,
+                                          printed.width,
+                                          task->now_ms,
+                                          task->now_ms + task->key_days * DAY_MS,
+                                          .day = NO_DAY};
+    ledger_record(task->store, task->state.format, &entry, key != NULL);
+}
+
+json_t *tree_refuse_key(task *task, const ledger_entry *earlier) {
+    return task_refuse(task, PKSEED_CONFLICT,
+                       "the key '%.130s' was first used with other arguments: %.300s", earlier->key,
+                       earlier->terms);
 }

@@ -111,7 +111,7 @@ bool allocator_wait(allocator *allocator, counter *counter, request *request, fa
 bool allocator_order(allocator *allocator, counter *counter, request *request, fault *why) {
     if (!counter->exact)
         counter_drop(counter);
-    counter->keyed |= request->order->entry.key != NULL;
+    counter->keyed |= request->order->entry.key || request->order->registers;
     counter->unguessable |= request->order->unguessable;
     return allocator_wait(allocator, counter, request, why);
 }

@@ -168,6 +168,7 @@ static void take_outcome(const errand *errand, ticket *ticket, reservation *item
     counter *counter = ticket->counter;
     counter->exists = item->exists;
     counter->one_row = false;
+    counter->unguessable |= item->unguessable;
     counter->blocked = item->outcome == RESERVE_BLOCKED ? MIN(counter->blocked + 1, 8) : 0;
 
     if (item->outcome == RESERVED) {

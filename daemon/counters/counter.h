@@ -30,7 +30,7 @@ struct counter {
     definition_kind kind;
     unsigned drops; /* a batch that began before a drop brings a range that is no longer wanted */
     bool exact : 1; /* nothing is cached: each request is committed */
-    bool keyed : 1; /* some request has had a key */
+    bool keyed : 1; /* some order has written its numbers out */
     bool unguessable : 1; /* some order has been */
     bool reserving : 1;   /* it is in a batch; it is never in two */
     bool exists : 1;      /* in the store, as far as is known */

@@ -19,13 +19,20 @@ static const struct {
 } handlers[OP_COUNT] = {
     [OP_ID] = {.issue = snowflake_issue},
     [OP_SERIAL] = {.issue = serial_issue},
-    [OP_CODE] = {.issue = code_issue},
+    [OP_CODE] = {.issue = code_issue, .task = {fill_codes, .lane = LANE_EDIT}},
     [OP_PING] = {.answer = status_ping, .storeless = true},
     [OP_DECODE] = {.issue = snowflake_decode},
     [OP_SERIAL_LEASE] = {.issue = serial_issue},
     [OP_CODE_CLAIM] = {.task = {claim_code, .lane = LANE_EDIT}},
     [OP_CODE_EXPLAIN] = {.task = {explain_code, .lane = LANE_EDIT}},
     [OP_CODE_CHILDREN] = {.task = {list_children, .lane = LANE_READ}},
+    [OP_CODE_FIND] = {.task = {find_codes, .lane = LANE_READ}},
+    [OP_CODE_LABEL] = {.task = {label_code, .lane = LANE_EDIT}},
+    [OP_CODE_RETIRE] = {.task = {retire_code, .lane = LANE_BULK}},
+    [OP_CODE_RESTORE] = {.task = {restore_code, .lane = LANE_BULK}},
+    [OP_CODE_MOVE] = {.task = {move_code, .lane = LANE_BULK}},
+    [OP_CODE_EXPORT] = {.task = {export_codes, .lane = LANE_READ}},
+    [OP_CODE_WIDEN] = {.task = {widen_codes, .lane = LANE_CHANGE}},
     [OP_SERIAL_DEFINE] = {.task = {define_serial, .lane = LANE_CHANGE,
                                    .check = check_serial_definition}},
     [OP_RULE_DEFINE] = {.task = {define_rule, .lane = LANE_CHANGE}},
@@ -73,8 +80,9 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
     if (engine->catalog.state.importing && operations[op].traits & TRAIT_ISSUES)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
 
-    return handlers[op].issue    ? handlers[op].issue(&engine->issuer, request, why)
-           : handlers[op].answer ? handlers[op].answer(engine, request, why)
+    bool filled = op == OP_CODE && code_is_filled(&engine->issuer, &request->args);
+    return handlers[op].issue && !filled ? handlers[op].issue(&engine->issuer, request, why)
+           : handlers[op].answer         ? handlers[op].answer(engine, request, why)
                                  : task_start(&engine->tasks, request, &handlers[op].task, why);
 }
 

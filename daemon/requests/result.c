@@ -42,6 +42,16 @@ void result_add_json(const result *result, const char *tag, buffer *out) {
     buffer_add(out, "}", 1);
 }
 
+const char *result_value(const result *result, int64_t index, char value[PKSEED_VALUE_SIZE]) {
+    for (const run *each = result->runs; each < result->runs + result->run_count;
+         index -= each++->count)
+        if (index < each->count) {
+            shape_print(result->shape, each->first + index, value);
+            return value;
+        }
+    return json_string_value(json_array_get(json_object_get(result->body, "ids"), (size_t)index));
+}
+
 void result_add_text(const result *result, buffer *out) {
     if (result->status) {
         buffer_printf(out, "%s: ", pkseed_status_name(result->status));
@@ -51,6 +61,5 @@ void result_add_text(const result *result, buffer *out) {
     }
 
     char value[PKSEED_VALUE_SIZE];
-    shape_print(result->shape, result->runs[0].first, value);
-    buffer_add_text(out, value);
+    buffer_add_text(out, result_value(result, 0, value));
 }

@@ -24,5 +24,8 @@ typedef struct {
 /* The protocol's reply. `tag` is JSON, or NULL. */
 void result_add_json(const result *result, const char *tag, buffer *out);
 
+/* One of the values issued, or NULL past the last. `value` is room for it. */
+const char *result_value(const result *result, int64_t index, char value[PKSEED_VALUE_SIZE]);
+
 /* The first value alone, or "error: message" and a newline. */
 void result_add_text(const result *result, buffer *out);

@@ -1,36 +1,27 @@
 /* pk_claim: grade codes given by hand, which no counter covers. With the counters, it tells whether
- * a code has been taken. */
+ * a code of a tree that has no register has been taken. */
 #pragma once
 
-#include "daemon/store/rows.h"
-
-typedef struct {
-    const char *type;
-    rule rule;
-    bool defined;
-} code_tree;
-
-/* The counter of the children of `code`'s first `depth` levels. */
-bool claims_counter_of(store *store, const code_tree *tree, const char *code, int depth,
-                       counter_spec *spec, fault *why);
+#include "daemon/store/code_tree.h"
 
 /* Whether a code was claimed, or lies within what its counter has passed. */
 typedef struct {
-    const code_tree *tree;
-    const char *code; /* NULL for no question */
-    int depth;
+    const code_tree *tree; /* NULL for no question */
+    grade_code code;
     bool taken;
 } code_question;
 
-code_question claims_ask_about_parent(store *store, const char *row, const rule *rule);
 void claims_answer(store *store, code_question *questions, size_t count);
-bool claims_refuse_orphan(const char *row, fault *why); /* always false */
+bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent,
+                          fault *why); /* always false */
 
-/* Returns how many of the object's keys were new. */
-int64_t claims_record(store *store, const char *type_key, json_t *codes);
-bool claims_any(store *store, const char *type_key);
+/* The object's keys are plain codes. Returns how many were new. */
+int64_t claims_record(store *store, const code_tree *tree, json_t *codes);
 
-/* Those of one length that begin with `parent`: how many there are, and a page of them. */
-int64_t claims_count(store *store, const char *type_key, const char *parent, size_t length);
-json_t *claims_list(store *store, const char *type_key, const char *parent, size_t length,
-                    int64_t offset, int64_t limit);
+/* Those of all a type's trees, as [tree's key, plain code]. */
+json_t *claims_of_type(store *store, const char *type, int64_t most);
+
+/* Of a parent's children: how many there are, and a page of them. */
+int64_t claims_count(store *store, const code_tree *tree, const grade_code *parent);
+json_t *claims_list(store *store, const code_tree *tree, const grade_code *parent, int64_t offset,
+                    int64_t limit);

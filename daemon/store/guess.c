@@ -7,6 +7,7 @@
  * holds its lock across the network. */
 #include <sys/param.h>
 
+#include "daemon/store/lineage.h"
 #include "daemon/store/plan.h"
 #include "daemon/store/planted.h"
 
@@ -37,6 +38,7 @@ static bool add_guess(const db *db, guesses *out, const reservation *item, bool 
         if (item->orders[i]->refusal)
             return false;
         exactly |= item->orders[i]->entry.key && !PLANTED(keyed_guess_is_not_checked);
+        exactly |= item->orders[i]->registers;
     }
     if (PLANTED(guess_ignores_the_guard))
         low = 0;
@@ -94,6 +96,9 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
         rows_write(store, part->sets, part->count);
     }
 
+    lineage_reading parents = lineage_begin(store, part);
+    lineage_require(store, part, &parents);
+    lineage_record(store, part, &parents);
     if (!PLANTED(keys_are_not_recorded))
         ledger_record(store, batch->known.format, part->entries, part->entry_count);
     return locked;

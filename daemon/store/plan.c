@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#define WAYS_OUT \
+    ". Use another parent; or, with 'register', take unused codes through 'fill' or a claim, " \
+    "move a" \
+    " subtree elsewhere, or copy the tree to wider levels with 'pkseed widen-codes'"
+
 void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
     int64_t left = MAX(set->ceiling - base, 0);
     char amount[80] = "no numbers left";
@@ -15,7 +20,9 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
     bool narrow = set->ceiling < set->spec.ceiling;
     fault_set(why, PKSEED_EXHAUSTED, "'%.200s' has %s: its last is %jd%s", set->spec.row, amount,
               set->ceiling,
-              narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'" : "");
+              narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'"
+              : set->spec.kind == KIND_RULE ? WAYS_OUT
+                                            : "");
 }
 
 static void plan_segment(reservation *reservation, const fault *barred) {

@@ -59,7 +59,7 @@ void reservation_refuse(reservation *reservation, const fault *why) {
 }
 
 void reservation_clear(reservation *reservation) {
-    free(reservation->parent_rule);
+    free(reservation->rule);
     free(reservation->orders);
     free(reservation->refusal);
     free(reservation->alias);

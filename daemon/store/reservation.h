@@ -17,6 +17,8 @@ typedef struct order {
     ledger_entry entry; /* what would be recorded; its `key` is NULL if nothing is */
     ledger_entry moved; /* where else its key may be, if `moved.space` is set */
     bool unguessable;   /* more than its row must be read first */
+    bool registers;     /* its codes are recorded */
+    const char *label;  /* for those; the request's */
 
     /* The result. */
     int64_t first;
@@ -52,10 +54,10 @@ typedef enum {
 typedef struct {
     row_set rows; /* first, so that the rows lead back to their reservation */
     const char *type;
-    bool exists;       /* as far as is known; the job corrects it */
-    int64_t guess;     /* its value, in a batch that is `guessing` */
-    bool shared;       /* another daemon has used it lately */
-    rule *parent_rule; /* if its parent must exist; owned */
+    bool exists;   /* as far as is known; the job corrects it */
+    int64_t guess; /* its value, in a batch that is `guessing` */
+    bool shared;   /* another daemon has used it lately */
+    rule *rule;    /* if it has a register, or its parent must exist; owned */
     bool scoped, ordered;
     int stored_day, latest_day; /* if it is ordered: before and after its orders */
 
@@ -71,7 +73,7 @@ typedef struct {
     reserve_outcome outcome;
     int64_t below, last; /* the range is below + 1 to last */
     int64_t version, ceiling;
-    bool one_row;
+    bool one_row, unguessable;
     fault *refusal;
     char *alias;
 } reservation;

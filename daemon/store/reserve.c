@@ -1,8 +1,8 @@
 /* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
  * writes what was planned, and commits. Only then is anything remembered, or used. */
-#include "daemon/store/claims.h"
 #include "daemon/store/closings.h"
 #include "daemon/store/latest.h"
+#include "daemon/store/lineage.h"
 #include "daemon/store/plan.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/rewinds.h"
@@ -21,7 +21,7 @@ typedef struct {
     bool all_stale, may_create;
     const db_rows
         *respelled[KIND_RULE + 1]; /* defined types that a new counter's could be taken for */
-    bool *has_parent;
+    lineage_reading parents;
     int64_t created;
 } reading;
 
@@ -128,6 +128,8 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     feed_question changes = feed_ask(store, batch->known.revision);
     const db_rows *keys = ledger_ask(store, batch->known.format, part->entries, part->entry_count);
     const db_rows *latest = latest_ask(store, part);
+    found->parents = lineage_begin(store, part);
+    lineage_ask(store, part, &found->parents);
     db_send(&store->db);
 
     rows_take(store, &found->rows);
@@ -140,19 +142,6 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     for (size_t kind = 0; kind < COUNT_OF(found->respelled); kind++)
         found->rows.tangled |=
             part->count > 1 && found->respelled[kind] && found->respelled[kind]->count;
-}
-
-static void read_parents(store *store, const batch_part *part, reading *found) {
-    code_question *questions = store_allocate(store, part->count * sizeof *questions);
-    for (size_t i = 0; i < part->count; i++)
-        if (part->items[i].parent_rule && part->sets[i]->found == 0)
-            questions[i] =
-                claims_ask_about_parent(store, part->sets[i]->spec.row, part->items[i].parent_rule);
-
-    claims_answer(store, questions, part->count);
-    found->has_parent = store_allocate(store, part->count * sizeof(bool));
-    for (size_t i = 0; i < part->count; i++)
-        found->has_parent[i] = !questions[i].code || questions[i].taken;
 }
 
 static bool has_changed(store *store, const reading *found, definition_kind kind,
@@ -189,7 +178,8 @@ static const char *other_spelling(store *store, reading *found, const reservatio
 }
 
 /* False if the outcome is settled before any numbers are looked at. */
-static bool is_open(const batch *batch, store *store, reading *found, reservation *item) {
+static bool is_open(const batch *batch, store *store, reading *found, reservation *item,
+                    bool parent_held) {
     const char *spelling = other_spelling(store, found, item);
     const row_set *set = &item->rows;
     bool unlocked = set->skipped || (set->found == 0 && !found->may_create);
@@ -197,8 +187,8 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
 
     if (is_stale(store, found, item)) {
         item->outcome = RESERVE_STALE;
-    } else if (batch->feed.state.importing) {
-        item->outcome = RESERVE_BLOCKED; /* the feed tells the engine why */
+    } else if (batch->feed.state.importing || parent_held) {
+        item->outcome = RESERVE_BLOCKED; /* the feed tells the engine of an import */
     } else if (unlocked && !PLANTED(skipped_row_counts_as_read)) {
         item->outcome = RESERVE_BLOCKED;
         item->exists = set->skipped && (item->exists || set->doubtful);
@@ -221,11 +211,9 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
     return false;
 }
 
-static bool may_create(const batch *batch, store *store, const reading *found, size_t index,
+static bool may_create(const batch *batch, store *store, const reading *found,
                        const reservation *item, fault *why) {
     const counter_spec *spec = &item->rows.spec;
-    if (!found->has_parent[index])
-        return claims_refuse_orphan(spec->row, why);
 
     return (spec->defined || !batch->creation.undefined_too ||
             definitions_none_respelled(found->respelled[spec->kind],
@@ -236,13 +224,15 @@ static bool may_create(const batch *batch, store *store, const reading *found, s
 static void plan_part(const batch *batch, store *store, batch_part *part, reading *found) {
     for (size_t i = 0; i < part->count; i++) {
         reservation *item = &part->items[i];
-        if (!is_open(batch, store, found, item))
+        if (!is_open(batch, store, found, item, found->parents.of[i].held))
             continue;
 
         fault why;
         bool counted = item->rows.found == 0 && item->rows.spec.kind != KIND_LAYOUT;
-        bool barred = counted && !may_create(batch, store, found, i, item, &why);
-        plan_reservation(item, &store->facts, barred ? &why : NULL, &found->keys);
+        const fault *barred = found->parents.of[i].barred;
+        if (!barred && counted && !may_create(batch, store, found, item, &why))
+            barred = &why;
+        plan_reservation(item, &store->facts, barred, &found->keys);
         found->created += counted && item->rows.moving;
         if (counted && item->rows.moving && item->scoped)
             scopes_add(store, &found->scopes, item->rows.spec.row);
@@ -255,6 +245,7 @@ static void write_part(const batch *batch, store *store, const batch_part *part,
     meta_count_created(store, found->created);
     scopes_write(store, &found->scopes);
     latest_write(store, part);
+    lineage_record(store, part, &found->parents);
 
     if (PLANTED(ledger_is_written_after_the_commit))
         db_commit(&store->db);
@@ -305,7 +296,7 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
 
     bool planned = store_ok(store) && !found.rows.tangled;
     if (planned) {
-        read_parents(store, &part, &found);
+        lineage_take(store, &part, &found.parents);
         plan_part(batch, store, &part, &found);
         write_part(batch, store, &part, &found);
     }

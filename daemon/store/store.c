@@ -62,14 +62,24 @@ void store_add_as_name(const store *store, buffer *out, const char *column) {
         buffer_add_text(out, column);
 }
 
-void store_add_type_range(store *store, buffer *out, const char *column, const char *type) {
+/* `marks` ends in '#', after which comes '$'. */
+static void add_range(store *store, buffer *out, const char *column, const char *type,
+                      const char *marks) {
     SCOPED_BUFFER low = {0};
-    SCOPED_BUFFER high = {0};
     const char *key = store_kept_key(store, type);
-    buffer_printf(&low, "%s#", key);
-    buffer_printf(&high, "%s$", key);
+    buffer_printf(&low, "%s%s", key, marks);
+    char *high = db_keep(&store->db, low.data);
+    high[low.length - 1]++;
     db_add(&store->db, out, "(%-s = %s OR (%-s > %s AND %-s < %s))", column, key, column, low.data,
-           column, high.data);
+           column, high);
+}
+
+void store_add_type_range(store *store, buffer *out, const char *column, const char *type) {
+    add_range(store, out, column, type, "#");
+}
+
+void store_add_scope_range(store *store, buffer *out, const char *column, const char *type) {
+    add_range(store, out, column, type, "##");
 }
 
 void store_end_page(store *store) {

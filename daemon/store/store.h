@@ -27,6 +27,7 @@ typedef enum {
     LANE_UPKEEP, /* sweeps, and handing back what is no longer needed */
     LANE_READ,   /* listings */
     LANE_EDIT,   /* what applications ask for besides numbers */
+    LANE_BULK,   /* such edits as may be long */
     LANE_CHANGE, /* what operators change */
     LANE_COUNT
 } lane;
@@ -75,6 +76,9 @@ void store_add_as_name(const store *store, buffer *out, const char *column);
 /* Adds the condition that a column of store_keys holds the type's own row, or one of its TYPE#...
  */
 void store_add_type_range(store *store, buffer *out, const char *column, const char *type);
+
+/* Likewise for the type's own name, or one of its TYPE##SCOPE. */
+void store_add_scope_range(store *store, buffer *out, const char *column, const char *type);
 
 /* For long work: rolls back what is not committed, and frees all that was read or kept. */
 void store_end_page(store *store);

@@ -9,6 +9,7 @@ enum { EXPORT_ROWS = 1000 };
 #define TEXT(name) {name, COLUMN_TEXT, .sql = NULL}
 #define KEYED(name) {name, COLUMN_TEXT, .folded = true}
 #define NUMBER(name) {name, COLUMN_NUMBER, .sql = NULL}
+#define ADDED(name, type) {name, type, .since = 2}
 #define OPTIONAL(name, type, format) {name, type, .nullable = true, .since = (format)}
 
 /* Definitions come first, while any counter of theirs can only be this store's own. */
@@ -25,6 +26,9 @@ const table tables[] = {
         {"spelling", COLUMN_TEXT, .incidental = true, .since = 2})},
     {"pk_latest", 1, COLUMNS({"counter", COLUMN_TEXT, .folded = true, .since = 2},
         {"day", COLUMN_NUMBER, .incidental = true, .since = 2})},
+    {"pk_code", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2}, ADDED("code", COLUMN_TEXT),
+        ADDED("number", COLUMN_NUMBER), OPTIONAL("label", COLUMN_TEXT, 2), ADDED("implied", COLUMN_NUMBER),
+        ADDED("retired", COLUMN_NUMBER), OPTIONAL("moved_to", COLUMN_TEXT, 2))},
     {"pk_void", 2, COLUMNS(KEYED("counter"), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
     {"pk_log", 2, COLUMNS(NUMBER("at_ms"), NUMBER("revision"), TEXT("who"), TEXT("action"), TEXT("subject"),
         TEXT("old_state"), TEXT("new_state"))},
@@ -44,7 +48,7 @@ void tables_add_columns(buffer *out, const table *table, int format) {
 }
 
 static void add_value(const store *store, buffer *out, const json_t *value, bool folded) {
-    char key[NAME_SIZE + 32];
+    char key[2 * NAME_SIZE];
     const char *text = json_string_value(value);
     if (text && folded && store->facts.ignores_case) {
         text_fold(key, sizeof key, text);

@@ -13,6 +13,18 @@ CREATE TABLE IF NOT EXISTS pk_latest (
     day INT NOT NULL
 ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
 
+-- Every code of a registered tree. `name` is the tree, the depth and the plain code, and `code` is as
+-- it is printed. `retired` is the depth of the code that it was retired with.
+CREATE TABLE IF NOT EXISTS pk_code (
+    name VARBINARY(900) NOT NULL PRIMARY KEY,
+    code VARCHAR(128) NOT NULL,
+    number BIGINT NOT NULL,
+    label VARCHAR(800) NULL,
+    implied TINYINT NOT NULL,
+    retired TINYINT NOT NULL,
+    moved_to VARCHAR(128) NULL
+) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4;
+
 -- `day` is the document's date, and `style` the base, check and scrambling of its number.
 -- MySQL cannot add a column IF NOT EXISTS.
 SET @add_columns = IF(EXISTS (SELECT 1 FROM information_schema.columns

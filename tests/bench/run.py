@@ -16,7 +16,7 @@ from rig import release
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Client, Daemon, dial
 
-from . import tenants
+from . import tenants, trees
 from .peers import Bench, Figures, Measure, seconds_to_first_serial
 from .report import Report
 
@@ -170,7 +170,7 @@ def soak(bench: Bench, report: Report) -> None:
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
-    "bulk": tenants.bulk, "release": against_release, "tokens": tokens,
+    "bulk": tenants.bulk, "release": against_release, "tokens": tokens, "trees": trees.large,
     "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 

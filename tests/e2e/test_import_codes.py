@@ -1,3 +1,7 @@
+import csv
+import io
+import shlex
+
 import pytest
 
 from rig.common import BUILD, ROOT
@@ -77,3 +81,67 @@ def test_the_administrative_divisions_of_china(daemon):
     assert done.stdout.startswith("44703 codes imported")
     assert [daemon.one("code", type="area", parent=parent) for parent in ("", "1101", "110101")] == [
         "66", "110120", "110101018"]
+
+
+def exported(daemon, name, *flags):
+    rows = csv.DictReader(io.StringIO(daemon.command("export-codes", name, *flags).stdout))
+    return {row["code"]: row["label"] for row in rows}
+
+
+@pytest.mark.skipif(not DIVISIONS.is_dir(), reason="the published lists are not beside the project")
+@pytest.mark.parametrize("files, definition, columns, label", [
+    ("schemes/gb2260.tsv", "'2|2|2' --pad", ["Code"], "Name"),
+    ("schemes/cofog.csv", "'2|1|1' --separator '.'", ["Code"], "Description_FR"),
+    ("schemes/nace.csv", """'2|1|1' --separator '[".",""]'""", ["Division", "Group", "Class"], "Activity"),
+    ("divisions/*.csv", "'2|2|2|3'", ["code"], "name")])
+def test_published_lists_come_in_as_they_are(daemon, folder, files, definition, columns, label):
+    paths, flags = list(DIVISIONS.parent.glob(files)), [f"--column={column}" for column in columns]
+    hint = daemon.command("import-codes", "wrong", *paths, *flags, "--rule", "2|2|2", status=1).stderr
+    assert f"define-rule TYPE {definition}" in hint
+
+    daemon.command("define-rule", "t", *shlex.split(definition), "--register")
+    daemon.command("import-codes", "t", *paths, *flags, "--label-column", label)
+    rows = [row for path in paths for row in csv.DictReader(
+        path.read_text().splitlines(), delimiter="\t" if path.suffix == ".tsv" else ",")]
+    published = {"".join(row[column] for column in columns): row[label].strip(" \u00a0") for row in rows}
+    published.pop("", None)
+    assert exported(daemon, "t") == published
+
+    (folder / "again.csv").write_text(daemon.command("export-codes", "t").stdout)
+    daemon.command("import-codes", "t", folder / "again.csv", "--label-column", "label", "--scope", "copy")
+    assert exported(daemon, "t", "--scope", "copy") == published
+    if "gb2260" in files:
+        assert daemon.ok("code.children", type="t", parent="110000")["rows"][0]["implied"]
+        assert daemon.one("code", type="t", parent="110000") == "110200"
+
+
+TREE = {"01": "Cash, 现金", "0102": "'=SUM(A1)", "010203": 'A "B" C', "07": "''-x"}
+LABELLED = 'code,name\n01,"Cash, 现金"\n0102,=SUM(A1)\n010203,"A ""B""\nC"\n07,\'\'-x\n'
+BODY = LABELLED.split("\n", 1)[1]
+NAMED, NUMBERED = "--label-column name", "--column 1 --label-column 2"
+
+
+@pytest.mark.parametrize("data, flags", [
+    (LABELLED + "Total: 4,\n", NAMED), (LABELLED + ",合计\n", NAMED), (BODY, NUMBERED + " --no-header"),
+    ("Accounts\n\n" + LABELLED, NUMBERED), (LABELLED.replace(",", ";").replace("Cash;", "Cash,"), NUMBERED),
+    (LABELLED.encode("gbk"), NAMED + " --encoding gbk"), (LABELLED.encode("utf-16"), NAMED + " --encoding UTF-16"),
+    (LABELLED + "3,bad\n", NAMED + " --skip-bad-rows"),
+    ('a,b,c,name\n01,,,"Cash, 现金"\n,02,,=SUM(A1)\n01,02,03,"A ""B"" C"\n07,,,\'\'-x',
+     NAMED + " --column a --column b --column c")], ids=range(9))
+def test_labels_as_people_save_them(local, folder, data, flags):
+    local.ok("rule.define", type="t", rule="2|2|2", register=True)
+    (folder / "codes.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    done = local.command("import-codes", "t", folder / "codes.csv", *flags.split())
+    assert exported(local, "t") == TREE and ("skip" not in flags or "codes.csv:7: '3'" in done.stderr)
+
+
+@pytest.mark.parametrize("data, flags, says", [
+    (LABELLED.encode("gbk"), NAMED + " --skip-bad-rows", "--encoding"), (BODY, NUMBERED, "--no-header"),
+    (LABELLED, NAMED + " --encoding klingon", "--encoding"), (LABELLED + "01,other\n", NAMED, "has come before"),
+    (LABELLED + "Total,\n08,x\n", NAMED, "only at the end"), (LABELLED + "08,\x1b[2J\n", NAMED, "control character")],
+    ids=range(6))
+def test_an_ambiguous_list_says_why(local, folder, data, flags, says):
+    local.ok("rule.define", type="t", rule="2|2|2", register=True)
+    (folder / "codes.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    assert says in local.command("import-codes", "t", folder / "codes.csv", *flags.split(), status=1).stderr
+    assert exported(local, "t") == {}

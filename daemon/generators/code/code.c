@@ -2,6 +2,8 @@
 
 #include "daemon/generators/keys.h"
 
+enum { REGISTERED_COUNT_MAX = 10000 };
+
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
     counter_parts parts;
@@ -12,11 +14,11 @@ static bool prepare(issuer *issuer, const counter *counter, const definition *kn
     const rule *grades = known ? &known->as.rule : &parts.rule;
     reservation->rows.spec.floor = grades->start[parts.depth];
     reservation->rows.spec.ceiling = grades->max[parts.depth];
-    if (grades->require_parent) {
-        reservation->parent_rule = allocate(sizeof *grades);
-        *reservation->parent_rule = *grades;
+    if (grades->require_parent || grades->registered) {
+        reservation->rule = allocate(sizeof *grades);
+        *reservation->rule = *grades;
     }
-    return true;
+    return !grades->fills;
 }
 
 const generator code_generator = {.prepare = prepare};
@@ -39,37 +41,83 @@ static const char *stored_type(const issuer *issuer, const counter_name *asked, 
                : asked->type;
 }
 
-static counter *locate(issuer *issuer, counter_name *name, const char *widths, rule *chosen,
+bool code_check_fields(const arguments *args, const rule *grades, int format, fault *why) {
+    if (args->code.scope && format < 2)
+        return fail(why, PKSEED_CONFLICT,
+                    "a tree for each scope needs a store of format 2, and this one has format %d: "
+                    "run 'pkseed upgrade'",
+                    format);
+    if (args->code.label && !grades->registered)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "'label' needs a type that is defined with 'register'");
+    return !grades->registered || args->count <= REGISTERED_COUNT_MAX ||
+           fail(why, PKSEED_BAD_REQUEST, "a registered type gives at most %d codes in one request",
+                REGISTERED_COUNT_MAX);
+}
+
+/* The two scopes would share a counter, and not their register or their claims. */
+bool code_check_scope(bool ignores_case, const char *row, const char *scope, fault *why) {
+    counter_parts parts;
+    return !counter_split(KIND_RULE, row, &parts) ||
+           store_same_key(ignores_case, parts.name.scope, scope) ||
+           fail(why, PKSEED_CONFLICT,
+                "pk_seed takes the scope '%.200s' for another that is in use: spell it as that one "
+                "is",
+                scope);
+}
+
+bool code_read_parent(const rule *grades, const char *printed, grade_code *parent, fault *why) {
+    if (!code_read(grades, printed ? printed : "", parent, why))
+        return false;
+    if (parent->depth < grades->levels)
+        return true;
+
+    char text[RULE_SIZE];
+    rule_print(grades, grades->levels, text);
+    return fail(why, PKSEED_LAST_LEVEL, "'%s' is at the last level of %s", printed, text);
+}
+
+bool code_is_filled(const issuer *issuer, const arguments *args) {
+    const definition *known = catalog_find(issuer->catalog, KIND_RULE, args->code.type);
+    return known && !known->unreadable && known->as.rule.fills;
+}
+
+static counter *locate(issuer *issuer, const arguments *args, const char *type, rule *chosen,
                        shape *form, fault *why) {
     definition *known;
-    int depth;
-    if (!catalog_consult(issuer->catalog, KIND_RULE, name->type, &known, why) ||
-        !rule_choose(name->type, known ? &known->as.rule : NULL, widths, chosen, why) ||
-        !rule_depth(chosen, name->parent, &depth, why))
+    grade_code parent;
+    if (!catalog_consult(issuer->catalog, KIND_RULE, type, &known, why) ||
+        !rule_choose(type, known ? &known->as.rule : NULL, args->code.rule, chosen, why) ||
+        !code_check_fields(args, chosen, issuer->catalog->state.format, why) ||
+        !code_read_parent(chosen, args->code.parent, &parent, why))
         return NULL;
-
-    if (depth == chosen->levels) {
-        char text[RULE_SIZE];
-        rule_print(chosen, chosen->levels, text);
-        fault_set(why, PKSEED_LAST_LEVEL, "'%s' is at the last level of %s", name->parent, text);
+    if (chosen->fills) {
+        fault_set(why, PKSEED_CONFLICT, "pk_seed takes this type for '%.200s': spell it that way",
+                  type);
         return NULL;
     }
 
-    name->rule = chosen;
-    form->width = chosen->width[depth];
-    text_copy(form->prefix, sizeof form->prefix, name->parent);
-    return allocator_counter(issuer->allocator, name, why);
+    code_child_shape(chosen, &parent, form);
+    const char *scope = args->code.scope;
+    counter *counter = allocator_counter(
+        issuer->allocator,
+        &(counter_name){KIND_RULE, type, scope, .rule = chosen, .parent = parent.plain}, why);
+    return counter && scope && allocator_has_aliases(issuer->allocator) &&
+                   !code_check_scope(issuer->catalog->ignores_case, counter->row, scope, why)
+               ? NULL
+               : counter;
 }
 
 bool code_issue(issuer *issuer, request *request, fault *why) {
     const code_arguments *args = &request->args.code;
-    counter_name name = {KIND_RULE, args->type, .parent = args->parent ? args->parent : ""};
+    counter_name name = {KIND_RULE, args->type, args->scope,
+                         .parent = args->parent ? args->parent : ""};
     counter_parts respelled;
     name.type = stored_type(issuer, &name, args->rule, &respelled);
 
     rule chosen;
     shape form = {0};
-    counter *counter = locate(issuer, &name, args->rule, &chosen, &form, why);
+    counter *counter = locate(issuer, &request->args, name.type, &chosen, &form, why);
     if (!counter && (!args->key || why->status != PKSEED_CONFLICT))
         return false;
 
@@ -78,12 +126,14 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
     if (counter && !catalog_find(issuer->catalog, KIND_RULE, name.type))
         rule_print(&chosen, chosen.levels, widths);
     char space[COUNTER_ID_SIZE];
-    keys_space(issuer, KIND_RULE, name.type, NULL, space);
+    keys_space(issuer, KIND_RULE, name.type, args->scope, space);
     order_key key = {args->key,
                      space,
                      NULL,
                      {KIND_RULE, request->args.count, .rule = widths, .parent = name.parent}};
     keys_make_order(issuer, request, &form, args->key ? &key : NULL, false);
+    request->order->registers = counter && chosen.registered;
+    request->order->label = args->label && *args->label ? args->label : NULL;
 
     return counter ? allocator_order(issuer->allocator, counter, request, why)
                    : keys_recall(issuer, request, why);

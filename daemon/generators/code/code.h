@@ -1,8 +1,19 @@
 /* Grade codes. They are few and a gap shows, so exactly what is asked for is reserved. */
 #pragma once
 
+#include "common/model/code_text.h"
 #include "daemon/generators/generator.h"
 
 extern const generator code_generator;
 
 issuing code_issue;
+
+/* Whether the type has `fill`, so that its next code is looked for by a task and not reserved. */
+bool code_is_filled(const issuer *issuer, const arguments *args);
+
+/* What any request about codes must meet. */
+bool code_check_fields(const arguments *args, const rule *grades, int format, fault *why);
+bool code_check_scope(bool ignores_case, const char *row, const char *scope, fault *why);
+
+/* One that has room for children. `printed` is NULL for the top. */
+bool code_read_parent(const rule *grades, const char *printed, grade_code *parent, fault *why);
