@@ -9,7 +9,7 @@ SONAME := libpkseed.so.1
 
 LIBRARY_PC := libzmq jansson
 DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium
-CONSOLE_PC := $(LIBRARY_PC) ncursesw glib-2.0 libsodium
+CONSOLE_PC := $(LIBRARY_PC) ncursesw hiredis glib-2.0 libsodium
 libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
 
 # MYSQL_PREFIX=DIR builds against the libmysqlclient there, in place of the system's.

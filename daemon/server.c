@@ -4,6 +4,7 @@
 #include "common/base/lines.h"
 #include "common/base/version.h"
 #include "daemon/listeners/http/http.h"
+#include "daemon/listeners/redis/redis.h"
 #include "daemon/listeners/zeromq/zeromq.h"
 #include "daemon/runtime/files.h"
 #include "daemon/runtime/log.h"
@@ -20,7 +21,7 @@
 
 enum { STOP_PATIENCE_MS = 3000 };
 
-static const listener_kind *const listeners[] = {&zeromq_listener, &http_listener};
+static const listener_kind *const listeners[] = {&zeromq_listener, &http_listener, &redis_listener};
 
 typedef struct {
     settings *all;
@@ -130,7 +131,7 @@ static bool start_engine(server *self, fault *why) {
 static bool start_loop(server *self, fault *why) {
     self->on_signal = (watcher){take_signal, self};
     self->on_jobs = (watcher){take_jobs, self};
-    if (!(self->loop = loop_new(self->engine, why)) ||
+    if (!(self->loop = loop_new(self->engine, &self->all->listeners, why)) ||
         !loop_watch(self->loop, self->signals, EPOLLIN, &self->on_signal, why) ||
         !loop_watch(self->loop, workers_fd(self->workers), EPOLLIN, &self->on_jobs, why))
         return false;

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
@@ -113,11 +114,11 @@ static bool read_flags(settings *all, int argc, char **argv, bool config_pass, f
 }
 
 static bool resolve_node(settings *all, fault *why) {
-    int64_t first = 1, last = NODE_MAX;
+    int64_t first = 1, last = NODE_USUAL_MAX;
     const char *text = all->node, *dash = text ? strchr(text, '-') : NULL;
     if (text && (!text_digits(text, strcspn(text, "-"), &first) ||
                  !text_number(dash ? dash + 1 : text, &last) || first > last || last > NODE_MAX))
-        return BAD("node must be N or A-B, from 0 to %d (7 bits), not '%.40s'", NODE_MAX, text);
+        return BAD("node must be N or A-B, from 0 to %d (10 bits), not '%.40s'", NODE_MAX, text);
 
     all->engine.node_given = text != NULL;
     all->engine.node_first = (int)first;

@@ -38,16 +38,20 @@ $(addprefix $(B)/,library_driver starved_driver example lease_bench echo relay):
 	$(LINK) $(filter %.o,$^) $< $(call libs,$(LIBRARY_PC)) -o $@
 $(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
 
+$(B)/hiredis_driver: $(B)/tests/e2e/hiredis_driver.o
+	$(LINK) $^ $(call libs,hiredis) -o $@
+
 $(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
 $(B)/clock_shift.so: tests/rig/clock_shift.c | $(SCHEMAS)
 	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC $< -o $@
 
+$(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
-test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver example clock_shift.so)
+test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver hiredis_driver example clock_shift.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test

@@ -13,6 +13,7 @@ typedef enum {
     KIND_RESET,  /* a counter was started again, which is no rewind; the body is a rising stamp */
     KIND_SWEEP,  /* compare every remembered counter with the store */
     KIND_CLOSED, /* the days that a serial type, or one scope of it, is closed and pruned before */
+    KIND_TAKEN,  /* the service with this name has been taken over */
     KIND_COUNT
 } definition_kind;
 

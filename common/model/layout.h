@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 
-enum { LAYOUT_FIELDS = 8, LAYOUT_NAME_SIZE = 33, NODE_MAX = 127 };
+enum { LAYOUT_FIELDS = 8, LAYOUT_NAME_SIZE = 33, NODE_MAX = 1023, NODE_USUAL_MAX = 127 };
 
 typedef enum { ROLE_TIME, ROLE_NODE, ROLE_SEQUENCE, ROLE_CALLER } layout_role;
 

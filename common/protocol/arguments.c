@@ -84,8 +84,12 @@ bool arguments_set_field(arguments *args, const field *spec, const char *text, s
         return set_number(args, spec, whole, number, why);
     }
 
-    if (spec->type > FIELD_NUMBER)
-        return BAD("'%s' can be given only in JSON", spec->name);
+    if (spec->type > FIELD_NUMBER) {
+        json_t *object = spec->type == FIELD_OBJECT ? json_loadb(text, size, 0, NULL) : NULL;
+        keep_json(args, object ? object : json_null());
+        store(args, spec, &object, sizeof(json_t *));
+        return json_is_object(object) || BAD("'%s' must be given as JSON", spec->name);
+    }
     if (memchr(text, '\0', size))
         return BAD("'%s' has a control character", spec->name);
     if (u8_check((const uint8_t *)text, size))
@@ -117,6 +121,13 @@ bool arguments_end(const arguments *args, fault *why) {
         if (spec->required && !*(const char *const *)((const char *)args + spec->offset))
             return BAD("'%s' is missing", spec->name);
     return true;
+}
+
+const char *arguments_text(const arguments *args, const char *name) {
+    const field *spec = operation_field(&operations[args->op], name);
+    return spec && spec->offset && spec->type < FIELD_NUMBER
+               ? *(const char *const *)((const char *)args + spec->offset)
+               : NULL;
 }
 
 static bool take_text(arguments *args, const field *spec, json_t *value, fault *why) {

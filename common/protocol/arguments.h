@@ -42,6 +42,8 @@ typedef struct {
 typedef struct {
     const char *row, *confirm, *source, *table;
     int64_t value, version, margin;
+    const json_t *rows;
+    bool every_site;
 } seed_arguments;
 
 typedef struct {
@@ -82,6 +84,9 @@ bool arguments_decode(arguments *args, const char *text, size_t size, const char
 void arguments_begin(arguments *args, operation_id op);
 bool arguments_set(arguments *args, const char *name, const char *text, size_t size, fault *why);
 bool arguments_end(const arguments *args, fault *why);
+
+/* The text of the field with this name, or NULL if it is absent or the operation has none. */
+const char *arguments_text(const arguments *args, const char *name);
 
 /* Whether the daemon would take this request. Trims its names in place. */
 bool arguments_check(json_t *request, fault *why);

@@ -70,6 +70,8 @@ typedef enum {
     OP_SERIAL_RESTORE,
     OP_SERIAL_CLOSE,
     OP_SERIAL_PRUNE,
+    OP_SERIAL_LAST,
+    OP_SERIAL_START,
     OP_SEEDS,
     OP_SEGMENTS,
     OP_RULES,
@@ -97,11 +99,13 @@ typedef enum {
 enum { GENERATORS = OP_CODE + 1 };
 
 enum {
-    TRAIT_REPEATABLE = 1, /* sending it twice costs at most a gap */
-    TRAIT_SLOW = 2,       /* may take as long as SLOW_DEADLINE_MS */
-    TRAIT_ISSUES = 4,     /* hands values out */
-    TRAIT_DEFINES = 8,    /* its arguments are a definition */
-    TRAIT_LOOKS = 16,     /* changes nothing, though the right to read is not enough */
+    TRAIT_REPEATABLE = 1,     /* sending it twice costs at most a gap */
+    TRAIT_SLOW = 2,           /* may take as long as SLOW_DEADLINE_MS */
+    TRAIT_ISSUES = 4,         /* hands values out */
+    TRAIT_DEFINES = 8,        /* its arguments are a definition */
+    TRAIT_LOOKS = 16,         /* changes nothing, though the right to read is not enough */
+    TRAIT_TELLS_NO_TYPE = 32, /* so a client that is limited to some types may send it */
+    TRAIT_NAMES_A_ROW = 64,   /* in its `type` */
     SLOW_DEADLINE_MS = 600000,
 };
 

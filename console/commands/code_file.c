@@ -108,6 +108,7 @@ static void take_row(sheet *sheet, char **cells) {
     grade_code code;
     fault why;
     if (!code_read(list->grades, printed, &code, &why)) {
+        list->misfits++;
         sheet_report(sheet, "%.400s%s", why.message, spreadsheet_hint(list->grades, printed));
     } else if (code.depth > 0) { /* a padded list may begin with the top itself */
         list->last = code;
@@ -126,7 +127,7 @@ static void judge(sheet *sheet) {
     bool padded = !list->grades->padded && !list->not_padded &&
                   survey_looks_padded(&list->survey, list->grades);
     SCOPED_BUFFER fitting = {0};
-    if ((!padded && sheet->problem_count * 2 <= list->survey.codes) || sheet->unreadable ||
+    if ((!padded && list->misfits * 2 <= list->survey.codes) || sheet->unreadable ||
         !survey_add_definition(&list->survey, list->grades, &fitting))
         return;
 

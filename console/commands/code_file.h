@@ -17,7 +17,7 @@ typedef struct {
     size_t code_columns; /* which come first in the sheet; the label's follows */
     grade_code last;     /* for a row that gives only its own level */
     code_survey survey;
-    size_t headings;
+    size_t headings, misfits;
     bool not_padded;
 
     GArray *codes;      /* of listed_code, each once, in order of depth and then code */

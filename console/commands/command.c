@@ -38,6 +38,10 @@ const command commands[] = {
         SWITCH("restore", "enter listed numbers that the ledger has lost"),
         FILE_OPTION("key_column", "their keys' column, for --restore"),
         FILE_OPTION("date_column", "their dates' column, for --restore")), .slow = true},
+    {"take-over", run_take_over, .options = OPTIONS(
+        FILE_OPTION("from", "the Redis, as HOST:PORT or a socket's path; REDISCLI_AUTH has its password"),
+        FILE_OPTION("match", "its counters' keys, as a pattern such as 'id:*'"),
+        FILE_OPTION("user", "its user (default)"), {"db", FIELD_NUMBER, false, 0, 1000000, .help = "its database (0)"})},
     {"export", run_export, NULL, "FILE", 1, 1, .options = NULL},
     {"import", run_import, NULL, "FILE", 0, 1,
         .options = OPTIONS({"abandon", FIELD_FLAG, false, 0, 0, .help = "in place of FILE: issue again, without finishing an import"})},
@@ -97,8 +101,10 @@ int command_run(invocation *call) {
     if (get_flag(call->options, "readonly") && !reads)
         return command_fail(call,
                             &(fault){PKSEED_FORBIDDEN, "--readonly allows no issuing or change"});
-    if (call->special)
-        return call->special->run(call);
+    return call->special ? call->special->run(call) : command_send(call);
+}
+
+int command_send(const invocation *call) {
 
     json_auto_t *reply = NULL;
     if (call->op && call->op->traits & TRAIT_SLOW)

@@ -39,6 +39,7 @@ const char *operand(const invocation *call, size_t index);
 bool help_print(const invocation *call);
 
 int command_run(invocation *call);
+int command_send(const invocation *call); /* its operation, and prints the reply */
 int command_usage_error(const invocation *call, const fault *why);
 
 /* Each returns an exit status, having reported any failure. */
@@ -62,6 +63,7 @@ int run_export_codes(invocation *call);
 int run_widen_codes(invocation *call);
 int run_import_serials(invocation *call);
 int run_reconcile(invocation *call);
+int run_take_over(invocation *call);
 int run_export(invocation *call);
 int run_import(invocation *call);
 int run_audit(invocation *call);

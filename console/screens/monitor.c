@@ -1,4 +1,6 @@
 /* Monitor: the last minutes of rates and latencies, errors, the busiest types and every daemon. */
+#include <sys/param.h>
+
 #include "console/app.h"
 
 enum { LABEL_CELLS = 9, FIGURE_CELLS = 8, CHART_LINES = 9 };
@@ -90,7 +92,17 @@ static void draw_charts(area box) {
     if (json_object_size(by_kind))
         value_add(&errors, by_kind);
 
-    draw_wrapped((area){y - 3, right + 1, 4, half - 1},
+    SCOPED_BUFFER doors = {0};
+    const char *door;
+    const json_t *count;
+    json_object_foreach (json_object_get(stats.reply, "requests_by_listener"), door, count) {
+        buffer_printf(&doors, "%s ", door);
+        value_add_amount(&doors, json_number_value(count));
+        buffer_add_text(&doors, "  ");
+    }
+
+    draw_text(y - 3, right + 1, half - 1, STYLE_PLAIN, buffer_text(&doors));
+    draw_wrapped((area){y - 2, right + 1, 3, half - 1},
                  json_object_size(by_kind) ? STYLE_WARNING : STYLE_FAINT, errors.data);
 }
 

@@ -143,6 +143,8 @@ static const binding keys[TABS][16] = {
      {{'I'}, "I", NULL, "continue from the numbers in a CSV file", open_form, true},
      {{'R'}, "R", NULL, "reconcile the ledger with a CSV file", open_form, false},
      {{'E'}, "E", NULL, "enter a number that a restore lost", open_form, true},
+     {{'t'}, "t", NULL, "show how far a plain type has got", open_form, false},
+     {{'T'}, "T", NULL, "start a new plain type after a number", open_form, true},
      {{'L'}, "L", NULL, "close earlier dates", open_form, true},
      {{'X'}, "X", NULL, "prune the counters of closed periods", open_form, true}},
     {SHARED_KEYS, DETAILS, {{'d'}, "d", "Decode", "split an ID into its fields", open_form, false}},

@@ -54,7 +54,7 @@ static void reconcile(const json_t *request) {
 }
 
 form *serial_form(int key) {
-    static const char keys[] = "avplcLXIRE";
+    static const char keys[] = "avplcLXIREtT";
     static form forms[] = {
         {"Audit a gapless type",
          OP_SERIAL_AUDIT,
@@ -102,6 +102,8 @@ form *serial_form(int key) {
          OP_SERIAL_RESTORE,
          {"type", "value", "key", "scope", "date"},
          .done = app_show_reply},
+        {"The last number of a plain type", OP_SERIAL_LAST, {"type"}, .done = app_show_reply},
+        {"Start a plain type", OP_SERIAL_START, {"type", "after"}, .done = app_show_reply},
     };
 
     const char *found = key > 0 && key < 128 ? strchr(keys, key) : NULL;

@@ -9,14 +9,14 @@ typedef bool task_check(const issuer *issuer, task *task);
 task_work list_seeds, list_daemons, list_log;
 task_work define_serial, define_rule, define_layout;
 task_work audit_series, void_number, restore_number, peek_serial, look_up_serial;
-task_work continue_serial, import_serials, close_serial, prune_serial;
+task_work start_serial, continue_serial, import_serials, close_serial, prune_serial;
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters;
 task_work take_over, widen_table, export_page, import_page, upgrade_store;
 task_work run_doctor;
 
-task_check check_serial_definition, check_peek, check_continue;
+task_check check_serial_definition, check_peek, check_continue, check_start;
 
 /* define.c: stores and logs a definition, and returns the reply. */
 json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,

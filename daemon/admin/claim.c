@@ -70,7 +70,7 @@ static json_t *answer_claim(task *task, const code_tree *tree, const char *terms
 
 json_t *claim_code(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = tree_begin_issuing(task) ? tree_load(task, args->type) : NULL;
+    const code_tree *tree = task_begin_issuing(task) ? tree_load(task, args->type) : NULL;
     grade_code code;
     if (!tree || !tree_read_code(task, tree, args->code, &code))
         return NULL;
@@ -154,7 +154,7 @@ static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers
 json_t *fill_codes(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree =
-        tree_begin_issuing(task) ? tree_load_registered(task, args->type) : NULL;
+        task_begin_issuing(task) ? tree_load_registered(task, args->type) : NULL;
     grade_code parent;
     if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
         return NULL;

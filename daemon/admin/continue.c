@@ -1,4 +1,5 @@
-/* serial.continue and serial.import: going on after numbers that were issued elsewhere. */
+/* serial.continue, serial.import and serial.start: going on after numbers that were issued
+ * elsewhere. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -185,4 +186,36 @@ json_t *import_serials(task *task) {
     task_commit(task, moved ? all.series->name : NULL, NULL, json_pack("{si}", "continued", moved));
     return json_pack("{si si so}", "counters", (int)all.count, "continued", moved, "definition",
                      serial_type_to_json(&all.series->type));
+}
+
+bool check_start(const issuer *issuer, task *task) {
+    return serial_check_numeric(issuer, task->args->serial.type, &task->why);
+}
+
+json_t *start_serial(task *task) {
+    const series *series = task_begin_issuing(task) ? series_load(task, SERIES_ANY) : NULL;
+    row_set *set = series ? series_counter(task, series, "", NULL) : NULL;
+    if (!set || !task_lock_counters(task, &set, 1))
+        return NULL;
+    if (set->found > 0)
+        return json_pack("{sb}", "started", false);
+
+    if (series->type.mode == MODE_GAPLESS)
+        return task_refuse(task, PKSEED_CONFLICT, "'%.200s' is gapless: use 'pkseed continue'",
+                           series->name);
+    if (!creation_allowed(task->creation, &set->spec, task->state.created, &task->why) ||
+        (!series->stored &&
+         !definitions_check_spelling(task->store, KIND_SERIAL, series->key, &task->why)))
+        return NULL;
+
+    set->target = MAX(task->args->serial.after, set->value);
+    set->needed = true;
+    if (!task_raise(task, &set, 1, false))
+        return NULL;
+    if (set->found > 0) /* since it was read, when there was no row to lock */
+        return json_pack("{sb}", "started", false);
+
+    meta_count_created(task->store, 1);
+    task_commit(task, NULL, NULL, NULL);
+    return json_pack("{sb}", "started", true);
 }

@@ -103,6 +103,9 @@ static void merge_closing(task *task, const json_t *row, int *changed) {
 static bool merge_definition(task *task, const json_t *row, int *changed) {
     const char *name = get_text(row, "name", "");
     definition_kind kind = kind_from_name(get_text(row, "kind", ""));
+    if (kind == KIND_TAKEN)
+        definitions_write(task->store, task->state.revision, kind, name, NULL);
+    *changed += kind == KIND_TAKEN;
     if (kind == KIND_CLOSED)
         merge_closing(task, row, changed);
     if (kind > KIND_LAYOUT) /* the rest are notices, which were for the other store's daemons */

@@ -200,7 +200,7 @@ static json_t *carry_out(task *task, relocation *self, const char *terms) {
 
 json_t *move_code(task *task) {
     const code_arguments *args = &task->args->code;
-    relocation self = {.tree = tree_begin_issuing(task) ? tree_load_registered(task, args->type)
+    relocation self = {.tree = task_begin_issuing(task) ? tree_load_registered(task, args->type)
                                                         : NULL};
     grade_code parent;
     bool under_retired;

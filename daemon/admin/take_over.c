@@ -1,9 +1,10 @@
-/* seed.import: taking counters over from Leaf or Tinyid. */
+/* seed.import: taking counters over from Leaf, Tinyid or Redis. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/seeds.h"
 
 #include <strings.h>
+#include <sys/param.h>
 
 enum { SHOWN = 1000 };
 
@@ -13,7 +14,8 @@ typedef struct {
 } source;
 
 static const source sources[] = {{"leaf", "leaf_alloc", "biz_tag", -1},
-                                 {"tinyid", "tiny_id_info", "biz_type", 0}};
+                                 {"tinyid", "tiny_id_info", "biz_type", 0},
+                                 {"redis", "redis", NULL, 0}};
 
 static bool aim(task *task, const source *from, const seed_row *theirs, row_set *set) {
     fault problem = {PKSEED_BAD_REQUEST, "it has no name"};
@@ -27,6 +29,7 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
     int64_t margin = task->args->seed.margin, last = MAX(theirs->value, 0) + from->to_last_reserved;
     set->spec = rows_spec_named(name);
     set->target = MIN(last, INT64_MAX - margin) + margin;
+    set->needed = true;
     return true;
 }
 
@@ -54,24 +57,52 @@ static json_t *report(task *task, const char *table, row_set **sets, size_t coun
                      "dry_run", task->args->dry_run);
 }
 
+static bool read_given(task *task, seed_row **rows, size_t *count) {
+    const json_t *given = task->args->seed.rows;
+    *count = json_array_size(given);
+    *rows = store_allocate(task->store, *count * sizeof **rows);
+    for (size_t i = 0; i < *count; i++) {
+        const json_t *row = json_array_get(given, i);
+        (*rows)[i] = (seed_row){
+            json_is_integer(json_object_get(row, "value")) ? get_text(row, "type", NULL) : NULL,
+            get_number(row, "value", 0)};
+    }
+    return given || fail(&task->why, PKSEED_BAD_REQUEST,
+                         "the source redis needs 'rows', which 'pkseed take-over' reads from it");
+}
+
 json_t *take_over(task *task) {
     const seed_arguments *args = &task->args->seed;
     const source *from = sources;
     while (from < sources + COUNT_OF(sources) && strcasecmp(from->name, args->source) != 0)
         from++;
     if (from == sources + COUNT_OF(sources))
-        return task_refuse(task, PKSEED_BAD_REQUEST, "'source' is leaf or tinyid");
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'source' is leaf, tinyid or redis");
 
     const char *table = args->table ? args->table : from->table;
     seed_row *theirs;
     size_t count;
-    if (!seeds_read_foreign(task->store, table, from->column, &theirs, &count, &task->why))
+    if (!(from->column
+              ? seeds_read_foreign(task->store, table, from->column, &theirs, &count, &task->why)
+              : read_given(task, &theirs, &count)))
         return NULL;
+
+    const char *shared = text_equal(from->name, "tinyid") && !args->every_site
+                             ? seeds_find_stride(task->store, table)
+                             : NULL;
+    if (shared)
+        return task_refuse(task, PKSEED_CONFLICT,
+                           "'%.200s' has a delta other than 1, so other Tinyid sites issue the IDs "
+                           "in between, and pkseed issues"
+                           " them all. Stop every site, and take each one over with 'every_site'",
+                           shared);
     row_set **sets = task_new_sets(task, count);
     for (size_t i = 0; i < count; i++)
         if (!aim(task, from, &theirs[i], sets[i]))
             return NULL;
 
     task_begin(task);
+    if (from->column)
+        definitions_write(task->store, task->state.revision, KIND_TAKEN, from->name, NULL);
     return task_raise(task, sets, count, true) ? report(task, table, sets, count) : NULL;
 }

@@ -129,6 +129,11 @@ void task_begin(task *task) {
                                                                             &task->state);
 }
 
+bool task_begin_issuing(task *task) {
+    task_begin(task);
+    return !task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
+}
+
 /* Looked up here, on a worker, because a name service can be slow. */
 const char *task_who(task *task) {
     if (task->user == NO_USER)

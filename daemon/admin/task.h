@@ -53,6 +53,7 @@ bool task_start(task_host *host, request *TAKEN_ON_SUCCESS request, const task_k
 /* A change takes a revision, and an edit only holds changes off. One that is begun and never
  * committed is rolled back. */
 void task_begin(task *task);
+bool task_begin_issuing(task *task); /* refuses while nothing may be issued */
 
 /* Commits, unless this is a dry run; with an entry in the log, unless `subject` is NULL. */
 void task_commit(task *task, const char *subject, json_t *TAKEN before, json_t *TAKEN after);

@@ -32,11 +32,6 @@ const code_tree *tree_load_registered(task *task, const char *type) {
                              type);
 }
 
-bool tree_begin_issuing(task *task) {
-    task_begin(task);
-    return !task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
-}
-
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code) {
     if (code_read(&tree->rule, printed, code, &task->why))
         return true;

@@ -11,9 +11,6 @@ enum { SUBTREE_MAX = 100000 }; /* codes in one move or retirement */
 const code_tree *tree_load(task *task, const char *type);
 const code_tree *tree_load_registered(task *task, const char *type);
 
-/* task_begin, for a task that hands codes out. */
-bool tree_begin_issuing(task *task);
-
 /* A code is read as a parent is, but a bad one is a bad request. */
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code);
 

@@ -33,14 +33,17 @@ typedef struct {
 
 static void measure_need(const counter *counter, reservation *reservation) {
     int64_t remaining = counter_remaining(counter), fewest = INT64_MAX;
+    bool unbroken = false; /* so what is held may be of no use */
     const request *each;
     DL_FOREACH (counter->waiters.first, each) {
         reservation->need += each->args.count;
+        unbroken |= each->consecutive;
         fewest = MIN(fewest, each->args.count);
     }
 
     /* When there is no room, a range is thrown away to make some. */
-    reservation->need = MAX(reservation->need - (counter_has_room(counter) ? remaining : 0), 1);
+    reservation->need =
+        MAX(reservation->need - (counter_has_room(counter) && !unbroken ? remaining : 0), 1);
     reservation->least = counter->waiters.first ? MAX(fewest - remaining, 1) : 1;
 }
 
@@ -82,6 +85,11 @@ static bool add_counter(errand *errand, counter *counter) {
                           .exists = counter->exists,
                           .guess = counter->reserved,
                           .shared = allocator->runtime->now_ms < counter->shared_until_ms};
+    item->existing_only = !counter->exists && counter->waiters.first;
+    for (const request *each = counter->waiters.first; item->existing_only && each;
+         each = each->next)
+        item->existing_only = each->existing_only;
+
     bool wanted = allocator->hooks.prepare(allocator->hooks.context, counter, item);
     if (wanted && counter->exact)
         gather_orders(out, item);

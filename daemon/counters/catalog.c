@@ -19,6 +19,7 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 void catalog_free(catalog *catalog) {
     json_decref(catalog->closings);
     catalog->closings = NULL;
+    catalog->took_leaf = catalog->took_tinyid = false;
 
     for (int kind = 0; kind < CATALOG_KINDS; kind++) {
         definition *entry = catalog->all[kind];

@@ -23,6 +23,7 @@ typedef struct {
     json_t *closings;  /* days, by their keys */
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
+    bool took_leaf, took_tinyid;
 } catalog;
 
 /* Forgets all but the built-in layouts. */

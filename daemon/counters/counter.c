@@ -91,6 +91,16 @@ void counter_drop(counter *counter) {
     counter->drops++;
 }
 
+void counter_skip_breaks(counter *counter, int64_t count) {
+    for (int i = 1;
+         i < counter->range_count && counter->ranges[i - 1].last - counter->ranges[0].below < count;
+         i++)
+        if (counter->ranges[i].below != counter->ranges[i - 1].last) {
+            counter_clip(counter, counter->ranges[i].below + 1, INT64_MAX);
+            i = 0;
+        }
+}
+
 int64_t counter_take(counter *counter, int64_t most, int64_t *first) {
     range *held = &counter->ranges[0];
     int64_t count = MIN(most, held->last - held->below);

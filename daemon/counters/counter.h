@@ -39,6 +39,8 @@ struct counter {
 
     int64_t passed; /* the last number issued */
     int64_t issued_wall_ms;
+    int64_t spread_tick;                /* the last in which a snowflake skipped */
+    uint32_t shuffle, dealt;            /* the order of its low bytes, and how many it has had */
     int64_t reserved, version, ceiling; /* as of this daemon's last reservation */
     int64_t alone_above;                /* no other writer has had the row since it was at this */
     int64_t retry_ms, contended_until_ms, shared_until_ms;
@@ -65,6 +67,9 @@ void counter_add(counter *counter, range reserved);
 /* Discards the numbers outside floor to ceiling. */
 void counter_clip(counter *counter, int64_t floor, int64_t ceiling);
 void counter_drop(counter *counter);
+
+/* Discards ranges from the front until the next `count` numbers follow each other, or all do. */
+void counter_skip_breaks(counter *counter, int64_t count);
 
 /* Takes up to `most` consecutive numbers, and returns how many. */
 int64_t counter_take(counter *counter, int64_t most, int64_t *first);

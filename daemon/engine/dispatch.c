@@ -1,4 +1,6 @@
 /* Hands a request to its operation. */
+#include <string.h>
+
 #include "daemon/admin/admin.h"
 #include "daemon/engine/listings.h"
 #include "daemon/engine/status.h"
@@ -15,11 +17,14 @@ static const struct {
     issuing *issue;    /* from memory, or by parking on a counter */
     answering *answer; /* or from the engine's own state */
     task_kind task;    /* or on a store worker */
-    bool storeless;    /* needs no open store */
+    bool (*needs_task)(const issuer *issuer, const arguments *args); /* if it has both */
+    bool storeless;                                                  /* needs no open store */
 } handlers[OP_COUNT] = {
     [OP_ID] = {.issue = snowflake_issue},
     [OP_SERIAL] = {.issue = serial_issue},
-    [OP_CODE] = {.issue = code_issue, .task = {fill_codes, .lane = LANE_EDIT}},
+    [OP_CODE] = {.issue = code_issue,
+                 .task = {fill_codes, .lane = LANE_EDIT},
+                 .needs_task = code_is_filled},
     [OP_PING] = {.answer = status_ping, .storeless = true},
     [OP_DECODE] = {.issue = snowflake_decode},
     [OP_SERIAL_LEASE] = {.issue = serial_issue},
@@ -47,6 +52,10 @@ static const struct {
     [OP_SERIAL_RESTORE] = {.task = {restore_number, .lane = LANE_CHANGE}},
     [OP_SERIAL_CLOSE] = {.task = {close_serial, .lane = LANE_CHANGE}},
     [OP_SERIAL_PRUNE] = {.task = {prune_serial, .lane = LANE_CHANGE}},
+    [OP_SERIAL_LAST] = {.issue = serial_last},
+    [OP_SERIAL_START] = {.issue = serial_refuse_start,
+                         .task = {start_serial, .lane = LANE_EDIT, .check = check_start},
+                         .needs_task = serial_may_be_new},
     [OP_SEEDS] = {.task = {list_seeds, .lane = LANE_READ, .finish = listings_explain_seeds}},
     [OP_SEGMENTS] = {.answer = listings_segments, .storeless = true},
     [OP_RULES] = {.answer = listings_definitions},
@@ -71,6 +80,23 @@ static const struct {
     [OP_STORE_UPGRADE] = {.task = {upgrade_store, .lane = LANE_CHANGE}},
 };
 
+/* Leaf's Spring routing drops what follows a ';', and then a last '/' or else an extension. */
+static bool read_dialect(const engine *engine, request *request, fault *why) {
+    bool leaf = request->dialect == DIALECT_LEAF;
+    if (request->args.op != OP_SERIAL || request->existing_only ||
+        !(leaf ? engine->catalog.took_leaf : engine->catalog.took_tinyid))
+        return true;
+
+    const char *name = request->args.serial.type, *slash = strchr(name, '/');
+    size_t length = strcspn(name, ";/");
+    const char *dot = slash ? NULL : memrchr(name, '.', length);
+    request->existing_only = true;
+    if (leaf && slash && slash[1] && slash[1] != ';')
+        return fail(why, PKSEED_NOT_FOUND, "no such path");
+    return !leaf ||
+           arguments_set(&request->args, "type", name, dot ? (size_t)(dot - name) : length, why);
+}
+
 static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
     operation_id op = request->args.op;
     if (!request_is_heard(request, why))
@@ -80,9 +106,13 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
     if (engine->catalog.state.importing && operations[op].traits & TRAIT_ISSUES)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
 
-    bool filled = op == OP_CODE && code_is_filled(&engine->issuer, &request->args);
-    return handlers[op].issue && !filled ? handlers[op].issue(&engine->issuer, request, why)
-           : handlers[op].answer         ? handlers[op].answer(engine, request, why)
+    if ((request->dialect && !read_dialect(engine, request, why)) ||
+        !grant_allows(request->grant, &request->args, engine->catalog.ignores_case, why))
+        return false;
+
+    bool slow = handlers[op].needs_task && handlers[op].needs_task(&engine->issuer, &request->args);
+    return handlers[op].issue && !slow ? handlers[op].issue(&engine->issuer, request, why)
+           : handlers[op].answer       ? handlers[op].answer(engine, request, why)
                                  : task_start(&engine->tasks, request, &handlers[op].task, why);
 }
 

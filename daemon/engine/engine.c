@@ -3,6 +3,7 @@
 #include "daemon/generators/all/generators.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { TICK_MS = 100, BUSY_TICK_MS = 5, NOTABLE_STEP_MS = 1000 };
 
@@ -31,7 +32,7 @@ static void note_limits(engine *engine) {
     for (definition_kind kind = 0; kind < COUNT_OF(names); kind++)
         limits_add(limits, names[kind], definitions_max(kind))->used =
             catalog_count(&engine->catalog, kind);
-    limits_add(limits, "nodes", engine->options.node_given ? 0 : NODE_MAX)->used =
+    limits_add(limits, "nodes", engine->options.node_given ? 0 : NODE_USUAL_MAX)->used =
         engine->member.nodes_leased;
 }
 
@@ -61,7 +62,8 @@ engine *engine_new(const engine_options *options, const runtime_hooks *hooks, in
                                                         options->reservers, options->waiters},
                                    &(allocator_hooks){made, prepare, learn_from_batch},
                                    &made->catalog, &made->room),
-        .node = NO_NODE};
+        .node = NO_NODE,
+        .luck = {(unsigned short)options->run, (unsigned short)(options->run >> 16), 1}};
     made->tasks =
         (task_host){&made->issuer, creation, made->member.owner, made, learn_from_task, {0}};
     membership_init(&made->member, &made->options, &made->issuer, &made->catalog, &made->room);

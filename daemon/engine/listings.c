@@ -119,7 +119,8 @@ bool listings_definitions(engine *engine, request *request, fault *why) {
     page listing = page_begin(&request->args.list);
 
     for (const definition *known = engine->catalog.all[kind]; known; known = known->hh.next)
-        page_offer(&listing, (page_entry){known->name, 0, known});
+        if (grant_reaches_type(request->grant, known->name, engine->catalog.ignores_case))
+            page_offer(&listing, (page_entry){known->name, 0, known});
     request_reply(request,
                   page_finish(&listing, render_definition, &(shelf){&engine->catalog, kind}));
     return true;

@@ -31,6 +31,9 @@ static void apply_change(membership *member, const json_t *change) {
         catalog_put(member->catalog, kind, key, body, get_number(change, "revision", 0));
     else if (kind == KIND_RAISED || kind == KIND_RESET)
         allocator_drop_below(member->issuer->allocator, key, get_number(body, "value", INT64_MAX));
+    else if (kind == KIND_TAKEN)
+        *(text_equal(key, "leaf") ? &member->catalog->took_leaf : &member->catalog->took_tinyid) =
+            true;
     else if (kind == KIND_CLOSED)
         catalog_close(member->catalog, key, closing_from_json(body).before);
     else if (kind == KIND_SWEEP && member->opened)

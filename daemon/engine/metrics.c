@@ -35,6 +35,12 @@ static void write_values(const engine *engine, const char *name, buffer *out) {
                       engine->runtime.stats.series[series].values);
 }
 
+static void write_doors(const engine *engine, const char *name, buffer *out) {
+    for (door door = 0; door < DOOR_COUNT; door++)
+        buffer_printf(out, "%s{listener=\"%s\"} %jd\n", name, door_names[door],
+                      engine->runtime.stats.by_door[door]);
+}
+
 static void write_errors(const engine *engine, const char *name, buffer *out) {
     for (pkseed_status status = PKSEED_BAD_REQUEST; status < PKSEED_UNREACHABLE; status++)
         buffer_printf(out, "%s{error=\"%s\"} %jd\n", name, pkseed_status_name(status),
@@ -67,6 +73,7 @@ void engine_add_metrics(const engine *engine, buffer *out) {
     } metrics[] = {
         {"pkseed_build_info", "gauge", "The daemon's version.", write_build, 0},
         {"pkseed_values_issued_total", "counter", "Values issued or leased.", write_values, 0},
+        {"pkseed_requests_total", "counter", "Requests answered.", write_doors, 0},
         {"pkseed_errors_total", "counter", "Requests refused.", write_errors, 0},
         {"pkseed_request_duration_seconds", "histogram", "From a request's arrival to its reply.",
          write_request_times, 0},

@@ -37,6 +37,13 @@ bool status_summary(engine *engine, request *request, fault *why) {
 
 bool status_stats(engine *engine, request *request, fault *why) {
     (void)why;
-    request_reply(request, stats_to_json(&engine->runtime.stats, engine->runtime.now_ms));
+    json_t *reply = stats_to_json(&engine->runtime.stats, engine->runtime.now_ms),
+           *doors = json_object();
+    for (door door = 0; door < DOOR_COUNT; door++)
+        json_object_set_new(doors, door_names[door],
+                            json_integer(engine->runtime.stats.by_door[door]));
+
+    json_object_set_new(reply, "requests_by_listener", doors);
+    request_reply(request, reply);
     return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     allocator *allocator;
     int node;      /* or NO_NODE */
     fault no_node; /* why not */
+    unsigned short luck[3];
 } issuer;
 
 /* Answers the request or parks it. If it does neither, it says why. */

@@ -12,6 +12,8 @@ enum { KINDS_MAX = 8, EVENTS_A_TURN = 256 };
 struct loop {
     engine *engine;
     int epoll;
+    tokens *tokens;
+    unsigned generation;
     struct {
         const listener_kind *kind;
         void *self;
@@ -19,17 +21,25 @@ struct loop {
     int count;
 };
 
-loop *loop_new(engine *engine, fault *why) {
-    int epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll < 0) {
-        fault_set(why, PKSEED_UNAVAILABLE, "cannot start the event loop: %s", strerror(errno));
-        return NULL;
-    }
-
+loop *loop_new(engine *engine, const listener_settings *settings, fault *why) {
     loop *made = allocate(sizeof *made);
     made->engine = engine;
-    made->epoll = epoll;
-    return made;
+    made->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (made->epoll < 0)
+        fault_set(why, PKSEED_UNAVAILABLE, "cannot start the event loop: %s", strerror(errno));
+    else if ((made->tokens = tokens_read(settings->http_token_file, settings->tokens_file, why)))
+        return made;
+
+    loop_free(made);
+    return NULL;
+}
+
+const tokens *loop_tokens(const loop *loop) {
+    return loop->tokens;
+}
+
+unsigned loop_generation(const loop *loop) {
+    return loop->generation;
 }
 
 bool loop_listen(loop *loop, const listener_kind *kind, const listener_settings *settings,
@@ -80,6 +90,8 @@ void loop_unlink(loop *loop) {
 void loop_free(loop *loop) {
     while (loop->count-- > 0)
         loop->listeners[loop->count].kind->close(loop->listeners[loop->count].self);
-    close(loop->epoll);
+    if (loop->epoll >= 0)
+        close(loop->epoll);
+    tokens_free(loop->tokens);
     free(loop);
 }

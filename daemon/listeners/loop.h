@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/engine/engine.h"
+#include "daemon/listeners/tokens.h"
 
 #include <sys/epoll.h>
 
@@ -20,6 +21,8 @@ typedef struct {
     char *http, *http_token_file, *tokens_file;
     bool http_open;
     int64_t http_connections, http_idle_seconds;
+    char *redis, *redis_group;
+    int64_t redis_connections;
 } listener_settings;
 
 typedef struct loop loop;
@@ -41,7 +44,7 @@ struct watcher {
     void *context;
 };
 
-loop *loop_new(engine *engine, fault *why);
+loop *loop_new(engine *engine, const listener_settings *settings, fault *why);
 bool loop_listen(loop *loop, const listener_kind *kind, const listener_settings *settings,
                  buffer *label, fault *why);
 void loop_turn(loop *loop, bool may_sleep, int timeout_ms);
@@ -49,7 +52,9 @@ void loop_unlink(loop *loop);
 void loop_free(loop *TAKEN loop);
 
 engine *loop_engine(const loop *loop);
-void loop_read_clock(loop *loop); /* for the engine */
+const tokens *loop_tokens(const loop *loop);
+unsigned loop_generation(const loop *loop); /* changes when they do */
+void loop_read_clock(loop *loop);           /* for the engine */
 
 /* Starts watching, or changes what is watched for. Closing the descriptor ends it. */
 bool loop_watch(loop *loop, int fd, uint32_t events, watcher *watcher, fault *why);

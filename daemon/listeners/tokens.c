@@ -15,12 +15,12 @@ enum { TOKEN_SHORTEST = 16, TOKENS_MAX = 100000 };
 typedef struct holder {
     UT_hash_handle hh;
     uint8_t digest[crypto_generichash_BYTES];
-    grant grant;
+    grant *grant;
 } holder;
 
 struct tokens {
     holder *holders;
-    bool guarding;
+    grant *anyone; /* if no token is needed */
 };
 
 static holder *find_holder(const tokens *all, const char *token, size_t size, uint8_t *digest) {
@@ -31,7 +31,7 @@ static holder *find_holder(const tokens *all, const char *token, size_t size, ui
 }
 
 static bool add_holder(tokens *all, const char *token, unsigned rights, const char *name,
-                       fault *why) {
+                       const char *limits, fault *why) {
     uint8_t digest[crypto_generichash_BYTES];
     if (strlen(token) < TOKEN_SHORTEST)
         return BAD("the token must have %d characters or more", TOKEN_SHORTEST);
@@ -41,8 +41,12 @@ static bool add_holder(tokens *all, const char *token, unsigned rights, const ch
         return BAD("there are over %d tokens", TOKENS_MAX);
 
     /* Only ZeroMQ administers. */
+    grant *granted = grant_new(rights & ~(unsigned)RIGHT_ADMIN, name, limits, why);
+    if (!granted)
+        return false;
+
     holder *added = allocate(sizeof *added);
-    added->grant = (grant){rights & ~(unsigned)RIGHT_ADMIN, duplicate(name)};
+    added->grant = granted;
     memcpy(added->digest, digest, sizeof digest);
     HASH_ADD(hh, all->holders, digest, sizeof digest, added);
     return true;
@@ -57,29 +61,31 @@ static bool read_line(void *context, char *line, fault *why) {
     const char *rights_text = strtok_r(NULL, " \t", &rest), *name = strtok_r(NULL, " \t", &rest);
     unsigned rights;
     if (!name)
-        return BAD("write TOKEN RIGHTS NAME");
+        return BAD("write TOKEN RIGHTS NAME [PATTERN...]");
 
     SCOPED_BUFFER who = {0};
     buffer_printf(&who, "token %.64s", name);
     return rights_parse(rights_text, &rights, why) &&
-           add_holder(context, token, rights, who.data, why);
+           add_holder(context, token, rights, who.data, rest, why);
 }
 
-static bool read_files(tokens *all, const listener_settings *settings, fault *why) {
-    if (settings->http_token_file) {
-        char *token = lines_read_secret(settings->http_token_file, why);
-        bool added = token && add_holder(all, token, RIGHT_ISSUE, "http", why);
+static bool read_files(tokens *all, const char *one_token_file, const char *tokens_file,
+                       fault *why) {
+    if (one_token_file) {
+        char *token = lines_read_secret(one_token_file, why);
+        bool added = token && add_holder(all, token, RIGHT_ISSUE, "http", "", why);
         free(token);
         if (!added)
             return false;
     }
-    return !settings->tokens_file || lines_visit(settings->tokens_file, read_line, all, why);
+    return !tokens_file || lines_visit(tokens_file, read_line, all, why);
 }
 
-tokens *tokens_read(const listener_settings *settings, fault *why) {
+tokens *tokens_read(const char *one_token_file, const char *tokens_file, fault *why) {
     tokens *all = allocate(sizeof *all);
-    all->guarding = settings->http_token_file || settings->tokens_file;
-    if (read_files(all, settings, why))
+    if (!one_token_file && !tokens_file)
+        all->anyone = grant_new(RIGHT_ISSUE, "http", "", why);
+    if (read_files(all, one_token_file, tokens_file, why))
         return all;
 
     tokens_free(all);
@@ -87,27 +93,29 @@ tokens *tokens_read(const listener_settings *settings, fault *why) {
 }
 
 void tokens_free(tokens *all) {
-    holder *each = all ? all->holders : NULL;
-    if (all)
-        HASH_CLEAR(hh, all->holders);
+    if (!all)
+        return;
+
+    holder *each = all->holders;
+    HASH_CLEAR(hh, all->holders);
     for (holder *next; each; each = next) {
         next = each->hh.next;
-        free(each->grant.name);
+        grant_release(each->grant);
         free(each);
     }
+    grant_release(all->anyone);
     free(all);
 }
 
 bool tokens_guard(const tokens *all) {
-    return all->guarding;
+    return !all->anyone;
 }
 
-const grant *tokens_find(const tokens *all, const char *token, size_t size) {
-    static const grant anyone = {RIGHT_ISSUE, "http"};
-    if (!all->guarding)
-        return &anyone;
+grant *tokens_find(const tokens *all, const char *token, size_t size) {
+    if (all->anyone)
+        return all->anyone;
 
     uint8_t digest[crypto_generichash_BYTES];
     const holder *found = token ? find_holder(all, token, size, digest) : NULL;
-    return found ? &found->grant : NULL;
+    return found ? found->grant : NULL;
 }

@@ -1,21 +1,16 @@
-/* The bearer tokens of HTTP and the Redis port, and what each one's holder may do. */
+/* The bearer tokens of HTTP and the Redis port. */
 #pragma once
 
-#include "daemon/listeners/loop.h"
-
-typedef struct {
-    unsigned rights;
-    char *name; /* for the log of changes */
-} grant;
+#include "daemon/requests/grant.h"
 
 typedef struct tokens tokens;
 
-/* From `http_token_file` and `tokens_file`; either may be absent. NULL if one is bad. */
-tokens *tokens_read(const listener_settings *settings, fault *why);
+/* Either path may be NULL. NULL if a file is bad. */
+tokens *tokens_read(const char *one_token_file, const char *tokens_file, fault *why);
 void tokens_free(tokens *TAKEN all);
 
 /* Whether a token is needed at all. */
 bool tokens_guard(const tokens *all);
 
 /* NULL if the token is wrong, or is NULL and one is needed. */
-const grant *tokens_find(const tokens *all, const char *token, size_t size);
+grant *tokens_find(const tokens *all, const char *token, size_t size);

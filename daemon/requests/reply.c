@@ -7,6 +7,7 @@ static void finish(request *TAKEN request, const result *result) {
     stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
                         request->args.count, runtime->hooks.stopwatch_us() - request->began_us);
 
+    runtime->stats.by_door[request->door]++;
     request->answered = true;
     request->channel->deliver(request, result);
     if (!request->held)

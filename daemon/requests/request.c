@@ -1,8 +1,10 @@
 /* Where requests wait, and for how long. */
 #include "daemon/requests/request.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 enum { SHARES = 4, SMALL_COUNT = 16 };
@@ -86,6 +88,7 @@ void request_free(request *request) {
     order_free(request->order);
     arguments_free(&request->args);
     free(request->who);
+    grant_release(request->grant);
     request->channel->release(request);
 }
 
@@ -136,7 +139,7 @@ static void expire(request *TAKEN request, const char *trouble) {
     fault why;
     bool unknown = request->job && !has_trait(request, TRAIT_REPEATABLE);
     fault_set(&why, PKSEED_UNAVAILABLE, "the store was not usable in time: %s%s",
-              trouble ? trouble : "it is slow or locked",
+              trouble && !grant_is_limited(request->grant) ? trouble : "it is slow or locked",
               unknown ? ". The outcome is unknown: look before you try again" : "");
     request_fail(request, &why);
 }

@@ -6,8 +6,12 @@
 #include "daemon/store/reservation.h"
 
 #include "common/protocol/arguments.h"
+#include "daemon/requests/grant.h"
 
 enum { PEER_BUCKETS = 4096, NO_USER = -1 };
+
+/* The service whose route it came by. Once that has been taken over, names are read its way. */
+typedef enum { DIALECT_OWN, DIALECT_LEAF, DIALECT_TINYID } dialect;
 
 typedef struct request request;
 
@@ -43,12 +47,18 @@ struct request {
     void *owner;                            /* for `resume` */
 
     unsigned rights;
-    unsigned peer; /* below PEER_BUCKETS; clients that share a bucket share its limits */
-    char *who;     /* for the log of changes, unless `user` is known; owned */
-    int64_t user;  /* on this host */
-    bool unpadded; /* a plain serial has no leading zeros */
-    bool lenient;  /* fields that the type has no place for are passed over */
-    bool bare;     /* its reply has room for values alone */
+    grant *grant; /* held; NULL if only `rights` limit it */
+    door door;
+    dialect dialect;
+    unsigned peer;      /* below PEER_BUCKETS; clients that share a bucket share its limits */
+    char *who;          /* for the log of changes, unless `user` is known; owned */
+    int64_t user;       /* on this host */
+    bool unpadded;      /* a plain serial has no leading zeros */
+    bool lenient;       /* fields that the type has no place for are passed over */
+    bool bare;          /* its reply has room for values alone */
+    bool numeric;       /* and those only as numbers */
+    bool consecutive;   /* its numbers must follow each other */
+    bool existing_only; /* it may not create a type */
 
     int64_t began_us, deadline_ms;
     bool parked, answered;

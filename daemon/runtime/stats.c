@@ -1,6 +1,10 @@
 #include "daemon/runtime/stats.h"
 
+#include <sys/param.h>
+
 enum { RATE_SECONDS = 3 };
+
+const char *const door_names[DOOR_COUNT] = {"zeromq", "http", "redis"};
 
 const int64_t bucket_limits_us[BUCKETS] = {10,    50,    100,    500,    1000,    5000,
                                            10000, 50000, 100000, 500000, 1000000, 5000000};

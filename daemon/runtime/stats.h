@@ -8,6 +8,10 @@ enum { BUCKETS = 12, HISTORY_SECONDS = 120, SERIES_STORE = GENERATORS, SERIES_CO
 
 extern const int64_t bucket_limits_us[BUCKETS];
 
+/* The listener that a request came through. */
+typedef enum { DOOR_ZEROMQ, DOOR_HTTP, DOOR_REDIS, DOOR_COUNT } door;
+extern const char *const door_names[DOOR_COUNT];
+
 typedef struct {
     int64_t count, values, total_us;
 } work_done;
@@ -23,6 +27,7 @@ typedef struct {
     work_done series[SERIES_COUNT];
     int64_t buckets[SERIES_COUNT][BUCKETS];
     int64_t errors[STATUS_COUNT], races, store_failures;
+    int64_t by_door[DOOR_COUNT]; /* requests */
     stats_second history[HISTORY_SECONDS + 1];
 } statistics;
 

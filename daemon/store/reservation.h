@@ -59,6 +59,7 @@ typedef struct {
     bool shared;   /* another daemon has used it lately */
     rule *rule;    /* if it has a register, or its parent must exist; owned */
     bool scoped, ordered;
+    bool existing_only;         /* none of its requests may create it */
     int stored_day, latest_day; /* if it is ordered: before and after its orders */
 
     /* Either a segment... */

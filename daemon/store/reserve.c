@@ -110,7 +110,9 @@ static void note_changes(const batch *batch, reading *found) {
         buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
         json_object_set_new(found->changed, name.data, json_true());
     }
-    found->all_stale = batch->feed.whole || batch->feed.state.format != batch->known.format;
+    found->all_stale = batch->feed.whole || batch->feed.state.format != batch->known.format ||
+                       json_object_get(found->changed, "taken/leaf") ||
+                       json_object_get(found->changed, "taken/tinyid");
 }
 
 /* The definitions are read after the rows are locked. A change that bears on a row locks it too, so
@@ -214,6 +216,10 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
 static bool may_create(const batch *batch, store *store, const reading *found,
                        const reservation *item, fault *why) {
     const counter_spec *spec = &item->rows.spec;
+    if (item->existing_only && !spec->defined)
+        return fail(why, PKSEED_NOT_FOUND,
+                    "'%.200s' is not among the counters that were taken over: define it first",
+                    spec->row);
 
     return (spec->defined || !batch->creation.undefined_too ||
             definitions_none_respelled(found->respelled[spec->kind],

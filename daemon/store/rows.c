@@ -2,6 +2,7 @@
 #include "daemon/store/rows.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 const char *rows_table(definition_kind kind) {
     return kind == KIND_LAYOUT ? "pk_mark" : "pk_seed";
@@ -79,6 +80,7 @@ static void list_twins(store *store, row_batch *batch, row_set *set) {
 
     *set = (row_set){.spec = set->spec,
                      .doubtful = set->doubtful,
+                     .needed = set->needed,
                      .target = set->target,
                      .twin_count = names.count,
                      .twins = store_allocate(store, (size_t)names.count * sizeof(twin))};

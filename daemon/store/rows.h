@@ -49,6 +49,7 @@ struct row_set {
     bool skipped;        /* someone else holds a row of it, so the rest of this is not to be used */
     const char *garbled; /* a cell that is not a whole number */
 
+    bool needed; /* rows_raise makes its row even at 0 */
     bool moving; /* for rows_write */
     int64_t target;
 };

@@ -100,7 +100,8 @@ void rows_remember(store *store, row_set **sets, size_t count) {
 static bool choose_moves(store *store, row_set **sets, size_t count, raising how, fault *why) {
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];
-        set->moving = set->target > set->value || (how.covering && set->target > 0);
+        set->moving = set->target > set->value || (how.covering && set->target > 0) ||
+                      (set->needed && set->found == 0);
         if ((set->moving || set->garbled) && !rows_fit(&store->facts, set, set->target, why))
             return false;
         set->target = MAX(set->target, set->value);

@@ -176,3 +176,15 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
     }
     return true;
 }
+
+const char *seeds_find_stride(store *store, const char *table) {
+    SCOPED_BUFFER quoted = {0};
+    quote_table(table, &quoted);
+    const db_rows *found =
+        db_query(&store->db, "SELECT biz_type FROM %-s WHERE delta + 0 > 1 LIMIT 1", quoted.data);
+    if (store->db.status == DB_REFUSED) { /* a copy may have left the column out */
+        db_recover(&store->db);
+        store->db.dropped = false;
+    }
+    return db_text(found, 0, 0);
+}

@@ -41,3 +41,6 @@ bool seeds_widen(store *store, const char *statement);
 /* Another service's counters: each one's name and its `max_id`. `table` is [DATABASE.]TABLE. */
 bool seeds_read_foreign(store *store, const char *table, const char *name_column, seed_row **rows,
                         size_t *count, fault *why);
+
+/* A row of that Tinyid table which steps by more than one, or NULL. */
+const char *seeds_find_stride(store *store, const char *table);

@@ -80,25 +80,37 @@ class Bench(contextlib.ExitStack):
         self.spawn(BUILD / "echo", endpoint, json.dumps(sample, separators=(",", ":")))
         return lambda: clean(self.load(endpoint, flags), repeats_allowed=True)
 
-    def redis(self, flags: str, durable: bool, tcp: bool = False) -> Measure:
+    def redis_server(self, durable: bool, tcp: bool) -> list[Any]:
+        """The flags that reach it."""
         folder, port = self.place(), free_port()
         self.spawn("redis-server", "--bind", "127.0.0.1", "--port", port, "--unixsocket", folder / "s",
                    "--dir", folder, "--save", "", "--appendonly", "yes" if durable else "no",
                    "--appendfsync", "always")
         eventually(lambda: listens(port))
-        where = ["-h", "127.0.0.1", "-p", port] if tcp else ["-s", folder / "s"]
+        return ["-h", "127.0.0.1", "-p", port] if tcp else ["-s", folder / "s"]
+
+    def redis(self, flags: str, durable: bool, tcp: bool = False) -> Measure:
+        return self.incr(self.redis_server(durable, tcp), flags)
+
+    def incr(self, where: list[Any], flags: str, key: str = "n") -> Measure:
+        """redis-benchmark stops at an error, and a lone key must have moved as far as it says."""
+        def value() -> int:
+            return int(output("redis-cli", *where, "GET", key).strip() or 0)
 
         def run(count: int) -> Figures:
-            output("redis-cli", *where, "DEL", "n")
-            text = output("redis-benchmark", *where, "-n", count, *flags.split(), "INCR", "n")
-            assert int(output("redis-cli", *where, "GET", "n")) >= count
+            before = value()
+            text = output("redis-benchmark", *where, "-n", count, *flags.split(), "INCR", key)
+            assert key != "n" or value() >= before + count
+
             rate = float(re.findall(r"summary: ([\d.]+)", text)[0])
             spread = sorted((float(share), float(ms) * 1000)
                             for share, ms in re.findall(r"([\d.]+)% <= ([\d.]+)", text))
             return {"requests_per_second": rate, "values_per_second": rate,
                     **{name: next(us for share, us in spread if share >= wanted)
                        for name, wanted in [("p50_us", 50), ("p99_us", 99), ("p999_us", 99.9)]}}
-        count = int(run(25600)["requests_per_second"] * self.seconds) // 256 * 256
+
+        trial = run(512000 if "-P" in flags else 25600)
+        count = int(trial["requests_per_second"] * self.seconds) // 256 * 256
         return lambda: run(count)
 
     def wrk(self, port: int) -> Measure:

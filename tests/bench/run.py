@@ -29,17 +29,31 @@ def transport(bench: Bench, report: Report) -> None:
 
     def against_echo(work: str, op: str, flags: str, target: float, count: int = 1,
                      *others: tuple[str, Measure, float]) -> None:
-        sample = daemon.ok(op, count=count, **({"type": "pkseed-bench"} if op == "serial" else {}))
+        sample = daemon.ok(op, count=count, **({"type": "pkseed-bench"} if op == "serial" else {}),
+                           **({"tag": 1000000} if "--tags" in flags else {}))
         flags += f" --generator {op} -n {count}"
         report.compare(work, bench.pkseed(daemon, flags), ("echo", bench.echo(sample, flags), target), *others)
-    against_echo("1 client, serial", "serial", "", 0.9, 1,
-                 ("Redis INCR, no persistence", bench.redis("-c 1", False), 0))
+    against_echo("1 client, serial", "serial", "", 0.9)
     against_echo("1 client, snowflake", "id", "", 0.9)
     against_echo("50 clients", "serial", "--clients 50", 0.85)
-    against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.6, 1,
-                 ("Redis INCR, appendfsync always", bench.redis("-c 4 -P 64", True), 1.3))
+    against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.8, 1,
+                 ("Redis INCR, appendfsync always", bench.redis("-c 4 -P 64", True), None))
+    against_echo("the same, each with a tag", "serial", PIPELINED + " --tags", 0.8)
     against_echo("1 client, batches of 1,000", "serial", "", 0.6, 1000)
     against_echo("50 clients, batches of 1,000", "serial", "--clients 50", 0.6, 1000)
+
+
+def redis_port(bench: Bench, report: Report) -> None:
+    for link, tcp in ("loopback", True), ("Unix socket", False):
+        port, path = free_port(), bench.place() / "redis"
+        bench.daemon(None, "--redis", f"127.0.0.1:{port}" if tcp else str(path))
+        ours, theirs = ["-h", "127.0.0.1", "-p", port] if tcp else ["-s", path], bench.redis_server(False, tcp)
+        for keys, spread, key in ("1 key", "", "n"), ("100,000 keys", "-r 100000", "n:__rand_int__"):
+            for where in ours, theirs:  # so that every key exists
+                bench.incr(where, f"-c 8 -P 64 {spread}", key)()
+            for work, flags in ("1 client", "-c 1"), ("50 clients", "-c 50"), ("pipelined 64 deep", "-c 50 -P 64"):
+                report.compare(f"INCR, {work}, {keys}, {link}", bench.incr(ours, f"{flags} {spread}", key),
+                               ("Redis, no persistence", bench.incr(theirs, f"{flags} {spread}", key), 1))
 
 
 def http(bench: Bench, report: Report) -> None:
@@ -171,7 +185,7 @@ def soak(bench: Bench, report: Report) -> None:
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
     "bulk": tenants.bulk, "release": against_release, "tokens": tokens, "trees": trees.large,
-    "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
+    "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 
 

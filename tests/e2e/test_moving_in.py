@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -106,3 +108,35 @@ def test_a_row_or_definition_that_is_not_a_number_stops_its_counter_alone(start,
     for name, cause in ("text", "5,000"), ("real", "not a whole number"), ("edited", "damaged"):
         assert cause in (daemon if daemon.running() else daemon.start()).refused("conflict", "serial", type=name)
     assert daemon.one("serial", type="other") == "000001"
+
+
+def test_leafs_routes_read_tags_as_leaf_does_after_a_take_over(web, store):
+    daemon = web(store)
+    assert daemon.fetch("/api/segment/get/own.type") == (200, "1")
+    store.sql("CREATE TABLE leaf_alloc (biz_tag varchar(128), max_id bigint)",
+              "INSERT INTO leaf_alloc VALUES ('order', 5001), ('a.b', 70), ('unused', 1)")
+    daemon.ok("seed.import", source="leaf")
+    asked = ["order", "order/", "order.json", "order;jsessionid=1", "order.json;a=b.c", "a.b/", "a.b.json", "unused"]
+    assert [int(daemon.fetch(f"/api/segment/get/{tag}", "POST")[1]) for tag in asked] == [*range(5001, 5006), 70, 71, 1]
+    assert {daemon.fetch(f"/api/segment/get/{tag}")[0] for tag in ("ordr", "order/x", "a.b")} == {404}
+    assert len(store.seeds()) == 4
+
+
+def test_tinyids_routes_and_its_stride(web, store, folder):
+    (folder / "token").write_text("0f673adf80504e2e")
+    daemon = web(store, "--http-token-file", str(folder / "token"))
+    store.sql("CREATE TABLE tiny_id_info (biz_type varchar(63), max_id bigint, delta int, remainder int)",
+              "INSERT INTO tiny_id_info VALUES ('test', 100, 1, 0), ('odd', 7, 2, 1)")
+    assert "'odd' has a delta" in daemon.refused("conflict", "seed.import", source="tinyid") and store.seeds() == []
+    daemon.ok("seed.import", source="tinyid", every_site=True)
+
+    def ask(route, query="bizType=test&token=0f673adf80504e2e"):
+        status, body = daemon.fetch(f"/tinyid/id/{route}?{query}", "POST", "batchSize=2")
+        assert status == 200
+        return body if route.endswith("Simple") else json.loads(body)
+    assert ask("nextId") == {"data": [101, 102], "code": 200, "message": ""} and ask("nextIdSimple") == "103,104"
+    assert ask("nextSegmentIdSimple") == "104,2104,10104,1,0"
+    assert ask("nextSegmentId")["data"] == {"currentId": 10104, "loadingId": 12104, "maxId": 20104, "delta": 1,
+                                            "remainder": 0}
+    assert ask("nextId", "bizType=test&token=x")["code"] == 5 and ask("nextSegmentIdSimple", "bizType=test") == ""
+    assert ask("nextId", "bizType=tset&token=0f673adf80504e2e")["code"] == 6

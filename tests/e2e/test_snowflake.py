@@ -119,7 +119,7 @@ def test_a_daemon_paused_past_its_lease_repeats_nothing(start, store):
 
 
 def test_a_node_too_large_for_its_bits_is_refused(make, start, store):
-    assert "0 to 127" in make(store, "--node", "128").fails_to_start()
+    assert "0 to 1023" in make(store, "--node", "1024").fails_to_start()
     daemon = start(store, "--node", "9")
     daemon.ok("layout.define", layout="tiny", fields="time:41,node:3,sequence:8", epoch="2025-01-01")
     assert "3 node bits" in daemon.refused("conflict", "id", layout="tiny")
@@ -186,3 +186,31 @@ def test_a_layout_warns_long_before_it_runs_out(start, store):
     assert 2**62 < int(daemon.one("id", layout="short")) < 2**63
     daemon.set_clock(epoch + 2**27 + 1)
     daemon.refused("exhausted", "id", layout="short")
+
+
+@pytest.mark.parametrize("layout", ["twitter", "js53"])
+@pytest.mark.parametrize("crashed", [False, True])
+def test_no_regular_pattern_skews_a_shard(start, layout, crashed):
+    daemon = start(None, clock=True)
+    daemon.one("id", layout=layout)
+    if crashed:  # which leaves the node ahead of its clock
+        daemon.kill()
+        daemon.start()
+
+    groups = []
+    for n in range(1500):
+        daemon.shift_clock(n * 0.02)
+        groups.append([int(daemon.one("id", layout=layout)) for _ in "12"])
+    for place in zip(*groups):
+        for modulus, fewest in (2, 600), (16, 45):
+            counts = collections.Counter(value % modulus for value in place)
+            assert len(counts) == modulus and min(counts.values()) > fewest
+        assert len({value % 256 for value in place}) > 240
+
+
+def test_a_high_node_serves_the_layouts_that_have_room(start):
+    daemon = start(None, "--node", "1023")
+    assert daemon.ok("decode", layout="twitter", id=daemon.one("id", layout="twitter"))["node"] == 1023
+    for layout in "default", "js53":
+        assert f"'{layout}'" in daemon.refused("conflict", "id", layout=layout)
+    assert daemon.alerts() == []

@@ -9,6 +9,9 @@
 static counter *locate(issuer *issuer, const request *request, const serial_reading *read,
                        shape *printed, fault *why) {
     const numbering *scheme = &read->type->scheme;
+    if (request->numeric && !format_is_plain(&scheme->form) &&
+        !serial_check_numeric(issuer, read->name, why))
+        return NULL;
     if (read->scope && !format_shape(&scheme->form, &read->day, read->scope, printed, why))
         return NULL;
 
@@ -78,6 +81,8 @@ static void send_values(request *TAKEN request, counter *counter, const shape *s
 static bool serve_cached(issuer *issuer, request *request, counter *counter,
                          const serial_type *type, const shape *printed, fault *why) {
     counter_clip(counter, type->start, format_ceiling(&type->scheme.form));
+    if (request->consecutive)
+        counter_skip_breaks(counter, request->args.count);
     if (counter_remaining(counter) < request->args.count)
         return allocator_wait(issuer->allocator, counter, request, why);
 

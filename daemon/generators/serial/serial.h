@@ -30,6 +30,18 @@ bool serial_read(const issuer *issuer, const arguments *all, bool lenient, seria
 bool serial_check_scope(const numbering *scheme, const char *scope, bool needed, fault *why);
 bool serial_refuse_closed(const char *type, int before, fault *why); /* always false */
 
+/* last.c */
+
+/* Refuses a type whose values are not just its one counter's numbers. */
+bool serial_check_numeric(const issuer *issuer, const char *type, fault *why);
+
+issuing serial_last;
+
+/* serial.start needs the store only if the counter may be new, and else is answered by the other.
+ */
+bool serial_may_be_new(const issuer *issuer, const arguments *args);
+issuing serial_refuse_start;
+
 /* segments.c */
 
 /* The size of the next segment, as the traffic stands. */

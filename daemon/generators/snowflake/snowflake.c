@@ -1,6 +1,8 @@
 #include "daemon/generators/snowflake/snowflake.h"
 
 #include "daemon/store/daemons.h"
+#include <stdlib.h>
+#include <sys/param.h>
 
 /* Time is reserved this far past the outage that must be survived, and again when half is gone. */
 enum { SPARE_MS = 30000, SPREAD_MASK = 255 };
@@ -27,6 +29,10 @@ static definition *find_layout(const issuer *issuer, const id_arguments *args, f
     if (!known)
         fault_set(why, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
     return known;
+}
+
+static bool has_room(const issuer *issuer, const definition *known) {
+    return (int64_t)issuer->node >> known->as.layout.bits[ROLE_NODE] == 0;
 }
 
 static counter *own_counter(issuer *issuer, const definition *known, fault *why) {
@@ -76,8 +82,9 @@ static void tick(issuer *issuer) {
         return;
 
     /* The default layout is kept ready even before its first use. */
-    own_counter(issuer, catalog_find(issuer->catalog, KIND_LAYOUT, layout_builtin_names[0]),
-                &ignored);
+    const definition *usual = catalog_find(issuer->catalog, KIND_LAYOUT, layout_builtin_names[0]);
+    if (has_room(issuer, usual))
+        own_counter(issuer, usual, &ignored);
 
     for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
          counter = counter->hh.next) {
@@ -136,13 +143,36 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
                 counter->type);
 }
 
-/* A new tick's sequence carries on from the last ID's low byte. Starting at 0 would make slow
- * traffic's IDs all alike modulo a power of two, and so put them all in one shard. */
-static void catch_up(const issuer *issuer, counter *counter, const layout *layout) {
-    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms);
-    if (now > counter->passed)
-        now += (counter->passed + 1) & MIN(SPREAD_MASK, positions_in(layout, 0) - 1);
-    counter_clip(counter, now, INT64_MAX);
+/* Every byte once, and then again in another order. */
+static uint8_t deal(issuer *issuer, counter *counter) {
+    uint8_t card = (uint8_t)counter->dealt++;
+    if (card == 0)
+        counter->shuffle = (uint32_t)jrand48(issuer->luck);
+
+    for (int round = 0; round < 4; round++) {
+        card = (uint8_t)((card + (counter->shuffle >> 8 * round)) * 167);
+        card ^= card >> 4;
+    }
+    return card;
+}
+
+/* Once a tick, positions are skipped up to a shuffled low byte. Requests that come in a regular
+ * pattern would else get IDs that are alike modulo a power of two, and so land in one shard. A node
+ * that is busy and ahead of its clock skips few, to keep its top rate. */
+static void spread(issuer *issuer, counter *counter, const layout *layout, int64_t count) {
+    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms),
+            in_tick = positions_in(layout, 0);
+    if (now == counter->spread_tick)
+        return;
+
+    bool busy = now <= counter->passed && meter_rate(&counter->traffic, issuer->runtime->now_ms) >
+                                              layout_top_rate(layout) / 4;
+    int64_t choices =
+        MIN(busy ? MAX(in_tick / 64, 2) : SPREAD_MASK + 1, MIN(in_tick, SPREAD_MASK + 1));
+    int64_t next = counter->ranges[0].below + 1,
+            skip = (deal(issuer, counter) - next) & (choices - 1);
+    counter->spread_tick = now;
+    counter_clip(counter, next + MIN(skip, counter_remaining(counter) - count), INT64_MAX);
 }
 
 static void send_ids(request *TAKEN request, counter *counter, const layout *layout,
@@ -172,18 +202,24 @@ bool snowflake_issue(issuer *issuer, request *request, fault *why) {
 
     const layout *layout = &known->as.layout;
     int64_t fixed, count = request->args.count;
+    if (!has_room(issuer, known))
+        return fail(
+            why, PKSEED_CONFLICT,
+            "this daemon is node %d, which does not fit the %d node bits of the layout '%s'",
+            issuer->node, layout->bits[ROLE_NODE], known->name);
     if (!layout_fixed_bits(layout, issuer->node, request->args.id.fields, &fixed, why))
         return false;
     counter *counter = own_counter(issuer, known, why);
     if (!counter || !check_clock(issuer, counter, layout, why))
         return false;
 
-    catch_up(issuer, counter, layout);
+    counter_clip(counter, layout_position_at(layout, issuer->runtime->wall_ms), INT64_MAX);
     if (!check_lead(issuer, counter, layout, count, why))
         return false;
     if (counter_remaining(counter) < count)
         return allocator_wait(issuer->allocator, counter, request, why);
 
+    spread(issuer, counter, layout, count);
     meter_add(&counter->traffic, issuer->runtime->now_ms, count);
     counter->issued_wall_ms = MAX(counter->issued_wall_ms, issuer->runtime->wall_ms);
     send_ids(request, counter, layout, fixed);

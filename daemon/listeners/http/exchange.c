@@ -1,6 +1,8 @@
 /* One HTTP request and its reply. */
 #include "daemon/listeners/http/server.h"
+#include "daemon/listeners/http/tinyid.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -39,7 +41,10 @@ static enum MHD_Result send_text(client *from, unsigned code, const char *text) 
 }
 
 static const char *type_of(const client *from) {
-    return from->route->kind == ROUTE_JSON ? "application/json" : PLAIN_TEXT;
+    return from->route->kind == ROUTE_JSON ||
+                   (from->route->kind == ROUTE_TINYID && !from->route->simple)
+               ? "application/json"
+               : PLAIN_TEXT;
 }
 
 static enum MHD_Result send_answer(client *from) {
@@ -52,10 +57,12 @@ static void deliver(request *request, const result *result) {
     client *to = ((http_request *)request)->from;
     if (to->route->kind == ROUTE_JSON)
         result_add_json(result, request->args.tag, &to->reply);
+    else if (to->route->kind == ROUTE_TINYID)
+        tinyid_add_reply(to->route, result, &to->reply);
     else
         result_add_text(result, &to->reply);
     to->owner->unread += to->unread = to->reply.length;
-    to->code = status_http(result->status);
+    to->code = to->route->kind == ROUTE_TINYID ? MHD_HTTP_OK : status_http(result->status);
     to->answered = true;
 
     if (to->suspended) {
@@ -80,7 +87,11 @@ static request *begin_request(client *from) {
     engine_begin(loop_engine(from->owner->loop), &own->request, &via);
 
     own->from = from;
+    own->request.door = DOOR_HTTP;
+    own->request.dialect = from->route->dialect;
     own->request.lenient = own->request.bare = from->route->kind == ROUTE_PLAIN;
+    own->request.numeric = from->route->kind == ROUTE_TINYID;
+    own->request.consecutive = from->route->segment;
     own->request.peer = (unsigned)((uintptr_t)from / sizeof *from % PEER_BUCKETS);
     own->request.unpadded = from->route->name_field && from->route->kind == ROUTE_PLAIN;
     return &own->request;
@@ -93,11 +104,12 @@ static enum MHD_Result turn_away(client *from, pkseed_status status, unsigned co
     fault_set(&why, status, "%s", message);
     request_fail(begin_request(from), &why);
 
-    from->code = code;
+    from->code =
+        from->route->kind == ROUTE_TINYID && code == MHD_HTTP_UNAUTHORIZED ? MHD_HTTP_OK : code;
     return send_reply(from, type_of(from), header, value);
 }
 
-static enum MHD_Result issue(client *from, const char *path, const grant *granted) {
+static enum MHD_Result issue(client *from, const char *path, grant *granted) {
     http *owner = from->owner;
     if (from->spare && owner->spares_waiting >= SPARE_CONNECTIONS / 2)
         return turn_away(from, PKSEED_BUSY, MHD_HTTP_TOO_MANY_REQUESTS,
@@ -110,6 +122,8 @@ static enum MHD_Result issue(client *from, const char *path, const grant *grante
         request_fail(request, &why);
     } else {
         request->rights = granted->rights;
+        request->grant = grant_hold(granted);
+        request->lenient &= !granted->scopes; /* or its scope could be passed over */
         if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
             request->who = duplicate(granted->name);
         engine_submit(loop_engine(owner->loop), request);
@@ -124,30 +138,41 @@ static enum MHD_Result issue(client *from, const char *path, const grant *grante
     return MHD_YES;
 }
 
-static const grant *find_grant(const client *from) {
+/* Tinyid's clients send theirs as a parameter. */
+static grant *find_grant(const client *from) {
+    const tokens *all = loop_tokens(from->owner->loop);
     const char *given =
-        tokens_guard(from->owner->tokens)
+        tokens_guard(all)
             ? MHD_lookup_connection_value(from->connection, MHD_HEADER_KIND, "Authorization")
             : NULL;
-    const char *token = given && strncasecmp(given, "Bearer ", 7) == 0 ? given + 7 : NULL;
-    return tokens_find(from->owner->tokens, token, token ? strlen(token) : 0);
+    g_autofree char *parameter = from->route->kind == ROUTE_TINYID
+                                     ? route_parameter(from->connection, &from->body, "token")
+                                     : NULL;
+    const char *token = given && strncasecmp(given, "Bearer ", 7) == 0 ? given + 7 : parameter;
+    return tokens_find(all, token, token ? strlen(token) : 0);
 }
 
 static enum MHD_Result answer(client *from, const char *path, const char *method) {
     const engine *engine = loop_engine(from->owner->loop);
     route_kind kind = from->route->kind;
     bool head = text_equal(method, "HEAD");
-    const grant *granted = find_grant(from);
+    grant *granted = find_grant(from);
     if (!granted && kind != ROUTE_ALIVE && kind != ROUTE_READY)
         return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_UNAUTHORIZED,
                          "the bearer token is missing or wrong", "WWW-Authenticate", "Bearer");
     if (kind == ROUTE_NONE)
         return turn_away(from, PKSEED_NOT_FOUND, MHD_HTTP_NOT_FOUND, "no such path", NULL, NULL);
-    if (kind == ROUTE_JSON ? !text_equal(method, "POST") : !head && !text_equal(method, "GET"))
+    bool post = text_equal(method, "POST");
+    if (kind == ROUTE_JSON ? !post
+                           : !head && !text_equal(method, "GET") && !(post && from->route->dialect))
         return turn_away(from, PKSEED_BAD_REQUEST, MHD_HTTP_METHOD_NOT_ALLOWED,
                          kind == ROUTE_JSON ? "this path takes POST" : "this path takes GET",
                          "Allow", kind == ROUTE_JSON ? "POST" : "GET, HEAD");
 
+    if (kind == ROUTE_METRICS && grant_is_limited(granted))
+        return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_FORBIDDEN,
+                         "the metrics cover every type, and this client is limited to some", NULL,
+                         NULL);
     if (kind == ROUTE_METRICS) {
         engine_add_metrics(engine, &from->reply);
         from->code = MHD_HTTP_OK;

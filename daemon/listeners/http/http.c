@@ -111,13 +111,12 @@ static bool open_http(loop *loop, const listener_settings *settings, void **open
                    .idle_ms = settings->http_idle_seconds * 1000};
     self->connections =
         limits_add(&self->runtime->limits, "http_connections", settings->http_connections);
-    if (!(self->tokens = tokens_read(settings, why)))
-        return false;
 
     const char *exposed =
         "HTTP there needs tokens_file or http_token_file, or http_open = yes to do without";
     self->socket = address_bind_tcp(
-        settings->http, tokens_guard(self->tokens) || settings->http_open ? NULL : exposed, why);
+        settings->http, tokens_guard(loop_tokens(loop)) || settings->http_open ? NULL : exposed,
+        why);
     if (self->socket < 0)
         return false;
 
@@ -209,7 +208,7 @@ static void close_http(void *opened) {
 
     if (self->socket >= 0)
         close(self->socket);
-    tokens_free(self->tokens);
+
     free(self);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/protocol/arguments.h"
+#include "daemon/requests/request.h"
 
 #include <microhttpd.h>
 
@@ -9,6 +10,7 @@ typedef enum {
     ROUTE_NONE,
     ROUTE_PLAIN,
     ROUTE_JSON,
+    ROUTE_TINYID,
     ROUTE_METRICS,
     ROUTE_ALIVE,
     ROUTE_READY
@@ -20,6 +22,8 @@ typedef struct {
     operation_id op;
     const char *name_field; /* takes that name */
     const char *layout;
+    dialect dialect;            /* those of other services take POST too */
+    bool segment, simple;       /* of Tinyid */
     const char *parameters[16]; /* pairs of query parameter and field */
 } route;
 
@@ -28,3 +32,7 @@ const route *route_find(const char *path);
 /* The request that a plain route's path and query, or a JSON route's body, amount to. */
 bool route_decode(const route *route, const char *path, struct MHD_Connection *connection,
                   const buffer *body, arguments *args, fault *why);
+
+/* From the query, or else from a form in the body. NULL if it is absent or empty; else to be freed
+ * with g_free. */
+char *route_parameter(struct MHD_Connection *connection, const buffer *body, const char *name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/listeners/http/routes.h"
-#include "daemon/listeners/tokens.h"
+#include "daemon/listeners/loop.h"
 
 /* Connections past http_connections are let in this many at a time, each for one request, so that
  * health checks are still answered. */
@@ -31,7 +31,6 @@ struct http {
     int socket;
     watcher door, traffic;
     bool accepting, stirred;
-    tokens *tokens;
     int64_t idle_ms, checked_ms;
 
     client *clients, *spares;

@@ -1,0 +1,106 @@
+/* serial.last: a number no lower than any that a plain counter has issued. The row says how far
+ * every daemon has reserved, and this one knows how much of that is its own and unused. */
+#include <stdlib.h>
+
+#include "daemon/generators/serial/serial.h"
+
+#include "daemon/store/rewinds.h"
+
+enum { READINGS_MAX = 1000 };
+
+typedef struct {
+    job job;
+    issuer *issuer;
+    request *request;
+    bool found, rewound;
+    int64_t value, version;
+    char row[NAME_SIZE];
+} reading;
+
+static void read_row(job *job, store *store) {
+    reading *self = (reading *)job;
+    row_set *set = &(row_set){.spec = rows_spec_named(self->row)};
+    rows_read(store, &set, 1, ROWS_PEEK);
+
+    self->found = set->found > 0;
+    self->rewound = rewinds_is_rewound(set);
+    self->value = set->value;
+    self->version = set->version;
+}
+
+static void answer(const reading *self, request *TAKEN request, const counter *held) {
+    fault why;
+    if (self->job.status != DB_OK || self->rewound) {
+        fault_set(&why, self->rewound ? PKSEED_STORE_REWOUND : PKSEED_UNAVAILABLE, "%s",
+                  self->rewound ? "the counter is below what was reserved. Run 'pkseed recover'"
+                                : self->job.error);
+        request_fail(request, &why);
+        return;
+    }
+
+    int64_t last = self->value;
+    if (held && !held->exact && held->reserved >= self->value && held->version >= self->version)
+        counter_tail(held, &last);
+    request_reply(request,
+                  json_pack("{so?}", "last", self->found ? json_sprintf("%jd", last) : NULL));
+}
+
+static void take_row(job *job) {
+    reading *self = (reading *)job;
+    const counter *held = allocator_find(self->issuer->allocator, KIND_SERIAL, self->row);
+
+    /* The row may show a reservation of our own that has yet to come back. */
+    if (job->status == DB_OK && !job->abandoned && held && !held->exact && held->reserving &&
+        self->version == held->version + 1) {
+        runtime_submit(self->issuer->runtime, job);
+        return;
+    }
+
+    request *request = request_unhold(self->request);
+    if (request)
+        answer(self, request, held);
+    free(self);
+}
+
+bool serial_check_numeric(const issuer *issuer, const char *type, fault *why) {
+    definition *known;
+    return serial_name_is_free(issuer->catalog, type, why) &&
+           catalog_consult(issuer->catalog, KIND_SERIAL, type, &known, why) &&
+           (!known ||
+            (format_is_plain(&known->as.serial.scheme.form) &&
+             !known->as.serial.scheme.per_scope) ||
+            fail(why, PKSEED_CONFLICT,
+                 "'%.200s' has a format or scopes, so it is not one plain number: ask for it as a "
+                 "serial (PK.SERIAL)",
+                 type));
+}
+
+bool serial_last(issuer *issuer, request *request, fault *why) {
+    const char *type = allocator_spelling(issuer->allocator, request->args.serial.type);
+    if (issuer->runtime->jobs_in[LANE_EDIT] >= READINGS_MAX)
+        return fail(why, PKSEED_BUSY, "too many counters are being read");
+    if (!serial_check_numeric(issuer, type, why) || !request_park(request, NULL, why))
+        return false;
+
+    reading *made = allocate(sizeof *made);
+    *made = (reading){
+        {.lane = LANE_EDIT, .run = read_row, .done = take_row}, issuer, .request = request};
+    text_copy(made->row, sizeof made->row, type);
+    request->held = true;
+    request->job = &made->job;
+    runtime_submit(issuer->runtime, &made->job);
+    return true;
+}
+
+bool serial_may_be_new(const issuer *issuer, const arguments *args) {
+    const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, args->serial.type);
+    return !held || !held->exists;
+}
+
+bool serial_refuse_start(issuer *issuer, request *request, fault *why) {
+    if (!serial_check_numeric(issuer, request->args.serial.type, why))
+        return false;
+
+    request_reply(request, json_pack("{sb}", "started", false));
+    return true;
+}

@@ -1,0 +1,23 @@
+/* What the holder of a token or a key may do. */
+#pragma once
+
+#include "common/protocol/arguments.h"
+
+typedef struct {
+    int holders;
+    unsigned rights;
+    char *name;             /* for the log of changes */
+    json_t *types, *scopes; /* patterns and names that it is limited to; NULL for any */
+} grant;
+
+/* `limits` is words with blanks between: PATTERN, or scope=NAME. */
+grant *grant_new(unsigned rights, const char *name, const char *limits, fault *why);
+grant *grant_hold(grant *grant); /* either takes NULL */
+void grant_release(grant *TAKEN grant);
+
+/* NULL is not limited. */
+bool grant_is_limited(const grant *grant);
+bool grant_reaches_type(const grant *grant, const char *type, bool ignores_case);
+
+/* Refuses a request that goes past the limits, without saying whether what it names exists. */
+bool grant_allows(const grant *grant, const arguments *args, bool ignores_case, fault *why);
