@@ -179,13 +179,14 @@ def soak(bench: Bench, report: Report) -> None:
             bench.pkseed(daemon, flags)()
         sizes.append(daemon.resident_mb())
     report.note("Resident over ten minutes of mixed load, by the minute: "
-                 + ", ".join(f"{sizes[(len(sizes) - 1) * n // 10]:.1f}" for n in range(1, 11)) + " MB.")
+                + ", ".join(f"{sizes[(len(sizes) - 1) * n // 10]:.1f}" for n in range(1, 11)) + " MB.")
 
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
     "bulk": tenants.bulk, "release": against_release, "tokens": tokens, "trees": trees.large,
-    "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease, "many_types": many_types,
+    "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease,
+    "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 
 

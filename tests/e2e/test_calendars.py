@@ -27,7 +27,8 @@ def test_every_day_of_a_century_agrees_with_datetime(local):
                 {"op": "serial", "type": "t", "date": str(day)} for day in some])):
             year = day.year - (day < day.replace(month=3, day=16))
             quarter = sum(day >= datetime.date(year, month, 16) for month in (3, 6, 9, 12))
-            assert reply["ids"][0].rsplit(" ", 1)[0] == f"{day:%Y %m %d %j %G %V} {year} {(year + 1) % 100:02} {quarter}"
+            printed = reply["ids"][0].rsplit(" ", 1)[0]
+            assert printed == f"{day:%Y %m %d %j %G %V} {year} {(year + 1) % 100:02} {quarter}"
 
 
 @pytest.mark.parametrize("name, check", [

@@ -32,7 +32,8 @@ def test_a_month_is_audited_for_one_tenant_or_all(books, store):
 
     rows = csv.DictReader(io.StringIO(books.command("audit", "inv", "--period", "2025-02", "--csv", "-").stdout))
     assert [(row["scope"], row["value"], row["date"], row["reason"]) for row in rows] == [
-        ("a", "25-002", "2025-02-01", "'=spoiled"), ("a", "25-004", "2025-02-28", ""), ("b", "25-001", "2025-02-10", "")]
+        ("a", "25-002", "2025-02-01", "'=spoiled"), ("a", "25-004", "2025-02-28", ""),
+        ("b", "25-001", "2025-02-10", "")]
 
     store.sql("DELETE FROM pk_ledger WHERE request_key = 'order-3'")
     assert [books.ok("serial.audit", type="inv", period=month)["missing"] for month in ("2025-02", "2025-03")] == [1, 0]
@@ -73,7 +74,8 @@ def test_after_a_restore_the_audit_says_rewound_and_lost_rows_come_back(books, s
     store.back_up()
     lost = [books.one("serial", type="inv", scope=scope, date="2025-03-02", key="late") for scope in "ad"]
     store.restore()
-    for fields in {}, {"scope": "a", "period": "25"}, {"scope": "d", "period": "25"}, {"scope": "d", "period": "2025-03"}:
+    for fields in ({}, {"scope": "a", "period": "25"}, {"scope": "d", "period": "25"},
+                   {"scope": "d", "period": "2025-03"}):
         audit = books.ok("serial.audit", type="inv", **fields)
         assert audit["rewound"] and not audit["whole"]
     assert "recover" in books.command("audit", "inv", status=1).stderr

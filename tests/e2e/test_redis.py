@@ -81,8 +81,10 @@ def test_real_clients_at_their_defaults(door, start, folder):
         assert pipeline.expire("p", 60).ttl("p").execute() == [*range(1, 20001), False, -1]
 
     def run(*words):
-        return subprocess.run([*words[:1], "-p", str(daemon.port), *words[1:]], capture_output=True, text=True, check=True)
-    assert run("redis-cli", "-3", "INCR", "cli").stdout == "1\n" and run("redis-cli", "-3", "GET", "none").stdout == "\n"
+        return subprocess.run([*words[:1], "-p", str(daemon.port), *words[1:]],
+                              capture_output=True, text=True, check=True)
+    assert run("redis-cli", "-3", "INCR", "cli").stdout == "1\n"
+    assert run("redis-cli", "-3", "GET", "none").stdout == "\n"
     assert not run("redis-benchmark", "-q", "-n", "6400", "-P", "16", "INCR", "load").stderr
     assert int(client.get("load")) >= 6400
 

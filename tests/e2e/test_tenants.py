@@ -24,7 +24,8 @@ def test_each_tenant_has_its_own_numbers_and_keys(start, daemon, folder):
     other = start(None)
     other.command("import", folder / "all")
     for each in daemon, other:
-        assert [each.ok("serial", type="inv", scope=scope, key="order-1").get("state") for scope in ("acme", "bolt")] == [
+        assert [each.ok("serial", type="inv", scope=scope, key="order-1").get("state")
+                for scope in ("acme", "bolt")] == [
             None, "void"]
         found = each.ok("serial.lookup", type="inv", scope="bolt", key="order-1")
         assert (found["value"], found["state"], found["reason"]) == ("INV-0001", "void", "spoiled")
@@ -105,7 +106,8 @@ def test_a_series_is_continued(daemon):
     assert "INV-{seq:4}" in daemon.refused("bad_request", "serial.continue", **where, last="INV-12")
 
     daemon.one("serial", type="user")
-    assert daemon.ok("serial.continue", type="user", last="000050")["next"] == daemon.one("serial", type="user") == "000051"
+    assert daemon.ok("serial.continue", type="user", last="000050")["next"] == "000051"
+    assert daemon.one("serial", type="user") == "000051"
 
 
 def test_a_cached_type_becomes_gapless_without_a_gap(daemon):

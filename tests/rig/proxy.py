@@ -53,7 +53,8 @@ class Proxy:
                 if asking:
                     self.sent.append(data)
                 patterns = self.cut_after
-                if asking and patterns and any(each.lstrip().startswith(patterns) for each in re.split(b";| FOR ", data[5:])):
+                if asking and patterns and any(each.lstrip().startswith(patterns)
+                                               for each in re.split(b";| FOR ", data[5:])):
                     self.cut_after = None
                     doomed.set()
                 if asking and self.delay:

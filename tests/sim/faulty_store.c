@@ -149,7 +149,8 @@ void sim_run_a_job(sim_daemon *owner) {
     int index = roll(&sim.luck, owner->queued_count);
     job *work = owner->queued[index];
     owner->queued[index] = owner->queued[--owner->queued_count];
-    store on = {{.driver = &faulty, .options = direct.options}, owner->guard, facts, .pause = no_pause};
+    store on = {
+        {.driver = &faulty, .options = direct.options}, owner->guard, facts, .pause = no_pause};
     snprintf(now_text, sizeof now_text, "%jd", sim.now_ms);
     writer = owner->run;
     hold_a_row();
