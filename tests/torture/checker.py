@@ -29,7 +29,7 @@ def check_space(space: str, runs: list[Run]) -> Iterator[str]:
     for first, last in sorted(runs):
         if first <= reached:
             yield f"repeat: {space} {first}"
-        if space == "gapless" and first > reached + 1:
+        if space.startswith("gapless") and first > reached + 1:
             yield f"hole: {space} {reached + 1}"
         reached = max(reached, last)
 
@@ -44,7 +44,8 @@ def check_order(replies: list[tuple[int, float, float]]) -> Iterator[str]:
 
 
 def check(files: Iterable[Path]) -> Verdict:
-    verdict, by_key, strict = Verdict(), dict[str, list[str]](), []
+    verdict, by_key = Verdict(), dict[str, list[str]]()
+    strict: dict[str, list[tuple[int, float, float]]] = collections.defaultdict(list)
     runs: dict[str, list[Run]] = collections.defaultdict(list)
     for path in files:
         with open(path) as lines:
@@ -60,11 +61,11 @@ def check(files: Iterable[Path]) -> Verdict:
                 else:
                     if key:
                         by_key[key] = reply["ids"]
-                    if space == "strict":
-                        strict.append((int(reply["ids"][0]), float(sent), float(received)))
+                    if space.startswith("strict"):
+                        strict[space].append((int(reply["ids"][0]), float(sent), float(received)))
                     verdict.values[space] += len(reply["ids"])
                     runs[space] += runs_of(list(map(int, reply["ids"])))
     for space in runs:
         verdict.violations += check_space(space, runs[space])
-    verdict.violations += check_order(strict)
+        verdict.violations += check_order(strict[space])
     return verdict

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pymysql
+import redis
 import zmq
 
 from rig import reference
@@ -22,7 +23,11 @@ SPACES: dict[str, tuple[dict[str, Any], int]] = {
     "strict": ({"op": "serial", "type": "strict"}, 50),
     "gapless": ({"op": "serial", "type": "gapless"}, 5),
     "code": ({"op": "code", "type": "tree", "rule": "2|12", "parent": "01"}, 50),
+    "cached@": ({"op": "serial", "type": "tenant-cached"}, 500),
+    "strict@": ({"op": "serial", "type": "tenant-strict"}, 50),
+    "gapless@": ({"op": "serial", "type": "tenant-gapless"}, 5),
 }
+TENANTS = 40  # a space that ends in @ is one space for each
 
 
 def ask(sockets: dict[str, Any], endpoint: str, request: dict[str, Any]) -> str:
@@ -45,10 +50,13 @@ def ask_for_ever(path: Path, endpoints: list[str], spaces: list[str], stop: Even
     with open(path, "w") as received:
         while not stop.is_set():
             space, turn = rng.choice(spaces), turn + 1
-            key = f"{path.name}-{turn}" if space == "gapless" else ""
+            key = f"{path.name}-{turn}" if space.startswith("gapless") else ""
             request: dict[str, Any] = {**SPACES[space][0], "count": rng.randint(1, SPACES[space][1])}
             if key:
                 request["key"] = key
+            if space.endswith("@"):
+                request["scope"] = f"t{rng.randrange(TENANTS)}"
+                space += request["scope"]
             while True:
                 sent = time.monotonic()
                 reply = ask(sockets, endpoint, request)
@@ -60,6 +68,27 @@ def ask_for_ever(path: Path, endpoints: list[str], spaces: list[str], stop: Even
                 time.sleep(0.002 if answered else 0.01)
                 if not key or answered and rng.random() < 0.9:
                     break
+
+
+def count_as_redis(path: Path, sockets: list[str], stop: Event) -> None:
+    """Pipelines, so that one batch holds many tenants."""
+    rng = random.Random(path.name)
+    doors = [redis.Redis(unix_socket_path=each, socket_timeout=0.5) for each in sockets]
+    with open(path, "w") as received:
+        while not stop.wait(0.01):
+            asked = [(rng.choice(["shared", f"key{rng.randrange(TENANTS)}"]), rng.randint(1, 200)) for _ in range(20)]
+            pipeline = rng.choice(doors).pipeline(transaction=False)
+            for name, count in asked:
+                pipeline.incrby(name, count)
+            try:
+                replies = pipeline.execute(raise_on_error=False)
+            except redis.RedisError:
+                continue
+
+            for (name, count), last in zip(asked, replies):
+                if isinstance(last, int):
+                    reply = {"ok": True, "ids": list(range(last - count + 1, last + 1))}
+                    print(name, "", 0, 0, json.dumps(reply), sep="\t", file=received)
 
 
 def write_as_the_reference(path: Path, socket: str, database: str, stop: Event) -> None:

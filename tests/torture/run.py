@@ -30,7 +30,7 @@ class Torture:
         self.store = Mysql(self.server)
         self.proxy = self.store.behind_proxy()
         self.daemons = [Daemon(folder / f"daemon{n}", self.store.url, "--lease-seconds", "2",
-                               clock=True) for n in range(3)]
+                               "--redis", f"{folder}/redis{n}", clock=True) for n in range(3)]
         self.faults: collections.Counter[str] = collections.Counter()
         # Clocks stay near a midnight, so that their steps cross it.
         midnight = datetime.datetime(2030, 1, 1, tzinfo=datetime.timezone.utc).timestamp()
@@ -44,7 +44,9 @@ class Torture:
         first.ok("serial.define", type="daily", format="{yyyy}{MM}{dd}{seq:12}")
         first.ok("serial.define", type="strict", mode="strict")
         first.ok("serial.define", type="gapless", mode="gapless")
-        eventually(lambda: all(each.ok("serials")["total"] == 3 for each in self.daemons))
+        for mode in "cached", "strict", "gapless":
+            first.ok("serial.define", type=f"tenant-{mode}", mode=mode, format="{seq}", unique="scope")
+        eventually(lambda: all(each.ok("serials")["total"] == 6 for each in self.daemons))
 
     def inject(self, fault: str) -> None:
         daemon, pause = self.rng.choice(self.daemons), self.rng.uniform(0.2, 2.5)
@@ -77,13 +79,17 @@ class Torture:
         self.prepare()
         context = multiprocessing.get_context("spawn")
         stop, endpoints = context.Event(), [daemon.endpoint for daemon in self.daemons]
-        mixes = [["id", "twitter", "shared", "daily"]] * 2 + [["strict", "gapless", "code"]] * 4
+        mixes = [["id", "twitter", "shared", "daily"]] * 2 + [["strict", "gapless", "code"]] * 2
+        mixes += [["cached@", "strict@", "gapless@"]] * 2
         processes = [context.Process(target=clients.ask_for_ever, daemon=True,
                                      args=(self.folder / f"client{n}", endpoints, mix, stop))
                      for n, mix in enumerate(mixes)]
         processes.append(context.Process(
             target=clients.write_as_the_reference, daemon=True,
             args=(self.folder / "client-java", self.server.socket, self.store.name, stop)))
+        processes.append(context.Process(
+            target=clients.count_as_redis, daemon=True,
+            args=(self.folder / "client-redis", [f"{self.folder}/redis{n}" for n in range(3)], stop)))
         for process in processes:
             process.start()
         while sum(self.faults.values()) < faults or self.received_at_least() < values:
@@ -98,9 +104,12 @@ class Torture:
 
     def judge(self) -> Verdict:
         verdict = check(self.files())
-        audit: int = eventually(lambda: self.daemons[0].ask("serial.audit", type="gapless").get("last"))
-        if audit != verdict.values["gapless"]:
-            verdict.violations.append(f"hole: gapless is at {audit}, past what clients received")
+        for space in [each for each in verdict.values if each.startswith("gapless")]:
+            scope = space.partition("@")[2]
+            fields = {"type": "tenant-gapless", "scope": scope} if scope else {"type": "gapless"}
+            audit: int = eventually(lambda: self.daemons[0].ask("serial.audit", **fields).get("last"))
+            if audit != verdict.values[space]:
+                verdict.violations.append(f"hole: {space} is at {audit}, past what clients received")
         for daemon in self.daemons:
             daemon.stop()
         return verdict
@@ -128,7 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     result, injected = torture(**vars(parser.parse_args()))
-    print(f"values: {result.values.total():,}", dict(result.values))
+    print(f"values: {result.values.total():,} in {len(result.values)} spaces", result.values.most_common(8))
     print(f"faults: {sum(injected.values())}", injected)
     print("refusals:", dict(result.refusals))
     print(f"violations: {len(result.violations)}", *result.violations[:20], sep="\n")

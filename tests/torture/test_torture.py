@@ -1,4 +1,5 @@
 import json
+import re
 
 from .checker import check
 from .clients import SPACES
@@ -8,7 +9,8 @@ from .run import FAULTS, torture
 def test_a_short_torture_repeats_nothing():
     verdict, faults = torture(values=500_000, faults=2 * len(FAULTS), seed=1)
     assert verdict.violations == []
-    assert set(verdict.values) == set(SPACES) and set(faults) == set(FAULTS)
+    kinds = {re.sub(r"t?\d+$", "", space) for space in verdict.values}
+    assert kinds == {*SPACES, "key"} and set(faults) == set(FAULTS)
 
 
 def test_the_checker_finds_each_kind_of_violation(tmp_path):
