@@ -8,7 +8,7 @@ VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/base/version
 SONAME := libpkseed.so.1
 
 LIBRARY_PC := libzmq jansson
-DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium
+DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium gnutls
 CONSOLE_PC := $(LIBRARY_PC) ncursesw hiredis glib-2.0 libsodium
 libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
 

@@ -1,11 +1,11 @@
 #include "daemon/server.h"
 
 #include "common/base/clock.h"
-#include "common/base/lines.h"
 #include "common/base/version.h"
 #include "daemon/listeners/http/http.h"
 #include "daemon/listeners/redis/redis.h"
 #include "daemon/listeners/zeromq/zeromq.h"
+#include "daemon/password.h"
 #include "daemon/runtime/files.h"
 #include "daemon/runtime/log.h"
 #include "daemon/runtime/workers.h"
@@ -26,7 +26,7 @@ static const listener_kind *const listeners[] = {&zeromq_listener, &http_listene
 typedef struct {
     settings *all;
     int lock, signals;
-    char *password;
+    password password;
     guard *guard;
     workers *workers;
     engine *engine;
@@ -34,6 +34,7 @@ typedef struct {
     loop *loop;
     watcher on_signal, on_jobs;
     int64_t progress_ms; /* when a stop last got further */
+    int64_t stop_due_ms; /* while it drains */
 } server;
 
 static void submit(void *context, job *job) {
@@ -45,6 +46,29 @@ static void write_log(void *context, const event *event) {
         log_event(event);
 }
 
+static void reload(server *self) {
+    settings fresh;
+    fault why = {0};
+    char *password = NULL;
+    if (settings_load(&fresh, self->all->argc, self->all->argv, &why) == SETTINGS_RUN &&
+        password_read(fresh.password_file, &password, &why) &&
+        loop_reload(self->loop, &fresh.listeners, &why)) {
+        password_use(&self->password, password);
+        self->all->level = fresh.level;
+    }
+
+    engine_note_reload(self->engine, &why);
+    free(password);
+    settings_free(&fresh);
+}
+
+static void stop(server *self) {
+    runtime_event(self->runtime, LEVEL_INFO, "stopping", "handing back what is unused");
+    engine_stop(self->engine);
+    self->progress_ms = self->runtime->now_ms;
+    self->stop_due_ms = 0;
+}
+
 static void take_signal(watcher *watcher, uint32_t events) {
     server *self = watcher->context;
     struct signalfd_siginfo signal;
@@ -53,15 +77,21 @@ static void take_signal(watcher *watcher, uint32_t events) {
         engine_phase_of(self->engine) >= DRAINING)
         return;
     if (signal.ssi_signo == SIGHUP) {
-        runtime_event(self->runtime, LEVEL_INFO, "hangup",
-                      "carrying on: SIGTERM stops this daemon");
+        reload(self);
         return;
     }
 
+    /* SIGINT, or a second SIGTERM, is from someone who will not wait. */
     sd_notify(0, "STOPPING=1");
-    runtime_event(self->runtime, LEVEL_INFO, "stopping", "handing back what is unused");
-    engine_stop(self->engine);
-    self->progress_ms = self->runtime->now_ms;
+    if (signal.ssi_signo != SIGTERM || self->all->drain_seconds == 0 || self->stop_due_ms) {
+        stop(self);
+        return;
+    }
+
+    runtime_event(self->runtime, LEVEL_INFO, "draining", "not ready, and serving for %jd s more",
+                  self->all->drain_seconds);
+    engine_announce_leaving(self->engine);
+    self->stop_due_ms = self->runtime->now_ms + self->all->drain_seconds * 1000;
 }
 
 static void take_jobs(watcher *watcher, uint32_t events) {
@@ -95,11 +125,11 @@ static bool catch_signals(server *self, fault *why) {
 
 static bool open_state(server *self, fault *why) {
     const settings *all = self->all;
-    const char *from_environment = getenv("PKSEED_DB_PASSWORD");
-    if (all->password_file && !(self->password = lines_read_secret(all->password_file, why)))
+    char *password;
+    if (!password_read(all->password_file, &password, why))
         return false;
-    if (!self->password && from_environment)
-        self->password = duplicate(from_environment);
+    password_use(&self->password, password);
+    free(password);
 
     if (!files_make_folder(all->state_dir, why) ||
         (self->lock = files_lock(all->state_dir, "/pkseedd.lock", "state dir", why)) < 0)
@@ -113,7 +143,7 @@ static bool open_state(server *self, fault *why) {
 static bool start_engine(server *self, fault *why) {
     settings *all = self->all;
     db_options options = {
-        .url = &all->url, .password = self->password, .option_file = all->option_file};
+        .url = &all->url, .password = &self->password.current, .option_file = all->option_file};
     if (!(self->workers = workers_start(&options, self->guard, why)))
         return false;
     if (getrandom(&all->engine.run, sizeof all->engine.run, 0) < 0)
@@ -169,7 +199,7 @@ static void finish(server *self, const fault *why) {
     if (self->workers)
         workers_stop(self->workers);
     guard_close(self->guard);
-    free(self->password);
+    password_free(&self->password);
     if (self->lock >= 0)
         close(self->lock);
 }
@@ -179,6 +209,8 @@ bool server_run(settings *all, fault *why) {
     if (catch_signals(&self, why) && open_state(&self, why) && start_engine(&self, why) &&
         start_loop(&self, why)) {
         while (!is_over(&self)) {
+            if (self.stop_due_ms && self.runtime->now_ms >= self.stop_due_ms)
+                stop(&self);
             int timeout_ms = engine_advance(self.engine);
             loop_turn(self.loop, !is_over(&self), timeout_ms);
         }

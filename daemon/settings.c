@@ -6,6 +6,7 @@
 #include "daemon/settings_table.h"
 #include "daemon/store/migrations.h"
 
+#include <glib.h>
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,6 +93,32 @@ static bool apply_flag(settings *all, const char *name, const char *value, fault
     return setting_apply(all, which, value, why);
 }
 
+/* A list's items have blanks or commas between them. */
+static bool apply_variable(settings *all, const setting *which, const char *value, fault *why) {
+    if (which->type != SETTING_LIST)
+        return setting_apply(all, which, value, why);
+
+    g_auto(GStrv) items = g_strsplit_set(value, ", \t", -1);
+    clear_list(&all->listeners.listen);
+    for (char **item = items; *item; item++)
+        if (**item && !setting_apply(all, which, *item, why))
+            return false;
+    return true;
+}
+
+/* An empty variable is an unset one, which is how templates leave a setting out. */
+static bool read_environment(settings *all, fault *why) {
+    for (const setting *known = setting_table; known->name; known++) {
+        g_autofree char *capitals = g_ascii_strup(known->name, -1);
+        g_autofree char *name = g_strconcat("PKSEED_", capitals, NULL);
+        g_autofree char *value = g_strdup(getenv(name));
+        fault problem;
+        if (value && *g_strstrip(value) && !apply_variable(all, known, value, &problem))
+            return BAD("%s: %.400s", name, problem.message);
+    }
+    return true;
+}
+
 /* Two passes, so that flags win wherever --config stands among them. */
 static bool read_flags(settings *all, int argc, char **argv, bool config_pass, fault *why) {
     for (int i = 1; i < argc; i++) {
@@ -162,6 +189,8 @@ static bool resolve(settings *all, fault *why) {
         return BAD("max_step is below step");
     if (!all->listeners.curve_key_file != !all->listeners.curve_clients_file)
         return BAD("curve_key_file and curve_clients_file go together");
+    if (!all->listeners.http_cert_file != !all->listeners.http_key_file)
+        return BAD("http_cert_file and http_key_file go together");
     if (all->option_file && access(all->option_file, R_OK) != 0)
         return BAD("cannot read option_file %.300s", all->option_file);
 
@@ -192,7 +221,7 @@ static bool printed_something(const char *flag) {
 }
 
 settings_outcome settings_load(settings *all, int argc, char **argv, fault *why) {
-    memset(all, 0, sizeof *all);
+    *all = (settings){.argc = argc, .argv = argv};
     for (int i = 1; i < argc; i++)
         if (printed_something(argv[i]))
             return SETTINGS_DONE;
@@ -201,8 +230,8 @@ settings_outcome settings_load(settings *all, int argc, char **argv, fault *why)
         if (known->initial)
             setting_apply(all, known, known->initial, why);
 
-    return read_flags(all, argc, argv, true, why) && read_flags(all, argc, argv, false, why) &&
-                   resolve(all, why)
+    return read_flags(all, argc, argv, true, why) && read_environment(all, why) &&
+                   read_flags(all, argc, argv, false, why) && resolve(all, why)
                ? SETTINGS_RUN
                : SETTINGS_BAD;
 }

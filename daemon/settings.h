@@ -1,4 +1,4 @@
-/* Settings, from the config file and then from flags. */
+/* Settings, from the config file, then the environment, and then flags. */
 #pragma once
 
 #include "daemon/listeners/loop.h"
@@ -8,6 +8,7 @@
 typedef struct {
     char *state_dir, *store, *node, *log_level;
     char *password_file, *option_file;
+    int64_t drain_seconds;
     listener_settings listeners;
     engine_options engine;
 
@@ -15,6 +16,8 @@ typedef struct {
     store_url url;
     char store_label[URL_LENGTH + 32], host[HOST_NAME_MAX + 1];
     event_level level;
+    int argc; /* to read them again */
+    char **argv;
 } settings;
 
 typedef enum { SETTINGS_RUN, SETTINGS_DONE, SETTINGS_BAD } settings_outcome;

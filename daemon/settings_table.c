@@ -24,14 +24,17 @@ const setting setting_table[] = {
     {TEXT(password_file, "FILE", NULL), "Holds the database password; else PKSEED_DB_PASSWORD does"},
     {TEXT(option_file, "FILE", NULL), "A MySQL option file, whose [client] group may hold the password"},
     {LISTENER_TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
-    {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME: the clients that may connect"},
+    {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME [PATTERN...]: the clients that may connect"},
     {LISTENER_TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
+    {LISTENER_TEXT(http_cert_file, "FILE", NULL), "A PEM certificate with its chain; turns HTTP into HTTPS"},
+    {LISTENER_TEXT(http_key_file, "FILE", NULL), "That certificate's PEM key"},
     {LISTENER_TEXT(tokens_file, "FILE", NULL), "Lines of TOKEN RIGHTS NAME [PATTERN...]: a token for each application"},
     {SWITCH("http_open", listeners.http_open, "no"), "Serve HTTP and the Redis port off loopback without a token"},
     {NUMBER("http_connections", listeners.http_connections, "1000", 1, 100000), "HTTP connections at once"},
     {NUMBER("http_idle_seconds", listeners.http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
     {NUMBER("redis_connections", listeners.redis_connections, "10000", 1, 1000000), "Redis connections at once"},
     {LISTENER_TEXT(redis_group, "GROUP", NULL), "A group that may use the Redis port's socket file"},
+    {NUMBER("drain_seconds", drain_seconds, "0", 0, 3600), "How long to go on serving after SIGTERM, while /readyz gives 503"},
     {TUNING(deadline_ms, "3000", 10, 600000), "How long a request may wait for the store"},
     {TUNING(step, "200", 1, INT32_MAX), "The first and smallest segment of a cached serial"},
     {TUNING(max_step, "1000000000", 1, INT32_MAX), "The largest segment"},
@@ -105,8 +108,10 @@ bool setting_apply(settings *all, const setting *which, const char *value, fault
 
 void settings_print_help(void) {
     puts("Usage: pkseedd [--config FILE] [--SETTING VALUE]...\n"
-         "Issue snowflake IDs, serial numbers and grade codes. Runs in the foreground.\n\n"
-         "  --config FILE\n      An INI file of the settings below, as state_dir = DIR; flags win");
+         "Issue snowflake IDs, serial numbers and grade codes. Runs in the foreground.\n"
+         "Each setting is also a variable, such as PKSEED_STATE_DIR. Flags beat those, which beat "
+         "the file.\n\n"
+         "  --config FILE\n      An INI file of the settings below, as state_dir = DIR");
 
     for (const setting *known = setting_table; known->name; known++) {
         char flag[64];
@@ -121,7 +126,8 @@ void settings_print_help(void) {
 }
 
 void settings_print_config(void) {
-    puts("# Settings for pkseedd(8). Each is also a flag, and flags win.\n[pkseedd]");
+    puts("# Settings for pkseedd(8). Variables such as PKSEED_HTTP beat these, and flags beat "
+         "both.\n[pkseedd]");
     for (const setting *known = setting_table; known->name; known++)
         printf("\n# %s.\n#%s = %s\n", known->help, known->name,
                known->initial ? known->initial : known->argument);

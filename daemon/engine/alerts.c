@@ -1,5 +1,7 @@
 #include "daemon/engine/alerts.h"
 
+#include <sys/param.h>
+
 #include "common/model/calendar.h"
 
 #define NEAR_END_SHARE 0.8
@@ -99,6 +101,11 @@ static bool clock_stepped_back(const engine *engine, buffer *message) {
     return engine->step_back_ms > 0 && age < STEP_SHOWN_MS;
 }
 
+static bool reload_failed(const engine *engine, buffer *message) {
+    buffer_add_text(message, engine->reload_problem.message);
+    return engine->reload_problem.status != PKSEED_OK;
+}
+
 const alert alerts[] = {
     {"store_rewound", true, store_rewound,
      "With every daemon running, run 'pkseed recover' (try --dry-run first)."},
@@ -121,6 +128,8 @@ const alert alerts[] = {
      "Change that now: a database crash could lose commits and repeat numbers."},
     {"clock_stepped_back", false, clock_stepped_back,
      "Check NTP on this host, and have it slew the clock rather than step it."},
+    {"reload_failed", false, reload_failed,
+     "Correct that, and send SIGHUP again. What was read before is still in use."},
     {0},
 };
 
@@ -141,7 +150,7 @@ json_t *alerts_to_json(const engine *engine) {
  * be taken out of service together. */
 const char *engine_not_ready(const engine *engine) {
     const char *problem = membership_problem(&engine->member);
-    if (engine->phase >= DRAINING)
+    if (engine_is_leaving(engine))
         return "the daemon is stopping";
     if (engine->catalog.state.importing)
         return "an import has not finished";

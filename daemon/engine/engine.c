@@ -111,6 +111,25 @@ bool engine_is_at_rest(const engine *engine) {
            engine->room.waiting == 0 && engine->runtime.jobs == 0;
 }
 
+void engine_announce_leaving(engine *engine) {
+    engine->leaving_soon = true;
+}
+
+bool engine_is_leaving(const engine *engine) {
+    return engine->leaving_soon || engine->phase >= DRAINING;
+}
+
+void engine_note_reload(engine *engine, const fault *problem) {
+    engine->reload_problem = *problem;
+    if (problem->status)
+        runtime_event(&engine->runtime, LEVEL_ERROR, "reload_failed", "nothing has changed: %s",
+                      problem->message);
+    else
+        runtime_event(
+            &engine->runtime, LEVEL_INFO, "reloaded",
+            "tokens, keys, the certificate, the password and the log level are read again");
+}
+
 void engine_stop(engine *engine) {
     if (engine->phase >= DRAINING)
         return;

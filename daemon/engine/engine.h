@@ -40,6 +40,13 @@ engine_phase engine_phase_of(const engine *engine);
 const fault *engine_fatal(const engine *engine); /* why the daemon must exit, or NULL */
 bool engine_is_at_rest(const engine *engine);    /* it runs, has its node, and nothing waits */
 
+/* Goes on serving, but asks to be sent no more. */
+void engine_announce_leaving(engine *engine);
+bool engine_is_leaving(const engine *engine);
+
+/* `problem` has no status if the reload was good. */
+void engine_note_reload(engine *engine, const fault *problem);
+
 /* Finishes what waits, hands unused numbers and the node back, and reaches STOPPED. */
 void engine_stop(engine *engine);
 

@@ -12,6 +12,9 @@ struct engine {
     int64_t started_ms, tick_due_ms;
     int64_t step_back_ms, stepped_at_ms; /* the wall clock's last step back */
 
+    bool leaving_soon;
+    fault reload_problem;
+
     runtime runtime;
     waiting_room room;
     request_queue early; /* came before the store was opened */

@@ -50,6 +50,25 @@ bool loop_listen(loop *loop, const listener_kind *kind, const listener_settings 
     return opened;
 }
 
+bool loop_reload(loop *loop, const listener_settings *settings, fault *why) {
+    tokens *fresh = tokens_read(settings->http_token_file, settings->tokens_file, why);
+    bool good = fresh && (tokens_guard(fresh) || !tokens_guard(loop->tokens) ||
+                          fail(why, PKSEED_BAD_REQUEST, "doing without tokens needs a restart"));
+    for (int i = 0; good && i < loop->count; i++)
+        good = !loop->listeners[i].kind->reread ||
+               loop->listeners[i].kind->reread(loop->listeners[i].self, settings, why);
+
+    for (int i = 0; i < loop->count; i++)
+        if (loop->listeners[i].kind->settle)
+            loop->listeners[i].kind->settle(loop->listeners[i].self, good);
+    tokens_free(good ? loop->tokens : fresh);
+    if (good) {
+        loop->tokens = fresh;
+        loop->generation++;
+    }
+    return good;
+}
+
 engine *loop_engine(const loop *loop) {
     return loop->engine;
 }

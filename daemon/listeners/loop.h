@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     text_list listen;
     char *curve_key_file, *curve_clients_file;
-    char *http, *http_token_file, *tokens_file;
+    char *http, *http_token_file, *tokens_file, *http_cert_file, *http_key_file;
     bool http_open;
     int64_t http_connections, http_idle_seconds;
     char *redis, *redis_group;
@@ -36,6 +36,10 @@ typedef struct {
     void (*serve)(void *self);  /* after the watchers, on every turn */
     void (*unlink)(void *self); /* removes its files, before an exit without `close`; may be NULL */
     void (*close)(void *TAKEN self); /* when no request waits */
+
+    /* A reload in two steps, so that one bad file changes nothing. Both may be NULL. */
+    bool (*reread)(void *self, const listener_settings *settings, fault *why);
+    void (*settle)(void *self, bool keep); /* uses what `reread` has read, or drops it */
 } listener_kind;
 
 typedef struct watcher watcher;
@@ -48,6 +52,7 @@ loop *loop_new(engine *engine, const listener_settings *settings, fault *why);
 bool loop_listen(loop *loop, const listener_kind *kind, const listener_settings *settings,
                  buffer *label, fault *why);
 void loop_turn(loop *loop, bool may_sleep, int timeout_ms);
+bool loop_reload(loop *loop, const listener_settings *settings, fault *why); /* all or nothing */
 void loop_unlink(loop *loop);
 void loop_free(loop *TAKEN loop);
 

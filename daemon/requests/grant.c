@@ -21,8 +21,9 @@ grant *grant_new(unsigned rights, const char *name, const char *limits, fault *w
     for (char *word = strtok_r(copy.data, " \t", &rest); word && *word != '#';
          word = strtok_r(NULL, " \t", &rest)) {
         bool scope = strncasecmp(word, "scope=", strlen("scope=")) == 0;
-        const char *text = word + (scope ? strlen("scope=") : 0);
-        if (!*text || (!scope && strchr(text, '='))) {
+        bool named = scope || strncasecmp(word, "type=", strlen("type=")) == 0;
+        const char *text = named ? strchr(word, '=') + 1 : word;
+        if (!*text || (!named && strchr(text, '='))) {
             fault_set(why, PKSEED_BAD_REQUEST,
                       "a limit is a pattern of types, such as billing-*, or scope=NAME");
             grant_release(made);

@@ -10,7 +10,7 @@ typedef struct {
     json_t *types, *scopes; /* patterns and names that it is limited to; NULL for any */
 } grant;
 
-/* `limits` is words with blanks between: PATTERN, or scope=NAME. */
+/* `limits` is words with blanks between: PATTERN, type=PATTERN or scope=NAME. */
 grant *grant_new(unsigned rights, const char *name, const char *limits, fault *why);
 grant *grant_hold(grant *grant); /* either takes NULL */
 void grant_release(grant *TAKEN grant);

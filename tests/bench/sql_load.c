@@ -55,9 +55,9 @@ static int64_t duration_us, connections, tenants;
 static _Atomic int64_t turns;
 
 static void *work(void *unused) {
-    db sql = {
-        .driver = &db_mysql,
-        .options = {.url = &url, .password = getenv("PKSEED_DB_PASSWORD"), .patience_seconds = 30}};
+    _Atomic(const char *) password = getenv("PKSEED_DB_PASSWORD");
+    db sql = {.driver = &db_mysql,
+              .options = {.url = &url, .password = &password, .patience_seconds = 30}};
     db_change(&sql, "SET innodb_lock_wait_timeout = 50");
     pthread_barrier_wait(&connected);
 

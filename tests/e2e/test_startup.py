@@ -147,7 +147,7 @@ def test_make_runs_script_with_and_without_a_terminal(folder):
 
 def test_a_hangup_does_not_stop_the_daemon(local):
     local.signal(signal.SIGHUP)
-    eventually(lambda: "hangup" in local.log() or not local.running())
+    eventually(lambda: "reloaded" in local.log() or not local.running())
     assert local.running() and local.one("serial", type="t") == "000001"
 
 

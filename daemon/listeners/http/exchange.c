@@ -24,7 +24,7 @@ static enum MHD_Result send_reply(client *from, const char *type, const char *he
     MHD_add_response_header(response, "Cache-Control", "no-store");
     if (from->code != MHD_HTTP_OK) /* a message may quote the request */
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    if (from->spare)
+    if (from->spare || engine_is_leaving(loop_engine(from->owner->loop)))
         MHD_add_response_header(response, "Connection", "close");
     if (header)
         MHD_add_response_header(response, header, value);

@@ -31,6 +31,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
                          .connection = connection,
                          .since_ms = self->runtime->now_ms,
                          .spare = self->client_count >= self->connections->most};
+        if (self->certificate)
+            from->certificate = certificate_present(self->certificate, connection);
     }
 
     int change = code == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
@@ -44,6 +46,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     }
 
     DL_DELETE(*list, from);
+    certificate_release(from->certificate);
     buffer_free(&from->body);
     buffer_free(&from->reply);
     free(from);
@@ -117,20 +120,25 @@ static bool open_http(loop *loop, const listener_settings *settings, void **open
     self->socket = address_bind_tcp(
         settings->http, tokens_guard(loop_tokens(loop)) || settings->http_open ? NULL : exposed,
         why);
-    if (self->socket < 0)
+    if (self->socket < 0 || (settings->http_cert_file &&
+                             !(self->certificate = certificate_read(settings->http_cert_file,
+                                                                    settings->http_key_file, why))))
         return false;
 
+    static const struct MHD_OptionItem no_options[] = {{MHD_OPTION_END, 0, NULL}};
     self->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET, 0,
-        NULL, NULL, exchange_advance, self, MHD_OPTION_CONNECTION_LIMIT,
+        (self->certificate ? MHD_USE_TLS : 0) | MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
+            MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET,
+        0, NULL, NULL, exchange_advance, self, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)settings->http_connections + 2 * SPARE_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES, MHD_OPTION_NOTIFY_COMPLETED,
         exchange_end, self, MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
-        MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, NULL, MHD_OPTION_END);
+        MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, NULL, MHD_OPTION_ARRAY,
+        self->certificate ? certificate_options : no_options, MHD_OPTION_END);
     if (!self->daemon)
         return fail(why, PKSEED_UNAVAILABLE, "cannot start HTTP on %.200s", settings->http);
 
-    buffer_printf(label, " and http://%s", settings->http);
+    buffer_printf(label, " and http%s://%s", self->certificate ? "s" : "", settings->http);
     int traffic = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     return loop_watch(loop, traffic, EPOLLIN, &self->traffic, why) &&
            loop_watch(loop, self->socket, EPOLLIN, &self->door, why);
@@ -209,7 +217,25 @@ static void close_http(void *opened) {
     if (self->socket >= 0)
         close(self->socket);
 
+    certificate_release(self->certificate);
     free(self);
 }
 
-const listener_kind http_listener = {open_http, has_work, serve, NULL, close_http};
+static bool reread(void *opened, const listener_settings *settings, fault *why) {
+    http *self = opened;
+    if (!self->certificate != !settings->http_cert_file)
+        return fail(why, PKSEED_BAD_REQUEST, "turning HTTPS on or off needs a restart");
+
+    return !self->certificate || (self->reread = certificate_read(settings->http_cert_file,
+                                                                  settings->http_key_file, why));
+}
+
+static void settle(void *opened, bool keep) {
+    http *self = opened;
+    certificate_release(keep ? self->certificate : self->reread);
+    if (keep)
+        self->certificate = self->reread;
+    self->reread = NULL;
+}
+
+const listener_kind http_listener = {open_http, has_work, serve, NULL, close_http, reread, settle};

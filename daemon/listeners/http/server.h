@@ -1,6 +1,7 @@
 /* The HTTP listener's state, for this folder alone. */
 #pragma once
 
+#include "daemon/listeners/http/certificate.h"
 #include "daemon/listeners/http/routes.h"
 #include "daemon/listeners/loop.h"
 
@@ -18,6 +19,7 @@ struct client {
     struct MHD_Connection *connection;
     int64_t since_ms; /* when it connected or was last answered */
     bool spare, cut_off, suspended, answered;
+    certificate *certificate;
     const route *route;
     unsigned code;
     buffer body, reply;
@@ -28,6 +30,7 @@ struct http {
     loop *loop;
     runtime *runtime;
     struct MHD_Daemon *daemon;
+    certificate *certificate, *reread; /* NULL without HTTPS */
     int socket;
     watcher door, traffic;
     bool accepting, stirred;

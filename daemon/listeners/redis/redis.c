@@ -137,5 +137,5 @@ static void close_redis(void *opened) {
     free(self);
 }
 
-const listener_kind redis_listener = {open_redis, has_work, serve, unlink_socket,
-                                      .close = close_redis};
+const listener_kind redis_listener = {open_redis,           has_work, serve, unlink_socket,
+                                      .close = close_redis, NULL,     NULL};

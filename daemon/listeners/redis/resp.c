@@ -63,7 +63,7 @@ static bool is_blank(char byte) {
 
 /* Within quotes, a backslash keeps the next character. */
 static bool read_word(cursor *line, char **out) {
-    char quote = *line->at == '"' || *line->at == '\'' ? *line->at++ : '\0';
+    int quote = *line->at == '"' || *line->at == '\'' ? *line->at++ : '\0';
     for (; line->at < line->end && (quote ? *line->at != quote : !is_blank(*line->at));
          line->at++) {
         line->at += quote && *line->at == '\\' && line->at + 1 < line->end;

@@ -3,6 +3,7 @@
 #include "common/base/lines.h"
 #include "common/protocol/protocol.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,12 +14,29 @@ enum { KEY_TEXT = 40, KEY_BYTES = 32, ZAP_FRAMES = 7, ZAP_FRAME_BYTES = 256 };
 struct keys {
     void *socket;
     char *secret;
-    json_t *clients; /* public key -> User-Id */
+    GHashTable *clients, *reread; /* public key -> grant */
+    runtime *runtime;
 };
 
 static bool is_key(const char *text) {
     uint8_t decoded[KEY_BYTES];
     return strlen(text) == KEY_TEXT && zmq_z85_decode(decoded, text);
+}
+
+/* A name may have blanks in it, so the words after its first are limits only if one says so. */
+static grant *read_grant(keys *ring, const char *key, unsigned rights, char *words, fault *why) {
+    char *rest = words + strcspn(words, " \t");
+    g_autofree char *before_comment = g_strndup(rest, strcspn(rest, "#"));
+    bool limited = strpbrk(before_comment, "*=");
+    if (!limited && *g_strstrip(before_comment))
+        runtime_event(ring->runtime, LEVEL_WARNING, "key_not_limited",
+                      "'%.64s' is read as a name; to limit a key to one type, write type=NAME",
+                      words);
+
+    SCOPED_BUFFER who = {0};
+    buffer_printf(&who, "key %.*s", (int)MIN(limited ? rest - words : 64, 64),
+                  *words ? words : key);
+    return grant_new(rights, who.data, limited ? rest : "", why);
 }
 
 /* '#' is also a character of keys, so a comment is a '#' line that is not an entry. */
@@ -37,14 +55,26 @@ static bool read_client(void *context, char *line, fault *why) {
 
     if (!rights_parse(rights_text, &rights, why))
         return false;
-    if (json_object_get(ring->clients, key))
+    if (g_hash_table_contains(ring->reread, key))
         return fail(why, PKSEED_BAD_REQUEST, "this key is listed twice");
 
-    const char *name = text_trim(rest + strspn(rest, " \t"));
-    SCOPED_BUFFER user_id = {0};
-    buffer_printf(&user_id, "%c%.64s", '0' + rights, *name ? name : key);
-    json_object_set_new(ring->clients, key, text_json(user_id.data));
-    return true;
+    grant *granted = read_grant(ring, key, rights, text_trim(rest + strspn(rest, " \t")), why);
+    return granted && g_hash_table_insert(ring->reread, g_strdup(key), granted);
+}
+
+static void drop_grant(void *granted) {
+    grant_release(granted);
+}
+
+bool keys_reread(keys *ring, const char *clients_file, fault *why) {
+    ring->reread = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, drop_grant);
+    return lines_visit(clients_file, read_client, ring, why);
+}
+
+void keys_settle(keys *ring, bool keep) {
+    g_clear_pointer(keep ? &ring->clients : &ring->reread, g_hash_table_unref);
+    if (keep)
+        ring->clients = g_steal_pointer(&ring->reread);
 }
 
 static bool read_files(keys *ring, const char *secret_file, const char *clients_file, fault *why) {
@@ -57,12 +87,15 @@ static bool read_files(keys *ring, const char *secret_file, const char *clients_
         return fail(why, PKSEED_BAD_REQUEST, "%.300s holds no key; 'pkseed keygen' makes one",
                     secret_file);
 
-    return lines_visit(clients_file, read_client, ring, why);
+    bool good = keys_reread(ring, clients_file, why);
+    keys_settle(ring, good);
+    return good;
 }
 
-keys *keys_open(void *context, const char *secret_file, const char *clients_file, fault *why) {
+keys *keys_open(void *context, runtime *runtime, const char *secret_file, const char *clients_file,
+                fault *why) {
     keys *ring = allocate(sizeof *ring);
-    ring->clients = json_object();
+    ring->runtime = runtime;
     ring->socket = must_have(zmq_socket(context, ZMQ_REP));
     zmq_setsockopt(ring->socket, ZMQ_LINGER, &(int){0}, sizeof(int));
     if (zmq_bind(ring->socket, "inproc://zeromq.zap.01") != 0)
@@ -78,7 +111,7 @@ void keys_close(keys *ring) {
     if (!ring)
         return;
     zmq_close(ring->socket);
-    json_decref(ring->clients);
+    g_clear_pointer(&ring->clients, g_hash_table_unref);
     free(ring->secret);
     free(ring);
 }
@@ -112,7 +145,7 @@ bool keys_answer(keys *ring) {
     char key[KEY_TEXT + 1] = "";
     if (sizes[ZAP_FRAMES - 1] == KEY_BYTES)
         zmq_z85_encode(key, frames[ZAP_FRAMES - 1], KEY_BYTES);
-    const char *user_id = get_text(ring->clients, key, NULL);
+    const char *user_id = keys_find(ring, key) ? key : NULL;
     send_text(ring->socket, "1.0", ZMQ_SNDMORE);
     zmq_send(ring->socket, frames[1], (size_t)MIN(sizes[1], ZAP_FRAME_BYTES), ZMQ_SNDMORE);
     send_text(ring->socket, user_id ? "200" : "400", ZMQ_SNDMORE);
@@ -123,10 +156,6 @@ bool keys_answer(keys *ring) {
     return user_id != NULL;
 }
 
-unsigned keys_rights(const char *user_id) {
-    return user_id && *user_id ? (unsigned)(*user_id - '0') & RIGHTS_ALL : 0;
-}
-
-const char *keys_name(const char *user_id) {
-    return user_id && *user_id ? user_id + 1 : "";
+grant *keys_find(const keys *ring, const char *user_id) {
+    return user_id ? g_hash_table_lookup(ring->clients, user_id) : NULL;
 }

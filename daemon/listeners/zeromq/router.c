@@ -73,7 +73,7 @@ bool router_open(router *self, void *context, const char *text, const keys *ring
     bool tcp = text_starts(text, "tcp://");
     strsep(&options, "?");
     self->lock = -1;
-    self->curve = tcp && ring;
+    self->curve = tcp ? ring : NULL;
     self->rights = tcp && !ring ? RIGHT_ISSUE | RIGHT_READ : RIGHTS_ALL;
     if (!tcp && !text_starts(text, "ipc://"))
         return fail(why, PKSEED_BAD_REQUEST,
@@ -206,7 +206,7 @@ static void identify(const router *self, const zmq_msg_t *body, request *request
     buffer who = {0};
 
     if (self->curve)
-        buffer_printf(&who, "key %s", keys_name(zmq_msg_gets(body, "User-Id")));
+        buffer_add_text(&who, request->grant ? request->grant->name : "a withdrawn key");
     else if (!uid || !text_digits(uid + 1, strcspn(uid + 1, ":"), &request->user))
         buffer_add_text(&who, "loopback");
     request->who = who.data;
@@ -268,8 +268,10 @@ static void handle(router *self, request *TAKEN request, zmq_msg_t *body) {
     }
 
     request->rights = self->rights;
-    if (self->curve)
-        request->rights &= keys_rights(zmq_msg_gets(body, "User-Id"));
+    if (self->curve) {
+        request->grant = grant_hold(keys_find(self->curve, zmq_msg_gets(body, "User-Id")));
+        request->rights &= request->grant ? request->grant->rights : 0;
+    }
     if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
         identify(self, body, request);
     engine_submit(self->engine, request);

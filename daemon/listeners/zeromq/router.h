@@ -15,7 +15,8 @@ typedef struct {
     void *socket;
     char *endpoint; /* without its options */
     unsigned rights;
-    bool curve, has_file;
+    const keys *curve; /* or NULL */
+    bool has_file;
     int lock;
     bool stirred; /* its descriptor signals edges only, so it must be asked again after any use */
     unread_replies *unread;

@@ -46,8 +46,8 @@ static void on_keys(watcher *watcher, uint32_t events) {
 
 static bool open_keys(zeromq *self, const listener_settings *settings, fault *why) {
     self->key_watcher = (watcher){on_keys, self};
-    self->ring =
-        keys_open(self->context, settings->curve_key_file, settings->curve_clients_file, why);
+    self->ring = keys_open(self->context, engine_runtime(loop_engine(self->loop)),
+                           settings->curve_key_file, settings->curve_clients_file, why);
     if (!self->ring)
         return false;
 
@@ -118,4 +118,18 @@ static void close_all(void *opened) {
     free(self);
 }
 
-const listener_kind zeromq_listener = {open_all, flush, serve, unlink_all, close_all};
+static bool reread(void *opened, const listener_settings *settings, fault *why) {
+    zeromq *self = opened;
+    if (!self->ring != !settings->curve_clients_file)
+        return fail(why, PKSEED_BAD_REQUEST, "turning CURVE on or off needs a restart");
+    return !self->ring || keys_reread(self->ring, settings->curve_clients_file, why);
+}
+
+static void settle(void *opened, bool keep) {
+    zeromq *self = opened;
+    if (self->ring)
+        keys_settle(self->ring, keep);
+}
+
+const listener_kind zeromq_listener = {open_all,  flush,  serve, unlink_all,
+                                       close_all, reread, settle};

@@ -54,7 +54,8 @@ extern const db_driver db_sqlite, db_mysql;
 
 typedef struct {
     const store_url *url;
-    const char *password, *option_file;
+    _Atomic(const char *) *password; /* may be NULL, or point to NULL */
+    const char *option_file;
     unsigned patience_seconds; /* for one round trip */
     bool relaxed;              /* SQLite, private to this daemon: commits are synced later */
 } db_options;

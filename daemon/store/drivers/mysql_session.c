@@ -186,8 +186,8 @@ void mysql_connect_any(db *db) {
 
         db_status status =
             mysql_real_connect(connection, url->socket ? "localhost" : host, url->user,
-                               db->options.password, url->database, port, url->socket,
-                               CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
+                               db->options.password ? *db->options.password : NULL, url->database,
+                               port, url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
                 ? prepare_session(connection, &db->options, &problem)
                 : mysql_classify(mysql_errno(connection));
         if (status == DB_OK) {
