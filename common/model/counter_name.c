@@ -154,3 +154,7 @@ void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE
     if (has(scope))
         text_copy(stpcpy(name + length, "##"), NAME_SIZE - length - strlen("##"), scope);
 }
+
+size_t counter_group_length(const char *row) {
+    return strcspn(row, "#|");
+}

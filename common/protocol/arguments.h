@@ -34,16 +34,23 @@ typedef struct {
 } define_arguments;
 
 typedef struct {
-    const char *filter, *sort, *after;
+    const char *filter, *sort, *after, *within;
     int64_t offset, limit;
-    bool reverse;
+    bool reverse, grouped, all;
 } list_arguments;
+
+enum { GROUP_FOLDED_ABOVE = 8 };
+
+/* A search shows what it finds. */
+static inline bool list_is_grouped(const list_arguments *page) {
+    return page->grouped && !page->within && !(page->filter && *page->filter);
+}
 
 typedef struct {
     const char *row, *confirm, *source, *table;
     int64_t value, version, margin;
     const json_t *rows;
-    bool every_site;
+    bool every_site, lift;
 } seed_arguments;
 
 typedef struct {

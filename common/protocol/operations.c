@@ -35,6 +35,10 @@
 #define OFFSET(of) {"offset", FIELD_NUMBER, false, 0, INT32_MAX, "rows to skip", AT_OR(of.offset, 0)}
 #define PAGED {"filter", FIELD_TEXT, false, 0, NAME_CHARACTERS, "only rows with this text", AT(list.filter)}, \
     {"reverse", FIELD_FLAG, false, 0, 0, "the opposite order", AT(list.reverse)}, OFFSET(list), LIMIT(list)
+#define ALL {"all", FIELD_FLAG, false, 0, 0, "retired types too", AT(list.all)}
+#define GROUPS {"grouped", FIELD_FLAG, false, 0, 0, "one row for a type with many counters", AT(list.grouped)}, \
+    {"within", FIELD_GRAMMAR, false, 0, 0, "only the counters of this group", AT(list.within)}, ALL
+#define CONFIRM {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more", AT(seed.confirm)}
 #define SORT(keys) {"sort", FIELD_NAME, false, 0, 32, keys, AT(list.sort)}
 
 #define ISSUE RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_ISSUES
@@ -113,6 +117,11 @@ const operation operations[OP_COUNT] = {
             {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
             {"epoch", FIELD_TEXT, true, 1, 32, "a day (2025-01-01) or Unix milliseconds", DOCUMENT},
             {"tick_ms", FIELD_NUMBER, false, 1, 10000, "the unit of the time field (1)", DOCUMENT})},
+    [OP_DEFINITIONS_APPLY] = {"definitions.apply", "apply", SLOW_CHANGE, "Make the store's definitions match a file",
+        FIELDS({"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(seed.rows)}, DRY_RUN)},
+    [OP_TYPE_RETIRE] = {"type.retire", "retire-type", CHANGE, "Stop a type and hide it; its counters stay",
+        FIELDS(TYPE(seed.row), CONFIRM)},
+    [OP_TYPE_RESTORE] = {"type.restore", "restore-type", CHANGE, "Bring a retired type back", FIELDS(TYPE(seed.row))},
     [OP_SERIAL_VOID] = {"serial.void", "void", MANAGE, "Mark a gapless number as void",
         FIELDS(TYPE(serial.type), VALUE(true),
                {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)}, SCOPE)},
@@ -153,12 +162,12 @@ const operation operations[OP_COUNT] = {
         FIELDS(TYPE(serial.type),
                {"after", FIELD_NUMBER, true, 0, INT64_MAX, "the number before its first", AT(serial.after)})},
     [OP_SEEDS] = {"seeds", "seeds", READ, "List the rows of pk_seed",
-        FIELDS(PAGED, SORT("type, value or version"),
+        FIELDS(PAGED, GROUPS, SORT("type, value or version"),
             {"after", FIELD_GRAMMAR, false, 0, 0, "continue past this type, in type order", AT(list.after)})},
     [OP_SEGMENTS] = {"segments", "segments", READ, "List the segments in this daemon's memory",
-        FIELDS(PAGED, SORT("type, rate, remaining or lasts"))},
-    [OP_RULES] = {"rules", "rules", READ | TRAIT_TELLS_NO_TYPE, "List the defined rules", FIELDS(PAGED)},
-    [OP_SERIALS] = {"serials", "serials", READ | TRAIT_TELLS_NO_TYPE, "List the defined serial types", FIELDS(PAGED)},
+        FIELDS(PAGED, GROUPS, SORT("type, rate, remaining or lasts"))},
+    [OP_RULES] = {"rules", "rules", READ | TRAIT_TELLS_NO_TYPE, "List the defined rules", FIELDS(PAGED, ALL)},
+    [OP_SERIALS] = {"serials", "serials", READ | TRAIT_TELLS_NO_TYPE, "List the defined serial types", FIELDS(PAGED, ALL)},
     [OP_LAYOUTS] = {"layouts", "layouts", READ, "List the snowflake layouts", FIELDS(PAGED)},
     [OP_DAEMONS] = {"daemons", "daemons", READ, "List the daemons on this store", FIELDS(PAGED)},
     [OP_LOG] = {"log", "log", READ, "List administrative changes, newest first", FIELDS(PAGED)},
@@ -173,10 +182,11 @@ const operation operations[OP_COUNT] = {
     [OP_SEED_RECOVER] = {"seed.recover", "recover", SLOW_CHANGE,
         "Skip rewound counters past all that was reserved",
         FIELDS({"margin", FIELD_NUMBER, false, 0, INT64_MAX,
-            "skip this many more, for writers that cannot be asked", AT(seed.margin)}, DRY_RUN)},
+            "skip this many more, for writers that cannot be asked", AT(seed.margin)},
+            {"lift", FIELD_FLAG, false, 0, 0, "only let new counters start at their first number again", AT(seed.lift)}, DRY_RUN)},
     [OP_SEED_RESET] = {"seed.reset", "reset", CHANGE | TRAIT_NAMES_A_ROW,
         "Start a counter again, so that its numbers repeat",
-        FIELDS(ROW, {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more", AT(seed.confirm)})},
+        FIELDS(ROW, CONFIRM)},
     [OP_NODE_RAISE] = {"node.raise", "raise-node", CHANGE,
         "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
     [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,

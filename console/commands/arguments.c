@@ -1,8 +1,9 @@
 /* Reads the command line. An operation's required fields are operands, in order; the rest are
  * flags. */
-#include "console/commands/command.h"
+#include "console/commands/guide.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
@@ -11,6 +12,40 @@ static const field *find_option(const field *list, const char *name) {
         if (list->help && text_equal(list->name, name))
             return list;
     return NULL;
+}
+
+const field *invocation_field(const invocation *call, const char *name) {
+    const field *spec = find_option(call->op ? call->op->fields : NULL, name);
+    if (!spec)
+        spec = find_option(call->special ? call->special->options : NULL, name);
+    return spec ? spec : find_option(global_options, name);
+}
+
+static bool refuse_command(const char *word, fault *why) {
+    nearest_name search = {.typed = word};
+    for (const guide_entry *each = guide; each->name; each++)
+        if (each->example)
+            nearest_offer(&search, each->name);
+    return search.best ? BAD("unknown command '%.80s'; did you mean '%s'?", word, search.best)
+                       : BAD("unknown command '%.80s'", word);
+}
+
+static bool refuse_flag(const invocation *call, const char *word, const char *name, fault *why) {
+    const field *lists[] = {call->op ? call->op->fields : NULL,
+                            call->special ? call->special->options : NULL, global_options};
+    nearest_name search = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const field *each = lists[i]; each && each->name; each++)
+            if (each->help)
+                nearest_offer(&search, each->name);
+
+    SCOPED_BUFFER advice = {0};
+    if (search.best) {
+        buffer_add_text(&advice, "; did you mean ");
+        guide_add_spelled(&advice, search.best, false);
+        buffer_add_text(&advice, "?");
+    }
+    return BAD("unknown flag %.*s%s", (int)MIN(strcspn(word, "="), 80), word, buffer_text(&advice));
 }
 
 static bool choose_command(invocation *call, const char *word, fault *why) {
@@ -25,7 +60,7 @@ static bool choose_command(invocation *call, const char *word, fault *why) {
     for (const command *each = commands; each->name; each++)
         if (text_equal(each->name, call->name))
             call->special = each;
-    return call->op || call->special || BAD("unknown command '%.80s'", word);
+    return call->op || call->special || refuse_command(word, why);
 }
 
 static const field *next_required(const invocation *call) {
@@ -63,14 +98,10 @@ static bool take_flag(invocation *call, char **argv, int *at, fault *why) {
     const char *word = argv[*at], *value = strchr(word, '=');
     char name[64];
     read_flag_name(word, name, sizeof name);
-    const field *own = find_option(call->op ? call->op->fields : NULL, name), *spec = own;
+    const field *spec = invocation_field(call, name);
+    bool own = find_option(call->op ? call->op->fields : NULL, name);
     if (!spec)
-        spec = find_option(call->special ? call->special->options : NULL, name);
-    if (!spec)
-        spec = find_option(global_options, name);
-
-    if (!spec)
-        return BAD("unknown flag %.*s", (int)MIN(strcspn(word, "="), 80), word);
+        return refuse_flag(call, word, name, why);
 
     value = value ? value + 1 : spec->type == FIELD_FLAG ? "yes" : argv[++*at];
     if (!value)

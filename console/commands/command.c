@@ -1,5 +1,7 @@
 #include "console/commands/command.h"
 
+#include "console/commands/guide.h"
+
 // clang-format off
 #define OPTIONS(...) (const field[]){__VA_ARGS__, {0}}
 #define FILE_OPTION(name, text) {name, FIELD_GRAMMAR, false, 0, 0, .help = (text)}
@@ -42,6 +44,8 @@ const command commands[] = {
         FILE_OPTION("from", "the Redis, as HOST:PORT or a socket's path; REDISCLI_AUTH has its password"),
         FILE_OPTION("match", "its counters' keys, as a pattern such as 'id:*'"),
         FILE_OPTION("user", "its user (default)"), {"db", FIELD_NUMBER, false, 0, 1000000, .help = "its database (0)"})},
+    {"definitions", run_definitions, .summary = "Print every definition as one file"},
+    {"apply", run_apply, NULL, "FILE", 1, 1, .options = NULL},
     {"export", run_export, NULL, "FILE", 1, 1, .options = NULL},
     {"import", run_import, NULL, "FILE", 0, 1,
         .options = OPTIONS({"abandon", FIELD_FLAG, false, 0, 0, .help = "in place of FILE: issue again, without finishing an import"})},
@@ -74,16 +78,20 @@ int command_fail(const invocation *call, const fault *why) {
     json_auto_t *reply =
         json_pack("{sb ss so sb}", "ok", false, "error", name, "message", text_json(why->message),
                   "retry", status_allows_retry(why->status));
+    SCOPED_BUFFER message = {0};
+    guide_add_message(&message, call, why->message);
     if (wants_json(call))
         print_json(reply);
     else
-        complain("%s: %s", name, why->message);
+        complain("%s: %s", name, buffer_text(&message));
     return why->status >= PKSEED_UNREACHABLE ? EXIT_UNREACHABLE : EXIT_REFUSED;
 }
 
 int command_usage_error(const invocation *call, const fault *why) {
     bool known = call->op || call->special;
-    complain("%s (see 'pkseed %s%s--help')", why->message, known ? call->name : "",
+    SCOPED_BUFFER message = {0};
+    guide_add_message(&message, call, why->message);
+    complain("%s (see 'pkseed %s%s--help')", buffer_text(&message), known ? call->name : "",
              known ? " " : "");
     return text_equal(call->name, "check") ? NAGIOS_UNKNOWN : EXIT_USAGE;
 }

@@ -33,6 +33,7 @@ extern const field global_options[]; /* likewise */
 
 bool invocation_parse(invocation *call, int argc, char **argv, fault *why);
 void invocation_free(invocation *call);
+const field *invocation_field(const invocation *call, const char *name); /* or NULL */
 const char *operand(const invocation *call, size_t index);
 
 /* Prints help or the version if that was asked for. */
@@ -64,6 +65,8 @@ int run_widen_codes(invocation *call);
 int run_import_serials(invocation *call);
 int run_reconcile(invocation *call);
 int run_take_over(invocation *call);
+int run_definitions(invocation *call);
+int run_apply(invocation *call);
 int run_export(invocation *call);
 int run_import(invocation *call);
 int run_audit(invocation *call);

@@ -1,13 +1,7 @@
 #include "common/base/version.h"
-#include "console/commands/command.h"
+#include "console/commands/guide.h"
 
-#include <ctype.h>
 #include <stdio.h>
-
-static void add_spelled(buffer *out, const char *name, bool capitals) {
-    for (; *name; name++)
-        *buffer_extend(out, 1) = (char)(capitals ? toupper(*name) : *name == '_' ? '-' : *name);
-}
 
 /* An operation's own field hides a global flag of the same name. */
 static void print_options(const field *list, const operation *hiding) {
@@ -15,10 +9,8 @@ static void print_options(const field *list, const operation *hiding) {
         SCOPED_BUFFER flag = {0};
         if (!list->help || (hiding && operation_field(hiding, list->name)))
             continue;
-        buffer_add_text(&flag, list->required                    ? ""
-                               : text_equal(list->name, "count") ? "-n, --"
-                                                                 : "--");
-        add_spelled(&flag, list->name, list->required);
+        buffer_add_text(&flag, text_equal(list->name, "count") ? "-n, " : "");
+        guide_add_spelled(&flag, list->name, list->required);
         if (!list->required && list->type != FIELD_FLAG)
             buffer_add_text(&flag, list->type == FIELD_NUMBER ? " N" : " VALUE");
         printf("  %-20s %s\n", flag.data, list->help);
@@ -30,7 +22,7 @@ static void print_command_help(const invocation *call) {
     for (const field *spec = call->op ? call->op->fields : NULL; spec && spec->name; spec++)
         if (spec->required && spec->help) {
             buffer_add_text(&usage, " ");
-            add_spelled(&usage, spec->name, true);
+            guide_add_spelled(&usage, spec->name, true);
         }
 
     if (call->special && call->special->operands)
@@ -42,16 +34,33 @@ static void print_command_help(const invocation *call) {
     print_options(call->op ? call->op->fields : NULL, NULL);
     print_options(call->special ? call->special->options : NULL, NULL);
     print_options(global_options, call->op);
+
+    for (const guide_entry *each = guide; each->name; each++)
+        if (text_equal(each->name, call->name))
+            printf("\nExample:\n  pkseed %s %s\n", each->name, each->example);
 }
 
-static void print_overview(void) {
-    puts("Usage: pkseed [FLAG]... [COMMAND [ARGUMENT]...]\n"
-         "With no command, open the console. 'pkseed COMMAND --help' says more.\n\nCommands:");
+static const char *summary_of(const char *name) {
     for (const operation *op = operations; op < operations + OP_COUNT; op++)
-        printf("  %-20s %s\n", op->command, op->summary);
-    for (const command *each = commands; each->name; each++)
-        if (each->summary)
-            printf("  %-20s %s\n", each->name, each->summary);
+        if (text_equal(op->command, name))
+            return op->summary;
+
+    const command *own = commands;
+    while (own->name && !text_equal(own->name, name))
+        own++;
+    return own->summary;
+}
+
+/* The bash completion reads the commands from this: two blanks, and then a small letter. */
+static void print_overview(void) {
+    puts(
+        "Usage: pkseed [FLAG]... [COMMAND [ARGUMENT]...]\n"
+        "With no command, open the console. 'pkseed COMMAND --help' has its flags and an example.");
+    for (const guide_entry *each = guide; each->name; each++)
+        if (each->example)
+            printf("  %-20s %s\n", each->name, summary_of(each->name));
+        else
+            printf("\n%s:\n", each->name);
 
     puts("\nFlags:");
     print_options(global_options, NULL);

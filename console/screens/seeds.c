@@ -1,5 +1,8 @@
 /* Seeds: the rows of pk_seed. */
+#include <sys/param.h>
+
 #include "console/app.h"
+#include "console/screens/groups.h"
 
 static style write_share(const json_t *row, const json_t *value, buffer *out) {
     double share = json_number_value(value);
@@ -14,7 +17,7 @@ static style write_end(const json_t *row, const json_t *value, buffer *out) {
         return STYLE_BAD;
     }
     if (!json_is_integer(value)) {
-        buffer_add_text(out, "idle");
+        buffer_add_text(out, "-");
         return STYLE_FAINT;
     }
 
@@ -23,7 +26,7 @@ static style write_end(const json_t *row, const json_t *value, buffer *out) {
 }
 
 static const column columns[] = {
-    {"TYPE", -1, false, "type", NULL, "type"},
+    {"TYPE", -1, false, "type", groups_write_name, "type"},
     {"KIND", 12, false, "kind", NULL, NULL},
     {"VALUE", 10, true, "value", NULL, "value"},
     {"VERSION", 8, true, "version", NULL, "version"},
@@ -83,6 +86,10 @@ static void change_row(int key) {
     form *dialog = key == 'X' ? &reset_form : &raise_form;
     if (!row)
         return;
+    if (json_object_get(row, "group")) {
+        app_notify(STYLE_WARNING, "Press Enter, and choose one of this group's counters.");
+        return;
+    }
 
     value_when_opened = get_number(row, "value", 0);
     ceiling = get_number(row, "ceiling", INT64_MAX);
@@ -100,15 +107,24 @@ static void change_row(int key) {
     app_open_form(dialog);
 }
 
+static void open_row(int key) {
+    groups_open(&rows, key);
+}
+
+static void go_back(int key) {
+    groups_leave(&rows, key);
+}
+
 static const binding keys[] = {
-    {{KEY_RETURN}, "Enter", "Details", "show the whole row", app_show_details, false},
+    {{KEY_ESCAPE}, "Esc", NULL, "clear the filter, or leave the group", go_back, false},
+    {{KEY_RETURN}, "Enter", "Details", "open a group, or show the whole row", open_row, false},
     {{'+', 'R'}, "+", "Raise", "raise the row's value, after confirming", change_row, true},
     {{'X'}, "X", "Reset", "start the counter again, which repeats its numbers", change_row, true},
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 
 static void draw(area box) {
-    table_draw(&rows, box, true);
+    groups_draw(&rows, box);
 }
 
 const screen seeds_screen = {"Seeds", draw, {keys, &rows}, NULL};

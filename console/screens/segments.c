@@ -1,5 +1,6 @@
 /* Segments: what each type has in this daemon's memory, and how long that would last. */
 #include "console/app.h"
+#include "console/screens/groups.h"
 
 enum { BAR_CELLS = 5, RANGE_CELLS = 11, WIDE_SCREEN = 110 };
 
@@ -51,7 +52,7 @@ static style write_lasts(const json_t *row, const json_t *value, buffer *out) {
 }
 
 static const column columns[] = {
-    {"TYPE", -1, false, "type", NULL, "type"},
+    {"TYPE", -1, false, "type", groups_write_name, "type"},
     {"CURRENT", 7, true, "current", write_range, NULL},
     {"NEXT", 4, true, "next", write_range, NULL},
     {"AT", 5, true, "position", NULL, NULL},
@@ -66,13 +67,22 @@ static table rows = {
     "segments", "type", columns,
     .empty = "Nothing is cached yet. Press 1 and issue a serial number: its segment appears here."};
 
+static void open_row(int key) {
+    groups_open(&rows, key);
+}
+
+static void go_back(int key) {
+    groups_leave(&rows, key);
+}
+
 static const binding keys[] = {
-    {{KEY_RETURN}, "Enter", "Details", "show the exact figures", app_show_details, false},
+    {{KEY_ESCAPE}, "Esc", NULL, "clear the filter, or leave the group", go_back, false},
+    {{KEY_RETURN}, "Enter", "Details", "open a group, or show the exact figures", open_row, false},
     {{0}, NULL, NULL, NULL, NULL, false},
 };
 
 static void draw(area box) {
-    table_draw(&rows, box, true);
+    groups_draw(&rows, box);
     if (!rows.filtering && rows.filter.length == 0 && !source_is_stale(&rows.data))
         draw_text(box.top + box.height - 1, 1, box.width - 20, STYLE_FAINT,
                   "LASTS is how long, if the database went away now.");

@@ -7,7 +7,7 @@ typedef json_t *task_work(task *task);
 typedef bool task_check(const issuer *issuer, task *task);
 
 task_work list_seeds, list_daemons, list_log;
-task_work define_serial, define_rule, define_layout;
+task_work define_serial, define_rule, define_layout, apply_definitions, retire_type, restore_type;
 task_work audit_series, void_number, restore_number, peek_serial, look_up_serial;
 task_work start_serial, continue_serial, import_serials, close_serial, prune_serial;
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
@@ -17,6 +17,7 @@ task_work take_over, widen_table, export_page, import_page, upgrade_store;
 task_work run_doctor;
 
 task_check check_serial_definition, check_peek, check_continue, check_start;
+task_check check_apply, check_recovery, check_seeds;
 
 /* define.c: stores and logs a definition, and returns the reply. */
 json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,

@@ -33,6 +33,8 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
 
     bool changed = !json_equal(old, stored);
     json_object_set_new(reply, "changed", json_boolean(changed));
+    if (task->outer)
+        json_object_set_new(reply, "before", as_shown(old));
     if (changed) {
         definitions_write(task->store, task->state.revision, kind, key, stored);
         task_commit(task, name, as_shown(old), as_shown(stored));

@@ -173,7 +173,7 @@ json_t *define_rule(task *task) {
     json_auto_t *stored = task_definition(task, KIND_RULE, args->name, key);
     if (stored && !rule_from_json(stored, &old, &task->why))
         return NULL;
-    if (stored)
+    if (stored && !task->outer)
         inherit(args->given, &old, &new);
 
     json_auto_t *body = rule_to_json(&new);

@@ -26,6 +26,7 @@ static void note_look_alikes(const catalog *catalog, task *task, const definitio
          other && json_array_size(task->notes) < LOOK_ALIKES_SHOWN; other = other->hh.next) {
         const format *theirs = &other->as.serial.scheme.form;
         if (other != own && !other->unreadable && !format_is_plain(theirs) &&
+            grant_reaches_type(task->request->grant, other->name, catalog->ignores_case) &&
             format_overlaps(theirs, 0, &form))
             json_array_append_new(task->notes, json_pack("[ss]", other->name, theirs->text));
     }
@@ -46,7 +47,8 @@ bool check_serial_definition(const issuer *issuer, task *task) {
         strcasecmp(get_text(args->given, "mode", mode_names[MODE_CACHED]),
                    mode_names[MODE_CACHED]) != 0)
         series_give_up_caches(issuer, task, args->name, NULL);
-    note_look_alikes(issuer->catalog, task, known);
+    if (!task->outer)
+        note_look_alikes(issuer->catalog, task, known);
     return true;
 }
 
@@ -209,6 +211,8 @@ json_t *define_serial(task *task) {
     json_auto_t *stored = task_definition(task, KIND_SERIAL, change.name, change.key);
     json_auto_t *merged = json_object(), *given = json_deep_copy(task->args->define.given);
     json_object_update(merged, stored);
+    for (const field *each = operations[OP_SERIAL_DEFINE].fields; task->outer && each->name; each++)
+        json_object_del(merged, each->name); /* a file says all that there is to say */
     json_object_update(merged, given);
     json_object_update(earlier, json_object_get(stored, "earlier"));
     json_object_del(earlier, "\t");

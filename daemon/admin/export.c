@@ -1,12 +1,15 @@
 /* store.export: everything stored, a page of one table at a time. */
 #include "daemon/admin/admin.h"
 
+#include "daemon/store/hold.h"
 #include "daemon/store/tables.h"
 
 static json_t *list_tables(task *task) {
     if (task->state.rewound > 0)
         return task_refuse(task, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
+    if (!hold_allows(&task->state, &task->why))
+        return NULL;
     if (task->state.importing)
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
 

@@ -100,6 +100,17 @@ static void merge_closing(task *task, const json_t *row, int *changed) {
     ++*changed;
 }
 
+static void merge_retirement(task *task, const json_t *row, int *changed) {
+    char key[NAME_SIZE];
+    json_auto_t *ours = task_definition(task, KIND_RETIRED, get_text(row, "name", ""), key);
+    json_auto_t *theirs = json_loads(get_text(row, "body", ""), 0, NULL);
+    if (ours || !get_flag(theirs, "retired"))
+        return;
+
+    definitions_write(task->store, task->state.revision, KIND_RETIRED, key, theirs);
+    ++*changed;
+}
+
 static bool merge_definition(task *task, const json_t *row, int *changed) {
     const char *name = get_text(row, "name", "");
     definition_kind kind = kind_from_name(get_text(row, "kind", ""));
@@ -108,6 +119,8 @@ static bool merge_definition(task *task, const json_t *row, int *changed) {
     *changed += kind == KIND_TAKEN;
     if (kind == KIND_CLOSED)
         merge_closing(task, row, changed);
+    if (kind == KIND_RETIRED)
+        merge_retirement(task, row, changed);
     if (kind > KIND_LAYOUT) /* the rest are notices, which were for the other store's daemons */
         return true;
 

@@ -5,6 +5,16 @@
 #include "daemon/store/daemons.h"
 #include "daemon/store/seeds.h"
 
+bool check_seeds(const issuer *issuer, task *task) {
+    const char *key;
+    json_t *groups;
+    task->notes = json_object();
+    json_object_foreach (task->args->list.all ? NULL : issuer->catalog->retired, key, groups) {
+        json_object_update(task->notes, groups);
+    }
+    return true;
+}
+
 json_t *list_seeds(task *task) {
     const list_arguments *page = &task->args->list;
     bool by_type = !page->sort || text_equal(page->sort, "type");
@@ -13,7 +23,7 @@ json_t *list_seeds(task *task) {
     if (page->after && !by_type)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'after' goes with the order of type alone");
 
-    return seeds_list(task->store, page);
+    return seeds_list(task->store, page, task->notes);
 }
 
 json_t *list_daemons(task *task) {

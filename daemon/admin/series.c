@@ -65,7 +65,8 @@ bool series_read(task *task, const series *series, const char *value, const char
 static bool find_under(task *task, const series *series, const numbering *scheme, const char *value,
                        const char *scope, series_number *found) {
     const value_reading *reading = &found->reading;
-    if (!numbering_read(scheme, &series->type.key, value, scope, &found->reading))
+    if ((task->own_scope_only && !numbering_is_scoped(scheme)) ||
+        !numbering_read(scheme, &series->type.key, value, scope, &found->reading))
         return false;
 
     row_set *set = series_counter(task, series, reading->period, reading->scope);

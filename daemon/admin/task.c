@@ -3,6 +3,7 @@
 #include "daemon/store/changes.h"
 #include "daemon/store/closings.h"
 #include "daemon/store/hand_back.h"
+#include "daemon/store/hold.h"
 #include "daemon/store/rewinds.h"
 
 #include <pwd.h>
@@ -103,6 +104,7 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
                    .args = &request->args,
                    .who = request->who,
                    .user = request->user,
+                   .own_scope_only = request->grant && request->grant->scopes,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
                    .creation = host->creation,
@@ -125,13 +127,16 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
 }
 
 void task_begin(task *task) {
-    (is_for_applications(task->kind) ? meta_begin_edit : meta_begin_change)(task->store,
-                                                                            &task->state);
+    if (!task->outer)
+        (is_for_applications(task->kind) ? meta_begin_edit : meta_begin_change)(task->store,
+                                                                                &task->state);
 }
 
 bool task_begin_issuing(task *task) {
     task_begin(task);
-    return !task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
+    task->issuing = true;
+    return (!task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED)) &&
+           hold_allows(&task->state, &task->why);
 }
 
 /* Looked up here, on a worker, because a name service can be slow. */
@@ -150,14 +155,15 @@ const char *task_who(task *task) {
 }
 
 void task_commit(task *task, const char *subject, json_t *before, json_t *after) {
-    if (subject && !task->args->dry_run)
+    bool commits = !task->args->dry_run && !task->outer;
+    if (subject && commits)
         changes_record(task->store,
                        &(change_record){task->now_ms, task->state.revision, task_who(task),
                                         operations[task->args->op].name, subject, before, after});
     json_decref(before);
     json_decref(after);
 
-    if (!task->args->dry_run && store_commit(task->store))
+    if (commits && store_commit(task->store))
         rows_remember(task->store, (row_set **)(void *)task->raised.data,
                       task->raised.length / sizeof(row_set *));
 }
@@ -207,6 +213,13 @@ bool task_lock_counters(task *task, row_set **sets, size_t count) {
             store_commit(task->store);
             return false;
         }
+
+    for (size_t i = 0; task->issuing && task->state.margin > 0 && i < count; i++)
+        if (sets[i]->found == 0 && sets[i]->spec.kind != KIND_LAYOUT)
+            return fail(&task->why, PKSEED_CONFLICT,
+                        "a restore may have lost the counter '%.200s'. Raise it, or run 'pkseed "
+                        "recover --lift'",
+                        sets[i]->spec.row);
     return true;
 }
 

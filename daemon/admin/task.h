@@ -28,6 +28,8 @@ struct task {
     task_host *host;  /* the engine's, not to be touched by `run` */
     request *request; /* likewise */
     const arguments *args;
+    const arguments
+        *outer; /* while `args` is one row of `apply`, which begins and commits for all */
     const char *who;
     int64_t user;
     int64_t now_ms, key_days;
@@ -39,7 +41,9 @@ struct task {
 
     store *store;
     store_state state; /* once it has begun */
-    buffer raised;     /* row sets, for the guard once they are committed */
+    bool issuing;
+    bool own_scope_only; /* its client must not reach numbers that have no scope */
+    buffer raised;       /* row sets, for the guard once they are committed */
     json_t *reply, *warnings, *held;
     fault why;
     feed feed;

@@ -145,6 +145,7 @@ static void take_range(const errand *errand, const ticket *ticket, const reserva
     if (counter->reserved == 0 || item->version != counter->version + 1)
         counter->alone_above = item->below;
 
+    counter_note_value(counter, errand->allocator->runtime->wall_ms, item->last);
     counter->reserved = item->last;
     counter->version = item->version;
     counter->ceiling = item->ceiling;

@@ -18,7 +18,8 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 
 void catalog_free(catalog *catalog) {
     json_decref(catalog->closings);
-    catalog->closings = NULL;
+    json_decref(catalog->retired);
+    catalog->closings = catalog->retired = NULL;
     catalog->took_leaf = catalog->took_tinyid = false;
 
     for (int kind = 0; kind < CATALOG_KINDS; kind++) {
@@ -102,4 +103,23 @@ int catalog_closed_before(const catalog *catalog, const char *type, const char *
     int whole = closed_before(catalog, type, NULL),
         own = scope ? closed_before(catalog, type, scope) : 0;
     return MAX(whole, own);
+}
+
+void catalog_retire(catalog *catalog, const char *key, const json_t *notice) {
+    if (!catalog->retired)
+        catalog->retired = json_object();
+
+    json_object_del(catalog->retired, key);
+    if (get_flag(notice, "retired"))
+        json_object_set_new_nocheck(catalog->retired, key,
+                                    json_deep_copy(json_object_get(notice, "groups")));
+}
+
+bool catalog_is_retired(const catalog *catalog, const char *type) {
+    char key[NAME_SIZE];
+    if (!catalog->retired)
+        return false;
+
+    catalog_key(catalog, KIND_SERIAL, type, key);
+    return json_object_get(catalog->retired, key);
 }

@@ -2,6 +2,7 @@
  * it was made from, and a reservation is turned back if its definition has changed since. */
 #pragma once
 
+#include "daemon/runtime/tallies.h"
 #include "daemon/store/definitions.h"
 
 #include <uthash.h>
@@ -16,11 +17,13 @@ typedef struct definition {
     definition_body as;
     day_facts today; /* in a serial type's zone, as worked out in `today_minute` */
     int64_t today_minute;
+    type_tally *tally; /* once it has been used */
 } definition;
 
 typedef struct {
     definition *all[CATALOG_KINDS];
     json_t *closings;  /* days, by their keys */
+    json_t *retired;   /* the groups of each one's rows, by its key */
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
     bool took_leaf, took_tinyid;
@@ -45,3 +48,6 @@ bool catalog_consult(const catalog *catalog, definition_kind kind, const char *n
 
 void catalog_close(catalog *catalog, const char *key, int before);
 int catalog_closed_before(const catalog *catalog, const char *type, const char *scope); /* or 0 */
+
+void catalog_retire(catalog *catalog, const char *key, const json_t *notice); /* or restore */
+bool catalog_is_retired(const catalog *catalog, const char *type);

@@ -84,7 +84,21 @@ void counter_clip(counter *counter, int64_t floor, int64_t ceiling) {
     }
 }
 
+void counter_note_value(counter *counter, int64_t wall_ms, int64_t value) {
+    enum { WEEK_MS = 7 * 24 * 3600 * 1000 };
+    bool first = counter->seen[0].wall_ms == 0 || wall_ms < counter->seen[0].wall_ms;
+    if (!first && wall_ms - counter->seen[1].wall_ms < WEEK_MS)
+        return;
+
+    counter->seen[0] = counter->seen[1];
+    counter->seen[1].wall_ms = wall_ms;
+    counter->seen[1].value = value;
+    if (first)
+        counter->seen[0] = counter->seen[1];
+}
+
 void counter_drop(counter *counter) {
+    counter->seen[0].wall_ms = 0; /* a raise is not use */
     counter->range_count = 0;
     counter->reserved = counter->retry_ms = 0;
     counter->one_row = false;

@@ -45,6 +45,9 @@ struct counter {
     int64_t alone_above;                /* no other writer has had the row since it was at this */
     int64_t retry_ms, contended_until_ms, shared_until_ms;
     meter traffic;
+    struct {
+        int64_t wall_ms, value;
+    } seen[2]; /* its row: as the history began, and up to a week later */
 
     char *alias; /* the row's own spelling, when the table's collation equates the two */
     char *row, *type;
@@ -55,6 +58,9 @@ counter *counter_new(definition_kind kind, const char *key, const char *row, con
 void counter_free(counter *TAKEN counter);
 /* The same scope, in other letter case. */
 void counter_respell(counter *counter, const char *scope);
+
+/* Before `reserved` takes the value. */
+void counter_note_value(counter *counter, int64_t wall_ms, int64_t value);
 
 bool counter_is_idle(const counter *counter);
 

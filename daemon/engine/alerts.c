@@ -4,12 +4,18 @@
 
 #include "common/model/calendar.h"
 
-#define NEAR_END_SHARE 0.8
-
 enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730 };
 
 static bool store_rewound(const engine *engine, buffer *message) {
     int64_t count = engine->member.rewound;
+    int64_t owing = engine->catalog.state.owing;
+    if (owing > 0) {
+        buffer_printf(
+            message,
+            "the store has gone back in time, and nothing is reserved: %jd %s yet to check it",
+            owing, owing == 1 ? "daemon has" : "daemons have");
+        return true;
+    }
     if (count == 0 && engine->member.restored) {
         buffer_add_text(message, "the store has gone back in time, and counters are being checked");
         return true;
@@ -67,10 +73,12 @@ static bool lease_at_risk(const engine *engine, buffer *message) {
 }
 
 static bool counter_near_end(const engine *engine, buffer *message) {
-    const fullest_counter *fullest = allocator_fullest(engine->issuer.allocator);
-    buffer_printf(message, "'%s' has used %d%% of its numbers", fullest->row,
-                  (int)(fullest->share * 100));
-    return fullest->share >= NEAR_END_SHARE;
+    const near_end *nearest = &engine->issuer.nearest;
+    buffer_printf(message, "'%s' has used %d%% of its numbers", nearest->row,
+                  (int)(MIN(nearest->share, 1) * 100));
+    if (nearest->seconds != ABSENT)
+        buffer_printf(message, ", and ends in about %jd hours", (nearest->seconds + 1800) / 3600);
+    return nearest->row[0];
 }
 
 static bool layout_near_end(const engine *engine, buffer *message) {

@@ -9,8 +9,9 @@
 #include "daemon/generators/snowflake/snowflake.h"
 
 static void finish_recovery(void *context, json_t *reply) {
-    ((engine *)context)->member.rewound =
-        get_flag(reply, "dry_run") ? get_number(reply, "counters", 0) : 0;
+    if (!json_object_get(reply, "lifted"))
+        ((engine *)context)->member.rewound =
+            get_flag(reply, "dry_run") ? get_number(reply, "counters", 0) : 0;
 }
 
 static const struct {
@@ -42,6 +43,10 @@ static const struct {
                                    .check = check_serial_definition}},
     [OP_RULE_DEFINE] = {.task = {define_rule, .lane = LANE_CHANGE}},
     [OP_LAYOUT_DEFINE] = {.task = {define_layout, .lane = LANE_CHANGE}},
+    [OP_DEFINITIONS_APPLY] = {.task = {apply_definitions, .lane = LANE_CHANGE,
+                                       .check = check_apply}},
+    [OP_TYPE_RETIRE] = {.task = {retire_type, .lane = LANE_CHANGE}},
+    [OP_TYPE_RESTORE] = {.task = {restore_type, .lane = LANE_CHANGE}},
     [OP_SERIAL_VOID] = {.task = {void_number, .lane = LANE_EDIT}},
     [OP_SERIAL_AUDIT] = {.task = {audit_series, .lane = LANE_READ}},
     [OP_SERIAL_PEEK] = {.task = {peek_serial, .lane = LANE_EDIT, .check = check_peek}},
@@ -56,7 +61,8 @@ static const struct {
     [OP_SERIAL_START] = {.issue = serial_refuse_start,
                          .task = {start_serial, .lane = LANE_EDIT, .check = check_start},
                          .needs_task = serial_may_be_new},
-    [OP_SEEDS] = {.task = {list_seeds, .lane = LANE_READ, .finish = listings_explain_seeds}},
+    [OP_SEEDS] = {.task = {list_seeds, .lane = LANE_READ, .check = check_seeds,
+                           .finish = listings_explain_seeds}},
     [OP_SEGMENTS] = {.answer = listings_segments, .storeless = true},
     [OP_RULES] = {.answer = listings_definitions},
     [OP_SERIALS] = {.answer = listings_definitions},
@@ -68,7 +74,7 @@ static const struct {
     [OP_STATS] = {.answer = status_stats, .storeless = true},
     [OP_DOCTOR] = {.task = {run_doctor, .lane = LANE_READ}, .storeless = true},
     [OP_SEED_RAISE] = {.task = {raise_seed, .lane = LANE_CHANGE}},
-    [OP_SEED_RECOVER] = {.task = {recover_counters, .lane = LANE_CHANGE,
+    [OP_SEED_RECOVER] = {.task = {recover_counters, .lane = LANE_CHANGE, .check = check_recovery,
                                   .finish = finish_recovery}},
     [OP_SEED_RESET] = {.task = {reset_seed, .lane = LANE_CHANGE}},
     [OP_NODE_RAISE] = {.task = {raise_node, .lane = LANE_CHANGE}},
@@ -97,6 +103,21 @@ static bool read_dialect(const engine *engine, request *request, fault *why) {
            arguments_set(&request->args, "type", name, dot ? (size_t)(dot - name) : length, why);
 }
 
+static bool admit_type(engine *engine, request *request, fault *why) {
+    const arguments *args = &request->args;
+    bool serial =
+        args->op == OP_SERIAL || args->op == OP_SERIAL_LEASE || args->op == OP_SERIAL_START;
+    if (!serial && args->op != OP_CODE && args->op != OP_CODE_CLAIM && args->op != OP_CODE_MOVE)
+        return true;
+
+    const char *type = serial ? args->serial.type : args->code.type;
+    if (args->op != OP_SERIAL_START && args->op != OP_CODE_MOVE)
+        request->tally = issuer_tally(&engine->issuer, serial ? KIND_SERIAL : KIND_RULE, type);
+    return !catalog_is_retired(&engine->catalog, type) ||
+           fail(why, PKSEED_CONFLICT,
+                "'%.200s' has been retired; 'pkseed restore-type' brings it back", type);
+}
+
 static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
     operation_id op = request->args.op;
     if (!request_is_heard(request, why))
@@ -107,7 +128,8 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
 
     if ((request->dialect && !read_dialect(engine, request, why)) ||
-        !grant_allows(request->grant, &request->args, engine->catalog.ignores_case, why))
+        !grant_allows(request->grant, &request->args, engine->catalog.ignores_case, why) ||
+        !admit_type(engine, request, why))
         return false;
 
     bool slow = handlers[op].needs_task && handlers[op].needs_task(&engine->issuer, &request->args);

@@ -75,6 +75,7 @@ void engine_free(engine *engine) {
     requests_expire(&engine->room, INT64_MAX, NULL);
     allocator_free(engine->issuer.allocator);
     catalog_free(&engine->catalog);
+    tallies_free(&engine->runtime.types);
     buffer_free(&engine->room.runs);
     free(engine);
 }

@@ -56,5 +56,5 @@ void engine_give_up(engine *engine);
 /* Why this daemon should be sent no requests, or NULL. */
 const char *engine_not_ready(const engine *engine);
 
-/* Prometheus's text format. The number of series is fixed: no label holds a user's text. */
+/* Prometheus's text format. Only defined types' names become labels, up to TALLIES_MAX. */
 void engine_add_metrics(const engine *engine, buffer *out);

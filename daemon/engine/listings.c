@@ -1,8 +1,10 @@
 #include "daemon/engine/listings.h"
 
 #include "daemon/engine/page.h"
+#include "daemon/generators/all/forecast.h"
 #include "daemon/generators/serial/serial.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -53,6 +55,57 @@ static double segment_rank(const engine *engine, const counter *counter, char so
     return rate > 0 ? (double)counter_remaining(counter) / rate : INFINITY;
 }
 
+/* The counters of one group, and the one that would run dry first, which stands for them. */
+typedef struct {
+    const counter *shown;
+    int64_t counters;
+    double rate;
+} group;
+
+typedef struct {
+    const engine *engine;
+    GHashTable *groups; /* empty unless the listing is grouped */
+} segment_view;
+
+static group *group_of(const segment_view *view, const counter *counter) {
+    char name[NAME_SIZE];
+    text_copy(name, counter_group_length(counter->row) + 1, counter->row);
+    return g_hash_table_lookup(view->groups, name);
+}
+
+static void gather(const segment_view *view, const counter *counter) {
+    group *own = group_of(view, counter);
+    if (!own) {
+        own = allocate(sizeof *own);
+        g_hash_table_insert(view->groups,
+                            g_strndup(counter->row, counter_group_length(counter->row)), own);
+    }
+
+    if (!own->shown ||
+        segment_rank(view->engine, counter, 'l') < segment_rank(view->engine, own->shown, 'l'))
+        own->shown = counter;
+    own->counters++;
+    own->rate += meter_rate(&counter->traffic, view->engine->runtime.now_ms);
+}
+
+static json_t *render_segment_or_group(const void *context, const void *item) {
+    const segment_view *view = context;
+    const counter *counter = item;
+    const group *own = group_of(view, counter);
+    json_t *row = render_segment(view->engine, counter);
+    if (own && own->counters > GROUP_FOLDED_ABOVE)
+        json_object_update_new(row, json_pack("{ss# sI sf}", "group", counter->row,
+                                              (int)counter_group_length(counter->row), "counters",
+                                              (json_int_t)own->counters, "rate", own->rate));
+    return row;
+}
+
+static bool is_listed(const engine *engine, const list_arguments *args, const counter *counter) {
+    return !counter->alias && (args->all || !catalog_is_retired(&engine->catalog, counter->type)) &&
+           (!args->within || (counter_group_length(counter->row) == strlen(args->within) &&
+                              text_starts(counter->row, args->within)));
+}
+
 bool listings_segments(engine *engine, request *request, fault *why) {
     static const char *const sorts[] = {"type", "rate", "remaining", "lasts"};
     const char *wanted = request->args.list.sort ? request->args.list.sort : "type";
@@ -63,15 +116,24 @@ bool listings_segments(engine *engine, request *request, fault *why) {
     if (sort == COUNT_OF(sorts))
         return fail(why, PKSEED_BAD_REQUEST, "'sort' is type, rate, remaining or lasts");
 
-    page listing = page_begin(&request->args.list);
-    for (const counter *counter = allocator_first(engine->issuer.allocator, KIND_SERIAL); counter;
-         counter = counter->hh.next)
-        if (!counter->alias)
-            page_offer(
-                &listing,
-                (page_entry){counter->row, segment_rank(engine, counter, "trml"[sort]), counter});
+    const list_arguments *args = &request->args.list;
+    const counter *first = allocator_first(engine->issuer.allocator, KIND_SERIAL);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free);
+    segment_view view = {engine, groups};
+    for (const counter *each = first; each && list_is_grouped(args); each = each->hh.next)
+        if (is_listed(engine, args, each))
+            gather(&view, each);
 
-    request_reply(request, page_finish(&listing, render_segment, engine));
+    page listing = page_begin(args);
+    for (const counter *each = first; each; each = each->hh.next) {
+        const group *own = list_is_grouped(args) ? group_of(&view, each) : NULL;
+        if (is_listed(engine, args, each) &&
+            (!own || own->counters <= GROUP_FOLDED_ABOVE || own->shown == each))
+            page_offer(&listing,
+                       (page_entry){each->row, segment_rank(engine, each, "trml"[sort]), each});
+    }
+
+    request_reply(request, page_finish(&listing, render_segment_or_group, &view));
     return true;
 }
 
@@ -105,6 +167,8 @@ static json_t *render_definition(const void *context, const void *item) {
                                 : kind == KIND_RULE   ? rule_to_json(&known->as.rule)
                                                       : render_layout(&known->as.layout));
 
+    if (kind != KIND_LAYOUT && catalog_is_retired(asked->catalog, known->name))
+        json_object_set_new(row, "retired", json_true());
     int closed = kind == KIND_SERIAL ? catalog_closed_before(asked->catalog, known->name, NULL) : 0;
     if (closed)
         json_object_set_new(row, "closed_before", calendar_json(closed));
@@ -119,7 +183,9 @@ bool listings_definitions(engine *engine, request *request, fault *why) {
     page listing = page_begin(&request->args.list);
 
     for (const definition *known = engine->catalog.all[kind]; known; known = known->hh.next)
-        if (grant_reaches_type(request->grant, known->name, engine->catalog.ignores_case))
+        if (grant_reaches_type(request->grant, known->name, engine->catalog.ignores_case) &&
+            (kind == KIND_LAYOUT || request->args.list.all ||
+             !catalog_is_retired(&engine->catalog, known->name)))
             page_offer(&listing, (page_entry){known->name, 0, known});
     request_reply(request,
                   page_finish(&listing, render_definition, &(shelf){&engine->catalog, kind}));
@@ -175,10 +241,11 @@ void listings_explain_seeds(void *context, json_t *reply) {
         const char *kind = identify(engine, name, &ceiling);
         ceiling = MAX(MIN(ceiling, engine->member.facts.value_max), 1);
         double rate = counter ? meter_rate(&counter->traffic, engine->runtime.now_ms) : 0;
-        int64_t left = MAX(ceiling - value, 0) + (counter ? counter_remaining(counter) : 0);
+        forecast ahead = forecast_of(&engine->issuer, counter, value, ceiling);
         json_object_update_new(
-            row, json_pack("{ss sI sf sf so}", "kind", kind, "ceiling", (json_int_t)ceiling,
-                           "share", (double)value / (double)ceiling, "rate", rate,
-                           "ends_in_seconds", seconds_until((double)left, rate)));
+            row,
+            json_pack("{ss sI sf sf so}", "kind", kind, "ceiling", (json_int_t)ceiling, "share",
+                      (double)value / (double)ceiling, "rate", rate, "ends_in_seconds",
+                      ahead.verdict == FORECAST_ENDS ? json_integer(ahead.seconds) : json_null()));
     }
 }

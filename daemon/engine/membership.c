@@ -2,12 +2,13 @@
 
 #include "daemon/generators/all/generators.h"
 #include "daemon/store/closings.h"
+#include "daemon/store/hold.h"
 #include "daemon/store/rewinds.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { POLL_MS = 500, RENEW_MS = 3000, SILENT_MS = 2000 };
+enum { POLL_MS = 500, RENEW_MS = 1000, SILENT_MS = 2000 };
 
 void membership_init(membership *member, const engine_options *options, issuer *issuer,
                      catalog *catalog, waiting_room *room) {
@@ -36,6 +37,8 @@ static void apply_change(membership *member, const json_t *change) {
             true;
     else if (kind == KIND_CLOSED)
         catalog_close(member->catalog, key, closing_from_json(body).before);
+    else if (kind == KIND_RETIRED)
+        catalog_retire(member->catalog, key, body);
     else if (kind == KIND_SWEEP && member->opened)
         member->sweep_wanted = true;
 }
@@ -91,12 +94,21 @@ typedef struct {
     job job;
     membership *member;
     int64_t revision;
+    char owner[OWNER_SIZE];
     store_state after;
 } sweep;
 
+/* What is owed is read first: a restore after that undoes the answer too, or is found by a
+ * heartbeat. */
 static void sweep_run(job *job, store *store) {
+    sweep *check = (sweep *)job;
+    store_state before;
+    meta_read_state(store, &before);
     rewinds_sweep(store, &job->abandoned);
-    meta_read_state(store, &((sweep *)job)->after);
+
+    if (before.owes)
+        hold_answer(store, check->owner);
+    meta_read_state(store, &check->after);
 }
 
 static void sweep_done(job *job) {
@@ -119,7 +131,9 @@ static void start_sweep(membership *member) {
     *check = (sweep){{.lane = LANE_UPKEEP, .run = sweep_run, .done = sweep_done},
                      member,
                      member->catalog->state.revision,
+                     "",
                      {0}};
+    text_copy(check->owner, sizeof check->owner, member->owner);
     member->sweep = &check->job;
     member->sweep_wanted = false;
     runtime_submit(member->room->runtime, &check->job);
@@ -166,6 +180,7 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->catalog->ignores_case = beat->facts.ignores_case;
     membership_learn(member, &beat->feed);
 
+    member->sweep_wanted |= beat->feed.state.owes && !member->sweep;
     if (member->sweep_wanted && !member->sweep && !member->stopping)
         start_sweep(member);
     if (!member->opened) {

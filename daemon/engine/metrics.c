@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "common/base/version.h"
 #include "daemon/engine/alerts.h"
 
@@ -60,6 +62,37 @@ static void write_limits(const engine *engine, const char *name, buffer *out) {
         buffer_printf(out, "%s{limit=\"%s\"} %.6g\n", name, each->name, limit_share(each));
 }
 
+static void begin_type_series(buffer *out, const char *name, const type_tally *tally) {
+    buffer_printf(out, "%s{type=\"", name);
+    for (const char *at = tally->type; *at; at++)
+        if (*at == '\n')
+            buffer_add_text(out, "\\n");
+        else
+            buffer_printf(out, strchr("\"\\", *at) ? "\\%c" : "%c", *at);
+    buffer_add_text(out, "\"} ");
+}
+
+static void write_type_values(const engine *engine, const char *name, buffer *out) {
+    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+        begin_type_series(out, name, each);
+        buffer_printf(out, "%jd\n", each->issued);
+    }
+}
+
+static void write_type_errors(const engine *engine, const char *name, buffer *out) {
+    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+        begin_type_series(out, name, each);
+        buffer_printf(out, "%jd\n", each->errors);
+    }
+}
+
+static void write_type_shares(const engine *engine, const char *name, buffer *out) {
+    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+        begin_type_series(out, name, each);
+        buffer_printf(out, "%.6g\n", each->fullest);
+    }
+}
+
 static void write_build(const engine *engine, const char *name, buffer *out) {
     (void)engine;
     buffer_printf(out, "%s{version=\"%s\"} 1\n", name, PKSEED_VERSION);
@@ -93,6 +126,12 @@ void engine_add_metrics(const engine *engine, buffer *out) {
          (double)engine->member.rewound},
         {"pkseed_highest_used_ratio", "gauge", "The largest share that a counter has used.", NULL,
          allocator_fullest(engine->issuer.allocator)->share},
+        {"pkseed_type_values_issued_total", "counter", "Values of each defined type.",
+         write_type_values, 0},
+        {"pkseed_type_errors_total", "counter", "Requests for each defined type that were refused.",
+         write_type_errors, 0},
+        {"pkseed_type_used_ratio", "gauge",
+         "The share that each defined type's fullest counter has used.", write_type_shares, 0},
         {"pkseed_limit_used_ratio", "gauge", "The share of each limit that is used.", write_limits,
          0},
         {"pkseed_node", "gauge", "The snowflake node, or -1.", NULL, engine->issuer.node},

@@ -7,6 +7,14 @@ typedef struct {
     int64_t step, max_step, outage_seconds, clock_tolerance_ms, key_days;
 } issuer_options;
 
+#define NEAR_END_SHARE 0.8
+
+typedef struct {
+    char row[NAME_SIZE]; /* empty if none is near its end */
+    double share;
+    int64_t seconds; /* or ABSENT */
+} near_end;
+
 typedef struct {
     issuer_options options;
     runtime *runtime;
@@ -15,6 +23,7 @@ typedef struct {
     int node;      /* or NO_NODE */
     fault no_node; /* why not */
     unsigned short luck[3];
+    near_end nearest, nearest_so_far; /* as of the patrol's last round, and in this one */
 } issuer;
 
 /* Answers the request or parks it. If it does neither, it says why. */
@@ -35,4 +44,13 @@ typedef struct {
 static inline int64_t issuer_cushion(const issuer *issuer, const counter *counter) {
     int64_t minute = meter_minute(&counter->traffic, issuer->runtime->now_ms);
     return (int64_t)((double)minute * (double)issuer->options.outage_seconds * (1.1 / 60));
+}
+
+/* NULL unless the type is defined, and among the first TALLIES_MAX to be used. */
+static inline type_tally *issuer_tally(const issuer *issuer, definition_kind kind,
+                                       const char *type) {
+    definition *known = catalog_find(issuer->catalog, kind, type);
+    if (known && !known->tally)
+        known->tally = tallies_find(&issuer->runtime->types, known->name);
+    return known ? known->tally : NULL;
 }

@@ -1,7 +1,7 @@
 # Completes from the programs' own help, so it cannot fall behind them.
 _pkseed() {
     local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} commands command= each
-    commands=$("$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z-]*\) .*/\1/p')
+    commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\)  .*/\1/p')
     for each in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         [[ -z $command ]] && grep -qxF -- "$each" <<<"$commands" && command=$each
     done

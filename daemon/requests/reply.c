@@ -7,6 +7,10 @@ static void finish(request *TAKEN request, const result *result) {
     stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
                         request->args.count, runtime->hooks.stopwatch_us() - request->began_us);
 
+    if (request->tally && result->status)
+        request->tally->errors++;
+    else if (request->tally)
+        request->tally->issued += request->args.count;
     runtime->stats.by_door[request->door]++;
     request->answered = true;
     request->channel->deliver(request, result);

@@ -47,7 +47,8 @@ struct request {
     void *owner;                            /* for `resume` */
 
     unsigned rights;
-    grant *grant; /* held; NULL if only `rights` limit it */
+    grant *grant;      /* held; NULL if only `rights` limit it */
+    type_tally *tally; /* or NULL */
     door door;
     dialect dialect;
     unsigned peer;      /* below PEER_BUCKETS; clients that share a bucket share its limits */

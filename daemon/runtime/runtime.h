@@ -5,6 +5,7 @@
 #include "daemon/runtime/events.h"
 #include "daemon/runtime/limits.h"
 #include "daemon/runtime/stats.h"
+#include "daemon/runtime/tallies.h"
 
 typedef struct {
     void *context;
@@ -19,6 +20,7 @@ typedef struct runtime {
     int jobs, jobs_in[LANE_COUNT];
     event_log events;
     statistics stats;
+    type_tally *types;
     limit_table limits;
 } runtime;
 

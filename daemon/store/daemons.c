@@ -2,15 +2,15 @@
 
 #include "common/base/version.h"
 #include "daemon/store/columns.h"
+#include "daemon/store/hold.h"
 #include "daemon/store/ledger.h"
 #include "daemon/store/migrations.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-#define FORGET_DAEMONS_MS (INT64_C(30) * 24 * 3600 * 1000)
-
-enum { DESCRIBE_EVERY_BEATS = 5, RUNNING_MS = 10000 };
+enum { DESCRIBE_EVERY_BEATS = 15, RUNNING_MS = 10000 };
 
 static const char *const first_reader_of[STORE_FORMAT + 1] = {[1] = "1.0.0", [2] = "1.1.0"};
 
@@ -104,6 +104,8 @@ static void keep_node(heartbeat *beat, store *store) {
         return;
 
     beat->restored |= own.beat < last_beat;
+    if (own.beat < last_beat)
+        hold_begin(store, beat->owner, beat->node, &beat->feed.state);
     if (beat->joined && own.listed && own.beat >= last_beat && own.run != beat->run) {
         /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
         guard_new_identity(store->guard, db);
@@ -137,6 +139,7 @@ static void tidy_up(store *store, int64_t now_ms) {
     if (db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
+    json_decref(guard_daemons(store->guard, db, long_ago));
     ledger_expire(store, now_ms);
     db_reset(db);
 }
@@ -149,7 +152,8 @@ void heartbeat_run(job *job, store *store) {
     feed_read(store, beat->revision, &beat->feed);
     beat->store_ms = beat->feed.state.now_ms;
     keep_node(beat, store);
-    if (beat->restored && !beat->feed.whole)
+    hold_note_daemons(store, beat->owner);
+    if (beat->restored)
         feed_read(store, -1, &beat->feed);
 
     if (beat->opened && beat->feed.state.revision != beat->revision)

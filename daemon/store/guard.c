@@ -11,6 +11,10 @@ static const char schema[] =
 #include "sql/sqlite/guard-001.inc"
     ;
 
+static const char daemons_schema[] =
+#include "sql/sqlite/guard-daemons.inc"
+    ;
+
 struct guard {
     pthread_mutex_t lock;
     db db;
@@ -46,6 +50,7 @@ static bool check_file(db *db, const char *path, fault *why) {
                     GUARD_FORMAT);
 
     db_value(db, "SELECT value FROM reached LIMIT 1");
+    db_script(db, daemons_schema);
     if (db_value(db, "SELECT count(*) FROM identity") == 1)
         return true;
 
@@ -184,4 +189,35 @@ void guard_set_beat(guard *guard, db *caller, int64_t beat) {
     db_change(enter(guard), "UPDATE identity SET beat = %jd", beat);
     db_query(&guard->db, "PRAGMA wal_checkpoint");
     leave_written(guard, caller);
+}
+
+void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add(&guard->db, &values, "%-s(%s,%jd,%jd,%jd)", i ? "," : "", seen[i].owner,
+               seen[i].beat, seen[i].seen_ms, (int64_t)seen[i].node);
+    if (count == 0)
+        return;
+
+    db_change(
+        enter(guard),
+        "INSERT INTO daemon VALUES %-s ON CONFLICT (owner) DO UPDATE SET beat = excluded.beat,"
+        " seen_ms = excluded.seen_ms, node = excluded.node WHERE excluded.beat > beat",
+        values.data);
+    leave(guard, caller);
+}
+
+json_t *guard_daemons(guard *guard, db *caller, int64_t since_ms) {
+    db_change(enter(guard), "DELETE FROM daemon WHERE seen_ms < %jd", since_ms);
+    const db_rows *rows = db_query(&guard->db, "SELECT owner, beat, seen_ms, node FROM daemon");
+
+    json_t *all = json_object();
+    for (size_t i = 0; i < rows->count; i++)
+        json_object_set_new_nocheck(all, db_text(rows, i, 0),
+                                    json_pack("{sI sI sI}", "beat",
+                                              (json_int_t)db_number(rows, i, 1), "seen_ms",
+                                              (json_int_t)db_number(rows, i, 2), "node",
+                                              (json_int_t)db_number(rows, i, 3)));
+    leave(guard, caller);
+    return all;
 }

@@ -40,3 +40,15 @@ void guard_new_identity(guard *guard, db *caller);
 
 /* Also flushes the file to disk. Between flushes, only a loss of power can lose a mark. */
 void guard_set_beat(guard *guard, db *caller, int64_t beat);
+
+/* The daemons that this one has seen, itself too, each with the last of its heartbeats. */
+typedef struct {
+    const char *owner;
+    int64_t beat, seen_ms;
+    int node;
+} guard_daemon;
+
+void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count);
+
+/* Forgets those not seen since then, and returns the rest: {beat, seen_ms, node} by owner. */
+json_t *guard_daemons(guard *guard, db *caller, int64_t since_ms);

@@ -1,5 +1,6 @@
 #include "daemon/store/hand_back.h"
 
+#include "daemon/store/hold.h"
 #include "daemon/store/planted.h"
 
 static bool is_untouched(const store *store, const row_set *set, const tail *tail) {
@@ -26,10 +27,13 @@ void hand_back_run(job *job, store *store) {
     rows_read(store, sets, giving->count, ROWS_SKIP);
     meta_take_state(store, asked, &state);
 
+    /* After a restore a row may look untouched only because what followed has been lost. */
+    fault ignored;
+    bool trusted = hold_allows(&state, &ignored);
     size_t count = 0;
     guard_entry *marks = store_allocate(store, giving->count * sizeof *marks);
     for (size_t i = 0; i < giving->count; i++) {
-        all[i].moving = is_untouched(store, &all[i], &giving->tails[i]);
+        all[i].moving = trusted && is_untouched(store, &all[i], &giving->tails[i]);
         all[i].target = giving->tails[i].back_to;
         if (all[i].moving)
             marks[count++] = (guard_entry){all[i].id, {.value = all[i].target}};

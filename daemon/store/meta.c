@@ -1,14 +1,38 @@
 #include "daemon/store/meta.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #define REVISION "SELECT value FROM pk_meta WHERE name = 'revision'"
 
+/* The guard learns of a heartbeat after the store has, so a store that has not gone back passes. */
+static void add_is_behind(store *store, buffer *out, char owner[OWNER_SIZE]) {
+    int64_t beat = guard_identity(store->guard, &store->db, owner);
+    db_add(&store->db, out, "COALESCE((SELECT beat FROM pk_daemon WHERE owner = %s), 0) < %jd",
+           owner, beat);
+}
+
 const db_rows *meta_ask_state(store *store) {
     const db_driver *driver = store->db.driver;
-    return db_later(&store->db,
-                    "SELECT name, value, %-s, %-s, (SELECT COUNT(*) FROM pk_rewound) FROM pk_meta",
-                    driver->now_ms, driver->read_only);
+    char owner[OWNER_SIZE];
+    SCOPED_BUFFER behind = {0};
+    add_is_behind(store, &behind, owner);
+    return db_later(
+        &store->db,
+        "SELECT name, value, %-s, %-s, (SELECT COUNT(*) FROM pk_rewound), %-s, %s FROM pk_meta",
+        driver->now_ms, driver->read_only, behind.data, owner);
+}
+
+static void take_hold(const db_rows *rows, store_state *state) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *name = db_text(rows, i, 0);
+        if (!text_starts(name, OWES))
+            continue;
+
+        state->held_ms =
+            state->owing++ ? MIN(state->held_ms, db_number(rows, i, 1)) : db_number(rows, i, 1);
+        state->owes |= strncmp(name + strlen(OWES), db_text(rows, i, 6), OWES_OWNER) == 0;
+    }
 }
 
 static int64_t value_of(const db_rows *rows, const char *name) {
@@ -26,7 +50,12 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
                            .created = value_of(asked, "created"),
                            .importing = value_of(asked, "importing"),
                            .now_ms = db_number(asked, 0, 2),
-                           .rewound = db_number(asked, 0, 4)};
+                           .rewound = db_number(asked, 0, 4),
+                           .behind = db_number(asked, 0, 5),
+                           .lost_since_ms = value_of(asked, "lost_since"),
+                           .margin = value_of(asked, "margin"),
+                           .recovered_ms = value_of(asked, "recovered")};
+    take_hold(asked, state);
 
     if (format > STORE_FORMAT)
         db_fail(db, DB_REFUSED, "the store has format %jd, and this pkseedd reads %d: upgrade it",
@@ -45,13 +74,18 @@ void meta_read_state(store *store, store_state *state) {
     meta_take_state(store, asked, state);
 }
 
-void meta_add_unchanged(const store *store, buffer *out, const store_state *state) {
+void meta_add_unchanged(store *store, buffer *out, const store_state *state) {
+    char owner[OWNER_SIZE];
+    SCOPED_BUFFER behind = {0};
+    add_is_behind(store, &behind, owner);
     db_add(
         &store->db, out,
-        "NOT (%-s) AND NOT EXISTS (SELECT 1 FROM pk_rewound) AND NOT EXISTS (SELECT 1 FROM pk_meta"
-        " WHERE value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
+        "NOT (%-s) AND NOT (%-s) AND NOT EXISTS (SELECT 1 FROM pk_rewound) AND NOT EXISTS (SELECT "
+        "1 FROM pk_meta"
+        " WHERE name LIKE %s OR value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
         " WHEN 'importing' THEN 0 ELSE value END)",
-        store->db.driver->read_only, state->revision, (int64_t)state->format);
+        store->db.driver->read_only, behind.data, OWES "%", state->revision,
+        (int64_t)state->format);
 }
 
 void meta_begin_change(store *store, store_state *state) {

@@ -10,6 +10,12 @@
     "an import has not finished, so nothing is issued. If it was interrupted, run it again, or " \
     "run 'pkseed import --abandon'"
 
+/* The rows of a hold are OWES, the start of a daemon's id, '/' and its node. */
+#define OWES "owes/"
+enum { OWES_OWNER = 20 };
+
+#define FORGET_DAEMONS_MS (INT64_C(30) * 24 * 3600 * 1000)
+
 typedef struct {
     int format; /* 0 until it has been read */
     int64_t revision;
@@ -17,6 +23,12 @@ typedef struct {
     int64_t importing; /* the stamp of an import that has not finished, or 0 */
     int64_t rewound;   /* counters in pk_rewound */
     int64_t now_ms;
+
+    /* See hold.h. */
+    bool behind; /* this daemon's last heartbeat is missing */
+    bool owes;   /* this daemon is among those `owing` */
+    int64_t owing, held_ms, lost_since_ms;
+    int64_t margin, recovered_ms; /* new counters start past the margin of that recovery */
 } store_state;
 
 /* Taking the state fails the job if the server is read-only, or the format is beyond us. */
@@ -25,7 +37,7 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state);
 void meta_read_state(store *store, store_state *state);
 
 /* The SQL condition that the store is still in this state, and fit to reserve from. */
-void meta_add_unchanged(const store *store, buffer *out, const store_state *state);
+void meta_add_unchanged(store *store, buffer *out, const store_state *state);
 
 /* Each begins a transaction: one with a revision of its own, or one that no such can overlap. */
 void meta_begin_change(store *store, store_state *state);

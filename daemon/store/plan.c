@@ -124,6 +124,18 @@ static void plan_orders(reservation *reservation, const fault *barred, ledger_in
     }
 }
 
+void plan_margin(reservation *reservation, const store_state *state) {
+    row_set *set = &reservation->rows;
+    int64_t before = set->spec.floor - 1;
+    if (state->margin == 0 || set->spec.kind == KIND_LAYOUT ||
+        reservation->began_after_ms == state->recovered_ms)
+        return;
+
+    /* A row that lay below its type's `start` has been raised from there, which is not enough. */
+    if (set->found == 0 || before > 0)
+        set->value = MAX(set->value, before + MIN(state->margin, MAX(set->ceiling - before, 0)));
+}
+
 void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,
                       ledger_index *keys) {
     row_set *set = &reservation->rows;

@@ -15,3 +15,6 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
 bool plan_replay(order *order, const ledger_index *keys);
 
 void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why);
+
+/* Before planning: a counter whose row a restore may have lost is taken to be past the margin. */
+void plan_margin(reservation *reservation, const store_state *state);

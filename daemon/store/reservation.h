@@ -54,10 +54,11 @@ typedef enum {
 typedef struct {
     row_set rows; /* first, so that the rows lead back to their reservation */
     const char *type;
-    bool exists;   /* as far as is known; the job corrects it */
-    int64_t guess; /* its value, in a batch that is `guessing` */
-    bool shared;   /* another daemon has used it lately */
-    rule *rule;    /* if it has a register, or its parent must exist; owned */
+    bool exists;            /* as far as is known; the job corrects it */
+    int64_t guess;          /* its value, in a batch that is `guessing` */
+    bool shared;            /* another daemon has used it lately */
+    rule *rule;             /* if it has a register, or its parent must exist; owned */
+    int64_t began_after_ms; /* a recovery that came before its period, or 0 */
     bool scoped, ordered;
     bool existing_only;         /* none of its requests may create it */
     int stored_day, latest_day; /* if it is ordered: before and after its orders */

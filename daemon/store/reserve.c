@@ -1,6 +1,7 @@
 /* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
  * writes what was planned, and commits. Only then is anything remembered, or used. */
 #include "daemon/store/closings.h"
+#include "daemon/store/hold.h"
 #include "daemon/store/latest.h"
 #include "daemon/store/lineage.h"
 #include "daemon/store/plan.h"
@@ -164,6 +165,7 @@ static bool is_stale(store *store, const reading *found, const reservation *item
     char scope[NAME_SIZE];
     counter_scope_name(item->type, counter_scope_in(item->rows.spec.row), scope);
     return has_changed(store, found, KIND_CLOSED, item->type) ||
+           has_changed(store, found, KIND_RETIRED, item->type) ||
            has_changed(store, found, KIND_CLOSED, scope) ||
            has_changed(store, found, item->rows.spec.kind, item->type) ||
            has_changed(store, found, item->rows.spec.kind, parts.name.type);
@@ -189,7 +191,7 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
 
     if (is_stale(store, found, item)) {
         item->outcome = RESERVE_STALE;
-    } else if (batch->feed.state.importing || parent_held) {
+    } else if (batch->feed.state.importing || parent_held || hold_is_young(&batch->feed.state)) {
         item->outcome = RESERVE_BLOCKED; /* the feed tells the engine of an import */
     } else if (unlocked && !PLANTED(skipped_row_counts_as_read)) {
         item->outcome = RESERVE_BLOCKED;
@@ -204,7 +206,8 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
         item->outcome = RESERVE_RESPELLED;
         free(item->alias);
         item->alias = duplicate(spelling);
-    } else if (!set->garbled && !rewinds_check(store, set, &why)) {
+    } else if (!set->garbled &&
+               (!rewinds_check(store, set, &why) || !hold_allows(&batch->feed.state, &why))) {
         reservation_refuse(item, &why);
     } else {
         item->exists = set->found > 0;
@@ -238,6 +241,7 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         const fault *barred = found->parents.of[i].barred;
         if (!barred && counted && !may_create(batch, store, found, item, &why))
             barred = &why;
+        plan_margin(item, &batch->feed.state);
         plan_reservation(item, &store->facts, barred, &found->keys);
         found->created += counted && item->rows.moving;
         if (counted && item->rows.moving && item->scoped)

@@ -96,6 +96,9 @@ void rows_write(store *store, row_set **sets, size_t count);
  * rather than wait for a lock, and so needs `facts.at_once`. */
 void rows_step_unread(store *store, const char *condition, int64_t distance);
 
+/* Moves every row of the kind's table, as far as its column allows. Returns how many. */
+int64_t rows_step_all(store *store, definition_kind kind, int64_t distance);
+
 /* After the commit, and before anything is issued: notes the moved ones in the guard. */
 void rows_remember(store *store, row_set **sets, size_t count);
 

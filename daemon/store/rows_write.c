@@ -148,3 +148,14 @@ bool rows_raise(store *store, row_set **sets, size_t count, raising how, fault *
     return rows_raise(store, sets, count / 2, how, why) &&
            rows_raise(store, sets + count / 2, count - count / 2, how, why);
 }
+
+int64_t rows_step_all(store *store, definition_kind kind, int64_t distance) {
+    int64_t most = kind == KIND_LAYOUT ? INT64_MAX : store->facts.value_max;
+    distance = MIN(distance, most);
+    return db_change(&store->db,
+                     "UPDATE %-s SET value = CASE WHEN value > %jd THEN %jd WHEN value > 0 THEN "
+                     "value + %jd ELSE %jd END,"
+                     " version = COALESCE(version, 0) + (COALESCE(version, 0) < %jd)",
+                     rows_table(kind), most - distance, most, distance, distance,
+                     kind == KIND_LAYOUT ? INT64_MAX : store->facts.version_max);
+}

@@ -88,20 +88,83 @@ void seeds_touch(store *store, definition_kind kind, const char *type, unsigned 
              condition.data, store->facts.version_max);
 }
 
-json_t *seeds_list(store *store, const list_arguments *page) {
+/* counter_group_length, in SQL. */
+#define GROUP "SUBSTR(type, 1, INSTR(REPLACE(%-s, '|', '#'), '#') - 1)"
+
+static void add_group(const store *store, buffer *out) {
+    db_add(&store->db, out, GROUP,
+           store->db.driver == &db_mysql ? "CONCAT(type, '#')" : "type || '#'");
+}
+
+/* Has one row stand for each large group, and returns their {group, counters, value} by that row.
+ */
+static json_t *fold_groups(store *store, const char *group, buffer *condition) {
+    const db_rows *large = db_query(
+        &store->db,
+        "SELECT MIN(type), COUNT(*), MAX(value) FROM pk_seed GROUP BY %-s HAVING COUNT(*) > %jd",
+        group, (int64_t)GROUP_FOLDED_ABOVE);
+    json_t *folded = json_object();
+    SCOPED_BUFFER groups = {0};
+    SCOPED_BUFFER firsts = {0};
+
+    for (size_t i = 0; i < large->count; i++) {
+        const char *first = db_text(large, i, 0);
+        char name[NAME_SIZE];
+        text_copy(name, MIN(counter_group_length(first) + 1, sizeof name), first);
+        db_add_item(&store->db, &groups, name);
+        db_add_item(&store->db, &firsts, first);
+        json_object_set_new_nocheck(folded, first,
+                                    json_pack("{so sI sI}", "group", text_json(name), "counters",
+                                              (json_int_t)db_number(large, i, 1), "value",
+                                              (json_int_t)db_number(large, i, 2)));
+    }
+
+    if (large->count > 0)
+        db_add(&store->db, condition, " AND (%-s NOT IN (%-s) OR type IN (%-s))", group,
+               groups.data, firsts.data);
+    return folded;
+}
+
+static void add_selection(const store *store, buffer *out, const char *group,
+                          const list_arguments *page, json_t *hidden) {
+    SCOPED_BUFFER names = {0};
+    const char *name;
+    const json_t *ignored;
+    json_object_foreach (hidden, name, ignored) {
+        db_add_item(&store->db, &names, name);
+    }
+
+    db_add(&store->db, out, names.length ? "%-s NOT IN (%-s)" : "1 = 1", group, names.data);
+    if (page->after)
+        db_add(&store->db, out, " AND type %-s %s", page->reverse ? "<" : ">", page->after);
+    if (page->within) {
+        db_add(&store->db, out, " AND %-s = %s AND ", group, page->within);
+        db_add_like(&store->db, out, "type", "", page->within, "%");
+    }
+}
+
+json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     static const column columns[] = {{"type", COLUMN_TEXT, .searched = true},
                                      {"value", COLUMN_NUMBER, .sql = NULL},
                                      {"version", COLUMN_NUMBER, .sql = NULL},
                                      {0}};
     const char *sort = page->sort ? page->sort : "type";
-    SCOPED_BUFFER after = {0};
+    SCOPED_BUFFER group = {0};
+    SCOPED_BUFFER condition = {0};
     SCOPED_BUFFER order = {0};
-    if (page->after)
-        db_add(&store->db, &after, "type %-s %s", page->reverse ? "<" : ">", page->after);
+    add_group(store, &group);
+    add_selection(store, &condition, group.data, page, hidden);
     buffer_printf(&order, "%s%s%s", sort, page->reverse ? " DESC" : "",
                   text_equal(sort, "type") ? "" : ", type");
 
-    return columns_page(store, columns, "pk_seed", after.data, order.data, page);
+    json_auto_t *folded = list_is_grouped(page) ? fold_groups(store, group.data, &condition) : NULL;
+    json_t *listed = columns_page(store, columns, "pk_seed", condition.data, order.data, page),
+           *row;
+    size_t index;
+    json_array_foreach (json_object_get(listed, "rows"), index, row) {
+        json_object_update(row, json_object_get(folded, get_text(row, "type", "")));
+    }
+    return listed;
 }
 
 /* The utf8mb4 collation that equates the same names, as nearly as there is one. */

@@ -31,8 +31,8 @@ size_t seeds_page(store *store, const char *type, const char *start, char after[
 /* Queued. They no longer count against max_counters. */
 void seeds_delete(store *store, const seed_row *rows, size_t count);
 
-/* `page->sort` is NULL or a column's name. */
-json_t *seeds_list(store *store, const list_arguments *page);
+/* `page->sort` is NULL or a column's name. The keys of `hidden` are groups to leave out. */
+json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden);
 
 /* The statement that widens an adopted table. Running it is false if the account may not. */
 void seeds_add_widening(const table_facts *facts, buffer *out);

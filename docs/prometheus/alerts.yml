@@ -6,7 +6,7 @@ groups:
         expr: pkseed_alert{name="store_rewound"} == 1
         for: 0m
         labels: {severity: critical}
-        annotations: {summary: "A counter is below what was reserved, and has stopped."}
+        annotations: {summary: "The store has gone back in time, and counters have stopped."}
       - alert: PkseedStoreUnreachable
         expr: pkseed_alert{name="store_unreachable"} == 1
         for: 15s
@@ -21,7 +21,7 @@ groups:
         expr: pkseed_alert{name="counter_near_end"} == 1
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "A counter has used 80% of its numbers."}
+        annotations: {summary: "A counter is near the end of its numbers."}
       - alert: PkseedLayoutNearEnd
         expr: pkseed_alert{name="layout_near_end"} == 1
         for: 5m
@@ -57,6 +57,11 @@ groups:
         for: 0m
         labels: {severity: warning}
         annotations: {summary: "80% of a limit is used; pkseed_limit_used_ratio says which."}
+      - alert: PkseedReloadFailed
+        expr: pkseed_alert{name="reload_failed"} == 1
+        for: 0m
+        labels: {severity: warning}
+        annotations: {summary: "A reload met a bad file, and changed nothing."}
       - alert: PkseedDown
         expr: up{job="pkseed"} == 0
         for: 1m

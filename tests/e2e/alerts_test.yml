@@ -15,6 +15,7 @@ tests:
       - {series: 'pkseed_alert{name="store_refused"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="counters_used_up"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="limit_near"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="reload_failed"}', values: 0x10 1x10}
       - {series: 'up{job="pkseed"}', values: 1x10 0x10}
     alert_rule_test:
       - {eval_time: 10m, alertname: PkseedStoreRewound}
@@ -22,7 +23,7 @@ tests:
         alertname: PkseedStoreRewound
         exp_alerts:
           - exp_labels: {name: store_rewound, severity: critical}
-            exp_annotations: {summary: "A counter is below what was reserved, and has stopped."}
+            exp_annotations: {summary: "The store has gone back in time, and counters have stopped."}
       - {eval_time: 10m, alertname: PkseedStoreUnreachable}
       - eval_time: 17m
         alertname: PkseedStoreUnreachable
@@ -40,7 +41,7 @@ tests:
         alertname: PkseedCounterNearEnd
         exp_alerts:
           - exp_labels: {name: counter_near_end, severity: warning}
-            exp_annotations: {summary: "A counter has used 80% of its numbers."}
+            exp_annotations: {summary: "A counter is near the end of its numbers."}
       - {eval_time: 10m, alertname: PkseedLayoutNearEnd}
       - eval_time: 17m
         alertname: PkseedLayoutNearEnd
@@ -83,6 +84,12 @@ tests:
         exp_alerts:
           - exp_labels: {name: limit_near, severity: warning}
             exp_annotations: {summary: "80% of a limit is used; pkseed_limit_used_ratio says which."}
+      - {eval_time: 10m, alertname: PkseedReloadFailed}
+      - eval_time: 17m
+        alertname: PkseedReloadFailed
+        exp_alerts:
+          - exp_labels: {name: reload_failed, severity: warning}
+            exp_annotations: {summary: "A reload met a bad file, and changed nothing."}
       - {eval_time: 10m, alertname: PkseedDown}
       - eval_time: 17m
         alertname: PkseedDown

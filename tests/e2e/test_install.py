@@ -60,7 +60,7 @@ def test_make_install_and_the_debian_package(folder):
 
 
 def test_the_manual_names_every_command_and_setting():
-    commands = pkseed("--help").stdout.split("Commands:\n")[1].split("\n\n")[0].splitlines()
+    commands = [line for line in pkseed("--help").stdout.splitlines() if line[:2] == "  " and line[2].isalpha()]
     manual = (ROOT / "docs/commands.md").read_text()
     assert len(commands) > 30 and [line for line in commands if f"`{line.split()[0]}" not in manual] == []
     config = run(BUILD / "pkseedd", "--print-config")

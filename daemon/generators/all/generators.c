@@ -1,5 +1,6 @@
 #include "daemon/generators/all/generators.h"
 
+#include "daemon/generators/all/forecast.h"
 #include "daemon/generators/code/code.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/generators/snowflake/snowflake.h"
@@ -21,6 +22,16 @@ static const generator *const generators[CATALOG_KINDS] = {
 bool generators_prepare(issuer *issuer, const counter *counter, reservation *reservation) {
     const definition *known = catalog_find(issuer->catalog, counter->kind, counter->type);
     reservation->rows.spec.defined = known != NULL;
+
+    /* Today's period or tomorrow's, if it is not that of the recovery. */
+    const store_state *state = &issuer->catalog->state;
+    int64_t now_ms = issuer->runtime->wall_ms;
+    if (state->margin > 0 && now_ms > state->recovered_ms &&
+        !serial_is_current(issuer, counter, state->recovered_ms) &&
+        (serial_is_current(issuer, counter, now_ms) ||
+         serial_is_current(issuer, counter, now_ms + DAY_MS)))
+        reservation->began_after_ms = state->recovered_ms;
+
     return !(known && known->unreadable) &&
            generators[counter->kind]->prepare(issuer, counter, known, reservation);
 }
@@ -37,8 +48,10 @@ static bool is_spent(issuer *issuer, const counter *counter, bool crowded) {
     if (!counter_is_idle(counter) || idle_ms < STALE_IDLE_MS)
         return false;
 
+    /* One that is half full stays, for the sake of its history. */
     return (crowded && idle_ms > CROWDED_IDLE_MS) ||
-           (counter->range_count == 0 && idle_ms > UNCACHED_IDLE_MS) ||
+           (counter->range_count == 0 && counter->reserved <= counter->ceiling / 2 &&
+            idle_ms > UNCACHED_IDLE_MS) ||
            (own->is_stale && own->is_stale(issuer, counter));
 }
 
@@ -46,8 +59,9 @@ static void patrol(issuer *issuer, int64_t max_cached) {
     bool crowded = (int64_t)allocator_count(issuer->allocator) > max_cached / 10 * 9;
     int may_retire = issuer->runtime->jobs_in[LANE_UPKEEP] > 0 ? 0 : crowded ? VISITS : RETIRED;
 
-    counter *next;
+    counter *next = NULL;
     for (int visits = 0; visits < VISITS && (next = allocator_walk(issuer->allocator)); visits++) {
+        forecast_visit(issuer, next);
         if (may_retire > 0 && is_spent(issuer, next, crowded)) {
             allocator_retire(issuer->allocator, next);
             may_retire--;
@@ -55,6 +69,9 @@ static void patrol(issuer *issuer, int64_t max_cached) {
             generators[next->kind]->look_ahead(issuer, next);
         }
     }
+
+    if (!next)
+        forecast_end_round(issuer);
     allocator_hand_back(issuer->allocator, LANE_UPKEEP);
 }
 

@@ -94,3 +94,18 @@ bool serial_is_stale(issuer *issuer, const counter *counter) {
            !text_equal(ahead.parts.name.period, ahead.now) &&
            !text_equal(ahead.parts.name.period, ahead.soon);
 }
+
+bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
+    const definition *known =
+        counter->kind == KIND_SERIAL ? serial_parent_type(issuer->catalog, counter->row) : NULL;
+    int day;
+    if (!known || known->unreadable || !calendar_day(known->as.serial.zone, wall_ms, &day))
+        return true;
+
+    counter_parts parts;
+    char period[PERIOD_SIZE];
+    day_facts facts = calendar_facts(day, known->as.serial.scheme.fiscal_start);
+    numbering_period(&known->as.serial.scheme, &facts, period);
+    counter_split(KIND_SERIAL, counter->row, &parts);
+    return text_equal(parts.name.period, period);
+}

@@ -59,5 +59,8 @@ bool serial_name_is_free(const catalog *catalog, const char *type, fault *why);
 /* In the type's zone; NULL if this host does not have that. */
 const day_facts *serial_today(const issuer *issuer, definition *known);
 
+/* Whether the counter's period holds this time. True of one that has no period. */
+bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms);
+
 void serial_look_ahead(issuer *issuer, counter *counter);
 bool serial_is_stale(issuer *issuer, const counter *counter);

@@ -1,0 +1,120 @@
+/* definitions.apply: many definitions in one change. Each row is a request to define. */
+#include "daemon/admin/admin.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { LOGGED = 50 };
+
+static bool is_a_definition(const arguments *args, fault *why) {
+    return operations[args->op].traits & TRAIT_DEFINES ||
+           fail(why, PKSEED_BAD_REQUEST,
+                "its 'op' must be serial.define, rule.define or layout.define");
+}
+
+/* Has the task stand for one row, until leave_row. */
+static bool enter_row(task *task, const json_t *row, arguments *args) {
+    char *text = must_have(json_dumps(row, JSON_COMPACT | JSON_ENCODE_ANY));
+    arguments_init(args);
+    task->outer = task->args;
+    task->args = args;
+
+    bool good = arguments_decode(args, text, strlen(text), NULL, &task->why) &&
+                is_a_definition(args, &task->why);
+    free(text);
+    return good;
+}
+
+static void leave_row(task *task, const json_t *row, arguments *args, bool good) {
+    fault cause = task->why;
+    task->args = task->outer;
+    task->outer = NULL;
+    arguments_free(args);
+    if (!good)
+        fault_set(&task->why, cause.status, "nothing has changed, because of '%.100s': %.380s",
+                  get_text(row, "type", get_text(row, "layout", "")), cause.message);
+}
+
+bool check_apply(const issuer *issuer, task *task) {
+    const json_t *rows = task->args->seed.rows;
+    bool good = true;
+    for (size_t i = 0; good && i < json_array_size(rows); i++) {
+        arguments args;
+        good = enter_row(task, json_array_get(rows, i), &args) &&
+               (args.op != OP_SERIAL_DEFINE || check_serial_definition(issuer, task));
+        leave_row(task, json_array_get(rows, i), &args, good);
+    }
+    return good;
+}
+
+static void add_value(buffer *out, const json_t *value) {
+    char *text = value ? must_have(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY)) : NULL;
+    buffer_add_text(out, text ? text : "default");
+    free(text);
+}
+
+static json_t *describe_change(const operation *op, const char *name, const json_t *reply) {
+    const json_t *before = json_object_get(reply, "before");
+    SCOPED_BUFFER text = {0};
+    for (const field *each = op->fields + 1; each->name; each++) {
+        const json_t *was = json_object_get(before, each->name),
+                     *now = json_object_get(reply, each->name);
+        if (was == now || json_equal(was, now))
+            continue;
+
+        buffer_printf(&text, "%s%s ", text.length ? ", " : "", each->name);
+        if (before) {
+            add_value(&text, was);
+            buffer_add_text(&text, " -> ");
+        }
+        add_value(&text, now);
+    }
+    return json_pack("{ss# so ss so}", "kind", op->name, (int)strcspn(op->name, "."), "name",
+                     text_json(name), "change", before ? "changed" : "added", "differences",
+                     text_json(buffer_text(&text)));
+}
+
+static bool apply_row(task *task, json_t *seen, json_t *changes) {
+    const arguments *args = task->args;
+    char key[NAME_SIZE];
+    SCOPED_BUFFER name = {0};
+    store_key(task->store->facts.ignores_case || args->op == OP_LAYOUT_DEFINE, args->define.name,
+              key);
+    buffer_printf(&name, "%d/%s", args->op, key);
+    if (json_object_get(seen, name.data))
+        return fail(&task->why, PKSEED_BAD_REQUEST, "it is defined twice");
+    json_object_set_new_nocheck(seen, name.data, json_true());
+
+    json_auto_t *reply = args->op == OP_SERIAL_DEFINE ? define_serial(task)
+                         : args->op == OP_RULE_DEFINE ? define_rule(task)
+                                                      : define_layout(task);
+    if (get_flag(reply, "changed"))
+        json_array_append_new(changes,
+                              describe_change(&operations[args->op], args->define.name, reply));
+    return reply != NULL;
+}
+
+json_t *apply_definitions(task *task) {
+    const json_t *rows = task->args->seed.rows;
+    json_auto_t *seen = json_object(), *changes = json_array(), *logged = json_array();
+    task_begin(task);
+
+    for (size_t i = 0; i < json_array_size(rows) && store_ok(task->store); i++) {
+        arguments args;
+        bool good =
+            enter_row(task, json_array_get(rows, i), &args) && apply_row(task, seen, changes);
+        leave_row(task, json_array_get(rows, i), &args, good);
+        if (!good)
+            return NULL;
+    }
+
+    size_t count = json_array_size(changes);
+    for (size_t i = 0; i < MIN(count, LOGGED); i++)
+        json_array_append(logged, json_array_get(changes, i));
+    if (count > 0)
+        task_commit(task, "definitions", NULL,
+                    json_pack("{sI sO}", "changed", (json_int_t)count, "first", logged));
+    return json_pack("{sO sI sI sb}", "rows", changes, "changed", (json_int_t)count, "unchanged",
+                     (json_int_t)(json_array_size(rows) - count), "dry_run", task->args->dry_run);
+}

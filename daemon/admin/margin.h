@@ -1,0 +1,10 @@
+/* The margin of a recovery that cannot hear from every daemon: it has to cover every counter. */
+#pragma once
+
+#include "daemon/admin/task.h"
+
+/* Raises every row of pk_seed and every node's mark, and ends the hold. Returns how many, or -1. */
+int64_t margin_cover_all(task *task, int64_t margin);
+
+/* From the `rate` that check_recovery noted, and the time that was lost. */
+int64_t margin_suggest(const task *task);

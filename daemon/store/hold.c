@@ -1,0 +1,123 @@
+#include "daemon/store/hold.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { YOUNG_MS = 2000, OVERLAP_MS = 5000 };
+
+static guard_daemon *read_daemons(store *store, const db_rows *rows) {
+    guard_daemon *all = store_allocate(store, rows->count * sizeof *all);
+    for (size_t i = 0; i < rows->count; i++)
+        all[i] = (guard_daemon){db_text(rows, i, 0), db_number(rows, i, 1), db_number(rows, i, 2),
+                                db_text(rows, i, 3) ? (int)db_number(rows, i, 3) : -1};
+    return all;
+}
+
+void hold_note_daemons(store *store, const char *owner) {
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE seen_ms >"
+                 " (SELECT seen_ms - %jd FROM pk_daemon WHERE owner = %s)",
+                 (int64_t)OVERLAP_MS, owner);
+    guard_note_daemons(store->guard, &store->db, read_daemons(store, rows), rows->count);
+}
+
+static void charge(store *store, const char *owner, int node, int64_t now_ms) {
+    SCOPED_BUFFER name = {0};
+    buffer_printf(&name, OWES "%.*s/%d", OWES_OWNER, owner, node);
+    db_later(&store->db, "%-s INTO pk_meta (name, value) VALUES (%s, %jd)",
+             store->db.driver->insert_new, name.data, now_ms);
+}
+
+/* Those that the store shows as running when its data ends, and those whose heartbeats it has lost.
+ * An earlier recovery's margin has covered any that fell silent before it. */
+static void charge_others(store *store, const char *owner, json_t *remembered,
+                          const store_state *state) {
+    const db_rows *rows =
+        db_query(&store->db, "SELECT owner, beat, seen_ms, node, expires_ms FROM pk_daemon");
+    const guard_daemon *listed = read_daemons(store, rows);
+    int64_t ends_ms = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (text_equal(listed[i].owner, owner))
+            ends_ms = listed[i].seen_ms;
+    if (state->owing == 0)
+        db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'lost_since'");
+    if (ends_ms)
+        db_later(&store->db, "%-s INTO pk_meta (name, value) VALUES ('lost_since', %jd)",
+                 store->db.driver->insert_new, ends_ms);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t expires_ms = db_number(rows, i, 4);
+        if (expires_ms > MAX(listed[i].seen_ms, ends_ms) && listed[i].seen_ms > state->recovered_ms)
+            charge(store, listed[i].owner, listed[i].node, state->now_ms);
+        if (listed[i].beat >= get_number(json_object_get(remembered, listed[i].owner), "beat", 0))
+            json_object_del(remembered, listed[i].owner);
+    }
+
+    const char *other;
+    const json_t *last;
+    json_object_foreach (remembered, other, last) {
+        if (get_number(last, "seen_ms", 0) > state->recovered_ms)
+            charge(store, other, (int)get_number(last, "node", -1), state->now_ms);
+    }
+}
+
+void hold_begin(store *store, const char *owner, int node, const store_state *state) {
+    json_auto_t *remembered =
+        guard_daemons(store->guard, &store->db, state->now_ms - FORGET_DAEMONS_MS);
+
+    /* A daemon that has been away for long was taken off the list, and knows of no lost time. */
+    if (json_object_get(remembered, owner) ||
+        db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", owner))
+        charge_others(store, owner, remembered, state);
+
+    charge(store, owner, node, state->now_ms);
+    db_send(&store->db);
+}
+
+void hold_answer(store *store, const char *owner) {
+    SCOPED_BUFFER pattern = {0};
+    buffer_printf(&pattern, OWES "%.*s/%%", OWES_OWNER, owner);
+    db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s", pattern.data);
+}
+
+void hold_answer_for_swept(store *store, int64_t revision) {
+    const db_rows *rows =
+        db_query(&store->db, "SELECT owner FROM pk_daemon WHERE swept = %jd", revision);
+    for (size_t i = 0; i < rows->count; i++)
+        hold_answer(store, db_text(rows, i, 0));
+}
+
+void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]) {
+    const db_rows *rows =
+        db_query(&store->db, "SELECT name FROM pk_meta WHERE name LIKE %s", OWES "%");
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t node;
+        if (text_number(strrchr(db_text(rows, i, 0), '/') + 1, &node) && node >= 0 &&
+            node <= NODE_MAX)
+            nodes[node] = true;
+    }
+}
+
+void hold_lift_margin(store *store) {
+    db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'margin'");
+}
+
+void hold_release(store *store, int64_t margin, int64_t now_ms) {
+    db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s OR name = 'lost_since'", OWES "%");
+    db_later(&store->db,
+             "REPLACE INTO pk_meta (name, value) VALUES ('margin', %jd), ('recovered', %jd)",
+             margin, now_ms);
+}
+
+bool hold_is_young(const store_state *state) {
+    return state->behind || (state->owing > 0 && state->now_ms - state->held_ms < YOUNG_MS);
+}
+
+bool hold_allows(const store_state *state, fault *why) {
+    return (!state->behind && state->owing == 0) ||
+           fail(why, PKSEED_STORE_REWOUND,
+                "the store has gone back in time, and nothing is reserved until every daemon that "
+                "was running has checked it. If one cannot, run 'pkseed recover --dry-run'");
+}

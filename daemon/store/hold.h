@@ -1,0 +1,31 @@
+/* The hold on a store that has gone back in time. Each daemon that was alive in the lost time owes
+ * a check of its counters, as a row of pk_meta, and nothing is reserved while any is owed. */
+#pragma once
+
+#include "common/model/layout.h"
+#include "daemon/store/meta.h"
+
+/* On each heartbeat: has the guard remember the daemons seen since this one last renewed. */
+void hold_note_daemons(store *store, const char *owner);
+
+/* For a daemon that has found its last heartbeat gone, before it writes another. */
+void hold_begin(store *store, const char *owner, int node, const store_state *state);
+
+/* Queued. */
+void hold_answer(store *store, const char *owner);
+
+/* Answers for the daemons that have checked as this revision asked; version 1.0 cannot itself. */
+void hold_answer_for_swept(store *store, int64_t revision);
+
+/* Sets the flags of the nodes that the silent daemons held. */
+void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]);
+
+/* Queued: ends the hold, and has every new counter start past `margin`. */
+void hold_release(store *store, int64_t margin, int64_t now_ms);
+void hold_lift_margin(store *store);
+
+/* Whether the daemons that run may yet answer, so that a request should wait. */
+bool hold_is_young(const store_state *state);
+
+/* Fails with store_rewound if nothing may be reserved. */
+bool hold_allows(const store_state *state, fault *why);
