@@ -9,7 +9,7 @@ SIM := $(call objects,tests/sim/*.c) $(patsubst %.c,$(B)/planted/%.o,$(PLANTED))
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
-PYTEST = $(RIG) -m pytest -q --tb=short
+PYTEST = $(RIG) -m pytest -q --tb=short -rfEs
 TESTS ?= tests/e2e tests/sim tests/torture
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
@@ -44,14 +44,15 @@ $(B)/hiredis_driver: $(B)/tests/e2e/hiredis_driver.o
 $(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
-$(B)/clock_shift.so: tests/rig/clock_shift.c | $(SCHEMAS)
+$(B)/clock_shift.so $(B)/power_cut.so: $(B)/%.so: tests/rig/%.c | $(SCHEMAS)
 	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC $< -o $@
 
 $(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
-test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver hiredis_driver example clock_shift.so)
+test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver hiredis_driver example \
+	clock_shift.so power_cut.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test
@@ -99,7 +100,7 @@ test-oracle: oracle-mysql ## build against Oracle's client, and run the store te
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle \
 		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
 
-test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster under load
+test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster under load, and cut it off
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) -s tests/cluster

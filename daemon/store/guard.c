@@ -148,6 +148,13 @@ void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t co
 
 void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count) {
     write_marks(guard, caller, entries, count, "value = excluded.value");
+    if (count == 0)
+        return;
+
+    /* A loss of power that undid this would leave the mark above the row, which reads as a rewind.
+     */
+    db_query(enter(guard), "PRAGMA wal_checkpoint");
+    leave(guard, caller);
 }
 
 void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count) {

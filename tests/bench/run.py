@@ -8,7 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Optional
 
 import zmq
 
@@ -28,7 +28,7 @@ def transport(bench: Bench, report: Report) -> None:
     daemon.ok("seed.raise", type="pkseed-bench", value=10**10)  # so that replies keep one size
 
     def against_echo(work: str, op: str, flags: str, target: float, count: int = 1,
-                     *others: tuple[str, Measure, float]) -> None:
+                     *others: tuple[str, Measure, Optional[float]]) -> None:
         sample = daemon.ok(op, count=count, **({"type": "pkseed-bench"} if op == "serial" else {}),
                            **({"tag": 1000000} if "--tags" in flags else {}))
         flags += f" --generator {op} -n {count}"

@@ -131,9 +131,11 @@ def growth(bench: Bench, report: Report) -> None:
 
 
 def bulk(bench: Bench, report: Report) -> None:
-    for distance, make_url in [("MariaDB at 2 ms", lambda: bench.url(bench.mariadb(), 2000)), ("SQLite", lambda: None)]:
+    for distance in "MariaDB at 2 ms", "SQLite":
         for name, rows in ("ledger", 25_000), ("ledger", 200_000), ("counter", 20_000), ("counter", 200_000):
-            source, target, path = bench.daemon(make_url()), bench.daemon(make_url()), bench.place() / "export"
+            source, target = (bench.daemon(None if distance == "SQLite" else bench.url(bench.mariadb(), 2000))
+                              for _ in range(2))
+            path = bench.place() / "export"
             define(source)
             ask_all(source, rows, lambda n: {"op": "serial", "type": "strict", "scope": str(n)} if name == "counter"
                     else {"op": "serial", "type": "gapless", "scope": str(n % 1000), "key": str(n)}, 4000)

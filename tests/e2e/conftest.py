@@ -10,6 +10,7 @@ from rig import release as last_release
 from rig.common import free_port
 from rig.daemon import Daemon
 from rig.database import Server
+from rig.spaces import Space
 from rig.stores import Mysql, Sqlite
 
 
@@ -47,6 +48,13 @@ def own_server(folder):
     running = Server(folder / "db")
     yield running
     running.kill()
+
+
+@pytest.fixture
+def space():
+    made = Space()
+    yield made
+    made.close()
 
 
 @pytest.fixture

@@ -69,6 +69,7 @@ class Daemon(Client):
                       *(["--store", url] if url else []), *flags]
         self.env = {**os.environ, "PKSEED_DB_PASSWORD": PASSWORD}
         self.process: Optional["subprocess.Popen[bytes]"] = None
+        self.prefix: list[str] = []  # runs it in a namespace
         if clock:
             (folder / "shift").write_bytes(bytes(8))
             self.env.update(LD_PRELOAD=str(BUILD / "clock_shift.so"),
@@ -78,8 +79,8 @@ class Daemon(Client):
     def launch(self) -> "subprocess.Popen[bytes]":
         assert not self.running()
         with open(self.folder / "log", "ab") as log:
-            self.process = subprocess.Popen([str(self.build / "pkseedd"), *self.flags], env=self.env,
-                                            stderr=log)
+            self.process = subprocess.Popen([*self.prefix, str(self.build / "pkseedd"), *self.flags],
+                                            env=self.env, stderr=log)
         return self.process
 
     def start(self, ready: bool = True) -> "Daemon":

@@ -17,7 +17,10 @@ PATH = os.environ["PATH"] + ":/usr/sbin"
 
 
 class Server:
-    def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, options: Sequence[str] = (), prefix: Sequence[str] = (),
+                 address: str = "127.0.0.1") -> None:
+        """`prefix` runs it in a namespace, where it has that address."""
+        self.prefix, self.address = prefix, address
         self.folder, self.port, self.options = folder, free_port(), list(options)
         self.socket = str(folder / "db.sock")
         self.process: Optional["subprocess.Popen[bytes]"] = None
@@ -27,21 +30,23 @@ class Server:
         else:
             install = ["mariadb-install-db", *self._common(), "--skip-test-db",
                        "--auth-root-authentication-method=normal"]
-        subprocess.run(install, check=True, capture_output=True)
+        subprocess.run([*prefix, *install], check=True, capture_output=True)
         self.start()
-        self.sql("SET sql_log_bin = 0", "CREATE USER app@'127.0.0.1' IDENTIFIED BY "
-                 + pymysql.converters.escape_str(PASSWORD), "GRANT ALL ON *.* TO app@'127.0.0.1'")
+        account = "app@'10.%'" if prefix else "app@'127.0.0.1'"
+        self.sql("SET sql_log_bin = 0", f"CREATE USER {account} IDENTIFIED BY "
+                 + pymysql.converters.escape_str(PASSWORD), f"GRANT ALL ON *.* TO {account}")
 
     def _common(self) -> list[str]:
-        return ["--no-defaults", f"--datadir={self.folder}/data", f"--user={getpass.getuser()}",
+        user = "root" if self.prefix else getpass.getuser()
+        return ["--no-defaults", f"--datadir={self.folder}/data", f"--user={user}",
                 f"--tmpdir={self.folder}", "--innodb-buffer-pool-size=256M"]
 
     def start(self) -> None:
         program = f"{ORACLE}/bin/mysqld" if ORACLE else shutil.which("mariadbd", path=PATH)
         assert program, "mariadbd is not installed"
         self.process = subprocess.Popen(
-            [program, *self._common(), f"--socket={self.socket}", f"--port={self.port}",
-             "--bind-address=127.0.0.1", "--skip-name-resolve", "--max-connections=400",
+            [*self.prefix, program, *self._common(), f"--socket={self.socket}", f"--port={self.port}",
+             f"--bind-address={self.address}", "--skip-name-resolve", "--max-connections=400",
              "--max-connect-errors=1000000", "--loose-mysqlx=OFF",
              f"--log-error={self.folder}/error.log", f"--pid-file={self.folder}/pid",
              *self.options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

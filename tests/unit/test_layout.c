@@ -45,7 +45,7 @@ TEST(js53_fits_a_double_on_every_node) {
     fault why;
     int64_t fixed = 0;
     assert_true(layout_builtin("js53", &plan) &&
-                layout_fixed_bits(&plan, NODE_MAX, NULL, &fixed, &why));
+                layout_fixed_bits(&plan, NODE_USUAL_MAX, NULL, &fixed, &why));
     assert_int_equal(layout_compose(&plan, fixed, layout_last_position(&plan)),
                      (INT64_C(1) << 53) - 1);
 }

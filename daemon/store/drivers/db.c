@@ -1,6 +1,7 @@
 #include "daemon/store/drivers/db.h"
 
 #include <assert.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +72,11 @@ void db_close(db *db) {
 
     db_forget(db);
     buffer_free(&db->script);
+}
+
+void db_move_on(db *db) {
+    db->dropped = true;
+    db->host = (db->host + 1) % db->options.url->host_count;
 }
 
 void db_reset(db *db) {

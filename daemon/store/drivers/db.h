@@ -146,3 +146,6 @@ void db_end_statement(db *db, int64_t affected);
 /* Around the threads that use this back end. */
 void db_library_begin(const store_url *url);
 void db_thread_end(const store_url *url);
+
+/* For MySQL: the next job connects afresh, trying the next host first. */
+void db_move_on(db *db);
