@@ -204,7 +204,7 @@ static void beat_done(job *job) {
         runtime_event(member->room->runtime, LEVEL_WARNING, "store_restored",
                       "the store has lost this daemon's last heartbeat: checking every counter");
         member->swept = 0;
-        member->restored = member->sweep_wanted = true;
+        member->restored = member->wary = member->sweep_wanted = true;
         member->catalog->state.revision = -1;
     }
     if (beat->renewed)
@@ -231,6 +231,7 @@ static void start_beat(membership *member, bool leaving) {
         .joined = member->joined,
         .renew = !member->opened || leaving || now_ms - member->renewed_ms >= renew_ms,
         .leaving = leaving,
+        .wary = member->wary,
         .run = options->run,
         .host = options->host,
         .node_first = options->node_first,

@@ -21,6 +21,7 @@ typedef struct {
     job *sweep; /* under way */
     bool sweep_wanted;
     bool restored; /* and its counters have not all been checked yet */
+    bool wary;     /* it has ever seen that */
     int64_t swept, rewound, created, nodes_leased;
 
     char owner[OWNER_SIZE];

@@ -152,6 +152,8 @@ void heartbeat_run(job *job, store *store) {
     feed_read(store, beat->revision, &beat->feed);
     beat->store_ms = beat->feed.state.now_ms;
     keep_node(beat, store);
+    if ((beat->wary || !beat->opened) && beat->feed.state.owing == 0)
+        hold_for_lost_heartbeats(store, &beat->feed.state);
     hold_note_daemons(store, beat->owner);
     if (beat->restored)
         feed_read(store, -1, &beat->feed);

@@ -12,6 +12,7 @@ typedef struct {
     job job;
     bool opened, joined; /* in this run */
     bool renew, leaving;
+    bool wary;   /* it has seen a restore */
     int64_t run; /* tells this process from another with a copy of its state dir */
     const char *host;
     int node_first, node_last;

@@ -30,49 +30,54 @@ static void charge(store *store, const char *owner, int node, int64_t now_ms) {
              store->db.driver->insert_new, name.data, now_ms);
 }
 
-/* Those that the store shows as running when its data ends, and those whose heartbeats it has lost.
- * An earlier recovery's margin has covered any that fell silent before it. */
-static void charge_others(store *store, const char *owner, json_t *remembered,
-                          const store_state *state) {
-    const db_rows *rows =
-        db_query(&store->db, "SELECT owner, beat, seen_ms, node, expires_ms FROM pk_daemon");
-    const guard_daemon *listed = read_daemons(store, rows);
-    int64_t ends_ms = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (text_equal(listed[i].owner, owner))
-            ends_ms = listed[i].seen_ms;
+/* Those that the store shows as running when its data ends. An earlier recovery's margin has
+ * covered any that fell silent before it. */
+static void charge_running(store *store, const char *owner, const store_state *state) {
+    db *db = &store->db;
+    int64_t ends_ms = db_value(db, "SELECT seen_ms FROM pk_daemon WHERE owner = %s", owner);
     if (state->owing == 0)
-        db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'lost_since'");
+        db_later(db, "DELETE FROM pk_meta WHERE name = 'lost_since'");
     if (ends_ms)
-        db_later(&store->db, "%-s INTO pk_meta (name, value) VALUES ('lost_since', %jd)",
-                 store->db.driver->insert_new, ends_ms);
+        db_later(db, "%-s INTO pk_meta (name, value) VALUES ('lost_since', %jd)",
+                 db->driver->insert_new, ends_ms);
 
-    for (size_t i = 0; i < rows->count; i++) {
-        int64_t expires_ms = db_number(rows, i, 4);
-        if (expires_ms > MAX(listed[i].seen_ms, ends_ms) && listed[i].seen_ms > state->recovered_ms)
-            charge(store, listed[i].owner, listed[i].node, state->now_ms);
-        if (listed[i].beat >= get_number(json_object_get(remembered, listed[i].owner), "beat", 0))
-            json_object_del(remembered, listed[i].owner);
-    }
+    const db_rows *rows =
+        db_query(db,
+                 "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE expires_ms > seen_ms"
+                 " AND expires_ms > %jd AND seen_ms > %jd",
+                 ends_ms, state->recovered_ms);
+    const guard_daemon *running = read_daemons(store, rows);
+    for (size_t i = 0; i < rows->count; i++)
+        charge(store, running[i].owner, running[i].node, state->now_ms);
+}
 
-    const char *other;
+bool hold_for_lost_heartbeats(store *store, const store_state *state) {
+    json_auto_t *remembered =
+        guard_daemons(store->guard, &store->db, state->now_ms - FORGET_DAEMONS_MS);
+    const db_rows *listed = db_query(&store->db, "SELECT owner, beat FROM pk_daemon");
+    bool remembers = json_object_size(remembered) > 0;
+    for (size_t i = 0; i < listed->count; i++)
+        if (db_number(listed, i, 1) >=
+            get_number(json_object_get(remembered, db_text(listed, i, 0)), "beat", 0))
+            json_object_del(remembered, db_text(listed, i, 0));
+
+    const char *owner;
     const json_t *last;
-    json_object_foreach (remembered, other, last) {
+    json_object_foreach (remembered, owner, last) {
         if (get_number(last, "seen_ms", 0) > state->recovered_ms)
-            charge(store, other, (int)get_number(last, "node", -1), state->now_ms);
+            charge(store, owner, (int)get_number(last, "node", -1), state->now_ms);
     }
+    db_send(&store->db);
+    return remembers;
 }
 
 void hold_begin(store *store, const char *owner, int node, const store_state *state) {
-    json_auto_t *remembered =
-        guard_daemons(store->guard, &store->db, state->now_ms - FORGET_DAEMONS_MS);
+    charge(store, owner, node, state->now_ms);
 
     /* A daemon that has been away for long was taken off the list, and knows of no lost time. */
-    if (json_object_get(remembered, owner) ||
+    if (hold_for_lost_heartbeats(store, state) ||
         db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", owner))
-        charge_others(store, owner, remembered, state);
-
-    charge(store, owner, node, state->now_ms);
+        charge_running(store, owner, state);
     db_send(&store->db);
 }
 

@@ -11,6 +11,10 @@ void hold_note_daemons(store *store, const char *owner);
 /* For a daemon that has found its last heartbeat gone, before it writes another. */
 void hold_begin(store *store, const char *owner, int node, const store_state *state);
 
+/* A part of that, which is repeated afterwards: a dump is restored a table at a time, and may wipe
+ * the hold out again. False if this daemon remembers no heartbeat at all. */
+bool hold_for_lost_heartbeats(store *store, const store_state *state);
+
 /* Queued. */
 void hold_answer(store *store, const char *owner);
 

@@ -103,3 +103,19 @@ def test_a_daemon_that_was_forgotten_holds_nothing_up(start, store):
     away.start()
     assert eventually(lambda: running.ask("serial", type="t").get("ids")) == ["000001"]
     eventually(lambda: away.alerts() == [])
+
+
+def test_a_dump_that_is_restored_a_table_at_a_time_keeps_the_hold(start, store):
+    survivor = start(store)
+    store.back_up()
+    lost = start(store)
+    lost.one("code", type="c", rule="2")
+    lost.kill()
+    beat_on(store, survivor)
+
+    for tables in ["pk_daemon"], ["pk_meta", "pk_seed"]:
+        store.sql("BEGIN", *(step for table in tables for step in (
+            f"DELETE FROM {table}", f"INSERT INTO {table} SELECT * FROM saved_{table}")), "COMMIT")
+        eventually(lambda: store.sql("SELECT * FROM pk_meta WHERE name LIKE 'owes/%'"))
+        beat_on(store, survivor)
+    survivor.refused("store_rewound", "code", type="c", rule="2")
