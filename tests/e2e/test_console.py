@@ -87,9 +87,15 @@ def test_seeds_filter_sort_page_and_follow_their_row(console, daemon, store):
     terminal = console(daemon)
     terminal.press("2")
     terminal.shows("t000", "row 1 of many")
-    for row in range(1, 20):
+
+    def page_down():
+        """A key may come before the next rows do, and then stops at the last one."""
         terminal.press("NPage")
-        terminal.shows(f">t{16 * row:03}", f"row {16 * row + 1} of")
+        shown = re.search(r">t(\d+).*row (\d+) of", terminal.screen(), re.S)
+        return shown and int(shown[1]) + 1 == int(shown[2]) > 305
+    terminal.press("NPage")
+    terminal.shows(">t016", "row 17 of")
+    eventually(page_down)
     terminal.press("Home", "/", "t49")
     terminal.shows(">t490", "row 1 of 10")
     terminal.press("Enter", "j", "j")

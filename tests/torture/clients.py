@@ -20,6 +20,7 @@ SPACES: dict[str, tuple[dict[str, Any], int]] = {
     "twitter": ({"op": "id", "layout": "twitter"}, 4000),
     "shared": ({"op": "serial", "type": "shared"}, 2000),
     "daily": ({"op": "serial", "type": "daily"}, 2000),
+    "fiscal": ({"op": "serial", "type": "fiscal"}, 20),
     "strict": ({"op": "serial", "type": "strict"}, 50),
     "gapless": ({"op": "serial", "type": "gapless"}, 5),
     "code": ({"op": "code", "type": "tree", "rule": "2|12", "parent": "01"}, 50),

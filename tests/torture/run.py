@@ -4,6 +4,7 @@ import collections
 import datetime
 import multiprocessing
 import random
+import shutil
 import signal
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from . import clients
 from .checker import Verdict, check
 
 FAULTS = ["kill daemon", "stop daemon", "pause daemon", "kill database", "pause database",
-          "cut after commit", "step clock"]
+          "cut after commit", "step clock", "lose state dir"]
 BYTES_A_VALUE = 22  # at most, in a client's file
 
 
@@ -44,14 +45,19 @@ class Torture:
         first.ok("serial.define", type="daily", format="{yyyy}{MM}{dd}{seq:12}")
         first.ok("serial.define", type="strict", mode="strict")
         first.ok("serial.define", type="gapless", mode="gapless")
+        first.ok("serial.define", type="fiscal", format="{fy_start}{seq:9}{check:luhn}", scramble=True)
         for mode in "cached", "strict", "gapless":
             first.ok("serial.define", type=f"tenant-{mode}", mode=mode, format="{seq}", unique="scope")
-        eventually(lambda: all(each.ok("serials")["total"] == 6 for each in self.daemons))
+        eventually(lambda: all(each.ok("serials")["total"] == 7 for each in self.daemons))
 
     def inject(self, fault: str) -> None:
         daemon, pause = self.rng.choice(self.daemons), self.rng.uniform(0.2, 2.5)
         if fault in ("kill daemon", "stop daemon"):
             daemon.kill() if fault == "kill daemon" else daemon.stop()
+            daemon.start()
+        elif fault == "lose state dir":
+            daemon.kill()
+            shutil.rmtree(daemon.folder / "state")
             daemon.start()
         elif fault == "kill database":
             self.server.kill()
@@ -79,7 +85,7 @@ class Torture:
         self.prepare()
         context = multiprocessing.get_context("spawn")
         stop, endpoints = context.Event(), [daemon.endpoint for daemon in self.daemons]
-        mixes = [["id", "twitter", "shared", "daily"]] * 2 + [["strict", "gapless", "code"]] * 2
+        mixes = [["id", "twitter", "shared", "daily", "fiscal"]] * 2 + [["strict", "gapless", "code"]] * 2
         mixes += [["cached@", "strict@", "gapless@"]] * 2
         processes = [context.Process(target=clients.ask_for_ever, daemon=True,
                                      args=(self.folder / f"client{n}", endpoints, mix, stop))
