@@ -10,6 +10,7 @@ import zmq
 from helpers import assert_unique, flat, in_parallel, pipelined
 from rig.common import eventually
 from rig.daemon import dial
+from rig.database import ORACLE
 from rig.stores import NARROW, Mysql
 
 MIDNIGHT = datetime.fromisoformat("2030-03-01T00:00:00+00:00").timestamp()
@@ -31,6 +32,7 @@ def test_first_use_of_10000_scopes_at_once_shares_commits(daemon, mode):
     assert daemon.ok("stats")["totals"]["store"]["requests"] < 1000
 
 
+@pytest.mark.skipif(bool(ORACLE), reason="Oracle's client encrypts what the relay would count")
 def test_round_trips_to_the_database(start, mysql):
     proxy = mysql.behind_proxy()
     daemon, other = start(mysql), start(mysql)

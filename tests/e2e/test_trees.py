@@ -190,7 +190,9 @@ def test_a_move_is_whole_or_nothing_under_a_crash(start, store):
         killer.start()
         killer.join()
         assert store.sql("SELECT COUNT(*) FROM pk_code WHERE retired = 0")[0][0] == 10002
-        new = moved(daemon.start(), code, parent=parent, key=code)
+        daemon.start()  # the server may still be undoing the dead daemon's work
+        eventually(lambda: daemon.ask("code.move", type="d", code=code, parent=parent, key=code)["ok"], 120)
+        new = moved(daemon, code, parent=parent, key=code)
         assert_unique([*new, *new.values()])
         assert len(new) == 10000 and children(daemon, parent) == [code := new[code]]
 
