@@ -34,6 +34,7 @@ struct workers {
     pthread_cond_t ready[LANE_COUNT];
     job *waiting[LANE_COUNT], *finished;
     bool stopping;
+    atomic_int host; /* where the last heartbeat got through */
     int signal, count;
     worker all[WORKERS_MAX];
 };
@@ -62,6 +63,23 @@ static job *next_job(worker *self) {
     return next;
 }
 
+/* A primary that is cut from its group still answers reads, and its commits hang with their locks
+ * held. Only the heartbeat can tell, since no one else locks its row; the others follow it. */
+static void run_on_the_right_host(worker *self, job *job) {
+    db *db = &self->store.db;
+    int proven = self->pool->host;
+    if (self->lane != LANE_HEARTBEAT && db->host != proven)
+        db_move_to(db, proven);
+
+    store_run(&self->store, job);
+
+    if (self->lane == LANE_HEARTBEAT && job->status == DB_OK)
+        self->pool->host = db->host;
+    else if (self->lane == LANE_HEARTBEAT && job->status == DB_BUSY &&
+             db->options.url->host_count > 1)
+        db_move_to(db, (db->host + 1) % db->options.url->host_count);
+}
+
 static void *work_loop(void *argument) {
     worker *self = argument;
     workers *pool = self->pool;
@@ -70,7 +88,7 @@ static void *work_loop(void *argument) {
     for (job *job; (job = next_job(self));) {
         pthread_mutex_unlock(&pool->lock);
         int64_t started = steady_us();
-        store_run(&self->store, job);
+        run_on_the_right_host(self, job);
         job->took_us = steady_us() - started;
 
         pthread_mutex_lock(&pool->lock);

@@ -344,9 +344,4 @@ void batch_run(job *job, store *store) {
     reserve_part(batch, store, batch->items, batch->count, true);
     for (size_t i = 0; i < batch->count; i++)
         job->races += batch->items[i].outcome == RESERVE_BLOCKED;
-
-    /* A primary that is cut from its group looks like a restored one, and would never say
-     * otherwise. */
-    if (batch->feed.state.behind && store->db.options.url->host_count > 1)
-        db_move_on(&store->db);
 }

@@ -74,9 +74,9 @@ void db_close(db *db) {
     buffer_free(&db->script);
 }
 
-void db_move_on(db *db) {
-    db->dropped = true;
-    db->host = (db->host + 1) % db->options.url->host_count;
+void db_move_to(db *db, int host) {
+    db_close(db);
+    db->host = host;
 }
 
 void db_reset(db *db) {

@@ -98,6 +98,7 @@ void db_rollback(db *db); /* forgets it, and leaves the transaction with the nex
 void db_forget(db *db);   /* frees all rows and allocations; nothing may be queued */
 void db_reset(db *db);    /* all three, at once */
 void db_close(db *db);
+void db_move_to(db *db, int host); /* between jobs: the next connects afresh, to this host first */
 void db_discard(const db_rows *rows); /* frees one result early, and leaves it empty */
 
 /* In SQL, %s is text and is always quoted, %-s is our own SQL, and %jd is an int64_t.
@@ -146,6 +147,3 @@ void db_end_statement(db *db, int64_t affected);
 /* Around the threads that use this back end. */
 void db_library_begin(const store_url *url);
 void db_thread_end(const store_url *url);
-
-/* For MySQL: the next job connects afresh, trying the next host first. */
-void db_move_on(db *db);

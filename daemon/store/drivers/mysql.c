@@ -13,9 +13,9 @@ static void report(db *db, MYSQL *connection) {
             mysql_error(connection));
 
     /* Lost, timed out or demoted: look for the primary again, beginning elsewhere. */
-    db->dropped = false;
-    if (db->status == DB_FAILED || db->status == DB_BARRED)
-        db_move_on(db);
+    db->dropped = db->status == DB_FAILED || db->status == DB_BARRED;
+    if (db->dropped)
+        db->host = (db->host + 1) % db->options.url->host_count;
 }
 
 static bool take_result(db *db, MYSQL *connection) {
