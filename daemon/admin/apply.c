@@ -33,7 +33,8 @@ static void leave_row(task *task, const json_t *row, arguments *args, bool good)
     arguments_free(args);
     if (!good)
         fault_set(&task->why, cause.status, "nothing has changed, because of '%.100s': %.380s",
-                  get_text(row, "type", get_text(row, "layout", "")), cause.message);
+                  get_text(row, "type", get_text(row, "layout", "an item with no name")),
+                  cause.message);
 }
 
 bool check_apply(const issuer *issuer, task *task) {

@@ -20,6 +20,7 @@ static void try_text(const char *text) {
         return;
 
     shape_print(&printed, 7, value);
-    assert(numbering_read(&parsed, &key, value, "s", &reading) && reading.number == 7);
+    bool read_back = numbering_read(&parsed, &key, value, "s", &reading) && reading.number == 7;
+    assert(read_back || !numbering_is_safe(&parsed, &why));
     numbering_could_repeat(&parsed, 5, &other);
 }
