@@ -25,7 +25,7 @@ $(B)/planted/%.o: %.c | $(SCHEMAS)
 	$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DPKSEED_SIMULATOR -MMD -MP -c $< -o $@
 
 $(B)/sim: $(SIM)
-	$(LINK) $^ $(DAEMON_LIBS) -o $@
+	$(LINK) $^ $(DAEMON_LIBS) -Wl,--wrap=sqlite3_prepare_v2,--wrap=sqlite3_finalize,--wrap=sqlite3_close -o $@
 
 $(B)/library_driver: $(B)/tests/e2e/library_driver.o
 $(B)/example: $(B)/docs/examples/client.o

@@ -4,7 +4,10 @@
 #include "daemon/store/planted.h"
 #include "tests/sim/sim.h"
 
+#include <sqlite3.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MIDNIGHT_MS INT64_C(1740441600000)
@@ -228,6 +231,7 @@ int main(int argc, char **argv) {
         return 2;
     }
 
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
     for (int64_t seed = first; seed < first + count; seed++)
         run_seed((uint64_t)seed, argc == 2);
     printf("%jd seeds passed, digest %016jx\n", count, sim.digest);
