@@ -1,4 +1,5 @@
 #include "daemon/store/hold.h"
+#include "daemon/store/planted.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -121,7 +122,7 @@ bool hold_is_young(const store_state *state) {
 }
 
 bool hold_allows(const store_state *state, fault *why) {
-    return (!state->behind && state->owing == 0) ||
+    return (!state->behind && state->owing == 0) || PLANTED(hold_ends_by_itself) ||
            fail(why, PKSEED_STORE_REWOUND,
                 "the store has gone back in time, and nothing is reserved until every daemon that "
                 "was running has checked it. If one cannot, run 'pkseed recover --dry-run'");

@@ -1,4 +1,5 @@
 #include "daemon/store/meta.h"
+#include "daemon/store/planted.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -45,16 +46,17 @@ static int64_t value_of(const db_rows *rows, const char *name) {
 void meta_take_state(store *store, const db_rows *asked, store_state *state) {
     db *db = &store->db;
     int64_t format = value_of(asked, "format");
-    *state = (store_state){.format = (int)MIN(format, INT32_MAX),
-                           .revision = value_of(asked, "revision"),
-                           .created = value_of(asked, "created"),
-                           .importing = value_of(asked, "importing"),
-                           .now_ms = db_number(asked, 0, 2),
-                           .rewound = db_number(asked, 0, 4),
-                           .behind = db_number(asked, 0, 5),
-                           .lost_since_ms = value_of(asked, "lost_since"),
-                           .margin = value_of(asked, "margin"),
-                           .recovered_ms = value_of(asked, "recovered")};
+    *state =
+        (store_state){.format = (int)MIN(format, INT32_MAX),
+                      .revision = value_of(asked, "revision"),
+                      .created = value_of(asked, "created"),
+                      .importing = value_of(asked, "importing"),
+                      .now_ms = db_number(asked, 0, 2),
+                      .rewound = db_number(asked, 0, 4),
+                      .behind = db_number(asked, 0, 5) && !PLANTED(only_a_heartbeat_sees_a_restore),
+                      .lost_since_ms = value_of(asked, "lost_since"),
+                      .margin = value_of(asked, "margin"),
+                      .recovered_ms = value_of(asked, "recovered")};
     take_hold(asked, state);
 
     if (format > STORE_FORMAT)

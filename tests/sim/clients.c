@@ -2,7 +2,9 @@
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 typedef enum {
     CACHED,
@@ -96,7 +98,8 @@ static void deliver(request *r, const result *result) {
     result_add_json(result, NULL, &reply);
     sim_trace("run %d: %s", own->to->run, reply.data);
     refusals += status != PKSEED_OK;
-    if (status && !status_allows_retry(status) && own->kind < OWN)
+    bool rewound = own->kind >= OWN || (sim.restoring && status == PKSEED_STORE_REWOUND);
+    if (status && !status_allows_retry(status) && !rewound)
         sim_violation("refusal: %s", reply.data);
     json_auto_t *parsed = json_loads(reply.data, 0, NULL);
     const json_t *values = json_object_get(parsed, "ids");
@@ -148,10 +151,10 @@ static void send_use(sim_daemon *to, use kind, int key_number) {
 
 void clients_send_something(sim_daemon *to) {
     use kind = (use)roll(&sim.luck, to == sim.daemons ? CHANGE : OWN);
-    bool retry = keys[kind] > 0 && one_in(&sim.luck, 3);
+    bool retry = !sim.restoring && keys[kind] > 0 && one_in(&sim.luck, 3);
     int key_number = retry ? roll(&sim.luck, keys[kind]) : keys[kind]++;
 
-    for (int copies = one_in(&sim.luck, 10) ? 2 : 1; copies > 0; copies--)
+    for (int copies = !sim.restoring && one_in(&sim.luck, 10) ? 2 : 1; copies > 0; copies--)
         send_use(to, kind, key_number);
 }
 

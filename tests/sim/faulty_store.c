@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define TABLES "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'pk_*'"
+
 static const store_url in_memory = {.path = ":memory:"};
 static const table_facts facts = {.exists = true,
                                   .unique = true,
@@ -39,7 +41,7 @@ static void report_moves(int by) {
 static void interleave(void) { // NOLINT(misc-no-recursion): `depth` bounds it
     int own = writer;
     depth++;
-    if (one_in(&sim.luck, 3))
+    if (!sim.restoring && one_in(&sim.luck, 3))
         sim_reference_write();
     else
         sim_run_a_job(&sim.daemons[roll(&sim.luck, DAEMONS)]);
@@ -202,4 +204,22 @@ void sim_repair(void) {
         set_unseen(rewindable[i], MAX(value_before_rewind[i], value_of(rewindable[i])));
     db_change(sim_store_direct(),
               "DELETE FROM pk_rewound WHERE counter IN ('pk_seed/own', 'pk_seed/solo')");
+}
+
+void sim_back_up(void) {
+    const db_rows *tables = db_query(sim_store_direct(), TABLES);
+    for (size_t i = 0; i < tables->count; i++)
+        db_change(&direct, "CREATE TABLE saved_%-s AS SELECT * FROM %-s", db_text(tables, i, 0),
+                  db_text(tables, i, 0));
+}
+
+void sim_restore(void) {
+    sim_trace("store: the backup is restored");
+    const db_rows *tables = db_query(sim_store_direct(), TABLES);
+    for (size_t i = 0; i < tables->count; i++) {
+        const char *table = db_text(tables, i, 0);
+        db_change(&direct, "DELETE FROM %-s", table);
+        db_change(&direct, "INSERT INTO %-s SELECT * FROM saved_%-s", table, table);
+    }
+    db_change(sim_store_direct(), "DELETE FROM moves");
 }

@@ -12,7 +12,7 @@
 
 #define MIDNIGHT_MS INT64_C(1740441600000)
 
-enum { STEPS = 500, SETTLE_STEPS = 2000 };
+enum { STEPS = 500, RESTORE_STEPS = 100, SETTLE_STEPS = 2000, FAULTS_THAT_KEEP_THE_STORE = 10 };
 
 world sim;
 
@@ -136,7 +136,7 @@ static bool turn(sim_daemon *self) {
 
 static void inject_fault(sim_daemon *self) {
     static const int steps_ms[] = {-3600000, -30000, -1500, -5, 5, 30000};
-    int fault = roll(&sim.luck, 14);
+    int fault = roll(&sim.luck, sim.restoring ? FAULTS_THAT_KEEP_THE_STORE : 14);
     sim_trace("fault %d on run %d", fault, self->run);
     if (fault < 2)
         crash(self);
@@ -166,7 +166,7 @@ static void step(void) {
 
     if (one_in(&sim.luck, 14))
         inject_fault(self);
-    else if (one_in(&sim.luck, 15))
+    else if (!sim.restoring && one_in(&sim.luck, 15))
         sim_reference_write();
     else if (one_in(&sim.luck, 2))
         for (int burst = one_in(&sim.luck, 4) ? 6 : 1; burst > 0; burst--)
@@ -184,6 +184,34 @@ void sim_settle(void) {
             busy += !turn(each) || !engine_is_at_rest(each->engine);
         }
     }
+}
+
+static void suffer(int steps) {
+    sim.faulty = true;
+    for (int i = 0; i < steps; i++)
+        step();
+    sim.faulty = false;
+    sim_settle();
+}
+
+/* Within what the manual covers: a daemon that keeps its state dir sees the lost time end. */
+static void lose_time_to_a_restore(void) {
+    sim.restoring = true;
+    sim_back_up();
+    suffer(RESTORE_STEPS);
+
+    if (one_in(&sim.luck, 2)) {
+        fault why;
+        sim_daemon *replaced = &sim.daemons[roll(&sim.luck, DAEMONS)];
+        crash(replaced);
+        guard_close(replaced->guard);
+        replaced->guard = must_have(guard_open(NULL, &why));
+    }
+    sim.now_ms += 1000;
+    sim_settle();
+
+    sim_restore();
+    suffer(RESTORE_STEPS);
 }
 
 static void run_seed(uint64_t seed, bool tracing) {
@@ -204,12 +232,8 @@ static void run_seed(uint64_t seed, bool tracing) {
     sim_settle();
     sim.now_ms += 2000; /* by when every daemon must know the definitions */
     sim_settle();
-    sim.faulty = true;
 
-    for (int i = 0; i < STEPS; i++)
-        step();
-    sim.faulty = false;
-    sim_settle();
+    suffer(STEPS);
     sim_repair();
     sim.now_ms += 60000; /* past any step forward */
 
@@ -217,6 +241,9 @@ static void run_seed(uint64_t seed, bool tracing) {
         sim.daemons[i].clock_shift_ms = 0;
     sim_settle();
     clients_check_service();
+    if (one_in(&sim.luck, 4))
+        lose_time_to_a_restore();
+
     for (int i = 0; i < DAEMONS; i++) {
         crash(&sim.daemons[i]);
         guard_close(sim.daemons[i].guard);

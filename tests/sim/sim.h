@@ -21,6 +21,7 @@ typedef struct {
     uint64_t seed, digest;
     dice luck;
     bool tracing, faulty;
+    bool restoring; /* since the backup: keys may be lost, and any counter may be refused */
     int64_t now_ms, outage_until_ms;
     int runs;
     sim_daemon daemons[DAEMONS];
@@ -39,6 +40,8 @@ void sim_run_a_job(sim_daemon *owner);
 void sim_reference_write(void);
 void sim_rewind(const char *row);
 void sim_repair(void);
+void sim_back_up(void);
+void sim_restore(void);
 
 /* checker.c: knows only what was committed and what clients were told. */
 enum { REFERENCE_WRITER = 0, ANY_WRITER = -1 };

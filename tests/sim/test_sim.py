@@ -24,6 +24,8 @@ BUGS = {
     "guess_is_not_shifted": "repeat uncommitted order",
     "guess_ignores_the_guard": "repeat uncommitted",
     "keyed_guess_is_not_checked": "key repeat hole",
+    "hold_ends_by_itself": "repeat order",
+    "only_a_heartbeat_sees_a_restore": "repeat order",
 }
 
 
