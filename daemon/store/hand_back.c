@@ -5,7 +5,7 @@
 
 static bool is_untouched(const store *store, const row_set *set, const tail *tail) {
     fault ignored;
-    return set->stored && rows_fit(&store->facts, set, 0, &ignored) &&
+    return set->stored && !set->flagged && rows_fit(&store->facts, set, 0, &ignored) &&
            (PLANTED(tail_goes_back_over_another) ||
             (set->value == tail->last && set->version == tail->version));
 }

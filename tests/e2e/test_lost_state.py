@@ -91,6 +91,18 @@ def test_no_segment_is_handed_back_to_a_restored_store(start, store):
     assert store.row("c")[0] == 200
 
 
+def test_no_segment_is_handed_back_to_a_row_that_is_marked_rewound(start, store):
+    first, second = start(store), start(store)
+    first.one("serial", type="c")
+    store.back_up()
+    assert second.one("serial", type="c") == "000201"
+    beat_on(store, first)
+    store.restore()
+    eventually(lambda: first.ask("serial", type="untouched").get("ids"))
+    first.stop()
+    assert store.row("c")[0] == 200
+
+
 def test_a_daemon_that_was_forgotten_holds_nothing_up(start, store):
     away, crashed, running = start(store), start(store), start(store)
     (own,) = [row["id"] for row in away.ok("daemons")["rows"] if row["self"]]
