@@ -1,71 +1,95 @@
-"""Reads what clients received, and nothing of pkseed's own."""
+"""Reads what clients received and when the store was restored, and nothing of pkseed's own."""
 import collections
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Any, Iterable, Iterator, NamedTuple
 
-Run = tuple[int, int]
+# Clients aim at dates that are being closed, and at a parent that is being moved.
+MAY_CONFLICT = "dated", "moving"
+
+
+class Run(NamedTuple):
+    first: int
+    last: int
+    sent: float
+    received: float
+
+
+class Restore(NamedTuple):
+    began: float
+    ended: float
+    margin: int
 
 
 @dataclass
 class Verdict:
     values: "collections.Counter[str]" = field(default_factory=collections.Counter)
+    doors: "collections.Counter[str]" = field(default_factory=collections.Counter)
     refusals: "collections.Counter[str]" = field(default_factory=collections.Counter)
     violations: list[str] = field(default_factory=list)
 
 
-def runs_of(numbers: list[int]) -> Iterator[Run]:
-    if numbers and numbers[-1] - numbers[0] == len(numbers) - 1 and numbers == list(
-            range(numbers[0], numbers[-1] + 1)):
-        yield numbers[0], numbers[-1]
-    elif len(numbers) > 1:
-        yield from runs_of(numbers[:len(numbers) // 2])
-        yield from runs_of(numbers[len(numbers) // 2:])
-
-
-def check_space(space: str, runs: list[Run]) -> Iterator[str]:
+def check_repeats(space: str, runs: list[Run]) -> Iterator[str]:
     reached = 0
-    for first, last in sorted(runs):
-        if first <= reached:
-            yield f"repeat: {space} {first}"
-        if space.startswith("gapless") and first > reached + 1:
-            yield f"hole: {space} {reached + 1}"
-        reached = max(reached, last)
+    for run in runs:
+        if run.first <= reached:
+            yield f"repeat: {space} {run.first}"
+        reached = max(reached, run.last)
 
 
-def check_order(replies: list[tuple[int, float, float]]) -> Iterator[str]:
+def check_holes(space: str, runs: list[Run], restores: list[Restore]) -> Iterator[str]:
+    """Only a recovery's margin may leave one."""
+    for before, run in zip([Run(0, 0, 0, 0), *runs], runs):
+        skipped = sum(each.margin for each in restores if before.received < each.began < run.received)
+        if run.first > before.last + 1 + skipped:
+            yield f"hole: {space} {before.last + 1}"
+
+
+def check_order(space: str, runs: list[Run]) -> Iterator[str]:
     """No strict number may have been received before a lower one was even asked for."""
     latest_sent = 0.0
-    for number, sent, received in sorted(replies):
-        if received < latest_sent:
-            yield f"order: strict {number}"
-        latest_sent = max(latest_sent, sent)
+    for run in runs:
+        if run.received < latest_sent:
+            yield f"order: {space} {run.first}"
+        latest_sent = max(latest_sent, run.sent)
 
 
-def check(files: Iterable[Path]) -> Verdict:
-    verdict, by_key = Verdict(), dict[str, list[str]]()
-    strict: dict[str, list[tuple[int, float, float]]] = collections.defaultdict(list)
-    runs: dict[str, list[Run]] = collections.defaultdict(list)
+def is_excused(refusal: dict[str, Any], restores: list[Restore]) -> bool:
+    if refusal["error"] == "store_rewound":
+        return any(each.began < refusal["received"] and refusal["sent"] < each.ended for each in restores)
+    return bool(refusal["retry"] or refusal["error"] == "conflict" and refusal["space"] in MAY_CONFLICT)
+
+
+def replies_in(files: Iterable[Path]) -> Iterator[dict[str, Any]]:
     for path in files:
         with open(path) as lines:
-            for space, key, sent, received, text in (line.split("\t") for line in lines):
-                reply = json.loads(text)
-                if not reply["ok"]:
-                    verdict.refusals[reply["error"]] += 1
-                    if not reply["retry"]:
-                        verdict.violations.append(f"refusal: {reply['message']}")
-                elif key in by_key:
-                    if by_key[key] != reply["ids"]:
-                        verdict.violations.append(f"key: {key} got other values")
-                else:
-                    if key:
-                        by_key[key] = reply["ids"]
-                    if space.startswith("strict"):
-                        strict[space].append((int(reply["ids"][0]), float(sent), float(received)))
-                    verdict.values[space] += len(reply["ids"])
-                    runs[space] += runs_of(list(map(int, reply["ids"])))
-    for space in runs:
-        verdict.violations += check_space(space, runs[space])
-        verdict.violations += check_order(strict[space])
+            yield from map(json.loads, lines)
+
+
+def check(files: Iterable[Path], restores: list[Restore]) -> Verdict:
+    verdict, by_key = Verdict(), dict[str, Any]()
+    spaces: dict[str, list[Run]] = collections.defaultdict(list)
+    for reply in replies_in(files):
+        if "error" in reply:
+            verdict.refusals[reply["error"]] += 1
+            if not is_excused(reply, restores):
+                verdict.violations.append(f"refusal: {reply['space']}: {reply['message']}")
+        elif reply["key"] in by_key:
+            if by_key[reply["key"]] != reply["runs"]:
+                verdict.violations.append(f"key: {reply['key']} got other values")
+        else:
+            if reply["key"]:
+                by_key[reply["key"]] = reply["runs"]
+            spaces[reply["space"]] += (Run(*run, reply["sent"], reply["received"]) for run in reply["runs"])
+            verdict.doors[reply["door"]] += sum(last - first + 1 for first, last in reply["runs"])
+
+    for space, runs in spaces.items():
+        runs.sort()
+        verdict.values[space] = sum(run.last - run.first + 1 for run in runs)
+        verdict.violations += check_repeats(space, runs)
+        if space.startswith("gapless"):
+            verdict.violations += check_holes(space, runs, restores)
+        if space.startswith("strict"):
+            verdict.violations += check_order(space, runs)
     return verdict

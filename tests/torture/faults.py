@@ -1,0 +1,182 @@
+"""What is done to a site while its clients run. Each method that FAULTS names is one fault."""
+import collections
+import contextlib
+import json
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from typing import Callable
+
+import zmq
+
+from rig.common import BUILD, eventually
+from rig.daemon import Daemon, dial
+
+from .checker import Restore
+from .clients import day_text
+from .site import CONNECTIONS, WAITING, Site
+
+# The release survives these too. The rest need this version on every daemon.
+COMMON = ["kill_daemon", "stop_daemon", "pause_daemon", "kill_database", "pause_database", "cut_after_commit",
+          "step_clock", "lose_state_dir"]
+FAULTS = [*COMMON, "prune", "interrupt_import", "interrupt_take_over", "fill_listeners", "restore",
+          "restore_without_a_daemon"]
+
+MARGIN = 100_000_000
+IMPORTED_ROWS = 6000
+
+
+class Faults:
+    def __init__(self, site: Site, seed: int) -> None:
+        self.site, self.rng = site, random.Random(seed)
+        self.done: collections.Counter[str] = collections.Counter()
+        self.restores: list[Restore] = []
+
+    def inject(self, name: str) -> None:
+        time.sleep(self.rng.uniform(0.1, 0.6))
+        assert all(each.is_alive() for each in self.site.processes.values())
+        assert all(each.running() for each in self.site.daemons)
+        self.done[name] += 1
+        getattr(self, name)(self.rng.choice(self.site.daemons))
+
+    def kill_daemon(self, daemon: Daemon) -> None:
+        daemon.kill()
+        daemon.start()
+
+    def stop_daemon(self, daemon: Daemon) -> None:
+        daemon.stop()
+        daemon.start()
+
+    def lose_state_dir(self, daemon: Daemon) -> None:
+        daemon.kill()
+        shutil.rmtree(daemon.folder / "state")
+        daemon.start()
+
+    def pause(self, send: Callable[[int], None]) -> None:
+        send(signal.SIGSTOP)
+        time.sleep(self.rng.uniform(0.2, 2.5))
+        send(signal.SIGCONT)
+
+    def pause_daemon(self, daemon: Daemon) -> None:
+        self.pause(daemon.signal)
+
+    def pause_database(self, _: Daemon) -> None:
+        self.pause(self.site.server.signal)
+
+    def kill_database(self, _: Daemon) -> None:
+        self.site.server.kill()
+        self.site.server.start()
+
+    def cut_after_commit(self, _: Daemon) -> None:
+        proxy, cuts = self.site.proxy, self.site.proxy.cuts
+        proxy.cut_next(self.rng.choice([b"COMMIT", b"UPDATE pk_seed"]))
+        eventually(lambda: proxy.cuts > cuts, 60)
+
+    def step_clock(self, daemon: Daemon) -> None:
+        daemon.shift_clock(self.site.shift + self.rng.choice([-3600, -20, -2, 0, 0, 2, 20]))
+
+    def prune(self, _: Daemon) -> None:
+        """Then tries to open the pruned days again, which clients still ask for."""
+        day = self.site.shared.first_open_day
+        day.value += 1
+        self.site.insist("serial.close", type="dated", before=day_text(day.value))
+        self.site.insist("serial.prune", type="dated")
+        self.site.insist("serial.close", type="dated", before=day_text(-10))
+
+    def probe(self, name: str) -> None:
+        """Numbers up to 5,000 were issued by the service that this counter comes from."""
+        for daemon in self.site.daemons:
+            self.site.record.reply(name, "ZeroMQ", daemon.ask("serial", type=name), time.monotonic())
+
+    def interrupt_import(self, daemon: Daemon) -> None:
+        site, turn = self.site, self.done["interrupt_import"]
+        name, path = f"imported{turn}", site.folder / "export"
+        rows = [{"type": f"filler{n}", "value": turn} for n in range(IMPORTED_ROWS)] + [{"type": name, "value": 5000}]
+        lines = [{"pkseed_export": 1}, *({"table": "pk_seed", "row": row} for row in rows), {"end": len(rows)}]
+        path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        site.record.write(space=name, door="elsewhere", runs=[(1, 5000)], sent=0, key="")
+
+        words = [str(BUILD / "pkseed"), "--endpoint", daemon.endpoint, "--timeout", "60000", "import", str(path)]
+        began = False
+        while not began:
+            with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as importer:
+                while not began and importer.poll() is None:
+                    began = bool(site.store.sql("SELECT 1 FROM pk_meta WHERE name = 'importing'"))
+                    time.sleep(0.01)
+                importer.kill()
+        daemon.kill()
+        daemon.start(ready=False)
+
+        self.probe(name)
+        eventually(lambda: subprocess.run(words, capture_output=True).returncode == 0, 120)
+        eventually(lambda: all(each.ok("ping")["ready"] for each in site.daemons))
+        self.probe(name)
+
+    def interrupt_take_over(self, daemon: Daemon) -> None:
+        site, name = self.site, f"taken{self.done['interrupt_take_over']}"
+        source, table, column, max_id = self.rng.choice([("leaf", "leaf_alloc", "biz_tag", 5001),
+                                                         ("tinyid", "tiny_id_info", "biz_type", 5000)])
+        site.store.sql(f"CREATE TABLE IF NOT EXISTS {table} ({column} varchar(128), max_id bigint, step int)",
+                       f"INSERT INTO {table} VALUES ('{name}', {max_id}, 1000)")
+        site.record.write(space=name, door="elsewhere", runs=[(1, 5000)], sent=0, key="")
+
+        cuts = site.proxy.cuts
+        site.proxy.cut_next(b"INSERT INTO pk_log")
+        eventually(lambda: daemon.ask("seed.import", source=source) and site.proxy.cuts > cuts, 60)
+        site.insist("seed.import", source=source)
+        self.probe(name)
+
+    def fill_listeners(self, daemon: Daemon) -> None:
+        """More connections than either port takes, and more waiting requests than the daemon does."""
+        address = self.site.shared.addresses[self.site.daemons.index(daemon)]
+        with contextlib.ExitStack() as held:
+            for _ in range(CONNECTIONS + 80):
+                held.enter_context(socket.create_connection(("127.0.0.1", address.http_port)))
+                held.enter_context(socket.socket(socket.AF_UNIX)).connect(address.redis_socket)
+
+            flood, sent = held.enter_context(dial(daemon.endpoint, zmq.DEALER)), time.monotonic()
+            with self.site.store.frozen():
+                for _ in range(WAITING):
+                    flood.send_multipart([b"", b'{"op":"serial","type":"strict"}'])
+                flood.poll(30000)
+            for _ in range(WAITING):
+                self.site.record.reply("strict", "ZeroMQ", json.loads(flood.recv_multipart()[1]), sent)
+
+    def await_heartbeats(self, daemons: int) -> None:
+        (now,), = self.site.store.sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")
+        eventually(lambda: self.site.store.sql(f"SELECT COUNT(*) FROM pk_daemon WHERE seen_ms > {now}")[0][0] >= daemons,
+                   60)
+
+    def restore(self, daemon: Daemon, margin: int = 0) -> None:
+        """From a snapshot of the server's disk. Only what the manual leaves uncovered is stopped:
+        the Java service, moves, and keys that are still being retried."""
+        site, data, snapshot = self.site, self.site.server.folder / "data", self.site.folder / "snapshot"
+        with site.stopped("java", "mover"):
+            site.server.signal(signal.SIGSTOP)
+            subprocess.run(["cp", "-a", data, snapshot], check=True)
+            site.server.signal(signal.SIGCONT)
+            self.await_heartbeats(3)
+
+            with site.stopped("keyed0", "keyed1"):
+                if margin:
+                    self.lose_state_dir(daemon)
+                self.await_heartbeats(3)
+                began = time.monotonic()
+                site.server.kill()
+                shutil.rmtree(data)
+                snapshot.rename(data)
+                site.server.start()
+
+                self.await_heartbeats(3)
+                site.insist("seed.recover", margin=margin)
+                self.restores.append(Restore(began, time.monotonic(), margin))
+
+            if margin:  # which new counters start past, until it is lifted
+                site.use_every_counter(f"restore{len(self.restores)}")
+                site.insist("seed.recover", lift=True)
+
+    def restore_without_a_daemon(self, daemon: Daemon) -> None:
+        self.restore(daemon, MARGIN)
