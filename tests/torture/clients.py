@@ -111,7 +111,7 @@ def ask_for(spaces: list[str], app: Application) -> None:
             continue
 
         most = min(SPACES[space][1], 5000) if isinstance(doors[0], Redis) else SPACES[space][1]  # its client is slow
-        request = {**SPACES[space][0], "count": rng.randint(1, most)}
+        request: Json = {**SPACES[space][0], "count": rng.randint(1, most)}
         if space.startswith("gapless"):
             request["key"] = key
         elif space == "dated":

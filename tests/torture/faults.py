@@ -145,10 +145,10 @@ class Faults:
             for _ in range(WAITING):
                 self.site.record.reply("strict", "ZeroMQ", json.loads(flood.recv_multipart()[1]), sent)
 
-    def await_heartbeats(self, daemons: int) -> None:
-        (now,), = self.site.store.sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")
-        eventually(lambda: self.site.store.sql(f"SELECT COUNT(*) FROM pk_daemon WHERE seen_ms > {now}")[0][0] >= daemons,
-                   60)
+    def await_heartbeats(self) -> None:
+        sql = self.site.store.sql
+        now = sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")[0][0]
+        eventually(lambda: len(sql(f"SELECT 1 FROM pk_daemon WHERE seen_ms > {now}")) >= len(self.site.daemons), 60)
 
     def restore(self, daemon: Daemon, margin: int = 0) -> None:
         """From a snapshot of the server's disk. Only what the manual leaves uncovered is stopped:
@@ -158,19 +158,19 @@ class Faults:
             site.server.signal(signal.SIGSTOP)
             subprocess.run(["cp", "-a", data, snapshot], check=True)
             site.server.signal(signal.SIGCONT)
-            self.await_heartbeats(3)
+            self.await_heartbeats()
 
             with site.stopped("keyed0", "keyed1"):
                 if margin:
                     self.lose_state_dir(daemon)
-                self.await_heartbeats(3)
+                self.await_heartbeats()
                 began = time.monotonic()
                 site.server.kill()
                 shutil.rmtree(data)
                 snapshot.rename(data)
                 site.server.start()
 
-                self.await_heartbeats(3)
+                self.await_heartbeats()
                 site.insist("seed.recover", margin=margin)
                 self.restores.append(Restore(began, time.monotonic(), margin))
 

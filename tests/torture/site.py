@@ -95,8 +95,8 @@ class Site:
 
     def launch(self, name: str, work: Callable[[clients.Application], None]) -> None:
         self.locks[name] = self.context.Lock()
-        self.processes[name] = self.context.Process(
-            target=clients.live, daemon=True, args=(work, self.folder / f"client-{name}", self.shared, self.locks[name]))
+        arguments = work, self.folder / f"client-{name}", self.shared, self.locks[name]
+        self.processes[name] = self.context.Process(target=clients.live, args=arguments, daemon=True)
         self.processes[name].start()
 
     @contextlib.contextmanager
@@ -113,7 +113,7 @@ class Site:
         self.daemons[0].build = BUILD
         self.daemons[0].start()
         self.proxy.cut_next(b"EXECUTE")
-        eventually(lambda: self.daemons[1].ask("store.upgrade")["ok"], 60)  # a lost state dir's lease must end
+        eventually(lambda: bool(self.daemons[1].ask("store.upgrade")["ok"]), 60)  # once old leases have ended
 
         self.insist("serial.define", type="fiscal", format="{fy_start}{seq:12}{check:luhn}", scramble=True)
         self.insist("serial.define", type="dated", format="{yyyy}{MM}{dd}{seq:12}")
