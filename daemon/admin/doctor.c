@@ -44,7 +44,7 @@ static void check_schema(task *task, finding *found) {
 }
 
 static void check_privileges(task *task, finding *found) {
-    const char *lacking = checkup_privileges(task->store);
+    const char *lacking = checkup_privileges(task->store, task->state.format);
     buffer_add_text(&found->detail, lacking ? lacking : "every table can be read and written");
     if (lacking)
         found->fix =

@@ -33,6 +33,12 @@ static void create_file(guard *guard, const char *path) {
     SCOPED_BUFFER draft = {0};
     buffer_printf(&draft, "%s.new", path);
     unlink(draft.data);
+
+    /* SQLite would replay a log that an earlier file left behind into the new one. */
+    SCOPED_BUFFER log = {0};
+    buffer_printf(&log, "%s-wal", path);
+    unlink(log.data);
+
     use_file(guard, draft.data);
     db_script(&guard->db, schema);
     db_query(&guard->db, "PRAGMA wal_checkpoint");

@@ -145,6 +145,9 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     for (size_t kind = 0; kind < COUNT_OF(found->respelled); kind++)
         found->rows.tangled |=
             part->count > 1 && found->respelled[kind] && found->respelled[kind]->count;
+
+    /* There, a race lost on one row would not undo the others. */
+    found->rows.tangled |= part->count > 1 && store->facts.lockless;
 }
 
 static bool has_changed(store *store, const reading *found, definition_kind kind,
@@ -337,7 +340,7 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
 
 void batch_run(job *job, store *store) {
     batch *batch = (void *)job;
-    if (batch->guessing && batch_guess(batch, store))
+    if (batch->guessing && !store->facts.lockless && batch_guess(batch, store))
         return;
 
     batch->guessed_wrong = batch->guessing;

@@ -99,7 +99,12 @@ def test_tls_verifies_the_server_and_never_falls_back(start, make, mysql, folder
     try:
         url = Mysql(server).url
         server.sql("ALTER USER app@'127.0.0.1' REQUIRE SSL")
-        assert start(types.SimpleNamespace(url=f"{url}?tls_ca={authority}")).one("serial", type="t") == "000001"
+        daemon = start(types.SimpleNamespace(url=f"{url}?tls_ca={authority}"))
+        for code in "01", "02", "03":  # a link that is lost under TLS is an outage like any other
+            assert daemon.one("code", type="t", rule="2") == code
+            for (session,) in server.sql("SELECT id FROM information_schema.processlist WHERE user = 'app'"):
+                server.sql(f"KILL {session}")
+        assert "store_refused" not in daemon.log()
         for refused in (f"{url}?tls_ca={other}", f"{url}?tls=verify", f"{mysql.url}?tls_ca={authority}",
                         f"{url.replace('127.0.0.1', 'localhost')}?tls_ca={authority}"):
             log = make(types.SimpleNamespace(url=refused)).fails_to_start()

@@ -198,3 +198,43 @@ def test_another_spelling_cannot_get_round_a_definition_key_or_rewind(start, mys
     mysql.sql("DELETE FROM pk_seed WHERE type = 'Émile'")
     daemon.ok("seed.recover", dry_run=True)
     other.refused("store_rewound", "serial", type="émile")
+
+
+def test_a_table_without_row_locks_repeats_nothing(start, mysql):
+    mysql.sql(NARROW + " ENGINE=MyISAM", "INSERT INTO pk_seed VALUES ('t', 1, 1)")
+    daemons = [start(mysql, "--step", "1", "--max-step", "1") for _ in range(2)]
+
+    def work(number):
+        if number == 4:
+            with mysql.server.connect(mysql.name) as java:
+                return flat(reference.reserve(java, "t", 1) or [] for _ in range(200))
+        client = Client(daemons[number % 2].endpoint)
+        return flat([int(client.one("serial", type="t")), "d" + client.one("code", type="d", rule="4")]
+                    for _ in range(100))
+    assert_unique(flat(in_parallel(5, work)))
+    assert daemons[0].alerts() == ["store_not_durable"]
+
+
+def test_a_key_on_a_prefix_limits_names_to_it(start, mysql):
+    mysql.sql("CREATE TABLE pk_seed (type varchar(100) not null, value bigint, version bigint, UNIQUE (type(5)))")
+    daemon = start(mysql)
+    assert daemon.one("serial", type="order") == "000001"
+    assert "5 characters" in daemon.refused("bad_request", "serial", type="orders")
+
+
+def test_a_column_that_pkseed_cannot_fill_is_named(start, mysql):
+    mysql.sql(NARROW.replace(" null)", " null, note varchar(9) not null)"))
+    assert "'note'" in start(mysql, "--deadline-ms", "1000").refused("unavailable", "serial", type="new")
+
+
+def test_a_privilege_counts_as_soon_as_it_is_granted(make, start, mysql):
+    mysql.sql(NARROW)
+    start(mysql).stop()
+    account = f"{mysql.name}@'127.0.0.1'"
+    mysql.sql(f"CREATE USER {account}", f"GRANT SELECT, INSERT, UPDATE, DELETE ON {mysql.name}.* TO {account}")
+    daemon = make(types.SimpleNamespace(url=mysql.url.replace("app@", mysql.name + "@")))
+    del daemon.env["PKSEED_DB_PASSWORD"]
+
+    assert not daemon.start().ask("table.widen")["ok"]
+    mysql.sql(f"GRANT ALL ON {mysql.name}.* TO {account}")
+    assert daemon.ok("table.widen")["changed"]

@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import assert_unique
+from helpers import assert_unique, pipelined
 from rig.common import eventually
 from rig.stores import NARROW
 
@@ -118,3 +118,13 @@ def test_a_rule_that_gained_a_level_replays_and_resets_as_one_counter(daemon):
     daemon.ok("seed.reset", type="d-2|2-", confirm="d-2|2-")
     assert [daemon.one("code", type="d"), daemon.one("code", type="d")] == ["01", "02"]
     assert daemon.ok("seed.recover", dry_run=True)["counters"] == 0
+
+
+def test_a_new_guard_is_not_paired_with_the_old_ones_log(start, mysql):
+    daemon = start(mysql)
+    pipelined(daemon.endpoint, [{"op": "serial", "type": f"type{n:030}"} for n in range(3000)])
+    daemon.stop()
+    pipelined(daemon.start().endpoint, [{"op": "serial", "type": f"type{n:030}"} for n in range(0, 3000, 100)])
+    daemon.kill()
+    (daemon.folder / "state" / "guard.db").unlink()
+    assert daemon.start().one("serial", type="new") == "000001"

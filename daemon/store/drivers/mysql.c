@@ -1,5 +1,6 @@
 #include "daemon/store/drivers/mysql_session.h"
 
+#include <errmsg.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <stdio.h>
@@ -8,13 +9,16 @@
 
 static void report(db *db, MYSQL *connection) {
     unsigned error = mysql_errno(connection);
+    if (error == CR_SSL_CONNECTION_ERROR) /* libmariadb's word for any link lost under TLS */
+        error = CR_SERVER_LOST;
     db->duplicate = error == ER_DUP_ENTRY || error == ER_DUP_FIELDNAME;
     db_fail(db, error == ER_DUP_FIELDNAME ? DB_RACE : mysql_classify(error), "%s",
             mysql_error(connection));
 
-    /* Lost, timed out or demoted: look for the primary again, beginning elsewhere. */
-    db->dropped = db->status == DB_FAILED || db->status == DB_BARRED;
-    if (db->dropped)
+    /* A new connection has any privilege that was granted since. If this one was lost, timed out
+     * or demoted, the primary is looked for elsewhere first. */
+    db->dropped = db->status >= DB_REFUSED;
+    if (db->status > DB_REFUSED)
         db->host = (db->host + 1) % db->options.url->host_count;
 }
 
@@ -91,10 +95,14 @@ static void describe_columns(db *db, table_facts *facts) {
 
 /* Given a list of names, the server may choose to scan a small table, and so to lock all of it. */
 static void describe_key(db *db, table_facts *facts) {
-    const db_rows *key = db_query(db, "SELECT index_name FROM information_schema.statistics" OF_SEED
-                                      " AND non_unique = 0 GROUP BY index_name"
-                                      " HAVING COUNT(*) = 1 AND LOWER(MIN(column_name)) = 'type'");
+    const db_rows *key =
+        db_query(db, "SELECT index_name, MIN(sub_part) FROM information_schema.statistics" OF_SEED
+                     " AND non_unique = 0 GROUP BY index_name"
+                     " HAVING COUNT(*) = 1 AND LOWER(MIN(column_name)) = 'type' ORDER BY "
+                     "MIN(sub_part) IS NULL DESC");
     facts->unique = key->count > 0;
+    if (db_text(key, 0, 1)) /* a key on a prefix takes longer names for one another */
+        facts->name_length = (int)MIN(facts->name_length, db_number(key, 0, 1));
     if (facts->unique && !strchr(db_text(key, 0, 0), '`'))
         snprintf(facts->by_name, sizeof facts->by_name, " FORCE INDEX (`%.130s`)",
                  db_text(key, 0, 0));
@@ -110,7 +118,8 @@ static void mysql_describe(db *db, table_facts *facts) {
         return;
 
     const char *weakness = "";
-    if (!text_equal(db_text(table, 0, 0), "InnoDB"))
+    facts->lockless = !text_equal(db_text(table, 0, 0), "InnoDB");
+    if (facts->lockless)
         weakness = "pk_seed is not InnoDB: run ALTER TABLE pk_seed ENGINE=InnoDB";
     else if (db_number(table, 0, 2) % 2 == 0)
         weakness = "commits are not flushed: set innodb_flush_log_at_trx_commit=1";

@@ -7,6 +7,10 @@
 
 enum { CONNECT_SECONDS = 2 };
 
+/* libmariadb 3.4 and Oracle's library, which is numbered higher, use no authority unless told. */
+enum { NEEDS_AUTHORITY_SINCE = 30400 };
+#define SYSTEM_AUTHORITIES "/etc/ssl/certs"
+
 /* Errors that only one of the two servers' headers has. */
 enum {
     CERTIFICATION = 3101,
@@ -74,6 +78,8 @@ db_status mysql_classify(unsigned error) {
     case ER_HOST_NOT_PRIVILEGED:
     case ER_BAD_DB_ERROR:
     case ER_BAD_FIELD_ERROR:
+    case ER_NO_DEFAULT_FOR_FIELD:
+    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
     case CR_SSL_CONNECTION_ERROR:
         return DB_REFUSED;
     case MYSQL_ACCOUNT_LOCKED:
@@ -84,6 +90,7 @@ db_status mysql_classify(unsigned error) {
     case ER_MUST_CHANGE_PASSWORD_LOGIN:
     case ER_HOST_IS_BLOCKED:
     case ER_NOT_SUPPORTED_AUTH_MODE:
+    case ER_PLUGIN_IS_NOT_LOADED:
     case CR_AUTH_PLUGIN_CANNOT_LOAD:
     case SECURE_TRANSPORT_REQUIRED:
     case ER_BINLOG_STMT_MODE_AND_ROW_ENGINE:
@@ -100,9 +107,12 @@ static void read_option_file(MYSQL *connection, const char *path) {
     mysql_real_connect(connection, "..", NULL, NULL, NULL, 1, "/", CLIENT_REMEMBER_OPTIONS);
 }
 
-static void set_tls(MYSQL *connection, const store_url *url) {
+static void set_tls(MYSQL *connection, const db_options *options) {
+    const store_url *url = options->url;
     if (url->tls_ca)
         mysql_options(connection, MYSQL_OPT_SSL_CA, url->tls_ca);
+    else if (!options->option_file && mysql_get_client_version() >= NEEDS_AUTHORITY_SINCE)
+        mysql_options(connection, MYSQL_OPT_SSL_CAPATH, SYSTEM_AUTHORITIES);
     if (url->tls_cert)
         mysql_options(connection, MYSQL_OPT_SSL_CERT, url->tls_cert);
     if (url->tls_key)
@@ -118,6 +128,10 @@ static void set_tls(MYSQL *connection, const store_url *url) {
 
 static void set_options(MYSQL *connection, const db_options *options) {
     const store_url *url = options->url;
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    /* Since 3.4 this is on by default, and would demand TLS of every server. */
+    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){0});
+#endif
     if (options->option_file)
         read_option_file(connection, options->option_file);
 
@@ -137,7 +151,7 @@ static void set_options(MYSQL *connection, const db_options *options) {
     mysql_options(connection, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){!url->server_key});
 #endif
     if (url->tls)
-        set_tls(connection, url);
+        set_tls(connection, options);
 }
 
 /* DB_OK if the server is a writable one that we may use; else `*problem` says why not. */
@@ -173,34 +187,52 @@ static db_status prepare_session(MYSQL *connection, const db_options *options,
     return set ? check_server(connection, problem) : mysql_classify(mysql_errno(connection));
 }
 
-void mysql_connect_any(db *db) {
+/* Sets the handle, or adds why not to `problems`. `*error` is the library's number for it. */
+static db_status connect_to_host(db *db, buffer *problems, unsigned *error) {
     const store_url *url = db->options.url;
+    const char *host = url->hosts[db->host].name, *problem = NULL;
+    unsigned port = url->hosts[db->host].port;
+    MYSQL *connection = must_have(mysql_init(NULL));
+    set_options(connection, &db->options);
+
+    db_status status =
+        mysql_real_connect(connection, url->socket ? "localhost" : host, url->user,
+                           db->options.password ? *db->options.password : NULL, url->database, port,
+                           url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
+            ? prepare_session(connection, &db->options, &problem)
+            : mysql_classify(mysql_errno(connection));
+    if (status == DB_OK) {
+        db->handle = connection;
+        return DB_OK;
+    }
+
+    if (!url->socket)
+        buffer_printf(problems, "%s%s:%u: ", problems->length ? "; " : "", host, port);
+    buffer_add_text(problems, problem ? problem : mysql_error(connection));
+    *error = mysql_errno(connection);
+    mysql_close(connection);
+    return status < DB_REFUSED ? DB_FAILED : status;
+}
+
+void mysql_connect_any(db *db) {
     SCOPED_BUFFER problems = {0};
     db_status worst = DB_REFUSED;
 
-    for (int tried = 0; tried < url->host_count; tried++) {
-        const char *host = url->hosts[db->host].name, *problem = NULL;
-        unsigned port = url->hosts[db->host].port;
-        MYSQL *connection = must_have(mysql_init(NULL));
-        set_options(connection, &db->options);
+    for (int tried = 0; tried < db->options.url->host_count; tried++) {
+        size_t before = problems.length;
+        unsigned error = 0;
+        db_status status = connect_to_host(db, &problems, &error);
 
-        db_status status =
-            mysql_real_connect(connection, url->socket ? "localhost" : host, url->user,
-                               db->options.password ? *db->options.password : NULL, url->database,
-                               port, url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
-                ? prepare_session(connection, &db->options, &problem)
-                : mysql_classify(mysql_errno(connection));
-        if (status == DB_OK) {
-            db->handle = connection;
-            return;
+        /* A server that went away in the handshake gives this too, but a bad certificate twice. */
+        if (error == CR_SSL_CONNECTION_ERROR) {
+            buffer_cut(&problems, before);
+            status = connect_to_host(db, &problems, &error);
         }
+        if (status == DB_OK)
+            return;
 
-        worst = MAX(worst, status < DB_REFUSED ? DB_FAILED : status);
-        if (!url->socket)
-            buffer_printf(&problems, "%s%s:%u: ", tried ? "; " : "", host, port);
-        buffer_add_text(&problems, problem ? problem : mysql_error(connection));
-        mysql_close(connection);
-        db->host = (db->host + 1) % url->host_count;
+        worst = MAX(worst, status);
+        db->host = (db->host + 1) % db->options.url->host_count;
     }
 
     db_fail(db, worst, "%s", buffer_text(&problems));

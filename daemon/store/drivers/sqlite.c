@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -155,8 +156,8 @@ static void sqlite_describe(db *db, table_facts *facts) {
                            .ignores_case = collation && strcasecmp(collation, "NOCASE") == 0,
                            .name_length = NAME_CHARACTERS,
                            .value_max = INT64_MAX,
-                           .version_max = INT64_MAX,
-                           .server = "SQLite " SQLITE_VERSION};
+                           .version_max = INT64_MAX};
+    snprintf(facts->server, sizeof facts->server, "SQLite %s", sqlite3_libversion());
     text_copy(facts->collation, sizeof facts->collation, collation ? collation : "");
 }
 
