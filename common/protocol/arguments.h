@@ -50,7 +50,7 @@ typedef struct {
     const char *row, *confirm, *source, *table;
     int64_t value, version, margin;
     const json_t *rows;
-    bool every_site, lift;
+    bool every_site, all, lift;
 } seed_arguments;
 
 typedef struct {

@@ -183,6 +183,7 @@ const operation operations[OP_COUNT] = {
         "Skip rewound counters past all that was reserved",
         FIELDS({"margin", FIELD_NUMBER, false, 0, INT64_MAX,
             "skip this many more, for writers that cannot be asked", AT(seed.margin)},
+            {"all", FIELD_FLAG, false, 0, 0, "every counter skips the margin: no daemon remembers the lost time", AT(seed.all)},
             {"lift", FIELD_FLAG, false, 0, 0, "only let new counters start at their first number again", AT(seed.lift)}, DRY_RUN)},
     [OP_SEED_RESET] = {"seed.reset", "reset", CHANGE | TRAIT_NAMES_A_ROW,
         "Start a counter again, so that its numbers repeat",

@@ -152,7 +152,7 @@ static bool prune_page(task *task, pruning *self) {
         write_marks(task, self);
         seeds_delete(task->store, rows, chosen);
     }
-    if (!self->more && self->pruned > 0) /* which has every daemon forget them */
+    if (!self->more && self->pruned > 0) /* so that the guards forget them in time */
         definitions_write(task->store, task->state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
     task_commit(task, !self->more && self->pruned ? self->series->name : NULL, NULL,
                 json_pack("{sI}", "pruned", (json_int_t)self->pruned));

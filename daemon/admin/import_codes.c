@@ -3,7 +3,9 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/tree.h"
+#include "daemon/store/hold.h"
 #include "daemon/store/lineage.h"
+#include "daemon/store/rewinds.h"
 
 typedef struct {
     const code_tree *tree;
@@ -66,8 +68,14 @@ static bool raise_parents(task *task, intake *self) {
 
     if (!task_raise(task, sets, count, false) || !tree_owns_rows(task, self->tree, sets, count))
         return false;
-    for (size_t i = 0; i < count; i++)
+
+    for (size_t i = 0; i < count; i++) {
+        if (self->tree->rule.registered && rewinds_is_rewound(sets[i]))
+            return fail(&task->why, PKSEED_STORE_REWOUND,
+                        "'%.200s' is below what was reserved. Run 'pkseed recover' first",
+                        sets[i]->spec.row);
         self->raised += sets[i]->moving;
+    }
     return true;
 }
 
@@ -187,6 +195,11 @@ json_t *import_codes(task *task) {
     task_begin(task);
     const code_tree *tree = tree_load(task, task->args->code.type);
     if (!tree)
+        return NULL;
+
+    /* A counter that is raised past a rewind hides it, and lost codes would then be filled again.
+     */
+    if (tree->rule.registered && !hold_allows(&task->state, &task->why))
         return NULL;
 
     intake self = intake_new(task, tree, json_array_size(task->args->code.codes));

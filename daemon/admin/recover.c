@@ -32,14 +32,24 @@ static int64_t ask_every_daemon(task *task) {
     return daemons_count_unswept(store, task->owner, task->state.revision, false);
 }
 
+typedef struct {
+    rewound_counter *flagged;
+    size_t count;
+    int64_t margin;
+    bool covers_all; /* the margin is for every counter, and not just the flagged ones */
+    json_t *rows;
+} recovery;
+
 /* For counters of one table. */
-static bool skip_ahead(task *task, const rewound_counter *flagged, size_t count, json_t *rows) {
+static bool skip_ahead(task *task, const recovery *self, const rewound_counter *flagged,
+                       size_t count) {
     row_set **sets = task_new_sets(task, count);
     for (size_t i = 0; i < count; i++) {
         counter_spec *spec = &sets[i]->spec;
         *spec = rows_spec_of_id(flagged[i].id);
-        if (spec->kind !=
-            KIND_LAYOUT) /* the restore may have lost the levels that its rule gained */
+
+        /* The restore may have lost the levels that its rule gained. */
+        if (spec->kind != KIND_LAYOUT)
             *spec = (counter_spec){KIND_RULE, spec->row, true, spec->floor, spec->ceiling};
     }
     rows_read(task->store, sets, count, ROWS_WAIT);
@@ -47,13 +57,12 @@ static bool skip_ahead(task *task, const rewound_counter *flagged, size_t count,
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];
         int64_t base = MAX(flagged[i].reached, set->value);
-        int64_t value = base + MAX(MIN(task->args->seed.margin, set->ceiling - base), 0);
-        set->target =
-            task->state.owing > 0 ? base : value; /* then every row gets the margin, later */
-        if (json_array_size(rows) < SHOWN)
-            json_array_append_new(rows, json_pack("{so sI sI}", "counter", text_json(flagged[i].id),
-                                                  "was", (json_int_t)set->value, "value",
-                                                  (json_int_t)value));
+        int64_t value = rows_add_within(base, self->margin, set->ceiling);
+        set->target = self->covers_all ? base : value;
+        if (json_array_size(self->rows) < SHOWN)
+            json_array_append_new(
+                self->rows, json_pack("{so sI sI}", "counter", text_json(flagged[i].id), "was",
+                                      (json_int_t)set->value, "value", (json_int_t)value));
     }
     if (!task_raise(task, sets, count, false))
         return false;
@@ -74,61 +83,77 @@ static json_t *lift_margin(task *task) {
                      task->args->dry_run);
 }
 
-static bool commit_recovery(task *task, const rewound_counter *flagged, size_t count,
-                            const json_t *rows) {
-    int64_t margin = task->args->seed.margin,
-            covered = task->state.owing > 0 ? margin_cover_all(task, margin) : 0;
+static bool commit_recovery(task *task, const recovery *self) {
+    int64_t covered = self->covers_all ? margin_cover_all(task, self->margin) : 0;
     if (covered < 0)
         return false;
-    if (task->state.owing > 0 && margin > 0)
+    if (self->covers_all && self->margin > 0)
         task_warn(task,
                   "all %jd counters skip %jd. So does each new one, since the restore may have "
                   "lost its row, until 'pkseed recover --lift'",
-                  covered, margin);
+                  covered, self->margin);
+
+    /* No hold has kept the daemons from caching numbers that were issued before. */
+    if (task->args->seed.all)
+        task_announce_raise(task, EVERY_COUNTER, INT64_MAX);
 
     json_t *sample = json_array();
-    for (size_t i = 0; i < MIN(json_array_size(rows), LOGGED); i++)
-        json_array_append(sample, json_array_get(rows, i));
-    rewinds_clear(task->store, flagged, count);
+    for (size_t i = 0; i < MIN(json_array_size(self->rows), LOGGED); i++)
+        json_array_append(sample, json_array_get(self->rows, i));
+    rewinds_clear(task->store, self->flagged, self->count);
     task_commit(task, "rewound counters", NULL,
-                json_pack("{sI sI sI so}", "counters", (json_int_t)count, "covered",
-                          (json_int_t)covered, "margin", (json_int_t)MAX(margin, 0), "first",
+                json_pack("{sI sI sI so}", "counters", (json_int_t)self->count, "covered",
+                          (json_int_t)covered, "margin", (json_int_t)self->margin, "first",
                           sample));
+    hold_note_margins(task->store);
     return true;
 }
 
+static bool carry_out(task *task, const recovery *self) {
+    size_t marks = 0; /* which sort first */
+    while (marks < self->count && rows_spec_of_id(self->flagged[marks].id).kind == KIND_LAYOUT)
+        marks++;
+    if (!skip_ahead(task, self, self->flagged + marks, self->count - marks) ||
+        !skip_ahead(task, self, self->flagged, marks))
+        return false;
+
+    if (self->margin > 0 && !self->covers_all)
+        task_warn(task, "the margin is only for counters that were found rewound. To have every "
+                        "counter skip it, as after a restore that no daemon remembers, add --all");
+    return task->args->dry_run || (self->count == 0 && !self->covers_all) ||
+           commit_recovery(task, self);
+}
+
 json_t *recover_counters(task *task) {
-    if (task->args->seed.lift)
+    const seed_arguments *args = &task->args->seed;
+    if (args->lift)
         return lift_margin(task);
 
     int64_t unheard = ask_every_daemon(task);
     task_begin(task);
     unheard = MAX(unheard, task->state.owing);
 
-    rewound_counter *flagged;
-    size_t count = rewinds_lock(task->store, &flagged);
-    bool held = task->state.owing > 0,
-         blind = held || (count > 0 && (unheard > 0 || task->store->facts.adopted));
-    if (blind && !task->args->dry_run && task->args->seed.margin == ABSENT)
+    recovery self = {.rows = task_hold(task, json_array())};
+    self.count = rewinds_lock(task->store, &self.flagged);
+    bool unseen = args->all || task->state.owing > 0,
+         blind = unseen || (self.count > 0 && (unheard > 0 || task->store->facts.adopted));
+    if (blind && !task->args->dry_run && args->margin == ABSENT)
         return task_refuse(task, PKSEED_CONFLICT,
                            "%s may have reserved further than is known. Give 'margin': more than "
                            "they could have reserved from one counter since the store's data",
-                           unheard ? "daemons that are not running (see 'pkseed daemons')"
-                                   : "other services on this adopted table");
+                           unheard || args->all
+                               ? "daemons that are not running (see 'pkseed daemons')"
+                               : "other services on this adopted table");
 
-    size_t marks = 0; /* which sort first */
-    while (marks < count && rows_spec_of_id(flagged[marks].id).kind == KIND_LAYOUT)
-        marks++;
-    json_auto_t *rows = json_array();
-    if (!skip_ahead(task, flagged + marks, count - marks, rows) ||
-        !skip_ahead(task, flagged, marks, rows))
+    int64_t lost = margin_lost(task, self.flagged, self.count);
+    self.margin = rows_add_within(MAX(args->margin, 0), lost, INT64_MAX);
+    self.covers_all = unseen || lost > 0;
+    if (!carry_out(task, &self))
         return NULL;
 
-    if ((count > 0 || held) && !task->args->dry_run && !commit_recovery(task, flagged, count, rows))
-        return NULL;
-    return json_pack("{sO sI sI sb so* sb}", "rows", rows, "counters", (json_int_t)count,
-                     "daemons_unheard", (json_int_t)unheard, "needs_margin", blind,
-                     "suggested_margin",
-                     held && task->args->dry_run ? json_integer(margin_suggest(task)) : NULL,
-                     "dry_run", task->args->dry_run);
+    return json_pack(
+        "{sO sI sI sb so* sb}", "rows", self.rows, "counters", (json_int_t)self.count,
+        "daemons_unheard", (json_int_t)unheard, "needs_margin", blind, "suggested_margin",
+        task->state.owing > 0 && task->args->dry_run ? json_integer(margin_suggest(task)) : NULL,
+        "dry_run", task->args->dry_run);
 }

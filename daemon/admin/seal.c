@@ -6,8 +6,8 @@
 #include "daemon/store/seeds.h"
 
 /* `rules` keeps the definitions that have been read, with null for none. */
-static const code_tree *registered_tree_of(task *task, json_t *rules, const char *row,
-                                           grade_code *parent) {
+static const code_tree *defined_tree_of(task *task, json_t *rules, const char *row,
+                                        grade_code *parent) {
     counter_parts parts;
     char key[NAME_SIZE];
     if (!counter_split(KIND_RULE, row, &parts))
@@ -21,9 +21,35 @@ static const code_tree *registered_tree_of(task *task, json_t *rules, const char
     rule grades;
     fault ignored;
     const json_t *stored = json_object_get(rules, parts.name.type);
-    return get_flag(stored, "register") && rule_from_json(stored, &grades, &ignored)
+    return json_is_object(stored) && rule_from_json(stored, &grades, &ignored)
                ? code_tree_of_row(task->store, row, &grades, parent)
                : NULL;
+}
+
+size_t tree_all_counters(task *task, row_set ***sets) {
+    json_auto_t *types = definitions_names(task->store, KIND_RULE), *rules = json_object();
+    SCOPED_BUFFER all = {0};
+    for (size_t i = 0; i < json_array_size(types); i++) {
+        seed_row *rows;
+        size_t count =
+            seeds_of_type(task->store, KIND_RULE, json_string_value(json_array_get(types, i)),
+                          SEEDS_PARTS, 0, &rows);
+        if (count > 0)
+            buffer_add(&all, (const char *)rows, count * sizeof *rows);
+    }
+
+    size_t count = 0, found = all.length / sizeof(seed_row);
+    *sets = task_new_sets(task, found);
+    for (size_t i = 0; i < found; i++) {
+        const seed_row *row = (seed_row *)(void *)all.data + i;
+        grade_code parent;
+        const code_tree *tree = defined_tree_of(task, rules, row->name, &parent);
+        if (tree)
+            *(*sets)[count++] =
+                (row_set){{KIND_RULE, row->name, true, tree->rule.start[parent.depth], INT64_MAX},
+                          .target = row->value};
+    }
+    return count;
 }
 
 void tree_seal_counters(task *task, row_set **sets, size_t count) {
@@ -31,9 +57,8 @@ void tree_seal_counters(task *task, row_set **sets, size_t count) {
     register_writer writer = {.how = WRITE_OVER};
     for (size_t i = 0; i < count; i++) {
         grade_code parent;
-        const code_tree *tree =
-            sets[i]->moving ? registered_tree_of(task, rules, sets[i]->spec.row, &parent) : NULL;
-        if (tree)
+        const code_tree *tree = defined_tree_of(task, rules, sets[i]->spec.row, &parent);
+        if (tree && tree->rule.registered)
             register_seal(task->store, &writer, tree, &parent, sets[i]->target);
     }
     register_flush(task->store, &writer);
@@ -47,19 +72,13 @@ void tree_seal_lost_gaps(task *task, row_set **marks, size_t count) {
     if (json_object_size(lost) == 0)
         return;
 
-    json_auto_t *types = definitions_names(task->store, KIND_RULE);
-    register_writer writer = {.how = WRITE_OVER};
-    for (size_t i = 0; i < json_array_size(types); i++) {
-        seed_row *rows;
-        size_t found =
-            seeds_of_type(task->store, KIND_RULE, json_string_value(json_array_get(types, i)),
-                          SEEDS_PARTS, 0, &rows);
-        for (size_t j = 0; j < found; j++) {
-            grade_code parent;
-            const code_tree *tree = registered_tree_of(task, rules, rows[j].name, &parent);
-            if (tree && json_object_get(lost, register_gap_mark(task->store, tree).row))
-                register_seal(task->store, &writer, tree, &parent, rows[j].value);
-        }
+    row_set **sets;
+    size_t found = tree_all_counters(task, &sets), chosen = 0;
+    for (size_t i = 0; i < found; i++) {
+        grade_code parent;
+        const code_tree *tree = defined_tree_of(task, rules, sets[i]->spec.row, &parent);
+        if (tree && json_object_get(lost, register_gap_mark(task->store, tree).row))
+            sets[chosen++] = sets[i];
     }
-    register_flush(task->store, &writer);
+    tree_seal_counters(task, sets, chosen);
 }

@@ -26,7 +26,9 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
         return fail(&task->why, PKSEED_BAD_REQUEST, "the row '%.200s' cannot be taken over: %.200s",
                     theirs->name ? theirs->name : "NULL", problem.message);
 
-    int64_t margin = task->args->seed.margin, last = MAX(theirs->value, 0) + from->to_last_reserved;
+    /* After a restore, this may be the second time that the same counters are taken over. */
+    int64_t margin = rows_add_within(task->args->seed.margin, task->state.margin, INT64_MAX);
+    int64_t last = MAX(theirs->value, 0) + from->to_last_reserved;
     set->spec = rows_spec_named(name);
     set->target = MIN(last, INT64_MAX - margin) + margin;
     set->needed = true;
@@ -96,12 +98,13 @@ json_t *take_over(task *task) {
                            "in between, and pkseed issues"
                            " them all. Stop every site, and take each one over with 'every_site'",
                            shared);
+
+    task_begin(task);
     row_set **sets = task_new_sets(task, count);
     for (size_t i = 0; i < count; i++)
         if (!aim(task, from, &theirs[i], sets[i]))
             return NULL;
 
-    task_begin(task);
     if (from->column)
         definitions_write(task->store, task->state.revision, KIND_TAKEN, from->name, NULL);
     return task_raise(task, sets, count, true) ? report(task, table, sets, count) : NULL;

@@ -164,8 +164,17 @@ static const char *space_of(task *task, const code_tree *tree) {
     return store_keep(task->store, space);
 }
 
+/* Its commit may never have been heard of, and the codes are about to be given out. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
-    return key ? ledger_read_key(task->store, task->state.format, space_of(task, tree), key) : NULL;
+    store *store = task->store;
+    const ledger_entry *earlier =
+        key ? ledger_read_key(store, task->state.format, space_of(task, tree), key) : NULL;
+    if (earlier) {
+        rows_remember_seen(store, KIND_SERIAL, &(row_sighting){earlier->counter, earlier->last}, 1);
+        rows_remember_seen(store, KIND_LAYOUT,
+                           &(row_sighting){register_gap_mark(store, tree).row, INT64_MAX}, 1);
+    }
+    return earlier;
 }
 
 void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,

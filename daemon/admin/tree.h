@@ -53,6 +53,9 @@ void tree_record_key(task *task, const brood *brood, const char *key, const char
                      int64_t first, int64_t last);
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL */
 
+/* The counters of every defined tree, with their floors, and with their values as targets. */
+size_t tree_all_counters(task *task, row_set ***sets);
+
 /* For counters that have been raised past what their register knows. */
 void tree_seal_counters(task *task, row_set **sets, size_t count);
 

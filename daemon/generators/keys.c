@@ -43,7 +43,8 @@ static void recall_run(job *job, store *store) {
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);
-    plan_replay(asking->order, &found);
+    if (plan_replay(asking->order, &found) && !asking->order->refusal)
+        rows_remember_seen(store, KIND_SERIAL, &asking->order->replayed_from, 1);
     ledger_index_free(&found);
 }
 

@@ -16,14 +16,15 @@ static const char *const first_reader_of[STORE_FORMAT + 1] = {[1] = "1.0.0", [2]
 
 typedef struct {
     bool listed;
-    int64_t run, beat;
+    int64_t run, beat, seen_ms;
     int node;
 } own_row;
 
 static own_row read_own_row(db *db, const char *owner) {
     const db_rows *row =
-        db_query(db, "SELECT run, beat, node FROM pk_daemon WHERE owner = %s", owner);
+        db_query(db, "SELECT run, beat, node, seen_ms FROM pk_daemon WHERE owner = %s", owner);
     return (own_row){row->count > 0, db_number(row, 0, 0), db_number(row, 0, 1),
+                     db_number(row, 0, 3),
                      db_text(row, 0, 2) ? (int)db_number(row, 0, 2) : NO_NODE};
 }
 
@@ -116,6 +117,10 @@ static void keep_node(heartbeat *beat, store *store) {
     if (!beat->renew && !beat->restored && own.listed && own.node == beat->node)
         return;
 
+    /* Others may have come and gone while this one was away. */
+    if (own.listed && beat->store_ms - own.seen_ms > HOLD_OVERLAP_MS / 2)
+        hold_note_daemons(store, beat->owner, &beat->feed.state);
+
     int64_t number = MAX(own.beat, last_beat) + 1;
     int node = choose_node(beat, store, own.node);
     write_own_row(beat, db, &own, node, number);
@@ -135,11 +140,11 @@ static void keep_node(heartbeat *beat, store *store) {
 /* An account that may not delete still issues safely, and `doctor` names what it lacks. */
 static void tidy_up(store *store, int64_t now_ms) {
     db *db = &store->db;
-    int64_t long_ago = now_ms - FORGET_DAEMONS_MS;
+    int64_t long_ago = now_ms - GUARD_MEMORY_MS;
     if (db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
-    json_decref(guard_daemons(store->guard, db, long_ago));
+    guard_forget_daemons(store->guard, db, now_ms);
     ledger_expire(store, now_ms);
     db_reset(db);
 }
@@ -154,7 +159,9 @@ void heartbeat_run(job *job, store *store) {
     keep_node(beat, store);
     if ((beat->wary || !beat->opened) && beat->feed.state.owing == 0)
         hold_for_lost_heartbeats(store, &beat->feed.state);
-    hold_note_daemons(store, beat->owner);
+    hold_note_daemons(store, beat->owner, &beat->feed.state);
+    if (beat->renewed && beat->feed.state.recoveries)
+        hold_note_margins(store);
     if (beat->restored)
         feed_read(store, -1, &beat->feed);
 

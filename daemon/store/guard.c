@@ -163,14 +163,24 @@ void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t co
     leave(guard, caller);
 }
 
-void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count) {
+void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count,
+                  int64_t now_ms) {
     SCOPED_BUFFER counters = {0};
     for (size_t i = 0; i < count; i++)
         db_add_item(&guard->db, &counters, entries[i].counter);
     if (count == 0)
         return;
 
-    db_change(enter(guard), "DELETE FROM reached WHERE counter IN (%-s)", counters.data);
+    db *own = enter(guard);
+    db_change(
+        own, "INSERT OR IGNORE INTO pruned SELECT counter, %jd FROM reached WHERE counter IN (%-s)",
+        now_ms, counters.data);
+    for (const char *const *table = (const char *const[]){"reached", "pruned", NULL}; *table;
+         table++)
+        db_change(own,
+                  "DELETE FROM %-s WHERE counter IN (SELECT counter FROM pruned"
+                  " WHERE counter IN (%-s) AND since_ms < %jd)",
+                  *table, counters.data, now_ms - GUARD_MEMORY_MS);
     leave_written(guard, caller);
 }
 
@@ -204,31 +214,38 @@ void guard_set_beat(guard *guard, db *caller, int64_t beat) {
     leave_written(guard, caller);
 }
 
-void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count) {
+void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count,
+                        int64_t recoveries) {
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < count; i++)
-        db_add(&guard->db, &values, "%-s(%s,%jd,%jd,%jd)", i ? "," : "", seen[i].owner,
-               seen[i].beat, seen[i].seen_ms, (int64_t)seen[i].node);
+        db_add(&guard->db, &values, "%-s(%s,%jd,%jd,%jd,%jd)", i ? "," : "", seen[i].owner,
+               seen[i].beat, seen[i].seen_ms, (int64_t)seen[i].node, recoveries);
     if (count == 0)
         return;
 
     db_change(
         enter(guard),
         "INSERT INTO daemon VALUES %-s ON CONFLICT (owner) DO UPDATE SET beat = excluded.beat,"
-        " seen_ms = excluded.seen_ms, node = excluded.node WHERE excluded.beat > beat",
+        " seen_ms = excluded.seen_ms, node = excluded.node, recoveries = excluded.recoveries"
+        " WHERE excluded.beat > beat",
         values.data);
     leave(guard, caller);
 }
 
-json_t *guard_daemons(guard *guard, db *caller, int64_t since_ms) {
-    db_change(enter(guard), "DELETE FROM daemon WHERE seen_ms < %jd", since_ms);
-    const db_rows *rows = db_query(&guard->db, "SELECT owner, beat, seen_ms, node FROM daemon");
+void guard_forget_daemons(guard *guard, db *caller, int64_t now_ms) {
+    db_change(enter(guard), "DELETE FROM daemon WHERE seen_ms < %jd", now_ms - GUARD_MEMORY_MS);
+    leave(guard, caller);
+}
+
+json_t *guard_daemons(guard *guard, db *caller) {
+    const db_rows *rows =
+        db_query(enter(guard), "SELECT owner, beat, recoveries, node FROM daemon");
 
     json_t *all = json_object();
     for (size_t i = 0; i < rows->count; i++)
         json_object_set_new_nocheck(all, db_text(rows, i, 0),
                                     json_pack("{sI sI sI}", "beat",
-                                              (json_int_t)db_number(rows, i, 1), "seen_ms",
+                                              (json_int_t)db_number(rows, i, 1), "recoveries",
                                               (json_int_t)db_number(rows, i, 2), "node",
                                               (json_int_t)db_number(rows, i, 3)));
     leave(guard, caller);

@@ -8,6 +8,9 @@
 
 enum { OWNER_SIZE = 33, GUARD_FORMAT = 1 };
 
+/* How long daemons that are gone, and pruned counters, are remembered. */
+#define GUARD_MEMORY_MS (INT64_C(30) * 24 * 3600 * 1000)
+
 typedef struct guard guard;
 
 typedef struct {
@@ -29,7 +32,9 @@ void guard_read(guard *guard, db *caller, guard_entry *entries, size_t count);
 void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t count);
 void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count);
 
-void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count);
+/* For pruned counters: forgets those that were first given here GUARD_MEMORY_MS ago. */
+void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count,
+                  int64_t now_ms);
 
 /* The next counters' names in order, as a JSON array. */
 json_t *guard_list(guard *guard, db *caller, const char *after, int64_t most);
@@ -48,7 +53,9 @@ typedef struct {
     int node;
 } guard_daemon;
 
-void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count);
+/* `recoveries` is the store's count of them: a later one covers what these daemons have done. */
+void guard_note_daemons(guard *guard, db *caller, const guard_daemon *seen, size_t count,
+                        int64_t recoveries);
 
-/* Forgets those not seen since then, and returns the rest: {beat, seen_ms, node} by owner. */
-json_t *guard_daemons(guard *guard, db *caller, int64_t since_ms);
+void guard_forget_daemons(guard *guard, db *caller, int64_t now_ms);
+json_t *guard_daemons(guard *guard, db *caller); /* {beat, recoveries, node} by owner */

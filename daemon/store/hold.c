@@ -1,11 +1,12 @@
 #include "daemon/store/hold.h"
 #include "daemon/store/planted.h"
+#include "daemon/store/rows.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { YOUNG_MS = 2000, OVERLAP_MS = 5000 };
+enum { YOUNG_MS = 2000 };
 
 static guard_daemon *read_daemons(store *store, const db_rows *rows) {
     guard_daemon *all = store_allocate(store, rows->count * sizeof *all);
@@ -15,13 +16,18 @@ static guard_daemon *read_daemons(store *store, const db_rows *rows) {
     return all;
 }
 
-void hold_note_daemons(store *store, const char *owner) {
+void hold_note_daemons(store *store, const char *owner, const store_state *state) {
     const db_rows *rows =
         db_query(&store->db,
                  "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE seen_ms >"
                  " (SELECT seen_ms - %jd FROM pk_daemon WHERE owner = %s)",
-                 (int64_t)OVERLAP_MS, owner);
-    guard_note_daemons(store->guard, &store->db, read_daemons(store, rows), rows->count);
+                 (int64_t)HOLD_OVERLAP_MS, owner);
+    guard_note_daemons(store->guard, &store->db, read_daemons(store, rows), rows->count,
+                       state->recoveries);
+}
+
+void hold_note_margins(store *store) {
+    rows_remember_seen(store, KIND_LAYOUT, &(row_sighting){MARGINS_MARK, INT64_MAX}, 1);
 }
 
 static void charge(store *store, const char *owner, int node, int64_t now_ms) {
@@ -31,8 +37,7 @@ static void charge(store *store, const char *owner, int node, int64_t now_ms) {
              store->db.driver->insert_new, name.data, now_ms);
 }
 
-/* Those that the store shows as running when its data ends. An earlier recovery's margin has
- * covered any that fell silent before it. */
+/* Those that the store shows as running when its data ends. */
 static void charge_running(store *store, const char *owner, const store_state *state) {
     db *db = &store->db;
     int64_t ends_ms = db_value(db, "SELECT seen_ms FROM pk_daemon WHERE owner = %s", owner);
@@ -45,16 +50,16 @@ static void charge_running(store *store, const char *owner, const store_state *s
     const db_rows *rows =
         db_query(db,
                  "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE expires_ms > seen_ms"
-                 " AND expires_ms > %jd AND seen_ms > %jd",
-                 ends_ms, state->recovered_ms);
+                 " AND expires_ms > %jd",
+                 ends_ms);
     const guard_daemon *running = read_daemons(store, rows);
     for (size_t i = 0; i < rows->count; i++)
         charge(store, running[i].owner, running[i].node, state->now_ms);
 }
 
 bool hold_for_lost_heartbeats(store *store, const store_state *state) {
-    json_auto_t *remembered =
-        guard_daemons(store->guard, &store->db, state->now_ms - FORGET_DAEMONS_MS);
+    guard_forget_daemons(store->guard, &store->db, state->now_ms);
+    json_auto_t *remembered = guard_daemons(store->guard, &store->db);
     const db_rows *listed = db_query(&store->db, "SELECT owner, beat FROM pk_daemon");
     bool remembers = json_object_size(remembered) > 0;
     for (size_t i = 0; i < listed->count; i++)
@@ -65,7 +70,7 @@ bool hold_for_lost_heartbeats(store *store, const store_state *state) {
     const char *owner;
     const json_t *last;
     json_object_foreach (remembered, owner, last) {
-        if (get_number(last, "seen_ms", 0) > state->recovered_ms)
+        if (get_number(last, "recoveries", 0) >= state->recoveries)
             charge(store, owner, (int)get_number(last, "node", -1), state->now_ms);
     }
     db_send(&store->db);
@@ -110,11 +115,21 @@ void hold_lift_margin(store *store) {
     db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'margin'");
 }
 
-void hold_release(store *store, int64_t margin, int64_t now_ms) {
+/* A restore may have taken the count back, and the new one must pass all that are remembered. */
+void hold_release(store *store, int64_t margin, const store_state *state) {
+    json_auto_t *remembered = guard_daemons(store->guard, &store->db);
+    int64_t recoveries = state->recoveries;
+    const char *owner;
+    const json_t *last;
+    json_object_foreach (remembered, owner, last) {
+        recoveries = MAX(recoveries, get_number(last, "recoveries", 0));
+    }
+
     db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s OR name = 'lost_since'", OWES "%");
     db_later(&store->db,
-             "REPLACE INTO pk_meta (name, value) VALUES ('margin', %jd), ('recovered', %jd)",
-             margin, now_ms);
+             "REPLACE INTO pk_meta (name, value)"
+             " VALUES ('margin', %jd), ('recovered', %jd), ('recoveries', %jd)",
+             margin, state->now_ms, recoveries + 1);
 }
 
 bool hold_is_young(const store_state *state) {

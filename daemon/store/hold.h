@@ -5,8 +5,15 @@
 #include "common/model/layout.h"
 #include "daemon/store/meta.h"
 
-/* On each heartbeat: has the guard remember the daemons seen since this one last renewed. */
-void hold_note_daemons(store *store, const char *owner);
+enum { HOLD_OVERLAP_MS = 5000 };
+
+/* A row of pk_mark with the sum of all margins. It is guarded, so a restore cannot undo one unseen.
+ */
+#define MARGINS_MARK "margins"
+
+/* Has the guard remember the daemons seen since HOLD_OVERLAP_MS before this one last renewed. */
+void hold_note_daemons(store *store, const char *owner, const store_state *state);
+void hold_note_margins(store *store);
 
 /* For a daemon that has found its last heartbeat gone, before it writes another. */
 void hold_begin(store *store, const char *owner, int node, const store_state *state);
@@ -25,7 +32,7 @@ void hold_answer_for_swept(store *store, int64_t revision);
 void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]);
 
 /* Queued: ends the hold, and has every new counter start past `margin`. */
-void hold_release(store *store, int64_t margin, int64_t now_ms);
+void hold_release(store *store, int64_t margin, const store_state *state);
 void hold_lift_margin(store *store);
 
 /* Whether the daemons that run may yet answer, so that a request should wait. */

@@ -144,10 +144,13 @@ void lineage_take(store *store, batch_part *part, lineage_reading *reading) {
 }
 
 void lineage_record(store *store, const batch_part *part, const lineage_reading *reading) {
-    register_writer writer = {.how = WRITE_NEW};
+    register_writer writer = {.how = WRITE_NEW}, seals = {.how = WRITE_OVER};
     for (size_t i = 0; i < part->count; i++) {
         const lineage *each = &reading->of[i];
         const reservation *item = &part->items[i];
+        if (is_registered(each) && item->margined && item->rows.moving)
+            register_seal(store, &seals, each->tree, &each->parent, item->rows.value);
+
         for (size_t j = 0;
              is_registered(each) && item->outcome == RESERVED && j < item->order_count; j++) {
             const order *order = item->orders[j];
@@ -159,4 +162,5 @@ void lineage_record(store *store, const batch_part *part, const lineage_reading 
         }
     }
     register_flush(store, &writer);
+    register_flush(store, &seals);
 }

@@ -56,7 +56,8 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
                       .behind = db_number(asked, 0, 5) && !PLANTED(only_a_heartbeat_sees_a_restore),
                       .lost_since_ms = value_of(asked, "lost_since"),
                       .margin = value_of(asked, "margin"),
-                      .recovered_ms = value_of(asked, "recovered")};
+                      .recovered_ms = value_of(asked, "recovered"),
+                      .recoveries = value_of(asked, "recoveries")};
     take_hold(asked, state);
 
     if (format > STORE_FORMAT)

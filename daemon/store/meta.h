@@ -14,8 +14,6 @@
 #define OWES "owes/"
 enum { OWES_OWNER = 20 };
 
-#define FORGET_DAEMONS_MS (INT64_C(30) * 24 * 3600 * 1000)
-
 typedef struct {
     int format; /* 0 until it has been read */
     int64_t revision;
@@ -29,6 +27,7 @@ typedef struct {
     bool owes;   /* this daemon is among those `owing` */
     int64_t owing, held_ms, lost_since_ms;
     int64_t margin, recovered_ms; /* new counters start past the margin of that recovery */
+    int64_t recoveries;           /* that have ended a hold */
 } store_state;
 
 /* Taking the state fails the job if the server is read-only, or the format is beyond us. */

@@ -61,6 +61,7 @@ bool plan_replay(order *order, const ledger_index *keys) {
     if (is_retry(order, earlier)) {
         order->first = earlier->first;
         order->voided = earlier->voided;
+        order->replayed_from = (row_sighting){earlier->counter, earlier->last};
         ledger_shape(earlier, &order->shape.scrambler.key, &order->replayed_shape);
     } else if (earlier) {
         bool own = key_terms_share_scope(&order->terms, earlier->terms);
@@ -127,13 +128,16 @@ static void plan_orders(reservation *reservation, const fault *barred, ledger_in
 void plan_margin(reservation *reservation, const store_state *state) {
     row_set *set = &reservation->rows;
     int64_t before = set->spec.floor - 1;
+    reservation->margined = false;
     if (state->margin == 0 || set->spec.kind == KIND_LAYOUT ||
         reservation->began_after_ms == state->recovered_ms)
         return;
 
-    /* A row that lay below its type's `start` has been raised from there, which is not enough. */
-    if (set->found == 0 || before > 0)
-        set->value = MAX(set->value, before + MIN(state->margin, MAX(set->ceiling - before, 0)));
+    /* A `start` may have been lost too, and defined again since the recovery. */
+    int64_t past = rows_add_within(before, state->margin, set->ceiling);
+    reservation->margined = (set->found == 0 || before > 0) && past > set->value;
+    if (reservation->margined)
+        set->value = past;
 }
 
 void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,

@@ -24,6 +24,7 @@ typedef struct order {
     int64_t first;
     bool replayed, voided;
     shape replayed_shape;
+    row_sighting replayed_from; /* until the job ends */
     fault *refusal;
     char text[]; /* that `terms` and `entry` point into */
 } order;
@@ -76,6 +77,7 @@ typedef struct {
     int64_t below, last; /* the range is below + 1 to last */
     int64_t version, ceiling;
     bool one_row, unguessable;
+    bool margined; /* a recovery's margin has made it skip */
     fault *refusal;
     char *alias;
 } reservation;

@@ -66,14 +66,31 @@ static void fail_all(batch_part *part) {
             part->items[i].outcome = RESERVE_FAILED;
 }
 
-/* A key that is replayed hands out numbers too, which this daemon may not have reserved itself. */
-void batch_remember(store *store, batch_part *part) {
+/* A key that is replayed hands out numbers too, which this daemon may not have reserved itself.
+ * They are usually of the row that was just read. */
+static void remember_replays(store *store, batch_part *part) {
+    SCOPED_BUFFER elsewhere = {0};
     for (reservation *item = part->items; item < part->items + part->count; item++) {
-        item->rows.moving |=
-            item->outcome == RESERVED && item->one_row && item->last > item->rows.remembered;
-        item->exists |= item->outcome == RESERVED && item->rows.moving;
+        if (item->outcome != RESERVED)
+            continue;
+
+        item->rows.moving |= item->one_row && item->last > item->rows.remembered;
+        item->exists |= item->rows.moving;
+        for (size_t i = 0; i < item->order_count; i++) {
+            const order *order = item->orders[i];
+            if (order->replayed && !order->refusal &&
+                !(item->one_row && text_equal(order->replayed_from.row, order->entry.counter)))
+                buffer_add(&elsewhere, (const char *)&order->replayed_from, sizeof(row_sighting));
+        }
     }
 
+    if (elsewhere.length && store_ok(store))
+        rows_remember_seen(store, KIND_SERIAL, (row_sighting *)(void *)elsewhere.data,
+                           elsewhere.length / sizeof(row_sighting));
+}
+
+void batch_remember(store *store, batch_part *part) {
+    remember_replays(store, part);
     if (store_ok(store))
         rows_remember(store, part->sets, PLANTED(batch_remembers_one_counter) ? 1 : part->count);
     if (!store_ok(store))

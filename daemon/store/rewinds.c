@@ -95,8 +95,9 @@ static void sweep_page(store *store, row_set **sets, size_t count) {
         if (sets[i]->pruned)
             gone[pruned++].counter = sets[i]->id;
     }
+    int64_t now_ms = pruned ? db_value(&store->db, "SELECT %-s", store->db.driver->now_ms) : 0;
     if (db_commit(&store->db))
-        guard_forget(store->guard, &store->db, gone, pruned);
+        guard_forget(store->guard, &store->db, gone, pruned, now_ms);
 }
 
 void rewinds_sweep(store *store, const atomic_bool *abandoned) {

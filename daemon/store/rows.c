@@ -28,6 +28,10 @@ int64_t rows_base(const row_set *set) {
     return MAX(set->value, set->spec.floor - 1);
 }
 
+int64_t rows_add_within(int64_t value, int64_t margin, int64_t ceiling) {
+    return value + MAX(MIN(margin, ceiling - value), 0);
+}
+
 static void write_id(const store *store, definition_kind kind, const char *row,
                      char id[COUNTER_ID_SIZE]) {
     char *key = stpcpy(id, rows_table(kind));

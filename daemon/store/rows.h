@@ -103,6 +103,15 @@ int64_t rows_step_all(store *store, definition_kind kind, int64_t distance);
 void rows_remember(store *store, row_set **sets, size_t count);
 
 typedef struct {
+    const char *row;
+    int64_t last;
+} row_sighting;
+
+/* The same for numbers that this daemon did not reserve, or never learnt that it had, as when a key
+ * is replayed. The guard goes no higher than the row, which may have been reset since. */
+void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen, size_t count);
+
+typedef struct {
     bool dry_run;
     bool covering; /* a row that is high enough steps its version, so that nothing is handed back */
 } raising;
@@ -116,3 +125,5 @@ bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault
 
 /* The highest number that is not available. */
 int64_t rows_base(const row_set *set);
+
+int64_t rows_add_within(int64_t value, int64_t margin, int64_t ceiling);

@@ -108,6 +108,24 @@ void rows_remember(store *store, row_set **sets, size_t count) {
     guard_raise(store->guard, &store->db, entries, used);
 }
 
+void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen,
+                        size_t count) {
+    row_set **sets = store_allocate(store, count * sizeof(row_set *));
+    for (size_t i = 0; i < count; i++) {
+        sets[i] = store_allocate(store, sizeof(row_set));
+        sets[i]->spec = rows_spec_named(seen[i].row);
+        sets[i]->spec.kind = kind;
+    }
+    rows_read(store, sets, count, ROWS_PEEK);
+
+    for (size_t i = 0; i < count; i++) {
+        sets[i]->target = MIN(sets[i]->value, seen[i].last);
+        sets[i]->moving = sets[i]->target > sets[i]->remembered;
+    }
+    if (store_ok(store))
+        rows_remember(store, sets, count);
+}
+
 static bool choose_moves(store *store, row_set **sets, size_t count, raising how, fault *why) {
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];

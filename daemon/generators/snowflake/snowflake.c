@@ -13,7 +13,7 @@ static int64_t reserve_ahead_ms(const issuer *issuer) {
 
 /* After a crash a node goes on from the end of its reservation, so it must be let run that far
  * ahead of the clock, and a little further for bursts. */
-static int64_t lead_limit_ms(const issuer *issuer) {
+int64_t snowflake_lead_ms(const issuer *issuer) {
     return reserve_ahead_ms(issuer) + SPARE_MS;
 }
 
@@ -131,14 +131,14 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
 
     int64_t below = counter->range_count ? counter->ranges[0].below : counter->passed;
     int64_t lead = layout_time_of(layout, below) - issuer->runtime->wall_ms;
-    if (lead > lead_limit_ms(issuer) + issuer->options.clock_tolerance_ms)
+    if (lead > snowflake_lead_ms(issuer) + issuer->options.clock_tolerance_ms)
         return fail(
             why, PKSEED_CLOCK,
             "the clock is %jd s behind the time that this node has used: correct it, or wait",
             lead / 1000);
 
     return layout_time_of(layout, below + count) - issuer->runtime->wall_ms <=
-               lead_limit_ms(issuer) ||
+               snowflake_lead_ms(issuer) ||
            fail(why, PKSEED_BUSY, "IDs are wanted faster than the top rate of layout '%s'",
                 counter->type);
 }

@@ -7,3 +7,6 @@
 extern const generator snowflake_generator;
 
 issuing snowflake_issue, snowflake_decode;
+
+/* The furthest that a node may have gone ahead of its clock. */
+int64_t snowflake_lead_ms(const issuer *issuer);
