@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,12 +161,15 @@ static bool set_option(void *socket, int option, int value) {
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-/* So that a host that has died is given up in seconds, however long the request may take. */
+/* So that a host that has died is given up in seconds, however long the request may take, and is
+ * found again as soon as it is back. Keepalives stop while anything sent is unacknowledged. */
 static bool keep_alive(void *socket) {
     return set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 10) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 2) &&
-           set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 5);
+           set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 5) &&
+           set_option(socket, ZMQ_TCP_MAXRT, 20000) &&
+           set_option(socket, ZMQ_CONNECT_TIMEOUT, 2000);
 }
 
 static bool secure(void *socket, const client_settings *settings) {
@@ -209,6 +213,18 @@ static void *watch_for_loss(pkseed_client *client, void *socket) {
     return NULL;
 }
 
+/* Setting a socket up does not wait, yet libzmq gives it up if a signal comes. */
+static void open_socket(pkseed_client *client, int index) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+
+    if ((client->sockets[index] = client_dial(client, client->context)) &&
+        !(client->monitors[index] = watch_for_loss(client, client->sockets[index])))
+        drop_socket(client, index);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static void *current_socket(pkseed_client *client) {
     int index = client->current;
     if (client->process != getpid()) {
@@ -221,10 +237,8 @@ static void *current_socket(pkseed_client *client) {
         return NULL;
     }
 
-    if (!client->sockets[index] &&
-        (client->sockets[index] = client_dial(client, client->context)) &&
-        !(client->monitors[index] = watch_for_loss(client, client->sockets[index])))
-        drop_socket(client, index);
+    if (!client->sockets[index])
+        open_socket(client, index);
     return client->sockets[index];
 }
 
@@ -240,20 +254,28 @@ static bool wait_for(void *socket, short event, void *monitor, int64_t until_ms)
 
     /* A daemon that stops sends its last reply just before it goes. */
     if (ready > 0 && !items[0].revents)
-        ready = zmq_poll(items, 1, LAST_REPLY_MS);
+        ready = (int)TEMP_FAILURE_RETRY(zmq_poll(items, 1, LAST_REPLY_MS));
     return ready > 0;
 }
 
-static void forget_losses(void *monitor) {
+/* True if there were any. */
+static bool forget_losses(void *monitor) {
     char ignored;
-    while (zmq_recv(monitor, &ignored, 0, ZMQ_DONTWAIT) >= 0)
-        continue;
+    bool any = false;
+    while (TEMP_FAILURE_RETRY(zmq_recv(monitor, &ignored, 0, ZMQ_DONTWAIT)) >= 0)
+        any = true;
+    return any;
+}
+
+static bool send_frame(void *socket, const char *text, int flags) {
+    return TEMP_FAILURE_RETRY(zmq_send(socket, text, strlen(text), flags | ZMQ_DONTWAIT)) >= 0;
 }
 
 static json_t *receive(void *socket) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
-    while (zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT) >= 0 && zmq_msg_more(&frame))
+    while (TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT)) >= 0 &&
+           zmq_msg_more(&frame))
         continue;
 
     errno = 0;
@@ -290,15 +312,17 @@ static pkseed_status attempt(pkseed_client *client, const char *request, int64_t
     void *monitor = client->monitors[client->current];
     if (!socket)
         return last_fault.status;
-    if (!wait_for(socket, ZMQ_POLLOUT, NULL, connect_by))
+    if (!wait_for(socket, ZMQ_POLLOUT, NULL, connect_by)) {
+        if (forget_losses(monitor)) /* after a refused handshake, libzmq never dials again */
+            drop_socket(client, client->current);
         return REFUSE(PKSEED_UNREACHABLE,
                       "no daemon accepts connections at %s: is pkseedd running%s?", endpoint,
                       text_starts(endpoint, "tcp://") ? " there, and are the CURVE keys right"
                                                       : "");
+    }
 
     forget_losses(monitor);
-    bool answered = zmq_send(socket, "", 0, ZMQ_SNDMORE | ZMQ_DONTWAIT) >= 0 &&
-                    zmq_send(socket, request, strlen(request), ZMQ_DONTWAIT) >= 0 &&
+    bool answered = send_frame(socket, "", ZMQ_SNDMORE) && send_frame(socket, request, 0) &&
                     wait_for_reply(client, reply_by);
     errno = 0;
     if (!answered || !(*reply = receive(socket))) {

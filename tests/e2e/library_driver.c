@@ -2,9 +2,11 @@
 #include "common/pkseed.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +32,23 @@ static void answer_lines(pkseed_client *client) {
         print(status, reply);
         free(reply);
     }
+}
+
+static void on_tick(int number) {
+    (void)number;
+}
+
+/* Each call is a new client's, while signals come as they do under a profiler. */
+static void ask_through_signals(const char *endpoints) {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    for (int i = 0; i < 400; i++) {
+        char value[PKSEED_VALUE_SIZE];
+        pkseed_client *client = pkseed_open(endpoints);
+        print(pkseed_serial(client, "t", NULL, NULL, value), value);
+        pkseed_close(client);
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
 static void *take_numbers(void *lease) {
@@ -74,7 +93,7 @@ static void share_among_children(pkseed_client *client, pkseed_lease *lease) {
 
 int main(int argc, char **argv) {
     pkseed_lease *lease = NULL;
-    pkseed_client *client = argc == 3 ? pkseed_open(argv[2]) : NULL;
+    pkseed_client *client = argc >= 3 ? pkseed_open(argv[2]) : NULL;
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (!client)
         return 2;
@@ -82,6 +101,12 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "lines") == 0) {
         pkseed_set_deadline(client, 6000, 6000);
         answer_lines(client);
+    } else if (strcmp(argv[1], "curve") == 0 && argc == 5) {
+        pkseed_set_deadline(client, 6000, 1000);
+        pkseed_set_keys(client, argv[3], argv[4]);
+        answer_lines(client);
+    } else if (strcmp(argv[1], "signals") == 0) {
+        ask_through_signals(argv[2]);
     } else {
         pkseed_status status = pkseed_lease_open(client, "t", NULL, 300, &lease);
         if (status != PKSEED_OK)

@@ -5,15 +5,16 @@ import sys
 
 import pytest
 
-from rig.common import BUILD, ROOT, free_port
+from rig.common import BUILD, ROOT, eventually, free_port
+from rig.daemon import pkseed
 
 EXAMPLES = ROOT / "docs/examples"
 
 
 @contextlib.contextmanager
-def driver(*endpoints):
-    with subprocess.Popen([BUILD / "library_driver", "lines", ",".join(endpoints)], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1) as process:
+def driver(*endpoints, keys=()):
+    with subprocess.Popen([BUILD / "library_driver", "curve" if keys else "lines", ",".join(endpoints), *keys],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1, text=True) as process:
         def ask(line):
             process.stdin.write(line + "\n")
             return process.stdout.readline().strip()
@@ -91,3 +92,24 @@ def test_the_library_returns_an_error_when_memory_runs_out(local):
     values = [line for line in lines if line.isdigit()]
     assert set(lines) - set(values) == {"out of memory", "no_memory", "ok"} and lines[-1] == "ok"
     assert len(set(values)) == len(values) and {len(value) for value in values} == {6}
+
+
+def test_a_key_that_was_refused_works_once_it_is_listed(start, folder):
+    for name in "server", "app":
+        pkseed("keygen", folder / name)
+    server, public, secret = ((folder / name).read_text().strip() for name in ("server.pub", "app.pub", "app.key"))
+    (folder / "clients").write_text("# nobody yet\n")
+    endpoint = f"tcp://127.0.0.1:{free_port()}"
+    daemon = start(None, "--listen", endpoint, "--curve-key-file", f"{folder}/server.key",
+                   "--curve-clients-file", f"{folder}/clients")
+
+    with driver(endpoint, keys=(server, secret)) as ask:
+        assert ask("t").startswith("unreachable")
+        (folder / "clients").write_text(f"{public} issue app\n")
+        daemon.signal(signal.SIGHUP)
+        eventually(lambda: ask("t") == "000001")
+
+
+def test_signals_fail_no_call(local):
+    done = subprocess.run([BUILD / "library_driver", "signals", local.endpoint], capture_output=True, text=True)
+    assert done.stdout.splitlines() == [f"{number:06}" for number in range(1, 401)]
