@@ -14,6 +14,8 @@
 
 enum { BACKLOG = 4096, FLAGS = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
+enum { KEPT_DESCRIPTORS = 128 };
+
 static int give_up(int fd, const char *where, fault *why) {
     fault_set(why, PKSEED_UNAVAILABLE, "cannot listen on %.300s: %s", where, strerror(errno));
     if (fd >= 0)
@@ -114,4 +116,8 @@ int address_bind_ipc(const char *path, const char *group, int *lock, fault *why)
         chmod(path, members ? 0660 : 0600) != 0 || listen(fd, BACKLOG) != 0)
         return give_up(fd, path, why);
     return fd;
+}
+
+bool address_leaves_room(int fd) {
+    return fd < sysconf(_SC_OPEN_MAX) - KEPT_DESCRIPTORS;
 }

@@ -13,3 +13,7 @@ int address_bind_tcp(const char *text, const char *exposed, fault *why);
 /* Binds a socket file, private or shared with a group, and holds `*lock` on it. A live socket or
  * any other file at that path is left alone. */
 int address_bind_ipc(const char *path, const char *group, int *lock, fault *why);
+
+/* Whether a connection that got this descriptor may stay. The last few are kept for the store and
+ * for libzmq, which aborts when it finds none. */
+bool address_leaves_room(int fd);

@@ -163,3 +163,7 @@ def test_headers_are_served_up_to_8_kb_and_no_number_goes_without_its_reply(web)
                 assert status == (200 if size <= 8192 else 431), (name[:12], size)
                 served += status == 200
     assert int(daemon.one("serial", type="t")) == served + 1
+
+
+def test_a_request_may_name_its_whole_url(web):
+    assert web(None).fetch("http://localhost/getSerialNum?type=t") == (200, "000001")

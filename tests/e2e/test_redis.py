@@ -59,7 +59,8 @@ def test_replies_are_those_of_a_real_redis(door, real, store):
     daemon, rng = door(store), random.Random(1)
     lines = ["PING", "ping hello", "ECHO 订单", "CLIENT GETNAME", "CLIENT SETNAME app", "CLIENT GETNAME", "SELECT 0",
              "INCR", "INCRBY a x", "GET a b", "EXEC", "DISCARD", "MULTI", "MULTI", "INCR m", "GET m", "EXEC",
-             "MULTI", "INCR m", "INCR", "EXEC", "MULTI", "INCR m", "DISCARD", "MULTI", "EXEC", "TTL m", "SETNX z 0"]
+             "MULTI", "INCR m", "INCR", "EXEC", "MULTI", "INCR m", "DISCARD", "MULTI", "EXEC", "TTL m", "SETNX z 0",
+             "SET y 1 NX EX", "GET y"]
     for _ in range(1500):
         key = rng.choice("abcdefghijkz")
         lines.append(rng.choice([f"INCR {key}"] * 4 + [
@@ -176,11 +177,12 @@ def test_connections_and_unread_replies_are_bounded(door):
 
 def test_tokens_guard_the_port(door, make, folder):
     assert "tokens_file" in make(None, "--redis", "0.0.0.0:1").fails_to_start()
-    (folder / "tokens").write_text("a-token-for-the-shop issue shop shop:*\n")
+    (folder / "tokens").write_text(f"a-token-for-the-shop issue shop shop:*\n{'long' * 300} issue other\n")
     port = door(None, "--tokens-file", str(folder / "tokens")).port
     replies = talk(port, b"INCR shop:a\nHELLO 3\nAUTH wrong\nAUTH me a-token-for-the-shop\nINCR shop:a\nGET bank:a\n")
     assert [line.split()[0] for line in replies.splitlines()] == [
         b"-NOAUTH", b"-NOAUTH", b"-WRONGPASS", b"+OK", b":1", b"-FORBIDDEN"]
+    assert talk(port, encode("AUTH " + "long" * 300) + b"PING\n") == b"+OK\r\n+PONG\r\n"
     assert talk(port, b"HELLO 3 AUTH default a-token-for-the-shop\nGET shop:b\n").endswith(b"*0\r\n_\r\n")
 
 
@@ -194,3 +196,16 @@ def test_counters_are_taken_over_from_a_real_redis(door, real, store):
     real.flushall()
     assert [daemon.redis.incr(key) for key in ("id:0", "id:2999", "id:7", "other")] == [101, 3100, 1001, 1]
     assert "no counter" in daemon.command(*command, status=1).stderr
+
+
+@pytest.mark.parametrize("flag", ["--redis", "--http"])
+def test_connections_leave_descriptors_for_the_store_and_the_console(make, flag):
+    port = free_port()
+    daemon = make(None, flag, f"127.0.0.1:{port}")
+    daemon.prefix = ["prlimit", "--nofile=256:256"]
+    daemon.start()
+    held = [dial(port) for _ in range(300)]
+    assert rest(held[-1]) in (b"", b"-ERR max number of clients reached\r\n")
+    assert daemon.command("serial", "t").stdout == "000001\n"
+    for each in held:
+        each.close()

@@ -167,7 +167,10 @@ static enum MHD_Result answer(client *from, const char *path, const char *method
                            : !head && !text_equal(method, "GET") && !(post && from->route->dialect))
         return turn_away(from, PKSEED_BAD_REQUEST, MHD_HTTP_METHOD_NOT_ALLOWED,
                          kind == ROUTE_JSON ? "this path takes POST" : "this path takes GET",
-                         "Allow", kind == ROUTE_JSON ? "POST" : "GET, HEAD");
+                         "Allow",
+                         kind == ROUTE_JSON     ? "POST"
+                         : from->route->dialect ? "GET, HEAD, POST"
+                                                : "GET, HEAD");
 
     if (kind == ROUTE_METRICS && grant_is_limited(granted))
         return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_FORBIDDEN,
@@ -205,9 +208,16 @@ static enum MHD_Result begin(client *from, const char *path) {
     return MHD_YES;
 }
 
-enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
-                                 const char *method, const char *version, const char *upload,
-                                 size_t *upload_size, void **state) {
+/* A request may name its whole URL, as to a proxy, and libmicrohttpd passes that on. */
+static const char *path_in(const char *target) {
+    const char *host = *target == '/' ? NULL : strstr(target, "://");
+    return host ? strchrnul(host + strlen("://"), '/') : target;
+}
+
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection,
+                                 const char *target, const char *method, const char *version,
+                                 const char *upload, size_t *upload_size, void **state) {
+    const char *path = path_in(target);
     (void)context;
     (void)version;
     if (!*state) {

@@ -87,8 +87,10 @@ static void on_door(watcher *watcher, uint32_t events) {
             return;
         }
 
-        MHD_add_connection(self->daemon, fd, (struct sockaddr *)&peer,
-                           size); /* closes it on failure */
+        if (address_leaves_room(fd)) /* it closes the descriptor if it fails */
+            MHD_add_connection(self->daemon, fd, (struct sockaddr *)&peer, size);
+        else
+            close(fd);
         self->stirred = true;
     }
     set_accepting(self, !is_full(self));

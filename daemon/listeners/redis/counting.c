@@ -94,6 +94,11 @@ void run_set(session *self, const resp_word *words, size_t count) {
     for (size_t i = 3; i < count; i++) {
         bool timed = resp_is(words[i], "ex") || resp_is(words[i], "px") ||
                      resp_is(words[i], "exat") || resp_is(words[i], "pxat");
+        if (timed && i + 1 == count) {
+            resp_add_error(session_reply(self), "ERR", "syntax error");
+            return;
+        }
+
         only_if_new |= resp_is(words[i], "nx");
         known &= timed || resp_is(words[i], "nx") || resp_is(words[i], "keepttl");
         i += timed;

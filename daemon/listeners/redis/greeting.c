@@ -34,7 +34,8 @@ static bool take_token(session *self, resp_word token) {
         return false;
     }
 
-    keep_word(&self->token, token);
+    buffer_cut(&self->token, 0);
+    buffer_add(&self->token, token.text, token.size);
     return session_authenticate(self);
 }
 

@@ -39,7 +39,7 @@ static void on_door(watcher *watcher, uint32_t events) {
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
         setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){300}, sizeof(int));
-        if (self->session_count < self->connections->most) {
+        if (self->session_count < self->connections->most && address_leaves_room(fd)) {
             session_open(self, fd);
         } else {
             send(fd, full, strlen(full), MSG_DONTWAIT);
