@@ -231,7 +231,9 @@ bool rule_choose(const char *type, const rule *defined, const char *given, rule 
         return false;
     if (!defined)
         return given || fail(why, PKSEED_NOT_FOUND,
-                             "no rule is defined for '%.200s': give 'rule', or define one", type);
+                             "no rule is defined for '%.200s': define one, or give 'rule' where "
+                             "the operation takes it",
+                             type);
 
     if (given && (chosen->levels != defined->levels || !rule_begins(chosen, defined))) {
         char text[RULE_SIZE];

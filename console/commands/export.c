@@ -44,7 +44,9 @@ int run_export(invocation *call) {
     umask(0077);
     FILE *file = fopen(operand(call, 0), "wxe");
     if (!file)
-        return command_file_error(call, 0, strerror(errno));
+        return command_file_error(
+            call, 0,
+            errno == EEXIST ? "it exists, and an export never overwrites a file" : strerror(errno));
 
     const json_t *tables = json_object_get(contents, "tables");
     write_line(file, json_pack("{sO}", "pkseed_export", json_object_get(contents, "format")));

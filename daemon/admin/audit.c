@@ -147,7 +147,9 @@ static json_t *audit_period(task *task, const series *series, day_window *window
         return audit_many(task, series, NULL, window);
     return every_scope ? audit_many(task, series, args->period ? args->period : period, NULL)
                        : task_refuse(task, PKSEED_NOT_FOUND,
-                                     "nothing has been issued from '%.200s'", set->spec.row);
+                                     "nothing has been issued from '%.200s'. For other dates, give "
+                                     "'period' (as 2025 or 2025-02), or 'from' and 'to'",
+                                     set->spec.row);
 }
 
 json_t *audit_series(task *task) {

@@ -82,8 +82,8 @@ static bool cover(task *task, const continuation *all) {
     for (const tally *each = tallies; each < tallies + used; each++)
         if (each->sums.issued + each->sums.missing > 0)
             return fail(&task->why, PKSEED_CONFLICT,
-                        "'%.200s' is gapless, and has %jd numbers that are not void: going on from "
-                        "elsewhere would break the series",
+                        "'%.200s' is gapless, and has numbers that are not void (%jd): going on "
+                        "from elsewhere would break the series",
                         each->counter, each->sums.issued + each->sums.missing);
 
     if (!task->args->dry_run)

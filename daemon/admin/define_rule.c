@@ -128,7 +128,7 @@ static bool register_the_past(task *task, const char *type, const rule *grades) 
     register_flush(task->store, &writer);
 
     task_warn(task,
-              "the %jd codes that its counters had passed, or that were claimed, are registered "
+              "the codes that its counters had passed, or that were claimed (%jd), are registered "
               "with no label, whether they exist or not."
               " Import your list to label them, and retire the rest",
               total);

@@ -160,7 +160,10 @@ void engine_submit(engine *engine, request *request) {
 
     fault why = {PKSEED_UNAVAILABLE, "the daemon is stopping"};
     if (!(request->rights & op->rights))
-        fault_set(&why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks",
-                  op->name, rights_needed(op));
+        fault_set(&why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks%s",
+                  op->name, rights_needed(op),
+                  request->door == DOOR_ZEROMQ ? ""
+                  : op->rights == RIGHT_ADMIN  ? ": only ZeroMQ administers"
+                                               : ": a token in tokens_file can have it");
     request_fail(request, &why);
 }

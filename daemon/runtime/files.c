@@ -31,7 +31,10 @@ int files_lock(const char *path, const char *suffix, const char *what, fault *wh
         fault_set(why, PKSEED_UNAVAILABLE, "cannot use the %s %.300s: %s", what, path,
                   strerror(errno));
     } else if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        fault_set(why, PKSEED_CONFLICT, "the %s %.300s is in use by another pkseedd", what, path);
+        fault_set(why, PKSEED_CONFLICT,
+                  "the %s %.300s is in use by another pkseedd: stop that one, or give this one its "
+                  "own --state-dir and --listen",
+                  what, path);
         close(lock);
         lock = -1;
     }

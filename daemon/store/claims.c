@@ -40,8 +40,8 @@ bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault
     char printed[PKSEED_VALUE_SIZE];
     code_print(&tree->rule, parent, printed);
     return fail(why, PKSEED_NOT_FOUND,
-                "the parent '%s' has not been issued, claimed or imported, and the rule of "
-                "'%.200s' requires that",
+                "the parent '%s' has not been issued, claimed or imported, which a move, or "
+                "'require_parent' in '%.200s', needs",
                 printed, tree->type);
 }
 

@@ -22,7 +22,9 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
               set->ceiling,
               narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'"
               : set->spec.kind == KIND_RULE ? WAYS_OUT
-                                            : "");
+              : set->spec.kind == KIND_SERIAL && set->ceiling < INT64_MAX
+                  ? ". Define the type with a wider {seq:N}"
+                  : "");
 }
 
 static void plan_segment(reservation *reservation, const fault *barred) {

@@ -220,7 +220,8 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
     const db_rows *found =
         db_query(db, "SELECT %-s, max_id FROM %-s ORDER BY 1", name_column, quoted.data);
     if (db->status == DB_MISSING || db->status == DB_REFUSED) {
-        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s", table, db->error);
+        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s%s", table, db->error,
+                  db->status == DB_REFUSED ? ". The daemon's account needs SELECT on it" : "");
         db_reset(db);
         return false;
     }

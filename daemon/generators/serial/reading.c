@@ -39,7 +39,8 @@ static bool check_fields(const arguments *all, const serial_reading *read, fault
     if (read->key && type->mode == MODE_CACHED)
         return BAD("'key' needs a strict or gapless type: a cached one cannot repeat a reply");
     if (!read->key && type->mode == MODE_GAPLESS && all->op == OP_SERIAL)
-        return BAD("a gapless type needs 'key', so that a retry does not leave a hole");
+        return BAD("a gapless type needs 'key', so that a retry does not leave a hole. On the "
+                   "Redis port, send PK.SERIAL TYPE key KEY");
     if (!serial_check_scope(&type->scheme, read->scope, true, why))
         return false;
     if (read->date && !read->takes_date)
@@ -115,7 +116,9 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
 bool serial_refuse_closed(const char *type, int before, fault *why) {
     char day[DAY_SIZE];
     calendar_print(before, day);
-    return fail(why, PKSEED_CONFLICT, "'%.200s' is closed before %s", type, day);
+    return fail(why, PKSEED_CONFLICT,
+                "'%.200s' is closed before %s; 'pkseed close' with an earlier date reopens it",
+                type, day);
 }
 
 bool serial_read(const issuer *issuer, const arguments *all, bool lenient, serial_reading *read,
