@@ -75,7 +75,7 @@ def test_the_register_knows_exactly_which_codes_exist(daemon):
 def test_a_type_in_use_turns_the_register_on(daemon):
     daemon.ok("rule.define", type="d", rule="2|2")
     daemon.one("code.claim", type="d", code="03")
-    assert "3 codes" in daemon.ok("rule.define", type="d", rule="2|2", register=True, fill=True)["warnings"][0]
+    assert "(3)" in daemon.ok("rule.define", type="d", rule="2|2", register=True, fill=True)["warnings"][0]
     daemon.refused("conflict", "code.claim", type="d", code="02")
     assert daemon.one("code", type="d") == "04"
     daemon.refused("conflict", "rule.define", type="d", rule="2|2", register=False, fill=False)
