@@ -87,7 +87,7 @@ def tokens(bench: Bench, report: Report) -> None:
     daemon.ok("serial.define", type="hidden", format="{week_year}{ww}{seq:12}{check:verhoeff}", scramble=True)
     for work, name in ("fiscal year and a check digit", "dated"), ("scrambled, with a check digit", "hidden"):
         report.compare(f"{work}, 64 in flight", bench.pkseed(daemon, f"{PIPELINED} --type {name}"),
-                       ("a plain type", bench.pkseed(daemon, PIPELINED), 0.9), name="new tokens")
+                       ("a plain type", bench.pkseed(daemon, PIPELINED), 0.9), name="this type")
 
 
 def lease(bench: Bench, report: Report) -> None:

@@ -81,7 +81,8 @@ def check(files: Iterable[Path], restores: list[Restore]) -> Verdict:
         else:
             if reply["key"]:
                 by_key[reply["key"]] = reply["runs"]
-            spaces[reply["space"]] += (Run(*run, reply["sent"], reply["received"]) for run in reply["runs"])
+            spaces[reply["space"]] += (Run(first, last, reply["sent"], reply["received"])
+                                       for first, last in reply["runs"])
             verdict.doors[reply["door"]] += sum(last - first + 1 for first, last in reply["runs"])
 
     for space, runs in spaces.items():
