@@ -155,6 +155,13 @@ void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE
         text_copy(stpcpy(name + length, "##"), NAME_SIZE - length - strlen("##"), scope);
 }
 
+bool counter_check_scopable(const char *type, fault *why) {
+    const char *last = strrchr(type, '#');
+    return (!strstr(type, "##") && (!last || last[1])) ||
+           fail(why, PKSEED_BAD_REQUEST,
+                "a type with scopes or a register cannot have '##', or end in '#'");
+}
+
 size_t counter_group_length(const char *row) {
     return strcspn(row, "#|");
 }

@@ -47,6 +47,9 @@ const char *counter_scope_in(const char *row);
 /* The name that a type's scope goes by whatever the period: TYPE##SCOPE, or TYPE if it has none. */
 void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE]);
 
+/* Fails for a type whose counter_scope_names could be those of another. */
+bool counter_check_scopable(const char *type, fault *why);
+
 /* Listings gather the rows that begin alike up to a '#' or '|': a type's periods, scopes, parents.
  */
 size_t counter_group_length(const char *row);

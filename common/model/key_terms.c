@@ -41,13 +41,15 @@ bool key_terms_match(const key_terms *asked, const char *stored, const char *cou
     if (!is_number(next_value(&rest, false), asked->count))
         return false;
 
+    /* The type A##B has the same keys as the scope B of the type A. */
+    counter_parts parts;
     if (asked->kind == KIND_RULE) {
         const char *widths = next_value(&rest, false);
-        return agrees(widths, false, asked->rule, false) &&
+        bool scoped = counter_split(KIND_RULE, counter, &parts) && *parts.name.scope;
+        return scoped == asked->takes_scope && agrees(widths, false, asked->rule, false) &&
                text_equal(next_value(&rest, true), asked->parent);
     }
 
-    counter_parts parts;
     counter_split(KIND_SERIAL, counter, &parts);
     bool same_width = is_number(next_value(&rest, false), asked->width);
     const char *day = next_value(&rest, false);

@@ -17,6 +17,9 @@ enum {
 /* The newest format of a store. An export has the format of the store that it came from. */
 enum { STORE_FORMAT = 2 };
 
+/* How the embedded store compares names. An export names any other. */
+#define EMBEDDED_COLLATION "NOCASE"
+
 enum { RIGHT_ISSUE = 1, RIGHT_READ = 2, RIGHT_MANAGE = 4, RIGHT_ADMIN = 8, RIGHTS_ALL = 15 };
 
 typedef enum {

@@ -1,4 +1,4 @@
-/* pkseed export. The file is JSON lines: {"pkseed_export":FORMAT}, then
+/* pkseed export. The file is JSON lines: {"pkseed_export":FORMAT,"collation":...}, then
  * {"table":...,"row":...} for each row, then {"end":ROWS}, without which it is known to be cut. */
 #include "console/commands/command.h"
 
@@ -49,7 +49,8 @@ int run_export(invocation *call) {
             errno == EEXIST ? "it exists, and an export never overwrites a file" : strerror(errno));
 
     const json_t *tables = json_object_get(contents, "tables");
-    write_line(file, json_pack("{sO}", "pkseed_export", json_object_get(contents, "format")));
+    write_line(file, json_pack("{sO sO*}", "pkseed_export", json_object_get(contents, "format"),
+                               "collation", json_object_get(contents, "collation")));
     for (size_t i = 0; i < json_array_size(tables) && status == EXIT_DONE; i++)
         status = export_table(call, json_array_get(tables, i), file, &count);
     write_line(file, json_pack("{sI}", "end", count));

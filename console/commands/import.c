@@ -2,6 +2,8 @@
  * store issue again. export.c describes the file. */
 #include "console/commands/command.h"
 
+#include "console/commands/name_survey.h"
+
 #include <errno.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -20,6 +22,7 @@ typedef struct {
     bool ended, meets_definitions;
     int64_t format;
     char table[40];
+    name_survey names;
     buffer rows; /* of the page, as JSON */
     size_t row_count, line;
     json_t *definitions; /* "kind/name" of those in the file */
@@ -70,6 +73,7 @@ static int send_page(pass *self) {
     json_auto_t *reply = NULL;
     if (client_ask_text(self->call->client, request.data, 0, &reply) != PKSEED_OK)
         return command_fail(self->call, client_fault());
+    text_copy(self->names.here, sizeof self->names.here, get_text(reply, "collation", ""));
     self->changed += get_number(reply, "changed", 0);
     return check_definitions(self, json_object_get(reply, "defined"));
 }
@@ -80,6 +84,8 @@ static int take_row(pass *self, const char *table, const char *row, size_t size)
         self->row_count == IMPORT_MAX)
         status = send_page(self);
     text_copy(self->table, sizeof self->table, table);
+    if (text_equal(table, "pk_seed"))
+        name_survey_add(&self->names, row, size);
 
     if (self->row_count++ > 0)
         buffer_add(&self->rows, ",", 1);
@@ -90,6 +96,8 @@ static int take_row(pass *self, const char *table, const char *row, size_t size)
 
 static int take_header(pass *self, const json_t *line) {
     self->format = get_number(line, "pkseed_export", 0);
+    text_copy(self->names.there, sizeof self->names.there,
+              get_text(line, "collation", EMBEDDED_COLLATION));
     if (self->format > STORE_FORMAT)
         return command_file_error(self->call, 0,
                                   "a later pkseed wrote this export: upgrade to read it");
@@ -232,6 +240,8 @@ int run_import(invocation *call) {
         status = !dry_run && ftell(file) < 0
                      ? command_file_error(call, 0, "it must be a file, not a pipe")
                      : read_through(&outcome, file);
+        if (status == EXIT_DONE)
+            name_survey_warn(&outcome.names);
         if (status == EXIT_DONE && !dry_run)
             status = import(call, file, &outcome);
         fclose(file);

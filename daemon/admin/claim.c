@@ -162,8 +162,8 @@ json_t *fill_codes(task *task) {
     brood siblings;
     size_t count = (size_t)task->args->count;
     int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
-    key_terms terms = {KIND_RULE, task->args->count, .rule = "",
-                       .parent = args->parent ? args->parent : ""};
+    key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->code.scope != NULL,
+                       .rule = "", .parent = args->parent ? args->parent : ""};
     if (!tree_open_brood(task, tree, &parent, &siblings) || tree_find_key(task, tree, args->key) ||
         !tree_next_numbers(task, &siblings, numbers, count))
         return replay(task, tree, &terms);

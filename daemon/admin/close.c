@@ -28,7 +28,7 @@ json_t *close_serial(task *task) {
     char key[NAME_SIZE], day[DAY_SIZE];
     closings_key(task->store, series->name, args->scope, key);
     closing type = closings_read(task->store, series->key), was = closings_read(task->store, key);
-    closing now = {MAX(asked, MAX(was.pruned, type.pruned)), was.pruned};
+    closing now = {MAX(asked, MAX(was.pruned, type.pruned)), was.pruned, was.scopes_pruned};
     calendar_print(type.before, day);
     if (args->scope && now.before < type.before)
         return task_refuse(
@@ -60,12 +60,13 @@ typedef struct {
     json_t *closings, *marks; /* by key: the bodies, and the new `pruned` of those that gain one */
 } pruning;
 
-/* The key of the closing under which the row's period has ended, and the day after its end. */
+/* The key of the closing under which the row's period has ended, and the day after its end. A code
+ * type may be named like a period and scope, and its rows are not ours. */
 static bool find_closing(task *task, const pruning *self, const char *row, char key[NAME_SIZE],
                          int *end) {
     counter_parts parts;
     int first, last;
-    if (!counter_split(KIND_SERIAL, row, &parts) ||
+    if (counter_split(KIND_RULE, row, &parts) || !counter_split(KIND_SERIAL, row, &parts) ||
         !serial_type_span_of(self->spans, parts.name.period, &first, &last))
         return false;
 
@@ -110,12 +111,20 @@ static size_t choose(task *task, pruning *self, seed_row *rows, size_t count) {
 static void write_marks(task *task, const pruning *self) {
     const char *key;
     const json_t *end;
+    closing was = closing_from_json(json_object_get(self->closings, self->series->key)), type = was;
     json_object_foreach (self->marks, key, end) {
-        closing closed = closing_from_json(json_object_get(self->closings, key));
-        if (closed.pruned < json_integer_value(end))
+        int day = (int)json_integer_value(end);
+        closing scope = closing_from_json(json_object_get(self->closings, key));
+        if (text_equal(key, self->series->key)) {
+            type.pruned = MAX(type.pruned, day);
+        } else if (scope.pruned < day) {
+            type.scopes_pruned = MAX(type.scopes_pruned, day);
             closings_write(task->store, task->state.revision, key,
-                           (closing){closed.before, (int)json_integer_value(end)});
+                           (closing){scope.before, .pruned = day});
+        }
     }
+    if (type.pruned != was.pruned || type.scopes_pruned != was.scopes_pruned)
+        closings_write(task->store, task->state.revision, self->series->key, type);
 
     /* With its rows gone, the type must still count as used. */
     if (!self->series->type.pruned) {

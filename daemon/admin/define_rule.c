@@ -66,14 +66,11 @@ static bool counters_allow(task *task, const char *type, const rule *new, bool f
         seeds_touch(task->store, KIND_RULE, type, SEEDS_PARTS);
 
     seed_row *rows;
-    size_t count = seeds_of_type(task->store, KIND_RULE, type, SEEDS_PARTS, 0, &rows);
+    size_t count = seeds_of_rule(task->store, type, &rows);
     for (size_t i = 0; i < count; i++) {
         counter_parts parts;
-        if (!counter_split(KIND_RULE, rows[i].name, &parts) ||
-            text_characters(parts.name.type) != text_characters(type))
-            continue;
-
         char text[RULE_SIZE];
+        counter_split(KIND_RULE, rows[i].name, &parts);
         rule_print(&parts.rule, parts.rule.levels, text);
         *used = true;
         if (first && !store_same_key(task->store->facts.ignores_case, parts.name.type, type))
@@ -96,7 +93,7 @@ static bool counters_allow(task *task, const char *type, const rule *new, bool f
 /* Which of the codes that a counter has passed exist cannot be known, so all are taken to. */
 static bool register_the_past(task *task, const char *type, const rule *grades) {
     seed_row *rows;
-    size_t count = seeds_of_type(task->store, KIND_RULE, type, SEEDS_PARTS, 0, &rows);
+    size_t count = seeds_of_rule(task->store, type, &rows);
     json_auto_t *claims = claims_of_type(task->store, type, PAST_CODES_MAX + 1);
     register_writer writer = {.how = WRITE_IF_NEW};
     int64_t total = (int64_t)json_array_size(claims);
@@ -104,7 +101,7 @@ static bool register_the_past(task *task, const char *type, const rule *grades) 
     for (size_t i = 0; i < count && total <= PAST_CODES_MAX; i++) {
         grade_code parent;
         const code_tree *tree = code_tree_of_row(task->store, rows[i].name, grades, &parent);
-        if (!tree || text_characters(tree->type) != text_characters(type))
+        if (!tree)
             continue;
 
         int64_t first = grades->start[parent.depth],
@@ -178,6 +175,7 @@ json_t *define_rule(task *task) {
 
     json_auto_t *body = rule_to_json(&new);
     if (!rule_from_json(body, &new, &task->why) || !rule_is_sound(&new, &task->why) ||
+        (new.registered && !counter_check_scopable(args->name, &task->why)) ||
         (rule_is_extended(&new) && !task_needs_format(task, 2, "this definition")) ||
         !check_change(task, args->name, stored ? &old : NULL, &new))
         return NULL;

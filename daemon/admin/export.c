@@ -13,11 +13,13 @@ static json_t *list_tables(task *task) {
     if (task->state.importing)
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
 
+    const char *collation = task->store->facts.collation;
     json_t *names = json_array();
     for (const table *each = tables; each->name; each++)
         if (tables_find(each->name, task->state.format))
             json_array_append_new(names, json_string(each->name));
-    return json_pack("{si so}", "format", task->state.format, "tables", names);
+    return json_pack("{si so ss*}", "format", task->state.format, "tables", names, "collation",
+                     text_equal(collation, EMBEDDED_COLLATION) ? NULL : collation);
 }
 
 json_t *export_page(task *task) {

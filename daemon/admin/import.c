@@ -92,11 +92,13 @@ static void merge_closing(task *task, const json_t *row, int *changed) {
     json_auto_t *body = json_loads(get_text(row, "body", ""), 0, NULL);
     const char *key = store_kept_key(task->store, get_text(row, "name", ""));
     closing ours = closings_read(task->store, key), theirs = closing_from_json(body);
-    if (theirs.before <= ours.before && theirs.pruned <= ours.pruned)
+    if (theirs.before <= ours.before && theirs.pruned <= ours.pruned &&
+        theirs.scopes_pruned <= ours.scopes_pruned)
         return;
 
     closings_write(task->store, task->state.revision, key,
-                   (closing){MAX(ours.before, theirs.before), MAX(ours.pruned, theirs.pruned)});
+                   (closing){MAX(ours.before, theirs.before), MAX(ours.pruned, theirs.pruned),
+                             MAX(ours.scopes_pruned, theirs.scopes_pruned)});
     ++*changed;
 }
 
@@ -277,7 +279,8 @@ static json_t *merge_page(task *task) {
     if (page.changed > 0 || counters)
         task_commit(task, args->stamp ? NULL : args->table, NULL,
                     json_pack("{si}", "changed", page.changed));
-    return json_pack("{si sO}", "changed", page.changed, "defined", defined);
+    return json_pack("{si sO ss}", "changed", page.changed, "defined", defined, "collation",
+                     task->store->facts.collation);
 }
 
 static json_t *pass_stage(task *task) {

@@ -6,18 +6,10 @@
 #include <string.h>
 
 /* The groups of its rows, by which listings leave them out. */
-static void add_groups(task *task, definition_kind kind, const char *type, unsigned which,
-                       json_t *groups) {
-    seed_row *rows;
-    size_t count =
-        seeds_of_type(task->store, kind, type, which, kind == KIND_SERIAL ? 1 : 0, &rows);
-    for (size_t i = 0; i < count; i++) {
-        counter_parts parts;
-        if (kind == KIND_SERIAL || (counter_split(KIND_RULE, rows[i].name, &parts) &&
-                                    text_characters(parts.name.type) == text_characters(type)))
-            json_object_setn_new_nocheck(groups, rows[i].name, counter_group_length(rows[i].name),
-                                         json_true());
-    }
+static void add_groups(const seed_row *rows, size_t count, json_t *groups) {
+    for (size_t i = 0; i < count; i++)
+        json_object_setn_new_nocheck(groups, rows[i].name, counter_group_length(rows[i].name),
+                                     json_true());
 }
 
 static json_t *set_retired(task *task, bool retired) {
@@ -30,13 +22,14 @@ static json_t *set_retired(task *task, bool retired) {
     json_auto_t *serial = task_definition(task, KIND_SERIAL, type, key);
     json_auto_t *rule = task_definition(task, KIND_RULE, type, key);
     json_auto_t *was = task_definition(task, KIND_RETIRED, type, key), *groups = json_object();
-    if (!strchr(type, '#'))
-        add_groups(task, KIND_SERIAL, type, serial ? SEEDS_OWN | SEEDS_PARTS : SEEDS_OWN, groups);
-    add_groups(task, KIND_RULE, type, SEEDS_PARTS, groups);
 
-    seed_row *own;
-    if (!serial && !rule && !was && json_object_size(groups) == 0 &&
-        !seeds_of_type(task->store, KIND_SERIAL, type, SEEDS_OWN, 1, &own))
+    seed_row *serials, *codes;
+    size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type,
+                                        serial ? SEEDS_OWN | SEEDS_PARTS : SEEDS_OWN, 1, &serials);
+    size_t code_count = seeds_of_rule(task->store, type, &codes);
+    add_groups(serials, strchr(type, '#') ? 0 : serial_count, groups);
+    add_groups(codes, code_count, groups);
+    if (!serial && !rule && !was && serial_count + code_count == 0)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type);
 
     bool changed = get_flag(was, "retired") != retired;

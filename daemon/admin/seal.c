@@ -32,8 +32,7 @@ size_t tree_all_counters(task *task, row_set ***sets) {
     for (size_t i = 0; i < json_array_size(types); i++) {
         seed_row *rows;
         size_t count =
-            seeds_of_type(task->store, KIND_RULE, json_string_value(json_array_get(types, i)),
-                          SEEDS_PARTS, 0, &rows);
+            seeds_of_rule(task->store, json_string_value(json_array_get(types, i)), &rows);
         if (count > 0)
             buffer_add(&all, (const char *)rows, count * sizeof *rows);
     }

@@ -42,6 +42,7 @@ row_set *series_counter(task *task, const series *series, const char *period, co
     row_set *set = *task_new_sets(task, 1);
     set->spec = (counter_spec){KIND_SERIAL, store_keep(task->store, row), series->stored != NULL,
                                series->type.start, format_ceiling(&series->type.scheme.form)};
+    set->pruned_type = scope && *scope && series->type.pruned;
     return set;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     int before; /* nothing is issued or voided on an earlier day */
     int pruned; /* periods that end before this day may have lost their counters; at most `before`
                  */
+    int scopes_pruned; /* of a type: the furthest `pruned` of any of its scopes */
 } closing;
 
 closing closing_from_json(const json_t *body); /* all zero for NULL */
@@ -19,5 +20,5 @@ void closings_write(store *store, int64_t revision, const char *key, closing clo
 json_t *closings_of_type(store *store, const char *type); /* bodies by key */
 
 /* Sets `pruned` on the counters whose rows are gone because they were pruned. It asks the store
- * nothing unless one that this daemon remembers is missing. */
+ * nothing unless one is missing that this daemon remembers, or that may be spelled otherwise. */
 void closings_find_pruned(store *store, row_set **sets, size_t count);

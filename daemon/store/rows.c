@@ -83,6 +83,7 @@ static void list_twins(store *store, row_batch *batch, row_set *set) {
         counter_twins(set->spec.row, set->spec.defined, note_twin, &names);
 
     *set = (row_set){.spec = set->spec,
+                     .pruned_type = set->pruned_type,
                      .doubtful = set->doubtful,
                      .needed = set->needed,
                      .target = set->target,

@@ -33,7 +33,8 @@ typedef struct twin {
 
 struct row_set {
     counter_spec spec;
-    bool doubtful; /* so under ROWS_SKIP, find out whether a row that is not read exists */
+    bool pruned_type; /* it has a scope, and some of its type's counters have been pruned */
+    bool doubtful;    /* so under ROWS_SKIP, find out whether a row that is not read exists */
 
     twin *twins; /* its own row first */
     int twin_count, found;

@@ -6,6 +6,24 @@
 #include <string.h>
 #include <sys/param.h>
 
+static int64_t count_dashes(const char *text) {
+    int64_t count = 0;
+    for (; *text; text++)
+        count += *text == '-';
+    return count;
+}
+
+/* LIKE goes by single characters, but a collation also equates names of unequal length, such as an
+ * accent written on its own. A rule begins with a digit, which sorts before 'z'. */
+static void add_respelled_rule(const store *store, buffer *out, const char *type,
+                               const char *start) {
+    SCOPED_BUFFER end = {0};
+    buffer_printf(&end, "%sz", start);
+    db_add(&store->db, out,
+           " OR (type > %s AND type < %s AND SUBSTRING_INDEX(type, '-', %jd) = %s)", start,
+           end.data, count_dashes(start), type);
+}
+
 static void add_condition(const store *store, buffer *out, definition_kind kind, const char *type,
                           unsigned which) {
     SCOPED_BUFFER start = {0};
@@ -16,6 +34,8 @@ static void add_condition(const store *store, buffer *out, definition_kind kind,
         buffer_add_text(out, " OR ");
         db_add_like(&store->db, out, "type", "", start.data, "%");
     }
+    if (which & SEEDS_PARTS && kind == KIND_RULE && store_has_collation(store))
+        add_respelled_rule(store, out, type, start.data);
     buffer_add_text(out, ")");
 }
 
@@ -34,6 +54,18 @@ size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsig
                      db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
                               rows_table(kind), condition.data, most ? most : INT64_MAX),
                      rows);
+}
+
+size_t seeds_of_rule(store *store, const char *type, seed_row **rows) {
+    size_t count = seeds_of_type(store, KIND_RULE, type, SEEDS_PARTS, 0, rows), kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        counter_parts parts;
+        if (counter_split(KIND_RULE, (*rows)[i].name, &parts) &&
+            (text_characters(parts.name.type) == text_characters(type) ||
+             count_dashes(parts.name.type) == count_dashes(type)))
+            (*rows)[kept++] = (*rows)[i];
+    }
+    return kept;
 }
 
 size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],

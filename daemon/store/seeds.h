@@ -17,6 +17,9 @@ enum { SEEDS_OWN = 1, SEEDS_PARTS = 2 };
 size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
                      int64_t most, seed_row **rows);
 
+/* A code type's counters, however it is spelled in them, without those of a type TYPE-MORE. */
+size_t seeds_of_rule(store *store, const char *type, seed_row **rows);
+
 /* Locks the rows and steps their versions. A reservation that comes after must then see the new
  * definition, and nothing that was cached before can be handed back. */
 void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which);

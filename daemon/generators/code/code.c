@@ -47,6 +47,8 @@ bool code_check_fields(const arguments *args, const rule *grades, int format, fa
                     "a tree for each scope needs a store of format 2, and this one has format %d: "
                     "run 'pkseed upgrade'",
                     format);
+    if (args->code.scope && !counter_check_scopable(args->code.type, why))
+        return false;
     if (args->code.label && !grades->registered)
         return fail(why, PKSEED_BAD_REQUEST,
                     "'label' needs a type that is defined with 'register'");
@@ -130,7 +132,8 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
     order_key key = {args->key,
                      space,
                      NULL,
-                     {KIND_RULE, request->args.count, .rule = widths, .parent = name.parent}};
+                     {KIND_RULE, request->args.count, .rule = widths, .parent = name.parent,
+                      .takes_scope = args->scope != NULL}};
     keys_make_order(issuer, request, &form, args->key ? &key : NULL, false);
     request->order->registers = counter && chosen.registered;
     request->order->label = args->label && *args->label ? args->label : NULL;

@@ -87,15 +87,21 @@ static bool read_day(const issuer *issuer, definition *known, serial_reading *re
     return true;
 }
 
+bool serial_check_open(const issuer *issuer, const serial_reading *read, const char *scope,
+                       fault *why) {
+    int closed = catalog_closed_before(issuer->catalog, read->name, scope);
+    return read->day.number == NO_DAY || read->day.number >= closed ||
+           serial_refuse_closed(read->name, closed, why);
+}
+
 static bool check_day(const issuer *issuer, const serial_reading *read, fault *why) {
     const serial_type *type = read->type;
     int day = read->day.number, ahead = day - read->today;
     if (day == NO_DAY)
         return true;
 
-    int closed = catalog_closed_before(issuer->catalog, read->name, read->scope);
-    if (day < closed)
-        return serial_refuse_closed(read->name, closed, why);
+    if (!serial_check_open(issuer, read, read->scope, why))
+        return false;
 
     int64_t most = ahead > 0 ? type->days_ahead : type->days_back;
     if (most != NO_LIMIT && abs(ahead) > most)

@@ -22,6 +22,11 @@ static counter *locate(issuer *issuer, const request *request, const serial_read
                          read->scope ? counter_scope_in(counter->row) : "", printed, why))
         return NULL;
 
+    /* The table may take this scope for another spelling, which is closed. */
+    if (read->scope && allocator_has_aliases(issuer->allocator) &&
+        !serial_check_open(issuer, read, counter_scope_in(counter->row), why))
+        return NULL;
+
     int64_t width = request->args.serial.width;
     if (format_is_plain(&scheme->form))
         printed->width = width != ABSENT ? (int)width : request->unpadded ? 1 : WIDTH_DEFAULT;

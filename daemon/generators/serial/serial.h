@@ -28,6 +28,8 @@ bool serial_read(const issuer *issuer, const arguments *all, bool lenient, seria
                  fault *why);
 
 bool serial_check_scope(const numbering *scheme, const char *scope, bool needed, fault *why);
+bool serial_check_open(const issuer *issuer, const serial_reading *read, const char *scope,
+                       fault *why);
 bool serial_refuse_closed(const char *type, int before, fault *why); /* always false */
 
 /* last.c */

@@ -1,0 +1,100 @@
+"""Names that differ for pkseed and are one row for the table, or that look like parts of another name."""
+import unicodedata
+
+import pytest
+
+YEARLY = {"format": "{yyyy}-{seq:4}", "unique": "scope"}
+SPELLINGS = [("école", "École"), ("café", unicodedata.normalize("NFD", "café")), ("dept", "de\u200bpt"),
+             ("de\u200bpt", "dept"), ("ab", "\uff41b")]
+
+
+@pytest.mark.parametrize("mode", ["cached", "strict"])
+def test_another_spelling_of_a_scope_cannot_reopen_what_was_closed_or_pruned(start, mysql, mode):
+    daemon = start(mysql)
+    for number, (first, other) in enumerate(SPELLINGS):
+        name = f"t{number}"
+        daemon.ok("serial.define", type=name, mode=mode, **YEARLY)
+        daemon.one("serial", type=name, scope=other, date="2025-06-01")
+        assert daemon.one("serial", type=name, scope=first, date="2024-06-01") == "2024-0001"
+
+        daemon.ok("serial.close", type=name, scope=first, before="2025-01-01")
+        assert "closed" in daemon.refused("conflict", "serial", type=name, scope=other, date="2024-06-01")
+        assert daemon.ok("serial.prune", type=name)["pruned"] == 1
+
+    newcomer = start(mysql)
+    for number, (first, other) in enumerate(SPELLINGS):
+        asked = {"type": f"t{number}", "scope": other}
+        assert not newcomer.ok("serial.continue", last="2024-0000", **asked)["changed"]
+        assert not newcomer.ok("serial.continue", last="2024-0001", **asked)["changed"]
+        assert "pruned" in newcomer.refused("conflict", "serial", date="2024-06-01", **asked)
+        assert newcomer.one("serial", date="2026-06-01", **asked) == "2026-0001"
+        assert newcomer.one("serial", type=f"t{number}", scope="third", date="2024-06-01") == "2024-0001"
+    assert newcomer.ok("seed.recover")["counters"] == 0
+
+
+def test_a_pruned_scope_stays_pruned_in_a_store_that_equates_more(start, sqlite, mysql, folder):
+    old, new = start(sqlite), start(mysql)
+    old.ok("serial.define", type="t", **YEARLY)
+    old.one("serial", type="t", scope="école", date="2024-06-01")
+    old.ok("serial.close", type="t", scope="école", before="2025-01-01")
+    old.ok("serial.prune", type="t")
+
+    old.command("export", folder / "all")
+    assert new.command("import", folder / "all").stderr == ""
+    assert "pruned" in new.refused("conflict", "serial", type="t", scope="École", date="2024-06-01")
+
+
+def test_another_spelling_of_a_type_in_use_cannot_be_defined_as_if_new(start, mysql):
+    daemon = start(mysql)
+    for number, (first, other) in enumerate(SPELLINGS):
+        first, other = f"x-{number}{first}", f"x-{number}{other}"
+        assert daemon.ids("code", type=first, rule="2", count=2) == ["01", "02"]
+        assert first in daemon.refused("conflict", "rule.define", type=other, rule="2", register=True, fill=True)
+
+    daemon.one("code", type="café-bar", rule="3")
+    daemon.one("code", type="cafe", rule="3")
+    daemon.ok("rule.define", type="café", rule="2")
+
+
+def test_pruning_leaves_a_code_type_that_is_named_like_a_period(start, store):
+    daemon = start(store)
+    daemon.ok("serial.define", type="p", **YEARLY)
+    daemon.one("serial", type="p", scope="x", date="2024-06-01")
+    assert daemon.one("code", type="p#2024#x", rule="2") == "01"
+
+    daemon.ok("serial.close", type="p", before="2025-01-01")
+    assert daemon.ok("serial.prune", type="p")["pruned"] == 1
+    assert daemon.one("code", type="p#2024#x", rule="2") == "02"
+
+
+def test_a_code_type_shares_nothing_with_a_scope_that_it_is_named_like(local):
+    local.ok("rule.define", type="a", rule="2", register=True)
+    assert local.one("code", type="a", scope="b", key="k") == "01"
+
+    local.refused("conflict", "code", type="a##b", rule="2", key="k")
+    assert local.one("code", type="a##b", rule="2", key="j") == "01"
+    local.refused("conflict", "code", type="a", scope="b", key="j")
+    assert "'##'" in local.refused("bad_request", "rule.define", type="a##b", rule="2", register=True)
+    assert "'##'" in local.refused("bad_request", "code", type="a#", rule="2", scope="b")
+
+
+def test_an_import_warns_if_this_store_tells_apart_what_the_other_did_not(start, mysql, folder):
+    old = start(mysql)
+    old.one("serial", type="order")
+    old.command("export", folder / "plain")
+    old.one("serial", type="заказ")
+    assert old.one("serial", type="Заказ") == "000002"
+    old.command("export", folder / "all")
+
+    new = start(None)
+    assert new.command("import", folder / "plain").stderr == ""
+    assert "'заказ'" in new.command("import", folder / "all", "--dry-run").stderr
+    assert old.command("import", folder / "all").stderr == ""
+
+
+def test_an_import_warns_if_letter_case_begins_to_matter(start, sqlite, mysql, folder):
+    mysql.sql("CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint) COLLATE utf8mb4_bin")
+    old = start(sqlite)
+    old.one("serial", type="Order")
+    old.command("export", folder / "all")
+    assert "'Order'" in start(mysql).command("import", folder / "all").stderr
