@@ -14,8 +14,9 @@ typedef struct {
     int64_t count, width;
     const char *date, *scope;  /* "" if not given. A date is DAY, or DAY@UNIX_SECONDS for a time. */
     const char *rule, *parent; /* of a grade code; `rule` is "" for a defined one */
-    bool takes_width, takes_date,
-        takes_scope; /* as the type is defined now, or the code was asked */
+
+    /* As the type is defined now, or the code was asked. */
+    bool takes_width, takes_date, takes_scope;
 } key_terms;
 
 /* As pk_ledger.arguments holds them. */
