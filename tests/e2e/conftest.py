@@ -26,8 +26,8 @@ session_folder = pytest.fixture(scope="session")(lambda: (yield from scratch()))
 
 
 def pytest_collection_modifyitems(items):
-    """The one test that takes a minute starts first."""
-    items.sort(key=lambda item: "full_minute" not in item.name)
+    """The tests that take a minute start first, so that the run does not end by waiting for one."""
+    items.sort(key=lambda item: not any(slow in item.name for slow in ("full_minute", "short_torture")))
 
 
 @pytest.fixture(scope="session")
