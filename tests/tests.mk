@@ -11,6 +11,8 @@ REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
 PYTEST = $(RIG) -m pytest -q --tb=short -rfEs
 TESTS ?= tests/e2e tests/sim tests/torture
+# Tests mostly wait, so there are more workers than cores; fewer where each test costs more.
+WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
@@ -59,17 +61,17 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	@$(REMAKE) test-programs
 	@$(RIG) -c 'import rig.release; rig.release.build()'
 	@set -e; for unit in $(UNITS); do $$unit; done
-	$(PYTEST) -n 5 $(TESTS)
+	$(PYTEST) -n $(WORKERS) $(TESTS)
 
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_SIM_SEEDS=200 $(MAKE) --no-print-directory test \
-		B=$(B)/asan CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
+		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
 		TESTS='$(TESTS) --ignore tests/e2e/test_install.py -k "not planted"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork.
 test-tsan: ## the daemon and the library under ThreadSanitizer
 	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
-		$(MAKE) --no-print-directory test B=$(B)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+		$(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS='tests/e2e -k "not (install or console or children or full_minute)"'
 
 fuzz: ## run each libFuzzer target for FUZZ_SECONDS
@@ -97,7 +99,7 @@ oracle-mysql:
 		micromamba create -q -y -p $(ORACLE_MYSQL) -c conda-forge mysql-server=9.6 mysql-devel=9.6
 
 test-oracle: oracle-mysql ## build against Oracle's client, and run the store tests on Oracle's server
-	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle \
+	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle WORKERS=5 \
 		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
 
 test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster under load, and cut it off
