@@ -7,6 +7,7 @@
 
 /* The calling thread's last failure, behind pkseed_message. */
 fault *client_fault(void);
+#define REFUSE(status, ...) (fault_set(client_fault(), status, __VA_ARGS__), status)
 
 pkseed_status client_no_memory(void); /* records that, and returns it */
 
