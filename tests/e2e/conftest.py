@@ -1,6 +1,8 @@
+import contextlib
 import http.client
 import itertools
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 
@@ -10,8 +12,10 @@ from rig import release as last_release
 from rig.common import free_port
 from rig.daemon import Daemon
 from rig.database import Server
+from rig.proxy import Proxy
 from rig.spaces import Space
 from rig.stores import Mysql, Sqlite
+from rig.terminal import Terminal
 
 
 def scratch():
@@ -139,3 +143,18 @@ def web(start):
         daemon.fetch = fetch
         return daemon
     return serve
+
+
+@pytest.fixture
+def console(folder):
+    """Its requests are late, so a test that types ahead of a reply fails on every machine, not only a busy one."""
+    with contextlib.ExitStack() as opened:
+        def open_one(daemon, *args, **options):
+            listener = socket.create_server(f"{folder}/slow", family=socket.AF_UNIX)
+            link = opened.enter_context(contextlib.closing(Proxy(f"{daemon.folder}/s", listener)))
+            link.delay, link.delayed = 0.2, b'"op"'
+            terminal = Terminal.console(folder, f"ipc://{folder}/slow", *args, **options)
+            opened.callback(terminal.close)
+            terminal.shows("[1 Issue]", "node 1")
+            return terminal
+        yield open_one

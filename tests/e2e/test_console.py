@@ -5,20 +5,6 @@ import unicodedata
 import pytest
 
 from rig.common import eventually
-from rig.terminal import Terminal
-
-
-@pytest.fixture
-def console(folder):
-    opened = []
-
-    def open_one(daemon, *args, **options):
-        opened.append(Terminal.console(folder, daemon.endpoint, *args, **options))
-        opened[-1].shows("[1 Issue]", "node 1")
-        return opened[-1]
-    yield open_one
-    for terminal in opened:
-        terminal.close()
 
 
 def cells(text):
@@ -278,8 +264,10 @@ def test_the_c_locale_and_no_color(console, local):
 def test_readonly_issues_and_changes_nothing(console, local):
     local.ok("rule.define", type="d", rule="2")
     terminal = console(local, "--readonly")
-    for keys in ["s"], ["2", "+"], ["4", "n"]:
-        terminal.press(*keys)
+    for screen, key, content in ("1", "s", "Choose a generator"), ("2", "+", "no rows yet"), ("4", "n", ">d"):
+        terminal.press(screen)
+        terminal.shows(content, without="issues and changes nothing")
+        terminal.press(key)
         terminal.shows("issues and changes nothing", without="Enter Send")
     terminal.press("Enter", "n")
     terminal.shows("No codes here yet", without="n New")

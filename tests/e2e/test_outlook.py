@@ -11,7 +11,6 @@ import pytest
 
 from rig.common import BUILD, ROOT, eventually, free_port
 from rig.daemon import pkseed
-from rig.terminal import Terminal
 
 HOUR = 3600
 
@@ -49,7 +48,7 @@ def test_a_counter_that_outlasts_its_period_has_no_end_and_no_alert(start, day, 
     eventually(lambda: ("counter_near_end" in daemon.alerts()) == ends)
 
 
-def test_many_counters_of_a_type_are_one_row_that_opens(daemon, folder):
+def test_many_counters_of_a_type_are_one_row_that_opens(console, daemon):
     daemon.ok("serial.define", type="inv", format="{scope}-{seq:3}")
     for n in range(10, 22):
         daemon.one("serial", type="inv", scope=f"t{n}")
@@ -62,18 +61,14 @@ def test_many_counters_of_a_type_are_one_row_that_opens(daemon, folder):
             ("dept-2", 12), ("inv", 12), ("inv2", None)]
         assert len(daemon.ok(listing, within="inv")["rows"]) == 12 and len(daemon.ok(listing)["rows"]) == 25
 
-    terminal = Terminal.console(folder, daemon.endpoint)
-    try:
-        terminal.shows("node 1")
-        for screen in "2", "3":
-            terminal.press(screen)
-            assert "t15" not in terminal.shows("dept-2 > 12", "inv2", "LASTS" if screen == "3" else "ENDS IN")
-            terminal.press("Enter")
-            assert "inv2" not in terminal.shows("2|2-15")
-            terminal.press("Escape")
-            terminal.shows("inv > 12")
-    finally:
-        terminal.close()
+    terminal = console(daemon)
+    for screen in "2", "3":
+        terminal.press(screen)
+        assert "t15" not in terminal.shows("dept-2 > 12", "inv2", "LASTS" if screen == "3" else "ENDS IN")
+        terminal.press("Enter")
+        assert "inv2" not in terminal.shows("2|2-15")
+        terminal.press("Escape")
+        terminal.shows("inv > 12")
 
 
 def test_types_have_metrics_up_to_a_bound(web):

@@ -1,23 +1,28 @@
-"""A loopback relay in front of a database, to delay, freeze or cut its connections."""
+"""A relay in front of a database or a daemon, to delay, freeze or cut its connections."""
 import collections
 import contextlib
 import re
 import socket
 import threading
 import time
-from typing import Optional
+from typing import Optional, Union
 
 
 class Proxy:
-    def __init__(self, port: int) -> None:
-        self.target, self.delay, self.cuts = port, 0.0, 0
+    def __init__(self, target: Union[int, str], listener: Optional[socket.socket] = None) -> None:
+        """The target is a loopback port, or a socket's path. The listener is of the same kind."""
+        self.target, self.delay, self.cuts = target, 0.0, 0
+        self.delayed = b""  # only what contains this waits
         self.cut_after: Optional[tuple[bytes, ...]] = None
         self.sent: collections.deque[bytes] = collections.deque(maxlen=100)  # to the database, lately
         self.flowing = threading.Event()
         self.flowing.set()
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
+        self.listener = listener or socket.create_server(("127.0.0.1", 0))
         threading.Thread(target=self._accept, daemon=True).start()
+
+    @property
+    def port(self) -> int:
+        return int(self.listener.getsockname()[1])
 
     def cut_next(self, *statements: bytes) -> None:
         """The next statement that starts so takes effect, and its client never hears of it."""
@@ -31,15 +36,15 @@ class Proxy:
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while True:
-                near = self.listener.accept()[0]
-                try:
-                    far = socket.create_connection(("127.0.0.1", self.target))
-                except OSError:
+                near, far = self.listener.accept()[0], socket.socket(self.listener.family)
+                if far.connect_ex(("127.0.0.1", self.target) if isinstance(self.target, int) else self.target):
                     near.close()
+                    far.close()
                     continue
                 doomed = threading.Event()
                 for args in (near, far, doomed, True), (far, near, doomed, False):
-                    args[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    if far.family == socket.AF_INET:
+                        args[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._relay, args=args, daemon=True).start()
 
     def _relay(self, source: socket.socket, sink: socket.socket, doomed: threading.Event,
@@ -57,7 +62,7 @@ class Proxy:
                                                for each in re.split(b";| FOR ", data[5:])):
                     self.cut_after = None
                     doomed.set()
-                if asking and self.delay:
+                if asking and self.delay and self.delayed in data:
                     time.sleep(self.delay)
                 sink.sendall(data)
         for end in source, sink:
