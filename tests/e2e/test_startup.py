@@ -9,6 +9,7 @@ import pytest
 
 from rig.common import BUILD, ROOT, eventually
 from rig.daemon import pkseed
+from rig.stores import Sqlite
 from rig.terminal import Terminal
 
 
@@ -178,3 +179,14 @@ def test_a_failed_system_call_at_the_start_is_named(make, folder, call, cause):
     daemon = make(None)
     daemon.env["LD_PRELOAD"] = str(folder / "fail.so")
     assert cause in daemon.fails_to_start()
+
+
+@pytest.mark.parametrize("link, held", [("file", "store.db"), ("file", "link"), ("folder", "store.db")])
+def test_writers_take_turns_by_whatever_path_they_reach_the_file(start, sqlite, folder, link, held):
+    (folder / "link").symlink_to(sqlite.path if link == "file" else folder)
+    linked = Sqlite(folder / ("link" if link == "file" else "link/store.db"))
+    daemon = start(linked, "--deadline-ms", "1000")
+
+    with Sqlite(folder / held).frozen():
+        daemon.refused("unavailable", "code", type="d", rule="2")
+    eventually(lambda: daemon.ask("code", type="d", rule="2")["ok"])

@@ -8,22 +8,26 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LOCK_WAIT_MS = 1000 };
+
+/* Through a symlink there are two lock files: version 1.0 knows only the one beside the link. */
+enum { LOCK_AS_GIVEN, LOCK_RESOLVED, LOCKS };
 
 /* Writers and checkpoints take turns on a lock file, so the database has one writing connection
  * at a time, across threads and daemons. SQLite before 3.51.3 can lose commits otherwise. */
 typedef struct {
     sqlite3 *connection;
-    int turn; /* -1 for a private database */
+    int locks[LOCKS]; /* -1 where there is none, as for a private database */
     bool has_turn;
     int64_t found_rows; /* of the last statement */
 } sqlite_handle;
 
 static void set_turn(sqlite_handle *handle, bool wanted) {
-    if (handle->turn >= 0 && handle->has_turn != wanted)
-        while (flock(handle->turn, wanted ? LOCK_EX : LOCK_UN) != 0 && errno == EINTR)
+    for (int i = 0; i < LOCKS && handle->locks[i] >= 0 && handle->has_turn != wanted; i++)
+        while (flock(handle->locks[i], wanted ? LOCK_EX : LOCK_UN) != 0 && errno == EINTR)
             continue;
     handle->has_turn = wanted;
 }
@@ -62,8 +66,8 @@ static void sqlite_disconnect(db *db) {
     sqlite_handle *handle = db->handle;
     set_turn(handle, true); /* closing may checkpoint */
     sqlite3_close(handle->connection);
-    if (handle->turn >= 0)
-        close(handle->turn);
+    for (int i = 0; i < LOCKS && handle->locks[i] >= 0; i++)
+        close(handle->locks[i]);
     free(handle);
     db->handle = NULL;
 }
@@ -75,17 +79,37 @@ static void found_rows(sqlite3_context *context, int count, sqlite3_value **valu
     sqlite3_result_int64(context, ((sqlite_handle *)sqlite3_user_data(context))->found_rows);
 }
 
+/* Each file only once, or the connection would wait for itself. */
+static void open_lock(db *db, int which, const char *path) {
+    sqlite_handle *handle = db->handle;
+    if (db->options.relaxed)
+        return;
+
+    SCOPED_BUFFER lock = {0};
+    struct stat first, this;
+    buffer_printf(&lock, "%s-lock", path);
+    if (which == LOCK_RESOLVED && fstat(handle->locks[LOCK_AS_GIVEN], &first) == 0 &&
+        stat(lock.data, &this) == 0 && this.st_dev == first.st_dev && this.st_ino == first.st_ino)
+        return;
+
+    handle->locks[which] = open(lock.data, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (handle->locks[which] < 0)
+        db_fail(db, DB_REFUSED, "cannot open %s: %s", lock.data, strerror(errno));
+}
+
 static void sqlite_connect(db *db) {
     const char *path = db->options.url->path;
     sqlite_handle *handle = db->handle = allocate(sizeof *handle);
-    handle->turn = -1;
-    if (!db->options.relaxed) {
-        SCOPED_BUFFER lock = {0};
-        buffer_printf(&lock, "%s-lock", path);
-        handle->turn = open(lock.data, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-        if (handle->turn < 0)
-            db_fail(db, DB_REFUSED, "cannot open %s: %s", lock.data, strerror(errno));
-    }
+    handle->locks[LOCK_AS_GIVEN] = handle->locks[LOCK_RESOLVED] = -1;
+
+    open_lock(db, LOCK_AS_GIVEN, path);
+    if (db_ok(db) &&
+        sqlite3_open_v2(path, &handle->connection,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
+        report(db, handle->connection);
+    if (db_ok(db))
+        open_lock(db, LOCK_RESOLVED, sqlite3_db_filename(handle->connection, "main"));
 
     const char *setup = db->options.relaxed
                             ? "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;"
@@ -93,14 +117,10 @@ static void sqlite_connect(db *db) {
                             : "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL";
     set_turn(handle, true);
 
-    if (db_ok(db) &&
-        (sqlite3_open_v2(path, &handle->connection,
-                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                         NULL) != SQLITE_OK ||
-         sqlite3_busy_timeout(handle->connection, LOCK_WAIT_MS) != SQLITE_OK ||
-         sqlite3_create_function(handle->connection, "found_rows", 0, SQLITE_UTF8, handle,
-                                 found_rows, NULL, NULL) != SQLITE_OK ||
-         sqlite3_exec(handle->connection, setup, NULL, NULL, NULL) != SQLITE_OK))
+    if (db_ok(db) && (sqlite3_busy_timeout(handle->connection, LOCK_WAIT_MS) != SQLITE_OK ||
+                      sqlite3_create_function(handle->connection, "found_rows", 0, SQLITE_UTF8,
+                                              handle, found_rows, NULL, NULL) != SQLITE_OK ||
+                      sqlite3_exec(handle->connection, setup, NULL, NULL, NULL) != SQLITE_OK))
         report(db, handle->connection);
 
     set_turn(handle, false);
