@@ -16,12 +16,14 @@ def free_port() -> int:
     """Below the kernel's own range, so that no outgoing connection takes it meanwhile."""
     while True:
         port = _ports.randrange(10000, 32000)
-        with socket.socket() as probe:
+        with socket.socket() as probe, socket.socket(socket.AF_UNIX) as claim:
             try:
                 probe.bind(("127.0.0.1", port))
-                return port
+                claim.bind(f"\0pkseed-test-port-{port}")
             except OSError:
                 continue
+            claim.detach()  # held until this process ends, so no other worker picks the port before its server starts
+            return port
 
 
 def eventually(check: Callable[[], Optional[T]], seconds: float = 20) -> T:
