@@ -212,8 +212,6 @@ json_t *start_serial(task *task) {
     set->needed = true;
     if (!task_raise(task, &set, 1, false))
         return NULL;
-    if (set->found > 0) /* since it was read, when there was no row to lock */
-        return json_pack("{sb}", "started", false);
 
     meta_count_created(task->store, 1);
     task_commit(task, NULL, NULL, NULL);

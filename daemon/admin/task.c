@@ -214,12 +214,14 @@ bool task_lock_counters(task *task, row_set **sets, size_t count) {
             return false;
         }
 
-    for (size_t i = 0; task->issuing && task->state.margin > 0 && i < count; i++)
-        if (sets[i]->found == 0 && sets[i]->spec.kind != KIND_LAYOUT)
+    for (size_t i = 0; task->issuing && i < count; i++) {
+        if (task->state.margin > 0 && sets[i]->found == 0 && sets[i]->spec.kind != KIND_LAYOUT)
             return fail(&task->why, PKSEED_CONFLICT,
                         "a restore may have lost the counter '%.200s'. Raise it, or run 'pkseed "
                         "recover --lift'",
                         sets[i]->spec.row);
+        sets[i]->premise = (row_premise){true, sets[i]->found, sets[i]->value};
+    }
     return true;
 }
 

@@ -79,7 +79,8 @@ json_t *task_definition(task *task, definition_kind kind, const char *name, char
 /* Room for `count` counters, which lasts as long as the task runs. */
 row_set **task_new_sets(task *task, size_t count);
 
-/* Reads and locks them, and refuses if one is rewound. */
+/* Reads and locks them, and refuses if one is rewound. A task that issues starts again if one has
+ * changed all the same by the time that it is raised. */
 bool task_lock_counters(task *task, row_set **sets, size_t count);
 
 /* Raises each counter to its `target`, if it is lower; see rows_raise. `covering` is for counters

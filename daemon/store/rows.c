@@ -85,6 +85,7 @@ static void list_twins(store *store, row_batch *batch, row_set *set) {
     *set = (row_set){.spec = set->spec,
                      .pruned_type = set->pruned_type,
                      .doubtful = set->doubtful,
+                     .premise = set->premise,
                      .needed = set->needed,
                      .target = set->target,
                      .twin_count = names.count,

@@ -20,6 +20,14 @@ typedef struct {
 
 typedef struct row_set row_set;
 
+/* What a counter was when something was decided from it. No lock holds a row that is missing, or
+ * one in a table without row locks. */
+typedef struct {
+    bool binding;
+    int found;
+    int64_t value;
+} row_premise;
+
 typedef struct twin {
     UT_hash_handle hh;
     struct twin *same; /* the same row, for another set */
@@ -50,8 +58,9 @@ struct row_set {
     bool skipped;        /* someone else holds a row of it, so the rest of this is not to be used */
     const char *garbled; /* a cell that is not a whole number */
 
-    bool needed; /* rows_raise makes its row even at 0 */
-    bool moving; /* for rows_write */
+    row_premise premise; /* rows_raise is a DB_RACE if it finds otherwise */
+    bool needed;         /* rows_raise makes its row even at 0 */
+    bool moving;         /* for rows_write */
     int64_t target;
 };
 

@@ -129,6 +129,10 @@ void rows_remember_seen(store *store, definition_kind kind, const row_sighting *
 static bool choose_moves(store *store, row_set **sets, size_t count, raising how, fault *why) {
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];
+        const row_premise *was = &set->premise;
+        if (was->binding && (was->found != set->found || was->value != set->value))
+            db_fail(&store->db, DB_RACE, "'%.200s' changed while it was being used", set->spec.row);
+
         set->moving = set->target > set->value || (how.covering && set->target > 0) ||
                       (set->needed && set->found == 0);
         if ((set->moving || set->garbled) && !rows_fit(&store->facts, set, set->target, why))

@@ -5,7 +5,7 @@ import re
 import socket
 import threading
 import time
-from typing import Optional, Union
+from typing import Callable, Optional, Union
 
 
 class Proxy:
@@ -13,6 +13,7 @@ class Proxy:
         """The target is a loopback port, or a socket's path. The listener is of the same kind."""
         self.target, self.delay, self.cuts = target, 0.0, 0
         self.delayed = b""  # only what contains this waits
+        self.before: Callable[[bytes], object] = lambda request: None  # runs before each request is passed on
         self.cut_after: Optional[tuple[bytes, ...]] = None
         self.sent: collections.deque[bytes] = collections.deque(maxlen=100)  # to the database, lately
         self.flowing = threading.Event()
@@ -57,6 +58,7 @@ class Proxy:
                     break
                 if asking:
                     self.sent.append(data)
+                    self.before(data)
                 patterns = self.cut_after
                 if asking and patterns and any(each.lstrip().startswith(patterns)
                                                for each in re.split(b";| FOR ", data[5:])):
