@@ -27,8 +27,18 @@ static bool is_unused(task *task, const brood *siblings, const grade_code *code,
                 printed, size.sealed);
 }
 
+/* Numbers below a `start` may have been issued before it was defined. */
+static bool is_from_start(task *task, const brood *siblings, const grade_code *code) {
+    int64_t number, start = siblings->counter->spec.floor;
+    return !text_number(code->plain + strlen(siblings->parent.plain), &number) || number >= start ||
+           (number == 0 && siblings->tree->rule.registered) ||
+           fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
+                task->args->code.code, start);
+}
+
 static bool claim_registered(task *task, brood *siblings, const grade_code *code, int64_t number) {
-    if (!tree_note_child(task, siblings, number) || !is_unused(task, siblings, code, number))
+    if (!tree_note_child(task, siblings, number) || !is_unused(task, siblings, code, number) ||
+        !is_from_start(task, siblings, code))
         return false;
 
     register_writer writer = {.how = WRITE_NEW};
@@ -40,10 +50,8 @@ static bool claim_registered(task *task, brood *siblings, const grade_code *code
 
 static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
     const char *printed = task->args->code.code;
-    int64_t number, start = siblings->counter->spec.floor;
-    if (text_number(code->plain + strlen(siblings->parent.plain), &number) && number < start)
-        return fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
-                    printed, start);
+    if (!is_from_start(task, siblings, code))
+        return false;
 
     json_auto_t *codes = json_pack("{sb}", code->plain, true);
     return (claims_record(task->store, siblings->tree, codes) ||

@@ -91,7 +91,7 @@ static bool counters_allow(task *task, const char *type, const rule *new, bool f
 }
 
 /* Which of the codes that a counter has passed exist cannot be known, so all are taken to. */
-static bool register_the_past(task *task, const char *type, const rule *grades) {
+static bool register_the_past(task *task, const char *type, const rule *grades, bool defined) {
     seed_row *rows;
     size_t count = seeds_of_rule(task->store, type, &rows);
     json_auto_t *claims = claims_of_type(task->store, type, PAST_CODES_MAX + 1);
@@ -104,8 +104,10 @@ static bool register_the_past(task *task, const char *type, const rule *grades) 
         if (!tree)
             continue;
 
-        int64_t first = grades->start[parent.depth],
-                last = MIN(rows[i].value, grades->max[parent.depth]);
+        /* Without a definition, a counter begins at 1. */
+        int64_t start = grades->start[parent.depth],
+                last = MIN(rows[i].value, grades->max[parent.depth]),
+                first = defined && last >= start ? start : 1;
         total += MAX(last - first + 1, 0);
         for (int64_t number = first; number <= last && total <= PAST_CODES_MAX; number++)
             register_add(task->store, &writer, tree,
@@ -154,7 +156,7 @@ static bool check_change(task *task, const char *type, const rule *old, const ru
                     "'%.200s' is in use, and its codes would be printed otherwise. 'pkseed "
                     "widen-codes' copies a registered tree into another type",
                     type);
-    return !used || !registering || register_the_past(task, type, new);
+    return !used || !registering || register_the_past(task, type, new, old != NULL);
 }
 
 json_t *define_rule(task *task) {

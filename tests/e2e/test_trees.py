@@ -82,6 +82,21 @@ def test_a_type_in_use_turns_the_register_on(daemon):
     daemon.refused("conflict", "seed.reset", type="d-2|2-", confirm="d-2|2-")
 
 
+@pytest.mark.parametrize("steps, known", [
+    ([{"start": [50, 1], "register": True}], ["01", "02", "03"]),
+    ([{"start": [2, 1], "register": True}], ["01", "02", "03"]),
+    ([{"start": [50, 1]}, {"register": True}], ["01", "02", "03"]),
+    ([{"start": [3, 1]}, {"register": True}], ["03"])])
+def test_codes_from_before_a_start_cannot_be_claimed_again(local, steps, known):
+    issued = local.ids("code", type="d", rule="2|2", count=3)
+    for step in steps:
+        local.ok("rule.define", type="d", rule="2|2", **step)
+    assert [code for code in issued if local.ask("code.claim", type="d", code=code)["ok"]] == []
+    assert sorted(children(local)) == known
+    local.ok("code.import", type="d", codes=issued)
+    assert sorted(children(local)) == issued
+
+
 def test_fill_takes_the_lowest_unused_codes_once(start, store):
     daemon, other = start(store), start(store)
     plant(daemon, "2|2", "02", "03", "05", "99", fill=True)
