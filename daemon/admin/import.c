@@ -2,10 +2,12 @@
  *
  * An import is bracketed by the stages `begin` and `end`, and its pages carry its stamp. In
  * between, the store lacks counters that the old one had, so nothing is issued. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "daemon/admin/admin.h"
 
+#include "daemon/store/claims.h"
 #include "daemon/store/closings.h"
 #include "daemon/store/seeds.h"
 #include "daemon/store/tables.h"
@@ -16,8 +18,7 @@ typedef struct {
     const table *table;
     const json_t *rows;
     int changed;
-    json_t
-        *defined; /* "kind/key" of this store's definitions that the page's counters come under */
+    json_t *defined; /* "kind/key" of this store's definitions that the page's rows come under */
 } page;
 
 static void note_defined(page *page, definition_kind kind, json_t *definitions) {
@@ -41,6 +42,25 @@ static void note_defined_by_split(task *task, page *page, definition_kind kind, 
 
     definitions_read_many(task->store, kind, definitions);
     note_defined(page, kind, definitions);
+}
+
+/* A code that was claimed by hand has no counter. Its tree is a type, or a type and a scope. */
+static void note_defined_by_claims(task *task, page *page) {
+    json_auto_t *definitions = json_object();
+    for (size_t i = 0; i < json_array_size(page->rows); i++) {
+        char key[NAME_SIZE];
+        store_key(task->store->facts.ignores_case,
+                  get_text(json_array_get(page->rows, i), "type", ""), key);
+        json_object_set_new_nocheck(definitions, key, json_null());
+
+        char *scope = strstr(key, "##");
+        if (scope)
+            *scope = '\0';
+        json_object_set_new_nocheck(definitions, key, json_null());
+    }
+
+    definitions_read_many(task->store, KIND_RULE, definitions);
+    note_defined(page, KIND_RULE, definitions);
 }
 
 static bool merge_counters(task *task, page *page) {
@@ -75,17 +95,19 @@ static bool merge_counters(task *task, page *page) {
 
 /* Defining a type that is in use needs the checks of serial.define or rule.define. */
 static bool is_unused(task *task, definition_kind kind, const char *name) {
+    json_auto_t *claims = kind == KIND_RULE ? claims_of_type(task->store, name, 1) : NULL;
+    bool used = json_array_size(claims) > 0;
+
     seed_row *rows;
     size_t count = seeds_of_type(task->store, kind, name, SEEDS_OWN | SEEDS_PARTS, 0, &rows);
     for (size_t i = 0; i < count; i++) {
         counter_parts parts;
-        if (counter_split(KIND_RULE, rows[i].name, &parts) == (kind == KIND_RULE))
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "'%.200s' is in use in this store without a definition: define it here "
-                        "first, just as it is in the export",
-                        name);
+        used |= counter_split(KIND_RULE, rows[i].name, &parts) == (kind == KIND_RULE);
     }
-    return true;
+    return !used || fail(&task->why, PKSEED_CONFLICT,
+                         "'%.200s' is in use in this store without a definition: define it here "
+                         "first, just as it is in the export",
+                         name);
 }
 
 static void merge_closing(task *task, const json_t *row, int *changed) {
@@ -241,6 +263,8 @@ static bool check_ledger(task *task, const json_t *rows) {
 static bool merge_records(task *task, page *page) {
     int format = task->state.format;
     bool ledger = text_equal(page->table->name, "pk_ledger"), dry_run = task->args->dry_run;
+    if (text_equal(page->table->name, "pk_claim"))
+        note_defined_by_claims(task, page);
 
     /* Most imports are into a new store, where no row needs looking up. */
     page->changed = (int)json_array_size(page->rows);

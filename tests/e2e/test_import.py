@@ -66,6 +66,22 @@ def test_what_was_issued_without_a_definition_cannot_come_under_one(start, folde
     assert new.ok("seeds")["rows"] == []
 
 
+@pytest.mark.parametrize("scope", [{}, {"scope": "a"}])
+@pytest.mark.parametrize("claims_here", [False, True])
+def test_a_claim_by_hand_is_a_use_that_no_imported_definition_may_hide(start, folder, scope, claims_here):
+    claiming, defining = start(None), start(None)
+    claiming.one("code.claim", type="T", rule="2|2", code="HQ", **scope)
+    defining.ok("rule.define", type="t", rule="2|2", register=True)
+    old, new = (defining, claiming) if claims_here else (claiming, defining)
+    old.command("export", folder / "all")
+    assert "without a definition" in new.command("import", folder / "all", status=1).stderr
+
+    claiming.ok("rule.define", type="t", rule="2|2", register=True)
+    old.command("export", folder / "again")
+    new.command("import", folder / "again")
+    new.refused("conflict", "code.claim", type="t", code="HQ", **scope)
+
+
 def test_a_ledger_that_is_ahead_of_its_counter_raises_it(start, store, folder):
     old, new, path = start(None), start(store), folder / "all"
     issue(old, "gapless", [("a", 2), ("b", 3)])
