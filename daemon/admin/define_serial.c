@@ -6,9 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "daemon/admin/series.h"
 #include "daemon/generators/serial/serial.h"
+#include "daemon/store/closings.h"
 #include "daemon/store/latest.h"
 #include "daemon/store/seeds.h"
 
@@ -57,6 +59,7 @@ typedef struct {
     char key[NAME_SIZE];
     serial_type old, new;
     buffer old_name, new_name; /* of their numberings */
+    const json_t *stored;
     json_t *earlier;
 
     unsigned rows; /* which are the type's */
@@ -121,6 +124,32 @@ static bool check_numbering(task *task, redefinition *change) {
     return true;
 }
 
+/* Numberings share a counter where their periods have one name, and a pruned one cannot go on. */
+static bool check_pruned(task *task, const redefinition *change) {
+    if (!change->old.pruned || !change->new.scheme.period_fields ||
+        text_equal(change->old_name.data, change->new_name.data))
+        return true;
+
+    closing closed = closings_read(task->store, change->key);
+    json_auto_t *before = serial_type_spans(change->stored), *after = json_object();
+    int today = 0, first, last;
+    numbering_add_spans(&change->new.scheme, after);
+    calendar_day(change->new.zone, task->now_ms, &today);
+
+    const char *period;
+    const json_t *ignored;
+    json_object_foreach (after, period, ignored) {
+        if (serial_type_span_of(after, period, &first, &last) && last >= today &&
+            serial_type_span_of(before, period, &first, &last) &&
+            last < MAX(closed.pruned, closed.scopes_pruned))
+            return fail(&task->why, PKSEED_CONFLICT,
+                        "this would count in '%.200s#%s' again, which may have been pruned: put "
+                        "the year in the format, or use another type",
+                        change->name, period);
+    }
+    return true;
+}
+
 /* The audit can then tell numbers from before the ledger from holes in it. */
 static void cover_earlier_numbers(task *task, const redefinition *change) {
     char space[COUNTER_ID_SIZE];
@@ -166,7 +195,8 @@ static bool check_change(task *task, redefinition *change) {
     bool allowed =
         numbering_is_safe(&change->new.scheme, &task->why) &&
         (!serial_type_is_extended(&change->new) || task_needs_format(task, 2, "this definition")) &&
-        read_rows(task, change) && check_numbering(task, change) && check_mode(task, change);
+        read_rows(task, change) && check_numbering(task, change) && check_pruned(task, change) &&
+        check_mode(task, change);
 
     buffer_free(&change->old_name);
     buffer_free(&change->new_name);
@@ -186,7 +216,8 @@ void hide_from_release(json_t *body) {
     json_object_set_new(json_object_get(body, "earlier"), "\t", json_null());
 }
 
-static json_t *make_body(const redefinition *change, const json_t *stored) {
+static json_t *make_body(const redefinition *change) {
+    const json_t *stored = change->stored;
     json_t *body = serial_type_to_json(&change->new);
     if (json_object_size(change->earlier) > 0)
         json_object_set(body, "earlier", change->earlier);
@@ -210,6 +241,7 @@ json_t *define_serial(task *task) {
 
     json_auto_t *stored = task_definition(task, KIND_SERIAL, change.name, change.key);
     json_auto_t *merged = json_object(), *given = json_deep_copy(task->args->define.given);
+    change.stored = stored;
     json_object_update(merged, stored);
     for (const field *each = operations[OP_SERIAL_DEFINE].fields; task->outer && each->name; each++)
         json_object_del(merged, each->name); /* a file says all that there is to say */
@@ -229,5 +261,5 @@ json_t *define_serial(task *task) {
                   json_string_value(json_array_get(other, 0)),
                   json_string_value(json_array_get(other, 1)));
     }
-    return store_definition(task, KIND_SERIAL, change.key, stored, make_body(&change, stored));
+    return store_definition(task, KIND_SERIAL, change.key, stored, make_body(&change));
 }

@@ -47,6 +47,14 @@ def test_keys_survive_a_change_of_unique_and_name_no_other_tenant(daemon):
         daemon.refused("conflict", "serial", type="t", scope="acme", key="1", count=2)
 
 
+def test_a_plain_route_finds_a_key_under_a_scope_that_has_been_dropped(web):
+    daemon, path = web(None), "/getSerialNum?type=t&key=k&scope="
+    daemon.ok("serial.define", type="t", format="A{seq:3}", mode="gapless", unique="scope")
+    assert daemon.fetch(path + "acme") == (200, "A001")
+    daemon.ok("serial.define", type="t", format="B{seq:3}", unique="type")
+    assert [daemon.fetch(path + scope)[1] for scope in ("bolt", "ACME", "bolt")] == ["B001", "A001", "B001"]
+
+
 @pytest.mark.parametrize("mode", ["cached", "strict"])
 def test_a_scope_prints_as_it_was_first_spelled(start, store, mode):
     first, second = start(store), start(store)
@@ -189,6 +197,19 @@ def test_a_period_that_could_come_again_is_never_pruned(local):
         local.one("serial", type=name, date=date)
         local.ok("serial.close", type=name, before="2062-01-01")
         assert local.ok("serial.prune", type=name)["pruned"] == 0
+
+
+@pytest.mark.parametrize("old, date, new, allowed", [
+    ("Y{yy}-{seq:3}", "2024-06-01", "D{dd}-{seq:3}", False),
+    ("Y{yyyy}-{seq:3}", "2024-06-01", "M{yy}{MM}-{seq:3}", True),
+    ("M{yy}{MM}-{seq:3}", "2011-06-01", "D{MM}{dd}-{seq:3}", False)])
+def test_a_new_format_cannot_bring_a_pruned_counter_back(local, old, date, new, allowed):
+    local.ok("serial.define", type="t", format=old, mode="gapless")
+    local.one("serial", type="t", date=date, key="old")
+    local.ok("serial.close", type="t", before="2025-01-01")
+    assert local.ok("serial.prune", type="t")["pruned"] == 1
+    reply = local.ask("serial.define", type="t", format=new)
+    assert reply["ok"] if allowed else reply.get("error") == "conflict" and "pruned" in reply["message"]
 
 
 def test_http_serves_tenants_and_the_right_to_manage(web, folder):

@@ -46,8 +46,11 @@ static void make_order(const issuer *issuer, request *request, const serial_read
     char scope[NAME_SIZE], space[COUNTER_ID_SIZE], moved[COUNTER_ID_SIZE];
     catalog_key(issuer->catalog, KIND_SERIAL, read->scope ? read->scope : "", scope);
     keys_space(issuer, KIND_SERIAL, read->name, per_scope ? scope : NULL, space);
-    if (type->keys_moved)
-        keys_space(issuer, KIND_SERIAL, read->name, per_scope ? NULL : scope, moved);
+
+    /* A scope that is now passed over may still hold the key. */
+    const char *given = type->keys_moved ? request->args.serial.scope : NULL;
+    if (given)
+        keys_space(issuer, KIND_SERIAL, read->name, per_scope ? NULL : given, moved);
 
     int64_t width = request->args.serial.width;
     key_terms terms = {.kind = KIND_SERIAL,
@@ -58,9 +61,8 @@ static void make_order(const issuer *issuer, request *request, const serial_read
                        .takes_width = format_is_plain(&type->scheme.form),
                        .takes_date = read->takes_date,
                        .takes_scope = numbering_is_scoped(&type->scheme)};
-    keys_make_order(
-        issuer, request, printed,
-        &(order_key){read->key, space, type->keys_moved && *scope ? moved : NULL, terms}, gapless);
+    keys_make_order(issuer, request, printed,
+                    &(order_key){read->key, space, given ? moved : NULL, terms}, gapless);
 }
 
 static void send_lease(request *TAKEN request, counter *counter, const shape *shape) {
