@@ -149,7 +149,8 @@ static bool is_earlier(const reckoning *self, const json_t *last_earlier, const 
            reading.number <= get_number(last_earlier, name, 0);
 }
 
-static void judge_unmatched(reckoning *self, const json_t *summary) {
+/* Returns how many it has restored. */
+static int64_t judge_unmatched(reckoning *self, const json_t *summary) {
     const json_t *options = self->call->options, *counter;
     json_auto_t *last_earlier = json_object();
     size_t index;
@@ -160,6 +161,7 @@ static void judge_unmatched(reckoning *self, const json_t *summary) {
     }
 
     /* It may be of other dates, or newer than the audit. */
+    int64_t entered = 0;
     for (const stored *row = self->list; row; row = row->hh.next) {
         if (row->matched || is_earlier(self, last_earlier, row) ||
             attempt(self, json_pack("{ss ss}", "op", "serial.lookup", "value", row->value),
@@ -173,7 +175,22 @@ static void judge_unmatched(reckoning *self, const json_t *summary) {
                               row->key, "date", *row->date ? row->date : NULL),
                     row->scope, PKSEED_OK);
         note_stored(self, "stored and never issued", row, restored ? "restored" : NULL);
+        entered += restored;
     }
+    return entered;
+}
+
+/* Restoring a number from beyond its counter, such as a mistyped one, passes over others. */
+static int note_new_holes(reckoning *self, const json_t *request, const json_t *before) {
+    json_auto_t *after = NULL;
+    int status = command_ask(self->call, request, &after);
+    int64_t missing = get_number(after, "missing", 0);
+
+    SCOPED_BUFFER detail = {0};
+    buffer_printf(&detail, "%jd numbers are now missing: restore or void them", missing);
+    if (missing > get_number(before, "missing", 0))
+        note(self, "restored beyond the counter", "", "", detail.data, NULL);
+    return status;
 }
 
 /* A list knows nothing of what was issued after it was written. */
@@ -218,13 +235,14 @@ static int reckon(reckoning *self, const json_t *request, const json_t *summary)
     text_time(self->settled, get_number(summary, "now_ms", 0) - age_of_files(call) - SETTLE_MS);
     if ((status = audit_visit(call, request, summary, match, self)) != EXIT_DONE)
         return status;
-    judge_unmatched(self, summary);
+    if (judge_unmatched(self, summary) > 0)
+        status = note_new_holes(self, request, summary);
 
     json_auto_t *reply =
         json_pack("{sb sO sI sI}", "ok", true, "rows", self->findings, "stored",
                   (json_int_t)HASH_COUNT(self->list), "problems", (json_int_t)self->open);
     print_reply(call, reply);
-    return self->open ? EXIT_REFUSED : EXIT_DONE;
+    return self->open ? EXIT_REFUSED : status;
 }
 
 int run_reconcile(invocation *call) {

@@ -119,8 +119,13 @@ json_t *restore_number(task *task) {
                            args->value, args->key);
 
     if (!rival) {
+        /* The number stands on a document, so a hole is better than issuing it later. */
         if (!task_raise(task, &set, 1, false))
             return NULL;
+        if (entry->first - 1 > rows_base(set))
+            task_warn(task, "this was beyond its counter, and %jd numbers below it are now missing",
+                      entry->first - 1 - rows_base(set));
+
         ledger_record(task->store, task->state.format, &entry, 1);
         task_commit(task, args->value, NULL,
                     json_pack("{ss ss*}", "key", args->key, "scope", args->scope));

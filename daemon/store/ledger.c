@@ -253,8 +253,10 @@ json_t *ledger_counters(store *store, const char *prefix) {
 }
 
 int64_t ledger_last_number(store *store, const char *counter) {
-    return db_value(&store->db, "SELECT MAX(last_number) FROM pk_ledger WHERE counter = %s",
-                    counter);
+    return db_value(&store->db,
+                    "SELECT last_number FROM pk_ledger%-s WHERE counter = %s"
+                    " AND expires_ms IS NULL ORDER BY last_number DESC LIMIT 1",
+                    by_number(store), counter);
 }
 
 const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key) {
@@ -270,8 +272,13 @@ const ledger_entry *ledger_read_number(store *store, int format, const char *cou
                                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
                                    "last_number >= %jd ORDER BY last_number LIMIT 1",
                                    columns_of(format), by_number(store), counter, number);
-    const ledger_entry *entry = read_entries(store, rows);
-    return rows->count && entry->first <= number ? entry : NULL;
+    ledger_entry *entry = read_entries(store, rows);
+    size_t found = rows->count;
+
+    /* A strict key can lie within the entry for earlier numbers, and end before it. */
+    if (found && entry->first > number && entry->expires_ms)
+        found = ledger_read_above(store, format, counter, number - 1, 1, &entry);
+    return found && entry->first <= number ? entry : NULL;
 }
 
 void ledger_expire(store *store, int64_t now_ms) {

@@ -62,7 +62,8 @@ void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries
 const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
                                 int64_t after, int64_t most);
 
-/* For counters whose rows have been pruned: those that begin with `prefix`, and where one ends. */
+/* For counters whose rows have been pruned: those that begin with `prefix`, and where one's
+ * gapless entries end. */
 json_t *ledger_counters(store *store, const char *prefix);
 int64_t ledger_last_number(store *store, const char *counter);
 

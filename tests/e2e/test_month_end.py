@@ -88,3 +88,37 @@ def test_after_a_restore_the_audit_says_rewound_and_lost_rows_come_back(books, s
     assert books.ok("serial.audit", type="inv")["whole"]
     assert [books.one("serial", type="inv", scope=scope, date="2025-03-02", key="late") for scope in "ad"] == lost
     books.refused("conflict", "serial.restore", type="inv", scope="a", value=lost[0], key="other")
+
+
+def test_restoring_a_number_beyond_the_counter_reports_the_hole_that_it_leaves(books, folder):
+    flags = "--restore", "--key-column", "order"
+    tail = [*STORED, "b,25-003,x", "b,25-002,y"]
+    assert reconcile(books, folder, tail, *flags, status=0).count("restored") == 2
+    assert "296 numbers" in reconcile(books, folder, [*tail, "b,25-300,z"], *flags)
+    assert "9 numbers" in books.ok("serial.restore", type="inv", scope="b", value="25-310", key="w")["warnings"][0]
+    assert books.one("serial", type="inv", scope="b", date="2025-03-01", key="next") == "25-311"
+
+
+def test_the_keys_of_a_strict_past_do_not_hide_its_earlier_numbers(daemon):
+    daemon.ok("serial.define", type="t", format="N{seq:2}", mode="strict")
+    for key in None, "a", None, "b", "c", None:
+        daemon.one("serial", type="t", key=key)
+    daemon.ok("serial.define", type="t", mode="gapless")
+    daemon.one("serial", type="t", key="d")
+    for value in "N01", "N03", "N06":
+        daemon.refused("not_found", "serial.lookup", type="t", value=value)
+        daemon.refused("not_found", "serial.void", type="t", value=value, reason="spoiled")
+    audit = daemon.ok("serial.audit", type="t")
+    assert (audit["whole"], audit["earlier"], audit["issued"]) == (True, 6, 1)
+
+
+def test_a_period_that_was_pruned_while_strict_is_no_hole(daemon):
+    daemon.ok("serial.define", type="t", format="{yyyy}-{seq}", mode="strict")
+    daemon.one("serial", type="t", key="a", date="2024-05-01")
+    daemon.ok("serial.close", type="t", before="2025-01-01")
+    assert daemon.ok("serial.prune", type="t")["pruned"] == 1
+    daemon.ok("serial.define", type="t", mode="gapless")
+    daemon.one("serial", type="t", key="b", date="2025-05-01")
+    audit = daemon.ok("serial.audit", type="t", to="2025-12-31")
+    assert (audit["whole"], audit["missing"], audit["issued"]) == (True, 0, 1)
+    daemon.refused("not_found", "serial.audit", type="t", date="2024-05-01")
