@@ -104,6 +104,10 @@ bool numbering_is_split(const numbering *scheme) {
     return scheme->period_fields || numbering_is_scoped(scheme);
 }
 
+bool numbering_names_year(const numbering *scheme) {
+    return scheme->period_fields & (BIT(YEAR) | BIT(FISCAL_START) | BIT(WEEK_YEAR));
+}
+
 bool numbering_needs_one_century(const numbering *scheme) {
     return !scheme->form.whole_year &&
            scheme->period_fields & ~merge_years(scheme, scheme->form.fields);

@@ -40,7 +40,8 @@ void numbering_add_name(buffer *out, const numbering *scheme);
 bool numbering_from_name(const char *name, numbering *parsed, fault *why);
 
 bool numbering_is_scoped(const numbering *scheme);
-bool numbering_is_split(const numbering *scheme); /* counts in rows named TYPE#..., not in TYPE */
+bool numbering_is_split(const numbering *scheme);   /* counts in rows named TYPE#..., not in TYPE */
+bool numbering_names_year(const numbering *scheme); /* in its periods */
 
 /* Whether its periods can be told apart only from 2000 to 2099. */
 bool numbering_needs_one_century(const numbering *scheme);

@@ -89,6 +89,21 @@ static const ledger_entry *find_rival(task *task, ledger_entry *entry) {
                  : ledger_read_key(task->store, task->state.format, entry->space, entry->key);
 }
 
+/* The number stands on a document, so a hole is better than issuing it later. A counter that a
+ * restore has lost may have given more. */
+static bool raise_past(task *task, row_set *set, const ledger_entry *entry) {
+    int64_t base = rows_base(set);
+    set->target = entry->last;
+    if (set->found == 0 || set->value < base)
+        set->target = MAX(set->target, rows_add_within(base, task->state.margin, set->ceiling));
+
+    int64_t passed = MAX(entry->first - 1 - base, 0) + (set->target - entry->last);
+    if (passed > 0)
+        task_warn(task, "its counter was behind, and has passed over %jd numbers, now missing",
+                  passed);
+    return task_raise(task, &set, 1, false);
+}
+
 json_t *restore_number(task *task) {
     const serial_arguments *args = &task->args->serial;
     value_reading reading;
@@ -107,7 +122,7 @@ json_t *restore_number(task *task) {
 
     ledger_entry *entry = series_new_entry(task, series, series_counter_key(task, set), &reading);
     entry->key = args->key;
-    set->target = entry->last = entry->first + (task->args->count - 1);
+    entry->last = entry->first + (task->args->count - 1);
     if (!give_terms(task, series, &reading, entry))
         return NULL;
 
@@ -119,13 +134,8 @@ json_t *restore_number(task *task) {
                            args->value, args->key);
 
     if (!rival) {
-        /* The number stands on a document, so a hole is better than issuing it later. */
-        if (!task_raise(task, &set, 1, false))
+        if (!raise_past(task, set, entry))
             return NULL;
-        if (entry->first - 1 > rows_base(set))
-            task_warn(task, "this was beyond its counter, and %jd numbers below it are now missing",
-                      entry->first - 1 - rows_base(set));
-
         ledger_record(task->store, task->state.format, &entry, 1);
         task_commit(task, args->value, NULL,
                     json_pack("{ss ss*}", "key", args->key, "scope", args->scope));

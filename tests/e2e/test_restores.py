@@ -1,4 +1,5 @@
 """A restore beside the other features: keys, registers, pruning, take-overs, clocks and other restores."""
+import datetime
 import sqlite3
 
 import pytest
@@ -219,3 +220,38 @@ def test_a_margin_counts_from_the_start_of_a_row_that_lay_below_it(start, store)
     daemon.ok("seed.recover", all=True, margin=1000)
     daemon.ok("seed.recover", lift=True)
     assert [daemon.one("serial", type="s"), daemon.one("code", type="c")] == ["006001", "6001"]
+
+
+def noon(day):
+    return datetime.datetime.fromisoformat(f"{day}T12:00:00+00:00").timestamp()
+
+
+@pytest.mark.parametrize("form, date, skips", [
+    ("{yyyy}{MM}{dd}", "2031-03-10", True), ("{yyyy}{MM}{dd}", "2031-03-11", False),
+    ("{yyyy}{MM}{dd}", "2031-03-14", False), ("{yyyy}{MM}{dd}", "2031-03-15", True),
+    ("{yyyy}{MM}", "2031-03-13", True), ("{dd}", "2031-02-13", True), ("{MM}{dd}", "2030-03-14", True),
+    ("{yyyy}{dd}", "2031-01-13", True)])
+def test_a_period_is_spared_the_margin_only_if_all_of_it_came_after(start, sqlite, form, date, skips):
+    daemon = start(sqlite, clock=True)
+    daemon.ok("serial.define", type="t", format=form + "-{seq:4}", mode="strict", start=100)
+    daemon.ok("seed.recover", all=True, margin=1000)
+    sqlite.sql(f"UPDATE pk_meta SET value = {int(noon('2031-03-10')) * 1000} WHERE name = 'recovered'")
+    daemon.stop()
+    daemon.set_clock(noon("2031-03-13"))
+    daemon.start()
+    assert [daemon.one("serial", type="t", date=date)[-4:] for _ in range(2)] == (
+        ["1100", "1101"] if skips else ["0100", "0101"])
+
+
+def test_a_counter_that_is_made_by_restoring_a_number_gets_the_margin(start, store):
+    first = start(store)
+    first.ok("serial.define", type="g", format="G{seq:4}", mode="gapless", unique="scope")
+    first.stop()
+    store.back_up()
+    assert lose(start, store, "serial", type="g", scope="a", key="lost", count=3)[0] == "G0001"
+    store.restore()
+
+    fresh = start(store)
+    recover(store, fresh, all=True, margin=100)
+    assert "99 numbers" in fresh.ok("serial.restore", type="g", scope="a", value="G0001", key="k")["warnings"][0]
+    assert fresh.one("serial", type="g", scope="a", key="new") == "G0101"

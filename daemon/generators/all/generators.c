@@ -23,13 +23,8 @@ bool generators_prepare(issuer *issuer, const counter *counter, reservation *res
     const definition *known = catalog_find(issuer->catalog, counter->kind, counter->type);
     reservation->rows.spec.defined = known != NULL;
 
-    /* Today's period or tomorrow's, if it is not that of the recovery. */
     const store_state *state = &issuer->catalog->state;
-    int64_t now_ms = issuer->runtime->wall_ms;
-    if (state->margin > 0 && now_ms > state->recovered_ms &&
-        !serial_is_current(issuer, counter, state->recovered_ms) &&
-        (serial_is_current(issuer, counter, now_ms) ||
-         serial_is_current(issuer, counter, now_ms + DAY_MS)))
+    if (state->margin > 0 && serial_began_after(issuer, counter, state->recovered_ms))
         reservation->began_after_ms = state->recovered_ms;
 
     return !(known && known->unreadable) &&

@@ -4,10 +4,12 @@
 #include "common/model/calendar.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* The next period is reserved this long before it begins, on top of the outage to be survived. Each
  * counter has its own moment in the spread, so that the store sees no rush. */
 enum { LEAD_MS = 4 * 60000, SPREAD_MS = 10 * 60000 };
+enum { LONGEST_YEAR = 53 * 7 };
 
 definition *serial_parent_type(const catalog *catalog, const char *row) {
     counter_parts parts;
@@ -95,17 +97,46 @@ bool serial_is_stale(issuer *issuer, const counter *counter) {
            !text_equal(ahead.parts.name.period, ahead.soon);
 }
 
-bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
+/* NULL unless the counter belongs to a type with periods or scopes. */
+static const serial_type *split_type(const issuer *issuer, const counter *counter,
+                                     counter_parts *parts) {
     const definition *known =
         counter->kind == KIND_SERIAL ? serial_parent_type(issuer->catalog, counter->row) : NULL;
-    int day;
-    if (!known || known->unreadable || !calendar_day(known->as.serial.zone, wall_ms, &day))
-        return true;
+    return known && !known->unreadable && counter_split(KIND_SERIAL, counter->row, parts)
+               ? &known->as.serial
+               : NULL;
+}
 
+static bool holds_day(const serial_type *type, const char *period, int day) {
+    char its[PERIOD_SIZE];
+    day_facts facts = calendar_facts(day, type->scheme.fiscal_start);
+    numbering_period(&type->scheme, &facts, its);
+    return text_equal(period, its);
+}
+
+bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
     counter_parts parts;
-    char period[PERIOD_SIZE];
-    day_facts facts = calendar_facts(day, known->as.serial.scheme.fiscal_start);
-    numbering_period(&known->as.serial.scheme, &facts, period);
-    counter_split(KIND_SERIAL, counter->row, &parts);
-    return text_equal(parts.name.period, period);
+    const serial_type *type = split_type(issuer, counter, &parts);
+    int day;
+    return !type || !calendar_day(type->zone, wall_ms, &day) ||
+           holds_day(type, parts.name.period, day);
+}
+
+/* A period without a year comes round again. One with a year may too, but only within it. */
+bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wall_ms) {
+    counter_parts parts;
+    const serial_type *type = split_type(issuer, counter, &parts);
+    int64_t now_ms = issuer->runtime->wall_ms;
+    int then, day;
+    if (!type || !numbering_names_year(&type->scheme) || now_ms <= wall_ms ||
+        !calendar_day(type->zone, wall_ms, &then) ||
+        !calendar_day(type->zone, now_ms + DAY_MS, &day))
+        return false;
+
+    while (day > then && !holds_day(type, parts.name.period, day))
+        day--;
+    for (int earlier = then; earlier >= MAX(day - LONGEST_YEAR, 0); earlier--)
+        if (holds_day(type, parts.name.period, earlier))
+            return false;
+    return day > then;
 }
