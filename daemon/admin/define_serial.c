@@ -132,20 +132,19 @@ static bool check_pruned(task *task, const redefinition *change) {
 
     closing closed = closings_read(task->store, change->key);
     json_auto_t *before = serial_type_spans(change->stored), *after = json_object();
-    int today = 0, first, last;
     numbering_add_spans(&change->new.scheme, after);
-    calendar_day(change->new.zone, task->now_ms, &today);
 
     const char *period;
     const json_t *ignored;
     json_object_foreach (after, period, ignored) {
-        if (serial_type_span_of(after, period, &first, &last) && last >= today &&
-            serial_type_span_of(before, period, &first, &last) &&
-            last < MAX(closed.pruned, closed.scopes_pruned))
+        int first, last, was_last;
+        if (serial_type_span_of(after, period, &first, &last) && last >= closed.pruned &&
+            serial_type_span_of(before, period, &first, &was_last) && last > was_last &&
+            was_last < MAX(closed.pruned, closed.scopes_pruned))
             return fail(&task->why, PKSEED_CONFLICT,
-                        "this would count in '%.200s#%s' again, which may have been pruned: put "
-                        "the year in the format, or use another type",
-                        change->name, period);
+                        "this would give later dates to the period %s of '%.200s', whose counter "
+                        "may have been pruned: use another type",
+                        period, change->name);
     }
     return true;
 }

@@ -199,16 +199,18 @@ def test_a_period_that_could_come_again_is_never_pruned(local):
         assert local.ok("serial.prune", type=name)["pruned"] == 0
 
 
-@pytest.mark.parametrize("old, date, new, allowed", [
-    ("Y{yy}-{seq:3}", "2024-06-01", "D{dd}-{seq:3}", False),
-    ("Y{yyyy}-{seq:3}", "2024-06-01", "M{yy}{MM}-{seq:3}", True),
-    ("M{yy}{MM}-{seq:3}", "2011-06-01", "D{MM}{dd}-{seq:3}", False)])
-def test_a_new_format_cannot_bring_a_pruned_counter_back(local, old, date, new, allowed):
-    local.ok("serial.define", type="t", format=old, mode="gapless")
+@pytest.mark.parametrize("old, date, change, allowed", [
+    ("Y{yy}-{seq:3}", "2024-06-01", {"format": "D{dd}-{seq:3}"}, False),
+    ("M{yy}{MM}-{seq:3}", "2011-06-01", {"format": "D{MM}{dd}-{seq:3}"}, False),
+    ("Y{yyyy}-{seq:3}", "2024-06-01", {"format": "M{yy}{MM}-{seq:3}"}, True),
+    ("A{fy_start}-{seq:3}", "2024-06-01", {"format": "B{fy_start}-{seq:3}", "fiscal_start": "04-01"}, False),
+    ("A{fy_start}-{seq:3}", "2024-06-01", {"format": "B{fy_start}-{seq:3}", "fiscal_start": "01-15"}, True)])
+def test_a_redefinition_cannot_bring_a_pruned_counter_back(local, old, date, change, allowed):
+    local.ok("serial.define", type="t", format=old, mode="gapless", fiscal_start="02-01")
     local.one("serial", type="t", date=date, key="old")
-    local.ok("serial.close", type="t", before="2025-01-01")
+    local.ok("serial.close", type="t", before="2025-02-01")
     assert local.ok("serial.prune", type="t")["pruned"] == 1
-    reply = local.ask("serial.define", type="t", format=new)
+    reply = local.ask("serial.define", type="t", **change)
     assert reply["ok"] if allowed else reply.get("error") == "conflict" and "pruned" in reply["message"]
 
 
