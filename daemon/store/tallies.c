@@ -66,7 +66,7 @@ static void pass_entry(walk *self, size_t row) {
     int64_t numbers = last - MAX(first - 1, self->reached);
     self->reached = last;
     if (db_number(self->page, row, 2)) {
-        own.earlier = numbers;
+        own.earlier = numbers - own.voided;
         self->tally->last_earlier = last;
     } else {
         own.issued = numbers - own.voided;

@@ -108,8 +108,9 @@ def test_the_keys_of_a_strict_past_do_not_hide_its_earlier_numbers(daemon):
     for value in "N01", "N03", "N06":
         daemon.refused("not_found", "serial.lookup", type="t", value=value)
         daemon.refused("not_found", "serial.void", type="t", value=value, reason="spoiled")
+    daemon.ok("serial.void", type="t", value="N02", reason="spoiled")
     audit = daemon.ok("serial.audit", type="t")
-    assert (audit["whole"], audit["earlier"], audit["issued"]) == (True, 6, 1)
+    assert (audit["whole"], audit["earlier"], audit["void"], audit["issued"]) == (True, 5, 1, 1)
 
 
 def test_a_period_that_was_pruned_while_strict_is_no_hole(daemon):
