@@ -1,6 +1,7 @@
 /* code.widen: copies a registered tree into a type with wider levels, a page at a time. Until the
  * last page, the new tree issues nothing. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "daemon/admin/admin.h"
 
@@ -81,7 +82,9 @@ static bool finish(task *task, const widening *self, register_writer *writer) {
     int64_t *numbers;
     for (size_t i = register_seals(task->store, self->from, &parents, &numbers); i > 0; i--) {
         grade_code parent = widened(self, &parents[i - 1]);
-        register_seal(task->store, writer, self->to, &parent, numbers[i - 1]);
+        family_size own;
+        register_count(task->store, self->to, &parent, 1, &own);
+        register_seal(task->store, writer, self->to, &parent, MAX(numbers[i - 1], own.sealed));
         note_number(self, &parent, numbers[i - 1]);
     }
     register_flush(task->store, writer);

@@ -230,6 +230,15 @@ def test_a_full_tree_is_copied_to_wider_levels(daemon):
     assert "not empty" in daemon.command("widen-codes", "d", "wide", status=1).stderr
 
 
+def test_widening_keeps_what_its_target_had_been_raised_to(local):
+    plant(local, "2", "01")
+    local.ok("rule.define", type="wide", rule="3", register=True)
+    for row, value in ("d-2-", 10), ("wide-3-", 50):
+        local.ok("seed.raise", type=row, value=value)
+    local.command("widen-codes", "d", "wide")
+    assert "raised to 50" in local.refused("conflict", "code.claim", type="wide", code="030")
+
+
 def test_a_register_travels_with_an_export(start, daemon, folder):
     plant(daemon, "2|2", "01", "0105", "03", fill=True)
     moved(daemon, "0105", parent="03")
