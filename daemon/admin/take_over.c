@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-enum { SHOWN = 1000 };
+enum { SHOWN = 1000, WARNED = 20 };
 
 typedef struct {
     const char *name, *table, *column;
@@ -35,6 +35,13 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
     return true;
 }
 
+static bool counts_elsewhere(task *task, const json_t *serials, const char *row) {
+    const json_t *stored = json_object_get(serials, store_kept_key(task->store, row));
+    numbering scheme;
+    fault ignored;
+    return stored && numbering_from_json(stored, &scheme, &ignored) && numbering_is_split(&scheme);
+}
+
 static json_t *report(task *task, const char *table, row_set **sets, size_t count) {
     json_auto_t *rows = json_array(), *serials = task_owning_serials(task, sets, count);
     int raised = 0;
@@ -42,6 +49,13 @@ static json_t *report(task *task, const char *table, row_set **sets, size_t coun
         const row_set *set = sets[i];
         if (set->target > set->value && !task_may_move(task, serials, set->spec.row))
             return NULL;
+        if (json_array_size(task->warnings) < WARNED &&
+            counts_elsewhere(task, serials, set->spec.row))
+            task_warn(task,
+                      "'%.200s' counts by period or scope here, so this does not carry it over: "
+                      "use 'pkseed continue'",
+                      set->spec.row);
+
         raised += set->target > set->value;
         if (i < SHOWN)
             json_array_append_new(rows, json_pack("{so sI sI}", "type", text_json(set->spec.row),

@@ -99,6 +99,14 @@ def test_what_is_not_wholly_a_number_is_not_taken_over(daemon, store, text):
     assert "'b'" in daemon.refused("bad_request", "seed.import", source="leaf") and store.seeds() == []
 
 
+def test_a_take_over_says_when_a_type_counts_in_other_rows(local):
+    local.ok("serial.define", type="Shop", unique="scope")
+    local.ok("serial.define", type="plain", mode="strict")
+    rows = [{"type": "plain", "value": 5}, {"type": "shop", "value": 5}]
+    assert "warnings" not in local.ok("seed.import", source="redis", rows=rows[:1])
+    assert "'shop'" in local.ok("seed.import", source="redis", rows=rows)["warnings"][0]
+
+
 def test_a_row_or_definition_that_is_not_a_number_stops_its_counter_alone(start, sqlite):
     daemon = start(sqlite)
     daemon.ok("serial.define", type="edited", start=5000)
