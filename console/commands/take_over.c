@@ -105,6 +105,7 @@ static bool scan(redisContext *redis, const char *pattern, json_t *rows, fault *
 
 /* Adds the replies up in `total`. */
 static int send_all(const invocation *call, const json_t *rows, bool dry_run, json_t *total) {
+    json_auto_t *warnings = json_array();
     json_object_update_new(total, json_pack("{sb s[] sI si sb}", "ok", true, "rows", "counters",
                                             (json_int_t)json_array_size(rows), "raised", 0,
                                             "dry_run", dry_run));
@@ -126,8 +127,12 @@ static int send_all(const invocation *call, const json_t *rows, bool dry_run, js
             json_integer(get_number(total, "raised", 0) + get_number(reply, "raised", 0)));
         if (json_array_size(json_object_get(total, "rows")) == 0)
             json_object_set(total, "rows", json_object_get(reply, "rows"));
+        json_array_extend(warnings, json_object_get(reply, "warnings"));
         print_progress(dry_run ? "checking" : "importing", done, json_array_size(rows));
     }
+
+    if (json_array_size(warnings) > 0)
+        json_object_set(total, "warnings", warnings);
     return EXIT_DONE;
 }
 

@@ -192,7 +192,9 @@ def test_counters_are_taken_over_from_a_real_redis(door, real, store):
     real.lpush("id:list", 1)
     command = ["take-over", "redis", "--from", f"127.0.0.1:{real.port}", "--match", "[iI][dD]:*", "--margin", "100"]
     assert "counters: 3001" in daemon.command(*command, "--dry-run").stdout and store.seeds() == []
-    assert daemon.command(*command).stderr.count("passed over") == 2
+    daemon.ok("serial.define", type="id:1500", unique="scope")
+    said = daemon.command(*command).stderr
+    assert (said.count("passed over"), said.count("'id:1500' counts by period or scope")) == (2, 1)
     real.flushall()
     assert [daemon.redis.incr(key) for key in ("id:0", "id:2999", "id:7", "other")] == [101, 3100, 1001, 1]
     assert "no counter" in daemon.command(*command, status=1).stderr
