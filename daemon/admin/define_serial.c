@@ -81,6 +81,7 @@ static bool read_rows(task *task, redefinition *change) {
                     change->name);
 
     if (change->old.mode != change->new.mode || change->old.ordered != change->new.ordered ||
+        change->old.start != change->new.start ||
         !text_equal(change->old_name.data, change->new_name.data))
         seeds_touch(task->store, KIND_SERIAL, change->name, change->rows);
 

@@ -51,3 +51,21 @@ def test_only_one_client_starts_a_counter(race, mysql):
     starting = {"op": "serial.start", "type": "t"}
     late, early = run({**starting, "after": 900}, {**starting, "after": 5})
     assert (early.get("started"), late.get("started"), mysql.sql("SELECT value FROM pk_seed")) == (True, False, [(5,)])
+
+
+@pytest.mark.parametrize("old, new", [(50, 1), (1, 50)])
+def test_the_first_gapless_number_waits_for_a_change_of_start(start, mysql, old, new):
+    rival, proxy = start(mysql), mysql.behind_proxy()
+    slow = start(mysql)
+    rival.ok("serial.define", type="t", mode="strict")
+    rival.one("serial", type="t")
+    rival.ok("seed.reset", type="t", confirm="t")
+    rival.ok("serial.define", type="t", mode="gapless", start=old)
+
+    def step_in(request):
+        if b"REPLACE INTO pk_definition" in request:
+            rival.socket.send_json({"op": "serial", "type": "t", "key": "k"})
+            rival.socket.poll(500)
+    proxy.before = step_in
+    slow.ok("serial.define", type="t", start=new)
+    assert int(rival.socket.recv_json()["ids"][0]) == new
