@@ -8,6 +8,7 @@
 #include "daemon/admin/series.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/store/scopes.h"
+#include "daemon/store/spellings.h"
 
 bool check_continue(const issuer *issuer, task *task) {
     const serial_arguments *args = &task->args->serial;
@@ -108,7 +109,8 @@ static void settle_spellings(task *task, const continuation *all) {
 /* Returns how many counters moved, or -1. */
 static int move_counters(task *task, continuation *all) {
     const serial_type *type = &all->series->type;
-    if (!task_lock_counters(task, all->sets, all->count) ||
+    if (!spellings_check_rows(task->store, all->sets, all->count, &task->why) ||
+        !task_lock_counters(task, all->sets, all->count) ||
         (type->mode == MODE_GAPLESS && !cover(task, all)))
         return -1;
     settle_spellings(task, all);
@@ -204,8 +206,7 @@ json_t *start_serial(task *task) {
         return task_refuse(task, PKSEED_CONFLICT, "'%.200s' is gapless: use 'pkseed continue'",
                            series->name);
     if (!creation_allowed(task->creation, &set->spec, task->state.created, &task->why) ||
-        (!series->stored &&
-         !definitions_check_spelling(task->store, KIND_SERIAL, series->key, &task->why)))
+        !spellings_check_rows(task->store, &set, 1, &task->why))
         return NULL;
 
     set->target = MAX(task->args->serial.after, set->value);

@@ -2,6 +2,7 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/seeds.h"
+#include "daemon/store/spellings.h"
 
 #include <string.h>
 
@@ -21,8 +22,7 @@ json_t *store_definition(task *task, definition_kind kind, const char *key, json
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "there are %jd %s definitions, which is the limit",
                            definitions_max(kind), kind_names[kind]);
-    if (!old && kind != KIND_LAYOUT &&
-        !definitions_check_spelling(task->store, kind, key, &task->why))
+    if (!old && kind != KIND_LAYOUT && !spellings_check(task->store, kind, key, &task->why))
         return NULL;
 
     const char *name = get_text(old, "name", task->args->define.name);

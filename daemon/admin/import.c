@@ -10,6 +10,7 @@
 #include "daemon/store/claims.h"
 #include "daemon/store/closings.h"
 #include "daemon/store/seeds.h"
+#include "daemon/store/spellings.h"
 #include "daemon/store/tables.h"
 
 enum { KNOWN_VALUES_MAX = 200000 };
@@ -75,6 +76,11 @@ static bool merge_counters(task *task, page *page) {
     bool unread = task->args->dry_run && !task->store->facts.narrow &&
                   tables_is_empty(task->store, page->table);
     if (!unread && !task_raise(task, sets, count, true))
+        return false;
+
+    /* A stamped page was tried before the export's own definitions came. */
+    if ((task->args->dry_run || !task->args->transfer.stamp) &&
+        !spellings_check_rows(task->store, sets, count, &task->why))
         return false;
 
     json_auto_t *serials = task_owning_serials(task, sets, marks ? 0 : count);
@@ -160,8 +166,8 @@ static bool merge_definition(task *task, const json_t *row, int *changed) {
                fail(&task->why, PKSEED_CONFLICT, "'%.200s' has another definition in this store",
                     name);
 
-    if (kind != KIND_LAYOUT && (!is_unused(task, kind, name) ||
-                                !definitions_check_spelling(task->store, kind, key, &task->why)))
+    if (kind != KIND_LAYOUT &&
+        (!is_unused(task, kind, name) || !spellings_check(task->store, kind, key, &task->why)))
         return false;
     definitions_write(task->store, task->state.revision, kind, key, body);
     ++*changed;

@@ -5,6 +5,7 @@
 
 #include "daemon/admin/tree.h"
 #include "daemon/store/rewinds.h"
+#include "daemon/store/spellings.h"
 
 static json_t *row_state(bool exists, int64_t value, int64_t version) {
     return exists ? json_pack("{sI sI}", "value", (json_int_t)value, "version", (json_int_t)version)
@@ -75,7 +76,8 @@ static row_set *lock_named_row(task *task) {
     rows_raise(task->store, &set, 1, (raising){.dry_run = true},
                &task->why); /* to 0: it only reads */
     json_auto_t *serials = task_owning_serials(task, &set, 1);
-    return !set->garbled && is_a_row(task, set) && task_may_move(task, serials, set->spec.row)
+    return !set->garbled && spellings_check_rows(task->store, &set, 1, &task->why) &&
+                   is_a_row(task, set) && task_may_move(task, serials, set->spec.row)
                ? set
                : NULL;
 }

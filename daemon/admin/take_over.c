@@ -2,7 +2,9 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/seeds.h"
+#include "daemon/store/spellings.h"
 
+#include <stdio.h>
 #include <strings.h>
 #include <sys/param.h>
 
@@ -35,11 +37,29 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
     return true;
 }
 
-static bool counts_elsewhere(task *task, const json_t *serials, const char *row) {
+/* The other service issued plain numbers, which the type's definition may not follow on from. */
+static bool suits_definition(task *task, const json_t *serials, const row_set *set) {
+    const char *row = set->spec.row;
     const json_t *stored = json_object_get(serials, store_kept_key(task->store, row));
     numbering scheme;
-    fault ignored;
-    return stored && numbering_from_json(stored, &scheme, &ignored) && numbering_is_split(&scheme);
+    if (!stored || set->target <= set->value)
+        return true;
+    if (!numbering_from_json(stored, &scheme, &task->why))
+        return false;
+
+    if (numbering_could_repeat(&plain_serial.scheme, snprintf(NULL, 0, "%jd", set->target),
+                               &scheme))
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "as it is defined here, '%.200s' could print a number that the other service "
+                    "has issued: make its format differ in a literal or in length",
+                    row);
+
+    if (numbering_is_split(&scheme) && json_array_size(task->warnings) < WARNED)
+        task_warn(task,
+                  "'%.200s' counts by period or scope here, so this does not carry it over: use "
+                  "'pkseed continue'",
+                  row);
+    return true;
 }
 
 static json_t *report(task *task, const char *table, row_set **sets, size_t count) {
@@ -49,12 +69,8 @@ static json_t *report(task *task, const char *table, row_set **sets, size_t coun
         const row_set *set = sets[i];
         if (set->target > set->value && !task_may_move(task, serials, set->spec.row))
             return NULL;
-        if (json_array_size(task->warnings) < WARNED &&
-            counts_elsewhere(task, serials, set->spec.row))
-            task_warn(task,
-                      "'%.200s' counts by period or scope here, so this does not carry it over: "
-                      "use 'pkseed continue'",
-                      set->spec.row);
+        if (!suits_definition(task, serials, set))
+            return NULL;
 
         raised += set->target > set->value;
         if (i < SHOWN)
@@ -121,5 +137,8 @@ json_t *take_over(task *task) {
 
     if (from->column)
         definitions_write(task->store, task->state.revision, KIND_TAKEN, from->name, NULL);
-    return task_raise(task, sets, count, true) ? report(task, table, sets, count) : NULL;
+    return task_raise(task, sets, count, true) &&
+                   spellings_check_rows(task->store, sets, count, &task->why)
+               ? report(task, table, sets, count)
+               : NULL;
 }

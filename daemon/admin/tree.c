@@ -5,12 +5,13 @@
 #include "daemon/generators/code/code.h"
 #include "daemon/store/lineage.h"
 #include "daemon/store/plan.h"
+#include "daemon/store/spellings.h"
 
 const code_tree *tree_load(task *task, const char *type) {
     const code_arguments *args = &task->args->code;
     char key[NAME_SIZE];
     json_auto_t *stored = task_definition(task, KIND_RULE, type, key);
-    if (!stored && !definitions_check_spelling(task->store, KIND_RULE, key, &task->why))
+    if (!stored && !spellings_check(task->store, KIND_RULE, key, &task->why))
         return NULL;
 
     rule defined, chosen;

@@ -73,34 +73,6 @@ int64_t definitions_max(definition_kind kind) {
     return kind == KIND_LAYOUT ? 100 : 10000;
 }
 
-const db_rows *definitions_ask_respelled(store *store, definition_kind kind, const char *keys) {
-    if (!store_has_collation(store) || !keys)
-        return NULL;
-
-    SCOPED_BUFFER name = {0};
-    store_add_as_name(store, &name, "name");
-    return db_later(&store->db,
-                    "SELECT name FROM pk_definition WHERE kind = %s AND name NOT IN (%-s)"
-                    " AND %-s IN (%-s) LIMIT 1",
-                    kind_names[kind], keys, name.data, keys);
-}
-
-bool definitions_none_respelled(const db_rows *asked, const char *key, fault *why) {
-    return !asked || asked->count == 0 ||
-           fail(why, PKSEED_CONFLICT,
-                "pk_seed takes '%.200s' for the defined type '%.200s': spell it that way", key,
-                db_text(asked, 0, 0));
-}
-
-bool definitions_check_spelling(store *store, definition_kind kind, const char *key, fault *why) {
-    SCOPED_BUFFER keys = {0};
-    db_add_item(&store->db, &keys, key);
-
-    const db_rows *asked = definitions_ask_respelled(store, kind, keys.data);
-    db_send(&store->db);
-    return definitions_none_respelled(asked, key, why);
-}
-
 static const db_rows *ask_changes(store *store, int64_t known) {
     return db_later(&store->db,
                     "SELECT kind, name, body, revision FROM pk_definition WHERE revision > %jd"

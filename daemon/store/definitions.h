@@ -17,12 +17,6 @@ json_t *definitions_names(store *store, definition_kind kind); /* their keys */
 int64_t definitions_count(store *store, definition_kind kind);
 int64_t definitions_max(definition_kind kind);
 
-/* Finds defined types that the table's collation equates with any of these keys (an SQL list),
- * which are not defined. The two would share rows, and not their definition. NULL if none can. */
-const db_rows *definitions_ask_respelled(store *store, definition_kind kind, const char *keys);
-bool definitions_none_respelled(const db_rows *asked, const char *key, fault *why);
-bool definitions_check_spelling(store *store, definition_kind kind, const char *key, fault *why);
-
 /* The state of the store, and what has changed in it. */
 typedef struct {
     store_state state;

@@ -8,6 +8,7 @@
 #include "daemon/store/planted.h"
 #include "daemon/store/rewinds.h"
 #include "daemon/store/scopes.h"
+#include "daemon/store/spellings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +21,7 @@ typedef struct {
     scope_book scopes;
     json_t *changed; /* "kind/key" of definitions newer than the batch */
     bool all_stale, may_create;
-    const db_rows
-        *respelled[KIND_RULE + 1]; /* defined types that a new counter's could be taken for */
+    spelling_question respelled; /* about the types of new counters */
     lineage_reading parents;
     int64_t created;
 } reading;
@@ -98,24 +98,19 @@ void batch_remember(store *store, batch_part *part) {
 }
 
 static creation_locks ask_to_create(store *store, const batch_part *part, reading *found) {
-    buffer undefined[COUNT_OF(found->respelled)] = {0};
     bool any = false;
     for (const reservation *item = part->items; item < part->items + part->count; item++) {
         any |= !item->exists;
         if (!item->exists && item->scoped)
             scopes_want(store, &found->scopes, item->rows.spec.row);
         if (!item->exists && !item->rows.spec.defined && item->rows.spec.kind != KIND_LAYOUT)
-            db_add_item(&store->db, &undefined[item->rows.spec.kind],
-                        store_kept_key(store, item->type));
+            spellings_want(store, &found->respelled, item->rows.spec.kind, item->type);
     }
     if (!any)
         return (creation_locks){0};
 
     creation_locks locks = meta_ask_to_create(store, part->items->rows.spec.kind != KIND_LAYOUT);
-    for (definition_kind kind = 0; kind < COUNT_OF(undefined); kind++) {
-        found->respelled[kind] = definitions_ask_respelled(store, kind, undefined[kind].data);
-        buffer_free(&undefined[kind]);
-    }
+    spellings_ask(store, &found->respelled);
     scopes_ask(store, &found->scopes);
     return locks;
 }
@@ -159,9 +154,7 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     closings_find_pruned(store, part->sets, part->count);
     note_changes(batch, found);
     found->may_create = meta_may_create(locks);
-    for (size_t kind = 0; kind < COUNT_OF(found->respelled); kind++)
-        found->rows.tangled |=
-            part->count > 1 && found->respelled[kind] && found->respelled[kind]->count;
+    found->rows.tangled |= part->count > 1 && spellings_taken_for(&found->respelled);
 
     /* There, a race lost on one row would not undo the others. */
     found->rows.tangled |= part->count > 1 && store->facts.lockless;
@@ -201,6 +194,30 @@ static const char *other_spelling(store *store, reading *found, const reservatio
     return first && strcasecmp(first, now) == 0 && strcmp(first, now) != 0 ? first : NULL;
 }
 
+/* The counter goes by the table's spelling, unless that would leave its definition behind. */
+static void follow_spelling(const store *store, reservation *item) {
+    const row_set *set = &item->rows;
+    counter_parts asked, stored;
+    counter_split(set->spec.kind, set->spec.row, &asked);
+    bool readable =
+        counter_split(set->spec.kind, set->stored, &stored) || set->spec.kind == KIND_SERIAL;
+
+    if (set->spec.defined && readable &&
+        !store_same_key(store->facts.ignores_case, asked.name.type, stored.name.type)) {
+        fault why;
+        fault_set(&why, PKSEED_CONFLICT,
+                  "the row '%.200s' spells the defined type '%.200s' otherwise: correct its name "
+                  "in pk_seed",
+                  set->stored, asked.name.type);
+        reservation_refuse(item, &why);
+        return;
+    }
+
+    item->outcome = RESERVE_ALIAS;
+    free(item->alias);
+    item->alias = duplicate(set->stored);
+}
+
 /* False if the outcome is settled before any numbers are looked at. */
 static bool is_open(const batch *batch, store *store, reading *found, reservation *item,
                     bool parent_held) {
@@ -219,9 +236,7 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
     } else if (set->stored &&
                !store_same_key(store->facts.ignores_case, set->spec.row, set->stored) &&
                !set->flagged) {
-        item->outcome = RESERVE_ALIAS;
-        free(item->alias);
-        item->alias = duplicate(set->stored);
+        follow_spelling(store, item);
     } else if (spelling) {
         item->outcome = RESERVE_RESPELLED;
         free(item->alias);
@@ -236,17 +251,17 @@ static bool is_open(const batch *batch, store *store, reading *found, reservatio
     return false;
 }
 
-static bool may_create(const batch *batch, store *store, const reading *found,
-                       const reservation *item, fault *why) {
+static bool may_create(const batch *batch, const reading *found, const reservation *item,
+                       fault *why) {
     const counter_spec *spec = &item->rows.spec;
     if (item->existing_only && !spec->defined)
         return fail(why, PKSEED_NOT_FOUND,
                     "'%.200s' is not among the counters that were taken over: define it first",
                     spec->row);
 
-    return (spec->defined || !batch->creation.undefined_too ||
-            definitions_none_respelled(found->respelled[spec->kind],
-                                       store_kept_key(store, item->type), why)) &&
+    const char *defined = spellings_taken_for(&found->respelled);
+    return (spec->defined || !batch->creation.undefined_too || !defined ||
+            spellings_refuse(item->type, defined, why)) &&
            creation_allowed(batch->creation, spec, batch->feed.state.created + found->created, why);
 }
 
@@ -259,7 +274,7 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         fault why;
         bool counted = item->rows.found == 0 && item->rows.spec.kind != KIND_LAYOUT;
         const fault *barred = found->parents.of[i].barred;
-        if (!barred && counted && !may_create(batch, store, found, item, &why))
+        if (!barred && counted && !may_create(batch, found, item, &why))
             barred = &why;
         plan_margin(item, &batch->feed.state);
         plan_reservation(item, &store->facts, barred, &found->keys);

@@ -99,8 +99,18 @@ def test_what_is_not_wholly_a_number_is_not_taken_over(daemon, store, text):
     assert "'b'" in daemon.refused("bad_request", "seed.import", source="leaf") and store.seeds() == []
 
 
+@pytest.mark.parametrize("definition, allowed", [
+    ({"format": "{seq:6}", "scramble": True}, False), ({"format": "{seq}{check:luhn}"}, False),
+    ({"unique": "scope"}, False), ({"format": "1{seq:5}"}, False), ({"format": "{seq:8}"}, True),
+    ({"format": "A{seq:6}"}, True), ({"format": "9{seq:9}"}, True), ({"start": 5}, True)])
+def test_a_take_over_is_refused_where_the_type_could_print_the_old_numbers(local, definition, allowed):
+    local.ok("serial.define", type="t", **definition)
+    reply = local.ask("seed.import", source="redis", rows=[{"type": "t", "value": 600000}])
+    assert reply["ok"] if allowed else "could print" in reply.get("message", "") and local.ok("seeds")["rows"] == []
+
+
 def test_a_take_over_says_when_a_type_counts_in_other_rows(local):
-    local.ok("serial.define", type="Shop", unique="scope")
+    local.ok("serial.define", type="Shop", format="S{yyyy}-{seq}")
     local.ok("serial.define", type="plain", mode="strict")
     rows = [{"type": "plain", "value": 5}, {"type": "shop", "value": 5}]
     assert "warnings" not in local.ok("seed.import", source="redis", rows=rows[:1])

@@ -3,6 +3,8 @@ import unicodedata
 
 import pytest
 
+from rig.common import eventually
+
 YEARLY = {"format": "{yyyy}-{seq:4}", "unique": "scope"}
 SPELLINGS = [("école", "École"), ("café", unicodedata.normalize("NFD", "café")), ("dept", "de\u200bpt"),
              ("de\u200bpt", "dept"), ("ab", "\uff41b")]
@@ -98,3 +100,44 @@ def test_an_import_warns_if_letter_case_begins_to_matter(start, sqlite, mysql, f
     old.one("serial", type="Order")
     old.command("export", folder / "all")
     assert "'Order'" in start(mysql).command("import", folder / "all").stderr
+
+
+@pytest.mark.parametrize("op, fields", [
+    ("serial.continue", {"type": "счёт", "last": "50"}), ("serial.continue", {"type": "акт#2031", "last": "50"}),
+    ("serial.import", {"type": "счёт", "rows": [{"last": "50"}]}), ("serial.start", {"type": "акт#2031", "after": 50}),
+    ("serial", {"type": "акт#2031"}), ("seed.raise", {"type": "счёт", "value": 50}),
+    ("seed.raise", {"type": "акт#2031", "value": 50}), ("seed.raise", {"type": "отдел-2-", "value": 50}),
+    ("seed.import", {"source": "redis", "rows": [{"type": "план", "value": 1}, {"type": "счёт", "value": 50}]}),
+    ("seed.import", {"source": "redis", "rows": [{"type": "Счёт", "value": 0}, {"type": "отдел-2-", "value": 5}]}),
+    ("store.import", {"table": "pk_seed", "format": 2, "rows": [{"type": "счёт", "value": 50}]})])
+def test_no_row_is_made_under_another_spelling_of_a_defined_type(start, mysql, op, fields):
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="Счёт", mode="gapless")
+    daemon.ok("serial.define", type="Акт", mode="gapless", format="{yyyy}-{seq}")
+    daemon.ok("rule.define", type="Отдел", rule="2", register=True)
+    assert "spell it that way" in daemon.refused("conflict", op, **fields) and mysql.seeds() == []
+    assert [daemon.one("serial", type="Счёт", key="k"), daemon.one("serial", type="Акт", key="k", date="2031-01-01"),
+            daemon.one("code", type="Отдел")] == ["000001", "2031-1", "01"]
+
+
+def test_another_spelling_is_free_where_it_gets_round_nothing(start, mysql):
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="Счёт", mode="strict")
+    daemon.ok("serial.define", type="Чек", mode="gapless")
+    daemon.one("serial", type="Счёт"), daemon.one("serial", type="Чек", key="k")
+    daemon.ok("seed.raise", type="счёт", value=50)
+    daemon.ok("seed.raise", type="счёт#1", value=7)
+    assert [daemon.one("serial", type=name) for name in ("Счёт", "счёт#1", "счёт#2")] == ["000051", "000008", "000001"]
+    daemon.refused("conflict", "serial.continue", type="чек", last="50")
+
+
+@pytest.mark.parametrize("op, definition, row", [
+    ("serial", ("serial.define", {"format": "Z{seq:4}"}), "счёт"),
+    ("code", ("rule.define", {"rule": "2", "register": True}), "счёт-2-")])
+def test_a_defined_type_does_not_follow_a_row_that_another_writer_spelled_otherwise(start, mysql, op, definition, row):
+    daemon = start(mysql)
+    daemon.ok(definition[0], type="Счёт", **definition[1])
+    mysql.sql(f"INSERT INTO pk_seed VALUES ('{row}', 7, 1)")
+    assert row in daemon.refused("conflict", op, type="Счёт")
+    mysql.sql(f"UPDATE pk_seed SET type = '{row.capitalize()}'")
+    assert eventually(lambda: daemon.ask(op, type="Счёт").get("ids")) in (["Z0008"], ["08"])

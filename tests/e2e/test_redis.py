@@ -192,7 +192,7 @@ def test_counters_are_taken_over_from_a_real_redis(door, real, store):
     real.lpush("id:list", 1)
     command = ["take-over", "redis", "--from", f"127.0.0.1:{real.port}", "--match", "[iI][dD]:*", "--margin", "100"]
     assert "counters: 3001" in daemon.command(*command, "--dry-run").stdout and store.seeds() == []
-    daemon.ok("serial.define", type="id:1500", unique="scope")
+    daemon.ok("serial.define", type="id:1500", format="{scope}-{seq}")
     said = daemon.command(*command).stderr
     assert (said.count("passed over"), said.count("'id:1500' counts by period or scope")) == (2, 1)
     real.flushall()
