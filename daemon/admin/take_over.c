@@ -37,23 +37,37 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
     return true;
 }
 
-/* The other service issued plain numbers, which the type's definition may not follow on from. */
-static bool suits_definition(task *task, const json_t *serials, const row_set *set) {
-    const char *row = set->spec.row;
-    const json_t *stored = json_object_get(serials, store_kept_key(task->store, row));
+/* So that no later format can print them either. */
+static void record_plain_numbers(task *task, const char *key, const json_t *stored, int digits) {
+    if (get_number(json_object_get(stored, "earlier"), "", 0) >= digits)
+        return;
+
+    json_auto_t *body = json_deep_copy(stored),
+                *added = json_pack("{s{si}}", "earlier", "", digits);
+    json_object_update_recursive(body, added);
+    definitions_write(task->store, task->state.revision, KIND_SERIAL, key, body);
+}
+
+/* The other service issued plain numbers up to `last`, which the type may not follow on from. */
+static bool suits_definition(task *task, const json_t *serials, const char *row, int64_t last) {
+    const char *key = store_kept_key(task->store, row);
+    const json_t *stored = json_object_get(serials, key);
     numbering scheme;
-    if (!stored || set->target <= set->value)
+    if (!stored || last <= 0)
         return true;
     if (!numbering_from_json(stored, &scheme, &task->why))
         return false;
+    if (format_is_plain(&scheme.form) && !numbering_is_split(&scheme))
+        return true;
 
-    if (numbering_could_repeat(&plain_serial.scheme, snprintf(NULL, 0, "%jd", set->target),
-                               &scheme))
+    int digits = snprintf(NULL, 0, "%jd", last);
+    if (numbering_could_repeat(&plain_serial.scheme, digits, &scheme))
         return fail(&task->why, PKSEED_CONFLICT,
                     "as it is defined here, '%.200s' could print a number that the other service "
                     "has issued: make its format differ in a literal or in length",
                     row);
 
+    record_plain_numbers(task, key, stored, digits);
     if (numbering_is_split(&scheme) && json_array_size(task->warnings) < WARNED)
         task_warn(task,
                   "'%.200s' counts by period or scope here, so this does not carry it over: use "
@@ -62,14 +76,15 @@ static bool suits_definition(task *task, const json_t *serials, const row_set *s
     return true;
 }
 
-static json_t *report(task *task, const char *table, row_set **sets, size_t count) {
+static json_t *report(task *task, const char *table, row_set **sets, const int64_t *lasts,
+                      size_t count) {
     json_auto_t *rows = json_array(), *serials = task_owning_serials(task, sets, count);
     int raised = 0;
     for (size_t i = 0; i < count; i++) {
         const row_set *set = sets[i];
         if (set->target > set->value && !task_may_move(task, serials, set->spec.row))
             return NULL;
-        if (!suits_definition(task, serials, set))
+        if (!suits_definition(task, serials, set->spec.row, lasts[i]))
             return NULL;
 
         raised += set->target > set->value;
@@ -131,14 +146,17 @@ json_t *take_over(task *task) {
 
     task_begin(task);
     row_set **sets = task_new_sets(task, count);
-    for (size_t i = 0; i < count; i++)
+    int64_t *lasts = store_allocate(task->store, count * sizeof *lasts);
+    for (size_t i = 0; i < count; i++) {
         if (!aim(task, from, &theirs[i], sets[i]))
             return NULL;
+        lasts[i] = sets[i]->target; /* which the raise replaces with the row's, if that is higher */
+    }
 
     if (from->column)
         definitions_write(task->store, task->state.revision, KIND_TAKEN, from->name, NULL);
     return task_raise(task, sets, count, true) &&
                    spellings_check_rows(task->store, sets, count, &task->why)
-               ? report(task, table, sets, count)
+               ? report(task, table, sets, lasts, count)
                : NULL;
 }

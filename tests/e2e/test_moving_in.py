@@ -109,6 +109,17 @@ def test_a_take_over_is_refused_where_the_type_could_print_the_old_numbers(local
     assert reply["ok"] if allowed else "could print" in reply.get("message", "") and local.ok("seeds")["rows"] == []
 
 
+def test_the_old_numbers_are_kept_clear_before_and_after_a_take_over(local):
+    local.ok("serial.define", type="later", format="A{seq:3}")
+    local.ok("seed.import", source="redis", rows=[{"type": "later", "value": 300}])
+    assert "plain number" in local.refused("conflict", "serial.define", type="later", format="{seq:3}", scramble=True)
+    local.ok("serial.define", type="later", format="B{seq:3}")
+
+    local.ok("serial.define", type="used", format="{seq:3}", scramble=True, mode="strict")
+    local.ids("serial", type="used", count=300)
+    local.refused("conflict", "seed.import", source="redis", rows=[{"type": "used", "value": 300}])
+
+
 def test_a_take_over_says_when_a_type_counts_in_other_rows(local):
     local.ok("serial.define", type="Shop", format="S{yyyy}-{seq}")
     local.ok("serial.define", type="plain", mode="strict")
