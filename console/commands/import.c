@@ -84,8 +84,8 @@ static int take_row(pass *self, const char *table, const char *row, size_t size)
         self->row_count == IMPORT_MAX)
         status = send_page(self);
     text_copy(self->table, sizeof self->table, table);
-    if (text_equal(table, "pk_seed"))
-        name_survey_add(&self->names, row, size);
+    if (!self->stamp)
+        name_survey_add(&self->names, table, row, size);
 
     if (self->row_count++ > 0)
         buffer_add(&self->rows, ",", 1);
@@ -240,8 +240,11 @@ int run_import(invocation *call) {
         status = !dry_run && ftell(file) < 0
                      ? command_file_error(call, 0, "it must be a file, not a pipe")
                      : read_through(&outcome, file);
-        if (status == EXIT_DONE)
-            name_survey_warn(&outcome.names);
+        fault why;
+        if (status == EXIT_DONE && !name_survey_judge(&outcome.names, &why))
+            status = command_fail(call, &why);
+        name_survey_free(&outcome.names);
+
         if (status == EXIT_DONE && !dry_run)
             status = import(call, file, &outcome);
         fclose(file);

@@ -2,6 +2,7 @@
  *
  * An import is bracketed by the stages `begin` and `end`, and its pages carry its stamp. In
  * between, the store lacks counters that the old one had, so nothing is issued. */
+#include <glib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -69,7 +70,9 @@ static bool merge_counters(task *task, page *page) {
     size_t count = json_array_size(page->rows);
     row_set **sets = task_new_sets(task, count);
     for (size_t i = 0; i < count; i++) {
-        sets[i]->spec = rows_spec_named(get_text(json_array_get(page->rows, i), "type", ""));
+        /* MySQL ignores spaces at the end of a name, and no request can have them. */
+        const char *name = get_text(json_array_get(page->rows, i), "type", "");
+        sets[i]->spec = rows_spec_named(g_strchomp((char *)store_keep(task->store, name)));
         sets[i]->spec.kind = marks ? KIND_LAYOUT : KIND_SERIAL;
         sets[i]->target = get_number(json_array_get(page->rows, i), "value", 0);
     }

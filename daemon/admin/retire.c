@@ -2,6 +2,7 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/seeds.h"
+#include "daemon/store/spellings.h"
 
 #include <string.h>
 
@@ -22,6 +23,10 @@ static json_t *set_retired(task *task, bool retired) {
     json_auto_t *serial = task_definition(task, KIND_SERIAL, type, key);
     json_auto_t *rule = task_definition(task, KIND_RULE, type, key);
     json_auto_t *was = task_definition(task, KIND_RETIRED, type, key), *groups = json_object();
+    if (retired && !serial && !rule &&
+        (!spellings_check(task->store, KIND_SERIAL, type, &task->why) ||
+         !spellings_check(task->store, KIND_RULE, type, &task->why)))
+        return NULL;
 
     seed_row *serials, *codes;
     size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type,

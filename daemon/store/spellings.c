@@ -106,10 +106,12 @@ bool spellings_check_rows(store *store, row_set **sets, size_t count, fault *why
         for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++) {
             const counter_spec *spec = &sets[done]->spec;
             counter_parts parts;
-            bool code = counter_split(KIND_RULE, spec->row, &parts);
-            if (!spec->defined && spec->kind != KIND_LAYOUT)
-                spellings_want(store, &question, code ? KIND_RULE : KIND_SERIAL,
-                               code ? parts.name.type : spec->row);
+            if (spec->defined || spec->kind == KIND_LAYOUT)
+                continue;
+
+            spellings_want(store, &question, KIND_SERIAL, spec->row);
+            if (counter_split(KIND_RULE, spec->row, &parts))
+                spellings_want(store, &question, KIND_RULE, parts.name.type);
         }
 
         drop_defined(store, &question);

@@ -50,7 +50,7 @@ void store_keep_alive(store *store) {
 
 bool store_has_collation(const store *store) {
     const char *collation = store->facts.collation;
-    return store->db.driver == &db_mysql && strchr(collation, '_') && !strstr(collation, "_bin");
+    return store->db.driver == &db_mysql && strchr(collation, '_');
 }
 
 void store_add_as_name(const store *store, buffer *out, const char *column) {

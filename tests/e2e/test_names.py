@@ -5,6 +5,8 @@ import pytest
 
 from rig.common import eventually
 
+BINARY = "CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint) COLLATE utf8mb4_bin"
+BILLS = {"mode": "gapless", "unique": "scope"}
 YEARLY = {"format": "{yyyy}-{seq:4}", "unique": "scope"}
 SPELLINGS = [("école", "École"), ("café", unicodedata.normalize("NFD", "café")), ("dept", "de\u200bpt"),
              ("de\u200bpt", "dept"), ("ab", "\uff41b")]
@@ -95,7 +97,7 @@ def test_an_import_warns_if_this_store_tells_apart_what_the_other_did_not(start,
 
 
 def test_an_import_warns_if_letter_case_begins_to_matter(start, sqlite, mysql, folder):
-    mysql.sql("CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint) COLLATE utf8mb4_bin")
+    mysql.sql(BINARY)
     old = start(sqlite)
     old.one("serial", type="Order")
     old.command("export", folder / "all")
@@ -141,3 +143,65 @@ def test_a_defined_type_does_not_follow_a_row_that_another_writer_spelled_otherw
     assert row in daemon.refused("conflict", op, type="Счёт")
     mysql.sql(f"UPDATE pk_seed SET type = '{row.capitalize()}'")
     assert eventually(lambda: daemon.ask(op, type="Счёт").get("ids")) in (["Z0008"], ["08"])
+
+
+def moves(old, new, folder, cause):
+    """An import with a cause is refused for it, and changes nothing."""
+    old.command("export", folder / "all")
+    said = new.command("import", folder / "all", status=1 if cause else 0).stderr
+    assert not cause or (cause in said and new.ok("seeds")["rows"] == new.ok("serials")["rows"] == [])
+    new.one("serial", type="still-issuing")
+
+
+@pytest.mark.parametrize("name, scope, cause", [("Bill", "a", "'Bill"), ("bill", "ACME", "ACME"), ("bill", "a", None)])
+def test_keys_in_lower_case_do_not_go_where_case_matters(start, mysql, folder, name, scope, cause):
+    mysql.sql(BINARY)
+    old, new = start(None), start(mysql)
+    old.ok("serial.define", type=name, **BILLS)
+    value = old.one("serial", type=name, scope=scope, key="k")
+    moves(old, new, folder, cause)
+    assert cause or new.one("serial", type=name, scope=scope, key="k") == value
+
+
+@pytest.mark.parametrize("definition, requests, cause", [
+    (("serial.define", {"mode": "gapless"}), [("serial", {"type": "счёт"})], "'счёт'"),
+    (("serial.define", {"format": "{scope}-{seq}"}), [("serial", {"type": "счёт#a#b"})], "'счёт#a#b'"),
+    (("rule.define", {"rule": "2", "register": True}), [("code", {"type": "счёт", "rule": "2"})], "'счёт-2-'"),
+    (("serial.define", BILLS), [("serial", {"scope": each, "key": "k"}) for each in ("Москва", "москва")], "Москва"),
+    (("rule.define", {"rule": "2", "register": True}), [("code", {"scope": each}) for each in ("é", "e\u0301")], "é"),
+    (("serial.define", BILLS), [("serial", {"scope": each, "key": "k"}) for each in ("café", "cafe")], None),
+    (("serial.define", {"unique": "scope"}), [("serial", {"scope": each}) for each in ("Москва", "москва")], None),
+    (("serial.define", {}), [("serial", {"type": each}) for each in ("Чек", "чек")], None)])
+def test_an_import_does_not_merge_what_must_stay_apart(start, mysql, folder, definition, requests, cause):
+    old, new = start(None), start(mysql)
+    old.ok(definition[0], type="Счёт", **definition[1])
+    for op, fields in requests:
+        old.one(op, **{"type": "Счёт", **fields})
+    moves(old, new, folder, cause)
+
+
+def test_tenants_that_differ_in_case_do_not_merge_on_sqlite(start, mysql, folder):
+    mysql.sql(BINARY)
+    old = start(mysql)
+    old.ok("serial.define", type="bill", **BILLS)
+    for scope in "ACME", "acme":
+        old.one("serial", type="bill", scope=scope, key="k")
+    moves(old, start(None), folder, "ACME")
+
+
+def test_an_adopted_row_with_a_trailing_space_is_its_type(start, mysql, folder):
+    mysql.sql(BINARY, "INSERT INTO pk_seed VALUES ('order ', 50, 1), ('bill ', 50, 1)")
+    old, new = start(mysql), start(None)
+    assert old.one("serial", type="order") == "000051"
+    moves(old, new, folder, None)
+    assert int(new.one("serial", type="order")) > 51
+
+    old.ok("serial.define", type="bill", mode="gapless")
+    old.refused("conflict", "serial.continue", type="bill", last="150")
+
+
+def test_a_defined_type_is_retired_under_its_own_spelling(start, mysql):
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="Акт")
+    daemon.one("serial", type="Акт")
+    assert "spell it that way" in daemon.refused("conflict", "type.retire", type="акт", confirm="акт")
