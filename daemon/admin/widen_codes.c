@@ -77,14 +77,29 @@ static bool copy_record(task *task, const widening *self, register_writer *write
     return true;
 }
 
+/* By their names in the register. */
+static json_t *seals_of(task *task, const code_tree *tree) {
+    json_t *seals = json_object();
+    grade_code *parents;
+    int64_t *numbers;
+    for (size_t i = register_seals(task->store, tree, &parents, &numbers); i > 0; i--) {
+        char name[REGISTER_NAME_SIZE];
+        register_seal_name(tree, &parents[i - 1], name);
+        json_object_set_new_nocheck(seals, name, json_integer(numbers[i - 1]));
+    }
+    return seals;
+}
+
 static bool finish(task *task, const widening *self, register_writer *writer) {
+    json_auto_t *own = seals_of(task, self->to);
     grade_code *parents;
     int64_t *numbers;
     for (size_t i = register_seals(task->store, self->from, &parents, &numbers); i > 0; i--) {
         grade_code parent = widened(self, &parents[i - 1]);
-        family_size own;
-        register_count(task->store, self->to, &parent, 1, &own);
-        register_seal(task->store, writer, self->to, &parent, MAX(numbers[i - 1], own.sealed));
+        char name[REGISTER_NAME_SIZE];
+        register_seal_name(self->to, &parent, name);
+        register_seal(task->store, writer, self->to, &parent,
+                      MAX(numbers[i - 1], get_number(own, name, 0)));
         note_number(self, &parent, numbers[i - 1]);
     }
     register_flush(task->store, writer);
