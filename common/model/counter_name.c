@@ -155,6 +155,13 @@ void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE
         text_copy(stpcpy(name + length, "##"), NAME_SIZE - length - strlen("##"), scope);
 }
 
+void counter_scope_type(const char *name, char type[NAME_SIZE]) {
+    text_copy(type, NAME_SIZE, name);
+    char *scope = strstr(type, "##");
+    if (scope)
+        *scope = '\0';
+}
+
 bool counter_check_scopable(const char *type, fault *why) {
     const char *last = strrchr(type, '#');
     return (!strstr(type, "##") && (!last || last[1])) ||

@@ -46,6 +46,7 @@ const char *counter_scope_in(const char *row);
 
 /* The name that a type's scope goes by whatever the period: TYPE##SCOPE, or TYPE if it has none. */
 void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE]);
+void counter_scope_type(const char *name, char type[NAME_SIZE]); /* the TYPE of such a name */
 
 /* Fails for a type whose counter_scope_names could be those of another. */
 bool counter_check_scopable(const char *type, fault *why);

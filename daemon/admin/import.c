@@ -3,7 +3,6 @@
  * An import is bracketed by the stages `begin` and `end`, and its pages carry its stamp. In
  * between, the store lacks counters that the old one had, so nothing is issued. */
 #include <glib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "daemon/admin/admin.h"
@@ -50,15 +49,12 @@ static void note_defined_by_split(task *task, page *page, definition_kind kind, 
 static void note_defined_by_claims(task *task, page *page) {
     json_auto_t *definitions = json_object();
     for (size_t i = 0; i < json_array_size(page->rows); i++) {
-        char key[NAME_SIZE];
+        char tree[NAME_SIZE], type[NAME_SIZE];
         store_key(task->store->facts.ignores_case,
-                  get_text(json_array_get(page->rows, i), "type", ""), key);
-        json_object_set_new_nocheck(definitions, key, json_null());
-
-        char *scope = strstr(key, "##");
-        if (scope)
-            *scope = '\0';
-        json_object_set_new_nocheck(definitions, key, json_null());
+                  get_text(json_array_get(page->rows, i), "type", ""), tree);
+        counter_scope_type(tree, type);
+        json_object_set_new_nocheck(definitions, tree, json_null());
+        json_object_set_new_nocheck(definitions, type, json_null());
     }
 
     definitions_read_many(task->store, KIND_RULE, definitions);
