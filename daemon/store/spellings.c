@@ -101,6 +101,9 @@ static void drop_defined(store *store, spelling_question *question) {
 }
 
 bool spellings_check_rows(store *store, row_set **sets, size_t count, fault *why) {
+    if (!store_has_collation(store))
+        return true;
+
     for (size_t done = 0; done < count;) {
         spelling_question question = {0};
         for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++) {

@@ -135,8 +135,11 @@ bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wa
 
     while (day > then && !holds_day(type, parts.name.period, day))
         day--;
+    if (day <= then)
+        return false;
+
     for (int earlier = then; earlier >= MAX(day - LONGEST_YEAR, 0); earlier--)
         if (holds_day(type, parts.name.period, earlier))
             return false;
-    return day > then;
+    return true;
 }
