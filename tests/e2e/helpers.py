@@ -2,10 +2,15 @@ import contextlib
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import zmq
 
 from rig.daemon import Client, dial
+
+
+def at(text):
+    return datetime.fromisoformat(text).timestamp()
 
 
 def in_parallel(count, work):

@@ -3,14 +3,10 @@ from datetime import datetime
 
 import pytest
 
-from helpers import assert_unique
+from helpers import assert_unique, at
 from rig.common import eventually
 
 DAILY = "{yyyy}{MM}{dd}{seq:4}"
-
-
-def at(text):
-    return datetime.fromisoformat(text).timestamp()
 
 
 def test_each_period_and_scope_counts_apart(daemon, store):

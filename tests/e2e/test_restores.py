@@ -1,9 +1,9 @@
 """A restore beside the other features: keys, registers, pruning, take-overs, clocks and other restores."""
-import datetime
 import sqlite3
 
 import pytest
 
+from helpers import at
 from rig.common import eventually, free_port
 from test_lost_state import beat_on
 
@@ -222,10 +222,6 @@ def test_a_margin_counts_from_the_start_of_a_row_that_lay_below_it(start, store)
     assert [daemon.one("serial", type="s"), daemon.one("code", type="c")] == ["006001", "6001"]
 
 
-def noon(day):
-    return datetime.datetime.fromisoformat(f"{day}T12:00:00+00:00").timestamp()
-
-
 @pytest.mark.parametrize("form, date, skips", [
     ("{yyyy}{MM}{dd}", "2031-03-10", True), ("{yyyy}{MM}{dd}", "2031-03-11", False),
     ("{yyyy}{MM}{dd}", "2031-03-14", False), ("{yyyy}{MM}{dd}", "2031-03-15", True),
@@ -235,9 +231,9 @@ def test_a_period_is_spared_the_margin_only_if_all_of_it_came_after(start, sqlit
     daemon = start(sqlite, clock=True)
     daemon.ok("serial.define", type="t", format=form + "-{seq:4}", mode="strict", start=100)
     daemon.ok("seed.recover", all=True, margin=1000)
-    sqlite.sql(f"UPDATE pk_meta SET value = {int(noon('2031-03-10')) * 1000} WHERE name = 'recovered'")
+    sqlite.sql(f"UPDATE pk_meta SET value = {int(at('2031-03-10T12:00:00+00:00')) * 1000} WHERE name = 'recovered'")
     daemon.stop()
-    daemon.set_clock(noon("2031-03-13"))
+    daemon.set_clock(at("2031-03-13T12:00:00+00:00"))
     daemon.start()
     assert [daemon.one("serial", type="t", date=date)[-4:] for _ in range(2)] == (
         ["1100", "1101"] if skips else ["0100", "0101"])
