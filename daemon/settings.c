@@ -4,7 +4,7 @@
 #include "common/base/paths.h"
 #include "common/base/version.h"
 #include "daemon/settings_table.h"
-#include "daemon/store/migrations.h"
+#include "daemon/store/schema/migrations.h"
 
 #include <glib.h>
 #include <ini.h>

@@ -66,7 +66,7 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_SIM_SEEDS=200 $(MAKE) --no-print-directory test \
 		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
-		TESTS='$(TESTS) --ignore tests/e2e/test_install.py -k "not planted"'
+		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py -k "not planted"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork.
 test-tsan: ## the daemon and the library under ThreadSanitizer

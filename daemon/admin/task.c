@@ -1,10 +1,10 @@
 #include "daemon/admin/task.h"
 
 #include "daemon/store/changes.h"
-#include "daemon/store/closings.h"
-#include "daemon/store/hand_back.h"
-#include "daemon/store/hold.h"
-#include "daemon/store/rewinds.h"
+#include "daemon/store/records/closings.h"
+#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/rewinds.h"
+#include "daemon/store/reserve/hand_back.h"
 
 #include <pwd.h>
 #include <stdarg.h>

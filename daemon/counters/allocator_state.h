@@ -3,7 +3,7 @@
 
 #include "daemon/counters/allocator.h"
 
-#include "daemon/store/hand_back.h"
+#include "daemon/store/reserve/hand_back.h"
 
 /* Counters that need a reservation, by the kind of batch that they can share. */
 typedef enum {

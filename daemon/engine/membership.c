@@ -1,9 +1,9 @@
 #include "daemon/engine/membership.h"
 
 #include "daemon/generators/all/generators.h"
-#include "daemon/store/closings.h"
-#include "daemon/store/hold.h"
-#include "daemon/store/rewinds.h"
+#include "daemon/store/records/closings.h"
+#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/rewinds.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

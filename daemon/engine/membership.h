@@ -4,7 +4,7 @@
 
 #include "daemon/engine/engine.h"
 #include "daemon/generators/generator.h"
-#include "daemon/store/daemons.h"
+#include "daemon/store/heartbeat/daemons.h"
 
 typedef struct {
     const engine_options *options;

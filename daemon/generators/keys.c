@@ -1,6 +1,6 @@
 #include "daemon/generators/keys.h"
 
-#include "daemon/store/plan.h"
+#include "daemon/store/reserve/plan.h"
 
 #include "common/model/calendar.h"
 

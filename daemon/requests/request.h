@@ -3,7 +3,7 @@
 
 #include "daemon/requests/result.h"
 #include "daemon/runtime/runtime.h"
-#include "daemon/store/reservation.h"
+#include "daemon/store/reserve/reservation.h"
 
 #include "common/protocol/arguments.h"
 #include "daemon/requests/grant.h"

@@ -2,7 +2,7 @@
 
 #include "tests/unit/unit.h"
 
-#include "daemon/store/plan.h"
+#include "daemon/store/reserve/plan.h"
 
 static const table_facts wide = {
     .name_length = NAME_CHARACTERS, .value_max = INT64_MAX, .version_max = INT64_MAX};

@@ -4,7 +4,7 @@
 
 #include "daemon/generators/serial/serial.h"
 
-#include "daemon/store/rewinds.h"
+#include "daemon/store/recovery/rewinds.h"
 
 enum { READINGS_MAX = 1000 };
 

@@ -1,6 +1,6 @@
 #include "daemon/generators/snowflake/snowflake.h"
 
-#include "daemon/store/daemons.h"
+#include "daemon/store/heartbeat/daemons.h"
 #include <stdlib.h>
 #include <sys/param.h>
 

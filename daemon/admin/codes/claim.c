@@ -1,0 +1,183 @@
+/* Taking codes that a counter alone cannot give: code.claim, and `code` under `fill`. Applications
+ * send these, so they are edits: they take no revision, and have their own lane. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/admin/admin.h"
+
+#include "daemon/admin/codes/tree.h"
+
+static bool is_unused(task *task, const brood *siblings, const grade_code *code, int64_t number) {
+    const code_record *found = NULL;
+    family_size size;
+    register_read(task->store, siblings->tree, code, 1, REGISTER_PEEK, &found);
+    register_count(task->store, siblings->tree, &siblings->parent, 1, &size);
+
+    const char *printed = task->args->code.code;
+    if (found)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    found->retired ? "'%s' has been retired, and is never issued again"
+                                   : "'%s' is taken",
+                    printed);
+    return number == 0 || number > size.sealed ||
+           fail(&task->why, PKSEED_CONFLICT,
+                "'%s' may have been issued before its counter was recovered or raised to %jd. If "
+                "it exists, import it",
+                printed, size.sealed);
+}
+
+/* Numbers below a `start` may have been issued before it was defined. */
+static bool is_from_start(task *task, const brood *siblings, const grade_code *code) {
+    int64_t number, start = siblings->counter->spec.floor;
+    return !text_number(code->plain + strlen(siblings->parent.plain), &number) || number >= start ||
+           (number == 0 && siblings->tree->rule.registered) ||
+           fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
+                task->args->code.code, start);
+}
+
+static bool claim_registered(task *task, brood *siblings, const grade_code *code, int64_t number) {
+    if (!tree_note_child(task, siblings, number) || !is_unused(task, siblings, code, number) ||
+        !is_from_start(task, siblings, code))
+        return false;
+
+    register_writer writer = {.how = WRITE_NEW};
+    register_add(task->store, &writer, siblings->tree,
+                 &(code_record){*code, .label = task->args->code.label});
+    register_flush(task->store, &writer);
+    return tree_close_brood(task, siblings, 0);
+}
+
+static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
+    const char *printed = task->args->code.code;
+    if (!is_from_start(task, siblings, code))
+        return false;
+
+    json_auto_t *codes = json_pack("{sb}", code->plain, true);
+    return (claims_record(task->store, siblings->tree, codes) ||
+            fail(&task->why, PKSEED_CONFLICT, "'%s' has already been claimed", printed)) &&
+           tree_close_brood(task, siblings, 1);
+}
+
+static bool claim_counted(task *task, brood *siblings, int64_t number) {
+    if (number <= siblings->counter->value)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
+                    siblings->counter->value);
+    return tree_note_child(task, siblings, number) && tree_close_brood(task, siblings, 0);
+}
+
+/* A retry may have waited for the locks of the request that it repeats, so its key is looked for
+ * once more when it is refused. */
+static json_t *answer_claim(task *task, const code_tree *tree, const char *terms, bool claimed) {
+    const ledger_entry *earlier = claimed ? NULL : tree_find_key(task, tree, task->args->code.key);
+    if (earlier && !text_equal(earlier->terms, terms))
+        return tree_refuse_key(task, earlier);
+    return claimed || earlier ? json_pack("{s[s]}", "ids", task->args->code.code) : NULL;
+}
+
+json_t *claim_code(task *task) {
+    const code_arguments *args = &task->args->code;
+    const code_tree *tree = task_begin_issuing(task) ? tree_load(task, args->type) : NULL;
+    grade_code code;
+    if (!tree || !tree_read_code(task, tree, args->code, &code))
+        return NULL;
+    if (code.depth == 0)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'code' is empty");
+
+    char terms[TERMS_SIZE];
+    snprintf(terms, sizeof terms, "op=claim code=%s", code.plain);
+    grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
+    int64_t number = code_number(&tree->rule, &code);
+    brood siblings;
+    bool claimed = tree_open_brood(task, tree, &parent, &siblings) &&
+                   !tree_find_key(task, tree, args->key) &&
+                   (tree->rule.registered ? claim_registered(task, &siblings, &code, number)
+                    : number              ? claim_counted(task, &siblings, number)
+                                          : claim_by_hand(task, &siblings, &code));
+    if (claimed) {
+        tree_record_key(task, &siblings, args->key, terms, number, number);
+        task_commit(task, tree->type, NULL,
+                    json_pack("{ss ss*}", "code", args->code, "scope", args->scope));
+    }
+    return answer_claim(task, tree, terms, claimed);
+}
+
+/* Filled numbers need not follow each other. Each run after the first has a key of our own. */
+static const char *run_key(task *task, size_t done) {
+    SCOPED_BUFFER key = {0};
+    if (!task->args->code.key)
+        return NULL;
+
+    buffer_printf(&key, done ? "%s\t%zu" : "%s", task->args->code.key, done);
+    return store_keep(task->store, key.data);
+}
+
+static json_t *replay(task *task, const code_tree *tree, const key_terms *terms) {
+    json_auto_t *ids = json_array();
+    while (json_array_size(ids) < (size_t)task->args->count) {
+        const ledger_entry *run = tree_find_key(task, tree, run_key(task, json_array_size(ids)));
+        if (!run)
+            return NULL;
+        if (!key_terms_match(terms, run->terms, run->counter))
+            return tree_refuse_key(task, run);
+
+        shape printed;
+        char value[PKSEED_VALUE_SIZE];
+        ledger_shape(run, &(scramble_key){{0}}, &printed);
+        for (int64_t number = run->first; number <= MAX(run->last, run->first); number++)
+            json_array_append_new(ids, json_stringn(value, shape_print(&printed, number, value)));
+    }
+    return json_pack("{sO}", "ids", ids);
+}
+
+static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers,
+                             const key_terms *terms) {
+    const rule *grades = &siblings->tree->rule;
+    size_t count = (size_t)task->args->count;
+    char printed[TERMS_SIZE];
+    key_terms_print(terms, printed);
+
+    json_auto_t *ids = json_array();
+    register_writer writer = {.how = WRITE_NEW};
+    for (size_t i = 0, run = 0; i < count; i++) {
+        code_record record = {code_child(grades, &siblings->parent, numbers[i]),
+                              .label = task->args->code.label};
+        register_add(task->store, &writer, siblings->tree, &record);
+        json_array_append_new(ids, code_json(grades, &record.code));
+        if (i + 1 < count && numbers[i + 1] == numbers[i] + 1)
+            continue;
+
+        tree_record_key(task, siblings, run_key(task, run), printed, numbers[run], numbers[i]);
+        run = i + 1;
+    }
+
+    register_flush(task->store, &writer);
+    if (!tree_close_brood(task, siblings, 0))
+        return NULL;
+    task_commit(task, NULL, NULL, NULL);
+    return json_pack("{sO}", "ids", ids);
+}
+
+json_t *fill_codes(task *task) {
+    const code_arguments *args = &task->args->code;
+    const code_tree *tree =
+        task_begin_issuing(task) ? tree_load_registered(task, args->type) : NULL;
+    grade_code parent;
+    if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
+        return NULL;
+
+    brood siblings;
+    size_t count = (size_t)task->args->count;
+    int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
+    key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->code.scope != NULL,
+                       .rule = "", .parent = args->parent ? args->parent : ""};
+    if (!tree_open_brood(task, tree, &parent, &siblings) || tree_find_key(task, tree, args->key) ||
+        !tree_next_numbers(task, &siblings, numbers, count))
+        return replay(task, tree, &terms);
+
+    for (size_t i = 0; i < count; i++)
+        if (!tree_note_child(task, &siblings, numbers[i]))
+            return NULL;
+    return record_filled(task, &siblings, numbers, &terms);
+}

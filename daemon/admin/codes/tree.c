@@ -1,0 +1,204 @@
+#include "daemon/admin/codes/tree.h"
+
+#include <sys/param.h>
+
+#include "daemon/generators/code/code.h"
+#include "daemon/store/records/spellings.h"
+#include "daemon/store/reserve/lineage.h"
+#include "daemon/store/reserve/plan.h"
+
+const code_tree *tree_load(task *task, const char *type) {
+    const code_arguments *args = &task->args->code;
+    char key[NAME_SIZE];
+    json_auto_t *stored = task_definition(task, KIND_RULE, type, key);
+    if (!stored && !spellings_check(task->store, KIND_RULE, key, &task->why))
+        return NULL;
+
+    rule defined, chosen;
+    if ((stored && !rule_from_json(stored, &defined, &task->why)) ||
+        !rule_choose(type, stored ? &defined : NULL, args->rule, &chosen, &task->why) ||
+        !code_check_fields(task->args, &chosen, MAX(task->state.format, task->known.format),
+                           &task->why))
+        return NULL;
+    return code_tree_new(task->store, type, args->scope, &chosen, stored != NULL);
+}
+
+const code_tree *tree_load_registered(task *task, const char *type) {
+    const code_tree *tree = tree_load(task, type);
+    return !tree || tree->rule.registered
+               ? tree
+               : task_refuse(task, PKSEED_CONFLICT,
+                             "'%.200s' has no register, so it is not known which of its codes "
+                             "exist: define it with 'register'",
+                             type);
+}
+
+bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code) {
+    if (code_read(&tree->rule, printed, code, &task->why))
+        return true;
+
+    task->why.status = PKSEED_BAD_REQUEST;
+    return false;
+}
+
+bool tree_read_parent(task *task, const code_tree *tree, const char *printed, grade_code *parent) {
+    return code_read_parent(&tree->rule, printed, parent, &task->why);
+}
+
+static void lock_line(task *task, const code_tree *tree, const grade_code *last,
+                      const code_record **line) {
+    grade_code codes[RULE_LEVELS + 1];
+    for (int depth = 0; depth <= last->depth; depth++)
+        codes[depth] = code_ancestor(&tree->rule, last, depth);
+    register_read(task->store, tree, codes, (size_t)last->depth + 1, REGISTER_SHARE, line);
+}
+
+const code_record *tree_lock_record(task *task, const code_tree *tree, bool *under_retired) {
+    const char *printed = task->args->code.code;
+    const code_record *line[RULE_LEVELS + 1] = {0}, *found = NULL;
+    grade_code code;
+    if (!tree_read_code(task, tree, printed, &code))
+        return NULL;
+
+    if (code.depth > 0) {
+        grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
+        lock_line(task, tree, &parent, line);
+        register_read(task->store, tree, &code, 1, REGISTER_LOCK, &found);
+    }
+
+    *under_retired = false;
+    for (int depth = 0; depth < code.depth; depth++)
+        *under_retired |= line[depth] && line[depth]->retired;
+    return found ? found
+                 : task_refuse(task, PKSEED_NOT_FOUND, "there is no code '%.130s' in '%.200s'",
+                               printed, tree->type);
+}
+
+static bool takes_children(task *task, const code_tree *tree, const grade_code *parent) {
+    if (tree->rule.registered) {
+        const code_record *line[RULE_LEVELS + 1] = {0};
+        lock_line(task, tree, parent, line);
+        return lineage_allows(tree, parent, line, &task->why);
+    }
+
+    code_question question = {tree->rule.require_parent && parent->depth > 0 ? tree : NULL, *parent,
+                              false};
+    claims_answer(task->store, &question, 1);
+    return !question.tree || question.taken || claims_refuse_orphan(tree, parent, &task->why);
+}
+
+bool tree_owns_rows(task *task, const code_tree *tree, row_set **sets, size_t count) {
+    for (size_t i = 0; tree->scope && i < count; i++)
+        if (sets[i]->stored && !code_check_scope(task->store->facts.ignores_case, sets[i]->stored,
+                                                 tree->scope, &task->why))
+            return false;
+    return true;
+}
+
+bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out) {
+    *out = (brood){tree, *parent, *task_new_sets(task, 1), NULL};
+    return code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why) &&
+           takes_children(task, tree, parent) && task_lock_counters(task, &out->counter, 1) &&
+           tree_owns_rows(task, tree, &out->counter, 1);
+}
+
+bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count) {
+    const row_set *counter = brood->counter;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = rows_base(counter) + 1 + (int64_t)i;
+
+    if (brood->tree->rule.fills) {
+        family_size size;
+        register_count(task->store, brood->tree, &brood->parent, 1, &size);
+        int64_t above = MAX(size.sealed, counter->spec.floor - 1);
+        if (size.counted != rows_base(counter) - above)
+            register_free_numbers(task->store, brood->tree, &brood->parent, above, numbers, count);
+    }
+
+    size_t fitting = count;
+    while (fitting > 0 && numbers[fitting - 1] > counter->ceiling)
+        fitting--;
+    if (fitting < count)
+        plan_explain_exhausted(counter, counter->ceiling - (int64_t)fitting, (int64_t)count,
+                               &task->why);
+    return fitting == count;
+}
+
+row_set *tree_lock_gaps(task *task, const code_tree *tree) {
+    row_set *mark = *task_new_sets(task, 1);
+    mark->spec = register_gap_mark(task->store, tree);
+    if (!task_lock_counters(task, &mark, 1)) {
+        fault_set(&task->why, PKSEED_STORE_REWOUND,
+                  "the store has lost codes that were taken in '%.200s'. Run 'pkseed recover'",
+                  tree->type);
+        return NULL;
+    }
+
+    mark->target = mark->value + 1;
+    return mark;
+}
+
+bool tree_note_child(task *task, brood *brood, int64_t number) {
+    brood->counter->target = MAX(brood->counter->target, number);
+    if (number > brood->counter->value || brood->gaps || !brood->tree->rule.registered)
+        return true;
+    return (brood->gaps = tree_lock_gaps(task, brood->tree)) != NULL;
+}
+
+/* The count of counters is one row for the whole store, so it is held only for a moment. */
+bool tree_close_brood(task *task, brood *brood, int64_t other_new_counters) {
+    row_set *counter = brood->counter;
+    int64_t created = other_new_counters + (counter->found == 0 && counter->target > 0);
+    if ((created > 0 && !creation_allowed(task->creation, &counter->spec,
+                                          task->state.created + created - 1, &task->why)) ||
+        !task_raise(task, &counter, 1, false) ||
+        !task_raise(task, &brood->gaps, brood->gaps != NULL, false))
+        return false;
+
+    meta_count_created(task->store, created);
+    return true;
+}
+
+static const char *space_of(task *task, const code_tree *tree) {
+    char space[COUNTER_ID_SIZE];
+    ledger_space(KIND_RULE, tree->key, space);
+    return store_keep(task->store, space);
+}
+
+/* Its commit may never have been heard of, and the codes are about to be given out. */
+const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
+    store *store = task->store;
+    const ledger_entry *earlier =
+        key ? ledger_read_key(store, task->state.format, space_of(task, tree), key) : NULL;
+    if (earlier) {
+        rows_remember_seen(store, KIND_SERIAL, &(row_sighting){earlier->counter, earlier->last}, 1);
+        rows_remember_seen(store, KIND_LAYOUT,
+                           &(row_sighting){register_gap_mark(store, tree).row, INT64_MAX}, 1);
+    }
+    return earlier;
+}
+
+void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
+                     int64_t first, int64_t last) {
+    shape printed;
+    code_child_shape(&brood->tree->rule, &brood->parent, &printed);
+    ledger_entry *entry = &(ledger_entry){space_of(task, brood->tree),
+                                          key,
+                                          terms,
+                                          store_kept_key(task->store, brood->counter->spec.row),
+                                          first,
+                                          last,
+                                          printed.prefix,
+                                          printed.suffix,
+                                          printed.width,
+                                          task->now_ms,
+                                          task->now_ms + task->key_days * DAY_MS,
+                                          .day = NO_DAY};
+    ledger_record(task->store, task->state.format, &entry, key != NULL);
+}
+
+json_t *tree_refuse_key(task *task, const ledger_entry *earlier) {
+    return task_refuse(task, PKSEED_CONFLICT,
+                       "the key '%.130s' was first used with other arguments: %.300s", earlier->key,
+                       earlier->terms);
+}

@@ -1,0 +1,63 @@
+/* The tree of grade codes that a request is about. All of it lasts as long as the task runs. */
+#pragma once
+
+#include "daemon/admin/task.h"
+#include "daemon/store/trees/claims.h"
+#include "daemon/store/trees/register.h"
+
+enum { SUBTREE_MAX = 100000 }; /* codes in one move or retirement */
+
+/* Each returns NULL if it refuses. The second needs a register. */
+const code_tree *tree_load(task *task, const char *type);
+const code_tree *tree_load_registered(task *task, const char *type);
+
+/* A code is read as a parent is, but a bad one is a bad request. */
+bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code);
+
+/* One that has room for children. `printed` is NULL for the top. */
+bool tree_read_parent(task *task, const code_tree *tree, const char *printed, grade_code *parent);
+
+/* The request's `code` in the register, or NULL with not_found. To change it, its ancestors are
+ * locked too, and `*under_retired` says whether one of them is retired. */
+const code_record *tree_lock_record(task *task, const code_tree *tree, bool *under_retired);
+
+/* Children that are being added to one parent. */
+typedef struct {
+    const code_tree *tree;
+    grade_code parent;
+    row_set *counter;
+    row_set *gaps; /* the tree's gap mark, once that is locked */
+} brood;
+
+/* Checks that the parent takes children, and locks it and their counter. */
+bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out);
+
+/* The next numbers that the counter would give, or that `fill` would. */
+bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count);
+
+/* Moves the counter, or the gap mark, for a child with this number, which is 0 for one by hand.
+ * Call it for each child before anything is written, and tree_close_brood just before the commit.
+ */
+bool tree_note_child(task *task, brood *brood, int64_t number);
+bool tree_close_brood(task *task, brood *brood, int64_t other_new_counters);
+
+/* Locks the gap mark. Raising it is left to the caller. */
+row_set *tree_lock_gaps(task *task, const code_tree *tree);
+
+/* Refuses if a counter's row is another scope's under the table's collation. */
+bool tree_owns_rows(task *task, const code_tree *tree, row_set **sets, size_t count);
+
+/* The request's key. Finding gives NULL if it has none or is new. */
+const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key);
+void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
+                     int64_t first, int64_t last);
+json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL */
+
+/* The counters of every defined tree, with their floors, and with their values as targets. */
+size_t tree_all_counters(task *task, row_set ***sets);
+
+/* For counters that have been raised past what their register knows. */
+void tree_seal_counters(task *task, row_set **sets, size_t count);
+
+/* For gap marks that a restore has taken back: seals every counter of their trees. */
+void tree_seal_lost_gaps(task *task, row_set **marks, size_t count);

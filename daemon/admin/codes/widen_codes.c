@@ -1,0 +1,159 @@
+/* code.widen: copies a registered tree into a type with wider levels, a page at a time. Until the
+ * last page, the new tree issues nothing. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/admin/admin.h"
+
+#include "daemon/admin/codes/tree.h"
+
+typedef struct {
+    const code_tree *from, *to;
+    json_t *highest; /* numbers, by printed parent in the new tree */
+} widening;
+
+static grade_code widened(const widening *self, const grade_code *code) {
+    grade_code wide = {"", 0};
+    for (const char *part = code->plain; wide.depth < code->depth;) {
+        size_t width = (size_t)self->from->rule.width[wide.depth];
+        wide = code_child(&self->to->rule, &wide, 0);
+        memcpy(wide.plain + strlen(wide.plain) - width, part, width);
+        part += width;
+    }
+    return wide;
+}
+
+static bool is_wider(task *task, const widening *self) {
+    const rule *from = &self->from->rule, *to = &self->to->rule;
+    for (int level = 0; level < from->levels; level++)
+        if (level == to->levels || to->width[level] < from->width[level])
+            return fail(&task->why, PKSEED_CONFLICT,
+                        "level %d of '%.200s' is missing, or narrower than in '%.200s'", level + 1,
+                        self->to->type, self->from->type);
+    return true;
+}
+
+/* The new tree must be empty, unless this same copy was interrupted. */
+static bool claim_target(task *task, const widening *self) {
+    const code_record *top = NULL;
+    register_read(task->store, self->to, &(grade_code){"", 0}, 1, REGISTER_PEEK, &top);
+    if (top ? text_equal(top->label, self->from->key)
+            : !task->args->code.after && register_size(task->store, self->to, 1) == 0) {
+        register_set_source(task->store, self->to, self->from->key);
+        return true;
+    }
+    return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type);
+}
+
+static void note_number(const widening *self, const grade_code *parent, int64_t number) {
+    char printed[PKSEED_VALUE_SIZE];
+    code_print(&self->to->rule, parent, printed);
+    if (number > get_number(self->highest, printed, 0))
+        json_object_set_new(self->highest, printed, json_integer(number));
+}
+
+/* Retired codes go along, since one of them may be printed alike in both trees. */
+static bool copy_record(task *task, const widening *self, register_writer *writer,
+                        code_record record, json_t *map) {
+    const rule *from = &self->from->rule, *to = &self->to->rule;
+    char printed[PKSEED_VALUE_SIZE], moved_to[PKSEED_VALUE_SIZE];
+    grade_code old = record.code, target;
+    record.code = widened(self, &old);
+    code_print(to, &record.code, printed);
+    if (!code_read(to, printed, &target, &task->why) || target.depth != old.depth)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%s' has a level of zeros, which a padded rule cannot print", printed);
+
+    if (record.moved_to && code_read(from, record.moved_to, &target, &task->why)) {
+        target = widened(self, &target);
+        code_print(to, &target, moved_to);
+        record.moved_to = moved_to;
+    }
+    register_add(task->store, writer, self->to, &record);
+
+    grade_code parent = code_ancestor(to, &record.code, record.code.depth - 1);
+    note_number(self, &parent, code_number(to, &record.code));
+    json_array_append_new(map, json_pack("{so ss}", "from", code_json(from, &old), "to", printed));
+    return true;
+}
+
+/* By their names in the register. */
+static json_t *seals_of(task *task, const code_tree *tree) {
+    json_t *seals = json_object();
+    grade_code *parents;
+    int64_t *numbers;
+    for (size_t i = register_seals(task->store, tree, &parents, &numbers); i > 0; i--) {
+        char name[REGISTER_NAME_SIZE];
+        register_seal_name(tree, &parents[i - 1], name);
+        json_object_set_new_nocheck(seals, name, json_integer(numbers[i - 1]));
+    }
+    return seals;
+}
+
+static bool finish(task *task, const widening *self, register_writer *writer) {
+    json_auto_t *own = seals_of(task, self->to);
+    grade_code *parents;
+    int64_t *numbers;
+    for (size_t i = register_seals(task->store, self->from, &parents, &numbers); i > 0; i--) {
+        grade_code parent = widened(self, &parents[i - 1]);
+        char name[REGISTER_NAME_SIZE];
+        register_seal_name(self->to, &parent, name);
+        register_seal(task->store, writer, self->to, &parent,
+                      MAX(numbers[i - 1], get_number(own, name, 0)));
+        note_number(self, &parent, numbers[i - 1]);
+    }
+    register_flush(task->store, writer);
+
+    register_set_source(task->store, self->to, NULL);
+    return register_size(task->store, self->from, INT64_MAX) ==
+               register_size(task->store, self->to, INT64_MAX) ||
+           fail(&task->why, PKSEED_CONFLICT,
+                "'%.200s' has gained codes during the copy: stop issuing from it, and run this "
+                "again",
+                self->from->type);
+}
+
+static bool raise_parents(task *task, const widening *self) {
+    row_set **sets = task_new_sets(task, json_object_size(self->highest));
+    size_t count = 0;
+    const char *printed;
+    const json_t *number;
+    json_object_foreach (self->highest, printed, number) {
+        grade_code parent;
+        sets[count]->target = json_integer_value(number);
+        if (!code_read(&self->to->rule, printed, &parent, &task->why) ||
+            !code_tree_counter(task->store, self->to, &parent, &sets[count++]->spec, &task->why))
+            return false;
+    }
+    return task_raise(task, sets, count, false);
+}
+
+json_t *widen_codes(task *task) {
+    const code_arguments *args = &task->args->code;
+    json_auto_t *highest = json_object(), *map = json_array();
+    widening self = {.highest = highest};
+    grade_code after;
+    task_begin(task);
+    if (!(self.from = tree_load_registered(task, args->type)) ||
+        !(self.to = tree_load_registered(task, args->to)) || !is_wider(task, &self) ||
+        (args->after && !tree_read_code(task, self.from, args->after, &after)) ||
+        !claim_target(task, &self))
+        return NULL;
+
+    code_record *records;
+    size_t count =
+        register_page(task->store, self.from, args->after ? &after : NULL, IMPORT_MAX, &records);
+    register_writer writer = {.how = WRITE_OVER};
+    bool copied = true, last = count < IMPORT_MAX;
+    for (size_t i = 0; copied && i < count; i++)
+        copied = copy_record(task, &self, &writer, records[i], map);
+    register_flush(task->store, &writer);
+    if (!copied || (last && !finish(task, &self, &writer)) || !raise_parents(task, &self))
+        return NULL;
+
+    json_t *reply = json_pack("{sO so?}", "map", map, "after",
+                              last ? NULL : code_json(&self.from->rule, &records[count - 1].code));
+    task_commit(task, last ? args->to : NULL, NULL,
+                json_pack("{ss ss*}", "from", args->type, "scope", args->scope));
+    return reply;
+}

@@ -1,0 +1,80 @@
+/* What all definitions share, and layout.define. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/records/seeds.h"
+#include "daemon/store/records/spellings.h"
+
+#include <string.h>
+
+/* For the reply, and for the log, which any who may read can see. */
+static json_t *as_shown(json_t *body) {
+    json_t *copy = json_copy(body);
+    json_object_del(copy, "scramble_key");
+    if (json_object_set(copy, "rule", json_object_get(copy, "widths")) == 0)
+        json_object_del(copy, "widths");
+    return copy;
+}
+
+json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
+                         json_t *body) {
+    json_auto_t *stored = body;
+    if (!old && definitions_count(task->store, kind) >= definitions_max(kind))
+        return task_refuse(task, PKSEED_BAD_REQUEST,
+                           "there are %jd %s definitions, which is the limit",
+                           definitions_max(kind), kind_names[kind]);
+    if (!old && kind != KIND_LAYOUT && !spellings_check(task->store, kind, key, &task->why))
+        return NULL;
+
+    const char *name = get_text(old, "name", task->args->define.name);
+    json_t *reply = json_pack("{ss}", kind == KIND_LAYOUT ? "layout" : "type", name);
+    json_object_update_new(reply, as_shown(stored));
+    json_object_del(reply, "earlier");
+    json_object_set_new(stored, "name", json_string(name));
+
+    bool changed = !json_equal(old, stored);
+    json_object_set_new(reply, "changed", json_boolean(changed));
+    if (task->outer)
+        json_object_set_new(reply, "before", as_shown(old));
+    if (changed) {
+        definitions_write(task->store, task->state.revision, kind, key, stored);
+        task_commit(task, name, as_shown(old), as_shown(stored));
+    }
+    return reply;
+}
+
+static bool check_layout(task *task, const char *key, layout *layout) {
+    if (key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "'layout' may have only ASCII letters, digits, '_' and '-'");
+    if (layout_builtin(key, layout))
+        return fail(&task->why, PKSEED_CONFLICT, "the layout '%.32s' is built in", key);
+    if (!layout_from_json(task->args->define.given, layout, &task->why))
+        return false;
+
+    if (layout->epoch_ms > task->now_ms)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "'epoch' is in the future");
+    return layout_position_at(layout, task->now_ms) <= layout_last_position(layout) ||
+           fail(&task->why, PKSEED_BAD_REQUEST,
+                "the time field has already run out: give it more bits or a later epoch");
+}
+
+json_t *define_layout(task *task) {
+    char key[NAME_SIZE];
+    layout layout;
+    text_fold(key, sizeof key, task->args->define.name);
+    if (!check_layout(task, key, &layout))
+        return NULL;
+
+    task_begin(task);
+    json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
+    json_auto_t *body = layout_to_json(&layout), *was = json_copy(stored);
+    json_object_del(was, "name");
+
+    seed_row *marks;
+    if (stored && !json_equal(was, body) &&
+        seeds_of_type(task->store, KIND_LAYOUT, key, SEEDS_PARTS, 1, &marks))
+        return task_refuse(task, PKSEED_CONFLICT,
+                           "the layout '%.32s' has been used and cannot change: define another",
+                           key);
+    return store_definition(task, KIND_LAYOUT, key, stored, json_incref(body));
+}

@@ -1,0 +1,60 @@
+/* type.retire and type.restore. Only a notice changes: the counters stay, so nothing can repeat. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/records/seeds.h"
+#include "daemon/store/records/spellings.h"
+
+#include <string.h>
+
+/* The groups of its rows, by which listings leave them out. */
+static void add_groups(const seed_row *rows, size_t count, json_t *groups) {
+    for (size_t i = 0; i < count; i++)
+        json_object_setn_new_nocheck(groups, rows[i].name, counter_group_length(rows[i].name),
+                                     json_true());
+}
+
+static json_t *set_retired(task *task, bool retired) {
+    const char *type = task->args->seed.row;
+    char key[NAME_SIZE];
+    task_begin(task);
+    if (!task_needs_format(task, 2, "retiring a type"))
+        return NULL;
+
+    json_auto_t *serial = task_definition(task, KIND_SERIAL, type, key);
+    json_auto_t *rule = task_definition(task, KIND_RULE, type, key);
+    json_auto_t *was = task_definition(task, KIND_RETIRED, type, key), *groups = json_object();
+    if (retired && !serial && !rule &&
+        (!spellings_check(task->store, KIND_SERIAL, type, &task->why) ||
+         !spellings_check(task->store, KIND_RULE, type, &task->why)))
+        return NULL;
+
+    seed_row *serials, *codes;
+    size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type,
+                                        serial ? SEEDS_OWN | SEEDS_PARTS : SEEDS_OWN, 1, &serials);
+    size_t code_count = seeds_of_rule(task->store, type, &codes);
+    add_groups(serials, strchr(type, '#') ? 0 : serial_count, groups);
+    add_groups(codes, code_count, groups);
+    if (!serial && !rule && !was && serial_count + code_count == 0)
+        return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type);
+
+    bool changed = get_flag(was, "retired") != retired;
+    if (changed) {
+        json_auto_t *body = json_pack("{sb sO}", "retired", retired, "groups", groups);
+        definitions_write(task->store, task->state.revision, KIND_RETIRED, key, body);
+        task_commit(task, type, json_pack("{sb}", "retired", !retired),
+                    json_pack("{sb}", "retired", retired));
+    }
+    return json_pack("{so sb sb}", "type", text_json(type), "retired", retired, "changed", changed);
+}
+
+json_t *retire_type(task *task) {
+    if (!text_equal(task->args->seed.row, task->args->seed.confirm))
+        return task_refuse(task, PKSEED_BAD_REQUEST,
+                           "every request for this type will be refused: repeat its name in "
+                           "'confirm' if that is what you want");
+    return set_retired(task, true);
+}
+
+json_t *restore_type(task *task) {
+    return set_retired(task, false);
+}

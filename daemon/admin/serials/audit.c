@@ -1,0 +1,179 @@
+/* serial.audit: accounting for every number of a gapless type. */
+#include "daemon/admin/serials/audit.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/admin/admin.h"
+#include "daemon/store/records/closings.h"
+#include "daemon/store/records/voids.h"
+#include "daemon/store/recovery/rewinds.h"
+
+json_t *audit_summary(const ledger_sums *sums, bool rewound) {
+    return json_pack("{sb sI sI sI sI sI so* sb}", "whole",
+                     sums->missing + sums->doubled == 0 && !rewound, "issued",
+                     (json_int_t)sums->issued, "void", (json_int_t)sums->voided, "earlier",
+                     (json_int_t)sums->earlier, "missing", (json_int_t)sums->missing, "doubled",
+                     (json_int_t)sums->doubled, "first_doubled",
+                     sums->doubled ? json_integer(sums->first_doubled) : NULL, "rewound", rewound);
+}
+
+json_t *audit_numbers(task *task, const series *series, const char *counter, int64_t after,
+                      int64_t last) {
+    json_t *rows = json_array();
+    for (int64_t number = after + 1; number <= last; number++)
+        json_array_append_new(
+            rows, json_pack("{sI ss}", "number", (json_int_t)number, "state", "missing"));
+
+    /* With room for entries that share numbers, which a whole ledger has none of. */
+    ledger_entry *entries;
+    size_t count = ledger_read_above(task->store, task->known.format, counter, after,
+                                     3 * MAX(last - after, 0), &entries);
+    for (const ledger_entry *entry = entries; entry < entries + count; entry++)
+        for (int64_t number = MAX(entry->first, after + 1); number <= MIN(entry->last, last);
+             number++) {
+            json_t *row = json_array_get(rows, (size_t)(number - after - 1));
+            json_object_update_new(row, text_equal(get_text(row, "state", ""), "missing")
+                                            ? entry_to_json(series, entry, number)
+                                            : json_pack("{ss so}", "state", "doubled", "other_key",
+                                                        text_json(entry->key)));
+        }
+
+    json_auto_t *voids = voids_list(task->store, counter, after, last);
+    json_t *voided;
+    size_t index;
+    json_array_foreach (voids, index, voided) {
+        json_object_update(
+            json_array_get(rows, (size_t)(get_number(voided, "number", 0) - after - 1)), voided);
+    }
+    return rows;
+}
+
+/* False if it has never been used. A pruned counter ends where its ledger does. */
+static bool read_counter(task *task, const series *series, row_set *set) {
+    rows_read(task->store, &set, 1, ROWS_PEEK);
+    closings_find_pruned(task->store, &set, 1);
+    if (!set->stored && series->type.pruned && !rewinds_is_rewound(set))
+        set->value = ledger_last_number(task->store, series_counter_key(task, set));
+    return set->value > 0 || rewinds_is_rewound(set);
+}
+
+static json_t *audit_counter(task *task, const series *series, const row_set *set) {
+    const serial_arguments *args = &task->args->serial;
+    const char *key = series_counter_key(task, set);
+    int64_t start = series->type.start, after = MAX(args->after, start - 1);
+    int64_t last = after + MIN(args->limit, set->value - after);
+    counter_parts parts;
+    counter_split(KIND_SERIAL, set->spec.row, &parts);
+
+    json_t *reply = json_pack(
+        "{so so sI sI}", "counter", text_json(set->stored ? set->stored : set->spec.row), "period",
+        text_json(parts.name.period), "first", (json_int_t)start, "last", (json_int_t)set->value);
+    if (args->after == ABSENT) {
+        tally all = {key, .last = set->value};
+        tallies_take(task->store, &all, 1, start, NULL);
+        json_object_update_new(reply, audit_summary(&all.sums, rewinds_is_rewound(set)));
+    }
+
+    json_object_set_new(reply, "rows", audit_numbers(task, series, key, after, last));
+    json_object_set_new(reply, "more", json_boolean(last < set->value));
+    return reply;
+}
+
+static bool read_day(task *task, const series *series, const char *name, const char *text,
+                     int *day) {
+    int64_t unix_ms;
+    return !text || calendar_read(name, text, series->type.zone, day, &unix_ms, &task->why);
+}
+
+static void period_of(const series *series, int day, char period[PERIOD_SIZE]) {
+    day_facts facts = calendar_facts(day, series->type.scheme.fiscal_start);
+    numbering_period(&series->type.scheme, &facts, period);
+}
+
+/* A year or a month that is not itself a period of the type stands for its days. */
+static bool read_span(const series *series, const char *text, day_window *window) {
+    bool year = strlen(text) == strlen("YYYY");
+    char first[32], period[PERIOD_SIZE];
+    date day;
+    snprintf(first, sizeof first, year ? "%.16s-01-01" : "%.16s-01", text);
+    if (!text_date(first, &day))
+        return false;
+
+    bool wraps = year || day.month == 12;
+    window->from = calendar_number(day);
+    window->to = calendar_number((date){day.year + wraps, wraps ? 1 : day.month + 1, 1}) - 1;
+    period_of(series, window->from, period);
+    return !text_equal(period, text);
+}
+
+/* The counter that a page of a wider audit names. */
+static json_t *audit_named(task *task, const series *series) {
+    const serial_arguments *args = &task->args->serial;
+    counter_parts parts;
+    counter_split(KIND_SERIAL, args->counter, &parts);
+    bool own = store_same_key(task->store->facts.ignores_case, args->counter, series->name);
+
+    row_set *set = series_counter(task, series, own ? "" : parts.name.period,
+                                  args->scope || own ? args->scope : parts.name.scope);
+    if (set && (!store_same_key(task->store->facts.ignores_case, set->spec.row, args->counter) ||
+                !read_counter(task, series, set)))
+        return task_refuse(task, PKSEED_NOT_FOUND, "this type has no counter '%.200s'",
+                           args->counter);
+    return set ? audit_counter(task, series, set) : NULL;
+}
+
+static json_t *audit_period(task *task, const series *series, day_window *window) {
+    const serial_arguments *args = &task->args->serial;
+    bool every_scope = !args->scope && numbering_is_scoped(&series->type.scheme);
+    if (every_scope && !args->period && !args->date)
+        return audit_many(task, series, NULL, NULL);
+
+    int day = 0;
+    char period[PERIOD_SIZE];
+    calendar_day(series->type.zone, task->now_ms, &day);
+    if (!read_day(task, series, "date", args->date, &day))
+        return NULL;
+    period_of(series, day, period);
+
+    row_set *set = series_counter(task, series, args->period ? args->period : period, args->scope);
+    if (!set)
+        return NULL;
+    if ((!every_scope || args->period) && read_counter(task, series, set))
+        return audit_counter(task, series, set);
+
+    if (args->period && read_span(series, args->period, window))
+        return audit_many(task, series, NULL, window);
+    return every_scope ? audit_many(task, series, args->period ? args->period : period, NULL)
+                       : task_refuse(task, PKSEED_NOT_FOUND,
+                                     "nothing has been issued from '%.200s'. For other dates, give "
+                                     "'period' (as 2025 or 2025-02), or 'from' and 'to'",
+                                     set->spec.row);
+}
+
+json_t *audit_series(task *task) {
+    const serial_arguments *args = &task->args->serial;
+    bool ranged = args->from || args->to;
+    if (!!args->date + !!args->period + !!args->counter + ranged > 1)
+        return task_refuse(task, PKSEED_BAD_REQUEST,
+                           "give 'date' or 'period', not both, and neither with 'from' and 'to'");
+
+    const series *series = series_load(task, SERIES_GAPLESS);
+    if (!series)
+        return NULL;
+    if (args->counter)
+        return audit_named(task, series);
+
+    /* The zone outlasts the pages of a wide audit. */
+    char zone[sizeof series->type.zone];
+    day_window window = {0, DAY_LAST, memcpy(zone, series->type.zone, sizeof zone)};
+    if (!ranged)
+        return audit_period(task, series, &window);
+
+    if (!read_day(task, series, "from", args->from, &window.from) ||
+        !read_day(task, series, "to", args->to, &window.to))
+        return NULL;
+    return window.from <= window.to ? audit_many(task, series, NULL, &window)
+                                    : task_refuse(task, PKSEED_BAD_REQUEST, "'from' is after 'to'");
+}

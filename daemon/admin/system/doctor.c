@@ -1,0 +1,109 @@
+/* Checks of the store's settings, schema, privileges and clock, each with its fix. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/schema/checkup.h"
+
+#include "common/base/clock.h"
+
+#include <stdlib.h>
+
+enum { SKEW_MAX_MS = 2000 };
+
+typedef struct {
+    buffer detail;
+    const char *fix; /* NULL when all is well */
+} finding;
+
+static void check_connection(task *task, finding *found) {
+    const char *problem = checkup_connection(task->store, &task->state);
+    buffer_add_text(&found->detail, problem ? problem : "a new connection can use the store");
+    if (problem)
+        found->fix =
+            "put that right on the server or in the daemon's settings; service then resumes";
+}
+
+static void check_durability(task *task, finding *found) {
+    const table_facts *facts = &task->store->facts;
+    buffer_printf(&found->detail, "%s: %s", facts->server,
+                  facts->weakness[0] ? "commits can be lost" : "commits are flushed to disk");
+    found->fix = facts->weakness[0] ? facts->weakness : NULL;
+}
+
+static void check_schema(task *task, finding *found) {
+    const table_facts *facts = &task->store->facts;
+    buffer_printf(
+        &found->detail, "format %d%s; %s pk_seed, names to %d characters (%s), values to %jd",
+        task->state.format,
+        task->state.format < STORE_FORMAT ? " ('pkseed upgrade' raises it)" : "",
+        facts->adopted ? "adopted" : "own", facts->name_length, facts->collation, facts->value_max);
+    if (!facts->narrow)
+        return;
+
+    buffer_printf(&found->detail, ", the highest now %jd", checkup_highest_value(task->store));
+    found->fix = "run 'pkseed widen'";
+}
+
+static void check_privileges(task *task, finding *found) {
+    const char *lacking = checkup_privileges(task->store, task->state.format);
+    buffer_add_text(&found->detail, lacking ? lacking : "every table can be read and written");
+    if (lacking)
+        found->fix =
+            "run the schema (pkseedd --print-schema), and grant SELECT, INSERT, UPDATE and "
+            "DELETE on every pk_ table";
+}
+
+static void check_clock(task *task, finding *found) {
+    int64_t before = wall_ms();
+    meta_read_state(task->store, &task->state);
+    int64_t skew = (before + wall_ms()) / 2 - task->state.now_ms;
+
+    buffer_printf(&found->detail, "this host is %jd ms %s the store", (int64_t)llabs(skew),
+                  skew < 0 ? "behind" : "ahead of");
+    if (llabs(skew) > SKEW_MAX_MS)
+        found->fix = "run NTP on both hosts: dates and snowflake times come from this one's clock";
+}
+
+static void check_replication(task *task, finding *found) {
+    static const char lagging[] = "a single server; a failover to a replica can rewind counters";
+    static const char *const findings[][2] = {
+        [ONE_FILE] = {"one file on one host", NULL},
+        [ONE_SERVER] = {lagging, NULL},
+        [SEVERAL_SERVERS] =
+            {lagging, "list several hosts only for Group Replication: other replicas can lag"},
+        [GALERA] = {"Galera, which allows lost updates between nodes",
+                    "write to one node only, or move to Group Replication"},
+        [GROUP_REPLICATION] = {"Group Replication", NULL}};
+
+    replication kind = checkup_replication(task->store);
+    buffer_add_text(&found->detail, findings[kind][0]);
+    found->fix = findings[kind][1];
+}
+
+static void check_rewinds(task *task, finding *found) {
+    buffer_printf(&found->detail, "counters known to be rewound: %jd", task->state.rewound);
+    found->fix = task->state.rewound ? "run 'pkseed recover'" : NULL;
+}
+
+json_t *run_doctor(task *task) {
+    static const struct {
+        const char *name;
+        void (*run)(struct task *, finding *);
+    } checks[] = {{"connection", check_connection}, {"durability", check_durability},
+                  {"schema", check_schema},         {"privileges", check_privileges},
+                  {"clock", check_clock},           {"replication", check_replication},
+                  {"rewinds", check_rewinds}};
+    json_t *rows = json_array();
+    bool healthy = true, connected = true;
+
+    for (size_t i = 0; i < COUNT_OF(checks) && connected; i++) {
+        finding found = {0};
+        checks[i].run(task, &found);
+        healthy = healthy && !found.fix;
+        connected = i > 0 || healthy;
+        json_array_append_new(
+            rows, json_pack("{ss sb so ss?}", "check", checks[i].name, "passed", !found.fix,
+                            "detail", text_json(buffer_text(&found.detail)), "fix", found.fix));
+        buffer_free(&found.detail);
+    }
+    return json_pack("{sb so}", "healthy", healthy, "rows", rows);
+}

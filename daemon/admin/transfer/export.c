@@ -1,0 +1,35 @@
+/* store.export: everything stored, a page of one table at a time. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/records/tables.h"
+#include "daemon/store/recovery/hold.h"
+
+static json_t *list_tables(task *task) {
+    if (task->state.rewound > 0)
+        return task_refuse(task, PKSEED_STORE_REWOUND,
+                           "counters are rewound: run 'pkseed recover' first");
+    if (!hold_allows(&task->state, &task->why))
+        return NULL;
+    if (task->state.importing)
+        return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
+
+    const char *collation = task->store->facts.collation;
+    json_t *names = json_array();
+    for (const table *each = tables; each->name; each++)
+        if (tables_find(each->name, task->state.format))
+            json_array_append_new(names, json_string(each->name));
+    return json_pack("{si so ss*}", "format", task->state.format, "tables", names, "collation",
+                     text_equal(collation, EMBEDDED_COLLATION) ? NULL : collation);
+}
+
+json_t *export_page(task *task) {
+    const transfer_arguments *args = &task->args->transfer;
+    meta_read_state(task->store, &task->state);
+    if (!args->table)
+        return list_tables(task);
+
+    const table *from = tables_find(args->table, task->state.format);
+    if (!from)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
+    return tables_export(task->store, from, task->state.format, args->after);
+}

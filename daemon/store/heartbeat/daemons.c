@@ -1,0 +1,227 @@
+#include "daemon/store/heartbeat/daemons.h"
+
+#include "common/base/version.h"
+#include "daemon/store/columns.h"
+#include "daemon/store/records/ledger.h"
+#include "daemon/store/recovery/hold.h"
+#include "daemon/store/schema/migrations.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { DESCRIBE_EVERY_BEATS = 15, RUNNING_MS = 10000 };
+
+static const char *const first_reader_of[STORE_FORMAT + 1] = {[1] = "1.0.0", [2] = "1.1.0"};
+
+typedef struct {
+    bool listed;
+    int64_t run, beat, seen_ms;
+    int node;
+} own_row;
+
+static own_row read_own_row(db *db, const char *owner) {
+    const db_rows *row =
+        db_query(db, "SELECT run, beat, node, seen_ms FROM pk_daemon WHERE owner = %s", owner);
+    return (own_row){row->count > 0, db_number(row, 0, 0), db_number(row, 0, 1),
+                     db_number(row, 0, 3),
+                     db_text(row, 0, 2) ? (int)db_number(row, 0, 2) : NO_NODE};
+}
+
+static int free_node(heartbeat *beat, db *db) {
+    bool taken[NODE_MAX + 1] = {0};
+    const db_rows *others =
+        db_query(db,
+                 "SELECT node, host, expires_ms FROM pk_daemon WHERE node BETWEEN %jd AND %jd"
+                 " AND expires_ms > %jd AND owner <> %s",
+                 (int64_t)beat->node_first, (int64_t)beat->node_last, beat->store_ms, beat->owner);
+
+    for (size_t i = 0; i < others->count; i++)
+        taken[db_number(others, i, 0)] = true;
+    if (beat->node != NO_NODE && !taken[beat->node])
+        return beat->node;
+
+    for (int node = beat->node_first; node <= beat->node_last; node++)
+        if (!taken[node])
+            return node;
+
+    if (beat->node_first == beat->node_last)
+        fault_set(&beat->no_node, PKSEED_CONFLICT,
+                  "node %d is in use by a daemon on %s, whose lease has %jd s left. Choose another "
+                  "--node, or leave it out to lease a free one",
+                  beat->node_first, db_text(others, 0, 1),
+                  (db_number(others, 0, 2) - beat->store_ms) / 1000);
+    else
+        fault_set(&beat->no_node, PKSEED_UNAVAILABLE,
+                  "nodes %d to %d are all leased; one comes free when its lease ends",
+                  beat->node_first, beat->node_last);
+    return NO_NODE;
+}
+
+static int choose_node(heartbeat *beat, store *store, int listed_node) {
+    if (store->facts.adopted && !beat->node_given) {
+        fault_set(&beat->no_node, PKSEED_CONFLICT,
+                  "pk_seed was not created by pkseed, so other services may be using any snowflake "
+                  "node. Start pkseedd with --node N, a node that none of them uses");
+        return NO_NODE;
+    }
+    if (listed_node >= beat->node_first && listed_node <= beat->node_last)
+        return listed_node;
+
+    int node = free_node(beat, &store->db);
+    /* If its holder has just renewed, this frees nothing, and the unique key makes us lose. */
+    if (node != NO_NODE)
+        db_change(&store->db,
+                  "UPDATE pk_daemon SET node = NULL WHERE node = %jd AND expires_ms <= %jd",
+                  (int64_t)node, beat->store_ms);
+    return node;
+}
+
+static void write_own_row(heartbeat *beat, db *db, const own_row *own, int node, int64_t number) {
+    char node_text[16] = "NULL";
+    int64_t expires = beat->store_ms + (beat->leaving ? 0 : beat->lease_ms);
+    if (node != NO_NODE)
+        snprintf(node_text, sizeof node_text, "%d", node);
+    if (!own->listed)
+        db_change(db,
+                  "INSERT INTO pk_daemon (owner, run, node, host, version, beat, swept, seen_ms,"
+                  " expires_ms) VALUES (%s, %jd, %-s, %s, %s, %jd, %jd, %jd, %jd)",
+                  beat->owner, beat->run, node_text, beat->host, PKSEED_VERSION, number,
+                  beat->swept, beat->store_ms, expires);
+    else if (db_change(db,
+                       "UPDATE pk_daemon SET run = %jd, node = %-s, host = %s, version = %s,"
+                       " beat = %jd, swept = %jd, seen_ms = %jd, expires_ms = %jd"
+                       " WHERE owner = %s AND beat = %jd",
+                       beat->run, node_text, beat->host, PKSEED_VERSION, number, beat->swept,
+                       beat->store_ms, expires, beat->owner, own->beat) != 1)
+        db_fail(db, DB_RACE, "another daemon writes this one's heartbeat");
+}
+
+static void keep_node(heartbeat *beat, store *store) {
+    db *db = &store->db;
+    int64_t last_beat = guard_identity(store->guard, db, beat->owner);
+    own_row own = read_own_row(db, beat->owner);
+    if (!db_ok(db))
+        return;
+
+    beat->restored |= own.beat < last_beat;
+    if (own.beat < last_beat)
+        hold_begin(store, beat->owner, beat->node, &beat->feed.state);
+    if (beat->joined && own.listed && own.beat >= last_beat && own.run != beat->run) {
+        /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
+        guard_new_identity(store->guard, db);
+        last_beat = guard_identity(store->guard, db, beat->owner);
+        own = (own_row){.node = NO_NODE};
+    }
+
+    if (!beat->renew && !beat->restored && own.listed && own.node == beat->node)
+        return;
+
+    /* Others may have come and gone while this one was away. */
+    if (own.listed && beat->store_ms - own.seen_ms > HOLD_OVERLAP_MS / 2)
+        hold_note_daemons(store, beat->owner, &beat->feed.state);
+
+    int64_t number = MAX(own.beat, last_beat) + 1;
+    int node = choose_node(beat, store, own.node);
+    write_own_row(beat, db, &own, node, number);
+    if (!db_ok(db))
+        return;
+
+    guard_set_beat(store->guard, db, number);
+    beat->node = node;
+    beat->renewed = true;
+    beat->nodes_leased =
+        db_value(db, "SELECT COUNT(node) FROM pk_daemon WHERE expires_ms > %jd", beat->store_ms);
+
+    if (number % DESCRIBE_EVERY_BEATS == 0)
+        store_describe(store);
+}
+
+/* An account that may not delete still issues safely, and `doctor` names what it lacks. */
+static void tidy_up(store *store, int64_t now_ms) {
+    db *db = &store->db;
+    int64_t long_ago = now_ms - GUARD_MEMORY_MS;
+    if (db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
+        db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
+
+    guard_forget_daemons(store->guard, db, now_ms);
+    ledger_expire(store, now_ms);
+    db_reset(db);
+}
+
+void heartbeat_run(job *job, store *store) {
+    heartbeat *beat = (heartbeat *)job;
+    if (!beat->opened)
+        migrations_open(store);
+
+    feed_read(store, beat->revision, &beat->feed);
+    beat->store_ms = beat->feed.state.now_ms;
+    keep_node(beat, store);
+    if ((beat->wary || !beat->opened) && beat->feed.state.owing == 0)
+        hold_for_lost_heartbeats(store, &beat->feed.state);
+    hold_note_daemons(store, beat->owner, &beat->feed.state);
+    if (beat->renewed && beat->feed.state.recoveries)
+        hold_note_margins(store);
+    if (beat->restored)
+        feed_read(store, -1, &beat->feed);
+
+    if (beat->opened && beat->feed.state.revision != beat->revision)
+        store_describe(store);
+    beat->facts = store->facts;
+    if (beat->renewed && store_ok(store))
+        tidy_up(store, beat->store_ms);
+}
+
+int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision,
+                              bool running_only) {
+    const char *now = store->db.driver->now_ms;
+    SCOPED_BUFFER running = {0};
+    if (running_only)
+        db_add(&store->db, &running, " AND seen_ms > %-s - %jd AND expires_ms > %-s", now,
+               (int64_t)RUNNING_MS, now);
+
+    return db_value(&store->db,
+                    "SELECT COUNT(*) FROM pk_daemon WHERE owner <> %s AND swept <> %jd"
+                    " AND (swept < %jd OR swept > (SELECT value FROM pk_meta"
+                    " WHERE name = 'revision'))%-s",
+                    owner, revision, revision, buffer_text(&running));
+}
+
+bool daemons_all_read(store *store, int format, fault *why) {
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT version, host, (expires_ms - %-s) FROM pk_daemon WHERE expires_ms > %-s",
+                 store->db.driver->now_ms, store->db.driver->now_ms);
+
+    for (size_t i = 0; i < rows->count; i++)
+        if (strverscmp(db_text(rows, i, 0), first_reader_of[format]) < 0)
+            return fail(why, PKSEED_CONFLICT,
+                        "pkseedd %.32s on %.200s cannot read format %d, and is alive: replace it "
+                        "first. If it has crashed, its lease ends in %jd s",
+                        db_text(rows, i, 0), db_text(rows, i, 1), format,
+                        db_number(rows, i, 2) / 1000 + 1);
+    return true;
+}
+
+json_t *daemons_list(store *store, const list_arguments *page, const char *owner) {
+    const char *now = store->db.driver->now_ms;
+    SCOPED_BUFFER age = {0};
+    SCOPED_BUFFER leased = {0};
+    SCOPED_BUFFER self = {0};
+    db_add(&store->db, &age, "CAST((%-s - seen_ms) / 1000 AS SIGNED)", now);
+    db_add(&store->db, &leased, "expires_ms > %-s", now);
+    db_add(&store->db, &self, "owner = %s", owner);
+
+    const column columns[] = {{"node", COLUMN_NUMBER, .sql = NULL},
+                              {"host", COLUMN_TEXT, .searched = true},
+                              {"version", COLUMN_TEXT, .searched = true},
+                              {"heartbeat", COLUMN_TIME, .sql = "seen_ms"},
+                              {"age_seconds", COLUMN_NUMBER, .sql = age.data},
+                              {"leased", COLUMN_FLAG, .sql = leased.data},
+                              {"self", COLUMN_FLAG, .sql = self.data},
+                              {"id", COLUMN_TEXT, .sql = "owner"},
+                              {0}};
+    return columns_page(
+        store, columns, "pk_daemon", NULL,
+        page->reverse ? "node IS NULL, node DESC, owner" : "node IS NULL, node, owner", page);
+}

@@ -1,0 +1,289 @@
+#include "daemon/store/records/ledger.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define COLUMNS \
+    "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
+    " issued_ms, expires_ms"
+
+enum {
+    EXPIRY_SLICE_MS = 6000, /* twice the time between calls, so that it catches up */
+
+    QUERIES_AT_ONCE = 200,
+};
+
+void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]) {
+    char *rest = stpcpy(stpcpy(space, kind_names[kind]), "/");
+    text_copy(rest, NAME_SIZE, type_key);
+}
+
+void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out) {
+    out->style = entry->style;
+    out->width = entry->width;
+    text_copy(out->prefix, sizeof out->prefix, entry->prefix);
+    text_copy(out->suffix, sizeof out->suffix, entry->suffix);
+
+    counter_parts parts;
+    if (entry->style.scrambled)
+        out->scrambler = scrambler_for(
+            key, counter_split(KIND_SERIAL, entry->counter, &parts) ? parts.name.period : "");
+}
+
+/* Slots are found by key; those of one key in several spaces are chained. */
+typedef struct ledger_slot {
+    UT_hash_handle hh;
+    struct ledger_slot *same_key;
+    const ledger_entry *entry;
+} ledger_slot;
+
+const ledger_entry *ledger_index_find(const ledger_index *index, const char *space,
+                                      const char *key) {
+    ledger_slot *slot;
+    HASH_FIND_STR(index->slots, key, slot);
+    while (slot && !text_equal(slot->entry->space, space))
+        slot = slot->same_key;
+    return slot ? slot->entry : NULL;
+}
+
+void ledger_index_add(ledger_index *index, const ledger_entry *entry) {
+    ledger_slot *slot = allocate(sizeof *slot), *first;
+    slot->entry = entry;
+
+    HASH_FIND_STR(index->slots, entry->key, first);
+    if (first) {
+        slot->same_key = first->same_key;
+        first->same_key = slot;
+    } else {
+        HASH_ADD_KEYPTR(hh, index->slots, entry->key, strlen(entry->key), slot);
+    }
+}
+
+void ledger_index_free(ledger_index *index) {
+    ledger_slot *first = index->slots;
+    HASH_CLEAR(hh, index->slots);
+
+    for (ledger_slot *next; first; first = next) {
+        next = first->hh.next;
+        for (ledger_slot *slot = first, *same; slot; slot = same) {
+            same = slot->same_key;
+            free(slot);
+        }
+    }
+}
+
+static const char *columns_of(int format) {
+    return format >= 2 ? COLUMNS ", day, style" : COLUMNS ", NULL, NULL";
+}
+
+static ledger_entry read_entry(const db_rows *rows, size_t i) {
+
+    return (ledger_entry){.space = db_text(rows, i, 0),
+                          .key = db_text(rows, i, 1),
+                          .terms = db_text(rows, i, 2),
+                          .counter = db_text(rows, i, 3),
+                          .first = db_number(rows, i, 4),
+                          .last = db_number(rows, i, 5),
+                          .prefix = db_text(rows, i, 6),
+                          .suffix = db_text(rows, i, 7),
+                          .width = (int)MIN(db_number(rows, i, 8), WIDTH_MAX),
+                          .issued_ms = db_number(rows, i, 9),
+                          .expires_ms = db_number(rows, i, 10),
+                          .day = db_text(rows, i, 11) ? (int)db_number(rows, i, 11) : NO_DAY,
+                          .style = shape_style_unpack(db_number(rows, i, 12)),
+                          .voided = rows->columns > 13 && db_number(rows, i, 13)};
+}
+
+static ledger_entry *read_entries(store *store, const db_rows *rows) {
+    ledger_entry *entries = store_allocate(store, rows->count * sizeof *entries);
+    for (size_t i = 0; i < rows->count; i++)
+        entries[i] = read_entry(rows, i);
+    return entries;
+}
+
+static int by_space(const void *left, const void *right) {
+    return strcmp((*(ledger_entry *const *)left)->space, (*(ledger_entry *const *)right)->space);
+}
+
+/* SQLite limits how deep an expression is, so a long list of alternatives is nested in halves. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void add_wanted(const db *db, buffer *out, ledger_entry *const *wanted, size_t count) {
+    if (by_space(&wanted[0], &wanted[count - 1]) != 0) {
+        buffer_add_text(out, "(");
+        add_wanted(db, out, wanted, count / 2);
+        buffer_add_text(out, " OR ");
+        add_wanted(db, out, wanted + count / 2, count - count / 2);
+        buffer_add_text(out, ")");
+        return;
+    }
+
+    db_add(db, out, "(space = %s AND request_key IN (", wanted[0]->space);
+    for (size_t i = 0; i < count; i++)
+        db_add(db, out, i ? ",%s" : "%s", wanted[i]->key);
+    buffer_add_text(out, "))");
+}
+
+const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count) {
+    if (count == 0)
+        return NULL;
+
+    ledger_entry **sorted = store_allocate(store, count * sizeof(ledger_entry *));
+    memcpy(sorted, wanted, count * sizeof(ledger_entry *));
+    qsort(sorted, count, sizeof(ledger_entry *), by_space);
+
+    SCOPED_BUFFER condition = {0};
+    add_wanted(&store->db, &condition, sorted, count);
+    return db_later(
+        &store->db,
+        "SELECT %-s, EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter"
+        " AND number BETWEEN first_number AND last_number) FROM pk_ledger%-s WHERE %-s",
+        columns_of(format), store->db.driver->by_primary_key, condition.data);
+}
+
+void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
+    const ledger_entry *entries = asked ? read_entries(store, asked) : NULL;
+    for (size_t i = 0; entries && i < asked->count; i++)
+        ledger_index_add(index, &entries[i]);
+}
+
+static void add_optional(buffer *out, int64_t number, int64_t none) {
+    buffer_add_text(out, number == none ? ",NULL" : ",");
+    if (number != none)
+        buffer_add_number(out, number);
+}
+
+static void write_entries(store *store, const char *verb, int format, ledger_entry *const *entries,
+                          size_t count) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        const ledger_entry *entry = entries[i];
+        db_add(&store->db, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", i ? "," : "",
+               entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
+               entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
+        add_optional(&values, entry->expires_ms, 0);
+        if (format >= 2) {
+            add_optional(&values, entry->day, NO_DAY);
+            add_optional(&values, shape_style_pack(entry->style), 0);
+        }
+        buffer_add_text(&values, ")");
+    }
+
+    if (count > 0)
+        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb,
+                 format >= 2 ? columns_of(format) : COLUMNS, values.data);
+}
+
+void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count) {
+    write_entries(store, "INSERT", format, entries, count);
+}
+
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+                                   int64_t last, int64_t now_ms) {
+    SCOPED_BUFFER key = {0};
+    const char *counter = store_kept_key(store, row);
+    buffer_printf(&key, first > 1 ? EARLIER_KEY "%s" EARLIER_KEY "%jd" : EARLIER_KEY "%s", counter,
+                  first);
+
+    ledger_entry *entry = store_allocate(store, sizeof *entry);
+    *entry = (ledger_entry){
+        space,        store_keep(store, key.data), "", counter, first, last, "", "", 1, now_ms,
+        .day = NO_DAY};
+    return entry;
+}
+
+void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count) {
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        write_entries(store, "REPLACE", format, entries + done, MIN(count - done, ROWS_AT_ONCE));
+        db_send(&store->db);
+    }
+}
+
+/* Left alone, MariaDB may take the index on expires_ms, or read the whole counter and sort it. */
+static const char *by_number(const store *store) {
+    return store->db.driver == &db_mysql ? " FORCE INDEX (counter)"
+                                         : " INDEXED BY pk_ledger_counter";
+}
+
+const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
+                                int64_t after, int64_t most) {
+    return db_later(&store->db,
+                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND last_number > %jd"
+                    " AND expires_ms IS NULL ORDER BY last_number LIMIT %jd",
+                    columns, by_number(store), counter, after, most);
+}
+
+size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+                         ledger_entry **entries) {
+    const db_rows *rows = ledger_ask_above(store, columns_of(format), counter, after, most);
+    db_send(&store->db);
+    *entries = read_entries(store, rows);
+    return rows->count;
+}
+
+void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+                          const ledger_entry **found) {
+    const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
+    for (size_t i = 0; i < count; i++) {
+        asked[i] = ledger_ask_above(store, columns_of(format), entries[i]->counter,
+                                    entries[i]->first - 1, 1);
+        if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
+            db_send(&store->db);
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        const ledger_entry *next = read_entries(store, asked[i]);
+        found[i] = asked[i]->count && next->first <= entries[i]->last ? next : NULL;
+    }
+}
+
+json_t *ledger_counters(store *store, const char *prefix) {
+    SCOPED_BUFFER end = {0};
+    buffer_printf(&end, "%s\x7f", prefix);
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT DISTINCT counter FROM pk_ledger%-s WHERE counter >= %s AND counter < %s",
+                 by_number(store), prefix, end.data);
+
+    json_t *counters = json_array();
+    for (size_t i = 0; i < rows->count; i++)
+        json_array_append_new(counters, text_json(db_text(rows, i, 0)));
+    return counters;
+}
+
+int64_t ledger_last_number(store *store, const char *counter) {
+    return db_value(&store->db,
+                    "SELECT last_number FROM pk_ledger%-s WHERE counter = %s"
+                    " AND expires_ms IS NULL ORDER BY last_number DESC LIMIT 1",
+                    by_number(store), counter);
+}
+
+const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key) {
+    ledger_entry *wanted = &(ledger_entry){.space = space, .key = key};
+    const db_rows *rows = ledger_ask(store, format, &wanted, 1);
+    db_send(&store->db);
+    return rows->count ? read_entries(store, rows) : NULL;
+}
+
+const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+                                       int64_t number) {
+    const db_rows *rows = db_query(&store->db,
+                                   "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
+                                   "last_number >= %jd ORDER BY last_number LIMIT 1",
+                                   columns_of(format), by_number(store), counter, number);
+    ledger_entry *entry = read_entries(store, rows);
+    size_t found = rows->count;
+
+    /* A strict key can lie within the entry for earlier numbers, and end before it. */
+    if (found && entry->first > number && entry->expires_ms)
+        found = ledger_read_above(store, format, counter, number - 1, 1, &entry);
+    return found && entry->first <= number ? entry : NULL;
+}
+
+void ledger_expire(store *store, int64_t now_ms) {
+    int64_t oldest = db_value(&store->db, "SELECT MIN(expires_ms) FROM pk_ledger");
+    if (oldest > 0 && oldest < now_ms)
+        db_change(&store->db, "DELETE FROM pk_ledger WHERE expires_ms < %jd",
+                  MIN(now_ms, oldest + EXPIRY_SLICE_MS));
+}

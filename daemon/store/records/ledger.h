@@ -1,0 +1,71 @@
+/* pk_ledger: what each keyed request was given, written in the transaction that reserved it. */
+#pragma once
+
+#include "daemon/store/records/rows.h"
+
+/* No request's key has a control character, so these can begin the keys of our own entries. */
+#define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
+#define MISSING_KEY "\v" /* a number that was missing until it was voided */
+
+typedef struct {
+    const char *space, *key; /* keys are a space's own */
+    const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
+    const char *counter;     /* the store_key of its row */
+    int64_t first, last;
+    const char *prefix, *suffix;
+    int width;
+    int64_t issued_ms, expires_ms; /* 0 never expires, which is what makes it gapless */
+    int day;                       /* the document's */
+    shape_style style;
+    bool voided; /* some number of it; known only when it is found by its key */
+} ledger_entry;
+
+void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]);
+void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out);
+
+/* Entries by space and key. It starts zeroed, and does not own them. */
+typedef struct {
+    struct ledger_slot *slots;
+} ledger_index;
+
+const ledger_entry *ledger_index_find(const ledger_index *index, const char *space,
+                                      const char *key);
+void ledger_index_add(ledger_index *index, const ledger_entry *entry);
+void ledger_index_free(ledger_index *index);
+
+/* Looks up the entries with these spaces and keys. NULL if there is nothing to ask. */
+const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count);
+void ledger_take(store *store, const db_rows *asked, ledger_index *index);
+
+/* The entry with this key, or with this number of a counter; or NULL. */
+const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key);
+const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+                                       int64_t number);
+
+/* Queued. A key that exists is DB_RACE. */
+void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count);
+
+/* An entry for numbers from before the ledger. Covering replaces any with the same `first`. */
+ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+                                   int64_t last, int64_t now_ms);
+void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count);
+
+/* A gapless counter's entries that end above `after`, in order. */
+size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+                         ledger_entry **entries);
+
+/* For each of these entries' numbers, the first gapless entry here that shares one, or NULL. */
+void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+                          const ledger_entry **found);
+
+/* Queues the question for these columns of them. */
+const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
+                                int64_t after, int64_t most);
+
+/* For counters whose rows have been pruned: those that begin with `prefix`, and where one's
+ * gapless entries end. */
+json_t *ledger_counters(store *store, const char *prefix);
+int64_t ledger_last_number(store *store, const char *counter);
+
+/* Deletes the oldest of the expired keys. */
+void ledger_expire(store *store, int64_t now_ms);

@@ -1,0 +1,294 @@
+/* Reading counters. */
+#include "daemon/store/records/rows.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+const char *rows_table(definition_kind kind) {
+    return kind == KIND_LAYOUT ? "pk_mark" : "pk_seed";
+}
+
+const char *rows_hint(const store *store, definition_kind kind) {
+    return kind == KIND_LAYOUT ? store->db.driver->by_primary_key : store->facts.by_name;
+}
+
+counter_spec rows_spec_named(const char *row) {
+    return (counter_spec){.row = row, .floor = 1, .ceiling = INT64_MAX};
+}
+
+counter_spec rows_spec_of_id(const char *id) {
+    const char *slash = strchr(id, '/');
+    counter_spec spec = rows_spec_named(slash ? slash + 1 : id);
+    if (text_starts(id, rows_table(KIND_LAYOUT)))
+        spec.kind = KIND_LAYOUT;
+    return spec;
+}
+
+int64_t rows_base(const row_set *set) {
+    return MAX(set->value, set->spec.floor - 1);
+}
+
+int64_t rows_add_within(int64_t value, int64_t margin, int64_t ceiling) {
+    return value + MAX(MIN(margin, ceiling - value), 0);
+}
+
+static void write_id(const store *store, definition_kind kind, const char *row,
+                     char id[COUNTER_ID_SIZE]) {
+    char *key = stpcpy(id, rows_table(kind));
+    *key++ = '/';
+    store_key(store->facts.ignores_case, row, key);
+}
+
+static twin *find_id(const row_batch *batch, const char *id) {
+    twin *found;
+    HASH_FIND_STR(batch->by_id, id, found);
+    return found;
+}
+
+twin *rows_find(const store *store, const row_batch *batch, const char *row) {
+    char id[COUNTER_ID_SIZE];
+    write_id(store, batch->sets[0]->spec.kind, row, id);
+    return find_id(batch, id);
+}
+
+typedef struct {
+    store *store;
+    const char *rows[TWINS_MAX + 1];
+    int count;
+} twin_names;
+
+static void note_twin(void *context, const char *row) {
+    twin_names *names = context;
+    names->rows[names->count++] = store_keep(names->store, row);
+}
+
+static void index_twin(row_batch *batch, twin *added) {
+    twin *first = find_id(batch, added->id);
+    if (!first) {
+        HASH_ADD_KEYPTR(hh, batch->by_id, added->id, strlen(added->id), added);
+        return;
+    }
+
+    added->same = first->same;
+    first->same = added;
+    batch->tangled |= batch->locking != ROWS_PEEK;
+}
+
+static void list_twins(store *store, row_batch *batch, row_set *set) {
+    twin_names names;
+    names.store = store;
+    names.rows[0] = set->spec.row;
+    names.count = 1;
+    if (set->spec.kind == KIND_RULE)
+        counter_twins(set->spec.row, set->spec.defined, note_twin, &names);
+
+    *set = (row_set){.spec = set->spec,
+                     .pruned_type = set->pruned_type,
+                     .doubtful = set->doubtful,
+                     .premise = set->premise,
+                     .needed = set->needed,
+                     .target = set->target,
+                     .twin_count = names.count,
+                     .twins = store_allocate(store, (size_t)names.count * sizeof(twin))};
+    for (int i = 0; i < names.count; i++) {
+        char id[COUNTER_ID_SIZE];
+        write_id(store, set->spec.kind, names.rows[i], id);
+        set->twins[i] = (twin){.set = set, .row = names.rows[i], .id = store_keep(store, id)};
+        index_twin(batch, &set->twins[i]);
+    }
+
+    set->id = set->twins[0].id;
+    set->ceiling = set->spec.kind == KIND_LAYOUT ? set->spec.ceiling
+                                                 : MIN(set->spec.ceiling, store->facts.value_max);
+}
+
+/* The guard is read first: read second, it could hold another worker's later reservation. */
+void rows_prepare(store *store, row_batch *batch) {
+    for (size_t i = 0; i < batch->count; i++)
+        list_twins(store, batch, batch->sets[i]);
+
+    size_t count = 0;
+    guard_entry *entries = store_allocate(store, HASH_COUNT(batch->by_id) * sizeof *entries);
+    for (const twin *each = batch->by_id; each; each = each->hh.next)
+        entries[count++].counter = each->id;
+    guard_read(store->guard, &store->db, entries, count);
+
+    for (twin *first = batch->by_id; first; first = first->hh.next, entries++)
+        for (twin *each = first; each; each = each->same)
+            each->mark = entries->mark;
+}
+
+/* A twin that is skipped would go unnoticed, and it may be the highest. */
+static bool is_probed(const row_set *set) {
+    return set->doubtful || set->twin_count > 1;
+}
+
+void rows_ask_unlocked(store *store, row_batch *batch) {
+    db *db = &store->db;
+    definition_kind kind = batch->sets[0]->spec.kind;
+    if (batch->locking != ROWS_SKIP || !db->driver->see_uncommitted)
+        return;
+
+    SCOPED_BUFFER names = {0};
+    for (const twin *each = batch->by_id; each; each = each->hh.next)
+        if (is_probed(each->set))
+            db_add_item(db, &names, each->row);
+    if (!names.length)
+        return;
+
+    /* A row that someone has inserted and not yet committed would block our own insert. */
+    db_later(db, "%-s", db->driver->see_uncommitted);
+    batch->seen = db_later(db, "SELECT type FROM %-s%-s WHERE type IN (%-s)", rows_table(kind),
+                           rows_hint(store, kind), names.data);
+}
+
+void rows_ask(store *store, row_batch *batch) {
+    db *db = &store->db;
+    const counter_spec *first = &batch->sets[0]->spec;
+    SCOPED_BUFFER names = {0};
+    SCOPED_BUFFER ids = {0};
+    for (const twin *each = batch->by_id; each; each = each->hh.next) {
+        db_add_item(db, &names, each->row);
+        db_add_item(db, &ids, each->id);
+    }
+
+    const char *locks[] = {[ROWS_PEEK] = "",
+                           [ROWS_WAIT] = db->driver->lock_to_write,
+                           [ROWS_SKIP] = db->driver->try_to_write};
+    batch->found =
+        db_later(db, "SELECT type, value, version, type = %s FROM %-s%-s WHERE type IN (%-s)%-s",
+                 first->row, rows_table(first->kind), rows_hint(store, first->kind),
+                 buffer_text(&names), locks[batch->locking]);
+
+    SCOPED_BUFFER counter = {0};
+    store_add_as_name(store, &counter, "counter");
+    batch->notices =
+        db_later(db,
+                 "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)"
+                 " UNION ALL SELECT counter, NULL FROM pk_rewound WHERE %-s IN (%-s)",
+                 kind_names[KIND_RESET], buffer_text(&ids), counter.data, buffer_text(&ids));
+}
+
+static void fill(twin *row, const db_rows *found, size_t i) {
+    row_set *set = row->set;
+    row->stored = db_text(found, i, 0);
+    if (!db_whole(found, i, 1, &row->value))
+        set->garbled = db_text(found, i, 1);
+    if (!db_whole(found, i, 2, &row->version))
+        set->garbled = db_text(found, i, 2);
+}
+
+/* A lone counter owns whatever was found, however it is spelled. */
+static void place_respelled(row_set *set, const db_rows *found, size_t i) {
+    int place = db_number(found, i, 3) ? 0 : 1;
+    while (place < set->twin_count && set->twins[place].stored)
+        place++;
+    if (place < set->twin_count)
+        fill(&set->twins[place], found, i);
+}
+
+static void take_found(store *store, row_batch *batch) {
+    const db_rows *found = batch->found;
+    size_t strays = found->count;
+    for (size_t i = 0; i < found->count; i++) {
+        twin *first = rows_find(store, batch, db_text(found, i, 0));
+        strays -= first != NULL;
+        for (twin *each = first; each; each = each->same)
+            fill(each, found, i);
+    }
+
+    batch->tangled |= strays > 0 && batch->count > 1;
+    for (size_t i = 0; strays > 0 && batch->count == 1 && i < found->count; i++)
+        if (!rows_find(store, batch, db_text(found, i, 0)))
+            place_respelled(batch->sets[0], found, i);
+}
+
+static void take_seen(store *store, row_batch *batch) {
+    for (size_t i = 0; batch->seen && i < batch->seen->count; i++) {
+        twin *named = rows_find(store, batch, db_text(batch->seen, i, 0));
+        if (named)
+            named->seen = true;
+        else if (batch->count > 1)
+            batch->tangled = true;
+    }
+}
+
+static void take_notices(row_batch *batch) {
+    const db_rows *notices = batch->notices;
+    for (size_t i = 0; i < notices->count; i++) {
+        twin *first = find_id(batch, db_text(notices, i, 0));
+        batch->tangled |= !first && batch->count > 1;
+
+        for (twin *each = first ? first : batch->sets[0]->twins; each; each = each->same) {
+            each->set->flagged |= !db_text(notices, i, 1);
+            each->set->reset = MAX(each->set->reset, db_number(notices, i, 1));
+        }
+    }
+}
+
+static void sum_up(const store *store, const row_batch *batch, row_set *set) {
+    for (const twin *each = set->twins; each < set->twins + set->twin_count; each++) {
+        set->found += each->stored != NULL;
+        set->value = MAX(set->value, each->value);
+        set->last_version = MAX(set->last_version, each->version);
+        set->skipped |= each->seen && !each->stored;
+        if (each->mark.reset >= set->reset)
+            set->remembered = MAX(set->remembered, each->mark.value);
+    }
+    set->stored = set->twins[0].stored;
+    set->version = set->twins[0].version;
+
+    if (batch->locking == ROWS_SKIP && store->db.driver->see_uncommitted && !is_probed(set))
+        set->skipped |= !set->stored;
+    if (batch->count == 1 && batch->seen)
+        set->skipped |= batch->seen->count > (size_t)set->found;
+}
+
+/* Close to a limit of a narrow table, it is worth asking whether it has been widened. */
+static void follow_widening(store *store, const row_batch *batch) {
+    bool cramped = false;
+    fault ignored;
+    for (size_t i = 0; store->facts.narrow && i < batch->count; i++) {
+        const row_set *set = batch->sets[i];
+        cramped |=
+            set->spec.kind != KIND_LAYOUT && (set->value > store->facts.value_max / 2 ||
+                                              !rows_fit(&store->facts, set, set->target, &ignored));
+    }
+    if (!cramped)
+        return;
+
+    store_describe(store);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->sets[i]->ceiling = MIN(batch->sets[i]->spec.ceiling, store->facts.value_max);
+}
+
+void rows_release(row_batch *batch) {
+    HASH_CLEAR(hh, batch->by_id);
+}
+
+void rows_take(store *store, row_batch *batch) {
+    take_found(store, batch);
+    take_seen(store, batch);
+    take_notices(batch);
+    rows_release(batch);
+
+    for (size_t i = 0; i < batch->count; i++)
+        sum_up(store, batch, batch->sets[i]);
+    follow_widening(store, batch);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each call has half as many
+void rows_read(store *store, row_set **sets, size_t count, row_locking locking) {
+    row_batch batch = {sets, count, locking, .tangled = count > ROWS_AT_ONCE};
+    if (count > 0 && !batch.tangled) {
+        rows_prepare(store, &batch);
+        rows_ask(store, &batch);
+        db_send(&store->db);
+        rows_take(store, &batch);
+    }
+
+    if (batch.tangled && count > 1) {
+        rows_read(store, sets, count / 2, locking);
+        rows_read(store, sets + count / 2, count - count / 2, locking);
+    }
+}

@@ -1,0 +1,286 @@
+#include "daemon/store/records/seeds.h"
+
+#include "daemon/store/columns.h"
+#include "daemon/store/reserve/latest.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static int64_t count_dashes(const char *text) {
+    int64_t count = 0;
+    for (; *text; text++)
+        count += *text == '-';
+    return count;
+}
+
+/* LIKE goes by single characters, but a collation also equates names of unequal length, such as an
+ * accent written on its own. A rule begins with a digit, which sorts before 'z'. */
+static void add_respelled_rule(const store *store, buffer *out, const char *type,
+                               const char *start) {
+    SCOPED_BUFFER end = {0};
+    buffer_printf(&end, "%sz", start);
+    db_add(&store->db, out,
+           " OR (type > %s AND type < %s AND SUBSTRING_INDEX(type, '-', %jd) = %s)", start,
+           end.data, count_dashes(start), type);
+}
+
+static void add_condition(const store *store, buffer *out, definition_kind kind, const char *type,
+                          unsigned which) {
+    SCOPED_BUFFER start = {0};
+    buffer_printf(&start, "%s%s", type, counter_separator(kind));
+
+    db_add(&store->db, out, which & SEEDS_OWN ? "(type = %s" : "(0 = 1", type);
+    if (which & SEEDS_PARTS) {
+        buffer_add_text(out, " OR ");
+        db_add_like(&store->db, out, "type", "", start.data, "%");
+    }
+    if (which & SEEDS_PARTS && kind == KIND_RULE && store_has_collation(store))
+        add_respelled_rule(store, out, type, start.data);
+    buffer_add_text(out, ")");
+}
+
+static size_t take_rows(store *store, const db_rows *found, seed_row **rows) {
+    *rows = store_allocate(store, MAX(found->count, 1) * sizeof **rows);
+    for (size_t i = 0; i < found->count; i++)
+        (*rows)[i] = (seed_row){db_text(found, i, 0), db_number(found, i, 1)};
+    return found->count;
+}
+
+size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
+                     int64_t most, seed_row **rows) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, kind, type, which);
+    return take_rows(store,
+                     db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
+                              rows_table(kind), condition.data, most ? most : INT64_MAX),
+                     rows);
+}
+
+size_t seeds_of_rule(store *store, const char *type, seed_row **rows) {
+    size_t count = seeds_of_type(store, KIND_RULE, type, SEEDS_PARTS, 0, rows), kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        counter_parts parts;
+        if (counter_split(KIND_RULE, (*rows)[i].name, &parts) &&
+            (text_characters(parts.name.type) == text_characters(type) ||
+             count_dashes(parts.name.type) == count_dashes(type)))
+            (*rows)[kept++] = (*rows)[i];
+    }
+    return kept;
+}
+
+size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],
+                  int64_t most, seed_row **rows) {
+    SCOPED_BUFFER prefix = {0};
+    SCOPED_BUFFER condition = {0};
+    buffer_printf(&prefix, "%s#%s", type, start);
+    if (*after)
+        db_add(&store->db, &condition, "type > %s AND ", after);
+    db_add_like(&store->db, &condition, "type", "", prefix.data, "%");
+
+    size_t count = take_rows(
+        store,
+        db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s ORDER BY type LIMIT %jd",
+                 store->facts.by_name, condition.data, most),
+        rows);
+    if (count > 0)
+        text_copy(after, NAME_SIZE, (*rows)[count - 1].name);
+    return count;
+}
+
+void seeds_lock(store *store, const char *type, const char *scope) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
+    if (scope) {
+        buffer_add_text(&condition, " AND ");
+        db_add_like(&store->db, &condition, "type", "%#", scope, "");
+    }
+    db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
+             condition.data, store->db.driver->lock_to_write);
+}
+
+void seeds_delete(store *store, const seed_row *rows, size_t count) {
+    SCOPED_BUFFER names = {0};
+    SCOPED_BUFFER keys = {0};
+    for (size_t i = 0; i < count; i++) {
+        db_add_item(&store->db, &names, rows[i].name);
+        db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
+    }
+
+    db_later(&store->db, "DELETE FROM pk_seed WHERE type IN (%-s)", names.data);
+    latest_delete(store, keys.data);
+    meta_count_created(store, -(int64_t)count);
+}
+
+void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which) {
+    SCOPED_BUFFER condition = {0};
+    add_condition(store, &condition, kind, type, which);
+    db_later(&store->db,
+             "UPDATE pk_seed SET version = COALESCE(version, 0) + 1"
+             " WHERE %-s AND COALESCE(version, 0) < %jd",
+             condition.data, store->facts.version_max);
+}
+
+/* counter_group_length, in SQL. */
+#define GROUP "SUBSTR(type, 1, INSTR(REPLACE(%-s, '|', '#'), '#') - 1)"
+
+static void add_group(const store *store, buffer *out) {
+    db_add(&store->db, out, GROUP,
+           store->db.driver == &db_mysql ? "CONCAT(type, '#')" : "type || '#'");
+}
+
+/* Has one row stand for each large group, and returns their {group, counters, value} by that row.
+ */
+static json_t *fold_groups(store *store, const char *group, buffer *condition) {
+    const db_rows *large = db_query(
+        &store->db,
+        "SELECT MIN(type), COUNT(*), MAX(value) FROM pk_seed GROUP BY %-s HAVING COUNT(*) > %jd",
+        group, (int64_t)GROUP_FOLDED_ABOVE);
+    json_t *folded = json_object();
+    SCOPED_BUFFER groups = {0};
+    SCOPED_BUFFER firsts = {0};
+
+    for (size_t i = 0; i < large->count; i++) {
+        const char *first = db_text(large, i, 0);
+        char name[NAME_SIZE];
+        text_copy(name, MIN(counter_group_length(first) + 1, sizeof name), first);
+        db_add_item(&store->db, &groups, name);
+        db_add_item(&store->db, &firsts, first);
+        json_object_set_new_nocheck(folded, first,
+                                    json_pack("{so sI sI}", "group", text_json(name), "counters",
+                                              (json_int_t)db_number(large, i, 1), "value",
+                                              (json_int_t)db_number(large, i, 2)));
+    }
+
+    if (large->count > 0)
+        db_add(&store->db, condition, " AND (%-s NOT IN (%-s) OR type IN (%-s))", group,
+               groups.data, firsts.data);
+    return folded;
+}
+
+static void add_selection(const store *store, buffer *out, const char *group,
+                          const list_arguments *page, json_t *hidden) {
+    SCOPED_BUFFER names = {0};
+    const char *name;
+    const json_t *ignored;
+    json_object_foreach (hidden, name, ignored) {
+        db_add_item(&store->db, &names, name);
+    }
+
+    db_add(&store->db, out, names.length ? "%-s NOT IN (%-s)" : "1 = 1", group, names.data);
+    if (page->after)
+        db_add(&store->db, out, " AND type %-s %s", page->reverse ? "<" : ">", page->after);
+    if (page->within) {
+        db_add(&store->db, out, " AND %-s = %s AND ", group, page->within);
+        db_add_like(&store->db, out, "type", "", page->within, "%");
+    }
+}
+
+json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
+    static const column columns[] = {{"type", COLUMN_TEXT, .searched = true},
+                                     {"value", COLUMN_NUMBER, .sql = NULL},
+                                     {"version", COLUMN_NUMBER, .sql = NULL},
+                                     {0}};
+    const char *sort = page->sort ? page->sort : "type";
+    SCOPED_BUFFER group = {0};
+    SCOPED_BUFFER condition = {0};
+    SCOPED_BUFFER order = {0};
+    add_group(store, &group);
+    add_selection(store, &condition, group.data, page, hidden);
+    buffer_printf(&order, "%s%s%s", sort, page->reverse ? " DESC" : "",
+                  text_equal(sort, "type") ? "" : ", type");
+
+    json_auto_t *folded = list_is_grouped(page) ? fold_groups(store, group.data, &condition) : NULL;
+    json_t *listed = columns_page(store, columns, "pk_seed", condition.data, order.data, page),
+           *row;
+    size_t index;
+    json_array_foreach (json_object_get(listed, "rows"), index, row) {
+        json_object_update(row, json_object_get(folded, get_text(row, "type", "")));
+    }
+    return listed;
+}
+
+/* The utf8mb4 collation that equates the same names, as nearly as there is one. */
+static void add_wide_collation(buffer *out, const table_facts *facts) {
+    if (text_starts(facts->collation, "utf8") && strstr(facts->collation, "_ci"))
+        buffer_printf(out, "utf8mb4%s", strchr(facts->collation, '_'));
+    else if (text_starts(facts->collation, "utf8mb4"))
+        buffer_add_text(out, facts->collation);
+    else
+        buffer_add_text(out, facts->ignores_case ? "utf8mb4_general_ci" : "utf8mb4_bin");
+}
+
+void seeds_add_widening(const table_facts *facts, buffer *out) {
+    buffer_add_text(out,
+                    "ALTER TABLE pk_seed MODIFY value BIGINT NULL, MODIFY version BIGINT NULL");
+    if (facts->name_length >= NAME_CHARACTERS && text_starts(facts->collation, "utf8mb4"))
+        return;
+
+    buffer_printf(out, ", MODIFY type VARCHAR(%d) CHARACTER SET utf8mb4 COLLATE ", NAME_CHARACTERS);
+    add_wide_collation(out, facts);
+    buffer_add_text(out, " NOT NULL");
+}
+
+bool seeds_widen(store *store, const char *statement) {
+    db_change(&store->db, "%-s", statement);
+    if (store->db.status != DB_REFUSED)
+        return true;
+
+    db_reset(&store->db);
+    return false;
+}
+
+static bool quote_table(const char *name, buffer *out) {
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$-";
+    for (int part = 0; part < 2; part++) {
+        size_t length = strspn(name, allowed);
+        buffer_printf(out, "%s`%.*s`", part ? "." : "", (int)length, name);
+        name += length;
+        if (length == 0 || *name++ != '.')
+            return length > 0 && name[-1] == '\0';
+    }
+    return false;
+}
+
+bool seeds_read_foreign(store *store, const char *table, const char *name_column, seed_row **rows,
+                        size_t *count, fault *why) {
+    db *db = &store->db;
+    SCOPED_BUFFER quoted = {0};
+    if (!quote_table(table, &quoted))
+        return fail(why, PKSEED_BAD_REQUEST, "'table' is TABLE or DATABASE.TABLE");
+
+    const db_rows *found =
+        db_query(db, "SELECT %-s, max_id FROM %-s ORDER BY 1", name_column, quoted.data);
+    if (db->status == DB_MISSING || db->status == DB_REFUSED) {
+        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s%s", table, db->error,
+                  db->status == DB_REFUSED ? ". The daemon's account needs SELECT on it" : "");
+        db_reset(db);
+        return false;
+    }
+
+    *count = found->count;
+    *rows = store_allocate(store, found->count * sizeof **rows);
+    for (size_t i = 0; i < found->count; i++) {
+        const char *name = db_text(found, i, 0), *value = db_text(found, i, 1);
+        (*rows)[i].name = name;
+        if (!value || !db_whole(found, i, 1, &(*rows)[i].value))
+            return fail(
+                why, PKSEED_BAD_REQUEST,
+                "the row '%.200s' cannot be taken over: its max_id is '%.40s', which is not "
+                "a whole number. If a spreadsheet has rewritten it, copy the table again",
+                name ? name : "NULL", value ? value : "NULL");
+    }
+    return true;
+}
+
+const char *seeds_find_stride(store *store, const char *table) {
+    SCOPED_BUFFER quoted = {0};
+    quote_table(table, &quoted);
+    const db_rows *found =
+        db_query(&store->db, "SELECT biz_type FROM %-s WHERE delta + 0 > 1 LIMIT 1", quoted.data);
+    if (store->db.status == DB_REFUSED) { /* a copy may have left the column out */
+        db_recover(&store->db);
+        store->db.dropped = false;
+    }
+    return db_text(found, 0, 0);
+}

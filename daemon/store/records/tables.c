@@ -1,0 +1,255 @@
+#include "daemon/store/records/tables.h"
+
+#include <string.h>
+
+enum { EXPORT_ROWS = 1000 };
+
+// clang-format off
+#define COLUMNS(...) (const column[]){__VA_ARGS__, {0}}
+#define TEXT(name) {name, COLUMN_TEXT, .sql = NULL}
+#define KEYED(name) {name, COLUMN_TEXT, .folded = true}
+#define NUMBER(name) {name, COLUMN_NUMBER, .sql = NULL}
+#define ADDED(name, type) {name, type, .since = 2}
+#define OPTIONAL(name, type, format) {name, type, .nullable = true, .since = (format)}
+
+/* Definitions come first, while any counter of theirs can only be this store's own. */
+const table tables[] = {
+    {"pk_definition", 2, COLUMNS(TEXT("kind"), TEXT("name"), TEXT("body"))},
+    {"pk_seed", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER, 1))},
+    {"pk_mark", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER, 1))},
+    {"pk_claim", 2, COLUMNS(KEYED("type"), TEXT("code"))},
+    {"pk_ledger", 2, COLUMNS(KEYED("space"), TEXT("request_key"), TEXT("arguments"), KEYED("counter"),
+        NUMBER("first_number"), NUMBER("last_number"), TEXT("prefix"), TEXT("suffix"), NUMBER("width"),
+        NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER, 1), OPTIONAL("day", COLUMN_NUMBER, 2),
+        OPTIONAL("style", COLUMN_NUMBER, 2))},
+    {"pk_scope", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2},
+        {"spelling", COLUMN_TEXT, .incidental = true, .since = 2})},
+    {"pk_latest", 1, COLUMNS({"counter", COLUMN_TEXT, .folded = true, .since = 2},
+        {"day", COLUMN_NUMBER, .incidental = true, .since = 2})},
+    {"pk_code", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2}, ADDED("code", COLUMN_TEXT),
+        ADDED("number", COLUMN_NUMBER), OPTIONAL("label", COLUMN_TEXT, 2), ADDED("implied", COLUMN_NUMBER),
+        ADDED("retired", COLUMN_NUMBER), OPTIONAL("moved_to", COLUMN_TEXT, 2))},
+    {"pk_void", 2, COLUMNS(KEYED("counter"), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
+    {"pk_log", 2, COLUMNS(NUMBER("at_ms"), NUMBER("revision"), TEXT("who"), TEXT("action"), TEXT("subject"),
+        TEXT("old_state"), TEXT("new_state"))},
+    {0},
+};
+// clang-format on
+
+const table *tables_find(const char *name, int format) {
+    for (const table *each = tables; each->name; each++)
+        if (text_equal(each->name, name) && columns_count(each->columns, format) > 0)
+            return each;
+    return NULL;
+}
+
+void tables_add_columns(buffer *out, const table *table, int format) {
+    columns_add_names(out, table->columns, columns_count(table->columns, format));
+}
+
+static void add_value(const store *store, buffer *out, const json_t *value, bool folded) {
+    char key[2 * NAME_SIZE];
+    const char *text = json_string_value(value);
+    if (text && folded && store->facts.ignores_case) {
+        text_fold(key, sizeof key, text);
+        text = key;
+    }
+
+    if (json_is_integer(value))
+        buffer_add_number(out, json_integer_value(value));
+    else
+        db_add(&store->db, out, "%s", text);
+}
+
+static void add_select(const store *store, buffer *out, const table *table, int format) {
+    buffer_add_text(out, "SELECT ");
+    tables_add_columns(out, table, format);
+    buffer_printf(out, " FROM %s%s", table->name,
+                  text_equal(table->name, "pk_seed") ? store->facts.by_name
+                                                     : store->db.driver->by_primary_key);
+}
+
+/* Rows that equal `after` in its first `same` key columns, and are above it in the next. Ordered by
+ * the equal columns too, MariaDB would sort all the rest of the table for every page. */
+static void read_past(store *store, const table *table, int format, const json_t *after,
+                      size_t same, json_t *rows) {
+    SCOPED_BUFFER query = {0};
+    add_select(store, &query, table, format);
+    for (size_t i = 0; after && i <= same; i++) {
+        buffer_printf(&query, " %s %s %s ", i ? "AND" : "WHERE", table->columns[i].name,
+                      i < same ? "=" : ">");
+        add_value(store, &query, json_array_get(after, i), false);
+    }
+    buffer_add_text(&query, " ORDER BY ");
+    columns_add_names(&query, table->columns + same, table->keys - same);
+
+    const db_rows *found = db_query(&store->db, "%-s LIMIT %jd", query.data,
+                                    EXPORT_ROWS - (int64_t)json_array_size(rows));
+    for (size_t i = 0; i < found->count; i++)
+        json_array_append_new(rows, columns_to_json(table->columns, found, i));
+}
+
+json_t *tables_export(store *store, const table *table, int format, const json_t *after) {
+    json_t *rows = json_array();
+    for (size_t same = after ? table->keys : 1; same > 0 && json_array_size(rows) < EXPORT_ROWS;
+         same--)
+        read_past(store, table, format, after, same - 1, rows);
+
+    const json_t *last = json_array_get(rows, EXPORT_ROWS - 1);
+    json_t *next = last ? json_array() : NULL;
+    for (size_t i = 0; last && i < table->keys; i++)
+        json_array_append(next, json_object_get(last, table->columns[i].name));
+    return json_pack("{so so?}", "rows", rows, "after", next);
+}
+
+bool tables_is_row(const table *table, int format, const json_t *row) {
+    size_t present = 0;
+    for (size_t i = 0; i < columns_count(table->columns, format); i++) {
+        const column *column = &table->columns[i];
+        const json_t *cell = json_object_get(row, column->name);
+        present += cell != NULL;
+        if (column->nullable && (cell ? json_is_null(cell) : column->since > 1))
+            continue;
+
+        if (column->type == COLUMN_TEXT
+                ? !json_is_string(cell)
+                : !json_is_integer(cell) || (json_integer_value(cell) < 0 && !column->nullable))
+            return false;
+    }
+    return json_object_size(row) == present;
+}
+
+static void add_values(const store *store, buffer *out, const table *table, const json_t *row,
+                       size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        const column *column = &table->columns[i];
+        buffer_add_text(out, i > first ? "," : "");
+        add_value(store, out, json_object_get(row, column->name), column->folded);
+    }
+}
+
+/* Rows that differ only in their last key column share a lookup. */
+static json_t *ask_for_keys(store *store, const table *table, int format, const json_t *rows) {
+    json_auto_t *groups = json_object();
+    const json_t *row;
+    size_t index;
+    json_array_foreach (rows, index, row) {
+        SCOPED_BUFFER start = {0};
+        for (size_t i = 0; i + 1 < table->keys; i++) {
+            buffer_printf(&start, "%s = ", table->columns[i].name);
+            add_values(store, &start, table, row, i, i + 1);
+            buffer_add_text(&start, " AND ");
+        }
+        if (!json_object_get(groups, buffer_text(&start)))
+            json_object_set_new_nocheck(groups, buffer_text(&start), json_array());
+        json_array_append(json_object_get(groups, buffer_text(&start)), (json_t *)row);
+    }
+
+    size_t count = 0;
+    const db_rows **asked = store_allocate(store, json_object_size(groups) * sizeof(db_rows *));
+    const char *start;
+    const json_t *group;
+    json_object_foreach (groups, start, group) {
+        SCOPED_BUFFER query = {0};
+        add_select(store, &query, table, format);
+        buffer_printf(&query, " WHERE %s%s IN (", start, table->columns[table->keys - 1].name);
+        json_array_foreach (group, index, row) {
+            buffer_add_text(&query, index ? "," : "");
+            add_values(store, &query, table, row, table->keys - 1, table->keys);
+        }
+        asked[count++] = db_later(&store->db, "%-s)", query.data);
+    }
+    db_send(&store->db);
+
+    json_t *found = json_array();
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < asked[i]->count; j++)
+            json_array_append_new(found, columns_to_json(table->columns, asked[i], j));
+    return found;
+}
+
+/* Grade codes ignore case, and they are the only keys that do without being folded. */
+static void add_key(const store *store, buffer *out, const table *table, const json_t *row) {
+    add_values(store, out, table, row, 0, table->keys - 1);
+    size_t last = out->length;
+    add_values(store, out, table, row, table->keys - 1, table->keys);
+    if (text_equal(table->columns[table->keys - 1].name, "code"))
+        text_fold(out->data + last, out->length - last + 1, out->data + last);
+}
+
+/* When and by whom the same thing was done does not make it another. */
+static bool is_same(const store *store, const table *table, int format, const json_t *a,
+                    const json_t *b) {
+    for (size_t i = table->keys; i < columns_count(table->columns, format); i++) {
+        const column *column = &table->columns[i];
+        SCOPED_BUFFER ours = {0};
+        SCOPED_BUFFER theirs = {0};
+        add_values(store, &ours, table, a, i, i + 1);
+        add_values(store, &theirs, table, b, i, i + 1);
+
+        bool incidental = column->incidental || strstr(column->name, "_ms") ||
+                          text_equal(column->name, "who") || !json_object_get(b, column->name);
+        if (!incidental && !text_equal(ours.data, theirs.data))
+            return false;
+    }
+    return true;
+}
+
+json_t *tables_missing(store *store, const table *table, int format, const json_t *rows,
+                       fault *why) {
+    json_auto_t *found = ask_for_keys(store, table, format, rows);
+    json_auto_t *by_key = json_object(), *missing = json_array();
+    json_t *row;
+    size_t index;
+    json_array_foreach (found, index, row) {
+        SCOPED_BUFFER key = {0};
+        add_key(store, &key, table, row);
+        json_object_set_nocheck(by_key, key.data, row);
+    }
+
+    json_array_foreach (rows, index, row) {
+        SCOPED_BUFFER key = {0};
+        add_key(store, &key, table, row);
+        const json_t *ours = json_object_get(by_key, key.data);
+        if (ours && !is_same(store, table, format, ours, row)) {
+            SCOPED_BUFFER shown = {0};
+            add_values(store, &shown, table, row, 0, table->keys);
+            fault_set(why, PKSEED_CONFLICT, "%s has another row under %.400s in this store",
+                      table->name, shown.data);
+            return NULL;
+        }
+
+        if (!ours) {
+            json_object_set_nocheck(by_key, key.data, row);
+            json_array_append(missing, row);
+        }
+    }
+    return json_incref(missing);
+}
+
+void tables_insert(store *store, const table *table, int format, const json_t *rows) {
+    SCOPED_BUFFER statement = {0};
+    tables_add_columns(&statement, table, format);
+
+    const json_t *row;
+    size_t index;
+    json_array_foreach (rows, index, row) {
+        buffer_add_text(&statement, index ? "),(" : ") VALUES (");
+        add_values(store, &statement, table, row, 0, columns_count(table->columns, format));
+    }
+    if (json_array_size(rows) > 0)
+        db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
+}
+
+bool tables_insert_new(store *store, const table *table, int format, const json_t *rows) {
+    tables_insert(store, table, format, rows);
+    if (db_send(&store->db) || !store->db.duplicate)
+        return true;
+
+    db_recover(&store->db);
+    return false;
+}
+
+bool tables_is_empty(store *store, const table *table) {
+    return !db_value(&store->db, "SELECT 1 FROM %-s LIMIT 1", table->name);
+}

@@ -1,0 +1,32 @@
+/* Adding gapless counters' numbers up, from pk_ledger and pk_void. */
+#pragma once
+
+#include "daemon/store/records/ledger.h"
+
+typedef struct {
+    int64_t issued, voided, earlier, missing; /* numbers, each counted once */
+    int64_t doubled;                          /* entries that share a number with one before them */
+    int64_t first_doubled;
+    int64_t lowest, highest; /* of those counted, but for the earlier; 0 if there is none */
+} ledger_sums;
+
+void ledger_sums_add(ledger_sums *to, const ledger_sums *more);
+
+typedef struct {
+    const char *counter; /* its store_key */
+    int64_t last;        /* its value */
+
+    ledger_sums sums;
+    int64_t last_earlier;
+} tally;
+
+/* Only documents dated within it are counted. A number with no date, such as a missing one, counts
+ * if the dated ones on either side of it leave room for that. */
+typedef struct {
+    int from, to;
+    const char *zone;
+} day_window;
+
+/* The numbers from `start` on. `window` may be NULL. */
+void tallies_take(store *store, tally *tallies, size_t count, int64_t start,
+                  const day_window *window);

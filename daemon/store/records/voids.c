@@ -1,0 +1,36 @@
+#include "daemon/store/records/voids.h"
+
+#include "daemon/store/columns.h"
+
+const char *voids_reason(store *store, const char *counter, int64_t number) {
+    return db_text(db_query(&store->db,
+                            "SELECT reason FROM pk_void WHERE counter = %s AND number = %jd",
+                            counter, number),
+                   0, 0);
+}
+
+void voids_add(store *store, const char *counter, int64_t number, const char *reason,
+               const char *who, int64_t now_ms) {
+    db_later(
+        &store->db,
+        "INSERT INTO pk_void (counter, number, reason, who, voided_ms) VALUES (%s,%jd,%s,%s,%jd)",
+        counter, number, reason, who, now_ms);
+}
+
+json_t *voids_list(store *store, const char *counter, int64_t after, int64_t last) {
+    static const column columns[] = {{"number", COLUMN_NUMBER, .sql = NULL},
+                                     {"state", COLUMN_TEXT, .sql = "'void'"},
+                                     {"reason", COLUMN_TEXT, .sql = NULL},
+                                     {"voided_by", COLUMN_TEXT, .sql = "who"},
+                                     {"voided_at", COLUMN_TIME, .sql = "voided_ms"}};
+    SCOPED_BUFFER names = {0};
+    columns_add_names(&names, columns, COUNT_OF(columns));
+    const db_rows *found = db_query(
+        &store->db, "SELECT %-s FROM pk_void WHERE counter = %s AND number > %jd AND number <= %jd",
+        names.data, counter, after, last);
+
+    json_t *rows = json_array();
+    for (size_t i = 0; i < found->count; i++)
+        json_array_append_new(rows, columns_to_json(columns, found, i));
+    return rows;
+}

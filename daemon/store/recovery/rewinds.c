@@ -1,0 +1,145 @@
+#include "daemon/store/recovery/rewinds.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/store/planted.h"
+#include "daemon/store/records/closings.h"
+
+/* Another of our workers may have handed a tail back since the guard was read. */
+static bool is_behind(store *store, const row_set *set) {
+    if (set->value >= set->remembered)
+        return false;
+    if (set->spec.kind == KIND_RULE)
+        return true;
+
+    guard_entry again = {.counter = set->id};
+    guard_read(store->guard, &store->db, &again, 1);
+    return again.mark.value > set->value;
+}
+
+bool rewinds_check(store *store, const row_set *set, fault *why) {
+    db *db = &store->db;
+    if (PLANTED(rewind_goes_unnoticed))
+        return true;
+    if (set->pruned)
+        return fail(why, PKSEED_CONFLICT, "'%.200s' has been pruned", set->spec.row);
+    if (!is_behind(store, set))
+        return !set->flagged ||
+               fail(why, PKSEED_STORE_REWOUND,
+                    "'%.200s' was found below what a daemon had reserved. Run 'pkseed recover'",
+                    set->spec.row);
+
+    db_later(db, "%-s INTO pk_rewound (counter, reached) VALUES (%s, 0)", db->driver->insert_new,
+             set->id);
+    db_later(db, "UPDATE pk_rewound SET reached = %jd WHERE counter = %s AND reached < %jd",
+             set->remembered, set->id, set->remembered);
+    return fail(why, PKSEED_STORE_REWOUND,
+                "'%.200s' is at %jd in the store, but this daemon reserved up to %jd: the store "
+                "was restored, failed over or edited. Run 'pkseed recover'",
+                set->spec.row, set->value, set->remembered);
+}
+
+bool rewinds_is_rewound(const row_set *set) {
+    return set->flagged || (set->value < set->remembered && !set->pruned);
+}
+
+json_t *rewinds_known_rows(store *store, const char *prefix) {
+    SCOPED_BUFFER start = {0};
+    SCOPED_BUFFER flagged = {0};
+    buffer_printf(&start, "%s/%s", rows_table(KIND_SERIAL), prefix);
+    size_t skipped = start.length - strlen(prefix);
+
+    json_t *rows = json_array();
+    db_add_like(&store->db, &flagged, "counter", "", start.data, "%");
+    const db_rows *found =
+        db_query(&store->db, "SELECT counter FROM pk_rewound WHERE %-s", flagged.data);
+    for (size_t i = 0; i < found->count; i++)
+        json_array_append_new(rows, text_json(db_text(found, i, 0) + skipped));
+
+    /* From just before the prefix, which may itself be a name. */
+    char after[COUNTER_ID_SIZE];
+    text_copy(after, MIN(start.length, sizeof after), start.data);
+    for (bool more = true; more;) {
+        json_auto_t *ids = guard_list(store->guard, &store->db, after, ROWS_AT_ONCE);
+        more = json_array_size(ids) == ROWS_AT_ONCE;
+        for (size_t i = 0; i < json_array_size(ids); i++) {
+            text_copy(after, sizeof after, json_string_value(json_array_get(ids, i)));
+            more &= strncmp(after, start.data, start.length) <= 0;
+            if (text_starts(after, start.data))
+                json_array_append_new(rows, text_json(after + skipped));
+        }
+    }
+    return rows;
+}
+
+/* Only those that look behind are locked, to be sure. */
+static void sweep_page(store *store, row_set **sets, size_t count) {
+    size_t suspects = 0;
+    rows_read(store, sets, count, ROWS_PEEK);
+    for (size_t i = 0; i < count; i++)
+        if (sets[i]->value < sets[i]->remembered)
+            sets[suspects++] = sets[i];
+    if (suspects == 0)
+        return;
+
+    fault ignored;
+    db_begin(&store->db);
+    rows_read(store, sets, suspects, ROWS_WAIT);
+    closings_find_pruned(store, sets, suspects);
+
+    size_t pruned = 0;
+    guard_entry *gone = store_allocate(store, suspects * sizeof *gone);
+    for (size_t i = 0; i < suspects; i++) {
+        rewinds_check(store, sets[i], &ignored);
+        if (sets[i]->pruned)
+            gone[pruned++].counter = sets[i]->id;
+    }
+    int64_t now_ms = pruned ? db_value(&store->db, "SELECT %-s", store->db.driver->now_ms) : 0;
+    if (db_commit(&store->db))
+        guard_forget(store->guard, &store->db, gone, pruned, now_ms);
+}
+
+void rewinds_sweep(store *store, const atomic_bool *abandoned) {
+    char after[COUNTER_ID_SIZE] = "";
+    while (store_ok(store)) {
+        if (abandoned && *abandoned)
+            db_fail(&store->db, DB_BUSY, "the daemon is stopping");
+        json_auto_t *ids = guard_list(store->guard, &store->db, after, ROWS_AT_ONCE / 2);
+        if (json_array_size(ids) == 0)
+            return;
+
+        size_t count = 0;
+        row_set **sets = store_allocate(store, json_array_size(ids) * sizeof(row_set *));
+        for (; count < json_array_size(ids); count++) {
+            const char *id = json_string_value(json_array_get(ids, count));
+            sets[count] = store_allocate(store, sizeof(row_set));
+            sets[count]->spec = rows_spec_of_id(id);
+            if (sets[count]->spec.kind != sets[0]->spec.kind)
+                break; /* a batch is of one table */
+            text_copy(after, sizeof after, id);
+        }
+
+        sweep_page(store, sets, count);
+        db_forget(&store->db);
+    }
+}
+
+size_t rewinds_lock(store *store, rewound_counter **counters) {
+    const db_rows *rows =
+        db_query(&store->db, "SELECT counter, reached FROM pk_rewound ORDER BY 1%-s",
+                 store->db.driver->lock_to_write);
+    *counters = store_allocate(store, rows->count * sizeof **counters);
+    for (size_t i = 0; i < rows->count; i++)
+        (*counters)[i] = (rewound_counter){db_text(rows, i, 0), db_number(rows, i, 1)};
+    return rows->count;
+}
+
+void rewinds_clear(store *store, const rewound_counter *counters, size_t count) {
+    for (size_t done = 0; done < count;) {
+        SCOPED_BUFFER ids = {0};
+        for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++)
+            db_add_item(&store->db, &ids, counters[done].id);
+        db_change(&store->db, "DELETE FROM pk_rewound WHERE counter IN (%-s)", ids.data);
+    }
+}

@@ -1,0 +1,28 @@
+/* pk_rewound: counters found below what a daemon had reserved. No daemon reserves from them. */
+#pragma once
+
+#include "daemon/store/records/rows.h"
+
+/* On locked rows: fails with store_rewound if the counter is flagged, or is behind this daemon's
+ * guard. In that case it also queues the flag, for the caller to commit. */
+bool rewinds_check(store *store, const row_set *set, fault *why);
+
+/* The same as an answer alone, on rows that need not be locked. */
+bool rewinds_is_rewound(const row_set *set);
+
+/* The keys, beginning with `prefix`, of the rows of pk_seed that are flagged or that this daemon
+ * remembers. */
+json_t *rewinds_known_rows(store *store, const char *prefix);
+
+/* Checks every counter that this daemon remembers against the store, flagging the rewound. Stops
+ * early once `abandoned`, which may be NULL, is set. */
+void rewinds_sweep(store *store, const atomic_bool *abandoned);
+
+typedef struct {
+    const char *id;
+    int64_t reached;
+} rewound_counter;
+
+/* All of them, locked, in order of their ids. */
+size_t rewinds_lock(store *store, rewound_counter **counters);
+void rewinds_clear(store *store, const rewound_counter *counters, size_t count);

@@ -1,0 +1,47 @@
+#include "daemon/store/reserve/hand_back.h"
+
+#include "daemon/store/planted.h"
+#include "daemon/store/recovery/hold.h"
+
+static bool is_untouched(const store *store, const row_set *set, const tail *tail) {
+    fault ignored;
+    return set->stored && !set->flagged && rows_fit(&store->facts, set, 0, &ignored) &&
+           (PLANTED(tail_goes_back_over_another) ||
+            (set->value == tail->last && set->version == tail->version));
+}
+
+void hand_back_run(job *job, store *store) {
+    hand_back *giving = (hand_back *)job;
+    row_set *all = store_allocate(store, giving->count * sizeof *all);
+    row_set **sets = store_allocate(store, giving->count * sizeof(row_set *));
+    for (size_t i = 0; i < giving->count; i++) {
+        all[i].spec = rows_spec_named(giving->tails[i].row);
+        all[i].spec.kind = giving->kind;
+        sets[i] = &all[i];
+    }
+
+    /* A row that someone else holds is about to move, so there is no point in waiting for it. */
+    store_state state;
+    db_begin(&store->db);
+    const db_rows *asked = meta_ask_state(store);
+    rows_read(store, sets, giving->count, ROWS_SKIP);
+    meta_take_state(store, asked, &state);
+
+    /* After a restore a row may look untouched only because what followed has been lost. */
+    fault ignored;
+    bool trusted = hold_allows(&state, &ignored);
+    size_t count = 0;
+    guard_entry *marks = store_allocate(store, giving->count * sizeof *marks);
+    for (size_t i = 0; i < giving->count; i++) {
+        all[i].moving = trusted && is_untouched(store, &all[i], &giving->tails[i]);
+        all[i].target = giving->tails[i].back_to;
+        if (all[i].moving)
+            marks[count++] = (guard_entry){all[i].id, {.value = all[i].target}};
+    }
+
+    /* Before the commit: a guard above the row would read as a rewind. */
+    if (store_ok(store))
+        guard_lower(store->guard, &store->db, marks, count);
+    rows_write(store, sets, giving->count);
+    giving->returned = db_commit(&store->db) ? count : 0;
+}

@@ -1,0 +1,71 @@
+#include "daemon/store/reserve/latest.h"
+
+#include <sys/param.h>
+
+const db_rows *latest_ask(store *store, const batch_part *part) {
+    SCOPED_BUFFER keys = {0};
+    for (const reservation *item = part->items; item < part->items + part->count; item++)
+        if (item->ordered)
+            db_add_item(&store->db, &keys, store_kept_key(store, item->rows.spec.row));
+
+    return keys.length
+               ? db_later(&store->db, "SELECT counter, day FROM pk_latest WHERE counter IN (%-s)",
+                          keys.data)
+               : NULL;
+}
+
+void latest_take(store *store, const batch_part *part, const db_rows *asked) {
+    json_auto_t *days = json_object();
+    for (size_t i = 0; asked && i < asked->count; i++)
+        json_object_set_new_nocheck(days, db_text(asked, i, 0),
+                                    json_integer(db_number(asked, i, 1)));
+
+    for (reservation *item = part->items; item < part->items + part->count; item++)
+        if (item->ordered)
+            item->latest_day = item->stored_day =
+                (int)get_number(days, store_kept_key(store, item->rows.spec.row), NO_DAY);
+}
+
+static void replace(store *store, buffer *values) {
+    if (values->length)
+        db_later(&store->db, "REPLACE INTO pk_latest (counter, day) VALUES %-s", values->data + 1);
+    buffer_cut(values, 0);
+}
+
+void latest_write(store *store, const batch_part *part) {
+    SCOPED_BUFFER values = {0};
+    for (const reservation *item = part->items; item < part->items + part->count; item++)
+        if (item->ordered && item->outcome == RESERVED && item->latest_day != item->stored_day)
+            db_add(&store->db, &values, ",(%s,%jd)", store_kept_key(store, item->rows.spec.row),
+                   (int64_t)item->latest_day);
+    replace(store, &values);
+}
+
+/* From what was asked for, since entries of format 1 have no `day`. */
+void latest_fill(store *store, const char *type, const char *zone) {
+    SCOPED_BUFFER counters = {0};
+    store_add_type_range(store, &counters, "counter", type);
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT counter, MAX(SUBSTR(arguments, INSTR(arguments, ' date='), 16)),"
+                 " MAX(CASE WHEN INSTR(arguments, ' date= ') > 0 THEN issued_ms END)"
+                 " FROM pk_ledger WHERE %-s AND INSTR(arguments, ' date=') > 0 GROUP BY counter",
+                 counters.data);
+
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t undated_ms = db_number(rows, i, 2);
+        int day = MAX(key_terms_day(db_text(rows, i, 1), undated_ms, zone),
+                      key_terms_day(" date= ", undated_ms, zone));
+        db_add(&store->db, &values, ",(%s,%jd)", db_text(rows, i, 0), (int64_t)day);
+        if (i % ROWS_AT_ONCE == 0) {
+            replace(store, &values);
+            db_send(&store->db);
+        }
+    }
+    replace(store, &values);
+}
+
+void latest_delete(store *store, const char *keys) {
+    db_later(&store->db, "DELETE FROM pk_latest WHERE counter IN (%-s)", keys);
+}

@@ -1,0 +1,166 @@
+#include "daemon/store/reserve/lineage.h"
+
+#include <string.h>
+
+#include "daemon/store/trees/claims.h"
+
+bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_record *const *line,
+                    fault *why) {
+    if (line[0])
+        return fail(why, PKSEED_CONFLICT,
+                    "codes are still being copied into '%.200s': let 'pkseed widen-codes' finish, "
+                    "or run it again",
+                    tree->type);
+
+    for (int depth = parent->depth; depth > 0; depth--) {
+        if (!line[depth] || !line[depth]->retired)
+            continue;
+
+        char printed[PKSEED_VALUE_SIZE];
+        grade_code ancestor = code_ancestor(&tree->rule, parent, depth);
+        code_print(&tree->rule, &ancestor, printed);
+        return line[depth]->moved_to
+                   ? fail(why, PKSEED_CONFLICT, "'%s' has moved to '%.130s', and takes no children",
+                          printed, line[depth]->moved_to)
+                   : fail(why, PKSEED_CONFLICT, "'%s' is retired, and takes no children", printed);
+    }
+    return parent->depth == 0 || line[parent->depth] || !tree->rule.require_parent ||
+           claims_refuse_orphan(tree, parent, why);
+}
+
+lineage_reading lineage_begin(store *store, const batch_part *part) {
+    lineage *all = store_allocate(store, part->count * sizeof *all);
+    for (size_t i = 0; i < part->count; i++)
+        if (part->items[i].rule)
+            all[i].tree = code_tree_of_row(store, part->sets[i]->spec.row, part->items[i].rule,
+                                           &all[i].parent);
+    return (lineage_reading){.of = all};
+}
+
+static bool is_registered(const lineage *each) {
+    return each->tree && each->tree->rule.registered;
+}
+
+static void name_ancestor(const lineage *each, int depth, char name[REGISTER_NAME_SIZE]) {
+    grade_code ancestor = code_ancestor(&each->tree->rule, &each->parent, depth);
+    register_name(each->tree, &ancestor, name);
+}
+
+/* Each once, from this depth down. Returns how many. */
+static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
+                            const lineage_reading *reading, int from_depth) {
+    json_auto_t *added = json_object();
+    for (const lineage *each = reading->of; each < reading->of + part->count; each++)
+        for (int depth = from_depth; is_registered(each) && depth <= each->parent.depth; depth++) {
+            char name[REGISTER_NAME_SIZE];
+            name_ancestor(each, depth, name);
+            if (!json_object_get(added, name))
+                db_add_item(&store->db, names, name);
+            json_object_set_new_nocheck(added, name, json_true());
+        }
+    return json_object_size(added);
+}
+
+/* A row that the second read has and the first has not was skipped, since someone holds it. */
+void lineage_ask(store *store, const batch_part *part, lineage_reading *reading) {
+    const db_driver *driver = store->db.driver;
+    SCOPED_BUFFER names = {0};
+    if (!add_ancestors(store, &names, part, reading, 0))
+        return;
+
+    reading->locked = db_later(
+        &store->db, "SELECT name, retired, moved_to FROM pk_code%-s WHERE name IN (%-s)%-s",
+        driver->by_primary_key, names.data, driver->try_to_read);
+    if (driver->remote)
+        reading->seen = db_later(&store->db, "SELECT name FROM pk_code%-s WHERE name IN (%-s)",
+                                 driver->by_primary_key, names.data);
+}
+
+void lineage_require(store *store, const batch_part *part, const lineage_reading *reading) {
+    const db_driver *driver = store->db.driver;
+    SCOPED_BUFFER names = {0};
+    SCOPED_BUFFER check = {0};
+    size_t count = add_ancestors(store, &names, part, reading, 1);
+    if (count == 0)
+        return;
+
+    db_later(&store->db, "SELECT 1 FROM pk_code%-s WHERE name IN (%-s) AND retired = 0%-s",
+             driver->by_primary_key, names.data, driver->try_to_read);
+    db_add(&store->db, &check, "FOUND_ROWS() = %jd", (int64_t)count);
+    db_require(&store->db, check.data);
+}
+
+/* `places` has each name's row in `locked`, or -1 if it is held. */
+static void judge(store *store, lineage *each, reservation *item, const db_rows *locked,
+                  const json_t *places) {
+    code_record records[RULE_LEVELS + 1];
+    const code_record *line[RULE_LEVELS + 1] = {0};
+    for (int depth = 0; depth <= each->parent.depth; depth++) {
+        char name[REGISTER_NAME_SIZE];
+        name_ancestor(each, depth, name);
+        int64_t place = get_number(places, name, INT64_MIN);
+        each->held |= place == -1;
+        item->unguessable |= place == INT64_MIN && depth > 0;
+        if (place < 0)
+            continue;
+
+        records[depth].retired = (int)db_number(locked, (size_t)place, 1);
+        records[depth].moved_to = db_text(locked, (size_t)place, 2);
+        line[depth] = &records[depth];
+    }
+
+    fault why;
+    if (!lineage_allows(each->tree, &each->parent, line, &why))
+        each->barred = memcpy(store_allocate(store, sizeof why), &why, sizeof why);
+}
+
+/* Without a register, a parent is looked for only before its first child. */
+static void ask_counters(store *store, const batch_part *part, const lineage_reading *reading) {
+    code_question *questions = store_allocate(store, part->count * sizeof *questions);
+    for (size_t i = 0; i < part->count; i++)
+        if (!is_registered(&reading->of[i]) && part->sets[i]->found == 0 &&
+            reading->of[i].parent.depth > 0)
+            questions[i] = (code_question){reading->of[i].tree, reading->of[i].parent, false};
+
+    claims_answer(store, questions, part->count);
+    for (size_t i = 0; i < part->count; i++)
+        if (questions[i].tree && !questions[i].taken)
+            claims_refuse_orphan(questions[i].tree, &questions[i].code,
+                                 reading->of[i].barred = store_allocate(store, sizeof(fault)));
+}
+
+void lineage_take(store *store, batch_part *part, lineage_reading *reading) {
+    json_auto_t *places = json_object();
+    for (size_t i = 0; reading->seen && i < reading->seen->count; i++)
+        json_object_set_new_nocheck(places, db_text(reading->seen, i, 0), json_integer(-1));
+    for (size_t i = 0; reading->locked && i < reading->locked->count; i++)
+        json_object_set_new_nocheck(places, db_text(reading->locked, i, 0),
+                                    json_integer((json_int_t)i));
+
+    for (size_t i = 0; i < part->count; i++)
+        if (is_registered(&reading->of[i]))
+            judge(store, &reading->of[i], &part->items[i], reading->locked, places);
+    ask_counters(store, part, reading);
+}
+
+void lineage_record(store *store, const batch_part *part, const lineage_reading *reading) {
+    register_writer writer = {.how = WRITE_NEW}, seals = {.how = WRITE_OVER};
+    for (size_t i = 0; i < part->count; i++) {
+        const lineage *each = &reading->of[i];
+        const reservation *item = &part->items[i];
+        if (is_registered(each) && item->margined && item->rows.moving)
+            register_seal(store, &seals, each->tree, &each->parent, item->rows.value);
+
+        for (size_t j = 0;
+             is_registered(each) && item->outcome == RESERVED && j < item->order_count; j++) {
+            const order *order = item->orders[j];
+            for (int64_t n = 0; !order->replayed && !order->refusal && n < order->count; n++)
+                register_add(
+                    store, &writer, each->tree,
+                    &(code_record){code_child(&each->tree->rule, &each->parent, order->first + n),
+                                   .label = order->label});
+        }
+    }
+    register_flush(store, &writer);
+    register_flush(store, &seals);
+}

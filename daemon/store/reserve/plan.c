@@ -1,0 +1,166 @@
+#include "daemon/store/reserve/plan.h"
+
+#include "daemon/store/planted.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define WAYS_OUT \
+    ". Use another parent; or, with 'register', take unused codes through 'fill' or a claim, " \
+    "move a" \
+    " subtree elsewhere, or copy the tree to wider levels with 'pkseed widen-codes'"
+
+void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
+    int64_t left = MAX(set->ceiling - base, 0);
+    char amount[80] = "no numbers left";
+    if (left > 0)
+        snprintf(amount, sizeof amount, "only %jd left to reserve, not %jd", left, wanted);
+
+    bool narrow = set->ceiling < set->spec.ceiling;
+    fault_set(why, PKSEED_EXHAUSTED, "'%.200s' has %s: its last is %jd%s", set->spec.row, amount,
+              set->ceiling,
+              narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'"
+              : set->spec.kind == KIND_RULE ? WAYS_OUT
+              : set->spec.kind == KIND_SERIAL && set->ceiling < INT64_MAX
+                  ? ". Define the type with a wider {seq:N}"
+                  : "");
+}
+
+static void plan_segment(reservation *reservation, const fault *barred) {
+    const row_set *set = &reservation->rows;
+    int64_t base = rows_base(set), left = set->ceiling - base;
+    fault why;
+    if (left < reservation->least)
+        plan_explain_exhausted(set, base, reservation->least, &why);
+    if (barred || left < reservation->least) {
+        reservation_refuse(reservation, left < reservation->least ? &why : barred);
+        return;
+    }
+
+    /* Waiting requests are served out of the step; only when they outgrow it is it added. */
+    int64_t step = MIN(reservation->step, MAX(left / STEP_SHARE, 1));
+    int64_t size = reservation->need <= step ? step : reservation->need + step - 1;
+    reservation->last = MAX(base + MIN(size, left), MIN(reservation->reach, set->ceiling));
+}
+
+static bool is_retry(const order *order, const ledger_entry *earlier) {
+    return earlier && key_terms_match(&order->terms, earlier->terms, earlier->counter);
+}
+
+/* In the space that keys have moved from, the same key may be another scope's. */
+bool plan_replay(order *order, const ledger_index *keys) {
+    const char *key = order->entry.key;
+    const ledger_entry *moved =
+        order->moved.space ? ledger_index_find(keys, order->moved.space, key) : NULL;
+    const ledger_entry *earlier = is_retry(order, moved) ? moved
+                                  : key ? ledger_index_find(keys, order->entry.space, key)
+                                        : NULL;
+    if (!earlier && moved && key_terms_share_scope(&order->terms, moved->terms))
+        earlier = moved;
+
+    order->replayed = earlier != NULL;
+    if (is_retry(order, earlier)) {
+        order->first = earlier->first;
+        order->voided = earlier->voided;
+        order->replayed_from = (row_sighting){earlier->counter, earlier->last};
+        ledger_shape(earlier, &order->shape.scrambler.key, &order->replayed_shape);
+    } else if (earlier) {
+        bool own = key_terms_share_scope(&order->terms, earlier->terms);
+        order->refusal = allocate(sizeof *order->refusal);
+        fault_set(order->refusal, PKSEED_CONFLICT,
+                  "the key '%.130s' was first used with other arguments: %.300s", key,
+                  own ? earlier->terms : "another scope");
+    }
+    return order->replayed;
+}
+
+static void explain_disorder(const reservation *reservation, const order *order, fault *why) {
+    char asked[DAY_SIZE], latest[DAY_SIZE];
+    calendar_print(order->entry.day, asked);
+    calendar_print(reservation->latest_day, latest);
+    fault_set(why, PKSEED_CONFLICT,
+              "'%.200s' is ordered, and already has a document of %s, which is after %s",
+              reservation->rows.spec.row, latest, asked);
+}
+
+static void enter(order *order, ledger_index *keys) {
+    ledger_entry *entry = &order->entry;
+    entry->first = order->first;
+    entry->last = order->first + (order->count - 1);
+    entry->prefix = order->shape.prefix;
+    entry->suffix = order->shape.suffix;
+    entry->width = order->shape.width;
+    entry->style = order->shape.style;
+
+    if (!PLANTED(batch_forgets_its_own_keys))
+        ledger_index_add(keys, entry);
+}
+
+static void plan_orders(reservation *reservation, const fault *barred, ledger_index *keys) {
+    const row_set *set = &reservation->rows;
+    int64_t base = rows_base(set);
+
+    for (size_t i = 0; i < reservation->order_count; i++) {
+        order *order = reservation->orders[i];
+        const ledger_entry *entry = &order->entry;
+        free(order->refusal);
+        order->refusal = NULL;
+        if (plan_replay(order, keys))
+            continue;
+
+        if (reservation->ordered && entry->day < reservation->latest_day) {
+            order->refusal = allocate(sizeof *order->refusal);
+            explain_disorder(reservation, order, order->refusal);
+        } else if (set->ceiling - base < order->count) {
+            order->refusal = allocate(sizeof *order->refusal);
+            plan_explain_exhausted(set, base, order->count, order->refusal);
+        } else if (barred) {
+            order->refusal = fault_copy(barred);
+        } else {
+            order->first = base + 1;
+            reservation->last = base += order->count;
+            reservation->latest_day = entry->day;
+            if (entry->key)
+                enter(order, keys);
+        }
+    }
+}
+
+void plan_margin(reservation *reservation, const store_state *state) {
+    row_set *set = &reservation->rows;
+    int64_t before = set->spec.floor - 1;
+    reservation->margined = false;
+    if (state->margin == 0 || set->spec.kind == KIND_LAYOUT ||
+        reservation->began_after_ms == state->recovered_ms)
+        return;
+
+    /* A `start` may have been lost too, and defined again since the recovery. */
+    int64_t past = rows_add_within(before, state->margin, set->ceiling);
+    reservation->margined = (set->found == 0 || before > 0) && past > set->value;
+    if (reservation->margined)
+        set->value = past;
+}
+
+void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,
+                      ledger_index *keys) {
+    row_set *set = &reservation->rows;
+    fault unfit;
+    if (!barred && !rows_fit(facts, set, 0, &unfit))
+        barred = &unfit;
+
+    reservation->outcome = RESERVED;
+    reservation->below = reservation->last = set->value;
+    reservation->ceiling = set->ceiling;
+    if (reservation->orders)
+        plan_orders(reservation, barred, keys);
+    else
+        plan_segment(reservation, barred);
+
+    set->moving = reservation->last > set->value;
+    set->target = reservation->last;
+    reservation->version = set->version + set->moving;
+    reservation->one_row = set->found == (set->stored != NULL) && (set->stored || set->moving);
+    if (PLANTED(snowflakes_trust_the_clock) && set->spec.kind == KIND_LAYOUT)
+        reservation->below = 0;
+}

@@ -1,0 +1,126 @@
+/* The one mechanism behind all three generators: reserve a range of a named counter, at or above a
+ * floor and at or below a ceiling. Reservations travel in batches, and a batch is one commit. */
+#pragma once
+
+#include "daemon/store/records/ledger.h"
+
+#include "common/model/key_terms.h"
+
+/* A step is at most this fraction of the numbers left, so a crash cannot waste much of them. */
+enum { STEP_SHARE = 32 };
+
+/* One request for exactly `count` numbers. */
+typedef struct order {
+    int64_t count;
+    shape shape;
+    key_terms terms;
+    ledger_entry entry; /* what would be recorded; its `key` is NULL if nothing is */
+    ledger_entry moved; /* where else its key may be, if `moved.space` is set */
+    bool unguessable;   /* more than its row must be read first */
+    bool registers;     /* its codes are recorded */
+    const char *label;  /* for those; the request's */
+
+    /* The result. */
+    int64_t first;
+    bool replayed, voided;
+    shape replayed_shape;
+    row_sighting replayed_from; /* until the job ends */
+    fault *refusal;
+    char text[]; /* that `terms` and `entry` point into */
+} order;
+
+typedef struct {
+    const char *key, *space;
+    const char *moved_space; /* may be NULL */
+    key_terms terms;
+} order_key;
+
+/* Copies the text that it is given. `key` is NULL for a request with none. */
+order *order_new(int64_t count, const shape *shape, const order_key *key);
+
+/* Adds the entries to ask the ledger for, at most two. Returns how many. */
+size_t order_wanted(order *order, ledger_entry **wanted);
+void order_free(order *TAKEN order);
+
+typedef enum {
+    RESERVE_FAILED, /* with the job's error. It may have been committed, and is never used. */
+    RESERVED,
+    RESERVE_REFUSED,
+    RESERVE_STALE,     /* its definition has changed: see the batch's feed */
+    RESERVE_ALIAS,     /* the table's collation says that this is the row `alias` */
+    RESERVE_RESPELLED, /* its scope was first spelled `alias` */
+    RESERVE_BLOCKED,   /* someone else holds a lock that it needs */
+} reserve_outcome;
+
+typedef struct {
+    row_set rows; /* first, so that the rows lead back to their reservation */
+    const char *type;
+    bool exists;            /* as far as is known; the job corrects it */
+    int64_t guess;          /* its value, in a batch that is `guessing` */
+    bool shared;            /* another daemon has used it lately */
+    rule *rule;             /* if it has a register, or its parent must exist; owned */
+    int64_t began_after_ms; /* a recovery that came before its period, or 0 */
+    bool scoped, ordered;
+    bool existing_only;         /* none of its requests may create it */
+    int stored_day, latest_day; /* if it is ordered: before and after its orders */
+
+    /* Either a segment... */
+    int64_t least; /* or it is exhausted */
+    int64_t need;  /* for the requests that wait */
+    int64_t step;  /* for those to come */
+    int64_t reach; /* the range ends no lower than this */
+    /* ...or exact orders. */
+    order **orders;
+    size_t order_count;
+
+    reserve_outcome outcome;
+    int64_t below, last; /* the range is below + 1 to last */
+    int64_t version, ceiling;
+    bool one_row, unguessable;
+    bool margined; /* a recovery's margin has made it skip */
+    fault *refusal;
+    char *alias;
+} reservation;
+
+void reservation_refuse(reservation *reservation, const fault *why);
+void reservation_clear(reservation *reservation); /* frees what it owns, but not the orders */
+
+/* What requests, as opposed to operators, may create. */
+typedef struct {
+    bool undefined_too;
+    int64_t most; /* counters in all */
+} creation_policy;
+
+bool creation_allowed(creation_policy policy, const counter_spec *spec, int64_t created,
+                      fault *why);
+
+/* Counters of one table. In LANE_WAIT there is just one, whose row exists. */
+typedef struct {
+    job job;
+    reservation *items;
+    size_t count;
+    store_state known; /* the format and revision that they were worked out from */
+    creation_policy creation;
+    bool guessing; /* every item has a `guess`, so try to do all in one round trip */
+
+    bool guessed_wrong;
+    feed feed;
+} batch;
+
+void batch_run(job *job, store *store);
+
+/* The steps, each over a list of reservations, for reserve.c and guess.c. */
+typedef struct {
+    reservation *items;
+    size_t count;
+    row_set **sets;
+    ledger_entry **entries; /* of the orders that have a key; after planning, the new ones alone */
+    size_t entry_count;
+} batch_part;
+
+batch_part batch_part_of(store *store, reservation *items, size_t count);
+void batch_keep_new_entries(batch_part *part);
+void batch_remember(store *store, batch_part *part);
+
+/* False if the guesses were wrong; nothing has then been written. */
+bool batch_guess(batch *batch, store *store);

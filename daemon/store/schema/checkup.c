@@ -1,0 +1,61 @@
+#include "daemon/store/schema/checkup.h"
+
+#include <sys/param.h>
+
+static const char *take_failure(store *store) {
+    char error[DB_ERROR_SIZE];
+    text_copy(error, sizeof error, store->db.error);
+    db_reset(&store->db);
+    return store_keep(store, error);
+}
+
+/* On a new connection, since an old one outlives a locked account or a changed setting. */
+const char *checkup_connection(store *store, store_state *state) {
+    db_close(&store->db);
+    meta_read_state(store, state);
+    store_describe(store);
+    return store_ok(store) ? NULL : take_failure(store);
+}
+
+/* Each statement matches no row, but the server still checks the privilege. */
+const char *checkup_privileges(store *store, int format) {
+    static const struct {
+        const char *table, *column;
+        int since;
+    } tables[] = {
+        {"pk_seed", "value", 1},   {"pk_mark", "value", 1},      {"pk_meta", "value", 1},
+        {"pk_daemon", "beat", 1},  {"pk_definition", "body", 1}, {"pk_ledger", "width", 1},
+        {"pk_void", "who", 1},     {"pk_claim", "code", 1},      {"pk_rewound", "reached", 1},
+        {"pk_log", "revision", 1}, {"pk_scope", "spelling", 2},  {"pk_latest", "day", 2},
+        {"pk_code", "label", 2}};
+    db *db = &store->db;
+    for (size_t i = 0; i < COUNT_OF(tables) && tables[i].since <= format; i++) {
+        const char *table = tables[i].table, *column = tables[i].column;
+        db_later(db, "INSERT INTO %-s SELECT * FROM %-s WHERE 0 = 1", table, table);
+        db_later(db, "UPDATE %-s SET %-s = %-s WHERE 0 = 1", table, column, column);
+        if (i > 0) /* only pruning deletes a counter, and it says so if it may not */
+            db_later(db, "DELETE FROM %-s WHERE 0 = 1", table);
+    }
+
+    db_send(db);
+    return db->status == DB_REFUSED || db->status == DB_MISSING ? take_failure(store) : NULL;
+}
+
+int64_t checkup_highest_value(store *store) {
+    return db_value(&store->db, "SELECT MAX(value) FROM pk_seed");
+}
+
+replication checkup_replication(store *store) {
+    if (store->db.driver != &db_mysql)
+        return ONE_FILE;
+
+    const db_rows *settings = db_query(&store->db, "SHOW GLOBAL VARIABLES WHERE Variable_name IN"
+                                                   " ('wsrep_on', 'group_replication_group_name')");
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *value = db_text(settings, i, 1);
+        bool galera = text_equal(db_text(settings, i, 0), "wsrep_on");
+        if (galera ? text_equal(value, "ON") : value && *value)
+            return galera ? GALERA : GROUP_REPLICATION;
+    }
+    return store->db.options.url->host_count > 1 ? SEVERAL_SERVERS : ONE_SERVER;
+}

@@ -1,0 +1,35 @@
+#include "daemon/store/trees/code_tree.h"
+
+code_tree *code_tree_new(store *store, const char *type, const char *scope, const rule *rule,
+                         bool defined) {
+    char name[NAME_SIZE];
+    counter_scope_name(type, scope, name);
+
+    code_tree *tree = store_allocate(store, sizeof *tree);
+    *tree = (code_tree){type, scope, store_kept_key(store, name), *rule, defined};
+    return tree;
+}
+
+code_tree *code_tree_of_row(store *store, const char *row, const rule *rule, grade_code *parent) {
+    counter_parts parts;
+    if (!counter_split(KIND_RULE, row, &parts) || !rule_begins(&parts.rule, rule))
+        return NULL;
+
+    text_copy(parent->plain, sizeof parent->plain, parts.name.parent);
+    parent->depth = parts.depth;
+    return code_tree_new(store, store_keep(store, parts.name.type),
+                         store_keep(store, parts.name.scope), rule, true);
+}
+
+bool code_tree_counter(store *store, const code_tree *tree, const grade_code *parent,
+                       counter_spec *spec, fault *why) {
+    char row[NAME_SIZE];
+    if (!counter_row(&(counter_name){KIND_RULE, tree->type, tree->scope, .rule = &tree->rule,
+                                     .parent = parent->plain},
+                     row, why))
+        return false;
+
+    *spec = (counter_spec){KIND_RULE, store_keep(store, row), tree->defined,
+                           tree->rule.start[parent->depth], tree->rule.max[parent->depth]};
+    return true;
+}

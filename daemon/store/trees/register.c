@@ -1,0 +1,220 @@
+/* Reading the register. */
+#include "daemon/store/trees/register.h"
+
+#include <string.h>
+
+#define RECORD "SELECT code, label, moved_to, implied, retired, name FROM pk_code"
+
+enum { SEAL_LETTER = 'z', PARENTS_A_TRIP = 200 };
+
+static void write_name(const code_tree *tree, int letter, const char *plain,
+                       char name[REGISTER_NAME_SIZE]) {
+    char *at = stpcpy(name, tree->key);
+    *at++ = '\t';
+    *at++ = (char)letter;
+    text_fold(at, CODE_LENGTH + 1, plain);
+}
+
+void register_name(const code_tree *tree, const grade_code *code, char name[REGISTER_NAME_SIZE]) {
+    write_name(tree, 'a' + code->depth, code->plain, name);
+}
+
+void register_seal_name(const code_tree *tree, const grade_code *parent,
+                        char name[REGISTER_NAME_SIZE]) {
+    write_name(tree, SEAL_LETTER, parent->plain, name);
+}
+
+/* From the first name that begins one way, to the last that begins the other. */
+static void add_between(const store *store, buffer *out, const char *low,
+                        char high[REGISTER_NAME_SIZE]) {
+    stpcpy(high + strlen(high), "~");
+    db_add(&store->db, out, "name >= %s AND name < %s", low, high);
+}
+
+static void add_letters(const store *store, buffer *out, const code_tree *tree, int first, int last,
+                        const char *plain) {
+    char low[REGISTER_NAME_SIZE], high[REGISTER_NAME_SIZE];
+    write_name(tree, first, plain, low);
+    write_name(tree, last, plain, high);
+    add_between(store, out, low, high);
+}
+
+void register_add_range(const store *store, buffer *out, const code_tree *tree,
+                        const grade_code *top, int depth) {
+    add_letters(store, out, tree, 'a' + depth, 'a' + depth, top->plain);
+}
+
+static void add_whole(const store *store, buffer *out, const code_tree *tree) {
+    add_letters(store, out, tree, 'a' + 1, 'a' + RULE_LEVELS, "");
+}
+
+static code_record read_record(store *store, const code_tree *tree, const db_rows *rows, size_t i) {
+    code_record record = {.label = db_text(rows, i, 1),
+                          .moved_to = db_text(rows, i, 2),
+                          .implied = db_number(rows, i, 3),
+                          .retired = (int)db_number(rows, i, 4)};
+    fault why;
+    if (!code_read(&tree->rule, db_text(rows, i, 0), &record.code, &why))
+        db_fail(&store->db, DB_REFUSED, "pk_code is damaged: %.300s", why.message);
+    return record;
+}
+
+static size_t read_records(store *store, const code_tree *tree, const db_rows *rows,
+                           code_record **records) {
+    *records = store_allocate(store, rows->count * sizeof **records);
+    for (size_t i = 0; i < rows->count; i++)
+        (*records)[i] = read_record(store, tree, rows, i);
+    return store_ok(store) ? rows->count : 0;
+}
+
+void register_read(store *store, const code_tree *tree, const grade_code *codes, size_t count,
+                   register_locking locking, const code_record **found) {
+    const char *locks[] = {"", store->db.driver->lock_to_read, store->db.driver->lock_to_write};
+    char name[REGISTER_NAME_SIZE];
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++) {
+        register_name(tree, &codes[i], name);
+        db_add_item(&store->db, &names, name);
+    }
+    if (count == 0)
+        return;
+
+    code_record *records;
+    json_auto_t *places = json_object();
+    const db_rows *rows = db_query(&store->db, RECORD "%-s WHERE name IN (%-s)%-s",
+                                   store->db.driver->by_primary_key, names.data, locks[locking]);
+    for (size_t i = read_records(store, tree, rows, &records); i > 0; i--)
+        json_object_set_new_nocheck(places, db_text(rows, i - 1, 5),
+                                    json_integer((json_int_t)i - 1));
+
+    for (size_t i = 0; i < count; i++) {
+        register_name(tree, &codes[i], name);
+        found[i] = json_object_get(places, name) ? &records[get_number(places, name, 0)] : NULL;
+    }
+}
+
+static size_t read_page(store *store, const code_tree *tree, const char *condition, int64_t offset,
+                        int64_t limit, code_record **records) {
+    return read_records(store, tree,
+                        db_query(&store->db, RECORD " WHERE %-s ORDER BY name LIMIT %jd OFFSET %jd",
+                                 condition, limit, offset),
+                        records);
+}
+
+size_t register_children(store *store, const code_tree *tree, const grade_code *parent,
+                         int64_t offset, int64_t limit, code_record **records) {
+    SCOPED_BUFFER condition = {0};
+    register_add_range(store, &condition, tree, parent, parent->depth + 1);
+    buffer_add_text(&condition, " AND retired = 0");
+    return read_page(store, tree, condition.data, offset, limit, records);
+}
+
+size_t register_page(store *store, const code_tree *tree, const grade_code *after, int64_t most,
+                     code_record **records) {
+    SCOPED_BUFFER condition = {0};
+    char low[REGISTER_NAME_SIZE], high[REGISTER_NAME_SIZE];
+    register_name(tree, after ? after : &(grade_code){"", 1}, low);
+    stpcpy(low + strlen(low), " ");
+    write_name(tree, 'a' + RULE_LEVELS, "", high);
+    add_between(store, &condition, low, high);
+    return read_page(store, tree, condition.data, 0, most, records);
+}
+
+size_t register_find(store *store, const code_tree *tree, const char *text, int64_t offset,
+                     int64_t limit, code_record **records) {
+    SCOPED_BUFFER condition = {0};
+    add_whole(store, &condition, tree);
+    buffer_add_text(&condition, " AND retired = 0 AND (");
+    db_add_like(&store->db, &condition, "label", "%", text, "%");
+    buffer_add_text(&condition, " OR ");
+    db_add_like(&store->db, &condition, "code", "%", text, "%");
+    buffer_add_text(&condition, ")");
+    return read_page(store, tree, condition.data, offset, limit, records);
+}
+
+size_t register_subtree(store *store, const code_tree *tree, const grade_code *top, int64_t most,
+                        code_record **records) {
+    SCOPED_BUFFER all = {0};
+    for (int depth = top->depth + 1; depth <= tree->rule.levels; depth++) {
+        SCOPED_BUFFER condition = {0};
+        register_add_range(store, &condition, tree, top, depth);
+        size_t count = read_page(store, tree, condition.data, 0,
+                                 most - (int64_t)(all.length / sizeof **records), records);
+        buffer_add(&all, (const char *)*records, count * sizeof **records);
+    }
+
+    *records = memcpy(store_allocate(store, all.length), buffer_text(&all), all.length);
+    return all.length / sizeof **records;
+}
+
+void register_count(store *store, const code_tree *tree, const grade_code *parents, size_t count,
+                    family_size *sizes) {
+    const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
+    for (size_t i = 0; i < count; i++) {
+        char seal[REGISTER_NAME_SIZE];
+        SCOPED_BUFFER children = {0};
+        register_seal_name(tree, &parents[i], seal);
+        register_add_range(store, &children, tree, &parents[i], parents[i].depth + 1);
+        asked[i] =
+            db_later(&store->db,
+                     "SELECT COUNT(CASE retired WHEN 0 THEN 1 END), COUNT(CASE WHEN number > "
+                     "COALESCE((SELECT number FROM pk_code WHERE name = %s), 0) THEN 1 END),"
+                     " (SELECT number FROM pk_code WHERE name = %s) FROM pk_code WHERE %-s",
+                     seal, seal, children.data);
+        if ((i + 1) % PARENTS_A_TRIP == 0 || i + 1 == count)
+            db_send(&store->db);
+    }
+
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = (family_size){db_number(asked[i], 0, 0), db_number(asked[i], 0, 1),
+                                 db_number(asked[i], 0, 2)};
+}
+
+void register_free_numbers(store *store, const code_tree *tree, const grade_code *parent,
+                           int64_t above, int64_t *numbers, size_t count) {
+    SCOPED_BUFFER children = {0};
+    register_add_range(store, &children, tree, parent, parent->depth + 1);
+    const db_rows *used =
+        db_query(&store->db, "SELECT number FROM pk_code WHERE %-s AND number > %jd ORDER BY name",
+                 children.data, above);
+
+    for (size_t found = 0, passed = 0; found < count;)
+        if (++above == db_number(used, passed, 0))
+            passed++;
+        else
+            numbers[found++] = above;
+}
+
+size_t register_seals(store *store, const code_tree *tree, grade_code **parents,
+                      int64_t **numbers) {
+    SCOPED_BUFFER condition = {0};
+    add_letters(store, &condition, tree, SEAL_LETTER, SEAL_LETTER, "");
+    const db_rows *rows =
+        db_query(&store->db, "SELECT code, number FROM pk_code WHERE %-s", condition.data);
+
+    size_t count = 0;
+    fault ignored;
+    *parents = store_allocate(store, rows->count * sizeof **parents);
+    *numbers = store_allocate(store, rows->count * sizeof **numbers);
+    for (size_t i = 0; i < rows->count; i++)
+        if (code_read(&tree->rule, db_text(rows, i, 0), &(*parents)[count], &ignored))
+            (*numbers)[count++] = db_number(rows, i, 1);
+    return count;
+}
+
+int64_t register_size(store *store, const code_tree *tree, int64_t most) {
+    SCOPED_BUFFER condition = {0};
+    add_whole(store, &condition, tree);
+    return db_value(
+        &store->db,
+        "SELECT COUNT(*) FROM (SELECT 1 FROM pk_code WHERE %-s LIMIT %jd) AS some_codes",
+        condition.data, most);
+}
+
+bool register_has_type(store *store, const char *type) {
+    SCOPED_BUFFER condition = {0};
+    store_add_scope_range(store, &condition, "name", type);
+    code_tree own = {.key = store_kept_key(store, type)};
+    return register_size(store, &own, 1) ||
+           db_value(&store->db, "SELECT 1 FROM pk_code WHERE %-s LIMIT 1", condition.data);
+}
