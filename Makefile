@@ -33,7 +33,7 @@ COMMON := $(call objects,common/*/*.c)
 ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
 	daemon/$(layer)/*.c daemon/$(layer)/*/*.c))
 DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c) $(ENGINE)
-CONSOLE := $(call objects,console/*.c console/*/*.c)
+CONSOLE := $(call objects,console/*.c console/*/*.c console/*/*/*.c)
 SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))
 
 .PHONY: all run clean help

@@ -1,6 +1,6 @@
 #include "common/base/lines.h"
-#include "console/app.h"
 #include "console/commands/command.h"
+#include "console/tui/app.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -43,7 +43,7 @@ $(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
 $(B)/hiredis_driver: $(B)/tests/e2e/hiredis_driver.o
 	$(LINK) $^ $(call libs,hiredis) -o $@
 
-$(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/commands/tally.o $(ENGINE) $(COMMON)
+$(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/bench/load_results.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
 $(B)/clock_shift.so $(B)/power_cut.so: $(B)/%.so: tests/rig/%.c | $(SCHEMAS)

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "common/model/counter_name.h"
-#include "console/commands/sheet.h"
+#include "console/files/sheet.h"
 
 typedef struct {
     const invocation *call;

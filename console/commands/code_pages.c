@@ -1,7 +1,7 @@
 /* pkseed export-codes and widen-codes, which print an operation's pages as CSV. */
 #include <unistd.h>
 
-#include "console/commands/sheet.h"
+#include "console/files/sheet.h"
 
 static int print_pages(const invocation *call, const char *field, const char *const *columns) {
     json_auto_t *request = json_copy(call->request);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/client/client.h"
-#include "console/values.h"
+#include "console/base/values.h"
 
 enum { EXIT_DONE, EXIT_REFUSED, EXIT_USAGE, EXIT_UNREACHABLE };
 enum { NAGIOS_OK, NAGIOS_WARNING, NAGIOS_CRITICAL, NAGIOS_UNKNOWN };

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "console/commands/code_file.h"
+#include "console/files/code_file.h"
 
 enum { PAGE_BYTES = REQUEST_BYTES - 32 * 1024 };
 

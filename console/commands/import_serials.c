@@ -2,7 +2,7 @@
  * only then continues any. */
 #include <string.h>
 
-#include "console/commands/serial_file.h"
+#include "console/files/serial_file.h"
 
 enum { ROWS_A_REQUEST = 500 }; /* which fit it however long they are */
 

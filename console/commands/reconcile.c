@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 #include "common/base/clock.h"
-#include "console/commands/serial_file.h"
+#include "console/files/serial_file.h"
 
 enum { SETTLE_MS = 3600000 }; /* a younger number's transaction may still be open */
 

@@ -1,7 +1,7 @@
 /* sql_load URL WAY SECONDS CONNECTIONS TENANTS: takes numbers straight from the database, as
  * applications without an ID service do. bench/peers.py makes the tables. */
 #include "common/base/clock.h"
-#include "console/commands/tally.h"
+#include "console/bench/load_results.h"
 #include "daemon/store/drivers/db.h"
 
 #include <mysql.h>

@@ -117,7 +117,8 @@ def test_every_query_of_the_dashboard_has_an_answer_in_prometheus(web, folder):
 
 def test_every_command_is_in_a_group_with_an_example_that_parses(folder):
     names = re.findall(r"^  ([a-z][a-z-]*)  ", pkseed("--help").stdout, re.M)
-    tables = (ROOT / "common/protocol/operations.c").read_text() + (ROOT / "console/commands/command.c").read_text()
+    tables = (ROOT / "common/protocol/operations.c").read_text()
+    tables += (ROOT / "console/cli/command_table.c").read_text()
     assert sorted(names) == sorted({*re.findall(r'\[OP_\w+\] = \{"[a-z.]+", "([a-z-]+)"', tables),
                                     *re.findall(r'\{"([a-z-]+)", run_', tables)})
     for name in names:

@@ -1,8 +1,0 @@
-/* The Rules screen's view of one type's codes, a parent at a time. */
-#pragma once
-
-#include "console/app.h"
-
-void tree_open(const json_t *rule_row);
-bool tree_is_open(void);
-extern const screen tree_view;

@@ -1,0 +1,176 @@
+/* Rules: the definitions of grade codes, serial types and snowflake layouts. */
+#include "console/tui/rules/ledger.h"
+#include "console/tui/rules/previews.h"
+#include "console/tui/rules/serial_forms.h"
+#include "console/tui/rules/tree.h"
+
+enum { RULES, SERIALS, LAYOUTS, TABS };
+
+static int tab;
+
+static style write_capacity(const json_t *row, const json_t *value, buffer *out) {
+    const json_t *start = json_object_get(row, "start");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        buffer_printf(out, "%s%lld", i ? " x " : "",
+                      json_integer_value(json_array_get(value, i)) -
+                          json_integer_value(json_array_get(start, i)) + 1);
+    return STYLE_PLAIN;
+}
+
+static const column rule_columns[] = {
+    {"TYPE", -3, false, "type", NULL, NULL},
+    {"RULE", -2, false, "rule", NULL, NULL},
+    {"CAPACITY", -4, false, "max", write_capacity, NULL},
+    {"START", -2, false, "start", NULL, NULL},
+    {"NEEDS PARENT", 12, false, "require_parent", NULL, NULL},
+    {0},
+};
+
+static const column serial_columns[] = {
+    {"TYPE", -2, false, "type", NULL, NULL}, {"FORMAT", -4, false, "format", NULL, NULL},
+    {"MODE", 7, false, "mode", NULL, NULL},  {"ZONE", -2, false, "zone", NULL, NULL},
+    {"START", 5, true, "start", NULL, NULL}, {0},
+};
+
+static const column layout_columns[] = {
+    {"LAYOUT", -1, false, "layout", NULL, NULL},
+    {"FIELDS", -3, false, "fields", NULL, NULL},
+    {"TICK MS", 7, true, "tick_ms", NULL, NULL},
+    {"LAST DAY", 10, true, "last_day", NULL, NULL},
+    {"TOP RATE", 8, true, "top_rate", column_amount, NULL},
+    {0},
+};
+
+static table tables[TABS] = {
+    {"rules", "type", rule_columns,
+     .empty = "No rule is defined yet. Press n to define one, such as 2|2|2."},
+    {"serials", "type", serial_columns,
+     .empty =
+         "No serial type is defined, and none has to be. Press n to give one a format or a mode."},
+    {"layouts", "layout", layout_columns, .empty = ""},
+};
+
+static form definitions[TABS] = {
+    {"Define a grade-code rule",
+     OP_RULE_DEFINE,
+     {"type", "rule", "start", "max", "require_parent", "separator", "pad", "register", "fill"},
+     .preview = preview_rule},
+    {"Define a serial type",
+     OP_SERIAL_DEFINE,
+     {"type", "format", "mode", "zone", "start", "unique", "reset", "fiscal_start", "ordered",
+      "scramble", "days_back", "days_ahead", "step", "max_step"},
+     .preview = preview_serial},
+    {"Define a snowflake layout",
+     OP_LAYOUT_DEFINE,
+     {"layout", "fields", "epoch", "tick_ms"},
+     .preview = preview_layout},
+};
+
+static bool check_import(const json_t *request, buffer *out, fault *why) {
+    buffer_add_text(out, "The whole file is checked before anything changes.");
+    return (json_object_get(request, "type") && json_object_get(request, "file")) ||
+           fail(why, PKSEED_BAD_REQUEST, "Give the type and the file.");
+}
+
+static void import_codes(const json_t *request) {
+    app_run_on_file("import-codes", request);
+}
+
+static const field import_fields[] = {
+    {"type", FIELD_NAME, true, 0, 0, .help = "a type with a defined rule"},
+    {"file", FIELD_TEXT, true, 0, 0, .help = "a CSV file of existing codes"},
+    {"column", FIELD_TEXT, false, 0, 0, .help = "the header of the codes' column (code)"},
+    {"label_column", FIELD_TEXT, false, 0, 0, .help = "the header of the labels' column"},
+    {"scope", FIELD_TEXT, false, 0, 0, .help = "the tenant whose tree it is"},
+    {"dry_run", FIELD_FLAG, false, 0, 0, .help = "yes to check and change nothing"},
+};
+
+static form import_form = {"Import codes",
+                           OP_CODE_IMPORT,
+                           {"type", "file", "column", "label_column", "scope", "dry_run"},
+                           import_fields,
+                           .preview = check_import,
+                           .submit = import_codes};
+
+static void widen_codes(const json_t *request) {
+    app_run_on_file("widen-codes", request);
+}
+
+static form widen_form = {
+    "Copy a tree to wider levels", OP_CODE_WIDEN, {"type", "to", "scope"}, .submit = widen_codes};
+static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
+
+static void open_form(int key) {
+    form *dialog = tab == SERIALS && serial_form(key) ? serial_form(key)
+                   : key == 'I'                       ? &import_form
+                   : key == 'W'                       ? &widen_form
+                   : key == 'd'                       ? &decode_form
+                                                      : &definitions[tab];
+    const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
+
+    form_fill(dialog, row);
+    dialog->focus = row != NULL;
+    app_open_form(dialog);
+}
+
+static void next_tab(int key) {
+    tab = (tab + (key == KEY_TAB ? 1 : TABS - 1)) % TABS;
+}
+
+static void browse(int key) {
+    (void)key;
+    tree_open(table_selected(&tables[RULES]));
+}
+
+// clang-format off
+#define SHARED_KEYS \
+    {{KEY_TAB, SPECIAL(KEY_BTAB)}, "Tab", "Next list", "rules, serial types or layouts", next_tab, false}, \
+    {{'n'}, "n", "New", "define a new one", open_form, true}, \
+    {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
+#define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", app_show_details, false}
+
+static const binding keys[TABS][16] = {
+    {SHARED_KEYS,
+     {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
+     {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true},
+     {{'W'}, "W", NULL, "copy its tree into a type with wider levels", open_form, true}},
+    {SHARED_KEYS, DETAILS,
+     {{'a'}, "a", "Audit", "account for every number of a gapless type", open_form, false},
+     {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true},
+     {{'p'}, "p", "Peek", "show the next number, without taking it", open_form, false},
+     {{'l'}, "l", NULL, "look a number up, by its value or key", open_form, false},
+     {{'c'}, "c", NULL, "continue a series from elsewhere", open_form, true},
+     {{'I'}, "I", NULL, "continue from the numbers in a CSV file", open_form, true},
+     {{'R'}, "R", NULL, "reconcile the ledger with a CSV file", open_form, false},
+     {{'E'}, "E", NULL, "enter a number that a restore lost", open_form, true},
+     {{'t'}, "t", NULL, "show how far a plain type has got", open_form, false},
+     {{'T'}, "T", NULL, "start a new plain type after a number", open_form, true},
+     {{'L'}, "L", NULL, "close earlier dates", open_form, true},
+     {{'X'}, "X", NULL, "prune the counters of closed periods", open_form, true}},
+    {SHARED_KEYS, DETAILS, {{'d'}, "d", "Decode", "split an ID into its fields", open_form, false}},
+};
+// clang-format on
+
+static const screen *inner_screen(void) {
+    return tree_is_open() ? &tree_view : ledger_is_open() ? &ledger_view : NULL;
+}
+
+static view current(void) {
+    return inner_screen() ? inner_screen()->only : (view){keys[tab], &tables[tab]};
+}
+
+static void draw(area box) {
+    static const char *const titles[TABS] = {"Grade-code rules", "Serial types",
+                                             "Snowflake layouts"};
+    if (inner_screen()) {
+        inner_screen()->draw(box);
+        return;
+    }
+
+    for (int i = 0, x = 0; i < TABS; i++)
+        x += draw_format(box.top, x, box.width - x, i == tab ? STYLE_STRONG : STYLE_FAINT,
+                         i == tab ? "[%s] " : " %s  ", titles[i]);
+    table_draw(&tables[tab], (area){box.top + 1, 0, box.height - 1, box.width}, true);
+}
+
+const screen rules_screen = {"Rules", draw, .current = current};

@@ -1,0 +1,111 @@
+#include "console/tui/rules/serial_forms.h"
+
+#include <string.h>
+
+#include "console/tui/rules/ledger.h"
+
+static void warn_void(const json_t *request, buffer *out) {
+    value_add(out, json_object_get(request, "value"));
+    buffer_add_text(out, " will be marked void for good, and is never issued again.");
+}
+
+static void warn_continue(const json_t *request, buffer *out) {
+    buffer_add_text(out, "The numbers up to ");
+    value_add(out, json_object_get(request, "last"));
+    buffer_add_text(out, " are skipped for good.");
+}
+
+static void warn_close(const json_t *request, buffer *out) {
+    buffer_add_text(out, "Nothing can then be issued or voided on a date before ");
+    value_add(out, json_object_get(request, "before"));
+    buffer_add_text(out, ". An earlier date reopens it.");
+}
+
+static bool check_prune(const json_t *request, buffer *out, fault *why) {
+    buffer_add_text(out, "The name matches.");
+    return text_equal(get_text(request, "confirm", NULL), get_text(request, "type", "")) ||
+           fail(why, PKSEED_BAD_REQUEST,
+                "Its closed periods can then never be reopened. Type its name again to go on.");
+}
+
+static void prune(const json_t *request) {
+    app_send(json_pack("{ss sO}", "op", "serial.prune", "type", json_object_get(request, "type")),
+             app_show_reply);
+}
+
+static const field prune_fields[] = {
+    {"type", FIELD_NAME, true, 0, 0, .help = "a type with closed periods"},
+    {"confirm", FIELD_NAME, true, 0, 0, .help = "the name once more"},
+};
+
+static const field file_fields[] = {
+    {"type", FIELD_NAME, true, 0, 0, .help = "the serial type"},
+    {"file", FIELD_TEXT, true, 0, 0, .help = "a CSV file of the application's numbers"},
+    {"column", FIELD_TEXT, true, 0, 0, .help = "the header of the numbers' column"},
+    {"scope_column", FIELD_TEXT, false, 0, 0, .help = "the header of the scopes' column"},
+};
+
+static void import(const json_t *request) {
+    app_run_on_file("import-serials", request);
+}
+
+static void reconcile(const json_t *request) {
+    app_run_on_file("reconcile", request);
+}
+
+form *serial_form(int key) {
+    static const char keys[] = "avplcLXIREtT";
+    static form forms[] = {
+        {"Audit a gapless type",
+         OP_SERIAL_AUDIT,
+         {"type", "scope", "period", "from", "to"},
+         .submit = ledger_open},
+        {"Void a gapless number",
+         OP_SERIAL_VOID,
+         {"type", "value", "reason", "scope"},
+         .warn = warn_void},
+        {"Peek at the next number",
+         OP_SERIAL_PEEK,
+         {"type", "scope", "date"},
+         .done = app_show_reply},
+        {"Look a number up",
+         OP_SERIAL_LOOKUP,
+         {"type", "value", "key", "scope"},
+         .done = app_show_reply},
+        {"Continue a series",
+         OP_SERIAL_CONTINUE,
+         {"type", "last", "scope"},
+         .warn = warn_continue,
+         .done = app_show_reply},
+        {"Close earlier dates",
+         OP_SERIAL_CLOSE,
+         {"type", "before", "scope"},
+         .warn = warn_close,
+         .done = app_show_reply},
+        {"Prune closed periods",
+         OP_SERIAL_PRUNE,
+         {"type", "confirm"},
+         prune_fields,
+         .preview = check_prune,
+         .submit = prune},
+        {"Import serials",
+         OP_SERIAL_IMPORT,
+         {"type", "file", "column", "scope_column"},
+         file_fields,
+         .submit = import},
+        {"Reconcile",
+         OP_SERIAL_AUDIT,
+         {"type", "file", "column", "scope_column"},
+         file_fields,
+         .submit = reconcile},
+        {"Enter a lost number",
+         OP_SERIAL_RESTORE,
+         {"type", "value", "key", "scope", "date"},
+         .done = app_show_reply},
+        {"The last number of a plain type", OP_SERIAL_LAST, {"type"}, .done = app_show_reply},
+        {"Start a plain type", OP_SERIAL_START, {"type", "after"}, .done = app_show_reply},
+    };
+
+    const char *found = key > 0 && key < 128 ? strchr(keys, key) : NULL;
+    return found ? &forms[found - keys] : NULL;
+}
