@@ -4,16 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+void out_of_memory(void) {
+    fputs("out of memory\n", stderr);
+    abort();
+}
+
 void *must_have(void *allocated) {
-    if (!allocated) {
-        fputs("out of memory\n", stderr);
-        abort();
-    }
+    if (!allocated)
+        out_of_memory();
+
     return allocated;
 }
 
 void *allocate(size_t size) {
-    return must_have(calloc(1, size ? size : 1));
+    if (size == 0)
+        size = 1; /* for which calloc may return NULL */
+
+    return must_have(calloc(1, size));
 }
 
 char *duplicate(const char *text) {
@@ -21,7 +28,10 @@ char *duplicate(const char *text) {
 }
 
 fault *fault_copy(const fault *why) {
-    return memcpy(must_have(malloc(sizeof *why)), why, sizeof *why);
+    fault *copy = must_have(malloc(sizeof *copy));
+    *copy = *why;
+
+    return copy;
 }
 
 char *buffer_extend(buffer *text, size_t size) {
@@ -34,11 +44,13 @@ char *buffer_extend(buffer *text, size_t size) {
     char *added = text->data + text->length;
     text->length += size;
     text->data[text->length] = '\0';
+
     return added;
 }
 
 void buffer_add(buffer *text, const char *bytes, size_t size) {
-    memcpy(buffer_extend(text, size), bytes, size);
+    char *added = buffer_extend(text, size);
+    memcpy(added, bytes, size);
 }
 
 void buffer_add_text(buffer *text, const char *more) {
@@ -47,16 +59,21 @@ void buffer_add_text(buffer *text, const char *more) {
 
 void buffer_add_number(buffer *text, int64_t number) {
     char digits[24];
-    buffer_add(text, digits, (size_t)snprintf(digits, sizeof digits, "%jd", number));
+    int length = snprintf(digits, sizeof digits, "%jd", number);
+
+    buffer_add(text, digits, (size_t)length);
 }
 
 void buffer_printf(buffer *text, const char *format, ...) {
-    va_list arguments;
     char *printed = NULL;
+    va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&printed, format, arguments);
     va_end(arguments);
-    buffer_add(text, must_have(length < 0 ? NULL : printed), (size_t)length);
+    if (length < 0)
+        out_of_memory();
+
+    buffer_add(text, printed, (size_t)length);
     free(printed);
 }
 

@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 
+_Noreturn void out_of_memory(void);
 void *must_have(void *allocated) __attribute__((returns_nonnull));
 void *allocate(size_t size) __attribute__((returns_nonnull)); /* zeroed */
 char *duplicate(const char *text) __attribute__((returns_nonnull));

@@ -6,6 +6,7 @@
 static inline int64_t clock_us(clockid_t which) {
     struct timespec now;
     clock_gettime(which, &now);
+
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
@@ -23,5 +24,6 @@ static inline int64_t wall_ms(void) {
 }
 
 static inline void pause_ms(int64_t ms) {
-    nanosleep(&(struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000}, NULL);
+    struct timespec pause = {.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
+    nanosleep(&pause, NULL);
 }

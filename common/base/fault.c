@@ -28,15 +28,19 @@ static const struct {
 };
 
 void fault_set(fault *why, pkseed_status status, const char *format, ...) {
+    why->status = status;
+
     va_list arguments;
     va_start(arguments, format);
-    why->status = status;
     vsnprintf(why->message, sizeof why->message, format, arguments);
     va_end(arguments);
 }
 
 const char *pkseed_status_name(pkseed_status status) {
-    return (unsigned)status < STATUS_COUNT ? statuses[status].name : "unknown";
+    if ((unsigned)status >= STATUS_COUNT)
+        return "unknown";
+
+    return statuses[status].name;
 }
 
 bool status_allows_retry(pkseed_status status) {
@@ -51,5 +55,6 @@ pkseed_status status_from_name(const char *name) {
     for (int status = PKSEED_BAD_REQUEST; name && status < STATUS_COUNT; status++)
         if (strcmp(name, statuses[status].name) == 0)
             return (pkseed_status)status;
+
     return PKSEED_BAD_REQUEST;
 }

@@ -6,22 +6,39 @@
 /* The XDG specification has relative and empty values ignored. */
 static const char *folder_from(const char *variable) {
     const char *folder = getenv(variable);
-    return folder && folder[0] == '/' ? folder : NULL;
+    if (!folder || folder[0] != '/')
+        return NULL;
+
+    return folder;
 }
 
 bool default_state_dir(char path[PATH_MAX]) {
-    const char *state = folder_from("XDG_STATE_HOME"), *home = folder_from("HOME");
+    const char *state = folder_from("XDG_STATE_HOME");
+    const char *home = folder_from("HOME");
+
+    int length;
     if (state)
-        return snprintf(path, PATH_MAX, "%s/pkseed", state) < PATH_MAX;
-    return home && snprintf(path, PATH_MAX, "%s/.local/state/pkseed", home) < PATH_MAX;
+        length = snprintf(path, PATH_MAX, "%s/pkseed", state);
+    else if (home)
+        length = snprintf(path, PATH_MAX, "%s/.local/state/pkseed", home);
+    else
+        return false;
+
+    return length < PATH_MAX;
 }
 
 bool default_endpoint(const char *state_dir, char endpoint[PATH_MAX]) {
-    char fallback[PATH_MAX];
     const char *folder = folder_from("XDG_RUNTIME_DIR");
     if (!folder)
         folder = state_dir;
-    if (!folder && default_state_dir(fallback))
+
+    char fallback[PATH_MAX];
+    if (!folder) {
+        if (!default_state_dir(fallback))
+            return false;
         folder = fallback;
-    return folder && snprintf(endpoint, PATH_MAX, "ipc://%s/pkseed.sock", folder) < PATH_MAX;
+    }
+
+    int length = snprintf(endpoint, PATH_MAX, "ipc://%s/pkseed.sock", folder);
+    return length < PATH_MAX;
 }

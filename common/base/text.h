@@ -32,6 +32,10 @@ void text_copy(char *out, size_t size, const char *text);
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 
+/* Each returns the text itself if it does not start with one. A line ends in LF, CR or both. */
+const char *text_after_byte_order_mark(const char *text);
+const char *text_after_line_end(const char *text);
+
 /* Digits alone, at most INT64_MAX. */
 bool text_digits(const char *text, size_t length, int64_t *number);
 bool text_number(const char *text, int64_t *number);
