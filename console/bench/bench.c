@@ -1,8 +1,4 @@
 /* pkseed bench: one thread keeps requests in flight on many connections. */
-#include "common/base/clock.h"
-#include "console/bench/load_results.h"
-#include "console/commands/command.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +6,13 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/base/clock.h"
+#include "console/bench/load_results.h"
+#include "console/commands/command.h"
+
 enum {
     PATIENCE_MS = 5000,
+    EVENTS_AT_ONCE = 64,
     FIRST_TENANT = 1000000, /* so that all are as long as the first level of their rule */
     TYPE_STRIDE = 1000003   /* a prime: visits every type, in no easy order */
 };
@@ -21,159 +22,253 @@ typedef struct {
     int64_t sent_us, type;
 } stamp;
 
+/* Requests are put together as text, which is much faster than making JSON for each. */
 typedef struct {
-    buffer start; /* of every request, up to the end of the type's name */
-    buffer text;
-    int64_t count, types, sent, in_flight, stop_us, run;
+    buffer start;       /* of every request, up to the end of the type's name */
     const char *spread; /* what comes before the number of the type or tenant, if there is one */
-    bool keys, tags, typed;
-    tally received;
+    int64_t first_spread, spread_over;
+    int64_t count;
+    int64_t first_key; /* from the clock, so that no run repeats another's keys */
+    bool typed, keys, tags;
+} request_plan;
+
+typedef struct {
+    request_plan plan;
+    void *context, **sockets;
+    int clients, events;
+    int64_t sent, in_flight, stop_us;
+    buffer text; /* of the request or reply in hand */
+    load_results received;
 } load;
 
-static void send_request(load *self, void *socket, int64_t now_us) {
-    stamp mark = {now_us, self->sent++ * TYPE_STRIDE % self->types};
-    buffer *text = &self->text;
+/* `serial` counts the requests, from 1. */
+static void write_request(const request_plan *plan, int64_t type, int64_t serial, buffer *text) {
     buffer_cut(text, 0);
-    buffer_add(text, self->start.data, self->start.length);
-    if (self->typed && self->spread) {
-        buffer_add_text(text, self->spread);
-        buffer_add_number(text, mark.type + (*self->spread == '-' ? 0 : FIRST_TENANT));
+    buffer_add(text, plan->start.data, plan->start.length);
+
+    if (plan->typed) {
+        if (plan->spread) {
+            buffer_add_text(text, plan->spread);
+            buffer_add_number(text, plan->first_spread + type);
+        }
+        if (plan->keys) {
+            buffer_add_text(text, "\",\"key\":\"");
+            buffer_add_number(text, plan->first_key + serial);
+        }
+        buffer_add_text(text, "\"");
     }
-    if (self->typed && self->keys) {
-        buffer_add_text(text, "\",\"key\":\"");
-        buffer_add_number(text, self->run + self->sent);
-    }
-    buffer_add_text(text, self->typed ? "\"" : "");
-    if (self->tags) {
+
+    if (plan->tags) {
         buffer_add_text(text, ",\"tag\":");
-        buffer_add_number(text, self->sent);
+        buffer_add_number(text, serial);
     }
+
     buffer_add_text(text, "}");
+}
+
+static void send_request(load *self, void *socket, int64_t now_us) {
+    stamp mark = {now_us, self->sent * TYPE_STRIDE % self->plan.spread_over};
+    self->sent++;
+    write_request(&self->plan, mark.type, self->sent, &self->text);
 
     zmq_send(socket, &mark, sizeof mark, ZMQ_SNDMORE);
     zmq_send(socket, "", 0, ZMQ_SNDMORE);
-    self->in_flight += zmq_send(socket, text->data, text->length, 0) >= 0;
+    if (zmq_send(socket, self->text.data, self->text.length, 0) >= 0)
+        self->in_flight++;
 }
 
 static int receive_all(load *self, void *socket) {
-    stamp mark;
     zmq_msg_t frame;
-    int count = 0;
     zmq_msg_init(&frame);
 
-    for (; zmq_recv(socket, &mark, sizeof mark, ZMQ_DONTWAIT) >= 0; count++) {
-        zmq_msg_recv(&frame, socket, 0);
+    stamp mark;
+    int count = 0;
+    while (zmq_recv(socket, &mark, sizeof mark, ZMQ_DONTWAIT) >= 0) {
+        zmq_msg_recv(&frame, socket, 0); /* the empty frame that ends the envelope */
         zmq_msg_recv(&frame, socket, 0);
         int64_t took_us = steady_us() - mark.sent_us;
+
         buffer_cut(&self->text, 0);
         buffer_add(&self->text, zmq_msg_data(&frame), zmq_msg_size(&frame));
-        tally_reply(&self->received, self->text.data, self->text.length, self->count,
-                    self->typed ? mark.type : 0, took_us);
+
+        int64_t type = self->plan.typed ? mark.type : 0;
+        load_results_add(&self->received, self->text.data, self->text.length, self->plan.count,
+                         type, took_us);
+        count++;
     }
 
     zmq_msg_close(&frame);
     self->in_flight -= count;
+
     return count;
 }
 
 /* Ends on a receive that finds nothing, which is what re-arms the socket's descriptor. */
-static void drain(load *self, void *socket) {
-    for (int count; (count = receive_all(self, socket));)
-        for (int64_t now_us = steady_us(); count > 0 && now_us < self->stop_us; count--)
+static void replace_answered(load *self, void *socket) {
+    for (;;) {
+        int answered = receive_all(self, socket);
+        if (answered == 0)
+            return;
+
+        int64_t now_us = steady_us();
+        for (int i = 0; i < answered && now_us < self->stop_us; i++)
             send_request(self, socket, now_us);
+    }
 }
 
-static bool describe(const invocation *call, load *self, fault *why) {
-    const char *generator = get_text(call->options, "generator", "serial");
-    bool code = text_equal(generator, "code");
-    self->typed = code || text_equal(generator, "serial");
-    if (!self->typed && !text_equal(generator, "id"))
+static void plan_spread(request_plan *plan, const json_t *options, bool codes) {
+    int64_t tenants = get_number(options, "tenants", 0);
+    if (tenants) {
+        plan->spread = codes ? "\",\"parent\":\"" : "\",\"scope\":\"";
+        plan->spread_over = tenants;
+        plan->first_spread = FIRST_TENANT;
+        return;
+    }
+
+    plan->spread_over = get_number(options, "types", 1);
+    if (plan->spread_over > 1)
+        plan->spread = "-";
+}
+
+static void plan_start(request_plan *plan, const json_t *options, const char *generator) {
+    json_auto_t *request = json_pack("{ss}", "op", generator);
+    if (plan->count > 1)
+        json_object_set_new(request, "count", json_integer(plan->count));
+
+    if (text_equal(generator, "code")) {
+        const char *rule = json_object_get(options, "tenants") ? "7|11" : "12";
+        json_object_set_new(request, "rule", json_string(rule));
+    }
+
+    /* The type comes last and is left open, so that a number can be added to its name. */
+    const char *ending = "}";
+    if (plan->typed) {
+        const char *type = get_text(options, "type", "pkseed-bench");
+        json_object_set_new(request, "type", json_string(type));
+        ending = "\"}";
+    }
+
+    char *text = must_have(json_dumps(request, JSON_COMPACT));
+    buffer_add(&plan->start, text, strlen(text) - strlen(ending));
+    free(text);
+}
+
+static bool plan_requests(request_plan *plan, const json_t *options, fault *why) {
+    const char *generator = get_text(options, "generator", "serial");
+    bool codes = text_equal(generator, "code");
+
+    plan->typed = codes || text_equal(generator, "serial");
+    if (!plan->typed && !text_equal(generator, "id"))
         return fail(why, PKSEED_BAD_REQUEST, "'generator' is serial, id or code");
 
-    self->count = get_number(call->options, "count", 1);
-    int64_t tenants = get_number(call->options, "tenants", 0);
-    self->types = tenants ? tenants : get_number(call->options, "types", 1);
-    self->spread = !tenants ? (self->types > 1 ? "-" : NULL)
-                   : code   ? "\",\"parent\":\""
-                            : "\",\"scope\":\"";
-    self->tags = get_flag(call->options, "tags");
-    self->keys = get_flag(call->options, "keys");
-    self->run = clock_us(CLOCK_REALTIME) * 1000;
+    plan->count = get_number(options, "count", 1);
+    plan->tags = get_flag(options, "tags");
+    plan->keys = get_flag(options, "keys");
+    plan->first_key = clock_us(CLOCK_REALTIME) * 1000;
 
-    json_auto_t *request =
-        json_pack("{ss so* ss* ss*}", "op", generator, "count",
-                  self->count > 1 ? json_integer(self->count) : NULL, "rule",
-                  !code     ? NULL
-                  : tenants ? "7|11"
-                            : "12",
-                  "type", self->typed ? get_text(call->options, "type", "pkseed-bench") : NULL);
-    char *text = must_have(json_dumps(request, JSON_COMPACT));
+    plan_spread(plan, options, codes);
+    plan_start(plan, options, generator);
 
-    buffer_add(&self->start, text, strlen(text) - (self->typed ? 2 : 1));
-    free(text);
     return true;
 }
 
-static bool dial_all(const invocation *call, void *context, void **sockets, int clients,
-                     int events) {
-    for (int i = 0; i < clients; i++) {
-        int fd;
-        if (!(sockets[i] = client_dial(call->client, context)))
+static void watch_socket(const load *self, void *socket) {
+    int descriptor;
+    size_t size = sizeof descriptor;
+    zmq_getsockopt(socket, ZMQ_FD, &descriptor, &size);
+
+    struct epoll_event readable = {.events = EPOLLIN, .data.ptr = socket};
+    epoll_ctl(self->events, EPOLL_CTL_ADD, descriptor, &readable);
+}
+
+/* A failure is left in client_fault. */
+static bool dial_all(load *self, const pkseed_client *client) {
+    for (int i = 0; i < self->clients; i++) {
+        void *socket = client_dial(client, self->context);
+        if (!socket)
             return false;
-        zmq_setsockopt(sockets[i], ZMQ_SNDTIMEO, &(int){PATIENCE_MS}, sizeof(int));
-        zmq_getsockopt(sockets[i], ZMQ_FD, &fd, &(size_t){sizeof fd});
-        epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.ptr = sockets[i]}});
-        if (zmq_poll(&(zmq_pollitem_t){sockets[i], 0, ZMQ_POLLOUT, 0}, 1, PATIENCE_MS) < 1)
+        self->sockets[i] = socket;
+
+        int patience_ms = PATIENCE_MS;
+        zmq_setsockopt(socket, ZMQ_SNDTIMEO, &patience_ms, sizeof patience_ms);
+        watch_socket(self, socket);
+
+        zmq_pollitem_t connected = {.socket = socket, .events = ZMQ_POLLOUT};
+        if (zmq_poll(&connected, 1, PATIENCE_MS) < 1)
             return fail(client_fault(), PKSEED_UNREACHABLE, "no daemon accepts connections at %s",
-                        client_endpoint(call->client));
+                        client_endpoint(client));
     }
+
     return true;
 }
 
-static json_t *measure(const invocation *call, load *self, void **sockets, int clients,
-                       int events) {
+static json_t *measure(load *self, const json_t *options) {
+    int64_t pipeline = get_number(options, "pipeline", 1);
     int64_t began_us = steady_us();
-    self->stop_us = began_us + get_number(call->options, "seconds", 5) * 1000000;
-    for (int i = 0; i < clients; i++) {
-        for (int64_t sent = 0; sent < get_number(call->options, "pipeline", 1); sent++)
-            send_request(self, sockets[i], steady_us());
-        drain(self, sockets[i]);
+    self->stop_us = began_us + get_number(options, "seconds", 5) * 1000000;
+
+    for (int i = 0; i < self->clients; i++) {
+        for (int64_t sent = 0; sent < pipeline; sent++)
+            send_request(self, self->sockets[i], steady_us());
+        replace_answered(self, self->sockets[i]);
     }
 
-    struct epoll_event ready[64];
-    for (int count; self->in_flight > 0 && (count = epoll_wait(events, ready, 64, PATIENCE_MS));)
+    while (self->in_flight > 0) {
+        struct epoll_event ready[EVENTS_AT_ONCE];
+        int count = epoll_wait(self->events, ready, EVENTS_AT_ONCE, PATIENCE_MS);
+        if (count == 0)
+            break;
+
         for (int i = 0; i < count; i++)
-            drain(self, ready[i].data.ptr);
+            replace_answered(self, ready[i].data.ptr);
+    }
 
     self->received.errors += self->in_flight; /* never answered */
-    return tally_report(&self->received, (double)(steady_us() - began_us) / 1e6);
+
+    double seconds = (double)(steady_us() - began_us) / 1e6;
+    return load_results_report(&self->received, seconds);
+}
+
+static int run_load(load *self, const invocation *call) {
+    fault why;
+    if (!plan_requests(&self->plan, call->options, &why))
+        return command_usage_error(call, &why);
+
+    if (!dial_all(self, call->client))
+        return command_fail(call, client_fault());
+
+    json_auto_t *report = measure(self, call->options);
+    print_reply(call, report);
+
+    return get_flag(report, "ok") ? EXIT_DONE : EXIT_REFUSED;
+}
+
+static load *load_new(int clients) {
+    load *self = allocate(sizeof *self);
+    self->clients = clients;
+    self->sockets = allocate((size_t)clients * sizeof *self->sockets);
+    self->context = zmq_ctx_new();
+    self->events = epoll_create1(EPOLL_CLOEXEC);
+
+    return self;
+}
+
+static void load_free(load *self) {
+    for (int i = 0; i < self->clients && self->sockets[i]; i++)
+        zmq_close(self->sockets[i]);
+    zmq_ctx_term(self->context);
+    close(self->events);
+
+    buffer_free(&self->plan.start);
+    buffer_free(&self->text);
+    free(self->sockets);
+    free(self);
 }
 
 int run_bench(invocation *call) {
-    int clients = (int)get_number(call->options, "clients", 1),
-        events = epoll_create1(EPOLL_CLOEXEC);
-    void *context = zmq_ctx_new(), **sockets = allocate((size_t)clients * sizeof *sockets);
-    load *self = allocate(sizeof *self);
-    fault why;
-    int status;
+    load *self = load_new((int)get_number(call->options, "clients", 1));
+    int status = run_load(self, call);
+    load_free(self);
 
-    if (!describe(call, self, &why)) {
-        status = command_usage_error(call, &why);
-    } else if (!dial_all(call, context, sockets, clients, events)) {
-        status = command_fail(call, client_fault());
-    } else {
-        json_auto_t *report = measure(call, self, sockets, clients, events);
-        print_reply(call, report);
-        status = get_flag(report, "ok") ? EXIT_DONE : EXIT_REFUSED;
-    }
-
-    for (int i = 0; i < clients && sockets[i]; i++)
-        zmq_close(sockets[i]);
-    zmq_ctx_term(context);
-    close(events);
-    buffer_free(&self->start);
-    buffer_free(&self->text);
-    free(sockets);
-    free(self);
     return status;
 }

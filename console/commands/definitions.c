@@ -1,35 +1,50 @@
 /* `definitions` and `apply`: every definition as one JSON file, to keep in version control. */
-#include "common/base/lines.h"
-#include "common/model/layout.h"
-#include "console/commands/command.h"
-
 #include <stdio.h>
 #include <strings.h>
 #include <sys/param.h>
 
-/* Each section has the name of the operation that lists it. */
-static const struct {
-    const char *name;
+#include "common/base/lines.h"
+#include "common/model/layout.h"
+#include "console/commands/command.h"
+
+typedef struct {
+    const char *name; /* also that of the operation that lists it */
     operation_id define;
-} sections[] = {
-    {"serials", OP_SERIAL_DEFINE}, {"rules", OP_RULE_DEFINE}, {"layouts", OP_LAYOUT_DEFINE}};
+} section;
+
+static const section sections[] = {
+    {"serials", OP_SERIAL_DEFINE},
+    {"rules", OP_RULE_DEFINE},
+    {"layouts", OP_LAYOUT_DEFINE},
+};
 
 /* A listing also has what is worked out, which no definition can set. */
-static json_t *own_fields(const operation *op, const json_t *row) {
+static json_t *own_fields(const section *part, const json_t *row) {
     json_t *kept = json_object();
-    for (const field *each = op->fields; each->name; each++)
-        if (!json_is_null(json_object_get(row, each->name)))
-            json_object_set(kept, each->name, json_object_get(row, each->name));
+
+    for (const field *each = operations[part->define].fields; each->name; each++) {
+        json_t *value = json_object_get(row, each->name);
+        if (value && !json_is_null(value))
+            json_object_set(kept, each->name, value);
+    }
+
     return kept;
 }
 
-static int read_section(const invocation *call, size_t section, json_t *out) {
+static bool is_builtin(const json_t *row) {
+    layout ignored;
+
+    return layout_builtin(get_text(row, "layout", ""), &ignored);
+}
+
+static int read_section(const invocation *call, const section *part, json_t *out) {
     for (json_int_t offset = 0;; offset += PAGE_MAX) {
+        json_auto_t *request =
+            json_pack("{ss sI si}", "op", part->name, "offset", offset, "limit", PAGE_MAX);
+        if (part->define != OP_LAYOUT_DEFINE)
+            json_object_set_new(request, "all", json_true());
+
         json_auto_t *reply = NULL;
-        json_auto_t *request = json_pack("{ss sI si sb}", "op", sections[section].name, "offset",
-                                         offset, "limit", PAGE_MAX, "all", true);
-        if (sections[section].define == OP_LAYOUT_DEFINE)
-            json_object_del(request, "all");
         int status = command_ask(call, request, &reply);
         if (status != EXIT_DONE)
             return status;
@@ -37,16 +52,15 @@ static int read_section(const invocation *call, size_t section, json_t *out) {
         size_t index;
         const json_t *row;
         json_array_foreach (json_object_get(reply, "rows"), index, row) {
-            layout ignored;
             if (get_flag(row, "damaged"))
-                return command_fail(
-                    call,
-                    &(fault){
-                        PKSEED_CONFLICT,
-                        "a definition is damaged: 'pkseed serials' or 'pkseed rules' shows which"});
-            if (!layout_builtin(get_text(row, "layout", ""), &ignored))
-                json_array_append_new(out, own_fields(&operations[sections[section].define], row));
+                return command_refuse(
+                    call, PKSEED_CONFLICT,
+                    "a definition is damaged: 'pkseed serials' or 'pkseed rules' shows which");
+
+            if (!is_builtin(row))
+                json_array_append_new(out, own_fields(part, row));
         }
+
         if (!get_flag(reply, "more"))
             return EXIT_DONE;
     }
@@ -54,54 +68,73 @@ static int read_section(const invocation *call, size_t section, json_t *out) {
 
 int run_definitions(invocation *call) {
     json_auto_t *file = json_object();
+
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        json_object_set_new(file, sections[i].name, json_array());
-        int status = read_section(call, i, json_object_get(file, sections[i].name));
+        json_t *list = json_array();
+        json_object_set_new(file, sections[i].name, list);
+
+        int status = read_section(call, &sections[i], list);
         if (status != EXIT_DONE)
             return status;
     }
 
     json_dumpf(file, stdout, JSON_INDENT(2));
     putchar('\n');
+
     return EXIT_DONE;
 }
 
+static const section *find_section(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcasecmp(sections[i].name, name) == 0)
+            return &sections[i];
+
+    return NULL;
+}
+
+/* Adds each of the list's definitions to `rows`, as the request that would make it. */
 static bool add_section(const char *name, const json_t *list, json_t *rows, fault *why) {
-    size_t section = 0;
-    while (section < COUNT_OF(sections) && strcasecmp(sections[section].name, name) != 0)
-        section++;
-    if (section == COUNT_OF(sections) || !json_is_array(list))
+    const section *part = find_section(name);
+    if (!part || !json_is_array(list))
         return fail(why, PKSEED_BAD_REQUEST,
                     "'%.60s' is not one of the lists \"serials\", \"rules\" and \"layouts\"", name);
 
     size_t index;
     json_t *row;
     json_array_foreach (list, index, row) {
-        if (json_object_set_new(row, "op",
-                                json_string(operations[sections[section].define].name)) != 0)
+        if (!json_is_object(row))
             return fail(why, PKSEED_BAD_REQUEST, "item %zu of \"%s\" is not an object", index + 1,
                         name);
+
+        json_object_set_new(row, "op", json_string(operations[part->define].name));
         json_array_append(rows, row);
     }
+
     return true;
+}
+
+static json_t *parse_lines(const json_t *lines, json_error_t *error) {
+    SCOPED_BUFFER text = {0};
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        buffer_printf(&text, "%s\n", json_string_value(json_array_get(lines, i)));
+
+    return json_loads(buffer_text(&text), JSON_REJECT_DUPLICATES, error);
 }
 
 int run_apply(invocation *call) {
     fault why;
-    json_auto_t *lines = lines_read(operand(call, 0), &why), *rows = json_array();
+    json_auto_t *lines = lines_read(operand(call, 0), &why);
     if (!lines)
         return command_fail(call, &why);
 
-    SCOPED_BUFFER text = {0};
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        buffer_printf(&text, "%s\n", json_string_value(json_array_get(lines, i)));
     json_error_t error;
-    json_auto_t *file = json_loads(buffer_text(&text), JSON_REJECT_DUPLICATES, &error);
+    json_auto_t *file = parse_lines(lines, &error);
+    if (!file)
+        return command_file_error(call, (size_t)MAX(error.line, 0), error.text);
     if (!json_is_object(file))
-        return command_file_error(call, file ? 0 : (size_t)MAX(error.line, 0),
-                                  file ? "it is not an object, as 'pkseed definitions' prints"
-                                       : error.text);
+        return command_file_error(call, 0, "it is not an object, as 'pkseed definitions' prints");
 
+    json_auto_t *rows = json_array();
     const char *name;
     const json_t *list;
     json_object_foreach (file, name, list) {

@@ -2,64 +2,92 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "console/commands/command.h"
 #include "console/files/code_file.h"
 
-enum { PAGE_BYTES = REQUEST_BYTES - 32 * 1024 };
+enum { PAGE_BYTES = REQUEST_BYTES - 32 * 1024, PUNCTUATION_BYTES = 8 };
 
 typedef struct {
     int64_t raised, claimed, registered;
-} totals;
+} change_counts;
 
-/* Sends as many as fit a request, from `*done` on. */
-static int send_codes(const invocation *call, const GArray *all, size_t *done, bool dry_run,
-                      json_t **reply) {
-    json_auto_t *request = json_copy(call->request), *codes = json_array(), *labels = json_array();
-    bool labelled = false;
-    for (size_t bytes = 0;
-         all && *done < all->len && json_array_size(codes) < IMPORT_MAX && bytes < PAGE_BYTES;) {
-        const listed_code *next = &g_array_index(all, listed_code, (*done)++);
-        json_array_append_new(codes, json_string(next->printed));
-        json_array_append_new(labels, text_json(next->label));
-        labelled |= next->label != NULL;
-        bytes += 2 * (strlen(next->printed) + (next->label ? strlen(next->label) : 0)) +
-                 8; /* if all is escaped */
-    }
-
-    json_object_update_new(request, json_pack("{sO sO* sb}", "codes", codes, "labels",
-                                              labelled ? labels : NULL, "dry_run", dry_run));
-    return command_ask(call, request, reply);
+static bool has_changes(change_counts changed) {
+    return changed.raised + changed.claimed + changed.registered > 0;
 }
 
-static int send_all(const invocation *call, const GArray *codes, bool dry_run, totals *changed) {
+/* In a request, if every character has to be escaped. */
+static size_t most_bytes(const listed_code *code) {
+    size_t length = strlen(code->printed);
+    if (code->label)
+        length += strlen(code->label);
+
+    return 2 * length + PUNCTUATION_BYTES;
+}
+
+/* Adds as many as fit the request, from `first` on, and returns how many. */
+static size_t add_page(json_t *request, const GArray *all, size_t first) {
+    json_auto_t *codes = json_array();
+    json_auto_t *labels = json_array();
+    bool labelled = false;
+    size_t bytes = 0;
+
+    size_t end = MIN(all->len, first + IMPORT_MAX);
+    for (size_t i = first; i < end && bytes < PAGE_BYTES; i++) {
+        const listed_code *code = &g_array_index(all, listed_code, i);
+        json_array_append_new(codes, json_string(code->printed));
+        json_array_append_new(labels, text_json(code->label));
+
+        bytes += most_bytes(code);
+        if (code->label)
+            labelled = true;
+    }
+
+    json_object_set(request, "codes", codes);
+    if (labelled)
+        json_object_set(request, "labels", labels);
+
+    return json_array_size(codes);
+}
+
+static int send_all(const invocation *call, const GArray *codes, bool dry_run,
+                    change_counts *changed) {
     int status = EXIT_DONE;
-    *changed = (totals){0};
-    for (size_t done = 0; done < codes->len && status == EXIT_DONE;) {
+    size_t done = 0;
+    *changed = (change_counts){0};
+
+    while (done < codes->len && status == EXIT_DONE) {
+        json_auto_t *request = json_copy(call->request);
+        done += add_page(request, codes, done);
+        json_object_set_new(request, "dry_run", json_boolean(dry_run));
+
         json_auto_t *reply = NULL;
-        status = send_codes(call, codes, &done, dry_run, &reply);
+        status = command_ask(call, request, &reply);
+
         changed->raised += get_number(reply, "raised", 0);
         changed->claimed += get_number(reply, "claimed", 0);
         changed->registered += get_number(reply, "registered", 0);
-        print_progress(dry_run ? "checking" : "importing", done, codes->len);
+        print_import_progress(dry_run, done, codes->len);
     }
 
     if (status != EXIT_DONE && !dry_run)
         complain("the import stopped part way; it is safe to run it again");
+
     return status;
 }
 
-static bool any(totals changed) {
-    return changed.raised + changed.claimed + changed.registered > 0;
-}
-
 static void print_outcome(const invocation *call, const code_list *list, bool dry_run,
-                          totals changed) {
+                          change_counts changed) {
     size_t count = list->codes->len;
-    json_auto_t *reply =
-        json_pack("{sb sI sb sb sI}", "ok", true, "codes", (json_int_t)count, "dry_run", dry_run,
-                  "changes", any(changed), "skipped", (json_int_t)list->sheet.problem_count);
-    if (wants_json(call))
+
+    if (wants_json(call)) {
+        json_auto_t *reply = json_pack("{sb sI sb sb sI}", "ok", true, "codes", (json_int_t)count,
+                                       "dry_run", dry_run, "changes", has_changes(changed),
+                                       "skipped", (json_int_t)list->sheet.problem_count);
         print_json(reply);
-    else if (!any(changed))
+        return;
+    }
+
+    if (!has_changes(changed))
         printf("%zu codes read; nothing to change.\n", count);
     else if (dry_run)
         printf("%zu codes read, all valid. This was a dry run; an import would raise counters or "
@@ -73,37 +101,55 @@ static void print_outcome(const invocation *call, const code_list *list, bool dr
 }
 
 static int import(const invocation *call, const code_list *list) {
-    bool dry_run = get_flag(call->request, "dry_run");
-    totals changed;
+    change_counts changed;
     int status = send_all(call, list->codes, true, &changed);
-    if (status == EXIT_DONE && !dry_run && any(changed))
-        status = send_all(call, list->codes, false, &changed);
-
-    if (status == EXIT_DONE)
-        print_outcome(call, list, dry_run, changed);
-    return status;
-}
-
-int run_import_codes(invocation *call) {
-    json_auto_t *reply = NULL;
-    int status = send_codes(call, NULL, &(size_t){0}, true, &reply); /* which settles the rule */
     if (status != EXIT_DONE)
         return status;
 
-    rule grades;
+    bool dry_run = get_flag(call->request, "dry_run");
+    if (!dry_run && has_changes(changed)) {
+        status = send_all(call, list->codes, false, &changed);
+        if (status != EXIT_DONE)
+            return status;
+    }
+
+    print_outcome(call, list, dry_run, changed);
+    return EXIT_DONE;
+}
+
+/* A dry run with no codes has the daemon say which rule applies. */
+static int fetch_rule(const invocation *call, rule *grades) {
+    json_auto_t *request = json_copy(call->request);
+    json_object_set_new(request, "codes", json_array());
+    json_object_set_new(request, "dry_run", json_true());
+
+    json_auto_t *reply = NULL;
+    int status = command_ask(call, request, &reply);
+    if (status != EXIT_DONE)
+        return status;
+
     fault why;
-    if (!rule_from_json(json_object_get(reply, "definition") ? json_object_get(reply, "definition")
-                                                             : reply,
-                        &grades, &why))
+    if (!rule_from_json(json_object_get(reply, "definition"), grades, &why))
         return command_fail(call, &why);
+
+    return EXIT_DONE;
+}
+
+int run_import_codes(invocation *call) {
+    rule grades = {0};
+    int status = fetch_rule(call, &grades);
+    if (status != EXIT_DONE)
+        return status;
+
     if (json_object_get(call->options, "label_column") && !grades.registered)
-        return command_fail(
-            call, &(fault){PKSEED_CONFLICT,
-                           "--label-column needs a type that is defined with --register"});
+        return command_refuse(call, PKSEED_CONFLICT,
+                              "--label-column needs a type that is defined with --register");
 
     code_list list;
-    if ((status = code_file_read(&list, &grades, call)) == EXIT_DONE)
+    status = code_file_read(&list, &grades, call);
+    if (status == EXIT_DONE)
         status = import(call, &list);
+
     code_list_free(&list);
     return status;
 }

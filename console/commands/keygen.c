@@ -1,5 +1,4 @@
-#include "console/commands/command.h"
-
+/* pkseed keygen: a CURVE key pair, as two files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,26 +6,40 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "console/commands/command.h"
+
+enum { KEY_SIZE = 41 };
+
+static bool cannot_write(const char *path, fault *why) {
+    return fail(why, PKSEED_CONFLICT, "cannot write %.300s: %s", path, strerror(errno));
+}
+
 static bool write_key(const char *path, const char *key, mode_t mode, fault *why) {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    bool written = (file >= 0 && dprintf(file, "%s\n", key) > 0) ||
-                   fail(why, PKSEED_CONFLICT, "cannot write %.300s: %s", path, strerror(errno));
-    if (file >= 0)
-        close(file);
-    return written;
+    if (file < 0)
+        return cannot_write(path, why);
+
+    int written = dprintf(file, "%s\n", key);
+    if (written <= 0)
+        cannot_write(path, why);
+
+    close(file);
+    return written > 0;
 }
 
 int run_keygen(invocation *call) {
-    char public_key[41], secret_key[41];
+    char public_key[KEY_SIZE], secret_key[KEY_SIZE];
+    if (zmq_curve_keypair(public_key, secret_key) != 0)
+        return command_refuse(call, PKSEED_FORBIDDEN, "this libzmq was built without CURVE");
+
+    fault why;
     SCOPED_BUFFER secret_path = {0};
-    SCOPED_BUFFER public_path = {0};
-    fault why = {PKSEED_FORBIDDEN, "this libzmq was built without CURVE"};
     buffer_printf(&secret_path, "%s.key", operand(call, 0));
-    buffer_printf(&public_path, "%s.pub", operand(call, 0));
-    if (zmq_curve_keypair(public_key, secret_key) != 0 ||
-        !write_key(secret_path.data, secret_key, 0600, &why))
+    if (!write_key(secret_path.data, secret_key, 0600, &why))
         return command_fail(call, &why);
 
+    SCOPED_BUFFER public_path = {0};
+    buffer_printf(&public_path, "%s.pub", operand(call, 0));
     if (!write_key(public_path.data, public_key, 0644, &why)) {
         unlink(secret_path.data);
         return command_fail(call, &why);
@@ -36,5 +49,6 @@ int run_keygen(invocation *call) {
         json_pack("{sb ss so so}", "ok", true, "public_key", public_key, "public_file",
                   text_json(public_path.data), "secret_file", text_json(secret_path.data));
     print_reply(call, reply);
+
     return EXIT_DONE;
 }

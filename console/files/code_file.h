@@ -12,16 +12,17 @@ typedef struct {
 } listed_code;
 
 typedef struct {
-    sheet sheet;
+    sheet sheet; /* first, so that its callbacks can find the rest */
     const rule *grades;
     size_t code_columns; /* which come first in the sheet; the label's follows */
     grade_code last;     /* for a row that gives only its own level */
     code_survey survey;
-    size_t headings, misfits;
-    bool not_padded;
+    size_t headings; /* rows with no code in any of several columns */
+    size_t misfits;  /* codes that the rule does not allow */
+    bool not_padded; /* the user says so */
 
     GArray *codes;      /* of listed_code, each once, in order of depth and then code */
-    GHashTable *places; /* in `codes`, from 1 */
+    GHashTable *places; /* by folded code, its place in `codes`, from 1 */
     GStringChunk *text;
 } code_list;
 

@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+#include "console/base/ask.h"
+#include "console/files/cells.h"
+
 static const char *scope_of(const serial_file *file, char **cells) {
-    return file->sheet.columns[SERIAL_SCOPE] ? sheet_text(cells[SERIAL_SCOPE]) : file->scope;
+    if (file->sheet.columns[SERIAL_SCOPE])
+        return cell_text(cells[SERIAL_SCOPE]);
+
+    return file->scope;
 }
 
 bool serial_file_read(const serial_file *file, const char *value, const char *scope,
@@ -12,47 +18,60 @@ bool serial_file_read(const serial_file *file, const char *value, const char *sc
 }
 
 static bool is_data(sheet *sheet, char **cells) {
-    value_reading reading;
     const serial_file *file = (serial_file *)sheet;
+    value_reading reading;
+
     return serial_file_read(file, cells[SERIAL_VALUE], scope_of(file, cells), &reading);
 }
 
 int serial_file_open(serial_file *file, const invocation *call, const json_t *definition,
-                     const char *scope) {
-    const json_t *options = call->options;
-    fault why;
+                     row_taker *take) {
     *file = (serial_file){
-        {{get_text(options, "column", NULL), get_text(options, "scope_column", NULL),
-          get_text(options, "key_column", NULL), get_text(options, "date_column", NULL)},
-         .is_data = is_data},
-        .scope = scope};
+        .sheet = {.take = take, .is_data = is_data},
+        .scope = get_text(call->options, "scope", NULL),
+    };
+
+    const char **columns = file->sheet.columns;
+    columns[SERIAL_VALUE] = get_text(call->options, "column", NULL);
+    columns[SERIAL_SCOPE] = get_text(call->options, "scope_column", NULL);
+    columns[SERIAL_KEY] = get_text(call->options, "key_column", NULL);
+    columns[SERIAL_DATE] = get_text(call->options, "date_column", NULL);
+
+    fault why;
     if (!serial_type_from_json(definition, &file->type, &why))
         return command_fail(call, &why);
 
-    bool scoped = scope || file->sheet.columns[SERIAL_SCOPE];
-    const char *problem =
-        !file->sheet.columns[SERIAL_VALUE] ? "--column is missing"
-        : file->type.scheme.per_scope && !scoped
-            ? "each scope of this type has numbers of its own: give --scope-column or --scope"
-        : scoped && !numbering_is_scoped(&file->type.scheme) ? "this type has no scopes"
-                                                             : NULL;
-    if (!problem)
-        return EXIT_DONE;
+    if (!columns[SERIAL_VALUE])
+        return command_misused(call, "--column is missing");
 
-    fault_set(&why, PKSEED_BAD_REQUEST, "%s", problem);
-    return command_usage_error(call, &why);
+    bool scoped = file->scope || columns[SERIAL_SCOPE];
+    if (file->type.scheme.per_scope && !scoped)
+        return command_misused(
+            call, "each scope of this type has numbers of its own: give --scope-column or --scope");
+    if (scoped && !numbering_is_scoped(&file->type.scheme))
+        return command_misused(call, "this type has no scopes");
+
+    return EXIT_DONE;
+}
+
+static bool report_empty(serial_file *file, size_t column) {
+    sheet_report(&file->sheet, "the column '%s' is empty", file->sheet.columns[column]);
+
+    return false;
 }
 
 bool serial_file_row(serial_file *file, char **cells, const char **value, const char **scope) {
-    char *bare = sheet_bare(cells[SERIAL_VALUE]);
+    char *bare = cell_bare(cells[SERIAL_VALUE]);
     if (!strchr(file->type.scheme.form.text, '.'))
-        sheet_drop_zero_fraction(bare);
+        cell_drop_zero_fraction(bare);
+
     *value = bare;
     *scope = scope_of(file, cells);
 
-    bool blank = !**value || (*scope && !**scope);
-    if (blank)
-        sheet_report(&file->sheet, "the column '%s' is empty",
-                     file->sheet.columns[**value ? SERIAL_SCOPE : SERIAL_VALUE]);
-    return !blank;
+    if (text_equal(*value, ""))
+        return report_empty(file, SERIAL_VALUE);
+    if (text_equal(*scope, ""))
+        return report_empty(file, SERIAL_SCOPE);
+
+    return true;
 }

@@ -7,14 +7,14 @@
 enum { SERIAL_VALUE, SERIAL_SCOPE, SERIAL_KEY, SERIAL_DATE };
 
 typedef struct {
-    sheet sheet;
+    sheet sheet; /* first, so that its callbacks can find the rest */
     serial_type type;
     const char *scope; /* of rows that have no column for it; or NULL */
 } serial_file;
 
 /* From the command's options, and the type's definition. Returns an exit status. */
 int serial_file_open(serial_file *file, const invocation *call, const json_t *definition,
-                     const char *scope);
+                     row_taker *take);
 
 /* The row's value and scope. False, with the row reported, if one that is needed is empty. */
 bool serial_file_row(serial_file *file, char **cells, const char **value, const char **scope);

@@ -1,15 +1,19 @@
 /* What surrounds every screen: the header, the key bar and the help. */
 #pragma once
 
-#include "console/tui/app.h"
+#include "console/tui/widgets/keys.h"
+#include "console/tui/widgets/source.h"
 
-enum { HEADER_LINES = 4, SCREENS = 6, BINDING_LISTS = 3 };
+enum { HEADER_LINES = 4, FOOTER_LINES = 2 };
 
-extern const screen *const screens[SCREENS];
+/* The keys that work now. Where two lists have the same key, the earlier one gets it. */
+enum { KEYS_OF_SCREEN, KEYS_OF_TABLE, KEYS_GLOBAL, BINDING_LISTS };
+typedef struct {
+    const binding *lists[BINDING_LISTS];
+} binding_lists;
 
 void frame_draw_header(const source *status, const char *endpoint, int current, bool readonly);
+void frame_draw_keys(const binding_lists *bindings, bool readonly);
 
-/* Lists may be NULL. */
-void frame_draw_keys(const binding *const lists[BINDING_LISTS], bool readonly);
-void frame_add_help(buffer *out, const binding *const lists[BINDING_LISTS]);
+void frame_add_help(buffer *out, const binding_lists *bindings);
 void frame_add_alerts(buffer *out, const source *status);

@@ -48,7 +48,7 @@ static int64_t as_the_reference(db *sql, int64_t tenant) {
 
 static int64_t (*take)(db *, int64_t tenant);
 static store_url url;
-static tally received;
+static load_results received;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t connected;
 static int64_t duration_us, connections, tenants;
@@ -70,7 +70,7 @@ static void *work(void *unused) {
                             number ? "{\"ok\":true,\"ids\":[\"%jd\"]}" : "none", number);
         db_reset(&sql);
         pthread_mutex_lock(&lock);
-        tally_reply(&received, reply, (size_t)size, 1, tenant, took_us);
+        load_results_add(&received, reply, (size_t)size, 1, tenant, took_us);
         pthread_mutex_unlock(&lock);
     }
 
@@ -101,6 +101,6 @@ int main(int argc, char **argv) {
     for (int i = 0; i < (int)connections; i++)
         pthread_join(threads[i], NULL);
 
-    json_auto_t *report = tally_report(&received, (double)(steady_us() - began) / 1e6);
+    json_auto_t *report = load_results_report(&received, (double)(steady_us() - began) / 1e6);
     return json_dumpf(report, stdout, 0);
 }

@@ -3,60 +3,77 @@
 #include <sys/param.h>
 
 /* An audit may be slow, so it is asked for once and not kept fresh. */
-static json_t *trail; /* of {request, reply}; the last one is shown */
+static json_t *audits; /* of {request, reply}; the last one is shown, and Esc goes back one */
 static int selected, scroll_by, height;
 
 static const json_t *shown(const char *part) {
-    return json_object_get(json_array_get(trail, json_array_size(trail) - 1), part);
+    return json_object_get(json_array_get(audits, json_array_size(audits) - 1), part);
 }
 
-static const json_t *selected_row(void) {
-    return json_array_get(json_object_get(shown("reply"), "rows"), (size_t)selected);
+static const json_t *shown_rows(void) {
+    return json_object_get(shown("reply"), "rows");
+}
+
+/* An audit lists either scopes or numbers. */
+static bool is_scope_row(const json_t *row) {
+    return json_object_get(row, "whole") != NULL;
+}
+
+static void go_to_top(void) {
+    selected = 0;
+    scroll_by = 0;
 }
 
 static void show(const json_t *request, const json_t *reply) {
-    if (!trail)
-        trail = json_array();
-    json_array_append_new(trail,
-                          json_pack("{so sO}", "request", json_deep_copy(request), "reply", reply));
-    selected = scroll_by = 0;
+    if (!audits)
+        audits = json_array();
+
+    json_t *audit = json_pack("{so sO}", "request", json_deep_copy(request), "reply", reply);
+    json_array_append_new(audits, audit);
+    go_to_top();
 }
 
 void ledger_open(const json_t *request) {
-    json_t *whole = json_deep_copy(request);
-    json_object_set_new(whole, "limit", json_integer(PAGE_MAX));
-    app_send(whole, show);
+    json_t *full_page = json_deep_copy(request);
+    json_object_set_new(full_page, "limit", json_integer(PAGE_MAX));
+
+    action_send(full_page, show);
 }
 
 bool ledger_is_open(void) {
-    return json_array_size(trail) > 0;
+    return json_array_size(audits) > 0;
 }
 
 static void go_back(int key) {
     (void)key;
-    json_array_remove(trail, json_array_size(trail) - 1);
-    selected = scroll_by = 0;
+
+    json_array_remove(audits, json_array_size(audits) - 1);
+    go_to_top();
 }
 
-static void open_row(int key) {
-    const json_t *row = selected_row();
-    (void)key;
-    if (!json_object_get(row, "whole") || !*get_text(row, "scope", "")) {
-        if (row)
-            app_show_fields("Details", row);
-        return;
-    }
-
+static void open_scope(const char *scope) {
     json_auto_t *request = json_deep_copy(shown("request"));
-    json_object_set(request, "scope", json_object_get(row, "scope"));
+    json_object_set_new(request, "scope", json_string(scope));
+
     if (!json_object_get(request, "period") && !json_object_get(request, "from"))
         json_object_set_new(request, "from", json_string("1970-01-01"));
+
     ledger_open(request);
 }
 
+static void open_row(int key) {
+    (void)key;
+    const json_t *row = json_array_get(shown_rows(), (size_t)selected);
+    const char *scope = get_text(row, "scope", "");
+
+    if (is_scope_row(row) && *scope)
+        open_scope(scope);
+    else
+        popup_show_details(row);
+}
+
 static void move_by(int key) {
-    selected = list_move(selected, (int)json_array_size(json_object_get(shown("reply"), "rows")),
-                         height, key);
+    selected = list_move(selected, (int)json_array_size(shown_rows()), height, key);
 }
 
 // clang-format off
@@ -64,59 +81,94 @@ static const binding keys[] = {
     {{KEY_RETURN}, "Enter", "Open", "show a scope's numbers, or all of a number", open_row, false},
     {{KEY_ESCAPE}, "Esc", "Back", "go back", go_back, false},
     LIST_KEYS(move_by),
-    {{0}, NULL, NULL, NULL, NULL, false},
+    END_OF_KEYS,
 };
 // clang-format on
 
 typedef struct {
     const char *field, *title;
     int width;
-} cell;
+} ledger_column;
 
-static void draw_row(int y, int width, const cell *cells, const json_t *row, style look) {
-    for (int x = 0; cells->field; x += cells++->width) {
+static const ledger_column scope_columns[] = {
+    {"scope", "SCOPE", 26},     {"whole", "WHOLE", 7},
+    {"issued", "ISSUED", 10},   {"void", "VOID", 8},
+    {"earlier", "EARLIER", 10}, {"missing", "MISSING", 9},
+    {"rewound", "REWOUND", 9},  {0},
+};
+
+static const ledger_column number_columns[] = {
+    {"number", "NUMBER", 9}, {"value", "VALUE", 28}, {"date", "DATE", 12},
+    {"state", "STATE", 9},   {"key", "KEY", 9},      {0},
+};
+
+/* With no row, the headings. The last column takes the rest of the line. */
+static void draw_row(int y, int line_width, const ledger_column *columns, const json_t *row,
+                     style look) {
+    int x = 0;
+
+    for (int i = 0; columns[i].field; i++) {
         SCOPED_BUFFER text = {0};
-        buffer_add_text(&text, row && look == STYLE_SELECTED && x == 0 ? ">" : " ");
+        buffer_add_text(&text, i == 0 && look == STYLE_SELECTED ? ">" : " ");
         if (row)
-            value_add(&text, json_object_get(row, cells->field));
+            value_add(&text, json_object_get(row, columns[i].field));
         else
-            buffer_add_text(&text, cells->title);
-        draw_cell(y, x, cells[1].field ? cells->width : width - x, look, text.data, false);
+            buffer_add_text(&text, columns[i].title);
+
+        int width = columns[i].width;
+        if (!columns[i + 1].field)
+            width = line_width - x;
+
+        draw_cell(y, x, width, look, text.data, false);
+        x += width;
     }
 }
 
-static void draw(area box) {
-    static const cell scopes[] = {{"scope", "SCOPE", 26},     {"whole", "WHOLE", 7},
-                                  {"issued", "ISSUED", 10},   {"void", "VOID", 8},
-                                  {"earlier", "EARLIER", 10}, {"missing", "MISSING", 9},
-                                  {"rewound", "REWOUND", 9},  {0}};
-    static const cell numbers[] = {{"number", "NUMBER", 9}, {"value", "VALUE", 28},
-                                   {"date", "DATE", 12},    {"state", "STATE", 9},
-                                   {"key", "KEY", 9},       {0}};
-    const json_t *reply = shown("reply"), *rows = json_object_get(reply, "rows");
-    const cell *cells = json_object_get(json_array_get(rows, 0), "whole") ? scopes : numbers;
-    bool whole = get_flag(reply, "whole");
+static void draw_verdict(area box, const json_t *reply) {
+    const char *verdict = "NUMBERS ARE MISSING OR DOUBLED";
+    style look = STYLE_BAD;
 
-    draw_format(box.top, 1, box.width - 1, whole ? STYLE_GOOD : STYLE_BAD,
-                "%s: %jd issued, %jd void, %jd earlier, %jd missing",
-                whole                        ? "The series is whole"
-                : get_flag(reply, "rewound") ? "REWOUND, run 'pkseed recover'"
-                                             : "NUMBERS ARE MISSING OR DOUBLED",
+    if (get_flag(reply, "whole")) {
+        verdict = "The series is whole";
+        look = STYLE_GOOD;
+    } else if (get_flag(reply, "rewound")) {
+        verdict = "REWOUND, run 'pkseed recover'";
+    }
+
+    draw_format(box.top, 1, box.width - 1, look,
+                "%s: %jd issued, %jd void, %jd earlier, %jd missing", verdict,
                 get_number(reply, "issued", 0), get_number(reply, "void", 0),
                 get_number(reply, "earlier", 0), get_number(reply, "missing", 0));
-    draw_row(box.top + 1, box.width, cells, NULL, STYLE_HEADING);
+}
+
+static style look_of(const json_t *row, int index) {
+    if (index == selected)
+        return STYLE_SELECTED;
+    if (get_flag(row, "whole") || text_equal(get_text(row, "state", ""), "issued"))
+        return STYLE_PLAIN;
+
+    return STYLE_WARNING;
+}
+
+static void draw(area box) {
+    const json_t *rows = shown_rows();
+    const ledger_column *columns = number_columns;
+    if (is_scope_row(json_array_get(rows, 0)))
+        columns = scope_columns;
+
+    draw_verdict(box, shown("reply"));
+    draw_row(box.top + 1, box.width, columns, NULL, STYLE_HEADING);
 
     height = box.height - 3;
-    scroll_by = MAX(MIN(scroll_by, selected), selected - height + 1);
-    for (int i = scroll_by; i < scroll_by + height && i < (int)json_array_size(rows); i++) {
+    scroll_by = list_scroll(scroll_by, selected, height);
+
+    int end = MIN(scroll_by + height, (int)json_array_size(rows));
+    for (int i = scroll_by; i < end; i++) {
         const json_t *row = json_array_get(rows, (size_t)i);
-        bool sound = get_flag(row, "whole") || text_equal(get_text(row, "state", ""), "issued");
-        draw_row(box.top + 2 + i - scroll_by, box.width, cells, row,
-                 i == selected ? STYLE_SELECTED
-                 : sound       ? STYLE_PLAIN
-                               : STYLE_WARNING);
+        draw_row(box.top + 2 + i - scroll_by, box.width, columns, row, look_of(row, i));
     }
-    if (get_flag(reply, "more"))
+
+    if (get_flag(shown("reply"), "more"))
         draw_text(box.top + box.height - 1, 1, box.width - 1, STYLE_FAINT,
                   "These are the first 1,000. 'pkseed audit --csv' writes them all.");
 }

@@ -1,7 +1,7 @@
 /* The audit of a gapless type, inside the Rules screen. */
 #pragma once
 
-#include "console/tui/app.h"
+#include "console/tui/services/screen.h"
 
 extern const screen ledger_view;
 

@@ -1,13 +1,16 @@
 /* A tree of codes as lines, of which only what is unfolded has been fetched. */
 #pragma once
 
-#include "console/tui/app.h"
+#include <glib.h>
+
+#include "common/protocol/protocol.h"
+#include "console/tui/widgets/source.h"
 
 /* Starts zeroed. */
 typedef struct {
-    json_t *base;     /* the type and scope, for every request */
-    json_t *families; /* by parent: {rows, more, children_left}, and whether that is `fresh` */
-    json_t *unfolded; /* a set of codes */
+    json_t *base;         /* the type and scope, for every request */
+    json_t *children;     /* by parent: {rows, more, children_left}, and whether that is `fresh` */
+    GHashTable *unfolded; /* a set of codes */
     json_t *lines;  /* each {code, row, parent, level}; or, with no row, a parent's further pages */
     json_t *wanted; /* the request for a further page */
     source data;

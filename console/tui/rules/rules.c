@@ -3,17 +3,24 @@
 #include "console/tui/rules/previews.h"
 #include "console/tui/rules/serial_forms.h"
 #include "console/tui/rules/tree.h"
+#include "console/tui/services/subcommand.h"
 
 enum { RULES, SERIALS, LAYOUTS, TABS };
 
 static int tab;
 
 static style write_capacity(const json_t *row, const json_t *value, buffer *out) {
-    const json_t *start = json_object_get(row, "start");
-    for (size_t i = 0; i < json_array_size(value); i++)
-        buffer_printf(out, "%s%lld", i ? " x " : "",
-                      json_integer_value(json_array_get(value, i)) -
-                          json_integer_value(json_array_get(start, i)) + 1);
+    const json_t *starts = json_object_get(row, "start");
+
+    for (size_t level = 0; level < json_array_size(value); level++) {
+        json_int_t first = json_integer_value(json_array_get(starts, level));
+        json_int_t last = json_integer_value(json_array_get(value, level));
+
+        if (level > 0)
+            buffer_add_text(out, " x ");
+        buffer_add_number(out, last - first + 1);
+    }
+
     return STYLE_PLAIN;
 }
 
@@ -66,14 +73,16 @@ static form definitions[TABS] = {
      .preview = preview_layout},
 };
 
-static bool check_import(const json_t *request, buffer *out, fault *why) {
+static bool preview_import(const json_t *request, buffer *out, fault *why) {
+    if (!json_object_get(request, "type") || !json_object_get(request, "file"))
+        return fail(why, PKSEED_BAD_REQUEST, "Give the type and the file.");
+
     buffer_add_text(out, "The whole file is checked before anything changes.");
-    return (json_object_get(request, "type") && json_object_get(request, "file")) ||
-           fail(why, PKSEED_BAD_REQUEST, "Give the type and the file.");
+    return true;
 }
 
 static void import_codes(const json_t *request) {
-    app_run_on_file("import-codes", request);
+    subcommand_run("import-codes", request);
 }
 
 static const field import_fields[] = {
@@ -89,32 +98,53 @@ static form import_form = {"Import codes",
                            OP_CODE_IMPORT,
                            {"type", "file", "column", "label_column", "scope", "dry_run"},
                            import_fields,
-                           .preview = check_import,
+                           .preview = preview_import,
                            .submit = import_codes};
 
 static void widen_codes(const json_t *request) {
-    app_run_on_file("widen-codes", request);
+    subcommand_run("widen-codes", request);
 }
 
 static form widen_form = {
     "Copy a tree to wider levels", OP_CODE_WIDEN, {"type", "to", "scope"}, .submit = widen_codes};
-static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = app_show_reply};
+static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = popup_show_reply};
 
+static form *form_of_key(int key) {
+    if (key == 'n' || key == 'e')
+        return &definitions[tab];
+
+    if (tab == SERIALS)
+        return serial_form(key);
+    if (tab == LAYOUTS)
+        return &decode_form;
+
+    return key == 'I' ? &import_form : &widen_form;
+}
+
+/* Every form but that of a new definition starts from the selected row. */
 static void open_form(int key) {
-    form *dialog = tab == SERIALS && serial_form(key) ? serial_form(key)
-                   : key == 'I'                       ? &import_form
-                   : key == 'W'                       ? &widen_form
-                   : key == 'd'                       ? &decode_form
-                                                      : &definitions[tab];
-    const json_t *row = key == 'n' ? NULL : table_selected(&tables[tab]);
+    const json_t *row = NULL;
+    if (key != 'n')
+        row = table_selected(&tables[tab]);
 
+    form *dialog = form_of_key(key);
     form_fill(dialog, row);
-    dialog->focus = row != NULL;
-    app_open_form(dialog);
+    if (row)
+        dialog->focus = 1; /* past the name */
+
+    action_open_form(dialog);
 }
 
 static void next_tab(int key) {
-    tab = (tab + (key == KEY_TAB ? 1 : TABS - 1)) % TABS;
+    if (key == KEY_TAB)
+        tab = (tab + 1) % TABS;
+    else
+        tab = (tab + TABS - 1) % TABS;
+}
+
+static void show_definition(int key) {
+    (void)key;
+    popup_show_details(table_selected(&tables[tab]));
 }
 
 static void browse(int key) {
@@ -127,7 +157,7 @@ static void browse(int key) {
     {{KEY_TAB, SPECIAL(KEY_BTAB)}, "Tab", "Next list", "rules, serial types or layouts", next_tab, false}, \
     {{'n'}, "n", "New", "define a new one", open_form, true}, \
     {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
-#define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", app_show_details, false}
+#define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", show_definition, false}
 
 static const binding keys[TABS][16] = {
     {SHARED_KEYS,
@@ -151,25 +181,45 @@ static const binding keys[TABS][16] = {
 };
 // clang-format on
 
+/* The view that has taken the place of the lists, or NULL. */
 static const screen *inner_screen(void) {
-    return tree_is_open() ? &tree_view : ledger_is_open() ? &ledger_view : NULL;
+    if (tree_is_open())
+        return &tree_view;
+    if (ledger_is_open())
+        return &ledger_view;
+
+    return NULL;
 }
 
 static view current(void) {
-    return inner_screen() ? inner_screen()->only : (view){keys[tab], &tables[tab]};
+    const screen *inner = inner_screen();
+    if (inner)
+        return inner->only;
+
+    return (view){keys[tab], &tables[tab]};
+}
+
+static void draw_tabs(area box) {
+    static const char *const titles[TABS] = {"Grade-code rules", "Serial types",
+                                             "Snowflake layouts"};
+
+    int x = 0;
+    for (int i = 0; i < TABS; i++) {
+        if (i == tab)
+            x += draw_format(box.top, x, box.width - x, STYLE_STRONG, "[%s] ", titles[i]);
+        else
+            x += draw_format(box.top, x, box.width - x, STYLE_FAINT, " %s  ", titles[i]);
+    }
 }
 
 static void draw(area box) {
-    static const char *const titles[TABS] = {"Grade-code rules", "Serial types",
-                                             "Snowflake layouts"};
-    if (inner_screen()) {
-        inner_screen()->draw(box);
+    const screen *inner = inner_screen();
+    if (inner) {
+        inner->draw(box);
         return;
     }
 
-    for (int i = 0, x = 0; i < TABS; i++)
-        x += draw_format(box.top, x, box.width - x, i == tab ? STYLE_STRONG : STYLE_FAINT,
-                         i == tab ? "[%s] " : " %s  ", titles[i]);
+    draw_tabs(box);
     table_draw(&tables[tab], (area){box.top + 1, 0, box.height - 1, box.width}, true);
 }
 

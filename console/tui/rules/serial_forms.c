@@ -1,8 +1,7 @@
 #include "console/tui/rules/serial_forms.h"
 
-#include <string.h>
-
 #include "console/tui/rules/ledger.h"
+#include "console/tui/services/subcommand.h"
 
 static void warn_void(const json_t *request, buffer *out) {
     value_add(out, json_object_get(request, "value"));
@@ -21,16 +20,19 @@ static void warn_close(const json_t *request, buffer *out) {
     buffer_add_text(out, ". An earlier date reopens it.");
 }
 
-static bool check_prune(const json_t *request, buffer *out, fault *why) {
+static bool preview_prune(const json_t *request, buffer *out, fault *why) {
+    if (!text_equal(get_text(request, "confirm", NULL), get_text(request, "type", "")))
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "Its closed periods can then never be reopened. Type its name again to go on.");
+
     buffer_add_text(out, "The name matches.");
-    return text_equal(get_text(request, "confirm", NULL), get_text(request, "type", "")) ||
-           fail(why, PKSEED_BAD_REQUEST,
-                "Its closed periods can then never be reopened. Type its name again to go on.");
+    return true;
 }
 
 static void prune(const json_t *request) {
-    app_send(json_pack("{ss sO}", "op", "serial.prune", "type", json_object_get(request, "type")),
-             app_show_reply);
+    action_send(
+        json_pack("{ss sO}", "op", "serial.prune", "type", json_object_get(request, "type")),
+        popup_show_reply);
 }
 
 static const field prune_fields[] = {
@@ -46,66 +48,81 @@ static const field file_fields[] = {
 };
 
 static void import(const json_t *request) {
-    app_run_on_file("import-serials", request);
+    subcommand_run("import-serials", request);
 }
 
 static void reconcile(const json_t *request) {
-    app_run_on_file("reconcile", request);
+    subcommand_run("reconcile", request);
 }
 
-form *serial_form(int key) {
-    static const char keys[] = "avplcLXIREtT";
-    static form forms[] = {
-        {"Audit a gapless type",
-         OP_SERIAL_AUDIT,
-         {"type", "scope", "period", "from", "to"},
-         .submit = ledger_open},
-        {"Void a gapless number",
-         OP_SERIAL_VOID,
-         {"type", "value", "reason", "scope"},
-         .warn = warn_void},
-        {"Peek at the next number",
-         OP_SERIAL_PEEK,
-         {"type", "scope", "date"},
-         .done = app_show_reply},
-        {"Look a number up",
-         OP_SERIAL_LOOKUP,
-         {"type", "value", "key", "scope"},
-         .done = app_show_reply},
-        {"Continue a series",
-         OP_SERIAL_CONTINUE,
-         {"type", "last", "scope"},
-         .warn = warn_continue,
-         .done = app_show_reply},
-        {"Close earlier dates",
-         OP_SERIAL_CLOSE,
-         {"type", "before", "scope"},
-         .warn = warn_close,
-         .done = app_show_reply},
-        {"Prune closed periods",
-         OP_SERIAL_PRUNE,
-         {"type", "confirm"},
-         prune_fields,
-         .preview = check_prune,
-         .submit = prune},
-        {"Import serials",
-         OP_SERIAL_IMPORT,
-         {"type", "file", "column", "scope_column"},
-         file_fields,
-         .submit = import},
-        {"Reconcile",
-         OP_SERIAL_AUDIT,
-         {"type", "file", "column", "scope_column"},
-         file_fields,
-         .submit = reconcile},
-        {"Enter a lost number",
-         OP_SERIAL_RESTORE,
-         {"type", "value", "key", "scope", "date"},
-         .done = app_show_reply},
-        {"The last number of a plain type", OP_SERIAL_LAST, {"type"}, .done = app_show_reply},
-        {"Start a plain type", OP_SERIAL_START, {"type", "after"}, .done = app_show_reply},
-    };
+static struct {
+    int key;
+    form dialog;
+} forms[] = {
+    {'a',
+     {"Audit a gapless type",
+      OP_SERIAL_AUDIT,
+      {"type", "scope", "period", "from", "to"},
+      .submit = ledger_open}},
+    {'v',
+     {"Void a gapless number",
+      OP_SERIAL_VOID,
+      {"type", "value", "reason", "scope"},
+      .warn = warn_void}},
+    {'p',
+     {"Peek at the next number",
+      OP_SERIAL_PEEK,
+      {"type", "scope", "date"},
+      .done = popup_show_reply}},
+    {'l',
+     {"Look a number up",
+      OP_SERIAL_LOOKUP,
+      {"type", "value", "key", "scope"},
+      .done = popup_show_reply}},
+    {'c',
+     {"Continue a series",
+      OP_SERIAL_CONTINUE,
+      {"type", "last", "scope"},
+      .warn = warn_continue,
+      .done = popup_show_reply}},
+    {'L',
+     {"Close earlier dates",
+      OP_SERIAL_CLOSE,
+      {"type", "before", "scope"},
+      .warn = warn_close,
+      .done = popup_show_reply}},
+    {'X',
+     {"Prune closed periods",
+      OP_SERIAL_PRUNE,
+      {"type", "confirm"},
+      prune_fields,
+      .preview = preview_prune,
+      .submit = prune}},
+    {'I',
+     {"Import serials",
+      OP_SERIAL_IMPORT,
+      {"type", "file", "column", "scope_column"},
+      file_fields,
+      .submit = import}},
+    {'R',
+     {"Reconcile",
+      OP_SERIAL_AUDIT,
+      {"type", "file", "column", "scope_column"},
+      file_fields,
+      .submit = reconcile}},
+    {'E',
+     {"Enter a lost number",
+      OP_SERIAL_RESTORE,
+      {"type", "value", "key", "scope", "date"},
+      .done = popup_show_reply}},
+    {'t', {"The last number of a plain type", OP_SERIAL_LAST, {"type"}, .done = popup_show_reply}},
+    {'T', {"Start a plain type", OP_SERIAL_START, {"type", "after"}, .done = popup_show_reply}},
+};
 
-    const char *found = key > 0 && key < 128 ? strchr(keys, key) : NULL;
-    return found ? &forms[found - keys] : NULL;
+form *serial_form(int key) {
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (forms[i].key == key)
+            return &forms[i].dialog;
+
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* What can be done with a serial type, besides defining it. */
 #pragma once
 
-#include "console/tui/app.h"
+#include "console/tui/services/screen.h"
 
 /* The form that this key opens, or NULL. */
 form *serial_form(int key);

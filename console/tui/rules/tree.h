@@ -1,7 +1,7 @@
 /* The Rules screen's view of one type's codes, a parent at a time. */
 #pragma once
 
-#include "console/tui/app.h"
+#include "console/tui/services/screen.h"
 
 void tree_open(const json_t *rule_row);
 bool tree_is_open(void);

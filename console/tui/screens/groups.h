@@ -2,11 +2,11 @@
  */
 #pragma once
 
-#include "console/tui/app.h"
+#include "console/tui/services/screen.h"
 
 style groups_write_name(const json_t *row, const json_t *value, buffer *out);
 void groups_draw(table *rows, area box);
 
 /* Opens the selected group, or shows a counter's details. */
-void groups_open(table *rows, int key);
-void groups_leave(table *rows, int key);
+void groups_open(table *rows);
+void groups_leave(table *rows);

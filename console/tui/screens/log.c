@@ -1,30 +1,41 @@
 /* Log: administrative changes from the store, and this daemon's recent events. */
-#include "console/tui/app.h"
+#include "console/tui/services/screen.h"
 
 /* Only what differs, as name: before -> after. */
 static style write_change(const json_t *row, const json_t *after, buffer *out) {
-    const json_t *before = json_object_get(row, "before"), *value;
+    const json_t *before = json_object_get(row, "before");
     const char *name;
+    const json_t *value;
+
     json_object_foreach ((json_t *)after, name, value) {
         const json_t *old = json_object_get(before, name);
         if (json_equal(old, value) || text_equal(name, "name") || text_equal(name, "version"))
             continue;
-        buffer_printf(out, "%s%s ", out->length ? ", " : "", name);
+
+        if (out->length > 0)
+            buffer_add_text(out, ", ");
+        buffer_printf(out, "%s ", name);
+
         if (old) {
             value_add(out, old);
             buffer_add_text(out, " -> ");
         }
         value_add(out, value);
     }
+
     return STYLE_PLAIN;
 }
 
 static style write_level(const json_t *row, const json_t *value, buffer *out) {
     (void)row;
     value_add(out, value);
-    return text_equal(out->data, "error")     ? STYLE_BAD
-           : text_equal(out->data, "warning") ? STYLE_WARNING
-                                              : STYLE_FAINT;
+
+    if (text_equal(out->data, "error"))
+        return STYLE_BAD;
+    if (text_equal(out->data, "warning"))
+        return STYLE_WARNING;
+
+    return STYLE_FAINT;
 }
 
 static const column change_columns[] = {
@@ -55,10 +66,15 @@ static void switch_table(int key) {
     focused = !focused;
 }
 
+static void show_entry(int key) {
+    (void)key;
+    popup_show_details(table_selected(&tables[focused]));
+}
+
 static const binding keys[] = {
     {{KEY_TAB}, "Tab", "Other list", "move between changes and events", switch_table, false},
-    {{KEY_RETURN}, "Enter", "Details", "show the whole entry", app_show_details, false},
-    {{0}, NULL, NULL, NULL, NULL, false},
+    {{KEY_RETURN}, "Enter", "Details", "show the whole entry", show_entry, false},
+    END_OF_KEYS,
 };
 
 static view current(void) {
@@ -67,6 +83,7 @@ static view current(void) {
 
 static void draw(area box) {
     int upper = box.height * 5 / 9;
+
     table_draw(&tables[0], (area){box.top, 0, upper, box.width}, focused == 0);
     table_draw(&tables[1], (area){box.top + upper, 0, box.height - upper, box.width}, focused == 1);
 }

@@ -1,14 +1,24 @@
 /* Seeds: the rows of pk_seed. */
 #include <sys/param.h>
 
-#include "console/tui/app.h"
 #include "console/tui/screens/groups.h"
+#include "console/tui/services/screen.h"
 
 static style write_share(const json_t *row, const json_t *value, buffer *out) {
-    double share = json_number_value(value);
     (void)row;
-    buffer_printf(out, share > 0 && share < 0.01 ? "<1%%" : "%d%%", (int)MIN(share * 100, 100));
-    return share >= 1 ? STYLE_BAD : share >= 0.8 ? STYLE_WARNING : STYLE_PLAIN;
+
+    double share = json_number_value(value);
+    if (share > 0 && share < 0.01)
+        buffer_add_text(out, "<1%");
+    else
+        buffer_printf(out, "%d%%", (int)MIN(share * 100, 100));
+
+    if (share >= 1)
+        return STYLE_BAD;
+    if (share >= 0.8)
+        return STYLE_WARNING;
+
+    return STYLE_PLAIN;
 }
 
 static style write_end(const json_t *row, const json_t *value, buffer *out) {
@@ -16,6 +26,7 @@ static style write_end(const json_t *row, const json_t *value, buffer *out) {
         buffer_add_text(out, "full");
         return STYLE_BAD;
     }
+
     if (!json_is_integer(value)) {
         buffer_add_text(out, "-");
         return STYLE_FAINT;
@@ -41,7 +52,7 @@ static table rows = {
 
 static int64_t value_when_opened, ceiling;
 
-static bool check_raise(const json_t *request, buffer *out, fault *why) {
+static bool preview_raise(const json_t *request, buffer *out, fault *why) {
     int64_t value = get_number(request, "value", 0);
     if (value <= value_when_opened)
         return fail(why, PKSEED_CONFLICT, "Give a value above %jd: a counter never goes down.",
@@ -52,21 +63,24 @@ static bool check_raise(const json_t *request, buffer *out, fault *why) {
     buffer_add_text(out, "'");
     value_add(out, json_object_get(request, "type"));
     buffer_printf(out, "' goes from %jd to %jd, and goes on above that.", value_when_opened, value);
+
     return true;
 }
 
 static void warn_raise(const json_t *request, buffer *out) {
     fault ignored;
-    check_raise(request, out, &ignored);
+    preview_raise(request, out, &ignored);
+
     buffer_add_text(out, " The numbers between are skipped for good.");
 }
 
-static bool check_reset(const json_t *request, buffer *out, fault *why) {
+static bool preview_reset(const json_t *request, buffer *out, fault *why) {
     if (!text_equal(get_text(request, "confirm", NULL), get_text(request, "type", "")))
         return fail(why, PKSEED_BAD_REQUEST,
                     "This counter will issue its numbers again, from the first. If duplicates are "
                     "what you want, type its name: %.300s",
                     get_text(request, "type", ""));
+
     buffer_add_text(out, "The name matches.");
     return true;
 }
@@ -77,50 +91,75 @@ static void warn_reset(const json_t *request, buffer *out) {
 }
 
 static form raise_form = {
-    NULL, OP_SEED_RAISE, {"value"}, .preview = check_raise, .warn = warn_raise};
+    NULL, OP_SEED_RAISE, {"value"}, .preview = preview_raise, .warn = warn_raise};
 static form reset_form = {
-    NULL, OP_SEED_RESET, {"confirm"}, .preview = check_reset, .warn = warn_reset};
+    NULL, OP_SEED_RESET, {"confirm"}, .preview = preview_reset, .warn = warn_reset};
 
-static void change_row(int key) {
+/* NULL if no single counter is selected. */
+static const json_t *choose_counter(void) {
     const json_t *row = table_selected(&rows);
-    form *dialog = key == 'X' ? &reset_form : &raise_form;
-    if (!row)
-        return;
     if (json_object_get(row, "group")) {
-        app_notify(STYLE_WARNING, "Press Enter, and choose one of this group's counters.");
-        return;
+        notice_show(STYLE_WARNING, "Press Enter, and choose one of this group's counters.");
+        return NULL;
     }
 
+    return row;
+}
+
+static void open_form(form *dialog, const char *verb, const json_t *row) {
+    static buffer title;
+
+    const char *type = get_text(row, "type", "");
     value_when_opened = get_number(row, "value", 0);
     ceiling = get_number(row, "ceiling", INT64_MAX);
-    json_decref(dialog->hidden);
-    dialog->hidden = json_pack("{ss}", "type", get_text(row, "type", ""));
-    if (dialog == &raise_form) /* so that it is refused if the row moves meanwhile */
-        json_object_set_new(dialog->hidden, "version", json_integer(get_number(row, "version", 0)));
 
-    static buffer title;
+    json_decref(dialog->hidden);
+    dialog->hidden = json_pack("{ss}", "type", type);
+
     buffer_cut(&title, 0);
-    buffer_printf(&title, "%s %s, now at %jd", key == 'X' ? "Reset" : "Raise",
-                  get_text(row, "type", ""), value_when_opened);
+    buffer_printf(&title, "%s %s, now at %jd", verb, type, value_when_opened);
     dialog->title = title.data;
+
     form_fill(dialog, NULL);
-    app_open_form(dialog);
+    action_open_form(dialog);
+}
+
+static void raise_row(int key) {
+    (void)key;
+    const json_t *row = choose_counter();
+    if (!row)
+        return;
+
+    open_form(&raise_form, "Raise", row);
+
+    /* So that it is refused if the row moves meanwhile. */
+    json_object_set_new(raise_form.hidden, "version", json_integer(get_number(row, "version", 0)));
+}
+
+static void reset_row(int key) {
+    (void)key;
+    const json_t *row = choose_counter();
+
+    if (row)
+        open_form(&reset_form, "Reset", row);
 }
 
 static void open_row(int key) {
-    groups_open(&rows, key);
+    (void)key;
+    groups_open(&rows);
 }
 
 static void go_back(int key) {
-    groups_leave(&rows, key);
+    (void)key;
+    groups_leave(&rows);
 }
 
 static const binding keys[] = {
     {{KEY_ESCAPE}, "Esc", NULL, "clear the filter, or leave the group", go_back, false},
     {{KEY_RETURN}, "Enter", "Details", "open a group, or show the whole row", open_row, false},
-    {{'+', 'R'}, "+", "Raise", "raise the row's value, after confirming", change_row, true},
-    {{'X'}, "X", "Reset", "start the counter again, which repeats its numbers", change_row, true},
-    {{0}, NULL, NULL, NULL, NULL, false},
+    {{'+', 'R'}, "+", "Raise", "raise the row's value, after confirming", raise_row, true},
+    {{'X'}, "X", "Reset", "start the counter again, which repeats its numbers", reset_row, true},
+    END_OF_KEYS,
 };
 
 static void draw(area box) {

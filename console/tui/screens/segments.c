@@ -1,6 +1,6 @@
 /* Segments: what each type has in this daemon's memory, and how long that would last. */
-#include "console/tui/app.h"
 #include "console/tui/screens/groups.h"
+#include "console/tui/services/screen.h"
 
 enum { BAR_CELLS = 5, RANGE_CELLS = 11, WIDE_SCREEN = 110 };
 
@@ -10,43 +10,58 @@ static bool is_cached(const json_t *row) {
 
 /* On a narrow screen a long range is rounded; Enter shows it exactly. */
 static style write_range(const json_t *row, const json_t *value, buffer *out) {
-    int64_t first = get_number(value, "first", 0), last = get_number(value, "last", 0);
     (void)row;
+
     if (!json_is_object(value)) {
         buffer_add_text(out, "-");
         return STYLE_FAINT;
     }
 
+    int64_t first = get_number(value, "first", 0);
+    int64_t last = get_number(value, "last", 0);
     buffer_printf(out, "%jd-%jd", first, last);
+
     if (out->length > RANGE_CELLS && COLS < WIDE_SCREEN) {
         buffer_cut(out, 0);
         value_add_amount(out, (double)first);
         buffer_add_text(out, "-");
         value_add_amount(out, (double)last);
     }
+
     return STYLE_PLAIN;
 }
 
 static style write_fill(const json_t *row, const json_t *value, buffer *out) {
-    double share = json_number_value(value);
     if (!is_cached(row)) {
         buffer_add_text(out, get_text(row, "mode", ""));
         return STYLE_FAINT;
     }
+
+    double share = json_number_value(value);
     draw_add_bar(out, share, BAR_CELLS);
     buffer_printf(out, "%4d%%", (int)(share * 100));
+
     return share < 0.1 ? STYLE_WARNING : STYLE_GOOD;
 }
 
 static style write_step(const json_t *row, const json_t *value, buffer *out) {
-    return column_amount(row, is_cached(row) ? value : NULL, out);
+    if (!is_cached(row))
+        value = NULL;
+
+    return column_amount(row, value, out);
 }
 
 static style write_lasts(const json_t *row, const json_t *value, buffer *out) {
-    if (!is_cached(row) || !json_is_integer(value)) {
-        buffer_add_text(out, is_cached(row) ? "idle" : "needs db");
+    if (!is_cached(row)) {
+        buffer_add_text(out, "needs db");
         return STYLE_FAINT;
     }
+
+    if (!json_is_integer(value)) {
+        buffer_add_text(out, "idle");
+        return STYLE_FAINT;
+    }
+
     value_add_duration(out, json_number_value(value));
     return json_integer_value(value) < 30 ? STYLE_WARNING : STYLE_PLAIN;
 }
@@ -68,22 +83,26 @@ static table rows = {
     .empty = "Nothing is cached yet. Press 1 and issue a serial number: its segment appears here."};
 
 static void open_row(int key) {
-    groups_open(&rows, key);
+    (void)key;
+    groups_open(&rows);
 }
 
 static void go_back(int key) {
-    groups_leave(&rows, key);
+    (void)key;
+    groups_leave(&rows);
 }
 
 static const binding keys[] = {
     {{KEY_ESCAPE}, "Esc", NULL, "clear the filter, or leave the group", go_back, false},
     {{KEY_RETURN}, "Enter", "Details", "open a group, or show the exact figures", open_row, false},
-    {{0}, NULL, NULL, NULL, NULL, false},
+    END_OF_KEYS,
 };
 
 static void draw(area box) {
     groups_draw(&rows, box);
-    if (!rows.filtering && rows.filter.length == 0 && !source_is_stale(&rows.data))
+
+    bool footer_has_filter = rows.filtering || rows.filter.length > 0;
+    if (!footer_has_filter && !source_is_stale(&rows.data))
         draw_text(box.top + box.height - 1, 1, box.width - 20, STYLE_FAINT,
                   "LASTS is how long, if the database went away now.");
 }

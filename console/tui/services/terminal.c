@@ -1,11 +1,13 @@
 #include "console/tui/services/terminal.h"
 
-#include "console/tui/widgets/keys.h"
-
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "console/tui/widgets/keys.h"
+
+enum { ESCAPE_DELAY_MS = 20, ASCII_DELETE = 0x7f };
 
 static volatile sig_atomic_t stop_wanted;
 
@@ -19,23 +21,33 @@ static void on_crash(int number) {
     raise(number);
 }
 
-bool terminal_open(void) {
+static void catch_signals(void) {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
-    for (size_t i = 0; i < COUNT_OF(stops); i++) {
-        sigaction(stops[i], &(struct sigaction){.sa_handler = on_stop}, NULL);
-        sigaction(crashes[i],
-                  &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
-    }
 
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !newterm(NULL, stdout, stdin))
+    struct sigaction stop = {.sa_handler = on_stop};
+    for (size_t i = 0; i < COUNT_OF(stops); i++)
+        sigaction(stops[i], &stop, NULL);
+
+    struct sigaction crash = {.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(crashes[i], &crash, NULL);
+}
+
+bool terminal_open(void) {
+    catch_signals();
+
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return false;
+    if (!newterm(NULL, stdout, stdin))
         return false;
 
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
     nodelay(stdscr, TRUE);
-    set_escdelay(20);
+    set_escdelay(ESCAPE_DELAY_MS);
+
     draw_prepare();
     return true;
 }
@@ -44,26 +56,41 @@ void terminal_close(void) {
     endwin();
 }
 
+/* Terminals send Enter and Backspace in several ways. */
 static int read_key(void) {
     wint_t code;
     int kind = get_wch(&code);
     if (kind == ERR)
         return TERMINAL_NO_KEY;
+
+    if (kind == KEY_CODE_YES && code == KEY_ENTER)
+        return KEY_RETURN;
     if (kind == KEY_CODE_YES)
-        return code == KEY_ENTER ? KEY_RETURN : SPECIAL((int)code);
-    if (code == 0x7f || code == '\b')
+        return SPECIAL((int)code);
+
+    if (code == ASCII_DELETE || code == '\b')
         return SPECIAL(KEY_BACKSPACE);
-    return code == '\r' ? KEY_RETURN : (int)code;
+    if (code == '\r')
+        return KEY_RETURN;
+
+    return (int)code;
 }
 
 int terminal_wait(int news, int timeout_ms) {
     struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {news, POLLIN, 0}};
-    eventfd_t ignored;
+
+    /* Curses may hold a key already, of which poll would know nothing. */
     int key = read_key();
     if (key == TERMINAL_NO_KEY && !stop_wanted) {
         poll(watched, COUNT_OF(watched), timeout_ms);
+
+        eventfd_t ignored;
         eventfd_read(news, &ignored);
         key = read_key();
     }
-    return stop_wanted || watched[0].revents & (POLLHUP | POLLERR) ? TERMINAL_GONE : key;
+
+    if (stop_wanted || watched[0].revents & (POLLHUP | POLLERR))
+        return TERMINAL_GONE;
+
+    return key;
 }

@@ -10,6 +10,19 @@ static attr_t looks[STYLE_COUNT];
 static bool unicode;
 static int cursor_y, cursor_x;
 
+static bool start_colours(void) {
+    const char *no_color = getenv("NO_COLOR");
+    if (no_color && *no_color)
+        return false;
+    if (!has_colors())
+        return false;
+
+    if (start_color() != OK)
+        return false;
+
+    return use_default_colors() == OK;
+}
+
 void draw_prepare(void) {
     static const struct {
         short text, background;
@@ -28,69 +41,110 @@ void draw_prepare(void) {
         [STYLE_BAR] = {COLOR_WHITE, COLOR_BLUE, A_NORMAL, A_NORMAL},
     };
 
-    const char *no_color = getenv("NO_COLOR");
-    bool colour = !(no_color && *no_color) && has_colors() && start_color() == OK &&
-                  use_default_colors() == OK;
+    bool colour = start_colours();
 
     for (int i = 0; i < STYLE_COUNT; i++) {
-        short pair = (short)(i + 1);
-        if (colour)
+        if (colour) {
+            short pair = (short)(i + 1);
             init_pair(pair, styles[i].text, styles[i].background);
-        looks[i] = colour ? (attr_t)COLOR_PAIR(pair) | styles[i].coloured : styles[i].plain;
+            looks[i] = (attr_t)COLOR_PAIR(pair) | styles[i].coloured;
+        } else {
+            looks[i] = styles[i].plain;
+        }
     }
+
     unicode = text_equal(nl_langinfo(CODESET), "UTF-8");
 }
 
+/* Whichever of the two the locale can show. */
+static const char *symbol(const char *in_unicode, const char *in_ascii) {
+    return unicode ? in_unicode : in_ascii;
+}
+
 static bool can_show(uint32_t character) {
-    return character < 0x80 || (unicode && wcwidth((wchar_t)character) >= 0);
+    if (character < 0x80)
+        return true;
+
+    return unicode && wcwidth((wchar_t)character) >= 0;
 }
 
 int draw_character_cells(uint32_t character) {
-    return can_show(character) ? wcwidth((wchar_t)character)
-                               : snprintf(NULL, 0, "\\u%04x", character);
+    if (can_show(character))
+        return wcwidth((wchar_t)character);
+
+    return snprintf(NULL, 0, "\\u%04x", character);
 }
 
-static int safe_cells(const char *safe) {
+/* Of text that has been through text_add_visible. */
+static int visible_cells(const char *visible) {
     int cells = 0;
     ucs4_t character;
-    for (const uint8_t *at = (const uint8_t *)safe; (at = u8_next(&character, at));)
+
+    const uint8_t *next = u8_next(&character, (const uint8_t *)visible);
+    while (next) {
         cells += draw_character_cells(character);
+        next = u8_next(&character, next);
+    }
+
     return cells;
 }
 
 int draw_cells(const char *text) {
-    SCOPED_BUFFER safe = {0};
-    text_add_visible(&safe, text);
-    return safe_cells(safe.data);
+    SCOPED_BUFFER visible = {0};
+    text_add_visible(&visible, text);
+
+    return visible_cells(visible.data);
+}
+
+static void put_character(uint32_t character) {
+    wchar_t wide = (wchar_t)character;
+
+    if (can_show(character))
+        addnwstr(&wide, 1);
+    else
+        printw("\\u%04x", character);
+}
+
+/* As much as fits, at the cursor. Returns the cells used. */
+static int put_text(const char *visible, int width) {
+    int used = 0;
+    ucs4_t character;
+
+    const uint8_t *next = u8_next(&character, (const uint8_t *)visible);
+    while (next) {
+        int cells = draw_character_cells(character);
+        if (used + cells > width)
+            break;
+
+        put_character(character);
+        used += cells;
+        next = u8_next(&character, next);
+    }
+
+    return used;
 }
 
 int draw_text(int y, int x, int width, style look, const char *text) {
-    SCOPED_BUFFER safe = {0};
-    ucs4_t character;
     if (width <= 0)
         return 0;
 
-    text_add_visible(&safe, text);
-    bool cut = safe_cells(safe.data) > width;
-    int used = 0;
+    SCOPED_BUFFER visible = {0};
+    text_add_visible(&visible, text);
+
     attr_set(looks[look] & ~A_COLOR, (short)PAIR_NUMBER(looks[look]), NULL);
     move(y, x);
 
-    for (const uint8_t *at = (const uint8_t *)safe.data; (at = u8_next(&character, at));) {
-        int cells = draw_character_cells(character);
-        if (used + cells > width - cut)
-            break;
-        if (can_show(character))
-            addnwstr(&(wchar_t){(wchar_t)character}, 1);
-        else
-            printw("\\u%04x", character);
-        used += cells;
+    int used;
+    if (visible_cells(visible.data) <= width) {
+        used = put_text(visible.data, width);
+    } else {
+        used = put_text(visible.data, width - 1);
+        addstr(symbol("…", "~"));
+        used++;
     }
 
-    if (cut)
-        addstr(unicode ? "…" : "~");
     attrset(A_NORMAL);
-    return used + cut;
+    return used;
 }
 
 int draw_format(int y, int x, int width, style look, const char *format, ...) {
@@ -99,91 +153,149 @@ int draw_format(int y, int x, int width, style look, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+
     return draw_text(y, x, width, look, text);
 }
 
 void draw_cell(int y, int x, int width, style look, const char *text, bool right) {
-    int indent = right ? MAX(width - draw_cells(text), 0) : 0;
     if (width > 0)
         mvhline(y, x, ' ' | looks[look], width);
+
+    int indent = 0;
+    if (right)
+        indent = MAX(width - draw_cells(text), 0);
+
     draw_text(y, x + indent, width - indent, look, text);
+}
+
+void draw_key_bar(const char *text) {
+    draw_cell(LINES - 1, 0, COLS, STYLE_BAR, text, false);
 }
 
 /* The bytes of the longest start of the text that fits, ending at a space if it can. */
 static size_t line_length(const char *text, int width) {
-    const uint8_t *start = (const uint8_t *)text, *at = start, *space = NULL;
-    ucs4_t character;
-    for (const uint8_t *next; (next = u8_next(&character, at)) && character != '\n'; at = next) {
+    size_t length = 0;
+    size_t last_space = 0;
+
+    for (;;) {
+        ucs4_t character;
+        int size = u8_strmbtouc(&character, (const uint8_t *)text + length);
+        if (size < 0)
+            return strcspn(text, "\n"); /* not UTF-8: drawing will cut it */
+        if (size == 0 || character == '\n')
+            return length;
+
         if (character == ' ')
-            space = at;
+            last_space = length;
+
         width -= draw_character_cells(character);
-        if (width < 0 && at > start)
-            return (size_t)((space && space > start ? space : at) - start);
+        if (width < 0 && last_space > 0)
+            return last_space;
+        if (width < 0 && length > 0)
+            return length;
+
+        length += (size_t)size;
     }
-    return *at && *at != '\n' ? strcspn(text, "\n") : (size_t)(at - start);
 }
 
-int draw_wrapped_from(area box, style look, const char *text, int skipped) {
+static const char *next_line(const char *text, int width) {
+    text += line_length(text, width);
+    if (*text == '\n' || *text == ' ')
+        text++;
+
+    return text;
+}
+
+int draw_count_lines(const char *text, int width) {
     int lines = 0;
-    for (; *text; lines++) {
-        SCOPED_BUFFER line = {0};
-        buffer_add(&line, text, line_length(text, box.width));
-        if (lines >= skipped && lines - skipped < box.height)
-            draw_text(box.top + lines - skipped, box.left, box.width, look, line.data);
-        text += line.length;
-        text += *text == '\n' || *text == ' ';
-    }
+    for (const char *at = text; *at; at = next_line(at, width))
+        lines++;
+
     return lines;
 }
 
-int draw_wrapped(area box, style look, const char *text) {
-    return draw_wrapped_from(box, look, text, 0);
+void draw_wrapped_from(area box, style look, const char *text, int skipped) {
+    for (int i = 0; i < skipped; i++)
+        text = next_line(text, box.width);
+
+    for (int i = 0; i < box.height && *text; i++) {
+        SCOPED_BUFFER line = {0};
+        buffer_add(&line, text, line_length(text, box.width));
+        draw_text(box.top + i, box.left, box.width, look, line.data);
+
+        text = next_line(text, box.width);
+    }
+}
+
+void draw_wrapped(area box, style look, const char *text) {
+    draw_wrapped_from(box, look, text, 0);
+}
+
+static void draw_border_line(area box, int y, const char *left, const char *middle,
+                             const char *right) {
+    SCOPED_BUFFER line = {0};
+    buffer_add_text(&line, left);
+    for (int x = 2; x < box.width; x++)
+        buffer_add_text(&line, middle);
+    buffer_add_text(&line, right);
+
+    /* Clears the whole line, so that no wide character is cut in half beside the border. */
+    draw_cell(y, 0, COLS, STYLE_PLAIN, "", false);
+    draw_text(y, box.left, box.width, STYLE_ACCENT, line.data);
+}
+
+static void draw_border(area box) {
+    const char *across = symbol("─", "-");
+    const char *down = symbol("│", "|");
+    int bottom = box.top + box.height - 1;
+
+    draw_border_line(box, box.top, symbol("┌", "+"), across, symbol("┐", "+"));
+    for (int y = box.top + 1; y < bottom; y++)
+        draw_border_line(box, y, down, " ", down);
+    draw_border_line(box, bottom, symbol("└", "+"), across, symbol("┘", "+"));
 }
 
 area draw_dialog(int height, int width, const char *title) {
-    height = MIN(height + 2, LINES - 1);
-    width = MIN(width + 4, COLS);
-    int top = MAX((LINES - 1 - height) / 2, MIN(4, LINES - 1 - height)), left = (COLS - width) / 2;
-    const char *const *frame = unicode ? (const char *const[]){"┌", "┐", "└", "┘", "─", "│"}
-                                       : (const char *const[]){"+", "+", "+", "+", "-", "|"};
+    area box = {.height = MIN(height + 2, LINES - 1), .width = MIN(width + 4, COLS)};
 
-    for (int y = 0; y < height; y++) {
-        bool edge = y == 0 || y == height - 1;
-        SCOPED_BUFFER line = {0};
-        buffer_add_text(&line, frame[!edge ? 5 : y ? 2 : 0]);
-        for (int x = 2; x < width; x++)
-            buffer_add_text(&line, edge ? frame[4] : " ");
-        buffer_add_text(&line, frame[!edge ? 5 : y ? 3 : 1]);
-        /* The whole line, so that no wide character is cut in half beside the frame. */
-        draw_cell(top + y, 0, COLS, STYLE_PLAIN, "", false);
-        draw_text(top + y, left, width, STYLE_ACCENT, line.data);
-    }
+    /* In the middle, but below the header if there is room. */
+    int spare_lines = LINES - 1 - box.height;
+    box.top = MAX(spare_lines / 2, MIN(4, spare_lines));
+    box.left = (COLS - box.width) / 2;
 
-    draw_format(top, left + 2, width - 4, STYLE_STRONG, " %s ", title);
-    return (area){top + 1, left + 2, height - 2, width - 4};
+    draw_border(box);
+    draw_format(box.top, box.left + 2, box.width - 4, STYLE_STRONG, " %s ", title);
+
+    return (area){box.top + 1, box.left + 2, box.height - 2, box.width - 4};
 }
 
 void draw_add_bar(buffer *out, double share, int cells) {
-    for (int i = 0; i < cells; i++)
+    for (int i = 0; i < cells; i++) {
         if (share * cells > i + 0.5)
-            buffer_add_text(out, unicode ? "■" : "#");
+            buffer_add_text(out, symbol("■", "#"));
         else
-            buffer_add_text(out, unicode ? "·" : ".");
+            buffer_add_text(out, symbol("·", "."));
+    }
 }
 
 void draw_add_sparkline(buffer *out, const json_t *numbers, int cells) {
     static const char *const blocks[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     static const char *const marks[] = {"_", ".", ",", "-", "=", "+", "*", "#"};
-    size_t count = json_array_size(numbers), first = count - MIN(count, (size_t)MAX(cells, 0));
-    double peak = 10; /* so that a trickle does not look like a flood */
-    buffer_extend(out, 0);
 
-    for (size_t i = first; i < count; i++)
+    size_t count = json_array_size(numbers);
+    size_t shown = MIN(count, (size_t)MAX(cells, 0));
+
+    double peak = 10; /* so that a trickle does not look like a flood */
+    for (size_t i = count - shown; i < count; i++)
         peak = MAX(peak, json_number_value(json_array_get(numbers, i)));
-    for (size_t i = first; i < count; i++) {
+
+    for (size_t i = count - shown; i < count; i++) {
         double value = json_number_value(json_array_get(numbers, i));
-        int level = value > 0 ? 1 + (int)(value / peak * 6) : 0;
-        buffer_add_text(out, unicode ? blocks[level] : marks[level]);
+        int level = 0;
+        if (value > 0)
+            level = 1 + (int)(value / peak * 6);
+
+        buffer_add_text(out, symbol(blocks[level], marks[level]));
     }
 }
 

@@ -25,6 +25,11 @@ typedef enum {
     STYLE_COUNT
 } style;
 
+/* If `most` is below `least`, as in an empty list, gives `least`. */
+static inline int clamp(int value, int least, int most) {
+    return MAX(MIN(value, most), least);
+}
+
 /* After initscr. Honours NO_COLOR. */
 void draw_prepare(void);
 
@@ -38,10 +43,12 @@ int draw_format(int y, int x, int width, style look, const char *format, ...) PR
 
 /* Fills the whole width. */
 void draw_cell(int y, int x, int width, style look, const char *text, bool right);
+void draw_key_bar(const char *text); /* the bottom line */
 
-/* Breaks at spaces and newlines, and returns the lines needed, even past the area's height. */
-int draw_wrapped(area box, style look, const char *text);
-int draw_wrapped_from(area box, style look, const char *text, int skipped);
+/* Each breaks the text at spaces and newlines. */
+int draw_count_lines(const char *text, int width);
+void draw_wrapped(area box, style look, const char *text);
+void draw_wrapped_from(area box, style look, const char *text, int skipped);
 
 /* Clears a framed box in the middle of the screen, and returns its inside. */
 area draw_dialog(int height, int width, const char *title);

@@ -28,6 +28,9 @@ typedef struct {
 void form_fill(form *self, const json_t *values);
 void form_draw(const form *self);
 
+/* Shows what `warn` says, with Cancel chosen. */
+void form_ask_to_confirm(form *self);
+
 /* The request as typed so far, or NULL with the reason. */
 json_t *form_request(const form *self, buffer *preview, fault *why);
 

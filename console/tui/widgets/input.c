@@ -3,36 +3,55 @@
 #include <string.h>
 #include <unistr.h>
 
+/* The characters from `from` on, as UTF-8. */
 static void encode(const input *line, int from, char *out) {
+    size_t count = (size_t)(line->length - from);
     size_t size = sizeof line->text - 1;
-    if (!u32_to_u8(line->characters + from, (size_t)(line->length - from), (uint8_t *)out, &size))
+    if (!u32_to_u8(line->characters + from, count, (uint8_t *)out, &size))
         size = 0;
+
     out[size] = '\0';
 }
 
 static void insert(input *line, uint32_t character) {
     if (line->length == INPUT_CHARACTERS)
         return;
+
     uint32_t *at = line->characters + line->cursor;
-    memmove(at + 1, at, (size_t)(line->length++ - line->cursor++) * sizeof *at);
+    memmove(at + 1, at, (size_t)(line->length - line->cursor) * sizeof *at);
     *at = character;
+
+    line->length++;
+    line->cursor++;
 }
 
 static void cut(input *line, int from, int to) {
     from = MAX(from, 0);
     to = MIN(to, line->length);
-    memmove(line->characters + from, line->characters + to,
-            (size_t)(line->length - to) * sizeof(uint32_t));
+
+    size_t following = (size_t)(line->length - to);
+    memmove(line->characters + from, line->characters + to, following * sizeof(uint32_t));
+
     line->length -= to - from;
     line->cursor = from;
 }
 
 void input_set(input *line, const char *text) {
+    line->length = 0;
+    line->cursor = 0;
+
     ucs4_t character;
-    line->length = line->cursor = 0;
-    for (const uint8_t *at = (const uint8_t *)text; (at = u8_next(&character, at));)
+    const uint8_t *next = u8_next(&character, (const uint8_t *)text);
+    while (next) {
         insert(line, character);
+        next = u8_next(&character, next);
+    }
+
     encode(line, 0, line->text);
+}
+
+static bool is_printable(int key) {
+    return key < SPECIAL(0) && !text_is_control((uint32_t)key);
 }
 
 static int word_start(const input *line) {
@@ -41,6 +60,7 @@ static int word_start(const input *line) {
         at--;
     while (at > 0 && line->characters[at - 1] != ' ')
         at--;
+
     return at;
 }
 
@@ -63,7 +83,7 @@ bool input_key(input *line, int key) {
         cut(line, line->cursor, line->length);
     else if (key == CONTROL('w'))
         cut(line, word_start(line), line->cursor);
-    else if (key >= ' ' && key < SPECIAL(0) && (key < 0x7f || key >= 0xa0))
+    else if (is_printable(key))
         insert(line, (uint32_t)key);
     else
         return false;
@@ -73,11 +93,21 @@ bool input_key(input *line, int key) {
 }
 
 int input_draw(const input *line, int y, int x, int width, style look) {
+    /* As much of the text before the cursor as fits. */
+    int from = line->cursor;
+    int column = 0;
+    while (from > 0) {
+        int cells = draw_character_cells(line->characters[from - 1]);
+        if (column + cells >= width - 1)
+            break;
+
+        column += cells;
+        from--;
+    }
+
     char shown[sizeof line->text];
-    int from = line->cursor, column = 0;
-    while (from > 0 && column + draw_character_cells(line->characters[from - 1]) < width - 1)
-        column += draw_character_cells(line->characters[--from]);
     encode(line, from, shown);
     draw_cell(y, x, width, look, shown, false);
+
     return x + column;
 }

@@ -18,16 +18,24 @@ typedef struct {
     bool writes; /* so it is off under --readonly */
 } binding;
 
-/* For a list that is all in memory: its keys, and where one of them takes the selection. */
 // clang-format off
+#define END_OF_KEYS {{0}, NULL, NULL, NULL, NULL, false}
+
+/* Those that move in a list. */
 #define LIST_KEYS(act) \
     {{'j', SPECIAL(KEY_DOWN)}, "j k", NULL, "move down and up, as the arrows do", act, false}, \
     {{'k', SPECIAL(KEY_UP)}, "k", NULL, NULL, act, false}, \
     {{SPECIAL(KEY_NPAGE), SPECIAL(KEY_PPAGE)}, "PgDn PgUp", NULL, "move by a page", act, false}
 // clang-format on
 
-static inline int list_move(int position, int count, int page, int key) {
-    int step = key == SPECIAL(KEY_NPAGE) || key == SPECIAL(KEY_PPAGE) ? page : 1;
-    position += key == 'j' || key == SPECIAL(KEY_DOWN) || key == SPECIAL(KEY_NPAGE) ? step : -step;
-    return position >= count ? count - (count > 0) : position < 0 ? 0 : position;
-}
+bool key_is_up(int key);
+bool key_is_down(int key);
+
+/* How far one of LIST_KEYS moves: negative for up. */
+int list_step(int page, int key);
+
+/* Where it takes the selection, in a list that is all in memory. */
+int list_move(int position, int count, int page, int key);
+
+/* The first row to draw: as near to `scroll` as keeps the selection in view. */
+int list_scroll(int scroll, int selected, int height);

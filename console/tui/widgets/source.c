@@ -11,7 +11,8 @@
 
 enum { REFRESH_MS = 900, OVERDUE_MS = 2000, REPLY_MS = 10000, CONNECT_MS = 500, REST_FACTOR = 4 };
 
-struct courier {
+/* From `go` until `done`, the rest of this is the thread's alone. */
+struct source_thread {
     pkseed_client *client;
     sem_t go;
     atomic_bool done;
@@ -26,32 +27,43 @@ static int64_t changed_ms;
 
 int sources_prepare(const pkseed_client *client) {
     settings = client;
-    return news = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    news = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+
+    return news;
 }
 
-static void *carry(void *argument) {
-    courier *self = argument;
-    sigset_t all;
+static void *ask_for_ever(void *argument) {
+    source_thread *self = argument;
+
+    sigset_t all; /* signals are to wake the main thread */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
 
     while (sem_wait(&self->go) == 0) {
         pkseed_status status = client_ask(self->client, self->request, 0, &self->reply);
-        self->problem = status ? *client_fault() : (fault){0};
+        if (status == PKSEED_OK)
+            self->problem = (fault){0};
+        else
+            self->problem = *client_fault();
+
         self->done = true;
         eventfd_write(news, 1);
     }
+
     return NULL;
 }
 
-static courier *hire(void) {
-    courier *self = allocate(sizeof *self);
-    pthread_t thread;
+static source_thread *start_thread(void) {
+    source_thread *self = allocate(sizeof *self);
     self->client = must_have(client_copy(settings));
     pkseed_set_deadline(self->client, REPLY_MS, CONNECT_MS);
     sem_init(&self->go, 0, 0);
-    must_have(pthread_create(&thread, NULL, carry, self) == 0 ? self : NULL);
+
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, ask_for_ever, self) != 0)
+        out_of_memory();
     pthread_detach(thread);
+
     return self;
 }
 
@@ -61,44 +73,56 @@ bool source_send(source *self, json_t *request) {
         return false;
     }
 
-    if (!self->runner)
-        self->runner = hire();
+    if (!self->thread)
+        self->thread = start_thread();
+
     json_decref(self->asked);
-    self->runner->request = self->asked = request;
-    self->asking = true;
+    self->asked = request;
     self->asked_ms = steady_ms();
-    sem_post(&self->runner->go);
+    self->asking = true;
+
+    self->thread->request = request;
+    sem_post(&self->thread->go);
+
     return true;
 }
 
-bool source_collect(source *self) {
-    if (!self->asking || !atomic_exchange(&self->runner->done, false))
-        return false;
-
-    int64_t now = steady_ms();
-    self->asking = false;
-    self->problem = self->runner->problem;
-    if (self->problem.status) {
-        json_decref(self->runner->reply);
-        self->due_ms = now + REFRESH_MS;
-        return true;
-    }
-
+static void keep_reply(source *self, json_t *TAKEN reply, int64_t now_ms) {
     json_decref(self->reply);
+    self->reply = reply;
+    self->reply_ms = now_ms;
+
     json_decref(self->answered);
-    self->reply = self->runner->reply;
     self->answered = json_incref(self->asked);
-    self->reply_ms = now;
 
     /* A listing that is costly to the store is asked for less often. */
-    self->due_ms = now + MAX(REFRESH_MS, MIN(now - self->asked_ms, OVERDUE_MS) * REST_FACTOR);
+    int64_t took_ms = MIN(now_ms - self->asked_ms, OVERDUE_MS);
+    self->due_ms = now_ms + MAX(REFRESH_MS, took_ms * REST_FACTOR);
+}
+
+bool source_collect(source *self) {
+    if (!self->asking || !self->thread->done)
+        return false;
+
+    self->thread->done = false;
+    self->asking = false;
+    self->problem = self->thread->problem;
+
+    if (self->problem.status == PKSEED_OK) {
+        keep_reply(self, self->thread->reply, steady_ms());
+    } else {
+        json_decref(self->thread->reply);
+        self->due_ms = steady_ms() + REFRESH_MS;
+    }
+
     return true;
 }
 
 void source_follow(source *self, json_t *request) {
     source_collect(self);
-    if (steady_ms() >= self->due_ms || self->asked_ms < changed_ms ||
-        !json_equal(request, self->asked))
+
+    bool due = steady_ms() >= self->due_ms || self->asked_ms < changed_ms;
+    if (due || !json_equal(request, self->asked))
         source_send(self, request);
     else
         json_decref(request);
@@ -109,5 +133,8 @@ void sources_hurry(void) {
 }
 
 bool source_is_stale(const source *self) {
-    return self->problem.status || (self->asking && steady_ms() - self->asked_ms > OVERDUE_MS);
+    if (self->problem.status != PKSEED_OK)
+        return true;
+
+    return self->asking && steady_ms() - self->asked_ms > OVERDUE_MS;
 }

@@ -4,11 +4,11 @@
 
 #include "common/client/client.h"
 
-typedef struct courier courier;
+typedef struct source_thread source_thread;
 
 /* Starts zeroed. */
 typedef struct {
-    courier *runner;
+    source_thread *thread;
     bool asking;
     json_t *asked;            /* the request under way, or the last one */
     json_t *reply, *answered; /* the last good reply, and the request that it answers */

@@ -29,8 +29,13 @@ typedef struct {
     input filter;
 } table;
 
-void table_draw(table *self, area box, bool focused);
-const json_t *table_selected(const table *self); /* or NULL */
+/* Of the window. A row that is not there is NULL. */
+int table_count(const table *self);
+const json_t *table_row(const table *self, int index);
+const json_t *table_selected(const table *self);
+
+/* Takes in a reply, keeps the selection in view, and asks again when that is due. */
+void table_refresh(table *self);
 
 /* Starts again from the top with other arguments, which it takes. */
 void table_retarget(table *self, json_t *arguments);
@@ -41,6 +46,10 @@ void table_cycle_sort(table *self);
 void table_reverse(table *self);
 void table_filter_key(table *self, int key); /* while `filtering` */
 void table_clear_filter(table *self);
+
+/* table_draw.c */
+
+void table_draw(table *self, area box, bool focused); /* refreshes it first */
 
 style column_amount(const json_t *row, const json_t *value, buffer *out);
 style column_time(const json_t *row, const json_t *value, buffer *out);

@@ -1,7 +1,7 @@
 /* Reading every number that an audit covers, a page at a time. */
 #pragma once
 
-#include "console/commands/command.h"
+#include "console/base/invocation.h"
 
 /* Each row also has its `scope`. Returns an exit status. */
 typedef int number_visitor(void *context, json_t *row, bool within_dates);

@@ -1,0 +1,121 @@
+#include "console/tui/services/action.h"
+
+#include "console/tui/services/notice.h"
+#include "console/tui/services/popup.h"
+#include "console/tui/widgets/source.h"
+
+static struct {
+    form *shown;
+    source request;
+    form *sender; /* whose request that is, if any; it may have been closed since */
+    reply_handler *done;
+} action;
+
+void action_send(json_t *request, reply_handler *done) {
+    if (!source_send(&action.request, request)) {
+        notice_show(STYLE_WARNING, "Not sent: the last request is still waiting for the daemon.");
+        return;
+    }
+
+    action.done = done;
+    action.sender = action.shown;
+    if (action.sender)
+        action.sender->waiting = true;
+
+    notice_show(STYLE_FAINT, "Waiting for the daemon...");
+}
+
+bool action_is_under_way(void) {
+    return action.request.asking;
+}
+
+static void report_outcome(const source *request) {
+    const fault *problem = &request->problem;
+    const char *op = get_text(request->asked, "op", "");
+
+    if (problem->status == PKSEED_NO_REPLY) {
+        notice_show(STYLE_BAD, "%s: outcome unknown. It is not sent again: look before you retry.",
+                    op);
+        return;
+    }
+
+    if (problem->status != PKSEED_OK) {
+        notice_show(STYLE_BAD, "%s: %s", pkseed_status_name(problem->status), problem->message);
+        return;
+    }
+
+    notice_show(STYLE_GOOD, "%s: done.", op);
+
+    const json_t *warnings = json_object_get(request->reply, "warnings");
+    if (warnings)
+        popup_show_text("Done, with a warning", json_string_value(json_array_get(warnings, 0)));
+}
+
+static void answer_form(form *sender, pkseed_status status) {
+    sender->waiting = false;
+    fault_set(&sender->refusal, status, "%s", notice_text());
+
+    /* After an unknown outcome the form closes too, so that one more Enter does not repeat it. */
+    bool finished = status == PKSEED_OK || status == PKSEED_NO_REPLY;
+    if (finished && action.shown == sender)
+        action.shown = NULL;
+}
+
+void action_collect(void) {
+    if (!source_collect(&action.request))
+        return;
+
+    pkseed_status status = action.request.problem.status;
+    report_outcome(&action.request);
+
+    if (action.sender)
+        answer_form(action.sender, status);
+    if (status == PKSEED_OK && action.done)
+        action.done(action.request.asked, action.request.reply);
+
+    sources_hurry();
+}
+
+void action_open_form(form *dialog) {
+    dialog->confirming = false;
+    dialog->refusal.status = PKSEED_OK;
+    action.shown = dialog;
+}
+
+bool action_form_is_open(void) {
+    return action.shown != NULL;
+}
+
+static void submit_form(form *dialog) {
+    SCOPED_BUFFER preview = {0};
+    fault why;
+    json_t *request = form_request(dialog, &preview, &why);
+    if (!request)
+        return;
+
+    if (dialog->submit) {
+        action.shown = NULL;
+        dialog->submit(request);
+        json_decref(request);
+    } else {
+        action_send(request, dialog->done);
+    }
+}
+
+void action_form_key(int key) {
+    form_outcome outcome = form_key(action.shown, key);
+
+    if (outcome == FORM_CANCELLED)
+        action.shown = NULL;
+    else if (outcome == FORM_SUBMITTED)
+        submit_form(action.shown);
+}
+
+void action_draw_form(void) {
+    form_draw(action.shown);
+
+    if (action.shown->confirming)
+        draw_key_bar(" Tab Choose   Enter Accept   Esc Cancel");
+    else
+        draw_key_bar(" Enter Send   Tab Next field   Ctrl-U Clear   Esc Cancel");
+}

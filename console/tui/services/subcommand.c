@@ -1,0 +1,83 @@
+#include "console/tui/services/subcommand.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+#include "console/base/ask.h"
+#include "console/cli/arguments.h"
+#include "console/cli/command_table.h"
+#include "console/tui/services/terminal.h"
+#include "console/tui/widgets/source.h"
+
+static const pkseed_client *settings;
+
+void subcommand_prepare(const pkseed_client *client) {
+    settings = client;
+}
+
+static const char *typed_form(const json_t *value) {
+    if (json_is_string(value))
+        return json_string_value(value);
+
+    return json_is_true(value) ? "yes" : "no";
+}
+
+/* To be freed with g_strfreev. */
+static char **command_line(const char *name, const json_t *fields) {
+    GPtrArray *words = g_ptr_array_new();
+    g_ptr_array_add(words, g_strdup("pkseed"));
+    g_ptr_array_add(words, g_strdup(name));
+
+    const char *flag;
+    const json_t *value;
+    json_object_foreach ((json_t *)fields, flag, value) {
+        if (text_equal(flag, "op") || text_equal(flag, "type") || text_equal(flag, "file"))
+            continue;
+
+        g_ptr_array_add(words, g_strdup_printf("--%s=%s", flag, typed_form(value)));
+    }
+
+    g_ptr_array_add(words, g_strdup("--"));
+    g_ptr_array_add(words, g_strdup(get_text(fields, "type", "")));
+
+    const char *file = get_text(fields, "file", NULL);
+    if (file)
+        g_ptr_array_add(words, g_strdup(file));
+
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
+static void run(char **argv) {
+    invocation call;
+    fault why;
+
+    if (invocation_parse(&call, (int)g_strv_length(argv), argv, &why)) {
+        call.client = must_have(client_copy(settings));
+        command_run(&call);
+    } else {
+        command_usage_error(&call, &why);
+    }
+
+    invocation_free(&call);
+}
+
+static void wait_for_enter(void) {
+    fputs("Press Enter to go back to the console.", stdout);
+    fflush(stdout);
+
+    int typed = getchar();
+    while (typed != '\n' && typed != EOF)
+        typed = getchar();
+}
+
+void subcommand_run(const char *name, const json_t *fields) {
+    terminal_close(); /* the next draw takes it back */
+
+    char **argv = command_line(name, fields);
+    run(argv);
+    g_strfreev(argv);
+
+    wait_for_enter();
+    sources_hurry();
+}

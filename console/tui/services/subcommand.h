@@ -1,0 +1,9 @@
+/* Gives the terminal to a one-shot command, and then takes it back. */
+#pragma once
+
+#include "common/client/client.h"
+
+void subcommand_prepare(const pkseed_client *client);
+
+/* The form's `type` and `file` are the command's operands, and the other fields its flags. */
+void subcommand_run(const char *name, const json_t *fields);
