@@ -4,19 +4,20 @@ UNITS := $(patsubst tests/unit/%.c,$(B)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,fuzz_%,$(wildcard tests/fuzz/*.c))
 # The sources that have a planted bug's switch are compiled again for the simulator, with it live.
 PLANTED := $(shell grep -rlw --include='*.c' PLANTED daemon)
-SIM := $(call objects,tests/sim/*.c) $(patsubst %.c,$(B)/planted/%.o,$(PLANTED)) \
-	$(filter-out $(call objects,$(PLANTED)),$(ENGINE)) $(COMMON)
+EXPLORER := $(call objects,tests/sim/*.c tests/explorer/*.c tests/explorer/*/*.c console/transfer/*.c) \
+	$(patsubst %.c,$(B)/planted/%.o,$(PLANTED)) \
+	$(filter-out $(call objects,$(PLANTED) common/client/*.c),$(ENGINE) $(COMMON))
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
 PYTEST = $(RIG) -m pytest -q --tb=short -rfEs
-TESTS ?= tests/e2e tests/sim tests/torture
+TESTS ?= tests/e2e tests/explorer tests/torture
 # Tests mostly wait, so there are more workers than cores; fewer where each test costs more.
 WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture fuzz \
+.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture explore fuzz \
 	lint lint-installed format bench capture
 
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
@@ -26,8 +27,9 @@ $(B)/planted/%.o: %.c | $(SCHEMAS)
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DPKSEED_SIMULATOR -MMD -MP -c $< -o $@
 
-$(B)/sim: $(SIM)
-	$(LINK) $^ $(DAEMON_LIBS) -Wl,--wrap=sqlite3_prepare_v2,--wrap=sqlite3_finalize,--wrap=sqlite3_close -o $@
+$(B)/explorer: $(EXPLORER)
+	$(LINK) $^ $(DAEMON_LIBS) -o $@ \
+		-Wl,--wrap=sqlite3_prepare_v2,--wrap=sqlite3_finalize,--wrap=sqlite3_close,--wrap=db_mysql
 
 $(B)/library_driver: $(B)/tests/e2e/library_driver.o
 $(B)/example: $(B)/docs/examples/client.o
@@ -53,7 +55,7 @@ $(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
-test-programs: all $(UNITS) $(addprefix $(B)/,sim library_driver starved_driver hiredis_driver example \
+test-programs: all $(UNITS) $(addprefix $(B)/,explorer library_driver starved_driver hiredis_driver example \
 	clock_shift.so power_cut.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
@@ -64,7 +66,7 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	$(PYTEST) -n $(WORKERS) $(TESTS)
 
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
-	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_SIM_SEEDS=200 $(MAKE) --no-print-directory test \
+	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_HISTORIES=100 $(MAKE) --no-print-directory test \
 		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
 		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py -k "not planted"'
 
@@ -88,6 +90,15 @@ torture: ## three daemons and a database through 200 faults and 100 million valu
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
 	$(RIG) -m torture.run $(TORTURE_FLAGS)
+
+MINUTES ?= 30
+STORE ?= any
+SEED ?= 0
+
+explore: ## search for duplicates for MINUTES, on STORE, from SEED (EXPLORE_FLAGS=--help)
+	@common/packages.sh build test
+	@$(REMAKE) $(B)/explorer
+	$(RIG) -m explorer.run --minutes $(MINUTES) --store $(STORE) --seed $(SEED) $(EXPLORE_FLAGS)
 
 # A folder with Oracle's bin/mysqld, include/ and lib/. micromamba fills it if it is empty.
 ORACLE_MYSQL ?= $(abspath $(B))/oracle-mysql

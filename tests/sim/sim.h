@@ -1,63 +1,146 @@
-/* Several daemons' real engines in one process, on one in-memory store that fails on cue.
- * Everything follows from the seed. */
+/* Several daemons' real engines in one thread, on real stores that fail on cue. Time, scheduling
+ * and faults all follow from seeds. The simulator does things; tests/explorer chooses and judges.
+ */
 #pragma once
 
 #include "daemon/engine/engine.h"
 #include "tests/unit/dice.h"
 
-enum { DAEMONS = 3, TENANTS = 4, JOBS_MAX = 128 };
+#include <glib.h>
+
+enum { STORES = 2, DAEMONS = 5, WORKERS_IN_LANE = 4 };
+
+/* Ten seconds before 2025-02-25, so that most histories cross a midnight. */
+#define FIRST_MS INT64_C(1740441590000)
+
+/* The manual gives a daemon this long to learn of a change that was made through another. */
+enum { HEARING_MS = 2000 };
 
 typedef struct {
+    const char *name;
+    const char *collation;     /* of pk_seed on MariaDB; NULL for SQLite */
+    const char *adopted_table; /* makes pk_seed before any daemon starts; or NULL */
+    bool minds_case;
+} store_kind;
+
+typedef struct {
+    const store_kind *kind;
+    store_url url;
+    db direct;           /* the simulator's own connection, which never fails */
+    GQueue idle;         /* MariaDB connections that no job is using */
+    bool in_transaction; /* on SQLite, where all jobs share the direct connection */
+    buffer backup;       /* SQL that brings the rows back */
+} sim_store;
+
+typedef struct {
+    store view;
+    bool busy;
+} sim_worker;
+
+typedef struct {
+    const char *name;
+    sim_store *store;
     engine *engine; /* NULL while it is down */
-    guard *guard;
-    int run;      /* numbers every start of any daemon */
-    bool crashed; /* so nothing that it says is heard */
-    int64_t clock_shift_ms, paused_until_ms;
-    job *queued[JOBS_MAX], *finished[JOBS_MAX];
-    int queued_count, finished_count;
+    guard *guard;   /* its state dir; NULL until it first starts, and after that is lost */
+    int run;        /* numbers every start of any daemon */
+    int state_dir;  /* the run that made it */
+    bool crashed;   /* so nothing that it says is heard */
+    int64_t clock_shift_ms, paused_until_ms, cut_until_ms;
+    GQueue queued, finished;
+    sim_worker workers[LANE_COUNT][WORKERS_IN_LANE];
 } sim_daemon;
 
+/* A request and its reply, as the client saw them. */
 typedef struct {
-    uint64_t seed, digest;
-    dice luck;
-    bool tracing, faulty;
-    bool restoring; /* since the backup: keys may be lost, and any counter may be refused */
-    int64_t now_ms, outage_until_ms;
-    int runs;
+    json_t *request, *reply; /* no reply yet, or none ever if the daemon crashed */
+    sim_store *store;
+    int run, state_dir;
+    bool plain_route;   /* as /getSerialNum, which passes over fields that it has no use for */
+    int sent, answered; /* moments; `answered` is INT_MAX until the client stops waiting */
+    int64_t sent_ms, answered_ms;
+    int64_t heard_ms; /* when it was sent, every daemon knew of the changes up to this time */
+    bool untroubled;  /* no fault, pause or race came near it */
+    int64_t clock_shift_ms;
+} exchange;
+
+typedef enum {
+    CALM,   /* jobs run whole, and in order */
+    RACES,  /* other jobs run between a job's statements */
+    FAULTS, /* and statements and their replies get lost */
+} weather;
+
+typedef struct {
+    sim_store stores[STORES];
     sim_daemon daemons[DAEMONS];
+    sim_daemon *working; /* whose job is running */
+    int depth;           /* of jobs within jobs */
+    int runs;
+
+    int64_t now_ms; /* Unix time, by the stores' clock */
+    int64_t troubled_until_ms, heard_ms;
+    int moments; /* orders whatever happens, also within one millisecond */
+
+    weather weather;
+    dice luck;
+    int race_odds; /* against another job running before a statement */
+
+    GPtrArray *exchanges;
+    int unanswered;
+    void (*on_sent)(const exchange *);
+    void (*on_answered)(const exchange *);
 } world;
 
 extern world sim;
 
+/* chance.c */
+extern bool sim_tracing;
 void sim_trace(const char *format, ...) PRINTF_LIKE(1);
-void sim_violation(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
+void sim_give_up(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
+void sim_seed_libraries(void);
 
-/* faulty_store.c */
-void sim_store_open(void);
-void sim_store_close(void);
-db *sim_store_direct(void); /* never fails */
-void sim_run_a_job(sim_daemon *owner);
-void sim_reference_write(void);
-void sim_rewind(const char *row);
-void sim_repair(void);
-void sim_back_up(void);
-void sim_restore(void);
+/* world.c */
+void sim_begin(void);
+void sim_end(void);
+sim_daemon *sim_daemon_named(const char *name); /* or NULL */
+void sim_start(sim_daemon *self);               /* unless it is running */
+void sim_stop(sim_daemon *self);
+void sim_crash(sim_daemon *self);
+void sim_lose_state_dir(sim_daemon *self);
+void sim_wake(sim_daemon *self);
+void sim_trouble_until(int64_t until_ms);
+void sim_wait(int64_t ms);
+bool sim_await_replies(void); /* false if some never come */
+void sim_maybe_interleave(void);
 
-/* checker.c: knows only what was committed and what clients were told. */
-enum { REFERENCE_WRITER = 0, ANY_WRITER = -1 };
+/* requests.c. A reply to `id` has `runs` of [first, last] in place of `ids`. */
+const exchange *sim_send(sim_daemon *to, const json_t *request, bool plain_route);
+const exchange *sim_ask(sim_daemon *to, const json_t *request); /* and waits */
+exchange *sim_new_exchange(sim_store *on, const json_t *request);
+void sim_answer(exchange *asked, json_t *TAKEN reply);
+void sim_free_exchange(void *TAKEN asked);
 
-void checker_reset(void);
-void checker_row_moved(const char *row, int64_t from, int64_t to, int writer);
-void checker_value(const char *row, int64_t number, int writer, const char *key);
-void checker_key(const char *key, const json_t *values);
-void checker_no_holes(const char *row, int64_t last);
+/* stores.c */
+extern const store_kind store_kinds[]; /* ends with a NULL name */
+extern const char *sim_server_socket;  /* of MariaDB, where root has no password; or NULL */
+const store_kind *store_kind_named(const char *name);
+db *sim_store_direct(sim_store *self); /* opens it at its first use */
+void sim_store_close(sim_store *self);
+void sim_leave_server(void);
+void sim_back_up(sim_store *self);
+void sim_restore(sim_store *self);
+const char *sim_row_at(sim_store *self, int place); /* of pk_seed, going round; NULL if empty */
+void sim_lower_row(sim_store *self, const char *row);
+void sim_java_issues(sim_store *self, const char *type);
+bool sim_collation_equates(const char *collation, const char *a, const char *b);
 
-/* clients.c */
-void clients_reset(void);
-void clients_define(void);
-void clients_send_something(sim_daemon *to);
-void clients_change_something(sim_daemon *to);
-void clients_check_service(void);
+/* drivers.c */
+const db_driver *sim_real_driver(const sim_store *of);
+const db_driver *sim_faulty_driver(const sim_store *of);
+void sim_set_store_clock(void);
+void sim_lend_connection(sim_store *from, db *to);
+void sim_take_connection_back(sim_store *to, db *from);
 
-/* main.c: runs every daemon until no request waits. */
-void sim_settle(void);
+/* console.c: `pkseed export` and `pkseed import`, on one file. False if the command fails. */
+bool sim_export(sim_daemon *from);
+bool sim_import(sim_daemon *into);
+void sim_remove_export(void);

@@ -1,0 +1,78 @@
+/* Makes up histories. Each seed first casts a few names, dates, formats and operations, and then
+ * uses only those, so that its steps keep meeting each other. No step aims at any one fault. */
+#pragma once
+
+#include "tests/explorer/script.h"
+
+enum { CHOICES_MAX = 8 };
+
+typedef struct {
+    const char *of[CHOICES_MAX];
+    int count;
+} choices;
+
+/* What a history is about. */
+enum { ABOUT_SERIALS = 1, ABOUT_CODES = 2, ABOUT_SNOWFLAKES = 4, ABOUT_ANY = 7 };
+
+typedef struct {
+    dice luck;
+    unsigned subjects;
+    choices types, scopes, dates, formats, modes, zones, layouts;
+    const char *rule, *wide_rule, *separator;
+    uint64_t features; /* which optional fields it uses; see uses() */
+    int daemons;       /* on each store */
+    int store;         /* that clients use now */
+
+    script *lines;
+    int keys;
+} cast;
+
+extern cast play;
+extern char **features_wanted; /* which every history then uses; or NULL */
+
+/* generate.c: runs the history as it makes it. NULL for `kind` is any store. */
+script *generate_history(uint64_t seed, const store_kind *kind);
+
+/* cast.c */
+void cast_draw(uint64_t seed);
+int below(int sides);
+bool chance(int one_in_how_many);
+const char *pick(const choices *from);
+#define PICK(...) pick_listed((const char *const[]){__VA_ARGS__, NULL})
+const char *pick_listed(const char *const *list);
+
+/* True in one of `histories`, always the same for one name. */
+bool uses(const char *feature, int histories);
+
+/* The name of a row that one of the cast's types may count in. */
+const char *some_row(void);
+
+/* An earlier deed on the store in use, that succeeded; or NULL. */
+const deed *some_deed(deed_kind kind, family of);
+const json_t *last_definition(family of, const char *type); /* or NULL */
+
+/* The same printed value with a slightly higher number. */
+json_t *value_after(const char *value);
+
+json_t *new_request(const char *op, const char *type);
+void set_text(json_t *request, const char *field, const char *text); /* unless it is NULL */
+void set_number(json_t *request, const char *field, int64_t number);
+void set_flag(json_t *request, const char *field, bool flag);
+void set_new_key(json_t *request);
+void set_some_count(json_t *request);
+
+/* A way to make one request, or NULL if the history has nothing to make it from yet. */
+typedef struct {
+    const char *name;
+    unsigned subjects;
+    int weight;
+    int histories; /* one in so many has it at all */
+    json_t *(*make)(void);
+} request_maker;
+
+/* Each ends with a NULL name. */
+extern const request_maker serial_makers[], code_makers[], other_makers[];
+
+json_t *define_some_serial(void);
+json_t *define_some_rule(void);
+json_t *audit_everything(const char *type, const char *scope);

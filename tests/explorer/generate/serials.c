@@ -1,0 +1,221 @@
+/* Requests about serial numbers. Most fit the definition that the clients last saw. */
+#include "tests/explorer/generate/generate.h"
+
+#include <string.h>
+
+static bool has_mode(const json_t *definition, const char *mode) {
+    return text_equal(get_text(definition, "mode", "cached"), mode);
+}
+
+static bool takes_scope(const json_t *definition) {
+    return text_equal(get_text(definition, "unique", ""), "scope") ||
+           strstr(get_text(definition, "format", ""), "{scope}");
+}
+
+static bool takes_date(const json_t *definition) {
+    if (has_mode(definition, "gapless") || get_flag(definition, "ordered"))
+        return true;
+    return strpbrk(get_text(definition, "format", ""), "yM") ||
+           strstr(get_text(definition, "format", ""), "{dd}");
+}
+
+/* With a scope if the type takes one, but for a slip now and then. */
+static json_t *request_about_series(const char *op, const json_t **definition) {
+    const char *type = pick(&play.types);
+    json_t *request = new_request(op, type);
+    *definition = last_definition(SERIALS, type);
+
+    if (takes_scope(*definition) != chance(20))
+        set_text(request, "scope", pick(&play.scopes));
+    return request;
+}
+
+static json_t *issue_serials(void) {
+    const json_t *definition;
+    json_t *request = request_about_series("serial", &definition);
+    set_some_count(request);
+
+    if (takes_date(definition) && !uses("only_today", 5) && !chance(5))
+        set_text(request, "date", pick(&play.dates));
+    bool may_have_key = has_mode(definition, "strict") && !uses("keyless", 8);
+    if (has_mode(definition, "gapless") || (may_have_key && chance(2)))
+        set_new_key(request);
+    if (!*get_text(definition, "format", "") && uses("width", 6) && chance(2))
+        set_number(request, "width", 1 + below(3));
+    return request;
+}
+
+static json_t *lease_serials(void) {
+    json_t *request = issue_serials();
+    set_text(request, "op", "serial.lease");
+    json_object_del(request, "key");
+    return request;
+}
+
+static void set_some_format(json_t *request) {
+    SCOPED_BUFFER format = {0};
+    if (!uses("no_literals", 3))
+        buffer_add_text(&format, PICK("", "A", "B", "C"));
+    buffer_add_text(&format, pick(&play.formats));
+    set_text(request, "format", format.data);
+}
+
+/* Whether a definition names this field. A first one names most of those that the history uses. */
+static bool names_field(const char *field, int histories, bool first) {
+    if (!uses(field, histories))
+        return false;
+    return first ? !chance(4) : chance(3);
+}
+
+json_t *define_some_serial(void) {
+    const char *type = pick(&play.types);
+    bool first = !last_definition(SERIALS, type);
+    json_t *request = new_request("serial.define", type);
+
+    if (!uses("plain", 5) && (first || chance(2)))
+        set_some_format(request);
+    if (first || chance(3))
+        set_text(request, "mode", pick(&play.modes));
+    if (names_field("unique", 2, first))
+        set_text(request, "unique", first || chance(2) ? "scope" : "type");
+    if (names_field("start", 4, first))
+        set_number(request, "start", chance(2) ? 1 : 2 + below(20));
+    if (names_field("zone", 4, first))
+        set_text(request, "zone", pick(&play.zones));
+    if (names_field("fiscal_start", 3, first))
+        set_text(request, "fiscal_start", PICK("01-01", "02-01", "02-20", "04-01"));
+    if (names_field("reset", 8, first))
+        set_text(request, "reset", PICK("never", "year", "fiscal_year", "month"));
+    if (names_field("step", 6, first))
+        set_number(request, "step", 1 + below(3));
+
+    if (names_field("scramble", 5, first) && !has_mode(request, "gapless"))
+        set_flag(request, "scramble", !chance(4));
+    if (names_field("ordered", 8, first) && !has_mode(request, "cached"))
+        set_flag(request, "ordered", !chance(4));
+    return request;
+}
+
+/* A value that a client has, or else one that is about to be issued. */
+static json_t *request_about_value(const char *op, const char *field, bool issued) {
+    const deed *earlier = some_deed(DEED_ISSUE, SERIALS);
+    if (!earlier)
+        return NULL;
+
+    json_t *request = new_request(op, chance(4) ? pick(&play.types) : earlier->type);
+    if (earlier->scope)
+        set_text(request, "scope", chance(4) ? pick(&play.scopes) : earlier->scope);
+
+    size_t place = (size_t)below((int)json_array_size(earlier->values));
+    const char *value = json_string_value(json_array_get(earlier->values, place));
+    json_object_set_new(request, field, issued ? json_string(value) : value_after(value));
+    return request;
+}
+
+static json_t *void_number(void) {
+    json_t *request = request_about_value("serial.void", "value", !chance(5));
+    if (request)
+        set_text(request, "reason", "spoiled");
+    return request;
+}
+
+static json_t *continue_series(void) {
+    json_t *request = request_about_value("serial.continue", "last", chance(3));
+    if (request && !chance(4))
+        return request;
+    json_decref(request);
+
+    const json_t *definition;
+    request = request_about_series("serial.continue", &definition);
+    json_object_set_new(request, "last", json_sprintf("%06d", 1 + below(12)));
+    return request;
+}
+
+static json_t *import_serials(void) {
+    json_auto_t *one = continue_series();
+    json_t *request = new_request("serial.import", get_text(one, "type", ""));
+    json_object_del(one, "op");
+    json_object_del(one, "type");
+
+    json_object_set_new(request, "rows", json_pack("[O]", one));
+    return request;
+}
+
+/* From a document, whose number may be mistyped. */
+static json_t *restore_number(void) {
+    const deed *earlier = some_deed(DEED_ISSUE, SERIALS);
+    if (!earlier || !earlier->key)
+        return NULL;
+
+    const char *value = json_string_value(json_array_get(earlier->values, 0));
+    json_t *request = json_deep_copy(earlier->fields);
+    set_text(request, "op", "serial.restore");
+    set_text(request, "value", value);
+    json_object_del(request, "width");
+
+    if (chance(4)) {
+        json_object_set_new(request, "value", value_after(value));
+        json_object_del(request, "count");
+        set_new_key(request);
+    }
+    return request;
+}
+
+static json_t *close_periods(void) {
+    const json_t *definition;
+    json_t *request = request_about_series("serial.close", &definition);
+    if (chance(2))
+        json_object_del(request, "scope");
+
+    set_text(
+        request, "before",
+        PICK("2024-07-01", "2025-01-01", "2025-02-01", "2025-02-20", "2025-02-25", "2025-04-01"));
+    return request;
+}
+
+static json_t *prune_periods(void) {
+    return new_request("serial.prune", pick(&play.types));
+}
+
+static json_t *start_series(void) {
+    json_t *request = new_request("serial.start", pick(&play.types));
+    set_number(request, "after", below(2) * below(20));
+    return request;
+}
+
+json_t *audit_everything(const char *type, const char *scope) {
+    json_t *request = new_request("serial.audit", type);
+    set_text(request, "scope", scope);
+    set_text(request, "from", "1970-01-01");
+    set_text(request, "to", "2199-12-31");
+    set_number(request, "limit", 300);
+    return request;
+}
+
+static json_t *audit_series(void) {
+    const json_t *definition;
+    json_t *request = request_about_series("serial.audit", &definition);
+    if (!has_mode(definition, "gapless")) {
+        json_decref(request);
+        return NULL;
+    }
+
+    if (chance(2))
+        set_text(request, "date", pick(&play.dates));
+    return request;
+}
+
+const request_maker serial_makers[] = {
+    {"serial", ABOUT_SERIALS, 30, 1, issue_serials},
+    {"serial.define", ABOUT_SERIALS, 7, 1, define_some_serial},
+    {"serial.audit", ABOUT_SERIALS, 3, 1, audit_series},
+    {"serial.close", ABOUT_SERIALS, 6, 2, close_periods},
+    {"serial.prune", ABOUT_SERIALS, 6, 2, prune_periods},
+    {"serial.void", ABOUT_SERIALS, 6, 3, void_number},
+    {"serial.restore", ABOUT_SERIALS, 5, 3, restore_number},
+    {"serial.continue", ABOUT_SERIALS, 5, 3, continue_series},
+    {"serial.import", ABOUT_SERIALS, 4, 6, import_serials},
+    {"serial.lease", ABOUT_SERIALS, 5, 5, lease_serials},
+    {"serial.start", ABOUT_SERIALS, 4, 5, start_series},
+    {0},
+};

@@ -1,0 +1,143 @@
+/* An audit must add up, and agree with what clients were given. */
+#include "tests/explorer/book.h"
+
+#include <string.h>
+
+static bool may_have_doubles(const book *in, const deed *audit) {
+    EACH_DEED (each, in) {
+        if (each->kind == DEED_LOWER && may_be_row_of(each->type, audit->type))
+            return true;
+        if (each->kind == DEED_LOSS && loss_goes_unnoticed(each->told->store, &each->loss))
+            return true;
+    }
+    return false;
+}
+
+/* Restoring a number from beyond its counter passes over others, and must say so. */
+static bool may_have_skipped(const deed *each) {
+    if (!deed_is(each, "serial.restore") || was_refused(each->told))
+        return false;
+    return !succeeded(each->told) || json_object_get(each->told->reply, "warnings");
+}
+
+static bool may_have_holes(const book *in, const deed *audit) {
+    EACH_DEED (each, in) {
+        if (each->kind == DEED_LOSS || (each->kind == DEED_IMPORT && each->lost))
+            return true;
+        if (!may_be_row_of(each->type, audit->type))
+            continue;
+        if (each->kind == DEED_LOWER || may_have_skipped(each))
+            return true;
+    }
+    return false;
+}
+
+/* A code type such as invoice#2025 has rows among those of the serial type invoice. */
+static bool has_code_among_its_rows(const book *in, const deed *audit) {
+    EACH_DEED (each, in) {
+        bool has_mark = strchr(each->type, '#') || strstr(each->type, "\uff03");
+        if (each->family == CODES && has_mark && may_be_row_of(each->type, audit->type))
+            return true;
+    }
+    return false;
+}
+
+static void report_holes(const book *in, const deed *audit, int64_t missing) {
+    if (has_code_among_its_rows(in, audit))
+        known_violation(KNOWN_CODE_IN_AUDIT, "%jd grade codes count as missing", missing);
+    else
+        violation("audit", "nothing was lost, but it is rewound or lacks %jd numbers", missing);
+}
+
+static void judge_counts(const book *in, const deed *audit) {
+    const json_t *reply = audit->told->reply;
+    int64_t doubled = get_number(reply, "doubled", 0);
+    int64_t missing = get_number(reply, "missing", 0);
+
+    if (doubled > 0 && !may_have_doubles(in, audit))
+        violation("audit", "%jd numbers are doubled", doubled);
+    if ((missing > 0 || get_flag(reply, "rewound")) && !may_have_holes(in, audit))
+        report_holes(in, audit, missing);
+
+    /* Only the audit of one counter says where that ends. */
+    int64_t numbers = get_number(reply, "last", 0) - get_number(reply, "first", 1) + 1;
+    int64_t counted = missing + get_number(reply, "issued", 0) + get_number(reply, "void", 0) +
+                      get_number(reply, "earlier", 0);
+    if (numbers > 0 && counted != numbers && !may_have_holes(in, audit) && doubled == 0)
+        violation("audit", "its counts add up to %jd, of %jd numbers", counted, numbers);
+}
+
+static bool was_asked(const book *in, const deed *audit, deed_kind kind, const char *field,
+                      const char *text) {
+    EACH_DEED (each, in) {
+        if (each->kind != kind || was_refused(each->told) || !may_be_same(each->type, audit->type))
+            continue;
+        if (may_be_same(get_text(each->fields, field, NULL), text))
+            return true;
+    }
+    return false;
+}
+
+static void judge_row(const book *in, const deed *audit, const json_t *row) {
+    const char *state = get_text(row, "state", "");
+    const char *value = get_text(row, "value", NULL);
+    const char *key = get_text(row, "key", "");
+
+    if (text_equal(state, "issued") && !was_asked(in, audit, DEED_ISSUE, "key", key))
+        violation("audit", "%s has the key %s, which no client sent", value, key);
+    if (text_equal(state, "void") && value && !was_asked(in, audit, DEED_VOID, "value", value))
+        violation("audit", "%s is void, and nobody voided it", value);
+}
+
+static bool is_listed(const json_t *rows, const char *value, const char *field, const char *text) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (may_be_same(get_text(row, "value", NULL), value) &&
+            text_equal(get_text(row, field, NULL), text))
+            return true;
+    }
+    return false;
+}
+
+static bool must_be_listed(const book *in, const deed *audit, const deed *each) {
+    if (each->lost || !succeeded(each->told) || each->since->answered > audit->told->sent)
+        return false;
+    if (each->kind != DEED_ISSUE || each->told->plain_route || !had_key_to_itself(in, each))
+        return false;
+    if (!text_equal(get_text(each->definition, "mode", ""), "gapless"))
+        return false;
+    return same_type(each, audit, FOR_RECORDS) && same_scope(in, each, audit, FOR_RECORDS);
+}
+
+static void judge_listing(const book *in, const deed *audit, const json_t *rows) {
+    EACH_DEED (each, in) {
+        if (!must_be_listed(in, audit, each) || deed_is(each, "serial.restore"))
+            continue;
+
+        for (size_t i = 0; i < json_array_size(each->values); i++) {
+            const char *value = json_string_value(json_array_get(each->values, i));
+            if (!is_listed(rows, value, "key", each->key))
+                violation("audit", "%s was given to the key %s, and is not listed so", value,
+                          each->key);
+        }
+    }
+}
+
+void judge_audit(const book *in, const exchange *asked) {
+    const deed audit = {.family = SERIALS,
+                        .told = asked,
+                        .type = get_text(asked->request, "type", ""),
+                        .scope = get_text(asked->request, "scope", NULL)};
+    judge_counts(in, &audit);
+
+    const json_t *rows = json_object_get(asked->reply, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        judge_row(in, &audit, json_array_get(rows, i));
+
+    bool has_all_dates = text_equal(get_text(asked->request, "from", ""), "1970-01-01");
+    bool lists_scopes = json_object_get(json_array_get(rows, 0), "whole");
+    if (!has_all_dates || lists_scopes || get_flag(asked->reply, "more"))
+        return;
+    if (!may_have_doubles(in, &audit) && !is_spelled_two_ways(in, &audit))
+        judge_listing(in, &audit, rows);
+}

@@ -1,0 +1,205 @@
+/* The stores, and what is done to them behind the daemons' backs. Daemons make their own tables. */
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define WIDE_TABLE \
+    "CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint)"
+#define JAVA_TABLE "CREATE TABLE pk_seed (type varchar(30) PRIMARY KEY, value int, version int)"
+
+const store_kind store_kinds[] = {
+    {"sqlite", .collation = NULL},
+    {"mariadb", .collation = "utf8mb4_uca1400_as_ci"},
+    {"general_ci", "utf8mb4_general_ci", .adopted_table = JAVA_TABLE " COLLATE utf8mb4_general_ci"},
+    {"bin", "utf8mb4_bin", WIDE_TABLE " COLLATE utf8mb4_bin", .minds_case = true},
+    {"myisam", "utf8mb4_general_ci",
+     .adopted_table = WIDE_TABLE " ENGINE=MyISAM COLLATE utf8mb4_general_ci"},
+    {0},
+};
+
+const char *sim_server_socket;
+
+static sim_store server;    /* for what needs no database of ours */
+static json_t *comparisons; /* the server's answers so far */
+
+const store_kind *store_kind_named(const char *name) {
+    for (const store_kind *kind = store_kinds; kind->name; kind++)
+        if (text_equal(kind->name, name))
+            return kind;
+    return NULL;
+}
+
+static db *checked(db *direct) {
+    if (!db_ok(direct))
+        sim_give_up("the simulator's own SQL failed: %s", direct->error);
+    db_forget(direct);
+    return direct;
+}
+
+static void connect_to_server(sim_store *self, const char *database) {
+    if (!sim_server_socket)
+        sim_give_up("a store on MariaDB needs --socket");
+
+    fault why;
+    SCOPED_BUFFER url = {0};
+    buffer_printf(&url, "mysql://root@localhost/%s?socket=%s", database, sim_server_socket);
+    if (!url_parse(url.data, &self->url, &why))
+        sim_give_up("%s", why.message);
+
+    self->direct = (db){.driver = sim_real_driver(self),
+                        .options = {.url = &self->url, .patience_seconds = 600}};
+    db_change(&self->direct, "SET SESSION wait_timeout = 86400, innodb_lock_wait_timeout = 0");
+}
+
+static db *server_direct(void) {
+    if (!server.kind) {
+        server.kind = store_kind_named("mariadb");
+        connect_to_server(&server, "mysql");
+    }
+    return checked(&server.direct);
+}
+
+void sim_leave_server(void) {
+    db_close(&server.direct);
+    json_decref(comparisons);
+}
+
+static void open_store(sim_store *self) {
+    if (!self->kind->collation) {
+        self->url = (store_url){.path = ":memory:"};
+        self->direct = (db){.driver = &db_sqlite, .options = {.url = &self->url, .relaxed = true}};
+        db_value(&self->direct, "SELECT 1");
+        return;
+    }
+
+    char database[48];
+    snprintf(database, sizeof database, "explorer_%d_%d", (int)getpid(), (int)(self - sim.stores));
+    db_change(server_direct(), "CREATE DATABASE %-s CHARACTER SET utf8mb4", database);
+    connect_to_server(self, database);
+    if (self->kind->adopted_table)
+        db_change(&self->direct, "%-s", self->kind->adopted_table);
+}
+
+db *sim_store_direct(sim_store *self) {
+    if (!self->direct.driver)
+        open_store(self);
+    return checked(&self->direct);
+}
+
+void sim_store_close(sim_store *self) {
+    if (!self->direct.driver)
+        return;
+
+    while (self->idle.length > 0) {
+        db idle = {.driver = self->direct.driver, .handle = g_queue_pop_head(&self->idle)};
+        db_close(&idle);
+    }
+    if (self->kind->collation)
+        db_change(sim_store_direct(self), "DROP DATABASE %-s", self->url.database);
+
+    db_close(checked(&self->direct));
+    buffer_free(&self->backup);
+}
+
+static void dump_table(db *direct, const char *table, buffer *out) {
+    const db_rows *rows = db_query(direct, "SELECT * FROM %-s", table);
+    db_add(direct, out, "DELETE FROM %-s;\n", table);
+
+    for (size_t row = 0; row < rows->count; row++) {
+        SCOPED_BUFFER cells = {0};
+        for (size_t column = 0; column < rows->columns; column++)
+            db_add_item(direct, &cells, db_text(rows, row, column));
+        db_add(direct, out, "INSERT INTO %-s VALUES (%-s);\n", table, cells.data);
+    }
+}
+
+void sim_back_up(sim_store *self) {
+    const char *listing = "SELECT name FROM sqlite_master WHERE type = 'table'";
+    if (self->kind->collation)
+        listing = "SHOW TABLES";
+
+    db *direct = sim_store_direct(self);
+    const db_rows *tables = db_query(direct, "%-s", listing);
+    buffer_cut(&self->backup, 0);
+    for (size_t i = 0; i < tables->count; i++)
+        dump_table(direct, db_text(tables, i, 0), &self->backup);
+}
+
+void sim_restore(sim_store *self) {
+    db_script(sim_store_direct(self), buffer_text(&self->backup));
+}
+
+const char *sim_row_at(sim_store *self, int place) {
+    if (!self->direct.driver)
+        return NULL;
+
+    db *direct = sim_store_direct(self);
+    const db_rows *rows = db_query(direct, "SELECT type FROM pk_seed ORDER BY type");
+    db_recover(direct); /* there may be no table yet */
+
+    if (rows->count == 0)
+        return NULL;
+    return g_intern_string(db_text(rows, (size_t)place % rows->count, 0));
+}
+
+void sim_lower_row(sim_store *self, const char *row) {
+    db *direct = sim_store_direct(self);
+    int64_t value = db_value(direct, "SELECT value FROM pk_seed WHERE type = %s", row);
+    db_change(direct, "UPDATE pk_seed SET value = %jd WHERE type = %s", value / 2, row);
+    db_recover(direct);
+}
+
+/* Returns the first of the numbers that it has won, or 0. */
+static int64_t reserve_as_java(sim_store *self, const char *type, int64_t count) {
+    db *direct = sim_store_direct(self);
+    const db_rows *row =
+        db_query(direct, "SELECT value, version FROM pk_seed WHERE type = %s", type);
+    bool exists = row->count > 0;
+    int64_t value = db_number(row, 0, 0);
+    int64_t version = db_number(row, 0, 1);
+    db_recover(direct);
+
+    sim_maybe_interleave();
+
+    int64_t changed;
+    if (exists)
+        changed = db_change(direct,
+                            "UPDATE pk_seed SET value = %jd, version = version + 1"
+                            " WHERE type = %s AND version = %jd",
+                            value + count, type, version);
+    else
+        changed = db_change(direct, "INSERT INTO pk_seed VALUES (%s, %jd, 1)", type, count);
+    db_recover(direct);
+
+    return changed == 1 ? value + 1 : 0;
+}
+
+/* The Java service shares pk_seed, under an optimistic lock on `version`. */
+void sim_java_issues(sim_store *self, const char *type) {
+    enum { COUNT = 3 };
+    json_auto_t *request = json_pack("{ss ss sb}", "op", "serial", "type", type, "java", true);
+    exchange *asked = sim_new_exchange(self, request);
+    sim.on_sent(asked);
+
+    int64_t first = reserve_as_java(self, type, COUNT);
+    json_t *ids = json_array();
+    for (int i = 0; first > 0 && i < COUNT; i++)
+        json_array_append_new(ids, json_sprintf("%06jd", first + i));
+
+    sim_trace("the Java service is given the numbers from %jd", first);
+    sim_answer(asked, json_pack("{sb so}", "ok", first > 0, "ids", ids));
+}
+
+bool sim_collation_equates(const char *collation, const char *a, const char *b) {
+    if (!comparisons)
+        comparisons = json_object();
+
+    SCOPED_BUFFER question = {0};
+    db_add(server_direct(), &question, "SELECT %s = %s COLLATE %-s", a, b, collation);
+    if (!json_object_get(comparisons, question.data)) {
+        int64_t equal = db_value(server_direct(), "%-s", question.data);
+        json_object_set_new(comparisons, question.data, json_boolean(equal));
+    }
+    return get_flag(comparisons, question.data);
+}
