@@ -2,6 +2,8 @@
 
 #include "common/pkseed.h"
 
+#include <stdbool.h>
+
 const char *const check_names[CHECK_KINDS] = {"",         "luhn",  "gs1",  "damm",
                                               "verhoeff", "mod11", "mod97"};
 
@@ -10,19 +12,33 @@ typedef struct {
     int digits[PKSEED_VALUE_SIZE];
 } payload;
 
+/* The last digit is weighted, and every second one before it. */
+static bool is_weighted(const payload *in, int i) {
+    return (in->count - i) % 2 == 1;
+}
+
 static int luhn(const payload *in) {
     int sum = 0;
     for (int i = 0; i < in->count; i++) {
-        int weighted = in->digits[i] * ((in->count - i) % 2 ? 2 : 1);
-        sum += weighted > 9 ? weighted - 9 : weighted;
+        int digit = in->digits[i];
+        if (is_weighted(in, i))
+            digit *= 2;
+        if (digit > 9)
+            digit -= 9;
+
+        sum += digit;
     }
+
     return (10 - sum % 10) % 10;
 }
 
 static int gs1(const payload *in) {
     int sum = 0;
-    for (int i = 0; i < in->count; i++)
-        sum += in->digits[i] * ((in->count - i) % 2 ? 3 : 1);
+    for (int i = 0; i < in->count; i++) {
+        int weight = is_weighted(in, i) ? 3 : 1;
+        sum += in->digits[i] * weight;
+    }
+
     return (10 - sum % 10) % 10;
 }
 
@@ -30,32 +46,54 @@ static int damm(const payload *in) {
     static const char quasigroup[10][11] = {"0317598642", "7092154863", "4206871359", "1750983426",
                                             "6123045978", "3674209581", "5869720134", "8945362017",
                                             "9438617205", "2581436790"};
+
     int state = 0;
     for (int i = 0; i < in->count; i++)
         state = quasigroup[state][in->digits[i]] - '0';
+
     return state;
 }
 
 /* In the symmetries of a pentagon, 0 to 4 are turns and 5 to 9 are flips. */
+static bool is_flip(int symmetry) {
+    return symmetry >= 5;
+}
+
 static int compose(int a, int b) {
-    return (a < 5 ? a + b : a - b + 10) % 5 + ((a < 5) != (b < 5) ? 5 : 0);
+    int turns = is_flip(a) ? a - b + 10 : a + b;
+    if (is_flip(a) != is_flip(b))
+        return turns % 5 + 5;
+
+    return turns % 5;
+}
+
+static int invert(int symmetry) {
+    if (is_flip(symmetry))
+        return symmetry;
+
+    return (5 - symmetry) % 5;
 }
 
 static int verhoeff(const payload *in) {
+    static const int permutation[10] = {1, 5, 7, 6, 2, 8, 3, 0, 9, 4}; /* it repeats after 8 */
+
     int state = 0;
     for (int place = 1; place <= in->count; place++) {
         int digit = in->digits[in->count - place];
         for (int times = place % 8; times > 0; times--)
-            digit = "1576283094"[digit] - '0';
+            digit = permutation[digit];
+
         state = compose(state, digit);
     }
-    return state < 5 ? (5 - state) % 5 : state;
+
+    return invert(state);
 }
 
 static int mod11(const payload *in) {
     int state = 0;
     for (int i = 0; i < in->count; i++)
         state = (state + in->digits[i]) * 2 % 11;
+
     return (12 - state) % 11;
 }
 
@@ -63,26 +101,40 @@ static int mod97(const payload *in) {
     int state = 0;
     for (int i = 0; i < in->count; i++)
         state = (state * 10 + in->digits[i]) % 97;
+
     return 98 - state * 100 % 97;
 }
 
-char *check_append(check_kind kind, const char *text, char *end) {
-    static int (*const methods[CHECK_KINDS])(const payload *) = {NULL,     luhn,  gs1,  damm,
-                                                                 verhoeff, mod11, mod97};
+static int (*const methods[CHECK_KINDS])(const payload *) = {
+    [CHECK_LUHN] = luhn,         [CHECK_GS1] = gs1,     [CHECK_DAMM] = damm,
+    [CHECK_VERHOEFF] = verhoeff, [CHECK_MOD11] = mod11, [CHECK_MOD97] = mod97,
+};
+
+static void collect_digits(payload *in, const char *text, const char *end) {
+    in->count = 0;
+    for (const char *at = text; at < end && in->count < PKSEED_VALUE_SIZE; at++) {
+        if (*at < '0' || *at > '9')
+            continue;
+
+        in->digits[in->count] = *at - '0';
+        in->count++;
+    }
+}
+
+char *append_check(check_kind kind, const char *text, char *end) {
     if (kind == CHECK_NONE)
         return end;
 
     payload in;
-    in.count = 0;
-    for (; text < end && in.count < PKSEED_VALUE_SIZE; text++)
-        if (*text >= '0' && *text <= '9')
-            in.digits[in.count++] = *text - '0';
-
+    collect_digits(&in, text, end);
     int check = methods[kind](&in);
+
     if (kind == CHECK_MOD97) {
-        *end++ = (char)('0' + check / 10);
-        check %= 10;
+        end[0] = (char)('0' + check / 10);
+        end[1] = (char)('0' + check % 10);
+        return end + 2;
     }
-    *end = "0123456789X"[check];
+
+    end[0] = "0123456789X"[check]; /* only mod11 gives 10 */
     return end + 1;
 }

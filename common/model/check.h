@@ -18,8 +18,11 @@ typedef enum {
 extern const char *const check_names[CHECK_KINDS];
 
 static inline size_t check_length(check_kind kind) {
-    return kind == CHECK_MOD97 ? 2 : kind != CHECK_NONE;
+    if (kind == CHECK_NONE)
+        return 0;
+
+    return kind == CHECK_MOD97 ? 2 : 1;
 }
 
 /* Writes at `end` the check over the digits from `text` to there. Returns the new end. */
-char *check_append(check_kind kind, const char *text, char *end);
+char *append_check(check_kind kind, const char *text, char *end);

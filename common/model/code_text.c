@@ -6,26 +6,40 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_PARENT, __VA_ARGS__)
 
-static char *put_zeros(char *out, const rule *grades, int from_level) {
-    for (int level = from_level; grades->padded && level < grades->levels; level++) {
-        out = stpcpy(out, rule_separator(grades, level));
-        out = (char *)memset(out, '0', (size_t)grades->width[level]) + grades->width[level];
+/* Under 'pad', the levels that a code does not have are printed as zeros. */
+static void put_padding(char *out, const rule *grades, int from_level) {
+    if (grades->padded) {
+        for (int level = from_level; level < grades->levels; level++) {
+            out = stpcpy(out, rule_separator(grades, level));
+            memset(out, '0', (size_t)grades->width[level]);
+            out += grades->width[level];
+        }
     }
+
     *out = '\0';
-    return out;
 }
 
 static char *put_levels(char *out, const rule *grades, const grade_code *code) {
     const char *part = code->plain;
-    for (int level = 0; level < code->depth; part += grades->width[level++])
-        out =
-            mempcpy(stpcpy(out, rule_separator(grades, level)), part, (size_t)grades->width[level]);
+    for (int level = 0; level < code->depth; level++) {
+        size_t width = (size_t)grades->width[level];
+
+        out = stpcpy(out, rule_separator(grades, level));
+        out = mempcpy(out, part, width);
+        part += width;
+    }
+
     return out;
 }
 
 void code_print(const rule *grades, const grade_code *code, char printed[PKSEED_VALUE_SIZE]) {
-    put_zeros(put_levels(printed, grades, code), grades,
-              code->depth ? code->depth : grades->levels);
+    if (code->depth == 0) { /* the top is never padded */
+        printed[0] = '\0';
+        return;
+    }
+
+    char *end = put_levels(printed, grades, code);
+    put_padding(end, grades, code->depth);
 }
 
 json_t *code_json(const rule *grades, const grade_code *code) {
@@ -37,32 +51,44 @@ json_t *code_json(const rule *grades, const grade_code *code) {
 void code_child_shape(const rule *grades, const grade_code *parent, shape *out) {
     out->width = grades->width[parent->depth];
     out->style = (shape_style){0};
-    stpcpy(put_levels(out->prefix, grades, parent), rule_separator(grades, parent->depth));
-    put_zeros(out->suffix, grades, parent->depth + 1);
+
+    char *end = put_levels(out->prefix, grades, parent);
+    stpcpy(end, rule_separator(grades, parent->depth));
+
+    put_padding(out->suffix, grades, parent->depth + 1);
 }
 
 static bool refuse(const rule *grades, const char *printed, fault *why) {
     SCOPED_BUFFER examples = {0};
     grade_code example = {"", 0};
+
     while (example.depth < MIN(grades->levels, 4)) {
         char text[PKSEED_VALUE_SIZE];
         example = code_child(grades, &example, 1);
         code_print(grades, &example, text);
-        buffer_printf(&examples, "%s%s", examples.length ? ", " : "", text);
+
+        if (examples.length > 0)
+            buffer_add_text(&examples, ", ");
+        buffer_add_text(&examples, text);
     }
+
     return BAD("'%.130s' fits no level of the rule, whose codes look like %.400s", printed,
                examples.data);
+}
+
+static bool level_is_zeros(const rule *grades, const grade_code *code, int level) {
+    const char *part = code->plain + rule_length(grades, level);
+    return strspn(part, "0") >= (size_t)grades->width[level];
 }
 
 /* Padding is not part of the plain form, and so may stand only at the end. */
 static bool drop_padding(const rule *grades, const char *printed, grade_code *code, fault *why) {
     int depth = 0;
-    while (depth < code->depth &&
-           strspn(code->plain + rule_length(grades, depth), "0") < (size_t)grades->width[depth])
+    while (depth < code->depth && !level_is_zeros(grades, code, depth))
         depth++;
 
     char *rest = code->plain + rule_length(grades, depth);
-    if (rest[strspn(rest, "0")])
+    if (strspn(rest, "0") < strlen(rest))
         return BAD("level %d of '%.130s' is all zeros, which under 'pad' ends a code", depth + 1,
                    printed);
 
@@ -71,28 +97,47 @@ static bool drop_padding(const rule *grades, const char *printed, grade_code *co
     return true;
 }
 
+/* False unless the whole text is levels of the rule, each after its separator. */
+static bool read_levels(const rule *grades, const char *printed, grade_code *code) {
+    const char *at = printed;
+    char *out = code->plain;
+
+    code->depth = 0;
+    while (*at && code->depth < grades->levels) {
+        const char *separator = rule_separator(grades, code->depth);
+        if (!text_starts(at, separator))
+            return false;
+        at += strlen(separator);
+
+        size_t width = (size_t)grades->width[code->depth];
+        if (strspn(at, CODE_CHARACTERS) < width)
+            return false;
+
+        out = mempcpy(out, at, width);
+        at += width;
+        code->depth++;
+    }
+
+    *out = '\0';
+    return *at == '\0';
+}
+
 bool code_read(const rule *grades, const char *printed, grade_code *code, fault *why) {
     if (!grades->padded && !rule_has_separators(grades)) {
         text_copy(code->plain, sizeof code->plain, printed);
         return rule_depth(grades, printed, &code->depth, why);
     }
 
-    const char *at = printed;
-    char *out = code->plain;
-    for (code->depth = 0; *at && code->depth < grades->levels; code->depth++) {
-        const char *separator = rule_separator(grades, code->depth);
-        size_t width = (size_t)grades->width[code->depth];
-        if (!text_starts(at, separator) || strspn(at += strlen(separator), CODE_CHARACTERS) < width)
-            return refuse(grades, printed, why);
-
-        out = mempcpy(out, at, width);
-        at += width;
-    }
-
-    *out = '\0';
-    if (*at || (grades->padded && *printed && code->depth < grades->levels))
+    if (!read_levels(grades, printed, code))
         return refuse(grades, printed, why);
-    return !grades->padded || drop_padding(grades, printed, code, why);
+    if (!grades->padded)
+        return true;
+
+    /* A padded code shows every level, unless it is the top. */
+    if (*printed && code->depth < grades->levels)
+        return refuse(grades, printed, why);
+
+    return drop_padding(grades, printed, code, why);
 }
 
 grade_code code_ancestor(const rule *grades, const grade_code *code, int depth) {
@@ -104,11 +149,16 @@ grade_code code_ancestor(const rule *grades, const grade_code *code, int depth) 
 
 grade_code code_child(const rule *grades, const grade_code *parent, int64_t number) {
     grade_code child = *parent;
+    child.depth++;
+
     char *part = child.plain + strlen(child.plain);
-    int width = grades->width[child.depth++];
-    for (int i = width - 1; i >= 0; i--, number /= 10)
+    int width = grades->width[parent->depth];
+    for (int i = width - 1; i >= 0; i--) {
         part[i] = (char)('0' + number % 10);
+        number /= 10;
+    }
     part[width] = '\0';
+
     return child;
 }
 
@@ -117,8 +167,12 @@ bool code_is_within(const grade_code *code, const grade_code *ancestor) {
 }
 
 int64_t code_number(const rule *grades, const grade_code *code) {
+    if (code->depth == 0)
+        return 0;
+
     int64_t number;
-    return code->depth > 0 && rule_counted_number(grades, code->plain, code->depth - 1, &number)
-               ? number
-               : 0;
+    if (!rule_counted_number(grades, code->plain, code->depth - 1, &number))
+        return 0;
+
+    return number;
 }

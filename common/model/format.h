@@ -42,6 +42,7 @@ bool format_parse(const char *text, format *parsed, fault *why);
 bool format_is_plain(const format *form);
 bool format_is_dated(const format *form);
 bool format_is_scoped(const format *form);
+int format_radix(const format *form); /* 10, 32 or 36 */
 int64_t format_ceiling(const format *form);
 size_t format_fixed_length(const format *form);
 

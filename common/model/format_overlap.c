@@ -10,19 +10,29 @@ enum { ATOMS = 2 * PKSEED_VALUE_SIZE };
 
 typedef enum { ONCE, OPTIONAL, REPEATED } occurrence;
 
+/* One byte from `low` to `high`. */
+typedef struct {
+    uint8_t low, high;
+    uint8_t occurs; /* an occurrence */
+} atom;
+
 typedef struct {
     int count;
-    struct {
-        uint8_t low, high, occurs;
-    } atoms[ATOMS];
+    atom atoms[ATOMS];
 } pattern;
 
 static void add(pattern *to, int times, int low, int high, occurrence occurs) {
-    for (; times > 0; times--, to->count++) {
-        to->atoms[to->count].low = (uint8_t)low;
-        to->atoms[to->count].high = (uint8_t)high;
-        to->atoms[to->count].occurs = (uint8_t)occurs;
+    for (int i = 0; i < times; i++) {
+        to->atoms[to->count] = (atom){(uint8_t)low, (uint8_t)high, (uint8_t)occurs};
+        to->count++;
     }
+}
+
+static bool may_have_letters(const format *form, const format_part *part) {
+    if (part->kind == PART_SEQ)
+        return form->base != 0;
+
+    return form->check == CHECK_MOD11;
 }
 
 static void add_part(pattern *to, const format *form, const char *folded, const format_part *part) {
@@ -35,12 +45,13 @@ static void add_part(pattern *to, const format *form, const char *folded, const 
     } else if (part->kind == PART_SCOPE) {
         add(to, 1, ' ', UINT8_MAX, ONCE);
         add(to, 1, ' ', UINT8_MAX, REPEATED);
-    } else if (part->length == 0) {
+    } else if (part->length == 0) { /* {seq} */
         add(to, 1, '1', '9', ONCE);
         add(to, 1, '0', '9', REPEATED);
+    } else if (may_have_letters(form, part)) {
+        add(to, part->length, '0', 'z', ONCE);
     } else {
-        bool letters = part->kind == PART_SEQ ? form->base != 0 : form->check == CHECK_MOD11;
-        add(to, part->length, '0', letters ? 'z' : '9', ONCE);
+        add(to, part->length, '0', '9', ONCE);
     }
 }
 
@@ -54,59 +65,93 @@ static void build(pattern *to, const format *form, int plain_digits) {
         add(to, 1, '0', '0', REPEATED);
         add(to, plain_digits, '0', '9', OPTIONAL);
     }
+
     for (int i = 0; i < form->count; i++)
         add_part(to, form, folded, &form->parts[i]);
+}
+
+/* With `a` at atom i and `b` at atom j, marks where they can be after one step. `here` has the
+ * places in `b` that go with i, and `next` those that go with i + 1. */
+static void step_from(const pattern *a, int i, const pattern *b, int j, bool *here, bool *next) {
+    bool a_has_more = i < a->count;
+    bool b_has_more = j < b->count;
+
+    /* Either may pass over an atom that need not occur. */
+    if (a_has_more && a->atoms[i].occurs != ONCE)
+        next[j] = true;
+    if (b_has_more && b->atoms[j].occurs != ONCE)
+        here[j + 1] = true;
+    if (!a_has_more || !b_has_more)
+        return;
+
+    /* Or both take one byte, after which a repeated atom may take another. */
+    const atom *in_a = &a->atoms[i];
+    const atom *in_b = &b->atoms[j];
+    if (in_a->low > in_b->high || in_b->low > in_a->high)
+        return;
+
+    int j_after = in_b->occurs == REPEATED ? j : j + 1;
+    if (in_a->occurs == REPEATED)
+        here[j_after] = true;
+    else
+        next[j_after] = true;
 }
 
 /* No step goes backwards in either pattern, so one pass in order finds every reachable pair. */
 static bool intersect(const pattern *a, const pattern *b) {
     bool reached[2][ATOMS + 1] = {{true}};
-    for (int i = 0;; i++) {
-        bool *here = reached[i % 2], *next = reached[1 - i % 2], alive = false;
+
+    for (int i = 0; i <= a->count; i++) {
+        bool *here = reached[i % 2];
+        bool *next = reached[1 - i % 2];
         memset(next, 0, (size_t)b->count + 1);
 
+        bool any_reached = false;
         for (int j = 0; j <= b->count; j++) {
-            if (!here[j])
-                continue;
-
-            alive = true;
-            if (i < a->count && a->atoms[i].occurs != ONCE)
-                next[j] = true;
-            if (j < b->count && b->atoms[j].occurs != ONCE)
-                here[j + 1] = true;
-            if (i < a->count && j < b->count && a->atoms[i].low <= b->atoms[j].high &&
-                b->atoms[j].low <= a->atoms[i].high)
-                (a->atoms[i].occurs == REPEATED ? here
-                                                : next)[j + (b->atoms[j].occurs != REPEATED)] =
-                    true;
+            if (here[j]) {
+                any_reached = true;
+                step_from(a, i, b, j, here, next);
+            }
         }
-        if (!alive || i == a->count)
-            return here[b->count];
+
+        if (!any_reached)
+            return false;
     }
+
+    return reached[a->count % 2][b->count];
 }
 
 bool format_overlaps(const format *earlier, int plain_digits, const format *later) {
     pattern a, b;
     build(&a, earlier, MIN(plain_digits, DIGITS_MAX + 1));
     build(&b, later, DIGITS_MAX + 1);
+
     return intersect(&a, &b);
 }
 
 /* Whether a literal between the scope and the number shows where the number's digits end. */
 static bool has_barrier(const format *form) {
-    const char *digits = form->check == CHECK_MOD11 ? "0123456789Xx" : "0123456789";
+    const char *digits = "0123456789";
+    if (form->check == CHECK_MOD11)
+        digits = "0123456789Xx";
+
     bool between = false;
     for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
-        between ^= part->kind == PART_SCOPE || part->kind == PART_SEQ;
-        if (between && part->kind == PART_TEXT &&
-            strspn(form->text + part->at, digits) < part->length)
+        if (part->kind == PART_SCOPE || part->kind == PART_SEQ)
+            between = !between;
+        if (!between || part->kind != PART_TEXT)
+            continue;
+
+        if (strspn(form->text + part->at, digits) < part->length)
             return true;
     }
+
     return false;
 }
 
 bool format_keeps_scope_apart(const format *form) {
-    return !format_is_scoped(form) || form->width > 0 || has_barrier(form);
+    bool both_vary = format_is_scoped(form) && form->width == 0;
+    return !both_vary || has_barrier(form);
 }
 
 /* The template with its {seq:N} as {seq}. */
@@ -116,6 +161,7 @@ static void drop_width(const format *form, char out[FORMAT_LENGTH + 1]) {
         text_copy(out, FORMAT_LENGTH + 1, "{seq}");
         return;
     }
+
     char *end = mempcpy(out, form->text, (size_t)(seq - form->text) + strlen("{seq"));
     stpcpy(end, strchr(seq, '}'));
 }
@@ -123,10 +169,14 @@ static void drop_width(const format *form, char out[FORMAT_LENGTH + 1]) {
 bool format_reads_alike(const format *a, const format *b) {
     if (text_equal(a->text, b->text))
         return true;
+    if (a->base || b->base)
+        return false;
 
     char one[FORMAT_LENGTH + 1], other[FORMAT_LENGTH + 1];
     drop_width(a, one);
     drop_width(b, other);
-    return text_equal(one, other) && !a->base && !b->base &&
-           (!format_is_scoped(a) || has_barrier(a));
+    if (!text_equal(one, other))
+        return false;
+
+    return !format_is_scoped(a) || has_barrier(a);
 }

@@ -32,8 +32,9 @@ typedef struct {
 
 /* Reads `format`, `reset`, `fiscal_start`, `unique` and `scramble`. */
 bool numbering_from_json(const json_t *object, numbering *parsed, fault *why);
-json_t *
-numbering_settings(const numbering *scheme); /* those of the last four that are not default */
+
+/* Those of the last four that are not default. */
+json_t *numbering_settings(const numbering *scheme);
 
 /* As one line of text, which is just the format if the rest is default. */
 void numbering_add_name(buffer *out, const numbering *scheme);

@@ -10,41 +10,79 @@ int64_t shape_style_pack(shape_style style) {
 }
 
 shape_style shape_style_unpack(int64_t packed) {
-    uint8_t base = (uint8_t)packed, check = (uint8_t)(packed >> 8);
-    return (shape_style){base == 32 || base == 36 ? base : 0, check < CHECK_KINDS ? check : 0,
-                         (uint8_t)(packed >> 16), packed >> 24 & 1};
+    shape_style style = {
+        .base = (uint8_t)packed,
+        .check = (uint8_t)(packed >> 8),
+        .check_at = (uint8_t)(packed >> 16),
+        .scrambled = packed >> 24 & 1,
+    };
+
+    if (style.base != 32 && style.base != 36)
+        style.base = 0;
+    if (style.check >= CHECK_KINDS)
+        style.check = CHECK_NONE;
+
+    return style;
 }
 
 const char *shape_alphabet(int base) {
-    return base == 32   ? "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-           : base == 36 ? "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                        : "0123456789";
+    switch (base) {
+    case 32:
+        return "0123456789ABCDEFGHJKMNPQRSTVWXYZ"; /* Crockford's */
+    case 36:
+        return "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    default:
+        return "0123456789";
+    }
+}
+
+/* Writes the digits so that they stop at `end`, and returns the first. Zero has none. */
+static inline char *put_backwards(char *end, int64_t number, int base) {
+    const char *alphabet = shape_alphabet(base);
+
+    while (number > 0) {
+        end--;
+        *end = alphabet[number % base];
+        number /= base;
+    }
+
+    return end;
 }
 
 static char *put_number(char *out, const shape *form, int64_t number) {
-    int base = form->style.base;
+    int base = form->style.base ? form->style.base : 10;
     if (form->style.scrambled)
-        number = scramble(&form->scrambler, base ? base : 10, form->width, number);
+        number = scramble(&form->scrambler, base, form->width, number);
 
-    const char *alphabet = shape_alphabet(base);
-    char digits[WIDTH_MAX], *end = digits + sizeof digits, *first = end;
-    for (; base && number > 0; number /= base)
-        *--first = alphabet[number % base];
-    for (; number > 0; number /= 10)
-        *--first = (char)('0' + number % 10);
-    while (first > digits && end - first < MAX(form->width, 1))
-        *--first = '0';
+    char digits[WIDTH_MAX];
+    char *end = digits + sizeof digits;
+    char *first;
+    if (base == 10) /* dividing by a constant is several times faster */
+        first = put_backwards(end, number, 10);
+    else
+        first = put_backwards(end, number, base);
+
+    while (first > digits && end - first < MAX(form->width, 1)) {
+        first--;
+        *first = '0';
+    }
+
     return mempcpy(out, first, (size_t)(end - first));
 }
 
 size_t shape_print(const shape *form, int64_t number, char value[PKSEED_VALUE_SIZE]) {
     char text[3 * PKSEED_VALUE_SIZE];
     size_t before_check = strnlen(form->suffix, form->style.check_at);
-    char *end = put_number(stpcpy(text, form->prefix), form, number);
-    end = check_append(form->style.check, text, mempcpy(end, form->suffix, before_check));
+
+    char *end = stpcpy(text, form->prefix);
+    end = put_number(end, form, number);
+    end = mempcpy(end, form->suffix, before_check);
+    end = append_check(form->style.check, text, end);
     end = stpcpy(end, form->suffix + before_check);
 
     size_t length = MIN((size_t)(end - text), PKSEED_VALUE_SIZE - 1);
-    *(char *)mempcpy(value, text, length) = '\0';
+    memcpy(value, text, length);
+    value[length] = '\0';
+
     return length;
 }
