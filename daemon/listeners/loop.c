@@ -9,29 +9,38 @@
 
 enum { KINDS_MAX = 8, EVENTS_A_TURN = 256 };
 
+typedef struct {
+    const listener_kind *kind;
+    void *self;
+} listener;
+
 struct loop {
     engine *engine;
     int epoll;
     tokens *tokens;
     unsigned generation;
-    struct {
-        const listener_kind *kind;
-        void *self;
-    } listeners[KINDS_MAX];
+    listener listeners[KINDS_MAX];
     int count;
 };
 
 loop *loop_new(engine *engine, const listener_settings *settings, fault *why) {
     loop *made = allocate(sizeof *made);
     made->engine = engine;
-    made->epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (made->epoll < 0)
-        fault_set(why, PKSEED_UNAVAILABLE, "cannot start the event loop: %s", strerror(errno));
-    else if ((made->tokens = tokens_read(settings->http_token_file, settings->tokens_file, why)))
-        return made;
 
-    loop_free(made);
-    return NULL;
+    made->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (made->epoll < 0) {
+        fault_set(why, PKSEED_UNAVAILABLE, "cannot start the event loop: %s", strerror(errno));
+        loop_free(made);
+        return NULL;
+    }
+
+    made->tokens = tokens_read(settings->http_token_file, settings->tokens_file, why);
+    if (!made->tokens) {
+        loop_free(made);
+        return NULL;
+    }
+
+    return made;
 }
 
 const tokens *loop_tokens(const loop *loop) {
@@ -44,29 +53,60 @@ unsigned loop_generation(const loop *loop) {
 
 bool loop_listen(loop *loop, const listener_kind *kind, const listener_settings *settings,
                  buffer *label, fault *why) {
-    loop->listeners[loop->count].kind = kind;
-    bool opened = kind->open(loop, settings, &loop->listeners[loop->count].self, label, why);
-    loop->count += loop->listeners[loop->count].self != NULL;
+    void *self = NULL;
+    bool opened = kind->open(loop, settings, &self, label, why);
+
+    if (self) { /* even if it failed, so that it is closed */
+        loop->listeners[loop->count] = (listener){kind, self};
+        loop->count++;
+    }
+
     return opened;
+}
+
+static bool reread_listeners(loop *loop, const listener_settings *settings, fault *why) {
+    for (int i = 0; i < loop->count; i++) {
+        const listener *each = &loop->listeners[i];
+        if (!each->kind->reread)
+            continue;
+
+        if (!each->kind->reread(each->self, settings, why))
+            return false;
+    }
+
+    return true;
+}
+
+static void settle_listeners(loop *loop, bool keep) {
+    for (int i = 0; i < loop->count; i++) {
+        const listener *each = &loop->listeners[i];
+        if (each->kind->settle)
+            each->kind->settle(each->self, keep);
+    }
 }
 
 bool loop_reload(loop *loop, const listener_settings *settings, fault *why) {
     tokens *fresh = tokens_read(settings->http_token_file, settings->tokens_file, why);
-    bool good = fresh && (tokens_guard(fresh) || !tokens_guard(loop->tokens) ||
-                          fail(why, PKSEED_BAD_REQUEST, "doing without tokens needs a restart"));
-    for (int i = 0; good && i < loop->count; i++)
-        good = !loop->listeners[i].kind->reread ||
-               loop->listeners[i].kind->reread(loop->listeners[i].self, settings, why);
+    if (!fresh)
+        return false;
 
-    for (int i = 0; i < loop->count; i++)
-        if (loop->listeners[i].kind->settle)
-            loop->listeners[i].kind->settle(loop->listeners[i].self, good);
-    tokens_free(good ? loop->tokens : fresh);
-    if (good) {
-        loop->tokens = fresh;
-        loop->generation++;
+    if (tokens_required(loop->tokens) && !tokens_required(fresh)) {
+        tokens_free(fresh);
+        return fail(why, PKSEED_BAD_REQUEST, "doing without tokens needs a restart");
     }
-    return good;
+
+    if (!reread_listeners(loop, settings, why)) {
+        settle_listeners(loop, false);
+        tokens_free(fresh);
+        return false;
+    }
+
+    settle_listeners(loop, true);
+    tokens_free(loop->tokens);
+    loop->tokens = fresh;
+    loop->generation++;
+
+    return true;
 }
 
 engine *loop_engine(const loop *loop) {
@@ -78,39 +118,60 @@ void loop_read_clock(loop *loop) {
 }
 
 bool loop_watch(loop *loop, int fd, uint32_t events, watcher *watcher, fault *why) {
-    struct epoll_event wanted = {events, {.ptr = watcher}};
-    return epoll_ctl(loop->epoll, EPOLL_CTL_ADD, fd, &wanted) == 0 ||
-           (errno == EEXIST && epoll_ctl(loop->epoll, EPOLL_CTL_MOD, fd, &wanted) == 0) ||
-           fail(why, PKSEED_UNAVAILABLE, "cannot watch a descriptor: %s", strerror(errno));
+    struct epoll_event wanted = {.events = events, .data.ptr = watcher};
+
+    int status = epoll_ctl(loop->epoll, EPOLL_CTL_ADD, fd, &wanted);
+    if (status != 0 && errno == EEXIST)
+        status = epoll_ctl(loop->epoll, EPOLL_CTL_MOD, fd, &wanted);
+    if (status != 0)
+        return fail(why, PKSEED_UNAVAILABLE, "cannot watch a descriptor: %s", strerror(errno));
+
+    return true;
 }
 
 void loop_turn(loop *loop, bool may_sleep, int timeout_ms) {
-    for (int i = 0; i < loop->count; i++)
-        may_sleep &= !loop->listeners[i].kind->flush(loop->listeners[i].self);
+    if (!may_sleep)
+        timeout_ms = 0;
+
+    for (int i = 0; i < loop->count; i++) {
+        const listener *each = &loop->listeners[i];
+        bool has_more = each->kind->flush(each->self);
+        if (has_more)
+            timeout_ms = 0;
+    }
 
     struct epoll_event ready[EVENTS_A_TURN];
-    int count = epoll_wait(loop->epoll, ready, EVENTS_A_TURN, may_sleep ? timeout_ms : 0);
+    int count = epoll_wait(loop->epoll, ready, EVENTS_A_TURN, timeout_ms);
     loop_read_clock(loop);
 
     for (int i = 0; i < count; i++) {
         watcher *woken = ready[i].data.ptr;
         woken->ready(woken, ready[i].events);
     }
-    for (int i = 0; i < loop->count; i++)
-        loop->listeners[i].kind->serve(loop->listeners[i].self);
+
+    for (int i = 0; i < loop->count; i++) {
+        const listener *each = &loop->listeners[i];
+        each->kind->serve(each->self);
+    }
 }
 
 void loop_unlink(loop *loop) {
-    for (int i = 0; i < loop->count; i++)
-        if (loop->listeners[i].kind->unlink)
-            loop->listeners[i].kind->unlink(loop->listeners[i].self);
+    for (int i = 0; i < loop->count; i++) {
+        const listener *each = &loop->listeners[i];
+        if (each->kind->unlink)
+            each->kind->unlink(each->self);
+    }
 }
 
 void loop_free(loop *loop) {
-    while (loop->count-- > 0)
-        loop->listeners[loop->count].kind->close(loop->listeners[loop->count].self);
+    for (int i = loop->count - 1; i >= 0; i--) {
+        const listener *each = &loop->listeners[i];
+        each->kind->close(each->self);
+    }
+
     if (loop->epoll >= 0)
         close(loop->epoll);
+
     tokens_free(loop->tokens);
     free(loop);
 }

@@ -9,12 +9,12 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
-enum { TOKEN_SHORTEST = 16, TOKENS_MAX = 100000 };
+enum { TOKEN_SHORTEST = 16, TOKENS_MAX = 100000, DIGEST_BYTES = crypto_generichash_BYTES };
 
 /* Found by a digest, so that the time taken says nothing about any token. */
 typedef struct holder {
     UT_hash_handle hh;
-    uint8_t digest[crypto_generichash_BYTES];
+    uint8_t digest[DIGEST_BYTES];
     grant *grant;
 } holder;
 
@@ -23,19 +23,24 @@ struct tokens {
     grant *anyone; /* if no token is needed */
 };
 
-static holder *find_holder(const tokens *all, const char *token, size_t size, uint8_t *digest) {
+static void digest_token(const char *token, size_t size, uint8_t digest[DIGEST_BYTES]) {
+    crypto_generichash(digest, DIGEST_BYTES, (const uint8_t *)token, size, NULL, 0);
+}
+
+static holder *find_holder(const tokens *all, const uint8_t digest[DIGEST_BYTES]) {
     holder *found;
-    crypto_generichash(digest, crypto_generichash_BYTES, (const uint8_t *)token, size, NULL, 0);
-    HASH_FIND(hh, all->holders, digest, crypto_generichash_BYTES, found);
+    HASH_FIND(hh, all->holders, digest, DIGEST_BYTES, found);
     return found;
 }
 
 static bool add_holder(tokens *all, const char *token, unsigned rights, const char *name,
                        const char *limits, fault *why) {
-    uint8_t digest[crypto_generichash_BYTES];
     if (strlen(token) < TOKEN_SHORTEST)
         return BAD("the token must have %d characters or more", TOKEN_SHORTEST);
-    if (find_holder(all, token, strlen(token), digest))
+
+    uint8_t digest[DIGEST_BYTES];
+    digest_token(token, strlen(token), digest);
+    if (find_holder(all, digest))
         return BAD("this token is listed twice");
     if (HASH_COUNT(all->holders) == TOKENS_MAX)
         return BAD("there are over %d tokens", TOKENS_MAX);
@@ -49,6 +54,7 @@ static bool add_holder(tokens *all, const char *token, unsigned rights, const ch
     added->grant = granted;
     memcpy(added->digest, digest, sizeof digest);
     HASH_ADD(hh, all->holders, digest, sizeof digest, added);
+
     return true;
 }
 
@@ -58,64 +64,93 @@ static bool read_line(void *context, char *line, fault *why) {
     if (!token || *token == '#')
         return true;
 
-    const char *rights_text = strtok_r(NULL, " \t", &rest), *name = strtok_r(NULL, " \t", &rest);
-    unsigned rights;
+    const char *rights_text = strtok_r(NULL, " \t", &rest);
+    const char *name = strtok_r(NULL, " \t", &rest);
     if (!name)
         return BAD("write TOKEN RIGHTS NAME [PATTERN...]");
 
+    unsigned rights;
+    if (!rights_parse(rights_text, &rights, why))
+        return false;
+
     SCOPED_BUFFER who = {0};
     buffer_printf(&who, "token %.64s", name);
-    return rights_parse(rights_text, &rights, why) &&
-           add_holder(context, token, rights, who.data, rest, why);
+
+    return add_holder(context, token, rights, who.data, rest, why);
+}
+
+static bool read_one_token(tokens *all, const char *path, fault *why) {
+    char *token = lines_read_secret(path, why);
+    if (!token)
+        return false;
+
+    bool added = add_holder(all, token, RIGHT_ISSUE, "http", "", why);
+    free(token);
+
+    return added;
 }
 
 static bool read_files(tokens *all, const char *one_token_file, const char *tokens_file,
                        fault *why) {
     if (one_token_file) {
-        char *token = lines_read_secret(one_token_file, why);
-        bool added = token && add_holder(all, token, RIGHT_ISSUE, "http", "", why);
-        free(token);
-        if (!added)
+        if (!read_one_token(all, one_token_file, why))
             return false;
     }
-    return !tokens_file || lines_visit(tokens_file, read_line, all, why);
+
+    if (!tokens_file)
+        return true;
+
+    return lines_visit(tokens_file, read_line, all, why);
 }
 
 tokens *tokens_read(const char *one_token_file, const char *tokens_file, fault *why) {
     tokens *all = allocate(sizeof *all);
     if (!one_token_file && !tokens_file)
         all->anyone = grant_new(RIGHT_ISSUE, "http", "", why);
-    if (read_files(all, one_token_file, tokens_file, why))
-        return all;
 
-    tokens_free(all);
-    return NULL;
+    if (!read_files(all, one_token_file, tokens_file, why)) {
+        tokens_free(all);
+        return NULL;
+    }
+
+    return all;
 }
 
 void tokens_free(tokens *all) {
     if (!all)
         return;
 
+    /* Clearing frees the table alone, and leaves its items linked. */
     holder *each = all->holders;
     HASH_CLEAR(hh, all->holders);
-    for (holder *next; each; each = next) {
-        next = each->hh.next;
+
+    while (each) {
+        holder *next = each->hh.next;
         grant_release(each->grant);
         free(each);
+        each = next;
     }
+
     grant_release(all->anyone);
     free(all);
 }
 
-bool tokens_guard(const tokens *all) {
+bool tokens_required(const tokens *all) {
     return !all->anyone;
 }
 
 grant *tokens_find(const tokens *all, const char *token, size_t size) {
     if (all->anyone)
         return all->anyone;
+    if (!token)
+        return NULL;
 
-    uint8_t digest[crypto_generichash_BYTES];
-    const holder *found = token ? find_holder(all, token, size, digest) : NULL;
-    return found ? found->grant : NULL;
+    uint8_t digest[DIGEST_BYTES];
+    digest_token(token, size, digest);
+
+    const holder *found = find_holder(all, digest);
+    if (!found)
+        return NULL;
+
+    return found->grant;
 }

@@ -10,7 +10,7 @@ tokens *tokens_read(const char *one_token_file, const char *tokens_file, fault *
 void tokens_free(tokens *TAKEN all);
 
 /* Whether a token is needed at all. */
-bool tokens_guard(const tokens *all);
+bool tokens_required(const tokens *all);
 
 /* NULL if the token is wrong, or is NULL and one is needed. */
 grant *tokens_find(const tokens *all, const char *token, size_t size);

@@ -1,4 +1,5 @@
 #include "daemon/listeners/http/certificate.h"
+
 #include "common/base/text.h"
 
 #include <gnutls/abstract.h>
@@ -12,21 +13,28 @@ struct certificate {
 certificate *certificate_read(const char *cert_file, const char *key_file, fault *why) {
     certificate *made = allocate(sizeof *made);
     made->holders = 1;
+
     int status = gnutls_certificate_allocate_credentials(&made->credentials);
     if (status >= 0)
         status = gnutls_certificate_set_x509_key_file(made->credentials, cert_file, key_file,
                                                       GNUTLS_X509_FMT_PEM);
-    if (status >= 0)
-        return made;
 
-    fault_set(why, PKSEED_BAD_REQUEST, "cannot serve HTTPS with %.150s and %.150s: %s", cert_file,
-              key_file, gnutls_strerror(status));
-    certificate_release(made);
-    return NULL;
+    if (status < 0) {
+        fault_set(why, PKSEED_BAD_REQUEST, "cannot serve HTTPS with %.150s and %.150s: %s",
+                  cert_file, key_file, gnutls_strerror(status));
+        certificate_release(made);
+        return NULL;
+    }
+
+    return made;
 }
 
 void certificate_release(certificate *held) {
-    if (!held || --held->holders > 0)
+    if (!held)
+        return;
+
+    held->holders--;
+    if (held->holders > 0)
         return;
 
     if (held->credentials)
@@ -35,9 +43,10 @@ void certificate_release(certificate *held) {
 }
 
 certificate *certificate_present(certificate *self, struct MHD_Connection *connection) {
-    gnutls_credentials_set(
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
-        GNUTLS_CRD_CERTIFICATE, self->credentials);
+    const union MHD_ConnectionInfo *about =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+    gnutls_credentials_set(about->tls_session, GNUTLS_CRD_CERTIFICATE, self->credentials);
+
     self->holders++;
     return self;
 }

@@ -16,10 +16,59 @@ typedef struct {
     client *from;
 } http_request;
 
+/* A refusal that HTTP has a closer status for than the protocol's error does. */
+typedef struct {
+    pkseed_status status;
+    unsigned code;
+    const char *message;
+    const char *header, *value; /* or NULL */
+} refusal;
+
+static const refusal headers_too_large = {
+    .status = PKSEED_BAD_REQUEST,
+    .code = MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+    .message = "over 8 KB of headers, or over 100 headers, cookies and parameters",
+};
+
+static const refusal body_too_large = {
+    .status = PKSEED_BAD_REQUEST,
+    .code = 413, /* its name differs between versions of the library */
+    .message = "the request is too large",
+};
+
+static const refusal wrong_token = {
+    .status = PKSEED_FORBIDDEN,
+    .code = MHD_HTTP_UNAUTHORIZED,
+    .message = "the bearer token is missing or wrong",
+    .header = "WWW-Authenticate",
+    .value = "Bearer",
+};
+
+static const refusal no_such_path = {
+    .status = PKSEED_NOT_FOUND,
+    .code = MHD_HTTP_NOT_FOUND,
+    .message = "no such path",
+};
+
+static const refusal metrics_forbidden = {
+    .status = PKSEED_FORBIDDEN,
+    .code = MHD_HTTP_FORBIDDEN,
+    .message = "the metrics cover every type, and this client is limited to some",
+};
+
+static const refusal too_many_connections = {
+    .status = PKSEED_BUSY,
+    .code = MHD_HTTP_TOO_MANY_REQUESTS,
+    .message = "there are more connections than http_connections",
+    .header = "Retry-After",
+    .value = "1",
+};
+
 static enum MHD_Result send_reply(client *from, const char *type, const char *header,
                                   const char *value) {
     struct MHD_Response *response = must_have(MHD_create_response_from_buffer(
         from->reply.length, from->reply.data, MHD_RESPMEM_PERSISTENT));
+
     MHD_add_response_header(response, "Content-Type", type);
     MHD_add_response_header(response, "Cache-Control", "no-store");
     if (from->code != MHD_HTTP_OK) /* a message may quote the request */
@@ -31,6 +80,7 @@ static enum MHD_Result send_reply(client *from, const char *type, const char *he
 
     enum MHD_Result queued = MHD_queue_response(from->connection, from->code, response);
     MHD_destroy_response(response);
+
     return queued;
 }
 
@@ -40,37 +90,59 @@ static enum MHD_Result send_text(client *from, unsigned code, const char *text) 
     return send_reply(from, PLAIN_TEXT, NULL, NULL);
 }
 
-static const char *type_of(const client *from) {
-    return from->route->kind == ROUTE_JSON ||
-                   (from->route->kind == ROUTE_TINYID && !from->route->simple)
-               ? "application/json"
-               : PLAIN_TEXT;
+static const char *content_type(const route *route) {
+    if (route->kind == ROUTE_JSON)
+        return "application/json";
+    if (route->kind == ROUTE_TINYID && !route->simple)
+        return "application/json";
+
+    return PLAIN_TEXT;
 }
 
 static enum MHD_Result send_answer(client *from) {
-    bool retry =
-        from->code == MHD_HTTP_SERVICE_UNAVAILABLE || from->code == MHD_HTTP_TOO_MANY_REQUESTS;
-    return send_reply(from, type_of(from), retry ? "Retry-After" : NULL, "1");
+    const char *type = content_type(from->route);
+    if (from->code == MHD_HTTP_SERVICE_UNAVAILABLE || from->code == MHD_HTTP_TOO_MANY_REQUESTS)
+        return send_reply(from, type, "Retry-After", "1");
+
+    return send_reply(from, type, NULL, NULL);
+}
+
+static void suspend(client *from) {
+    MHD_suspend_connection(from->connection);
+    from->suspended = true;
+
+    if (from->spare)
+        from->owner->spares_waiting++;
+}
+
+static void resume(client *from) {
+    MHD_resume_connection(from->connection);
+    from->suspended = false;
+    from->owner->needs_run = true;
+
+    if (from->spare)
+        from->owner->spares_waiting--;
 }
 
 static void deliver(request *request, const result *result) {
     client *to = ((http_request *)request)->from;
-    if (to->route->kind == ROUTE_JSON)
-        result_add_json(result, request->args.tag, &to->reply);
-    else if (to->route->kind == ROUTE_TINYID)
-        tinyid_add_reply(to->route, result, &to->reply);
-    else
-        result_add_text(result, &to->reply);
-    to->owner->unread += to->unread = to->reply.length;
-    to->code = to->route->kind == ROUTE_TINYID ? MHD_HTTP_OK : status_http(result->status);
-    to->answered = true;
+    to->code = status_http(result->status);
 
-    if (to->suspended) {
-        MHD_resume_connection(to->connection);
-        to->owner->spares_waiting -= to->spare;
-        to->owner->stirred = true;
+    if (to->route->kind == ROUTE_JSON) {
+        result_add_json(result, request->args.tag, &to->reply);
+    } else if (to->route->kind == ROUTE_TINYID) {
+        tinyid_add_reply(to->route, result, &to->reply);
+        to->code = MHD_HTTP_OK; /* Tinyid tells of errors in the body alone */
+    } else {
+        result_add_text(result, &to->reply);
     }
-    to->suspended = false;
+
+    to->answered = true;
+    to->unread = to->reply.length;
+    to->owner->unread += to->unread;
+
+    if (to->suspended)
+        resume(to);
 }
 
 static void release(request *request) {
@@ -83,158 +155,255 @@ static bool backed_up(const request *request) {
 
 static request *begin_request(client *from) {
     static const channel via = {deliver, release, backed_up};
-    http_request *own = must_have(malloc(sizeof *own));
-    engine_begin(loop_engine(from->owner->loop), &own->request, &via);
+    const route *route = from->route;
+    bool plain = route->kind == ROUTE_PLAIN;
 
+    http_request *own = must_have(malloc(sizeof *own));
     own->from = from;
-    own->request.door = DOOR_HTTP;
-    own->request.dialect = from->route->dialect;
-    own->request.lenient = own->request.bare = from->route->kind == ROUTE_PLAIN;
-    own->request.numeric = from->route->kind == ROUTE_TINYID;
-    own->request.consecutive = from->route->segment;
-    own->request.peer = (unsigned)((uintptr_t)from / sizeof *from % PEER_BUCKETS);
-    own->request.unpadded = from->route->name_field && from->route->kind == ROUTE_PLAIN;
-    return &own->request;
+
+    request *request = &own->request;
+    engine_begin(loop_engine(from->owner->loop), request, &via);
+    request->door = DOOR_HTTP;
+    request->dialect = route->dialect;
+    request->lenient = plain;
+    request->bare = plain;
+    request->unpadded = plain && route->name_field;
+    request->numeric = route->kind == ROUTE_TINYID;
+    request->consecutive = route->segment;
+
+    /* A connection has no number, so its place in memory picks its bucket. */
+    request->peer = (unsigned)((uintptr_t)from / sizeof *from % PEER_BUCKETS);
+
+    return request;
 }
 
-/* A refusal that HTTP has a closer status for than the protocol's error does. */
-static enum MHD_Result turn_away(client *from, pkseed_status status, unsigned code,
-                                 const char *message, const char *header, const char *value) {
+/* It fails as a request does, so that it is counted and takes the route's form. */
+static enum MHD_Result turn_away(client *from, const refusal *reason) {
     fault why;
-    fault_set(&why, status, "%s", message);
-    request_fail(begin_request(from), &why);
+    fault_set(&why, reason->status, "%s", reason->message);
 
-    from->code =
-        from->route->kind == ROUTE_TINYID && code == MHD_HTTP_UNAUTHORIZED ? MHD_HTTP_OK : code;
-    return send_reply(from, type_of(from), header, value);
+    request *request = begin_request(from);
+    request_fail(request, &why);
+
+    from->code = reason->code;
+    if (from->route->kind == ROUTE_TINYID && reason->code == MHD_HTTP_UNAUTHORIZED)
+        from->code = MHD_HTTP_OK;
+
+    return send_reply(from, content_type(from->route), reason->header, reason->value);
+}
+
+static void submit(client *from, const char *path, grant *granted) {
+    loop_read_clock(from->owner->loop);
+    request *request = begin_request(from);
+
+    fault why;
+    if (!route_decode(from->route, path, from->connection, &from->body, &request->args, &why)) {
+        request_fail(request, &why);
+        return;
+    }
+
+    request->rights = granted->rights;
+    request->grant = grant_hold(granted);
+    if (granted->scopes) /* or its scope could be passed over */
+        request->lenient = false;
+    if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
+        request->who = duplicate(granted->name);
+
+    engine_submit(loop_engine(from->owner->loop), request);
 }
 
 static enum MHD_Result issue(client *from, const char *path, grant *granted) {
-    http *owner = from->owner;
-    if (from->spare && owner->spares_waiting >= SPARE_CONNECTIONS / 2)
-        return turn_away(from, PKSEED_BUSY, MHD_HTTP_TOO_MANY_REQUESTS,
-                         "there are more connections than http_connections", "Retry-After", "1");
+    if (from->spare && from->owner->spares_waiting >= SPARE_CONNECTIONS / 2)
+        return turn_away(from, &too_many_connections);
 
-    fault why;
-    loop_read_clock(owner->loop);
-    request *request = begin_request(from);
-    if (!route_decode(from->route, path, from->connection, &from->body, &request->args, &why)) {
-        request_fail(request, &why);
-    } else {
-        request->rights = granted->rights;
-        request->grant = grant_hold(granted);
-        request->lenient &= !granted->scopes; /* or its scope could be passed over */
-        if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
-            request->who = duplicate(granted->name);
-        engine_submit(loop_engine(owner->loop), request);
-    }
+    submit(from, path, granted);
     if (from->answered)
         return send_answer(from);
 
     /* The reply can come only from this same thread, later, so suspending now is early enough. */
-    from->suspended = true;
-    owner->spares_waiting += from->spare;
-    MHD_suspend_connection(from->connection);
+    suspend(from);
     return MHD_YES;
 }
 
-/* Tinyid's clients send theirs as a parameter. */
+static const char *bearer_token(struct MHD_Connection *connection) {
+    const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
+    if (!header || strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
+        return NULL;
+
+    return header + strlen("Bearer ");
+}
+
 static grant *find_grant(const client *from) {
     const tokens *all = loop_tokens(from->owner->loop);
-    const char *given =
-        tokens_guard(all)
-            ? MHD_lookup_connection_value(from->connection, MHD_HEADER_KIND, "Authorization")
-            : NULL;
-    g_autofree char *parameter = from->route->kind == ROUTE_TINYID
-                                     ? route_parameter(from->connection, &from->body, "token")
-                                     : NULL;
-    const char *token = given && strncasecmp(given, "Bearer ", 7) == 0 ? given + 7 : parameter;
-    return tokens_find(all, token, token ? strlen(token) : 0);
+    if (!tokens_required(all))
+        return tokens_find(all, NULL, 0);
+
+    const char *token = bearer_token(from->connection);
+    if (token)
+        return tokens_find(all, token, strlen(token));
+    if (from->route->kind != ROUTE_TINYID)
+        return NULL;
+
+    /* Tinyid's clients send theirs as a parameter. */
+    g_autofree char *parameter = route_parameter(from->connection, &from->body, "token");
+    if (!parameter)
+        return NULL;
+
+    return tokens_find(all, parameter, strlen(parameter));
+}
+
+static bool takes_method(const route *route, const char *method) {
+    if (route->kind == ROUTE_JSON)
+        return text_equal(method, "POST");
+    if (text_equal(method, "GET") || text_equal(method, "HEAD"))
+        return true;
+
+    return route->dialect && text_equal(method, "POST");
+}
+
+static enum MHD_Result refuse_method(client *from) {
+    refusal reason = {
+        .status = PKSEED_BAD_REQUEST,
+        .code = MHD_HTTP_METHOD_NOT_ALLOWED,
+        .message = "this path takes GET",
+        .header = "Allow",
+        .value = "GET, HEAD",
+    };
+
+    if (from->route->kind == ROUTE_JSON) {
+        reason.message = "this path takes POST";
+        reason.value = "POST";
+    } else if (from->route->dialect) {
+        reason.value = "GET, HEAD, POST";
+    }
+
+    return turn_away(from, &reason);
+}
+
+static enum MHD_Result send_metrics(client *from, const grant *granted) {
+    if (grant_is_limited(granted))
+        return turn_away(from, &metrics_forbidden);
+
+    engine_add_metrics(loop_engine(from->owner->loop), &from->reply);
+    from->code = MHD_HTTP_OK;
+
+    return send_reply(from, "text/plain; version=0.0.4; charset=utf-8", NULL, NULL);
+}
+
+static enum MHD_Result send_health(client *from) {
+    if (from->route->kind == ROUTE_ALIVE)
+        return send_text(from, MHD_HTTP_OK, "alive\n");
+    if (engine_not_ready(loop_engine(from->owner->loop)))
+        return send_text(from, MHD_HTTP_SERVICE_UNAVAILABLE, "not ready\n");
+
+    return send_text(from, MHD_HTTP_OK, "ready\n");
 }
 
 static enum MHD_Result answer(client *from, const char *path, const char *method) {
-    const engine *engine = loop_engine(from->owner->loop);
     route_kind kind = from->route->kind;
-    bool head = text_equal(method, "HEAD");
-    grant *granted = find_grant(from);
-    if (!granted && kind != ROUTE_ALIVE && kind != ROUTE_READY)
-        return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_UNAUTHORIZED,
-                         "the bearer token is missing or wrong", "WWW-Authenticate", "Bearer");
-    if (kind == ROUTE_NONE)
-        return turn_away(from, PKSEED_NOT_FOUND, MHD_HTTP_NOT_FOUND, "no such path", NULL, NULL);
-    bool post = text_equal(method, "POST");
-    if (kind == ROUTE_JSON ? !post
-                           : !head && !text_equal(method, "GET") && !(post && from->route->dialect))
-        return turn_away(from, PKSEED_BAD_REQUEST, MHD_HTTP_METHOD_NOT_ALLOWED,
-                         kind == ROUTE_JSON ? "this path takes POST" : "this path takes GET",
-                         "Allow",
-                         kind == ROUTE_JSON     ? "POST"
-                         : from->route->dialect ? "GET, HEAD, POST"
-                                                : "GET, HEAD");
+    if (kind == ROUTE_ALIVE || kind == ROUTE_READY) { /* these need no token */
+        if (!takes_method(from->route, method))
+            return refuse_method(from);
 
-    if (kind == ROUTE_METRICS && grant_is_limited(granted))
-        return turn_away(from, PKSEED_FORBIDDEN, MHD_HTTP_FORBIDDEN,
-                         "the metrics cover every type, and this client is limited to some", NULL,
-                         NULL);
-    if (kind == ROUTE_METRICS) {
-        engine_add_metrics(engine, &from->reply);
-        from->code = MHD_HTTP_OK;
-        return send_reply(from, "text/plain; version=0.0.4; charset=utf-8", NULL, NULL);
+        return send_health(from);
     }
-    if (kind == ROUTE_READY && engine_not_ready(engine))
-        return send_text(from, MHD_HTTP_SERVICE_UNAVAILABLE, "not ready\n");
-    if (kind == ROUTE_READY || kind == ROUTE_ALIVE)
-        return send_text(from, MHD_HTTP_OK, kind == ROUTE_READY ? "ready\n" : "alive\n");
-    return head ? send_text(from, MHD_HTTP_OK, "") : issue(from, path, granted);
+
+    grant *granted = find_grant(from);
+    if (!granted)
+        return turn_away(from, &wrong_token);
+    if (kind == ROUTE_NONE)
+        return turn_away(from, &no_such_path);
+    if (!takes_method(from->route, method))
+        return refuse_method(from);
+
+    if (kind == ROUTE_METRICS)
+        return send_metrics(from, granted);
+    if (text_equal(method, "HEAD")) /* it must not use up a value */
+        return send_text(from, MHD_HTTP_OK, "");
+
+    return issue(from, path, granted);
 }
 
 /* Within these limits the connection's memory always has room for the reply's headers. */
-static enum MHD_Result begin(client *from, const char *path) {
-    struct MHD_Connection *connection = from->connection;
-    from->route = route_find(path);
-    if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size >
-            HEADER_BYTES ||
-        MHD_get_connection_values(connection,
-                                  MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL,
-                                  NULL) > HEADER_VALUES)
-        return turn_away(from, PKSEED_BAD_REQUEST, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
-                         "over 8 KB of headers, or over 100 headers, cookies and parameters", NULL,
-                         NULL);
+static bool headers_fit(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *about =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+    if (about->header_size > HEADER_BYTES)
+        return false;
 
+    int count = MHD_get_connection_values(
+        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    return count <= HEADER_VALUES;
+}
+
+static bool announces_large_body(struct MHD_Connection *connection) {
     const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+    if (!length)
+        return false;
+
     int64_t size;
-    if (length && text_number(length, &size) && size > REQUEST_BYTES)
-        return turn_away(from, PKSEED_BAD_REQUEST, 413, "the request is too large", NULL, NULL);
+    if (!text_number(length, &size))
+        return false;
+
+    return size > REQUEST_BYTES;
+}
+
+static enum MHD_Result take_headers(client *from, const char *path) {
+    from->route = route_find(path);
+
+    if (!headers_fit(from->connection))
+        return turn_away(from, &headers_too_large);
+    if (announces_large_body(from->connection))
+        return turn_away(from, &body_too_large);
+
+    return MHD_YES;
+}
+
+static enum MHD_Result take_body(client *from, const char *upload, size_t *upload_size) {
+    if (from->body.length + *upload_size > REQUEST_BYTES)
+        return MHD_NO;
+
+    buffer_add(&from->body, upload, *upload_size);
+    *upload_size = 0;
+
     return MHD_YES;
 }
 
 /* A request may name its whole URL, as to a proxy, and libmicrohttpd passes that on. */
 static const char *path_in(const char *target) {
-    const char *host = *target == '/' ? NULL : strstr(target, "://");
-    return host ? strchrnul(host + strlen("://"), '/') : target;
+    if (*target == '/')
+        return target;
+
+    const char *scheme_end = strstr(target, "://");
+    if (!scheme_end)
+        return target;
+
+    return strchrnul(scheme_end + strlen("://"), '/');
 }
 
+/* The library calls this with the headers, with each piece of the body, at the body's end, and once
+ * more if the connection was suspended. */
 enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection,
                                  const char *target, const char *method, const char *version,
                                  const char *upload, size_t *upload_size, void **state) {
     const char *path = path_in(target);
     (void)context;
     (void)version;
+
     if (!*state) {
-        *state =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-        return begin(*state, path);
+        const union MHD_ConnectionInfo *about =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+        *state = about->socket_context;
+        return take_headers(*state, path);
     }
 
     client *from = *state;
-    if (*upload_size == 0)
-        return from->answered ? send_answer(from) : answer(from, path, method);
-    if (from->body.length + *upload_size > REQUEST_BYTES)
-        return MHD_NO;
+    if (*upload_size > 0)
+        return take_body(from, upload, upload_size);
+    if (from->answered)
+        return send_answer(from);
 
-    buffer_add(&from->body, upload, *upload_size);
-    *upload_size = 0;
-    return MHD_YES;
+    return answer(from, path, method);
 }
 
 void exchange_end(void *context, struct MHD_Connection *connection, void **state,
@@ -243,6 +412,7 @@ void exchange_end(void *context, struct MHD_Connection *connection, void **state
     client *from = *state;
     (void)connection;
     (void)code;
+
     if (!from)
         return;
 

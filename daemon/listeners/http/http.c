@@ -18,47 +18,66 @@ enum {
     CONNECTION_BYTES = 32 * 1024,
 
     SPARE_SILENCE_MS = 500,
+    CHECK_MS = 250,
     ACCEPTS_A_TURN = 64,
 };
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **state,
-                          enum MHD_ConnectionNotificationCode code) {
-    http *self = context;
-    client *from = *state;
-    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        *state = from = allocate(sizeof *from);
-        *from = (client){.owner = self,
-                         .connection = connection,
-                         .since_ms = self->runtime->now_ms,
-                         .spare = self->client_count >= self->connections->most};
-        if (self->certificate)
-            from->certificate = certificate_present(self->certificate, connection);
+static client *add_client(http *self, struct MHD_Connection *connection) {
+    client *added = allocate(sizeof *added);
+    added->owner = self;
+    added->connection = connection;
+    added->since_ms = self->runtime->now_ms;
+    added->spare = self->client_count >= self->connections->most;
+
+    if (self->certificate)
+        added->certificate = certificate_present(self->certificate, connection);
+
+    if (added->spare) {
+        DL_APPEND(self->spares, added);
+        self->spare_count++;
+    } else {
+        DL_APPEND(self->clients, added);
+        self->client_count++;
     }
 
-    int change = code == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
-    client **list = from->spare ? &self->spares : &self->clients;
-    self->spare_count += from->spare ? change : 0;
-    self->client_count += from->spare ? 0 : change;
-    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        DL_APPEND(*list, from);
-        limit_note_peak(self->connections, self->client_count, self->runtime->now_ms);
-        return;
-    }
-
-    DL_DELETE(*list, from);
-    certificate_release(from->certificate);
-    buffer_free(&from->body);
-    buffer_free(&from->reply);
-    free(from);
+    limit_note_peak(self->connections, self->client_count, self->runtime->now_ms);
+    return added;
 }
 
-/* A NUL would end the path early, and so name another counter. This one is refused instead. */
+static void remove_client(http *self, client *TAKEN gone) {
+    if (gone->spare) {
+        DL_DELETE(self->spares, gone);
+        self->spare_count--;
+    } else {
+        DL_DELETE(self->clients, gone);
+        self->client_count--;
+    }
+
+    certificate_release(gone->certificate);
+    buffer_free(&gone->body);
+    buffer_free(&gone->reply);
+    free(gone);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode code) {
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *state = add_client(context, connection);
+    else
+        remove_client(context, *state);
+}
+
+/* A NUL would end the path early, and so name another counter. It becomes a control character,
+ * which is refused. */
 static size_t on_escapes(void *context, struct MHD_Connection *connection, char *text) {
     (void)context;
     (void)connection;
+
     size_t size = MHD_http_unescape(text);
-    for (char *at = text; (at = memchr(at, '\0', size - (size_t)(at - text)));)
-        *at = '\1';
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '\0')
+            text[i] = '\1';
+
     return size;
 }
 
@@ -67,23 +86,27 @@ static bool is_full(const http *self) {
 }
 
 static void set_accepting(http *self, bool accepting) {
+    if (accepting == self->accepting)
+        return;
+
     fault ignored;
-    if (accepting != self->accepting &&
-        loop_watch(self->loop, self->socket, accepting ? EPOLLIN : 0, &self->door, &ignored))
+    uint32_t events = accepting ? EPOLLIN : 0;
+    if (loop_watch(self->loop, self->socket, events, &self->arrivals, &ignored))
         self->accepting = accepting;
 }
 
-static void on_door(watcher *watcher, uint32_t events) {
+static void on_arrivals(watcher *watcher, uint32_t events) {
     http *self = watcher->context;
     (void)events;
+
     for (int i = 0; i < ACCEPTS_A_TURN && !is_full(self); i++) {
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
         int fd =
             accept4(self->socket, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0) {
-            set_accepting(self,
-                          errno == EAGAIN || errno == ECONNABORTED); /* else try again shortly */
+            /* Any other error would wake us at once again, so `serve` tries after a pause. */
+            set_accepting(self, errno == EAGAIN || errno == ECONNABORTED);
             return;
         }
 
@@ -91,14 +114,68 @@ static void on_door(watcher *watcher, uint32_t events) {
             MHD_add_connection(self->daemon, fd, (struct sockaddr *)&peer, size);
         else
             close(fd);
-        self->stirred = true;
+
+        self->needs_run = true;
     }
+
     set_accepting(self, !is_full(self));
 }
 
 static void on_traffic(watcher *watcher, uint32_t events) {
+    http *self = watcher->context;
     (void)events;
-    ((http *)watcher->context)->stirred = true;
+
+    self->needs_run = true;
+}
+
+static http *http_new(loop *loop, const listener_settings *settings) {
+    http *self = allocate(sizeof *self);
+    self->loop = loop;
+    self->runtime = engine_runtime(loop_engine(loop));
+    self->arrivals = (watcher){on_arrivals, self};
+    self->traffic = (watcher){on_traffic, self};
+    self->accepting = true;
+    self->idle_ms = settings->http_idle_seconds * 1000;
+
+    self->connections =
+        limits_add(&self->runtime->limits, "http_connections", settings->http_connections);
+
+    return self;
+}
+
+static int bind_port(const loop *loop, const listener_settings *settings, fault *why) {
+    if (tokens_required(loop_tokens(loop)) || settings->http_open)
+        return address_bind_tcp(settings->http, NULL, why);
+
+    const char *exposed =
+        "HTTP there needs tokens_file or http_token_file, or http_open = yes to do without";
+    return address_bind_tcp(settings->http, exposed, why);
+}
+
+static struct MHD_Daemon *start_library(http *self) {
+    static const struct MHD_OptionItem no_options[] = {{MHD_OPTION_END, 0, NULL}};
+
+    unsigned flags =
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET;
+    const struct MHD_OptionItem *tls_options = no_options;
+    if (self->certificate) {
+        flags |= MHD_USE_TLS;
+        tls_options = certificate_options;
+    }
+
+    /* Above what we let in, so that the library never reaches it. */
+    unsigned most_connections = (unsigned)self->connections->most + 2 * SPARE_CONNECTIONS;
+
+    // clang-format off
+    return MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, self,
+                            MHD_OPTION_CONNECTION_LIMIT, most_connections,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
+                            MHD_OPTION_NOTIFY_COMPLETED, exchange_end, self,
+                            MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
+                            MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, NULL,
+                            MHD_OPTION_ARRAY, tls_options,
+                            MHD_OPTION_END);
+    // clang-format on
 }
 
 static bool open_http(loop *loop, const listener_settings *settings, void **opened, buffer *label,
@@ -106,51 +183,43 @@ static bool open_http(loop *loop, const listener_settings *settings, void **open
     if (!settings->http)
         return true;
 
-    http *self = *opened = allocate(sizeof *self);
-    *self = (http){loop,
-                   engine_runtime(loop_engine(loop)),
-                   .socket = -1,
-                   .door = {on_door, self},
-                   .traffic = {on_traffic, self},
-                   .accepting = true,
-                   .idle_ms = settings->http_idle_seconds * 1000};
-    self->connections =
-        limits_add(&self->runtime->limits, "http_connections", settings->http_connections);
+    http *self = http_new(loop, settings);
+    *opened = self;
 
-    const char *exposed =
-        "HTTP there needs tokens_file or http_token_file, or http_open = yes to do without";
-    self->socket = address_bind_tcp(
-        settings->http, tokens_guard(loop_tokens(loop)) || settings->http_open ? NULL : exposed,
-        why);
-    if (self->socket < 0 || (settings->http_cert_file &&
-                             !(self->certificate = certificate_read(settings->http_cert_file,
-                                                                    settings->http_key_file, why))))
+    self->socket = bind_port(loop, settings, why);
+    if (self->socket < 0)
         return false;
 
-    static const struct MHD_OptionItem no_options[] = {{MHD_OPTION_END, 0, NULL}};
-    self->daemon = MHD_start_daemon(
-        (self->certificate ? MHD_USE_TLS : 0) | MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
-            MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET,
-        0, NULL, NULL, exchange_advance, self, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)settings->http_connections + 2 * SPARE_CONNECTIONS,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES, MHD_OPTION_NOTIFY_COMPLETED,
-        exchange_end, self, MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
-        MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, NULL, MHD_OPTION_ARRAY,
-        self->certificate ? certificate_options : no_options, MHD_OPTION_END);
+    if (settings->http_cert_file) {
+        self->certificate =
+            certificate_read(settings->http_cert_file, settings->http_key_file, why);
+        if (!self->certificate)
+            return false;
+    }
+
+    self->daemon = start_library(self);
     if (!self->daemon)
         return fail(why, PKSEED_UNAVAILABLE, "cannot start HTTP on %.200s", settings->http);
 
-    buffer_printf(label, " and http%s://%s", self->certificate ? "s" : "", settings->http);
+    const char *scheme = self->certificate ? "https" : "http";
+    buffer_printf(label, " and %s://%s", scheme, settings->http);
+
     int traffic = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    return loop_watch(loop, traffic, EPOLLIN, &self->traffic, why) &&
-           loop_watch(loop, self->socket, EPOLLIN, &self->door, why);
+    if (!loop_watch(loop, traffic, EPOLLIN, &self->traffic, why))
+        return false;
+
+    return loop_watch(loop, self->socket, EPOLLIN, &self->arrivals, why);
 }
 
-static bool has_work(void *opened) {
+static bool flush(void *opened) {
     http *self = opened;
-    MHD_UNSIGNED_LONG_LONG ms;
-    self->stirred |= MHD_get_timeout(self->daemon, &ms) == MHD_YES && ms == 0;
-    return self->stirred;
+
+    MHD_UNSIGNED_LONG_LONG wait_ms;
+    enum MHD_Result has_deadline = MHD_get_timeout(self->daemon, &wait_ms);
+    if (has_deadline == MHD_YES && wait_ms == 0)
+        self->needs_run = true;
+
+    return self->needs_run;
 }
 
 static int socket_of(const client *each) {
@@ -175,37 +244,45 @@ static void cut_off_slow(const http *self, client *list) {
 }
 
 /* The kernel's count of silence includes the time that a connection spent in the backlog. */
-static void make_room(const http *self) {
+static int64_t silence_ms(const client *each) {
+    struct tcp_info about = {0};
+    getsockopt(socket_of(each), IPPROTO_TCP, TCP_INFO, &about, &(socklen_t){sizeof about});
+
+    int64_t since_answer_ms = each->owner->runtime->now_ms - each->since_ms;
+    return MAX(about.tcpi_last_data_recv, since_answer_ms);
+}
+
+static void cut_off_silent_spares(const http *self) {
     client *each;
     DL_FOREACH (self->spares, each) {
-        struct tcp_info about = {0};
         if (each->suspended || each->answered || each->cut_off)
             continue;
 
-        getsockopt(socket_of(each), IPPROTO_TCP, TCP_INFO, &about, &(socklen_t){sizeof about});
-        if (about.tcpi_last_data_recv > SPARE_SILENCE_MS ||
-            self->runtime->now_ms - each->since_ms > SPARE_SILENCE_MS)
+        if (silence_ms(each) > SPARE_SILENCE_MS)
             cut_off(each);
     }
 }
 
 static void serve(void *opened) {
     http *self = opened;
-    bool stirred = self->stirred, due = self->runtime->now_ms - self->checked_ms >= 250;
-    self->stirred = false;
-    if (stirred)
+    bool runs = self->needs_run;
+    bool check_due = self->runtime->now_ms - self->checked_ms >= CHECK_MS;
+
+    self->needs_run = false;
+    if (runs)
         MHD_run(self->daemon);
 
-    if (due) {
+    if (check_due) {
         self->checked_ms = self->runtime->now_ms;
         limit_note_peak(self->connections, self->client_count, self->checked_ms);
         cut_off_slow(self, self->clients);
         cut_off_slow(self, self->spares);
     }
-    if (!self->accepting && (stirred || due)) {
+
+    if (!self->accepting && (runs || check_due)) {
         set_accepting(self, !is_full(self));
         if (is_full(self))
-            make_room(self);
+            cut_off_silent_spares(self);
     }
 }
 
@@ -225,19 +302,36 @@ static void close_http(void *opened) {
 
 static bool reread(void *opened, const listener_settings *settings, fault *why) {
     http *self = opened;
-    if (!self->certificate != !settings->http_cert_file)
-        return fail(why, PKSEED_BAD_REQUEST, "turning HTTPS on or off needs a restart");
+    bool has_tls = self->certificate != NULL;
+    bool wants_tls = settings->http_cert_file != NULL;
 
-    return !self->certificate || (self->reread = certificate_read(settings->http_cert_file,
-                                                                  settings->http_key_file, why));
+    if (has_tls != wants_tls)
+        return fail(why, PKSEED_BAD_REQUEST, "turning HTTPS on or off needs a restart");
+    if (!has_tls)
+        return true;
+
+    self->reread = certificate_read(settings->http_cert_file, settings->http_key_file, why);
+    return self->reread != NULL;
 }
 
 static void settle(void *opened, bool keep) {
     http *self = opened;
-    certificate_release(keep ? self->certificate : self->reread);
-    if (keep)
+
+    if (keep) {
+        certificate_release(self->certificate);
         self->certificate = self->reread;
+    } else {
+        certificate_release(self->reread);
+    }
+
     self->reread = NULL;
 }
 
-const listener_kind http_listener = {open_http, has_work, serve, NULL, close_http, reread, settle};
+const listener_kind http_listener = {
+    .open = open_http,
+    .flush = flush,
+    .serve = serve,
+    .close = close_http,
+    .reread = reread,
+    .settle = settle,
+};

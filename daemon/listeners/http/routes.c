@@ -8,11 +8,11 @@
 #define TINYID ROUTE_TINYID, OP_SERIAL, .dialect = DIALECT_TINYID
 static const route routes[] = {
     {"/getSerialNum", ROUTE_PLAIN, OP_SERIAL,
-     .parameters = {"type", "type", "scope", "scope", "date", "date", "key", "key"}},
-    {"/getId", ROUTE_PLAIN, OP_ID, .parameters = {0}},
+     .parameters = {{"type", "type"}, {"scope", "scope"}, {"date", "date"}, {"key", "key"}}},
+    {"/getId", ROUTE_PLAIN, .op = OP_ID},
     {"/getCode", ROUTE_PLAIN, OP_CODE,
-        .parameters = {"type", "type", "parent", "parent", "parentCode", "parent", "rule", "rule",
-                    "scope", "scope", "key", "key"}},
+     .parameters = {{"type", "type"}, {"parent", "parent"}, {"parentCode", "parent"},
+                    {"rule", "rule"}, {"scope", "scope"}, {"key", "key"}}},
     {"/api/segment/get/", ROUTE_PLAIN, OP_SERIAL, .name_field = "type", .dialect = DIALECT_LEAF},
     {"/api/snowflake/get/", ROUTE_PLAIN, OP_ID, .layout = "twitter", .dialect = DIALECT_LEAF},
     {"/tinyid/id/nextId", TINYID, .segment = false},
@@ -27,12 +27,19 @@ static const route routes[] = {
 };
 // clang-format on
 
+static bool matches(const route *route, const char *path) {
+    bool name_follows = route->path[strlen(route->path) - 1] == '/';
+    if (name_follows)
+        return text_starts(path, route->path);
+
+    return text_equal(path, route->path);
+}
+
 const route *route_find(const char *path) {
     const route *each = routes;
-    for (; each->path; each++)
-        if (text_starts(path, each->path) &&
-            (each->path[strlen(each->path) - 1] == '/' || text_equal(path, each->path)))
-            break;
+    while (each->path && !matches(each, path))
+        each++;
+
     return each;
 }
 
@@ -40,46 +47,90 @@ static bool set_text(arguments *args, const char *name, const char *text, fault 
     return arguments_set(args, name, text, strlen(text), why);
 }
 
-char *route_parameter(struct MHD_Connection *connection, const buffer *body, const char *name) {
-    const char *value = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
-    g_autoptr(GHashTable) form =
-        value ? NULL : g_uri_parse_params(buffer_text(body), -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
-    value = form ? g_hash_table_lookup(form, name) : value;
-    return value && *value ? g_strdup(value) : NULL;
+static char *copy_unless_empty(const char *value) {
+    if (!value || !*value)
+        return NULL;
+
+    return g_strdup(value);
 }
 
-/* Tinyid cuts a batch that is too large down to its limit. */
+char *route_parameter(struct MHD_Connection *connection, const buffer *body, const char *name) {
+    const char *in_query = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+    if (in_query)
+        return copy_unless_empty(in_query);
+
+    g_autoptr(GHashTable) form =
+        g_uri_parse_params(buffer_text(body), -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
+    if (!form)
+        return NULL;
+
+    return copy_unless_empty(g_hash_table_lookup(form, name));
+}
+
 static bool decode_tinyid(const route *route, struct MHD_Connection *connection, const buffer *body,
                           arguments *args, fault *why) {
-    g_autofree char *type = route_parameter(connection, body, "bizType"),
-                    *size = route_parameter(connection, body, "batchSize");
-    if (size && !route->segment && (!text_number(size, &args->count) || args->count < 1))
-        return fail(why, PKSEED_BAD_REQUEST, "batchSize must be a whole number from 1");
+    g_autofree char *type = route_parameter(connection, body, "bizType");
+    g_autofree char *size = route_parameter(connection, body, "batchSize");
 
-    args->count = route->segment ? TINYID_SEGMENT : MIN(args->count, COUNT_MAX);
-    return type ? set_text(args, "type", type, why)
-                : fail(why, PKSEED_BAD_REQUEST, "bizType is missing");
+    if (route->segment) {
+        args->count = TINYID_SEGMENT;
+    } else if (size) {
+        int64_t count;
+        if (!text_number(size, &count) || count < 1)
+            return fail(why, PKSEED_BAD_REQUEST, "batchSize must be a whole number from 1");
+
+        /* Tinyid cuts a batch that is too large down to its limit. */
+        args->count = MIN(count, COUNT_MAX);
+    }
+
+    if (!type)
+        return fail(why, PKSEED_BAD_REQUEST, "bizType is missing");
+
+    return set_text(args, "type", type, why);
+}
+
+static bool decode_json(const char *op_name, const buffer *body, arguments *args, fault *why) {
+    if (body->length == 0)
+        return arguments_decode(args, "{}", strlen("{}"), op_name, why);
+
+    return arguments_decode(args, body->data, body->length, op_name, why);
+}
+
+static bool decode_plain(const route *route, const char *name, struct MHD_Connection *connection,
+                         arguments *args, fault *why) {
+    if (route->layout) {
+        if (!set_text(args, "layout", route->layout, why))
+            return false;
+    }
+
+    if (route->name_field) {
+        if (!set_text(args, route->name_field, name, why))
+            return false;
+    }
+
+    /* Other parameters are ignored, as the services that these routes stand in for ignore them. */
+    for (const route_mapping *each = route->parameters; each->parameter; each++) {
+        const char *value =
+            MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, each->parameter);
+        if (!value || !*value)
+            continue;
+
+        if (!set_text(args, each->field, value, why))
+            return false;
+    }
+
+    return arguments_end(args, why);
 }
 
 bool route_decode(const route *route, const char *path, struct MHD_Connection *connection,
                   const buffer *body, arguments *args, fault *why) {
     const char *name = path + strlen(route->path);
     if (route->kind == ROUTE_JSON)
-        return body->length ? arguments_decode(args, body->data, body->length, name, why)
-                            : arguments_decode(args, "{}", strlen("{}"), name, why);
+        return decode_json(name, body, args, why);
 
     arguments_begin(args, route->op);
     if (route->kind == ROUTE_TINYID)
         return decode_tinyid(route, connection, body, args, why);
-    if ((route->layout && !set_text(args, "layout", route->layout, why)) ||
-        (route->name_field && !set_text(args, route->name_field, name, why)))
-        return false;
 
-    /* Other parameters are ignored, as the services that these routes stand in for ignore them. */
-    for (const char *const *pair = route->parameters; pair[0]; pair += 2) {
-        const char *value = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, pair[0]);
-        if (value && *value && !set_text(args, pair[1], value, why))
-            return false;
-    }
-    return arguments_end(args, why);
+    return decode_plain(route, name, connection, args, why);
 }

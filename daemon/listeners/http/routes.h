@@ -16,15 +16,20 @@ typedef enum {
     ROUTE_READY
 } route_kind;
 
+/* A query parameter, and the request's field that it sets. */
+typedef struct {
+    const char *parameter, *field;
+} route_mapping;
+
 typedef struct {
     const char *path; /* ending in '/' if a name follows */
     route_kind kind;
     operation_id op;
     const char *name_field; /* takes that name */
     const char *layout;
-    dialect dialect;            /* those of other services take POST too */
-    bool segment, simple;       /* of Tinyid */
-    const char *parameters[16]; /* pairs of query parameter and field */
+    dialect dialect;      /* those of other services take POST too */
+    bool segment, simple; /* of Tinyid */
+    route_mapping parameters[8];
 } route;
 
 const route *route_find(const char *path);

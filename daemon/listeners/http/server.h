@@ -23,7 +23,7 @@ struct client {
     const route *route;
     unsigned code;
     buffer body, reply;
-    size_t unread;
+    size_t unread; /* bytes of its reply, until that has been sent */
 };
 
 struct http {
@@ -32,15 +32,16 @@ struct http {
     struct MHD_Daemon *daemon;
     certificate *certificate, *reread; /* NULL without HTTPS */
     int socket;
-    watcher door, traffic;
-    bool accepting, stirred;
+    watcher arrivals, traffic;
+    bool accepting;
+    bool needs_run; /* libmicrohttpd may have something to do */
     int64_t idle_ms, checked_ms;
 
     client *clients, *spares;
     int64_t client_count;
     int spare_count, spares_waiting;
     limit *connections;
-    size_t unread;
+    size_t unread; /* by all clients */
 };
 
 /* exchange.c: libmicrohttpd's callbacks for a request. */

@@ -11,36 +11,50 @@ static bool set_word(request *request, const char *name, resp_word word, fault *
     return arguments_set(&request->args, name, word.text, word.size, why);
 }
 
-static void submit_for_key(request *request, resp_word key) {
-    fault why;
+static void submit_for_key(request *TAKEN request, resp_word key) {
+    const field *type = &operations[request->args.op].fields[0]; /* it is always the first */
     request->numeric = true;
-    redis_submit(request, arguments_set_field(&request->args, operations[request->args.op].fields,
-                                              key.text, key.size, &why)
-                              ? NULL
-                              : &why);
+
+    fault why;
+    if (arguments_set_field(&request->args, type, key.text, key.size, &why))
+        redis_submit(request);
+    else
+        request_fail(request, &why);
 }
 
+/* Replies with an error if the word is not one. */
 static bool read_number(session *self, resp_word word, int64_t *number) {
-    size_t sign = word.size > 0 && *word.text == '-';
-    if (!text_digits(word.text + sign, word.size - sign, number)) {
+    bool negative = word.size > 0 && *word.text == '-';
+    if (negative) {
+        word.text++;
+        word.size--;
+    }
+
+    if (!text_digits(word.text, word.size, number)) {
         resp_add_error(session_reply(self), "ERR", "value is not an integer or out of range");
         return false;
     }
 
-    *number = sign ? -*number : *number;
+    if (negative)
+        *number = -*number;
+
     return true;
 }
 
 void run_incr(session *self, const resp_word *words, size_t count) {
     (void)count;
-    submit_for_key(redis_begin(self, OP_SERIAL, AS_INTEGER), words[1]);
+
+    request *request = redis_begin(self, OP_SERIAL, AS_INTEGER);
+    submit_for_key(request, words[1]);
 }
 
 void run_incrby(session *self, const resp_word *words, size_t count) {
-    int64_t step;
     (void)count;
+
+    int64_t step;
     if (!read_number(self, words[2], &step))
         return;
+
     if (step < 1 || step > LEASE_MAX) {
         resp_add_error(session_reply(self), "BAD_REQUEST",
                        "the increment is 1 to %d: nothing lowers a counter", LEASE_MAX);
@@ -53,25 +67,33 @@ void run_incrby(session *self, const resp_word *words, size_t count) {
     submit_for_key(request, words[1]);
 
     /* Or a smaller one after it could be served first, with a lower number. */
-    self->behind_barrier = step > 1 && self->slots;
+    if (step > 1)
+        session_await_replies(self);
 }
 
 void run_get(session *self, const resp_word *words, size_t count) {
     (void)count;
-    submit_for_key(redis_begin(self, OP_SERIAL_LAST, AS_LAST), words[1]);
+
+    request *request = redis_begin(self, OP_SERIAL_LAST, AS_LAST);
+    submit_for_key(request, words[1]);
 }
 
 void run_exists(session *self, const resp_word *words, size_t count) {
-    self->keys_left = (int64_t)count - 1;
-    self->keys_found = 0;
-    for (size_t i = 1; i < count; i++)
-        submit_for_key(redis_begin(self, OP_SERIAL_LAST, AS_EXISTS), words[i]);
+    self->exists.left = (int64_t)count - 1;
+    self->exists.found = 0;
+    self->exists.failed = false;
+
+    for (size_t i = 1; i < count; i++) {
+        request *request = redis_begin(self, OP_SERIAL_LAST, AS_EXISTS);
+        submit_for_key(request, words[i]);
+    }
 }
 
-static void start(session *self, const resp_word *words, reply_form form) {
+static void start_counter(session *self, const resp_word *words, reply_form form) {
     int64_t after;
     if (!read_number(self, words[2], &after))
         return;
+
     if (after < 0) {
         resp_add_error(session_reply(self), "BAD_REQUEST", "a counter cannot start below 0");
         return;
@@ -85,26 +107,40 @@ static void start(session *self, const resp_word *words, reply_form form) {
 
 void run_setnx(session *self, const resp_word *words, size_t count) {
     (void)count;
-    start(self, words, AS_STARTED);
+    start_counter(self, words, AS_STARTED);
+}
+
+static bool is_timeout_option(resp_word word) {
+    static const char *const names[] = {"ex", "px", "exat", "pxat"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (resp_is(word, names[i]))
+            return true;
+
+    return false;
 }
 
 /* A timeout is passed over, as EXPIRE is. */
 void run_set(session *self, const resp_word *words, size_t count) {
-    bool only_if_new = false, known = true;
-    for (size_t i = 3; i < count; i++) {
-        bool timed = resp_is(words[i], "ex") || resp_is(words[i], "px") ||
-                     resp_is(words[i], "exat") || resp_is(words[i], "pxat");
-        if (timed && i + 1 == count) {
-            resp_add_error(session_reply(self), "ERR", "syntax error");
-            return;
-        }
+    bool only_if_new = false;
+    bool all_known = true;
 
-        only_if_new |= resp_is(words[i], "nx");
-        known &= timed || resp_is(words[i], "nx") || resp_is(words[i], "keepttl");
-        i += timed;
+    for (size_t i = 3; i < count; i++) {
+        if (is_timeout_option(words[i])) {
+            i++; /* its value */
+            if (i == count) {
+                resp_add_error(session_reply(self), "ERR", "syntax error");
+                return;
+            }
+        } else if (resp_is(words[i], "nx")) {
+            only_if_new = true;
+        } else if (!resp_is(words[i], "keepttl")) {
+            all_known = false;
+        }
     }
-    if (only_if_new && known)
-        start(self, words, AS_SET);
+
+    if (only_if_new && all_known)
+        start_counter(self, words, AS_SET);
     else
         run_lowering(self, words, count);
 }
@@ -138,24 +174,48 @@ static bool set_pairs(request *request, const resp_word *words, size_t count, fa
         char name[32] = "";
         memcpy(name, words[i].text, MIN(words[i].size, sizeof name - 1));
         text_fold(name, sizeof name, name);
+
         if (!set_word(request, name, words[i + 1], why))
             return false;
     }
+
     return true;
 }
 
+static operation_id pk_operation(resp_word command) {
+    if (resp_is(command, "pk.id"))
+        return OP_ID;
+    if (resp_is(command, "pk.serial"))
+        return OP_SERIAL;
+
+    return OP_CODE;
+}
+
+/* All but PK.ID have a type before their pairs. */
+static bool set_pk_fields(request *request, const resp_word *words, size_t count, fault *why) {
+    if (request->args.op == OP_ID)
+        return set_pairs(request, words + 1, count - 1, why);
+
+    if (!set_word(request, "type", words[1], why))
+        return false;
+
+    return set_pairs(request, words + 2, count - 2, why);
+}
+
 void run_pk(session *self, const resp_word *words, size_t count) {
-    operation_id op = resp_is(words[0], "pk.id")       ? OP_ID
-                      : resp_is(words[0], "pk.serial") ? OP_SERIAL
-                                                       : OP_CODE;
-    size_t first = op == OP_ID ? 1 : 2;
-    request *request = redis_begin(self, op, AS_VALUES);
+    request *request = redis_begin(self, pk_operation(words[0]), AS_VALUES);
 
     fault why;
-    bool good = (op == OP_ID || set_word(request, "type", words[1], &why)) &&
-                set_pairs(request, words + first, count - first, &why);
+    bool good = set_pk_fields(request, words, count, &why);
     bool large = request->args.count > SMALL_COUNT;
-    redis_submit(request, good ? NULL : &why);
-    self->behind_barrier = large && self->slots;
-    self->has_had_turn = large;
+
+    if (good)
+        redis_submit(request);
+    else
+        request_fail(request, &why);
+
+    if (large) {
+        session_await_replies(self);
+        self->has_had_turn = true;
+    }
 }

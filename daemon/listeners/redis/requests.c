@@ -4,50 +4,87 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+static void add_runs(const result *result, buffer *out) {
+    for (const run *each = result->runs; each < result->runs + result->run_count; each++) {
+        for (int64_t i = 0; i < each->count; i++) {
+            char value[PKSEED_VALUE_SIZE];
+            size_t length = shape_print(result->shape, each->first + i, value);
+            resp_add_bytes(out, value, length);
+        }
+    }
+}
+
+/* A result has its values as runs, or else already printed in its body. */
 static void add_values(const result *result, buffer *out) {
     int64_t count = (int64_t)json_array_size(json_object_get(result->body, "ids"));
     for (size_t i = 0; i < result->run_count; i++)
         count += result->runs[i].count;
-
-    char value[PKSEED_VALUE_SIZE];
     resp_add_number(out, '*', count);
-    for (const run *each = result->runs; each < result->runs + result->run_count; each++)
-        for (int64_t i = 0; i < each->count; i++)
-            resp_add_bytes(out, value, shape_print(result->shape, each->first + i, value));
-    for (int64_t i = 0; result->run_count == 0 && i < count; i++)
-        resp_add_text(out, result_value(result, i, value));
+
+    if (result->run_count > 0) {
+        add_runs(result, out);
+        return;
+    }
+
+    for (int64_t i = 0; i < count; i++) {
+        char room[PKSEED_VALUE_SIZE];
+        const char *value = result_value(result, i, room);
+        resp_add_text(out, value);
+    }
 }
 
-/* The keys of one EXISTS are asked about one by one, and have one reply. */
+static void add_refusal(const result *result, buffer *out) {
+    resp_add_error(out, pkseed_status_name(result->status), "%s", result->message);
+}
+
+static void add_last_issued(const result *result, buffer *out) {
+    const run *last = &result->runs[result->run_count - 1];
+    resp_add_number(out, ':', last->first + (last->count - 1));
+}
+
+static void add_last_or_null(const result *result, int version, buffer *out) {
+    const char *last = get_text(result->body, "last", NULL);
+
+    if (last)
+        resp_add_text(out, last);
+    else
+        resp_add_null(out, version);
+}
+
+/* An EXISTS is answered by its first refusal, or else by its last key. */
 static void count_key(session *to, const result *result, buffer *out) {
-    to->keys_found += to->keys_found >= 0 && get_text(result->body, "last", NULL);
-    if (result->status && to->keys_found >= 0) {
-        resp_add_error(out, pkseed_status_name(result->status), "%s", result->message);
-        to->keys_found = -1;
+    if (to->exists.failed)
+        return;
+
+    if (result->status) {
+        add_refusal(result, out);
+        to->exists.failed = true;
+        return;
     }
-    if (--to->keys_left == 0 && to->keys_found >= 0)
-        resp_add_number(out, ':', to->keys_found);
+
+    if (get_text(result->body, "last", NULL))
+        to->exists.found++;
+
+    to->exists.left--;
+    if (to->exists.left == 0)
+        resp_add_number(out, ':', to->exists.found);
 }
 
 static void write_result(session *to, reply_form form, const result *result, buffer *out) {
     if (form == AS_EXISTS)
         count_key(to, result, out);
     else if (result->status)
-        resp_add_error(out, pkseed_status_name(result->status), "%s", result->message);
+        add_refusal(result, out);
     else if (form == AS_INTEGER)
-        resp_add_number(out, ':',
-                        result->runs[result->run_count - 1].first +
-                            (result->runs[result->run_count - 1].count - 1));
+        add_last_issued(result, out);
     else if (form == AS_VALUES)
         add_values(result, out);
     else if (form == AS_STARTED)
         resp_add_number(out, ':', get_flag(result->body, "started"));
     else if (form == AS_SET && get_flag(result->body, "started"))
         buffer_add_text(out, "+OK\r\n");
-    else if (get_text(result->body, "last", NULL))
-        resp_add_text(out, get_text(result->body, "last", NULL));
     else
-        resp_add_null(out, to->version);
+        add_last_or_null(result, to->version, out);
 }
 
 static void deliver(request *request, const result *result) {
@@ -56,13 +93,16 @@ static void deliver(request *request, const result *result) {
     if (!to)
         return;
 
-    write_result(to, own->form, result, own->slot ? &own->slot->text : session_reply(to));
+    if (own->slot) {
+        write_result(to, own->form, result, &own->slot->text);
+        own->slot->done = true;
+        session_schedule(to);
+    } else {
+        write_result(to, own->form, result, session_reply(to));
+    }
+
     DL_DELETE(to->waiting, own);
     own->from = NULL;
-    if (own->slot) {
-        own->slot->done = true;
-        session_stir(to);
-    }
 }
 
 static void release(request *request) {
@@ -76,8 +116,12 @@ static void release(request *request) {
 request *redis_begin(session *from, operation_id op, reply_form form) {
     static const channel via = {deliver, release, NULL};
     redis *port = from->port;
-    redis_request *own = port->spare ? port->spare : must_have(malloc(sizeof *own));
+
+    redis_request *own = port->spare;
     port->spare = NULL;
+    if (!own)
+        own = must_have(malloc(sizeof *own));
+
     own->port = port;
     own->from = from;
     own->slot = NULL;
@@ -92,23 +136,21 @@ request *redis_begin(session *from, operation_id op, reply_form form) {
     request->peer = (unsigned)(from->id % PEER_BUCKETS);
     request->door = DOOR_REDIS;
     request->bare = true;
+
     return request;
 }
 
-void redis_submit(request *request, const fault *refusal) {
+void redis_submit(request *request) {
     redis_request *own = (redis_request *)request;
     session *from = own->from;
 
-    if (refusal)
-        request_fail(request, refusal);
-    else
-        engine_submit(own->port->engine, request);
+    engine_submit(own->port->engine, request);
 
-    /* It is still the last of those that wait, unless it has been answered. */
-    if (!from->waiting || from->waiting->prev->slot)
+    /* If it has been answered it is gone, and all that still wait have their slots. */
+    if (!from->waiting)
         return;
 
-    slot *place = from->waiting->prev->slot = allocate(sizeof *place);
-    DL_APPEND(from->slots, place);
-    from->slot_count++;
+    redis_request *last = from->waiting->prev;
+    if (!last->slot)
+        last->slot = session_add_slot(from);
 }

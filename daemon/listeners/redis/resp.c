@@ -17,6 +17,14 @@ static bool broken(cursor *in, const char *problem) {
     return false;
 }
 
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_line_end(const char *at) {
+    return at[0] == '\r' && at[1] == '\n';
+}
+
 /* False with no problem means that more must come. */
 static inline bool read_length(cursor *in, char mark, size_t *length) {
     if (in->at == in->end)
@@ -24,14 +32,22 @@ static inline bool read_length(cursor *in, char mark, size_t *length) {
     if (*in->at != mark)
         return broken(in, "expected '$' before each word");
 
-    const char *first = in->at + 1, *at = first;
-    for (*length = 0; at < in->end && *at >= '0' && *at <= '9' && at - first < LENGTH_DIGITS; at++)
-        *length = *length * 10 + (size_t)(*at - '0');
+    const char *first = in->at + 1;
+    const char *at = first;
+    size_t number = 0;
+    while (at < in->end && is_digit(*at) && at - first < LENGTH_DIGITS) {
+        number = number * 10 + (size_t)(*at - '0');
+        at++;
+    }
+
     if (in->end - at < 2)
         return false;
+    if (at == first || !is_line_end(at))
+        return broken(in, "invalid length");
 
+    *length = number;
     in->at = at + 2;
-    return (at > first && at[0] == '\r' && at[1] == '\n') || broken(in, "invalid length");
+    return true;
 }
 
 static bool read_array(cursor *in, resp_command *command) {
@@ -44,66 +60,126 @@ static bool read_array(cursor *in, resp_command *command) {
     for (resp_word *word = command->words; word < command->words + command->count; word++) {
         if (!read_length(in, '$', &word->size))
             return false;
+
         if ((size_t)(in->at - start) + word->size > REQUEST_BYTES)
             return broken(in, "a command has at most 256 KB");
         if ((size_t)(in->end - in->at) < word->size + 2)
             return false;
+        if (!is_line_end(in->at + word->size))
+            return broken(in, "a word is longer than its length");
 
         word->text = in->at;
         in->at += word->size + 2;
-        if (in->at[-2] != '\r' || in->at[-1] != '\n')
-            return broken(in, "a word is longer than its length");
     }
+
     return true;
 }
 
 static bool is_blank(char byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r';
+    switch (byte) {
+    case ' ':
+    case '\t':
+    case '\r':
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool at_word_end(const cursor *line) {
+    return line->at == line->end || is_blank(*line->at);
+}
+
+static void copy_byte(cursor *line, char **out) {
+    **out = *line->at;
+    (*out)++;
+    line->at++;
 }
 
 /* Within quotes, a backslash keeps the next character. */
-static bool read_word(cursor *line, char **out) {
-    int quote = *line->at == '"' || *line->at == '\'' ? *line->at++ : '\0';
-    for (; line->at < line->end && (quote ? *line->at != quote : !is_blank(*line->at));
-         line->at++) {
-        line->at += quote && *line->at == '\\' && line->at + 1 < line->end;
-        *(*out)++ = *line->at;
+static bool read_quoted_word(cursor *line, char **out) {
+    char quote = *line->at;
+    line->at++;
+
+    while (line->at < line->end && *line->at != quote) {
+        if (*line->at == '\\' && line->at + 1 < line->end)
+            line->at++;
+        copy_byte(line, out);
     }
-    return !quote || (line->at++ < line->end && (line->at == line->end || is_blank(*line->at)));
+
+    if (line->at == line->end)
+        return false;
+
+    line->at++;
+    return at_word_end(line);
+}
+
+/* Copies it to `*out`, and moves that on. False if its quotes are unbalanced. */
+static bool read_word(cursor *line, char **out) {
+    if (*line->at == '"' || *line->at == '\'')
+        return read_quoted_word(line, out);
+
+    while (!at_word_end(line))
+        copy_byte(line, out);
+
+    return true;
+}
+
+/* A web page can have a browser post its body here. */
+static bool looks_like_http(const resp_command *command) {
+    if (command->count == 0)
+        return false;
+
+    return resp_is(command->words[0], "post") || resp_is(command->words[0], "host:");
 }
 
 static bool read_inline(cursor *in, resp_command *command) {
     size_t size = (size_t)(in->end - in->at);
-    cursor line = {in->at, memchr(in->at, '\n', MIN(size, RESP_INLINE_BYTES)), NULL};
+    cursor line = {.at = in->at, .end = memchr(in->at, '\n', MIN(size, RESP_INLINE_BYTES))};
+    if (!line.end && size >= RESP_INLINE_BYTES)
+        return broken(in, "too big inline request");
     if (!line.end)
-        return size >= RESP_INLINE_BYTES && broken(in, "too big inline request");
+        return false;
 
     char *out = command->unquoted;
-    for (command->count = 0; line.at < line.end;) {
+    command->count = 0;
+    while (line.at < line.end) {
         if (is_blank(*line.at)) {
             line.at++;
             continue;
         }
 
-        const char *start = out;
         if (command->count == RESP_WORDS)
             return broken(in, "a command has at most 128 words");
+
+        const char *start = out;
         if (!read_word(&line, &out))
             return broken(in, "unbalanced quotes in request");
-        command->words[command->count++] = (resp_word){start, (size_t)(out - start)};
+
+        command->words[command->count] = (resp_word){start, (size_t)(out - start)};
+        command->count++;
     }
 
-    /* A web page can have a browser post its body here. */
+    if (looks_like_http(command))
+        return broken(in, "this is the Redis port, and not HTTP");
+
     in->at = line.end + 1;
-    return command->count == 0 ||
-           !(resp_is(command->words[0], "post") || resp_is(command->words[0], "host:")) ||
-           broken(in, "this is the Redis port, and not HTTP");
+    return true;
+}
+
+static bool read_command(cursor *in, resp_command *command) {
+    if (in->at == in->end)
+        return false;
+    if (*in->at == '*')
+        return read_array(in, command);
+
+    return read_inline(in, command);
 }
 
 resp_outcome resp_read(const char *bytes, size_t size, resp_command *command, size_t *used,
                        const char **problem) {
-    cursor in = {bytes, bytes + size, NULL};
-    if (size > 0 && (*bytes == '*' ? read_array : read_inline)(&in, command)) {
+    cursor in = {.at = bytes, .end = bytes + size};
+    if (read_command(&in, command)) {
         *used = (size_t)(in.at - bytes);
         return RESP_WHOLE;
     }
@@ -112,29 +188,51 @@ resp_outcome resp_read(const char *bytes, size_t size, resp_command *command, si
     return in.problem ? RESP_BROKEN : RESP_PARTIAL;
 }
 
-bool resp_is(resp_word word, const char *name) {
-    size_t i = 0;
-    while (i < word.size && name[i] &&
-           (word.text[i] >= 'A' && word.text[i] <= 'Z' ? word.text[i] | ' ' : word.text[i]) ==
-               name[i])
-        i++;
-    return i == word.size && !name[i];
+static int lower_case(char byte) {
+    if (byte >= 'A' && byte <= 'Z')
+        return byte - 'A' + 'a';
+
+    return byte;
 }
 
+bool resp_is(resp_word word, const char *name) {
+    for (size_t i = 0; i < word.size; i++)
+        if (name[i] == '\0' || lower_case(word.text[i]) != name[i])
+            return false;
+
+    return name[word.size] == '\0';
+}
+
+/* It is written from its end, which is much faster than printf. */
 void resp_add_number(buffer *out, char mark, int64_t number) {
-    char text[24], *end = text + sizeof text, *first = end - 2;
+    char text[24];
+    char *end = text + sizeof text;
+    char *first = end - 2;
     first[0] = '\r';
     first[1] = '\n';
 
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--first = '-';
+    do {
+        first--;
+        *first = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
 
-    *--first = mark;
+    if (number < 0) {
+        first--;
+        *first = '-';
+    }
+
+    first--;
+    *first = mark;
     buffer_add(out, first, (size_t)(end - first));
+}
+
+void resp_add_map(buffer *out, int version, int64_t pairs) {
+    if (version == 3)
+        resp_add_number(out, '%', pairs);
+    else
+        resp_add_number(out, '*', 2 * pairs);
 }
 
 void resp_add_bytes(buffer *out, const char *bytes, size_t size) {
@@ -159,8 +257,11 @@ void resp_add_error(buffer *out, const char *code, const char *format, ...) {
     va_end(values);
 
     buffer_add(out, "-", 1);
-    for (; *code; code++)
-        *buffer_extend(out, 1) = (char)toupper(*code);
+    for (const char *at = code; *at; at++) {
+        char capital = (char)toupper(*at);
+        buffer_add(out, &capital, 1);
+    }
+
     buffer_add(out, " ", 1);
     text_add_visible(out, message);
     buffer_add(out, "\r\n", 2);

@@ -26,6 +26,7 @@ resp_outcome resp_read(const char *bytes, size_t size, resp_command *command, si
 bool resp_is(resp_word word, const char *name); /* in any letter case */
 
 void resp_add_number(buffer *out, char mark, int64_t number); /* ':', or '*' or '%' before items */
+void resp_add_map(buffer *out, int version, int64_t pairs);   /* before its keys and values */
 void resp_add_bytes(buffer *out, const char *bytes, size_t size);
 void resp_add_text(buffer *out, const char *text);
 void resp_add_null(buffer *out, int version);

@@ -31,35 +31,44 @@ typedef struct redis {
     runtime *runtime;
     int socket, lock;
     char *path; /* of a socket file */
-    watcher door;
+    watcher arrivals;
     bool accepting;
     limit *connections;
 
-    session *sessions, *stirred;
+    session *sessions;
+    session *scheduled; /* to be served on the loop's next turn */
     int64_t session_count, last_id, checked_ms;
-    size_t buffered; /* by all sessions */
-    redis_request *spare;
+    size_t buffered;      /* by all sessions */
+    redis_request *spare; /* kept, so that one answered at once needs no allocation */
     resp_command command;
 } redis;
 
 struct session {
-    session *prev, *next, *next_stirred;
+    session *prev, *next, *next_scheduled;
     redis *port;
     int fd;
     watcher watcher;
     uint32_t watched;
-    bool is_stirred, ended, closing,
-        broken; /* the client has sent all; so have we; nothing can be */
+    bool is_scheduled;
+    bool ended;   /* the client will send no more */
+    bool closing; /* no more commands are run, and it closes once its replies are sent */
+    bool broken;  /* it closes without them */
     int64_t id, opened_ms;
 
     buffer in, out;
-    size_t written, counted; /* of `out`; in the port's `buffered` */
+    size_t written; /* of `out` */
+    size_t counted; /* in the port's `buffered` */
     slot *slots;
     size_t slot_count;
     redis_request *waiting;
-    bool behind_barrier;           /* nothing runs until all that waits is answered */
-    bool has_had_turn;             /* its last command was a large one */
-    int64_t keys_left, keys_found; /* of an EXISTS */
+    bool awaits_replies; /* nothing runs until all that waits is answered */
+    bool has_had_turn;   /* its last command was a large one */
+
+    /* The keys of one EXISTS are asked about one by one, and have one reply. */
+    struct {
+        int64_t left, found;
+        bool failed;
+    } exists;
 
     int version;
     buffer token, name;
@@ -67,22 +76,33 @@ struct session {
     unsigned generation; /* of the tokens that gave it */
 
     bool in_multi, multi_failed;
-    buffer queued, script; /* commands since MULTI; those of an EXEC still to run */
-    size_t queued_count, script_done;
+    buffer queued; /* commands since MULTI */
+    size_t queued_count;
+    buffer executing; /* those of an EXEC */
+    size_t executed;  /* bytes of them */
 };
 
+/* connection.c */
+void connection_open(redis *port, int fd);
+void connection_serve(session *self); /* may close it */
+void connection_close(session *TAKEN self);
+
 /* session.c */
-void session_open(redis *port, int fd);
-void session_serve(session *self); /* may close it */
-void session_close(session *TAKEN self);
-void session_stir(session *self);
+void session_schedule(session *self);
+void session_authenticate(session *self); /* with the token that it has given, if any */
 
 /* Where the reply of the command in hand goes. */
 buffer *session_reply(session *self);
+slot *session_add_slot(session *self);       /* for a reply that is still to come */
+void session_await_replies(session *self);   /* holds back its next command until they all have */
+void session_collect_replies(session *self); /* into `out`, as far as they have come */
+
+/* What still waits is answered to nobody, and its numbers are skipped. */
+void session_drop_replies(session *self);
 
 /* requests.c: a command that the engine answers. */
 request *redis_begin(session *from, operation_id op, reply_form form);
-void redis_submit(request *TAKEN request, const fault *refusal);
+void redis_submit(request *TAKEN request);
 
 /* commands.c. False if the command must wait for earlier replies, and has not been run. */
 bool commands_run(session *self, const resp_command *command, resp_word raw);
@@ -96,4 +116,3 @@ command_work run_incr, run_incrby, run_get, run_exists, run_setnx, run_set, run_
 /* greeting.c */
 command_work run_ping, run_echo, run_hello, run_auth, run_select, run_client, run_info, run_config,
     run_quit;
-bool session_authenticate(session *self); /* with the token that it has given, if any */

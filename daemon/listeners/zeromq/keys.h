@@ -10,18 +10,18 @@ typedef struct keys keys;
  */
 keys *keys_open(void *context, runtime *runtime, const char *secret_file, const char *clients_file,
                 fault *why);
-void keys_close(keys *ring);
+void keys_close(keys *self);
 
-bool keys_protect(const keys *ring, void *listener);
+bool keys_protect(const keys *self, void *listener);
 
-void *keys_socket(const keys *ring);
+void *keys_socket(const keys *self);
 
 /* Answers one waiting ZAP request. False if it turned a client away. */
-bool keys_answer(keys *ring);
+bool keys_answer(keys *self);
 
 /* By the User-Id that ZAP gave the client, which is its key. NULL once that has been taken away. */
-grant *keys_find(const keys *ring, const char *user_id);
+grant *keys_find(const keys *self, const char *user_id);
 
 /* As a listener's `reread` and `settle`. */
-bool keys_reread(keys *ring, const char *clients_file, fault *why);
-void keys_settle(keys *ring, bool keep);
+bool keys_reread(keys *self, const char *clients_file, fault *why);
+void keys_settle(keys *self, bool keep);

@@ -18,17 +18,21 @@ typedef struct {
     const keys *curve; /* or NULL */
     bool has_file;
     int lock;
-    bool stirred; /* its descriptor signals edges only, so it must be asked again after any use */
+    bool may_have_input; /* its descriptor signals edges only, so it is asked again after any use */
     unread_replies *unread;
     buffer reply;  /* being made */
     buffer outbox; /* small replies go out a round at a time, so libzmq writes many in one call */
 } router;
 
+/* router.c: the socket. */
+
 /* `text` is ENDPOINT[?rights=RIGHTS][&group=GROUP]. Close the router even if this fails. */
-bool router_open(router *self, void *context, const char *text, const keys *ring, fault *why);
-void router_flush(router *self);
+bool router_open(router *self, void *context, const char *text, const keys *curve, fault *why);
 void router_unlink(router *self);
 void router_close(router *self);
 
+/* messages.c: its requests and replies. */
+
 /* Handles one waiting request; false if there was none. */
 bool router_serve_one(router *self);
+void router_flush(router *self);

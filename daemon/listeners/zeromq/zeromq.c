@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <zmq.h>
 
-enum { TURN = 128 }; /* requests from one socket before the others, and the store, get theirs */
+/* From one socket, before the others and the store get their turn. */
+enum { REQUESTS_A_TURN = 128 };
 
 typedef struct {
     loop *loop;
     void *context;
-    keys *ring;
+    keys *curve; /* or NULL */
     watcher key_watcher;
     router routers[ENDPOINTS_MAX];
     int count;
@@ -21,8 +22,13 @@ typedef struct {
 
 static int number_option(void *socket, int option) {
     int value = 0;
-    while (zmq_getsockopt(socket, option, &value, &(size_t){sizeof value}) != 0 && errno == EINTR)
-        continue;
+    size_t size = sizeof value;
+
+    int status;
+    do {
+        status = zmq_getsockopt(socket, option, &value, &size);
+    } while (status != 0 && errno == EINTR);
+
     return value;
 }
 
@@ -31,74 +37,116 @@ static bool has_input(void *socket) {
 }
 
 static void on_requests(watcher *watcher, uint32_t events) {
+    router *woken = watcher->context;
     (void)events;
-    ((router *)watcher->context)->stirred = true;
+
+    woken->may_have_input = true;
 }
 
 static void on_keys(watcher *watcher, uint32_t events) {
     zeromq *self = watcher->context;
+    runtime *runtime = engine_runtime(loop_engine(self->loop));
     (void)events;
-    while (has_input(keys_socket(self->ring)))
-        if (!keys_answer(self->ring))
-            runtime_event(engine_runtime(loop_engine(self->loop)), LEVEL_WARNING, "key_refused",
+
+    while (has_input(keys_socket(self->curve))) {
+        bool admitted = keys_answer(self->curve);
+        if (!admitted)
+            runtime_event(runtime, LEVEL_WARNING, "key_refused",
                           "a client's key is not in curve_clients_file");
+    }
 }
 
 static bool open_keys(zeromq *self, const listener_settings *settings, fault *why) {
-    self->key_watcher = (watcher){on_keys, self};
-    self->ring = keys_open(self->context, engine_runtime(loop_engine(self->loop)),
-                           settings->curve_key_file, settings->curve_clients_file, why);
-    if (!self->ring)
+    runtime *runtime = engine_runtime(loop_engine(self->loop));
+    self->curve = keys_open(self->context, runtime, settings->curve_key_file,
+                            settings->curve_clients_file, why);
+    if (!self->curve)
         return false;
 
+    self->key_watcher = (watcher){on_keys, self};
     on_keys(&self->key_watcher, 0); /* which arms its descriptor */
-    return loop_watch(self->loop, number_option(keys_socket(self->ring), ZMQ_FD), EPOLLIN,
-                      &self->key_watcher, why);
+
+    int fd = number_option(keys_socket(self->curve), ZMQ_FD);
+    return loop_watch(self->loop, fd, EPOLLIN, &self->key_watcher, why);
+}
+
+static bool add_router(zeromq *self, const char *endpoint, buffer *label, fault *why) {
+    router *added = &self->routers[self->count];
+    *added = (router){
+        .engine = loop_engine(self->loop),
+        .unread = &self->unread,
+        .watcher = {on_requests, added},
+    };
+    self->count++; /* it is closed even if it fails to open */
+
+    if (!router_open(added, self->context, endpoint, self->curve, why))
+        return false;
+
+    int fd = number_option(added->socket, ZMQ_FD);
+    if (!loop_watch(self->loop, fd, EPOLLIN, &added->watcher, why))
+        return false;
+
+    if (label->length > 0)
+        buffer_add_text(label, ", ");
+    buffer_add_text(label, added->endpoint);
+
+    return true;
 }
 
 static bool open_all(loop *loop, const listener_settings *settings, void **opened, buffer *label,
                      fault *why) {
-    zeromq *self = *opened = allocate(sizeof *self);
+    zeromq *self = allocate(sizeof *self);
     self->loop = loop;
     self->context = must_have(zmq_ctx_new());
-    if (settings->curve_key_file && !open_keys(self, settings, why))
-        return false;
+    *opened = self;
 
-    while (self->count < settings->listen.count) {
-        router *next = &self->routers[self->count];
-        *next = (router){
-            .engine = loop_engine(loop), .unread = &self->unread, .watcher = {on_requests, next}};
-        if (!router_open(next, self->context, settings->listen.items[self->count++], self->ring,
-                         why) ||
-            !loop_watch(loop, number_option(next->socket, ZMQ_FD), EPOLLIN, &next->watcher, why))
+    if (settings->curve_key_file) {
+        if (!open_keys(self, settings, why))
             return false;
-        buffer_printf(label, "%s%s", label->length ? ", " : "", next->endpoint);
     }
+
+    for (int i = 0; i < settings->listen.count; i++)
+        if (!add_router(self, settings->listen.items[i], label, why))
+            return false;
+
     return true;
 }
 
 /* Using a socket can swallow its descriptor's signal, so each is asked once more. */
 static bool flush(void *opened) {
     zeromq *self = opened;
-    bool any = false;
+    bool any_input = false;
+
     for (router *each = self->routers; each < self->routers + self->count; each++) {
         router_flush(each);
-        each->stirred = each->stirred && has_input(each->socket);
-        any = any || each->stirred;
+
+        if (each->may_have_input)
+            each->may_have_input = has_input(each->socket);
+        if (each->may_have_input)
+            any_input = true;
     }
-    return any;
+
+    return any_input;
+}
+
+static void serve_router(zeromq *self, router *from) {
+    int served = 0;
+    while (served < REQUESTS_A_TURN) {
+        if (!router_serve_one(from))
+            break;
+
+        loop_read_clock(self->loop);
+        served++;
+    }
+
+    from->may_have_input = served > 0; /* a receive that finds nothing re-arms the descriptor */
 }
 
 static void serve(void *opened) {
     zeromq *self = opened;
-    for (router *each = self->routers; each < self->routers + self->count; each++) {
-        int served = 0;
-        while (each->stirred && served < TURN && router_serve_one(each)) {
-            loop_read_clock(self->loop);
-            served++;
-        }
-        each->stirred = served > 0; /* a receive that finds nothing re-arms the descriptor */
-    }
+    for (router *each = self->routers; each < self->routers + self->count; each++)
+        if (each->may_have_input)
+            serve_router(self, each);
 }
 
 static void unlink_all(void *opened) {
@@ -111,25 +159,41 @@ static void close_all(void *opened) {
     zeromq *self = opened;
     for (int i = 0; i < self->count; i++)
         router_close(&self->routers[i]);
-    keys_close(self->ring);
+    keys_close(self->curve);
 
-    while (zmq_ctx_term(self->context) != 0 && errno == EINTR)
-        continue;
+    int status;
+    do {
+        status = zmq_ctx_term(self->context);
+    } while (status != 0 && errno == EINTR);
+
     free(self);
 }
 
 static bool reread(void *opened, const listener_settings *settings, fault *why) {
     zeromq *self = opened;
-    if (!self->ring != !settings->curve_clients_file)
+    bool has_curve = self->curve != NULL;
+    bool wants_curve = settings->curve_clients_file != NULL;
+
+    if (has_curve != wants_curve)
         return fail(why, PKSEED_BAD_REQUEST, "turning CURVE on or off needs a restart");
-    return !self->ring || keys_reread(self->ring, settings->curve_clients_file, why);
+    if (!has_curve)
+        return true;
+
+    return keys_reread(self->curve, settings->curve_clients_file, why);
 }
 
 static void settle(void *opened, bool keep) {
     zeromq *self = opened;
-    if (self->ring)
-        keys_settle(self->ring, keep);
+    if (self->curve)
+        keys_settle(self->curve, keep);
 }
 
-const listener_kind zeromq_listener = {open_all,  flush,  serve, unlink_all,
-                                       close_all, reread, settle};
+const listener_kind zeromq_listener = {
+    .open = open_all,
+    .flush = flush,
+    .serve = serve,
+    .unlink = unlink_all,
+    .close = close_all,
+    .reread = reread,
+    .settle = settle,
+};
