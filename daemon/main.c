@@ -2,33 +2,46 @@
 #include "daemon/server.h"
 
 #include <signal.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 enum { EXIT_USAGE = 2 };
 
 static void prepare_process(void) {
-    struct rlimit files;
     umask(0077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file that may not grow is then an error like a full disk */
+
     /* libzmq aborts when it runs out of descriptors. */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    json_object_seed(0);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+
+    json_object_seed(0); /* at random, and before there are threads */
+}
+
+static bool run_daemon(settings *all, int argc, char **argv, fault *why) {
+    settings_outcome outcome = settings_load(all, argc, argv, why);
+    if (outcome == SETTINGS_DONE)
+        return true;
+    if (outcome == SETTINGS_BAD)
+        return false;
+
+    return server_run(all, why);
 }
 
 int main(int argc, char **argv) {
     static settings all;
-    fault why = {0};
-    int status = 0;
     prepare_process();
-    settings_outcome outcome = settings_load(&all, argc, argv, &why);
 
-    if (outcome == SETTINGS_BAD || (outcome == SETTINGS_RUN && !server_run(&all, &why))) {
+    fault why = {0};
+    int status = EXIT_SUCCESS;
+    if (!run_daemon(&all, argc, argv, &why)) {
         log_failure(&why);
-        status = why.status == PKSEED_BAD_REQUEST ? EXIT_USAGE : 1;
+        status = why.status == PKSEED_BAD_REQUEST ? EXIT_USAGE : EXIT_FAILURE;
     }
 
     settings_free(&all);

@@ -5,23 +5,28 @@
 #include <stdlib.h>
 
 bool password_read(const char *file, char **text, fault *why) {
+    if (file) {
+        *text = lines_read_secret(file, why);
+        return *text != NULL;
+    }
+
+    *text = NULL;
     const char *from_environment = getenv("PKSEED_DB_PASSWORD");
-    *text = file               ? lines_read_secret(file, why)
-            : from_environment ? duplicate(from_environment)
-                               : NULL;
-    return *text || !file;
+    if (from_environment)
+        *text = duplicate(from_environment);
+
+    return true;
 }
 
 void password_use(password *self, const char *text) {
     if (text_equal(text, self->current))
         return;
 
-    json_t *kept = text ? json_string_nocheck(text) : NULL;
-    self->all = self->all ? self->all : json_array();
-    json_array_append_new(self->all, kept);
-    self->current = json_string_value(kept);
+    char *kept = g_strdup(text); /* NULL gives NULL */
+    self->all = g_slist_prepend(self->all, kept);
+    self->current = kept;
 }
 
 void password_free(password *self) {
-    json_decref(self->all);
+    g_slist_free_full(self->all, g_free);
 }

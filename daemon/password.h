@@ -4,9 +4,11 @@
 #include "common/base/fault.h"
 #include "common/base/text.h"
 
+#include <glib.h>
+
 typedef struct {
     _Atomic(const char *) current; /* NULL if there is none */
-    json_t *all;                   /* every one so far, since a worker may still be reading it */
+    GSList *all;                   /* every one so far, since a worker may still be reading it */
 } password;
 
 /* From the file if there is one, and else from the environment. `*text` is the caller's. */

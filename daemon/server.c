@@ -38,71 +38,96 @@ typedef struct {
 } server;
 
 static void submit(void *context, job *job) {
-    workers_submit(((server *)context)->workers, job);
+    server *self = context;
+    workers_submit(self->workers, job);
 }
 
 static void write_log(void *context, const event *event) {
-    if (event->level <= ((server *)context)->all->level)
+    const server *self = context;
+    if (event->level <= self->all->level)
         log_event(event);
+}
+
+/* All of them, or none if it sets `why`. */
+static void apply_settings(server *self, const settings *fresh, fault *why) {
+    char *password;
+    if (!password_read(fresh->password_file, &password, why))
+        return;
+
+    if (loop_reload(self->loop, &fresh->listeners, why)) {
+        password_use(&self->password, password);
+        self->all->level = fresh->level;
+    }
+
+    free(password);
 }
 
 static void reload(server *self) {
     settings fresh;
     fault why = {0};
-    char *password = NULL;
-    if (settings_load(&fresh, self->all->argc, self->all->argv, &why) == SETTINGS_RUN &&
-        password_read(fresh.password_file, &password, &why) &&
-        loop_reload(self->loop, &fresh.listeners, &why)) {
-        password_use(&self->password, password);
-        self->all->level = fresh.level;
-    }
+
+    settings_outcome outcome = settings_load(&fresh, self->all->argc, self->all->argv, &why);
+    if (outcome == SETTINGS_RUN)
+        apply_settings(self, &fresh, &why);
 
     engine_note_reload(self->engine, &why);
-    free(password);
     settings_free(&fresh);
 }
 
 static void stop(server *self) {
     runtime_event(self->runtime, LEVEL_INFO, "stopping", "handing back what is unused");
     engine_stop(self->engine);
+
     self->progress_ms = self->runtime->now_ms;
     self->stop_due_ms = 0;
 }
 
+static void drain(server *self) {
+    runtime_event(self->runtime, LEVEL_INFO, "draining", "not ready, and serving for %jd s more",
+                  self->all->drain_seconds);
+    engine_announce_leaving(self->engine);
+
+    self->stop_due_ms = self->runtime->now_ms + self->all->drain_seconds * 1000;
+}
+
 static void take_signal(watcher *watcher, uint32_t events) {
     server *self = watcher->context;
-    struct signalfd_siginfo signal;
     (void)events;
-    if (read(self->signals, &signal, sizeof signal) < 0 ||
-        engine_phase_of(self->engine) >= DRAINING)
+
+    struct signalfd_siginfo signal;
+    if (read(self->signals, &signal, sizeof signal) < 0)
         return;
+    if (engine_phase_of(self->engine) >= DRAINING)
+        return;
+
     if (signal.ssi_signo == SIGHUP) {
         reload(self);
         return;
     }
 
-    /* SIGINT, or a second SIGTERM, is from someone who will not wait. */
     sd_notify(0, "STOPPING=1");
-    if (signal.ssi_signo != SIGTERM || self->all->drain_seconds == 0 || self->stop_due_ms) {
-        stop(self);
-        return;
-    }
 
-    runtime_event(self->runtime, LEVEL_INFO, "draining", "not ready, and serving for %jd s more",
-                  self->all->drain_seconds);
-    engine_announce_leaving(self->engine);
-    self->stop_due_ms = self->runtime->now_ms + self->all->drain_seconds * 1000;
+    /* SIGINT, or a second SIGTERM, is from someone who will not wait. */
+    bool urgent = signal.ssi_signo != SIGTERM || self->stop_due_ms != 0;
+    if (urgent || self->all->drain_seconds == 0)
+        stop(self);
+    else
+        drain(self);
 }
 
 static void take_jobs(watcher *watcher, uint32_t events) {
     server *self = watcher->context;
     bool starting = engine_phase_of(self->engine) == STARTING;
     (void)events;
-    for (job *each = workers_collect(self->workers), *next; each; each = next) {
-        next = each->next;
+
+    job *each = workers_collect(self->workers);
+    while (each) {
+        job *next = each->next;
         if (each->status == DB_OK)
             self->progress_ms = self->runtime->now_ms;
+
         runtime_job_done(self->runtime, each);
+        each = next;
     }
 
     if (starting && engine_phase_of(self->engine) == RUNNING)
@@ -119,24 +144,36 @@ static bool catch_signals(server *self, fault *why) {
     sigprocmask(SIG_BLOCK, &caught, NULL);
 
     self->signals = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
-    return self->signals >= 0 ||
-           fail(why, PKSEED_UNAVAILABLE, "cannot catch signals: %s", strerror(errno));
+    if (self->signals < 0)
+        return fail(why, PKSEED_UNAVAILABLE, "cannot catch signals: %s", strerror(errno));
+
+    return true;
 }
 
-static bool open_state(server *self, fault *why) {
-    const settings *all = self->all;
+static bool load_password(server *self, fault *why) {
     char *password;
-    if (!password_read(all->password_file, &password, why))
+    if (!password_read(self->all->password_file, &password, why))
         return false;
+
     password_use(&self->password, password);
     free(password);
 
-    if (!files_make_folder(all->state_dir, why) ||
-        (self->lock = files_lock(all->state_dir, "/pkseedd.lock", "state dir", why)) < 0)
+    return true;
+}
+
+static bool open_state(server *self, fault *why) {
+    const char *folder = self->all->state_dir;
+    if (!files_make_folder(folder, why))
         return false;
+
+    self->lock = files_lock(folder, "/pkseedd.lock", "state dir", why);
+    if (self->lock < 0)
+        return false;
+
     SCOPED_BUFFER path = {0};
-    buffer_printf(&path, "%s/guard.db", all->state_dir);
+    buffer_printf(&path, "%s/guard.db", folder);
     self->guard = guard_open(path.data, why);
+
     return self->guard != NULL;
 }
 
@@ -144,52 +181,102 @@ static bool start_engine(server *self, fault *why) {
     settings *all = self->all;
     db_options options = {
         .url = &all->url, .password = &self->password.current, .option_file = all->option_file};
-    if (!(self->workers = workers_start(&options, self->guard, why)))
+
+    self->workers = workers_start(&options, self->guard, why);
+    if (!self->workers)
         return false;
+
     if (getrandom(&all->engine.run, sizeof all->engine.run, 0) < 0)
         return fail(why, PKSEED_UNAVAILABLE, "the kernel gives no random numbers");
     srandom((unsigned)all->engine.run);
 
     all->engine.reservers = workers_in_lane(&all->url, LANE_RESERVE);
     all->engine.waiters = workers_in_lane(&all->url, LANE_WAIT);
-    self->engine = engine_new(&all->engine, &(runtime_hooks){self, submit, write_log, steady_us},
-                              wall_ms(), steady_us());
+
+    runtime_hooks hooks = {self, submit, write_log, steady_us};
+    self->engine = engine_new(&all->engine, &hooks, wall_ms(), steady_us());
     self->runtime = engine_runtime(self->engine);
+
     return true;
 }
 
 static bool start_loop(server *self, fault *why) {
+    self->loop = loop_new(self->engine, &self->all->listeners, why);
+    if (!self->loop)
+        return false;
+
     self->on_signal = (watcher){take_signal, self};
+    if (!loop_watch(self->loop, self->signals, EPOLLIN, &self->on_signal, why))
+        return false;
+
     self->on_jobs = (watcher){take_jobs, self};
-    if (!(self->loop = loop_new(self->engine, &self->all->listeners, why)) ||
-        !loop_watch(self->loop, self->signals, EPOLLIN, &self->on_signal, why) ||
-        !loop_watch(self->loop, workers_fd(self->workers), EPOLLIN, &self->on_jobs, why))
+    if (!loop_watch(self->loop, workers_fd(self->workers), EPOLLIN, &self->on_jobs, why))
         return false;
 
     SCOPED_BUFFER label = {0};
     for (size_t i = 0; i < COUNT_OF(listeners); i++)
         if (!loop_listen(self->loop, listeners[i], &self->all->listeners, &label, why))
             return false;
+
     runtime_event(self->runtime, LEVEL_INFO, "started", "pkseedd %s listens on %s", PKSEED_VERSION,
                   buffer_text(&label));
     return true;
 }
 
+static bool start(server *self, fault *why) {
+    if (!catch_signals(self, why))
+        return false;
+    if (!load_password(self, why))
+        return false;
+    if (!open_state(self, why))
+        return false;
+    if (!start_engine(self, why))
+        return false;
+
+    return start_loop(self, why);
+}
+
 static bool is_over(const server *self) {
     engine_phase phase = engine_phase_of(self->engine);
-    return engine_fatal(self->engine) || phase == STOPPED ||
-           (phase >= DRAINING && self->runtime->now_ms - self->progress_ms > STOP_PATIENCE_MS);
+    if (engine_fatal(self->engine) || phase == STOPPED)
+        return true;
+
+    bool stalled = self->runtime->now_ms - self->progress_ms > STOP_PATIENCE_MS;
+    return phase >= DRAINING && stalled;
+}
+
+/* Sets `why` to what ended it, which is nothing after an ordinary stop. */
+static void serve(server *self, fault *why) {
+    while (!is_over(self)) {
+        if (self->stop_due_ms && self->runtime->now_ms >= self->stop_due_ms)
+            stop(self);
+
+        int timeout_ms = engine_advance(self->engine);
+        loop_turn(self->loop, !is_over(self), timeout_ms);
+    }
+
+    const fault *fatal = engine_fatal(self->engine);
+    if (fatal)
+        *why = *fatal;
+    else
+        *why = (fault){0};
+}
+
+/* A worker is stuck in the store. Leaving now is as safe as a crash, and skips as much. */
+static _Noreturn void exit_at_once(server *self, const fault *why) {
+    loop_unlink(self->loop);
+    if (why->status == PKSEED_OK)
+        _exit(EXIT_SUCCESS);
+
+    log_failure(why);
+    _exit(EXIT_FAILURE);
 }
 
 static void finish(server *self, const fault *why) {
-    if (self->engine)
+    if (self->engine) {
         engine_give_up(self->engine);
-    if (self->engine && self->runtime->jobs > 0) {
-        /* A worker is stuck in the store. Leaving now is as safe as a crash, and skips as much. */
-        loop_unlink(self->loop);
-        if (why->status)
-            log_failure(why);
-        _exit(why->status ? EXIT_FAILURE : EXIT_SUCCESS);
+        if (self->runtime->jobs > 0)
+            exit_at_once(self, why);
     }
 
     if (self->loop)
@@ -198,6 +285,7 @@ static void finish(server *self, const fault *why) {
         engine_free(self->engine);
     if (self->workers)
         workers_stop(self->workers);
+
     guard_close(self->guard);
     password_free(&self->password);
     if (self->lock >= 0)
@@ -206,16 +294,8 @@ static void finish(server *self, const fault *why) {
 
 bool server_run(settings *all, fault *why) {
     server self = {.all = all, .lock = -1};
-    if (catch_signals(&self, why) && open_state(&self, why) && start_engine(&self, why) &&
-        start_loop(&self, why)) {
-        while (!is_over(&self)) {
-            if (self.stop_due_ms && self.runtime->now_ms >= self.stop_due_ms)
-                stop(&self);
-            int timeout_ms = engine_advance(self.engine);
-            loop_turn(self.loop, !is_over(&self), timeout_ms);
-        }
-        *why = engine_fatal(self.engine) ? *engine_fatal(self.engine) : (fault){0};
-    }
+    if (start(&self, why))
+        serve(&self, why);
 
     finish(&self, why);
     return why->status == PKSEED_OK;

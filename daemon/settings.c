@@ -26,41 +26,69 @@ typedef struct {
     size_t line;
 } config_reader;
 
-/* Indentation is dropped, because inih would read it as continuing the line before. */
+/* Text that was pasted off a web page has them. */
+static void replace_no_break_spaces(char *line) {
+    char *at = strstr(line, NO_BREAK_SPACE);
+    while (at) {
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
+        at = strstr(at, NO_BREAK_SPACE);
+    }
+}
+
+/* After a value, inih takes only ';' to start a comment. */
+static void replace_comment_marks(char *line) {
+    for (char *at = line; *at; at++)
+        if ((at[0] == ' ' || at[0] == '\t') && at[1] == '#')
+            at[1] = ';';
+}
+
 static char *next_line(char *out, int size, void *context) {
     config_reader *reader = context;
     const char *line = json_string_value(json_array_get(reader->lines, reader->line));
     if (!line || reader->why.status)
         return NULL;
-
     reader->line++;
-    line += strspn(line, " \t");
-    if (strlen(line) > CONFIG_LINE && !strchr("#;", *line))
-        fault_set(&reader->why, PKSEED_BAD_REQUEST, "it is longer than %d bytes", CONFIG_LINE);
-    text_copy(out, (size_t)size, reader->why.status ? "" : line);
 
-    for (char *at = out; (at = strstr(at, NO_BREAK_SPACE));) /* from text pasted off a web page */
-        memset(at, ' ', strlen(NO_BREAK_SPACE));
-    for (char *at = out; (at = strchr(at, '#')); at++) /* inih knows only ';' after a value */
-        if (at > out && (at[-1] == ' ' || at[-1] == '\t'))
-            *at = ';';
+    /* Indentation is dropped, because inih would read it as continuing the line before. */
+    line += strspn(line, " \t");
+
+    bool is_comment = *line == '#' || *line == ';';
+    if (strlen(line) > CONFIG_LINE && !is_comment) {
+        fault_set(&reader->why, PKSEED_BAD_REQUEST, "it is longer than %d bytes", CONFIG_LINE);
+        line = "";
+    }
+
+    text_copy(out, (size_t)size, line);
+    replace_no_break_spaces(out);
+    replace_comment_marks(out);
+
     return out;
+}
+
+static bool is_quoted(const char *value) {
+    size_t length = strlen(value);
+    if (length < 2 || value[length - 1] != value[0])
+        return false;
+
+    return value[0] == '"' || value[0] == '\'';
 }
 
 static bool apply_key(settings *all, const char *section, const char *name, const char *value,
                       fault *why) {
-    const setting *which = setting_find(name);
     if (*section && strcasecmp(section, "pkseedd") != 0)
         return BAD("unknown section [%.40s]; the only one is [pkseedd]", section);
-    if (!which)
-        return BAD("unknown setting '%.40s'%s", name,
-                   strcasestr(name, "password") ? "; use password_file" : "");
 
-    char bare[CONFIG_LINE + 1];
-    size_t length = strlen(value);
-    bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
-    text_copy(bare, quoted ? length - 1 : sizeof bare, value + quoted);
-    return setting_apply(all, which, bare, why);
+    const setting *which = setting_find(name);
+    if (!which && strcasestr(name, "password"))
+        return BAD("unknown setting '%.40s'; use password_file", name);
+    if (!which)
+        return BAD("unknown setting '%.40s'", name);
+
+    if (!is_quoted(value))
+        return setting_apply(all, which, value, why);
+
+    g_autofree char *unquoted = g_strndup(value + 1, strlen(value) - 2);
+    return setting_apply(all, which, unquoted, why);
 }
 
 static int on_key(void *context, const char *section, const char *name, const char *value) {
@@ -72,24 +100,35 @@ static bool read_config(settings *all, const char *path, fault *why) {
     json_auto_t *lines = lines_read(path, why);
     if (!lines)
         return false;
+
     config_reader reader = {.all = all, .lines = lines};
     int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
+
+    /* inih reads on past a line that it cannot parse, so that may come before our own refusal. */
     if (reader.why.status && (bad_line == 0 || (size_t)bad_line == reader.line))
         return BAD("%.200s, line %zu: %.300s", path, reader.line, reader.why.message);
-    return bad_line == 0 || BAD("%.200s, line %d: write NAME = VALUE", path, bad_line);
+    if (bad_line != 0)
+        return BAD("%.200s, line %d: write NAME = VALUE", path, bad_line);
+
+    return true;
 }
 
 static void clear_list(text_list *list) {
-    while (list->count > 0)
-        free(list->items[--list->count]);
+    for (int i = 0; i < list->count; i++)
+        free(list->items[i]);
+
+    list->count = 0;
 }
 
 static bool apply_flag(settings *all, const char *name, const char *value, fault *why) {
     const setting *which = setting_find(name);
+
+    /* The first such flag replaces the list, and later ones add to it. */
     if (which->type == SETTING_LIST && !all->listeners.listen.from_flags) {
         clear_list(&all->listeners.listen);
         all->listeners.listen.from_flags = true;
     }
+
     return setting_apply(all, which, value, why);
 }
 
@@ -98,11 +137,17 @@ static bool apply_variable(settings *all, const setting *which, const char *valu
     if (which->type != SETTING_LIST)
         return setting_apply(all, which, value, why);
 
-    g_auto(GStrv) items = g_strsplit_set(value, ", \t", -1);
     clear_list(&all->listeners.listen);
-    for (char **item = items; *item; item++)
-        if (**item && !setting_apply(all, which, *item, why))
+
+    g_auto(GStrv) items = g_strsplit_set(value, ", \t", -1);
+    for (char **item = items; *item; item++) {
+        if (**item == '\0')
+            continue;
+
+        if (!setting_apply(all, which, *item, why))
             return false;
+    }
+
     return true;
 }
 
@@ -112,59 +157,145 @@ static bool read_environment(settings *all, fault *why) {
         g_autofree char *capitals = g_ascii_strup(known->name, -1);
         g_autofree char *name = g_strconcat("PKSEED_", capitals, NULL);
         g_autofree char *value = g_strdup(getenv(name));
+        if (!value)
+            continue;
+
+        g_strstrip(value);
+        if (*value == '\0')
+            continue;
+
         fault problem;
-        if (value && *g_strstrip(value) && !apply_variable(all, known, value, &problem))
+        if (!apply_variable(all, known, value, &problem))
             return BAD("%s: %.400s", name, problem.message);
     }
+
     return true;
 }
 
-/* Two passes, so that flags win wherever --config stands among them. */
-static bool read_flags(settings *all, int argc, char **argv, bool config_pass, fault *why) {
-    for (int i = 1; i < argc; i++) {
-        char name[64];
-        const char *flag = argv[i], *value = strchr(flag, '=');
-        if (!text_starts(flag, "--"))
-            return BAD("argument %d is not a flag; see pkseedd --help", i);
-        text_copy(name, MIN(strcspn(flag + 2, "=") + 1, sizeof name), flag + 2);
-        bool config = text_equal(name, "config");
-        if (!config && !setting_find(name))
-            return BAD("unknown flag --%s; see pkseedd --help", name);
-        if (!value && i + 1 == argc)
-            return BAD("--%s needs a value", name);
-        value = value ? value + 1 : argv[++i];
-        if (config == config_pass &&
-            !(config ? read_config(all, value, why) : apply_flag(all, name, value, why)))
+typedef struct {
+    char name[64];
+    const char *value;
+} flag;
+
+/* Reads --NAME=VALUE or --NAME VALUE at argument `*at`, and moves that past it. */
+static bool read_flag(const settings *all, int *at, flag *found, fault *why) {
+    const char *argument = all->argv[*at];
+    if (!text_starts(argument, "--"))
+        return BAD("argument %d is not a flag; see pkseedd --help", *at);
+    (*at)++;
+
+    const char *name = argument + strlen("--");
+    size_t length = strcspn(name, "=");
+    text_copy(found->name, MIN(length + 1, sizeof found->name), name);
+    if (!text_equal(found->name, "config") && !setting_find(found->name))
+        return BAD("unknown flag --%s; see pkseedd --help", found->name);
+
+    if (name[length] == '=') {
+        found->value = name + length + 1;
+        return true;
+    }
+
+    if (*at == all->argc)
+        return BAD("--%s needs a value", found->name);
+
+    found->value = all->argv[*at];
+    (*at)++;
+    return true;
+}
+
+static bool read_config_files(settings *all, fault *why) {
+    int at = 1;
+    while (at < all->argc) {
+        flag found;
+        if (!read_flag(all, &at, &found, why))
+            return false;
+        if (!text_equal(found.name, "config"))
+            continue;
+
+        if (!read_config(all, found.value, why))
             return false;
     }
+
     return true;
+}
+
+/* In a pass of their own, so that they win wherever --config stands among them. */
+static bool read_other_flags(settings *all, fault *why) {
+    int at = 1;
+    while (at < all->argc) {
+        flag found;
+        if (!read_flag(all, &at, &found, why))
+            return false;
+        if (text_equal(found.name, "config"))
+            continue;
+
+        if (!apply_flag(all, found.name, found.value, why))
+            return false;
+    }
+
+    return true;
+}
+
+/* N, or A-B. */
+static bool parse_nodes(const char *text, int64_t *first, int64_t *last) {
+    size_t length = strcspn(text, "-");
+    if (!text_digits(text, length, first))
+        return false;
+
+    *last = *first;
+    if (text[length] == '-') {
+        if (!text_number(text + length + 1, last))
+            return false;
+    }
+
+    return *first <= *last && *last <= NODE_MAX;
 }
 
 static bool resolve_node(settings *all, fault *why) {
-    int64_t first = 1, last = NODE_USUAL_MAX;
-    const char *text = all->node, *dash = text ? strchr(text, '-') : NULL;
-    if (text && (!text_digits(text, strcspn(text, "-"), &first) ||
-                 !text_number(dash ? dash + 1 : text, &last) || first > last || last > NODE_MAX))
-        return BAD("node must be N or A-B, from 0 to %d (10 bits), not '%.40s'", NODE_MAX, text);
+    int64_t first = 1;
+    int64_t last = NODE_USUAL_MAX;
 
-    all->engine.node_given = text != NULL;
+    if (all->node) {
+        if (!parse_nodes(all->node, &first, &last))
+            return BAD("node must be N or A-B, from 0 to %d (10 bits), not '%.40s'", NODE_MAX,
+                       all->node);
+    }
+
+    all->engine.node_given = all->node != NULL;
     all->engine.node_first = (int)first;
     all->engine.node_last = (int)last;
+
     return true;
 }
 
-static bool resolve_places(settings *all, fault *why) {
+static bool resolve_state_dir(settings *all, fault *why) {
+    if (all->state_dir)
+        return true;
+
     char path[PATH_MAX];
-    if (!all->state_dir && !default_state_dir(path))
+    if (!default_state_dir(path))
         return BAD("neither XDG_STATE_HOME nor HOME is set: give --state-dir");
 
-    if (!all->state_dir)
-        all->state_dir = duplicate(path);
-    if (all->listeners.listen.count == 0 && !default_endpoint(all->state_dir, path))
+    all->state_dir = duplicate(path);
+    return true;
+}
+
+static bool resolve_endpoints(settings *all, fault *why) {
+    text_list *endpoints = &all->listeners.listen;
+    if (endpoints->count > 0)
+        return true;
+
+    char endpoint[PATH_MAX];
+    if (!default_endpoint(all->state_dir, endpoint))
         return BAD("state_dir is too long");
 
-    if (all->listeners.listen.count == 0)
-        all->listeners.listen.items[all->listeners.listen.count++] = duplicate(path);
+    endpoints->items[0] = duplicate(endpoint);
+    endpoints->count = 1;
+
+    return true;
+}
+
+static bool resolve_store(settings *all, fault *why) {
     if (!all->store) {
         buffer url = {0};
         buffer_printf(&url, "sqlite:%s/pkseed.db", all->state_dir);
@@ -175,29 +306,59 @@ static bool resolve_places(settings *all, fault *why) {
         return false;
 
     text_copy(all->store_label, sizeof all->store_label, all->store);
-    if (all->url.mysql)
-        *strchrnul(all->store_label, '?') = '\0';
+    if (all->url.mysql) /* without its options */
+        all->store_label[strcspn(all->store_label, "?")] = '\0';
+    all->engine.store_label = all->store_label;
+
     return true;
 }
 
-static bool resolve(settings *all, fault *why) {
-    while (all->level < LEVEL_COUNT && strcasecmp(all->log_level, level_names[all->level]) != 0)
-        all->level++;
-    if (all->level == LEVEL_COUNT)
-        return BAD("log_level must be error, warning or info, not '%.40s'", all->log_level);
+static bool resolve_level(settings *all, fault *why) {
+    for (event_level level = 0; level < LEVEL_COUNT; level++) {
+        if (strcasecmp(all->log_level, level_names[level]) == 0) {
+            all->level = level;
+            return true;
+        }
+    }
+
+    return BAD("log_level must be error, warning or info, not '%.40s'", all->log_level);
+}
+
+static bool only_one_given(const char *one, const char *other) {
+    return (one == NULL) != (other == NULL);
+}
+
+static bool check_settings(const settings *all, fault *why) {
+    const listener_settings *listeners = &all->listeners;
+
     if (all->engine.max_step < all->engine.step)
         return BAD("max_step is below step");
-    if (!all->listeners.curve_key_file != !all->listeners.curve_clients_file)
+    if (only_one_given(listeners->curve_key_file, listeners->curve_clients_file))
         return BAD("curve_key_file and curve_clients_file go together");
-    if (!all->listeners.http_cert_file != !all->listeners.http_key_file)
+    if (only_one_given(listeners->http_cert_file, listeners->http_key_file))
         return BAD("http_cert_file and http_key_file go together");
     if (all->option_file && access(all->option_file, R_OK) != 0)
         return BAD("cannot read option_file %.300s", all->option_file);
 
+    return true;
+}
+
+static bool resolve(settings *all, fault *why) {
     gethostname(all->host, sizeof all->host - 1);
     all->engine.host = all->host;
-    all->engine.store_label = all->store_label;
-    return resolve_node(all, why) && resolve_places(all, why);
+
+    if (!resolve_level(all, why))
+        return false;
+    if (!check_settings(all, why))
+        return false;
+    if (!resolve_node(all, why))
+        return false;
+    if (!resolve_state_dir(all, why))
+        return false;
+    if (!resolve_endpoints(all, why))
+        return false;
+
+    return resolve_store(all, why);
 }
 
 static void print_schema(void) {
@@ -206,39 +367,53 @@ static void print_schema(void) {
     fputs(schema.data, stdout);
 }
 
-static bool printed_something(const char *flag) {
-    if (text_equal(flag, "--help") || text_equal(flag, "-h"))
+/* False if the argument asks for none of these. */
+static bool print_if_asked(const char *argument) {
+    if (text_equal(argument, "--help") || text_equal(argument, "-h"))
         settings_print_help();
-    else if (text_equal(flag, "--version"))
+    else if (text_equal(argument, "--version"))
         puts("pkseedd " PKSEED_VERSION);
-    else if (text_equal(flag, "--print-config"))
+    else if (text_equal(argument, "--print-config"))
         settings_print_config();
-    else if (text_equal(flag, "--print-schema"))
+    else if (text_equal(argument, "--print-schema"))
         print_schema();
     else
         return false;
+
     return true;
 }
 
 settings_outcome settings_load(settings *all, int argc, char **argv, fault *why) {
     *all = (settings){.argc = argc, .argv = argv};
+
     for (int i = 1; i < argc; i++)
-        if (printed_something(argv[i]))
+        if (print_if_asked(argv[i]))
             return SETTINGS_DONE;
 
     for (const setting *known = setting_table; known->name; known++)
         if (known->initial)
             setting_apply(all, known, known->initial, why);
 
-    return read_flags(all, argc, argv, true, why) && read_environment(all, why) &&
-                   read_flags(all, argc, argv, false, why) && resolve(all, why)
-               ? SETTINGS_RUN
-               : SETTINGS_BAD;
+    if (!read_config_files(all, why))
+        return SETTINGS_BAD;
+    if (!read_environment(all, why))
+        return SETTINGS_BAD;
+    if (!read_other_flags(all, why))
+        return SETTINGS_BAD;
+    if (!resolve(all, why))
+        return SETTINGS_BAD;
+
+    return SETTINGS_RUN;
 }
 
 void settings_free(settings *all) {
-    for (const setting *known = setting_table; known->name; known++)
-        if (known->type == SETTING_TEXT)
-            free(*(char **)((char *)all + known->offset));
+    for (const setting *known = setting_table; known->name; known++) {
+        if (known->type != SETTING_TEXT)
+            continue;
+
+        char **text = (char **)((char *)all + known->offset);
+        free(*text);
+    }
+
     clear_list(&all->listeners.listen);
 }

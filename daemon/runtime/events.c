@@ -6,26 +6,44 @@ enum { WINDOW_MS = 60000, SHOWN_IN_WINDOW = 5 };
 
 const char *const level_names[LEVEL_COUNT] = {"error", "warning", "info"};
 
-const event *events_add(event_log *log, int64_t wall_ms, int64_t now_ms, event_level level,
-                        const char *name, const char *message) {
-    size_t i = 0;
-    while (i + 1 < EVENT_NAMES && log->recent[i].name && !text_equal(log->recent[i].name, name))
-        i++;
-    if (!log->recent[i].name || now_ms - log->recent[i].window_ms >= WINDOW_MS) {
-        log->recent[i].name = name;
-        log->recent[i].window_ms = now_ms;
-        log->recent[i].shown = 0;
+/* The name's own place, or else a free one. The last is shared by all that find neither. */
+static event_rate *find_rate(event_log *log, const char *name) {
+    for (size_t i = 0; i < EVENT_NAMES - 1; i++) {
+        event_rate *rate = &log->recent[i];
+        if (!rate->name || text_equal(rate->name, name))
+            return rate;
     }
 
-    if (log->recent[i].shown == SHOWN_IN_WINDOW) {
-        log->recent[i].suppressed++;
+    return &log->recent[EVENT_NAMES - 1];
+}
+
+const event *events_add(event_log *log, int64_t wall_ms, int64_t now_ms, event_level level,
+                        const char *name, const char *message) {
+    event_rate *rate = find_rate(log, name);
+    if (!rate->name || now_ms - rate->window_ms >= WINDOW_MS) {
+        rate->name = name;
+        rate->window_ms = now_ms;
+        rate->shown = 0;
+    }
+
+    if (rate->shown == SHOWN_IN_WINDOW) {
+        rate->suppressed++;
         return NULL;
     }
 
     event *added = &log->ring[log->total % EVENTS_KEPT];
-    *added = (event){++log->total, wall_ms, level, name, log->recent[i].suppressed, ""};
+    log->total++;
+    *added = (event){
+        .number = log->total,
+        .at_ms = wall_ms,
+        .level = level,
+        .name = name,
+        .suppressed = rate->suppressed,
+    };
     text_copy(added->message, sizeof added->message, message);
-    log->recent[i].shown++;
-    log->recent[i].suppressed = 0;
+
+    rate->shown++;
+    rate->suppressed = 0;
+
     return added;
 }

@@ -17,14 +17,17 @@ typedef struct event {
     char message[MESSAGE_SIZE];
 } event;
 
+/* How often the events of one name have come lately. */
+typedef struct {
+    const char *name;
+    int64_t window_ms; /* when `shown` last started from nothing */
+    int shown, suppressed;
+} event_rate;
+
 typedef struct {
     event ring[EVENTS_KEPT];
     int64_t total;
-    struct {
-        const char *name;
-        int64_t window_ms;
-        int shown, suppressed;
-    } recent[EVENT_NAMES];
+    event_rate recent[EVENT_NAMES];
 } event_log;
 
 /* `name` must be a literal. Returns NULL if the event was suppressed. */

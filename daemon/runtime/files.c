@@ -11,32 +11,42 @@
 
 bool files_make_folder(const char *path, fault *why) {
     SCOPED_BUFFER part = {0};
+
     for (size_t end = 1; end <= strlen(path); end++) {
         if (path[end] && path[end] != '/')
             continue;
+
         buffer_cut(&part, 0);
         buffer_add(&part, path, end);
-        if (mkdir(part.data, 0700) != 0 && errno != EEXIST)
+
+        int status = mkdir(part.data, 0700);
+        if (status != 0 && errno != EEXIST)
             return fail(why, PKSEED_UNAVAILABLE, "cannot create %.300s: %s", part.data,
                         strerror(errno));
     }
+
     return true;
 }
 
 int files_lock(const char *path, const char *suffix, const char *what, fault *why) {
     SCOPED_BUFFER name = {0};
     buffer_printf(&name, "%s%s", path, suffix);
+
     int lock = open(name.data, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (lock < 0) {
         fault_set(why, PKSEED_UNAVAILABLE, "cannot use the %s %.300s: %s", what, path,
                   strerror(errno));
-    } else if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        return -1;
+    }
+
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
         fault_set(why, PKSEED_CONFLICT,
                   "the %s %.300s is in use by another pkseedd: stop that one, or give this one its "
                   "own --state-dir and --listen",
                   what, path);
         close(lock);
-        lock = -1;
+        return -1;
     }
+
     return lock;
 }

@@ -5,6 +5,7 @@
 void runtime_submit(runtime *runtime, job *job) {
     runtime->jobs++;
     runtime->jobs_in[job->lane]++;
+
     runtime->hooks.submit(runtime->hooks.context, job);
 }
 
@@ -12,6 +13,7 @@ void runtime_job_done(runtime *runtime, job *job) {
     runtime->jobs--;
     runtime->jobs_in[job->lane]--;
     stats_count_job(&runtime->stats, runtime->now_ms, job);
+
     job->done(job);
 }
 

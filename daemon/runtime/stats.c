@@ -14,14 +14,19 @@ static stats_second *this_second(statistics *stats, int64_t now_ms) {
     stats_second *slot = &stats->history[second % (HISTORY_SECONDS + 1)];
     if (slot->second != second)
         *slot = (stats_second){.second = second};
+
     return slot;
 }
 
 static const stats_second *seconds_ago(const statistics *stats, int64_t now_ms, int ago) {
     static const stats_second quiet;
+
     int64_t second = now_ms / 1000 - ago;
     const stats_second *slot = &stats->history[MAX(second, 0) % (HISTORY_SECONDS + 1)];
-    return slot->second == second ? slot : &quiet;
+    if (slot->second != second) /* nothing happened then, and the slot has an older second */
+        return &quiet;
+
+    return slot;
 }
 
 static void add(work_done *to, int64_t values, int64_t took_us) {
@@ -32,30 +37,42 @@ static void add(work_done *to, int64_t values, int64_t took_us) {
 
 static void observe(statistics *stats, int64_t now_ms, int series, int64_t values,
                     int64_t took_us) {
+    stats_second *now = this_second(stats, now_ms);
+    add(&now->series[series], values, took_us);
     add(&stats->series[series], values, took_us);
-    add(&this_second(stats, now_ms)->series[series], values, took_us);
-    int bucket = 0;
-    while (bucket < BUCKETS && took_us > bucket_limits_us[bucket])
-        bucket++;
-    if (bucket < BUCKETS)
-        stats->buckets[series][bucket]++;
+
+    for (int bucket = 0; bucket < BUCKETS; bucket++) {
+        if (took_us <= bucket_limits_us[bucket]) {
+            stats->buckets[series][bucket]++;
+            return;
+        }
+    }
 }
 
 void stats_count_request(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
                          int64_t values, int64_t took_us) {
-    int series = op == OP_SERIAL_LEASE ? OP_SERIAL : (int)op;
     if (status != PKSEED_OK) {
+        stats_second *now = this_second(stats, now_ms);
+        now->errors++;
         stats->errors[status]++;
-        this_second(stats, now_ms)->errors++;
+        values = 0;
     }
+
+    int series = (int)op;
+    if (op == OP_SERIAL_LEASE)
+        series = OP_SERIAL;
+
     if (series < GENERATORS)
-        observe(stats, now_ms, series, status == PKSEED_OK ? values : 0, took_us);
+        observe(stats, now_ms, series, values, took_us);
 }
 
 void stats_count_job(statistics *stats, int64_t now_ms, const job *job) {
+    stats_second *now = this_second(stats, now_ms);
+    now->races += job->races;
     stats->races += job->races;
-    this_second(stats, now_ms)->races += job->races;
-    stats->store_failures += job->status > DB_RACE;
+
+    if (job->status > DB_RACE)
+        stats->store_failures++;
     if (job->lane == LANE_RESERVE || job->lane == LANE_WAIT)
         observe(stats, now_ms, SERIES_STORE, 0, job->took_us);
 }
@@ -70,32 +87,45 @@ double stats_rate(const statistics *stats, int64_t now_ms) {
     for (int ago = 1; ago <= RATE_SECONDS; ago++)
         for (int series = 0; series < GENERATORS; series++)
             values += seconds_ago(stats, now_ms, ago)->series[series].values;
+
     return (double)values / RATE_SECONDS;
 }
 
+/* Adds to the object's array of that name, which it makes if need be. */
 static void push(json_t *object, const char *name, int64_t number) {
-    if (!json_object_get(object, name))
-        json_object_set_new(object, name, json_array());
-    json_array_append_new(json_object_get(object, name), json_integer(number));
+    json_t *array = json_object_get(object, name);
+    if (!array) {
+        array = json_array();
+        json_object_set_new(object, name, array);
+    }
+
+    json_array_append_new(array, json_integer(number));
 }
 
-json_t *stats_to_json(const statistics *stats, int64_t now_ms) {
-    json_t *totals = json_object(), *history = json_object(), *errors = json_object();
-    for (int series = 0; series < SERIES_COUNT; series++) {
-        const char *name = series == SERIES_STORE ? "store" : operations[series].name;
-        json_t *past = json_object();
-        for (int ago = HISTORY_SECONDS; ago >= 1; ago--) {
-            const work_done *then = &seconds_ago(stats, now_ms, ago)->series[series];
-            push(past, "requests", then->count);
-            push(past, "values", then->values);
-            push(past, "latency_us", then->total_us / MAX(then->count, 1));
-        }
-        json_object_set_new(history, name, past);
-        json_object_set_new(totals, name,
-                            json_pack("{sI sI}", "requests",
-                                      (json_int_t)stats->series[series].count, "values",
-                                      (json_int_t)stats->series[series].values));
+static const char *series_name(int series) {
+    if (series == SERIES_STORE)
+        return "store";
+
+    return operations[series].name;
+}
+
+static json_t *series_history(const statistics *stats, int64_t now_ms, int series) {
+    json_t *past = json_object();
+
+    for (int ago = HISTORY_SECONDS; ago >= 1; ago--) {
+        const work_done *then = &seconds_ago(stats, now_ms, ago)->series[series];
+        push(past, "requests", then->count);
+        push(past, "values", then->values);
+        push(past, "latency_us", then->total_us / MAX(then->count, 1));
     }
+
+    return past;
+}
+
+static json_t *history_to_json(const statistics *stats, int64_t now_ms) {
+    json_t *history = json_object();
+    for (int series = 0; series < SERIES_COUNT; series++)
+        json_object_set_new(history, series_name(series), series_history(stats, now_ms, series));
 
     for (int ago = HISTORY_SECONDS; ago >= 1; ago--) {
         const stats_second *then = seconds_ago(stats, now_ms, ago);
@@ -104,12 +134,43 @@ json_t *stats_to_json(const statistics *stats, int64_t now_ms) {
         push(history, "errors", then->errors);
     }
 
-    for (int status = 0; status < STATUS_COUNT; status++)
-        if (stats->errors[status])
-            json_object_set_new(errors, pkseed_status_name((pkseed_status)status),
-                                json_integer(stats->errors[status]));
+    return history;
+}
 
-    return json_pack("{so so sI sI so}", "totals", totals, "errors", errors, "races",
-                     (json_int_t)stats->races, "store_failures", (json_int_t)stats->store_failures,
-                     "history", history);
+static json_t *totals_to_json(const statistics *stats) {
+    json_t *totals = json_object();
+
+    for (int series = 0; series < SERIES_COUNT; series++) {
+        const work_done *done = &stats->series[series];
+        json_t *total = json_pack("{sI sI}", "requests", (json_int_t)done->count, "values",
+                                  (json_int_t)done->values);
+        json_object_set_new(totals, series_name(series), total);
+    }
+
+    return totals;
+}
+
+static json_t *errors_to_json(const statistics *stats) {
+    json_t *errors = json_object();
+
+    for (int status = 0; status < STATUS_COUNT; status++) {
+        if (stats->errors[status] == 0)
+            continue;
+
+        const char *name = pkseed_status_name((pkseed_status)status);
+        json_object_set_new(errors, name, json_integer(stats->errors[status]));
+    }
+
+    return errors;
+}
+
+json_t *stats_to_json(const statistics *stats, int64_t now_ms) {
+    json_t *all = json_object();
+    json_object_set_new(all, "totals", totals_to_json(stats));
+    json_object_set_new(all, "errors", errors_to_json(stats));
+    json_object_set_new(all, "races", json_integer(stats->races));
+    json_object_set_new(all, "store_failures", json_integer(stats->store_failures));
+    json_object_set_new(all, "history", history_to_json(stats, now_ms));
+
+    return all;
 }

@@ -11,17 +11,22 @@ type_tally *tallies_find(type_tally **all, const char *type) {
     if (found || HASH_COUNT(*all) == TALLIES_MAX)
         return found;
 
-    found = allocate(sizeof *found + strlen(type) + 1);
-    memcpy(found->type, type, strlen(type) + 1);
-    HASH_ADD_STR(*all, type, found);
-    return found;
+    size_t size = strlen(type) + 1;
+    type_tally *added = allocate(sizeof *added + size);
+    memcpy(added->type, type, size);
+    HASH_ADD_STR(*all, type, added);
+
+    return added;
 }
 
 void tallies_free(type_tally **all) {
+    /* Clearing frees the table alone, and leaves its items linked. */
     type_tally *each = *all;
     HASH_CLEAR(hh, *all);
-    for (type_tally *next; each; each = next) {
-        next = each->hh.next;
+
+    while (each) {
+        type_tally *next = each->hh.next;
         free(each);
+        each = next;
     }
 }
