@@ -80,9 +80,10 @@ size_t shape_print(const shape *form, int64_t number, char value[PKSEED_VALUE_SI
     end = append_check(form->style.check, text, end);
     end = stpcpy(end, form->suffix + before_check);
 
+    /* GCC inlines a memcpy of bounded length, as a loop that is slower than the library's. */
     size_t length = MIN((size_t)(end - text), PKSEED_VALUE_SIZE - 1);
-    memcpy(value, text, length);
-    value[length] = '\0';
+    char *value_end = mempcpy(value, text, length);
+    *value_end = '\0';
 
     return length;
 }
