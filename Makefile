@@ -29,7 +29,7 @@ OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthr
 
 objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
 LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c))
-COMMON := $(call objects,common/*/*.c)
+COMMON := $(call objects,common/*/*.c common/*/*/*.c)
 ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
 	daemon/$(layer)/*.c daemon/$(layer)/*/*.c))
 DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c) $(ENGINE)

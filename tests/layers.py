@@ -10,7 +10,8 @@ from typing import Iterator
 # From the top down. A file includes only from its own layer and those below it.
 LAYERS = ["daemon", "daemon/listeners", "daemon/engine", "daemon/admin", "daemon/generators", "daemon/counters",
           "daemon/requests", "daemon/runtime", "daemon/store", "daemon/store/drivers",
-          "common/client", "common/protocol", "common/model", "common/base", "common"]
+          "common/client", "common/protocol", "common/model", "common/model/serial", "common/model/codes",
+          "common/model/printing", "common/base", "common"]
 SQL = re.compile(r"\bdb_(later|query|change|value|add|begin|commit)\(")
 
 

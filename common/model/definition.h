@@ -1,9 +1,9 @@
 /* What pk_definition holds: serial types, rules, layouts, and notices for every daemon. */
 #pragma once
 
+#include "common/model/codes/rule.h"
 #include "common/model/layout.h"
-#include "common/model/rule.h"
-#include "common/model/serial_type.h"
+#include "common/model/serial/serial_type.h"
 
 typedef enum {
     KIND_SERIAL,

@@ -2,8 +2,8 @@
 
 #include "common/protocol/arguments.h"
 
-#include "common/model/numbering.h"
-#include "common/model/rule.h"
+#include "common/model/codes/rule.h"
+#include "common/model/serial/numbering.h"
 
 // clang-format off
 #define FIELDS(...) (const field[]){__VA_ARGS__, {0}}

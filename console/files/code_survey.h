@@ -1,7 +1,7 @@
 /* Works out from a file's codes which definition would fit them. */
 #pragma once
 
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 
 /* Starts zeroed. Places count a code's letters and digits. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "common/model/calendar.h"
+#include "common/model/serial/calendar.h"
 
 enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730 };
 

@@ -2,7 +2,7 @@
 
 #include "daemon/store/reserve/plan.h"
 
-#include "common/model/calendar.h"
+#include "common/model/serial/calendar.h"
 
 #include <stdlib.h>
 

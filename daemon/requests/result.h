@@ -1,7 +1,7 @@
 /* What a request is answered with, and the encodings that listeners share. */
 #pragma once
 
-#include "common/model/shape.h"
+#include "common/model/printing/shape.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/base/text.h"
-#include "common/model/check.h"
+#include "common/model/printing/check.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Printing and reading grade codes, and moving a subtree of them. */
 #include "tests/unit/unit.h"
 
-#include "common/model/code_move.h"
+#include "common/model/codes/code_move.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/base/text.h"
-#include "common/model/shape.h"
+#include "common/model/printing/shape.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "console/tui/rules/previews.h"
 
 #include "common/base/clock.h"
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 #include "common/model/layout.h"
-#include "common/model/serial_type.h"
+#include "common/model/serial/serial_type.h"
 #include "console/base/values.h"
 
 enum { DAYS_LOOKED_AHEAD = 400 }; /* longer than any period */

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 #include "console/tui/rules/outline.h"
 
 enum { COUNTS_WIDTH = 22 };

@@ -1,7 +1,7 @@
 /* The tree on screen: its lines or those of a search, and the one that is selected. */
 #pragma once
 
-#include "common/model/rule.h"
+#include "common/model/codes/rule.h"
 #include "console/tui/services/screen.h"
 
 bool browser_open(const json_t *rule_row); /* false if the rule cannot be read */

@@ -1,6 +1,6 @@
 /* Issue: any generator, with the results kept on screen. */
 #include "common/base/clock.h"
-#include "common/model/rule.h"
+#include "common/model/codes/rule.h"
 #include "console/tui/services/screen.h"
 
 #include <string.h>

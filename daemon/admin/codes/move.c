@@ -7,7 +7,7 @@
 
 #include "daemon/admin/admin.h"
 
-#include "common/model/code_move.h"
+#include "common/model/codes/code_move.h"
 #include "daemon/admin/codes/tree.h"
 
 enum { ATTEMPTS = 100 };

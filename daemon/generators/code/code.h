@@ -1,7 +1,7 @@
 /* Grade codes. They are few and a gap shows, so exactly what is asked for is reserved. */
 #pragma once
 
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 #include "daemon/generators/generator.h"
 
 extern const generator code_generator;

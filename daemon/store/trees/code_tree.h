@@ -1,7 +1,7 @@
 /* One tree of grade codes: a type's, or one scope's of it. */
 #pragma once
 
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 #include "daemon/store/records/rows.h"
 
 typedef struct {

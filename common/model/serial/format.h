@@ -1,8 +1,8 @@
 /* Serial templates such as INV-{scope}-{yyyy}-{seq:6}. */
 #pragma once
 
-#include "common/model/calendar.h"
-#include "common/model/shape.h"
+#include "common/model/printing/shape.h"
+#include "common/model/serial/calendar.h"
 
 enum { FORMAT_LENGTH = 100, FORMAT_PARTS = 24, SCOPE_CHARACTERS = 64 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/buffer.h"
-#include "common/model/check.h"
-#include "common/model/scramble.h"
+#include "common/model/printing/check.h"
+#include "common/model/printing/scramble.h"
 
 /* All zero for plain decimal digits. */
 typedef struct {

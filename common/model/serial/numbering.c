@@ -1,4 +1,4 @@
-#include "common/model/numbering.h"
+#include "common/model/serial/numbering.h"
 
 #include <stdio.h>
 #include <stdlib.h>

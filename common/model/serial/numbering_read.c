@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "common/model/numbering.h"
+#include "common/model/serial/numbering.h"
 
 enum { NEAR_DAYS = 800, CYCLE_DAYS = 28 * 366 };
 

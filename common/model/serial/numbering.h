@@ -5,7 +5,7 @@
  * way. numbering_is_safe checks the first two. */
 #pragma once
 
-#include "common/model/format.h"
+#include "common/model/serial/format.h"
 
 enum { PERIOD_SIZE = 48 };
 

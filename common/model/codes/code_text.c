@@ -1,4 +1,4 @@
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 
 #include <string.h>
 #include <strings.h>

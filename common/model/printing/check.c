@@ -1,4 +1,4 @@
-#include "common/model/check.h"
+#include "common/model/printing/check.h"
 
 #include "common/pkseed.h"
 

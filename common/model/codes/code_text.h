@@ -2,8 +2,8 @@
  * is its levels run together, with no separator or padding. */
 #pragma once
 
-#include "common/model/rule.h"
-#include "common/model/shape.h"
+#include "common/model/codes/rule.h"
+#include "common/model/printing/shape.h"
 
 typedef struct {
     char plain[CODE_LENGTH + 1];

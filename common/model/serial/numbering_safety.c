@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
-#include "common/model/numbering.h"
+#include "common/model/serial/numbering.h"
 
 enum { CENTURY_DAYS = DAY_2100 - DAY_2000 };
 

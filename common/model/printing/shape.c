@@ -1,4 +1,4 @@
-#include "common/model/shape.h"
+#include "common/model/printing/shape.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,5 +1,5 @@
 /* A Feistel network over the two halves of the digits, with SipHash as its round function. */
-#include "common/model/scramble.h"
+#include "common/model/printing/scramble.h"
 
 #include <endian.h>
 #include <sodium.h>

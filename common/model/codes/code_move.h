@@ -1,7 +1,7 @@
 /* Which codes a subtree gets when its top gets another. */
 #pragma once
 
-#include "common/model/code_text.h"
+#include "common/model/codes/code_text.h"
 
 typedef struct {
     grade_code from, to;

@@ -1,4 +1,4 @@
-#include "common/model/code_move.h"
+#include "common/model/codes/code_move.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/model/format.h"
+#include "common/model/serial/format.h"
 
 enum { ATOMS = 2 * PKSEED_VALUE_SIZE };
 

@@ -1,4 +1,4 @@
-#include "common/model/calendar.h"
+#include "common/model/serial/calendar.h"
 
 #include <glib.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "common/model/serial_type.h"
+#include "common/model/serial/serial_type.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "common/model/format.h"
+#include "common/model/serial/format.h"
 
 #include <string.h>
 #include <sys/param.h>

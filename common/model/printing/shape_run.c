@@ -1,5 +1,5 @@
 /* Prints runs of numbers straight into a JSON reply. */
-#include "common/model/shape.h"
+#include "common/model/printing/shape.h"
 
 #include "common/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "common/model/rule.h"
+#include "common/model/codes/rule.h"
 
 #include <stdio.h>
 #include <string.h>
