@@ -1,3 +1,3 @@
 #pragma once
 
-#define PKSEED_VERSION "1.1.0"
+#define PKSEED_VERSION "2.0.0"

@@ -20,3 +20,17 @@ bool definition_read(definition_kind kind, const json_t *body, definition_body *
     return kind == KIND_RULE ? rule_from_json(body, &parsed->rule, &ignored)
                              : layout_from_json(body, &parsed->layout, &ignored);
 }
+
+/* Format 2 kept a rule under `widths`, and a blank entry among a type's `earlier` formats. */
+void definition_migrate(definition_kind kind, json_t *body) {
+    json_t *widths = json_object_get(body, "widths");
+    if (kind == KIND_RULE && widths) {
+        json_object_set(body, "rule", widths);
+        json_object_del(body, "widths");
+    }
+
+    json_t *earlier = json_object_get(body, "earlier");
+    json_object_del(earlier, "\t");
+    if (earlier && json_object_size(earlier) == 0)
+        json_object_del(body, "earlier");
+}

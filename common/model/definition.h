@@ -31,3 +31,6 @@ typedef union {
 
 definition_kind kind_from_name(const char *name); /* KIND_COUNT if it is unknown */
 bool definition_read(definition_kind kind, const json_t *body, definition_body *parsed);
+
+/* Brings a body that was stored in format 1 or 2 to the present one, in place. */
+void definition_migrate(definition_kind kind, json_t *body);

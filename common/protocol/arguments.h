@@ -57,6 +57,7 @@ typedef struct {
     const char *table, *stage;
     const json_t *after, *rows;
     int64_t stamp, format;
+    bool now;
 } transfer_arguments;
 
 /* Points into itself, so it is not copied. */

@@ -214,6 +214,7 @@ const operation operations[OP_COUNT] = {
             {"stage", FIELD_NAME, false, 0, 16, NULL, AT(transfer.stage)},
             {"stamp", FIELD_NUMBER, false, 1, INT64_MAX, NULL, AT_OR(transfer.stamp, 0)}, DRY_RUN)},
     [OP_STORE_UPGRADE] = {"store.upgrade", "upgrade", SLOW_CHANGE,
-        "Bring the store to the newest format", FIELDS(DRY_RUN)},
+        "Migrate the store without waiting for older daemons",
+        FIELDS({"now", FIELD_FLAG, false, 0, 0, "they reserve nothing from then on", AT(transfer.now)}, DRY_RUN)},
 };
 // clang-format on

@@ -14,8 +14,8 @@ enum {
     IMPORT_MAX = 2000, /* codes or rows in one request */
 };
 
-/* The newest format of a store. An export has the format of the store that it came from. */
-enum { STORE_FORMAT = 2 };
+/* The one format that a daemon serves, and that its exports have. */
+enum { STORE_FORMAT = 3 };
 
 /* How the embedded store compares names. An export names any other. */
 #define EMBEDDED_COLLATION "NOCASE"

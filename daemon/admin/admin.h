@@ -13,7 +13,7 @@ task_work start_serial, continue_serial, import_serials, close_serial, prune_ser
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters;
-task_work take_over, widen_table, export_page, import_page, upgrade_store;
+task_work take_over, widen_table, export_page, import_page;
 task_work run_doctor;
 
 task_check check_serial_definition, check_peek, check_continue, check_start;
@@ -22,7 +22,3 @@ task_check check_apply, check_recovery, check_seeds;
 /* define.c: stores and logs a definition, and returns the reply. */
 json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
                          json_t *TAKEN body);
-
-/* define_serial.c: has version 1.0 read a serial type's definition as damaged. One of its daemons
- * that was paused through an upgrade would else issue by only a part of it. */
-void hide_from_release(json_t *body);

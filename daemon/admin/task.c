@@ -183,13 +183,6 @@ json_t *task_hold(task *task, json_t *value) {
     return value;
 }
 
-bool task_needs_format(task *task, int format, const char *what) {
-    return task->state.format >= format ||
-           fail(&task->why, PKSEED_CONFLICT,
-                "%s needs a store of format %d, and this one has format %d: run 'pkseed upgrade'",
-                what, format, task->state.format);
-}
-
 json_t *task_definition(task *task, definition_kind kind, const char *name, char key[NAME_SIZE]) {
     store_key(task->store->facts.ignores_case || kind == KIND_LAYOUT, name, key);
     return definitions_read(task->store, kind, key);

@@ -70,9 +70,6 @@ void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
 /* Keeps the value, which may be NULL, until the task ends. Returns it. */
 json_t *task_hold(task *task, json_t *TAKEN value);
 
-/* Refuses, naming `pkseed upgrade`, if the store's format is below this. */
-bool task_needs_format(task *task, int format, const char *what);
-
 /* The type's definition in the store, or NULL. `key` is its name there. */
 json_t *task_definition(task *task, definition_kind kind, const char *name, char key[NAME_SIZE]);
 

@@ -35,6 +35,11 @@ static bool store_refused(const engine *engine, buffer *message) {
     return engine->member.refused;
 }
 
+static bool upgrade_waiting(const engine *engine, buffer *message) {
+    buffer_add_text(message, engine->member.error);
+    return engine->member.upgrade_waiting;
+}
+
 static bool limit_near(const engine *engine, buffer *message) {
     const limit *closest = limits_closest(&engine->runtime.limits);
     buffer_printf(message, "%s is %jd, and %jd are used", closest->name, closest->most,
@@ -52,6 +57,9 @@ static bool counters_used_up(const engine *engine, buffer *message) {
 }
 
 static bool store_unreachable(const engine *engine, buffer *message) {
+    if (engine->member.upgrade_waiting)
+        return false;
+
     const char *problem = membership_problem(&engine->member);
     if (problem)
         buffer_printf(message, "no store for %jd s: %s",
@@ -121,6 +129,8 @@ const alert alerts[] = {
      "If it was interrupted, run it again, or run 'pkseed import --abandon'."},
     {"store_refused", true, store_refused,
      "Waiting will not help. 'pkseed doctor' names the account or setting."},
+    {"upgrade_waiting", true, upgrade_waiting,
+     "Stop the older daemons, or stop their issuing with 'pkseed upgrade --now'."},
     {"store_unreachable", true, store_unreachable,
      "Bring the database back. Do not restart pkseedd: it is serving from memory."},
     {"counters_used_up", true, counters_used_up,

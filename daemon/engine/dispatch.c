@@ -4,6 +4,7 @@
 #include "daemon/admin/admin.h"
 #include "daemon/engine/listings.h"
 #include "daemon/engine/status.h"
+#include "daemon/engine/upgrade.h"
 #include "daemon/generators/code/code.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/generators/snowflake/snowflake.h"
@@ -83,7 +84,7 @@ static const struct {
     [OP_TABLE_WIDEN] = {.task = {widen_table, .lane = LANE_CHANGE}},
     [OP_STORE_EXPORT] = {.task = {export_page, .lane = LANE_READ}},
     [OP_STORE_IMPORT] = {.task = {import_page, .lane = LANE_CHANGE}},
-    [OP_STORE_UPGRADE] = {.task = {upgrade_store, .lane = LANE_CHANGE}},
+    [OP_STORE_UPGRADE] = {.answer = upgrade_answer, .storeless = true},
 };
 
 /* Leaf's Spring routing drops what follows a ';', and then a last '/' or else an extension. */

@@ -9,7 +9,7 @@ typedef struct engine engine;
 typedef struct {
     int64_t deadline_ms, step, max_step, outage_seconds, clock_tolerance_ms, lease_seconds;
     int64_t key_days, max_counters, max_cached, max_waiting;
-    bool auto_create, node_given;
+    bool auto_create, node_given, upgrade_now;
     int node_first, node_last;
     int reservers, waiters; /* jobs that can run at once in LANE_RESERVE and LANE_WAIT */
     int64_t run;

@@ -12,7 +12,7 @@ enum { POLL_MS = 500, RENEW_MS = 1000, SILENT_MS = 2000 };
 
 void membership_init(membership *member, const engine_options *options, issuer *issuer,
                      catalog *catalog, waiting_room *room) {
-    *member = (membership){options, issuer, catalog, room, .reached_ms = room->runtime->now_ms};
+    *member = (membership){options, issuer, catalog, room, .upgrade_now = options->upgrade_now, .reached_ms = room->runtime->now_ms};
 }
 
 const char *membership_problem(const membership *member) {
@@ -51,7 +51,7 @@ void membership_learn(membership *member, const feed *feed) {
 
     if (feed->whole)
         catalog_reset(catalog);
-    bool news = feed->whole || feed->state.format != catalog->state.format ||
+    bool news = feed->whole || 
                 feed->state.importing != catalog->state.importing;
     size_t index;
     const json_t *change;
@@ -147,6 +147,8 @@ static void beat_failed(membership *member, const job *job) {
 
     if (!member->opened && (job->status == DB_REFUSED || job->status == DB_MISSING))
         fault_set(&member->fatal, PKSEED_UNAVAILABLE, "cannot use the store: %s", job->error);
+    else if (news && member->upgrade_waiting)
+        runtime_event(member->room->runtime, LEVEL_WARNING, "upgrade_waiting", "%s", job->error);
     else if (news && member->refused)
         runtime_event(member->room->runtime, LEVEL_ERROR, "store_refused",
                       "this is no outage, and needs an operator: %s", job->error);
@@ -166,7 +168,7 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
 
     if (member->failing || !member->opened)
         runtime_event(runtime, LEVEL_INFO, "store_ready", "using %s (%s, format %d)%s",
-                      member->options->store_label, beat->facts.server, beat->feed.state.format,
+                      member->options->store_label, beat->facts.server, STORE_FORMAT,
                       beat->facts.adopted ? ", with an adopted pk_seed" : "");
     if (!text_equal(beat->facts.weakness, member->facts.weakness) && beat->facts.weakness[0])
         runtime_event(runtime, LEVEL_WARNING, "store_not_durable", "%s", beat->facts.weakness);
@@ -189,6 +191,12 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     }
 }
 
+static void note_migration(membership *member, const migration *done) {
+    member->upgrade_waiting = done->waiting;
+    if (member->found_format == 0)
+        member->found_format = done->found;
+}
+
 typedef struct {
     heartbeat beat;
     membership *member;
@@ -209,6 +217,7 @@ static void beat_done(job *job) {
     }
     if (beat->renewed)
         set_node(member, beat);
+    note_migration(member, &beat->migration);
     if (job->status == DB_OK)
         beat_succeeded(member, beat);
     else
@@ -229,6 +238,8 @@ static void start_beat(membership *member, bool leaving) {
         .job = {.lane = LANE_HEARTBEAT, .run = heartbeat_run, .done = beat_done, .diagnoses = true},
         .opened = member->opened,
         .joined = member->joined,
+        .failing = member->failing,
+        .migration = {.may_create = !member->opened, .upgrade_now = member->upgrade_now},
         .renew = !member->opened || leaving || now_ms - member->renewed_ms >= renew_ms,
         .leaving = leaving,
         .wary = member->wary,

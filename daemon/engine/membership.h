@@ -14,6 +14,9 @@ typedef struct {
 
     bool opened, joined, beating, stopping;
     bool failing, refused; /* the last heartbeat did not get through; an operator must act */
+    bool upgrade_waiting;  /* or it did not because an older daemon holds a lease */
+    bool upgrade_now;      /* so it does not wait for one */
+    int found_format;      /* of the store, before any migration; 0 until that is known */
     char error[DB_ERROR_SIZE];
     fault fatal; /* why the daemon must exit, if it must */
     int64_t beat_due_ms, beat_began_ms, renewed_ms, reached_ms;

@@ -7,6 +7,14 @@ static json_t *node_json(const engine *engine) {
     return engine->issuer.node == NO_NODE ? json_null() : json_integer(engine->issuer.node);
 }
 
+/* 0 until it is known. */
+static int store_format(const engine *engine) {
+    if (engine->member.opened)
+        return STORE_FORMAT;
+
+    return engine->member.found_format;
+}
+
 bool status_ping(engine *engine, request *request, fault *why) {
     (void)why;
     request_reply(request, json_pack("{ss so sb}", "version", PKSEED_VERSION, "node",
@@ -26,7 +34,7 @@ bool status_summary(engine *engine, request *request, fault *why) {
                   json_pack("{ss so so so ss si sb sI sf si si so}", "version", PKSEED_VERSION,
                             "host", text_json(engine->options.host), "node", node_json(engine),
                             "store", text_json(engine->options.store_label), "store_health", health,
-                            "store_format", engine->catalog.state.format, "ready",
+                            "store_format", store_format(engine), "ready",
                             !engine_not_ready(engine), "uptime_seconds",
                             (json_int_t)(runtime->now_ms - engine->started_ms) / 1000, "rate",
                             stats_rate(&runtime->stats, runtime->now_ms), "counters",

@@ -30,7 +30,6 @@ typedef struct {
     job job;
     request *request;
     order *order;
-    int format;
     fault refusal; /* if the key is new */
 } recall;
 
@@ -38,7 +37,7 @@ static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
     ledger_entry *wanted[2];
     const db_rows *asked =
-        ledger_ask(store, asking->format, wanted, order_wanted(asking->order, wanted));
+        ledger_ask(store, wanted, order_wanted(asking->order, wanted));
     store_send(store);
 
     ledger_index found = {0};
@@ -75,7 +74,7 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
     *asking = (recall){{.lane = LANE_EDIT, .run = recall_run, .done = recall_done},
                        request,
                        request->order,
-                       issuer->catalog->state.format,
+                       
                        refusal};
     request->held = true;
     request->job = &asking->job;

@@ -1,8 +1,8 @@
 #include "daemon/store/columns.h"
 
-size_t columns_count(const column *columns, int format) {
+size_t columns_count(const column *columns) {
     size_t count = 0;
-    while (columns[count].name && columns[count].since <= format)
+    while (columns[count].name)
         count++;
     return count;
 }
@@ -45,7 +45,7 @@ json_t *columns_page(store *store, const column *columns, const char *table, con
                      const char *order, const list_arguments *page) {
     SCOPED_BUFFER query = {0};
     bool filtered = page->filter && *page->filter;
-    columns_add_names(&query, columns, columns_count(columns, STORE_FORMAT));
+    columns_add_names(&query, columns, columns_count(columns));
     buffer_printf(&query, " FROM %s WHERE %s AND (%s", table, condition ? condition : "1 = 1",
                   filtered ? "0 = 1" : "1 = 1");
     for (const column *each = columns; filtered && each->name; each++) {

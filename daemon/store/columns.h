@@ -15,11 +15,9 @@ typedef struct {
     bool folded;     /* it holds a store_key */
     bool nullable;
     bool incidental; /* an import keeps the one that is here */
-    int since;       /* the format that added it to its table, if not the first */
 } column;
 
-/* Columns of later formats are last in their list, and are left out. */
-size_t columns_count(const column *columns, int format);
+size_t columns_count(const column *columns);
 void columns_add_names(buffer *out, const column *columns, size_t count);
 json_t *columns_to_json(const column *columns, const db_rows *rows, size_t row);
 

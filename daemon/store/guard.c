@@ -11,8 +11,8 @@ static const char schema[] =
 #include "sql/sqlite/guard-001.inc"
     ;
 
-static const char daemons_schema[] =
-#include "sql/sqlite/guard-daemons.inc"
+static const char additions[] =
+#include "sql/sqlite/guard-003.inc"
     ;
 
 struct guard {
@@ -56,7 +56,7 @@ static bool check_file(db *db, const char *path, fault *why) {
                     GUARD_FORMAT);
 
     db_value(db, "SELECT value FROM reached LIMIT 1");
-    db_script(db, daemons_schema);
+    db_script(db, additions);
     if (db_value(db, "SELECT count(*) FROM identity") == 1)
         return true;
 

@@ -20,7 +20,7 @@ const db_rows *meta_ask_state(store *store) {
     add_is_behind(store, &behind, owner);
     return db_later(
         &store->db,
-        "SELECT name, value, %-s, %-s, (SELECT COUNT(*) FROM pk_rewound), %-s, %s FROM pk_meta",
+        "SELECT name, value, %-s, %-s, (SELECT COUNT(id) FROM pk_rewound), %-s, %s FROM pk_meta",
         driver->now_ms, driver->read_only, behind.data, owner);
 }
 
@@ -47,8 +47,7 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
     db *db = &store->db;
     int64_t format = value_of(asked, "format");
     *state =
-        (store_state){.format = (int)MIN(format, INT32_MAX),
-                      .revision = value_of(asked, "revision"),
+        (store_state){                      .revision = value_of(asked, "revision"),
                       .created = value_of(asked, "created"),
                       .importing = value_of(asked, "importing"),
                       .now_ms = db_number(asked, 0, 2),
@@ -65,6 +64,8 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
                 format, STORE_FORMAT);
     if (format <= 0)
         db_fail(db, DB_FAILED, "pk_meta has no format row");
+    if (format < STORE_FORMAT)
+        db_fail(db, DB_FAILED, "the store has format %jd, and has yet to be migrated", format);
     if (db_number(asked, 0, 3)) { /* which would not stop a privileged account from writing */
         db_fail(db, DB_FAILED, "the server is read-only");
         db->dropped = true;
@@ -88,7 +89,7 @@ void meta_add_unchanged(store *store, buffer *out, const store_state *state) {
         " WHERE name LIKE %s OR value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
         " WHEN 'importing' THEN 0 ELSE value END)",
         store->db.driver->read_only, behind.data, OWES "%", state->revision,
-        (int64_t)state->format);
+        (int64_t)STORE_FORMAT);
 }
 
 void meta_begin_change(store *store, store_state *state) {
@@ -130,7 +131,3 @@ void meta_set_importing(store *store, int64_t stamp) {
         db_later(&store->db, "INSERT INTO pk_meta (name, value) VALUES ('importing', %jd)", stamp);
 }
 
-void meta_set_format(store *store, int format) {
-    db_later(&store->db, "UPDATE pk_meta SET value = %jd WHERE name = 'format' AND value < %jd",
-             (int64_t)format, (int64_t)format);
-}

@@ -15,7 +15,6 @@
 enum { OWES_OWNER = 20 };
 
 typedef struct {
-    int format; /* 0 until it has been read */
     int64_t revision;
     int64_t created;   /* counters made by requests */
     int64_t importing; /* the stamp of an import that has not finished, or 0 */
@@ -30,7 +29,7 @@ typedef struct {
     int64_t recoveries;           /* that have ended a hold */
 } store_state;
 
-/* Taking the state fails the job if the server is read-only, or the format is beyond us. */
+/* Taking the state fails the job if the server is read-only, or has another format. */
 const db_rows *meta_ask_state(store *store);
 void meta_take_state(store *store, const db_rows *asked, store_state *state);
 void meta_read_state(store *store, store_state *state);
@@ -52,4 +51,3 @@ bool meta_may_create(creation_locks asked);
 void meta_count_created(store *store, int64_t counters);
 
 void meta_set_importing(store *store, int64_t stamp);
-void meta_set_format(store *store, int format);

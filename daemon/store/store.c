@@ -96,6 +96,20 @@ void store_explain_unfit(const char *error, fault *why) {
               "pk_seed.type cannot hold this name: run 'pkseed widen' (%s)", error);
 }
 
+bool store_can_read(store *store, const char *query) {
+    db *db = &store->db;
+    if (!db_send(db))
+        return false;
+
+    db_query(db, "%-s WHERE 0 = 1", query);
+    if (db->status != DB_MISSING && db->status != DB_REFUSED)
+        return db_ok(db);
+
+    db_recover(db);
+    db->dropped = false;
+    return false;
+}
+
 void store_check_usable(store *store, const table_facts *facts) {
     if (!facts->unique || !facts->name_length || !facts->value_max || !facts->version_max)
         db_fail(&store->db, DB_REFUSED,
@@ -110,6 +124,8 @@ void store_describe(store *store) {
         db_fail(&store->db, DB_MISSING, "the table pk_seed is missing");
 
     store_check_usable(store, &facts);
+    if (facts.repair) /* which the next heartbeat runs */
+        db_fail(&store->db, DB_FAILED, "pk_seed is waiting for %s", facts.repair);
     if (store_ok(store))
         store->facts = facts;
 }

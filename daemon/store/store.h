@@ -54,6 +54,9 @@ bool store_commit(store *store);
 /* Keeps an idle connection, since our sessions time out quickly. */
 void store_keep_alive(store *store);
 
+/* Whether the tables and columns of this SELECT, which has no WHERE, are there. */
+bool store_can_read(store *store, const char *query);
+
 /* Reads what pk_seed is like now, and fails if it is of no use. */
 void store_describe(store *store);
 void store_check_usable(store *store, const table_facts *facts);

@@ -47,6 +47,11 @@ groups:
         for: 0m
         labels: {severity: critical}
         annotations: {summary: "The store refuses this daemon, and waiting will not help."}
+      - alert: PkseedUpgradeWaiting
+        expr: pkseed_alert{name="upgrade_waiting"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "This daemon issues nothing until the older daemons have stopped."}
       - alert: PkseedCountersUsedUp
         expr: pkseed_alert{name="counters_used_up"} == 1
         for: 0m

@@ -1,11 +1,4 @@
--- What format 2 adds to format 1, for MySQL and MariaDB. Safe to run again, and beside daemons of
--- any release. On a store that has been used, follow it with 'pkseed upgrade'.
-
--- How each TYPE##SCOPE was first spelled.
-CREATE TABLE IF NOT EXISTS pk_scope (
-    name VARBINARY(800) NOT NULL PRIMARY KEY,
-    spelling VARBINARY(256) NOT NULL
-) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+-- What format 2 adds to format 1, for MySQL and MariaDB. Safe to run again.
 
 -- The latest document date of each counter of an ordered type. Days count from 1970.
 CREATE TABLE IF NOT EXISTS pk_latest (
@@ -32,6 +25,3 @@ SET @add_columns = IF(EXISTS (SELECT 1 FROM information_schema.columns
   'DO 0', 'ALTER TABLE pk_ledger ADD COLUMN day INT NULL, ADD COLUMN style INT NULL');
 PREPARE add_columns FROM @add_columns;
 EXECUTE add_columns;
-
-UPDATE pk_meta SET value = 2
-  WHERE name = 'format' AND value = 1 AND NOT EXISTS (SELECT 1 FROM pk_daemon);

@@ -115,7 +115,7 @@ static bool check_fill(const rule *grades, fault *why) {
 }
 
 bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
-    if (!rule_parse(get_text(object, "rule", get_text(object, "widths", "")), parsed, why) ||
+    if (!rule_parse(get_text(object, "rule", ""), parsed, why) ||
         !read_bounds(object, "start", parsed, parsed->start, why) ||
         !read_bounds(object, "max", parsed, parsed->max, why))
         return false;
@@ -143,10 +143,6 @@ bool rule_has_separators(const rule *grades) {
         if (*grades->separators[level])
             return true;
     return false;
-}
-
-bool rule_is_extended(const rule *grades) {
-    return grades->padded || grades->registered || rule_has_separators(grades);
 }
 
 static json_t *separators_to_json(const rule *grades) {

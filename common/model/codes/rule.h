@@ -19,13 +19,11 @@ typedef struct {
 bool rule_parse(const char *text, rule *parsed, fault *why);
 bool rule_recognise(const char *text, rule *parsed); /* the same, without a message */
 
-/* Reads the fields of rule.define. A stored rule that is extended has `widths` for `rule`, so that
- * version 1.0 takes it for damaged, and does not issue by a part of it. */
+/* Reads the fields of rule.define. */
 bool rule_from_json(const json_t *object, rule *parsed, fault *why);
 json_t *rule_to_json(const rule *grades);
 
 bool rule_is_sound(const rule *grades, fault *why); /* as a whole definition */
-bool rule_is_extended(const rule *grades);          /* so it needs a store of format 2 */
 bool rule_has_separators(const rule *grades);
 
 static inline const char *rule_separator(const rule *grades, int level) {

@@ -31,8 +31,6 @@ static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
     parsed->owns_split_rows = numbering_is_split(&parsed->scheme);
     json_object_foreach (json_object_get(object, "earlier"), name, digits) {
         numbering earlier;
-        if (json_is_null(digits))
-            continue;
         if (!numbering_from_name(name, &earlier, why))
             return false;
 
@@ -103,11 +101,6 @@ json_t *serial_type_to_json(const serial_type *type) {
     return object;
 }
 
-bool serial_type_is_extended(const serial_type *type) {
-    json_auto_t *added = extensions(type);
-    return type->scheme.form.extended || json_object_size(added) > 0 || type->pruned;
-}
-
 size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]) {
     fault ignored;
     size_t count = numbering_from_json(stored, &all[0], &ignored);
@@ -115,7 +108,7 @@ size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MA
     const char *name;
     const json_t *digits;
     json_object_foreach (json_object_get(stored, "earlier"), name, digits) {
-        if (count <= EARLIER_MAX && !json_is_null(digits))
+        if (count <= EARLIER_MAX)
             count += numbering_from_name(name, &all[count], &ignored);
     }
     return count;

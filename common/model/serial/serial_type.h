@@ -32,8 +32,6 @@ extern const serial_type plain_serial;
 bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why);
 json_t *serial_type_to_json(const serial_type *type); /* without those */
 
-bool serial_type_is_extended(const serial_type *type); /* so it needs a store of format 2 */
-
 /* The present numbering of a stored definition, and then its earlier ones. Returns how many. */
 size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]);
 

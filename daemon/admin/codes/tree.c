@@ -17,7 +17,7 @@ const code_tree *tree_load(task *task, const char *type) {
     rule defined, chosen;
     if ((stored && !rule_from_json(stored, &defined, &task->why)) ||
         !rule_choose(type, stored ? &defined : NULL, args->rule, &chosen, &task->why) ||
-        !code_check_fields(task->args, &chosen, MAX(task->state.format, task->known.format),
+        !code_check_fields(task->args, &chosen,
                            &task->why))
         return NULL;
     return code_tree_new(task->store, type, args->scope, &chosen, stored != NULL);
@@ -169,7 +169,7 @@ static const char *space_of(task *task, const code_tree *tree) {
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
     store *store = task->store;
     const ledger_entry *earlier =
-        key ? ledger_read_key(store, task->state.format, space_of(task, tree), key) : NULL;
+        key ? ledger_read_key(store, space_of(task, tree), key) : NULL;
     if (earlier) {
         rows_remember_seen(store, KIND_SERIAL, &(row_sighting){earlier->counter, earlier->last}, 1);
         rows_remember_seen(store, KIND_LAYOUT,
@@ -194,7 +194,7 @@ void tree_record_key(task *task, const brood *brood, const char *key, const char
                                           task->now_ms,
                                           task->now_ms + task->key_days * DAY_MS,
                                           .day = NO_DAY};
-    ledger_record(task->store, task->state.format, &entry, key != NULL);
+    ledger_record(task->store, &entry, key != NULL);
 }
 
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier) {

@@ -28,7 +28,6 @@ static int64_t ask_every_daemon(task *task) {
         store->pause(POLL_MS);
 
     hold_answer(store, task->owner);
-    hold_answer_for_swept(store, task->state.revision);
     return daemons_count_unswept(store, task->owner, task->state.revision, false);
 }
 

@@ -10,8 +10,6 @@
 static json_t *as_shown(json_t *body) {
     json_t *copy = json_copy(body);
     json_object_del(copy, "scramble_key");
-    if (json_object_set(copy, "rule", json_object_get(copy, "widths")) == 0)
-        json_object_del(copy, "widths");
     return copy;
 }
 

@@ -178,13 +178,8 @@ json_t *define_rule(task *task) {
     json_auto_t *body = rule_to_json(&new);
     if (!rule_from_json(body, &new, &task->why) || !rule_is_sound(&new, &task->why) ||
         (new.registered && !counter_check_scopable(args->name, &task->why)) ||
-        (rule_is_extended(&new) && !task_needs_format(task, 2, "this definition")) ||
         !check_change(task, args->name, stored ? &old : NULL, &new))
         return NULL;
 
-    if (rule_is_extended(&new)) {
-        json_object_set(body, "widths", json_object_get(body, "rule"));
-        json_object_del(body, "rule");
-    }
     return store_definition(task, KIND_RULE, key, stored, json_incref(body));
 }

@@ -163,7 +163,7 @@ static void cover_earlier_numbers(task *task, const redefinition *change) {
         if (rows[i].value > 0)
             entries[used++] = ledger_earlier_entry(task->store, space, rows[i].name, 1,
                                                    rows[i].value, task->now_ms);
-    ledger_cover(task->store, task->state.format, entries, used);
+    ledger_cover(task->store, entries, used);
 
     if (used > 0 && change->old.mode == MODE_CACHED)
         task_warn(task,
@@ -194,7 +194,6 @@ static bool check_change(task *task, redefinition *change) {
     numbering_add_name(&change->new_name, &change->new.scheme);
     bool allowed =
         numbering_is_safe(&change->new.scheme, &task->why) &&
-        (!serial_type_is_extended(&change->new) || task_needs_format(task, 2, "this definition")) &&
         read_rows(task, change) && check_numbering(task, change) && check_pruned(task, change) &&
         check_mode(task, change);
 
@@ -210,19 +209,11 @@ static json_t *new_scramble_key(void) {
     return json_string(sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes));
 }
 
-void hide_from_release(json_t *body) {
-    if (!json_object_get(body, "earlier"))
-        json_object_set_new(body, "earlier", json_object());
-    json_object_set_new(json_object_get(body, "earlier"), "\t", json_null());
-}
-
 static json_t *make_body(const redefinition *change) {
     const json_t *stored = change->stored;
     json_t *body = serial_type_to_json(&change->new);
     if (json_object_size(change->earlier) > 0)
         json_object_set(body, "earlier", change->earlier);
-    if (serial_type_is_extended(&change->new))
-        hide_from_release(body);
 
     json_object_set(body, "pruned", json_object_get(stored, "pruned"));
     if (json_object_set(body, "scramble_key", json_object_get(stored, "scramble_key")) != 0 &&
@@ -247,7 +238,6 @@ json_t *define_serial(task *task) {
         json_object_del(merged, each->name); /* a file says all that there is to say */
     json_object_update(merged, given);
     json_object_update(earlier, json_object_get(stored, "earlier"));
-    json_object_del(earlier, "\t");
 
     if (!serial_type_from_json(stored, &change.old, &task->why) ||
         !serial_type_from_json(merged, &change.new, &task->why) || !check_change(task, &change))

@@ -17,8 +17,6 @@ static json_t *set_retired(task *task, bool retired) {
     const char *type = task->args->seed.row;
     char key[NAME_SIZE];
     task_begin(task);
-    if (!task_needs_format(task, 2, "retiring a type"))
-        return NULL;
 
     json_auto_t *serial = task_definition(task, KIND_SERIAL, type, key);
     json_auto_t *rule = task_definition(task, KIND_RULE, type, key);

@@ -28,7 +28,7 @@ json_t *audit_numbers(task *task, const series *series, const char *counter, int
 
     /* With room for entries that share numbers, which a whole ledger has none of. */
     ledger_entry *entries;
-    size_t count = ledger_read_above(task->store, task->known.format, counter, after,
+    size_t count = ledger_read_above(task->store, counter, after,
                                      3 * MAX(last - after, 0), &entries);
     for (const ledger_entry *entry = entries; entry < entries + count; entry++)
         for (int64_t number = MAX(entry->first, after + 1); number <= MIN(entry->last, last);

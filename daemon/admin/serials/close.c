@@ -20,7 +20,7 @@ json_t *close_serial(task *task) {
     int64_t unix_ms;
     task_begin(task);
     const series *series =
-        task_needs_format(task, 2, "closing") ? series_load(task, SERIES_DEFINED) : NULL;
+        series_load(task, SERIES_DEFINED);
     if (!series || (args->scope && !series_check_scope(task, series, args->scope)) ||
         !calendar_read("before", args->date, series->type.zone, &asked, &unix_ms, &task->why))
         return NULL;
@@ -130,14 +130,13 @@ static void write_marks(task *task, const pruning *self) {
     if (!self->series->type.pruned) {
         json_auto_t *body = json_deep_copy(self->series->stored);
         json_object_set_new(body, "pruned", json_true());
-        hide_from_release(body);
         definitions_write(task->store, task->state.revision, KIND_SERIAL, self->series->key, body);
     }
 }
 
 static bool prune_page(task *task, pruning *self) {
     task_begin(task);
-    self->series = task_needs_format(task, 2, "pruning") ? series_load(task, SERIES_DEFINED) : NULL;
+    self->series = series_load(task, SERIES_DEFINED);
     if (!self->series)
         return false;
 

@@ -88,12 +88,12 @@ static bool cover(task *task, const continuation *all) {
                         each->counter, each->sums.issued + each->sums.missing);
 
     if (!task->args->dry_run)
-        ledger_cover(task->store, task->state.format, entries, count);
+        ledger_cover(task->store, entries, count);
     return true;
 }
 
 static void settle_spellings(task *task, const continuation *all) {
-    scope_book book = scopes_open(task->store, task->state.format);
+    scope_book book = scopes_open(task->store);
     for (size_t i = 0; i < all->count; i++)
         scopes_want(task->store, &book, all->sets[i]->spec.row);
     scopes_ask(task->store, &book);

@@ -31,7 +31,7 @@ static const char *spelled_row(task *task, const row_set *set) {
     if (set->stored)
         return set->stored;
 
-    scope_book book = scopes_open(task->store, task->known.format);
+    scope_book book = scopes_open(task->store);
     scopes_want(task->store, &book, set->spec.row);
     scopes_ask(task->store, &book);
     const char *row = scopes_respell(task->store, &book, set->spec.row);
@@ -85,7 +85,7 @@ static bool find_key(task *task, const series *series, series_number *found) {
         const char *space =
             series_space(task, series, args->scope, series->type.scheme.per_scope != moved);
         const ledger_entry *entry =
-            ledger_read_key(task->store, task->known.format, space, args->key);
+            ledger_read_key(task->store, space, args->key);
         if (entry &&
             (!args->scope ||
              key_terms_share_scope(&(key_terms){.scope = store_kept_key(task->store, args->scope)},

@@ -77,7 +77,7 @@ static bool find_under(task *task, const series *series, const numbering *scheme
     rows_read(task->store, &set, 1, ROWS_PEEK);
     found->counter = series_counter_key(task, set);
     found->entry =
-        ledger_read_number(task->store, task->known.format, found->counter, reading->number);
+        ledger_read_number(task->store, found->counter, reading->number);
     if (!found->entry)
         return series->type.mode == MODE_GAPLESS && reading->number >= series->type.start &&
                reading->number <= set->value;

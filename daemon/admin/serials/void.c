@@ -17,12 +17,12 @@ static void enter_missing(task *task, const series *series, const series_number 
     ledger_entry *entry = series_new_entry(task, series, found->counter, &found->reading);
     entry->key = key.data;
     entry->terms = "missing";
-    ledger_record(task->store, task->state.format, &entry, 1);
+    ledger_record(task->store, &entry, 1);
 }
 
 static bool is_open(task *task, const series *series, const series_number *found) {
     int day = found->entry ? entry_day(series, found->entry) : NO_DAY;
-    if (day == NO_DAY || task->state.format < 2)
+    if (day == NO_DAY)
         return true;
 
     char key[NAME_SIZE];
@@ -84,9 +84,9 @@ static bool give_terms(task *task, const series *series, const value_reading *re
 /* The entry that has any of its numbers, or its key. */
 static const ledger_entry *find_rival(task *task, ledger_entry *entry) {
     const ledger_entry *rival;
-    ledger_find_overlaps(task->store, task->state.format, &entry, 1, &rival);
+    ledger_find_overlaps(task->store, &entry, 1, &rival);
     return rival ? rival
-                 : ledger_read_key(task->store, task->state.format, entry->space, entry->key);
+                 : ledger_read_key(task->store, entry->space, entry->key);
 }
 
 /* The number stands on a document, so a hole is better than issuing it later. A counter that a
@@ -136,7 +136,7 @@ json_t *restore_number(task *task) {
     if (!rival) {
         if (!raise_past(task, set, entry))
             return NULL;
-        ledger_record(task->store, task->state.format, &entry, 1);
+        ledger_record(task->store, &entry, 1);
         task_commit(task, args->value, NULL,
                     json_pack("{ss ss*}", "key", args->key, "scope", args->scope));
     }

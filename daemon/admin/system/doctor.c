@@ -32,9 +32,7 @@ static void check_durability(task *task, finding *found) {
 static void check_schema(task *task, finding *found) {
     const table_facts *facts = &task->store->facts;
     buffer_printf(
-        &found->detail, "format %d%s; %s pk_seed, names to %d characters (%s), values to %jd",
-        task->state.format,
-        task->state.format < STORE_FORMAT ? " ('pkseed upgrade' raises it)" : "",
+        &found->detail, "format %d; %s pk_seed, names to %d characters (%s), values to %jd", STORE_FORMAT,
         facts->adopted ? "adopted" : "own", facts->name_length, facts->collation, facts->value_max);
     if (!facts->narrow)
         return;
@@ -44,7 +42,7 @@ static void check_schema(task *task, finding *found) {
 }
 
 static void check_privileges(task *task, finding *found) {
-    const char *lacking = checkup_privileges(task->store, task->state.format);
+    const char *lacking = checkup_privileges(task->store);
     buffer_add_text(&found->detail, lacking ? lacking : "every table can be read and written");
     if (lacking)
         found->fix =

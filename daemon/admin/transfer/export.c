@@ -16,9 +16,8 @@ static json_t *list_tables(task *task) {
     const char *collation = task->store->facts.collation;
     json_t *names = json_array();
     for (const table *each = tables; each->name; each++)
-        if (tables_find(each->name, task->state.format))
             json_array_append_new(names, json_string(each->name));
-    return json_pack("{si so ss*}", "format", task->state.format, "tables", names, "collation",
+    return json_pack("{si so ss*}", "format", STORE_FORMAT, "tables", names, "collation",
                      text_equal(collation, EMBEDDED_COLLATION) ? NULL : collation);
 }
 
@@ -28,8 +27,8 @@ json_t *export_page(task *task) {
     if (!args->table)
         return list_tables(task);
 
-    const table *from = tables_find(args->table, task->state.format);
+    const table *from = tables_find(args->table);
     if (!from)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
-    return tables_export(task->store, from, task->state.format, args->after);
+    return tables_export(task->store, from, args->after);
 }

@@ -51,7 +51,7 @@ static void note_defined_by_claims(task *task, page *page) {
     for (size_t i = 0; i < json_array_size(page->rows); i++) {
         char tree[NAME_SIZE], type[NAME_SIZE];
         store_key(task->store->facts.ignores_case,
-                  get_text(json_array_get(page->rows, i), "type", ""), tree);
+                  get_text(json_array_get(page->rows, i), "tree", ""), tree);
         counter_scope_type(tree, type);
         json_object_set_new_nocheck(definitions, tree, json_null());
         json_object_set_new_nocheck(definitions, type, json_null());
@@ -188,7 +188,7 @@ static bool check_overlaps(task *task, ledger_entry **entries, size_t count, con
             entries[suspects++] = entries[i];
 
     const ledger_entry **found = store_allocate(task->store, suspects * sizeof(ledger_entry *));
-    ledger_find_overlaps(task->store, task->state.format, entries, suspects, found);
+    ledger_find_overlaps(task->store, entries, suspects, found);
     for (size_t i = 0; i < suspects; i++)
         if (found[i])
             return fail(&task->why, PKSEED_CONFLICT,
@@ -266,7 +266,6 @@ static bool check_ledger(task *task, const json_t *rows) {
 }
 
 static bool merge_records(task *task, page *page) {
-    int format = task->state.format;
     bool ledger = text_equal(page->table->name, "pk_ledger"), dry_run = task->args->dry_run;
     if (text_equal(page->table->name, "pk_claim"))
         note_defined_by_claims(task, page);
@@ -275,15 +274,15 @@ static bool merge_records(task *task, page *page) {
     page->changed = (int)json_array_size(page->rows);
     if (dry_run ? tables_is_empty(task->store, page->table)
                 : task->args->transfer.stamp &&
-                      tables_insert_new(task->store, page->table, format, page->rows))
+                      tables_insert_new(task->store, page->table, page->rows))
         return dry_run || !ledger || check_ledger(task, page->rows);
 
-    json_auto_t *missing = tables_missing(task->store, page->table, format, page->rows, &task->why);
+    json_auto_t *missing = tables_missing(task->store, page->table, page->rows, &task->why);
     if (!missing || (ledger && !check_ledger(task, missing)))
         return false;
 
     if (!task->args->dry_run)
-        tables_insert(task->store, page->table, format, missing);
+        tables_insert(task->store, page->table, missing);
     page->changed = (int)json_array_size(missing);
     return true;
 }
@@ -291,11 +290,11 @@ static bool merge_records(task *task, page *page) {
 static json_t *merge_page(task *task) {
     const transfer_arguments *args = &task->args->transfer;
     json_auto_t *defined = json_array();
-    page page = {tables_find(args->table, task->state.format), args->rows, 0, defined};
+    page page = {tables_find(args->table), args->rows, 0, defined};
     if (!page.table)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
     for (size_t i = 0; i < json_array_size(args->rows); i++)
-        if (!tables_is_row(page.table, task->state.format, json_array_get(args->rows, i)))
+        if (!tables_is_row(page.table, json_array_get(args->rows, i)))
             return task_refuse(task, PKSEED_BAD_REQUEST, "row %zu does not have the columns of %s",
                                i + 1, args->table);
 
@@ -335,8 +334,6 @@ json_t *import_page(task *task) {
         return task_refuse(task, PKSEED_BAD_REQUEST, "'%s' is missing",
                            args->table ? "rows" : "table");
     task_begin(task);
-    if (!task_needs_format(task, (int)args->format, "this export"))
-        return NULL;
 
     int64_t unfinished = task->state.importing;
     if (args->stamp && unfinished && unfinished != args->stamp)

@@ -41,12 +41,7 @@ static const char *stored_type(const issuer *issuer, const counter_name *asked, 
                : asked->type;
 }
 
-bool code_check_fields(const arguments *args, const rule *grades, int format, fault *why) {
-    if (args->code.scope && format < 2)
-        return fail(why, PKSEED_CONFLICT,
-                    "a tree for each scope needs a store of format 2, and this one has format %d: "
-                    "run 'pkseed upgrade'",
-                    format);
+bool code_check_fields(const arguments *args, const rule *grades, fault *why) {
     if (args->code.scope && !counter_check_scopable(args->code.type, why))
         return false;
     if (args->code.label && !grades->registered)
@@ -90,7 +85,7 @@ static counter *locate(issuer *issuer, const arguments *args, const char *type, 
     grade_code parent;
     if (!catalog_consult(issuer->catalog, KIND_RULE, type, &known, why) ||
         !rule_choose(type, known ? &known->as.rule : NULL, args->code.rule, chosen, why) ||
-        !code_check_fields(args, chosen, issuer->catalog->state.format, why) ||
+        !code_check_fields(args, chosen, why) ||
         !code_read_parent(chosen, args->code.parent, &parent, why))
         return NULL;
     if (chosen->fills) {

@@ -12,7 +12,7 @@ issuing code_issue;
 bool code_is_filled(const issuer *issuer, const arguments *args);
 
 /* What any request about codes must meet. */
-bool code_check_fields(const arguments *args, const rule *grades, int format, fault *why);
+bool code_check_fields(const arguments *args, const rule *grades, fault *why);
 bool code_check_scope(bool ignores_case, const char *row, const char *scope, fault *why);
 
 /* One that has room for children. `printed` is NULL for the top. */

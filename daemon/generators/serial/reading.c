@@ -7,10 +7,12 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
-static bool takes_date(const issuer *issuer, const serial_type *type) {
-    return format_is_dated(&type->scheme.form) || type->ordered || type->days_back != NO_LIMIT ||
-           type->days_ahead != NO_LIMIT ||
-           (type->mode == MODE_GAPLESS && issuer->catalog->state.format >= 2);
+static bool takes_date(const serial_type *type) {
+    bool limits_days = type->days_back != NO_LIMIT || type->days_ahead != NO_LIMIT;
+    if (limits_days || type->ordered)
+        return true;
+
+    return format_is_dated(&type->scheme.form) || type->mode == MODE_GAPLESS;
 }
 
 static bool check_lease(const serial_reading *read, fault *why) {
@@ -136,7 +138,7 @@ bool serial_read(const issuer *issuer, const arguments *all, bool lenient, seria
                   catalog_consult(issuer->catalog, KIND_SERIAL, read->name, &known, why);
 
     const serial_type *type = read->type = usable && known ? &known->as.serial : &plain_serial;
-    read->takes_date = takes_date(issuer, type);
+    read->takes_date = takes_date(type);
     read->scope = lenient && !numbering_is_scoped(&type->scheme) ? NULL : args->scope;
     read->key = lenient && type->mode == MODE_CACHED ? NULL : args->key;
     read->date = lenient && !read->takes_date ? NULL : args->date;

@@ -24,7 +24,7 @@ typedef enum {
 /* What the counter table is like, since an adopted one may be narrow. */
 typedef struct {
     bool exists, adopted, unique, ignores_case, narrow;
-    bool lockless; /* as MyISAM: FOR UPDATE locks nothing, and ROLLBACK undoes nothing */
+    const char *repair; /* the statement that gives it locks and transactions, if it has none */
     int name_length;
     int64_t value_max, version_max;
     char collation[64], server[64];

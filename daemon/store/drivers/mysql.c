@@ -117,11 +117,11 @@ static void mysql_describe(db *db, table_facts *facts) {
     if (!facts->exists)
         return;
 
+    if (!text_equal(db_text(table, 0, 0), "InnoDB"))
+        facts->repair = "ALTER TABLE pk_seed ENGINE=InnoDB";
+
     const char *weakness = "";
-    facts->lockless = !text_equal(db_text(table, 0, 0), "InnoDB");
-    if (facts->lockless)
-        weakness = "pk_seed is not InnoDB: run ALTER TABLE pk_seed ENGINE=InnoDB";
-    else if (db_number(table, 0, 2) % 2 == 0)
+    if (db_number(table, 0, 2) % 2 == 0)
         weakness = "commits are not flushed: set innodb_flush_log_at_trx_commit=1";
     else if (db_number(table, 0, 4))
         weakness = "the binary log is not flushed: set sync_binlog=1";
@@ -142,6 +142,8 @@ const db_driver db_mysql = {
 #include "sql/mysql/001.inc"
             ,
 #include "sql/mysql/002.inc"
+            ,
+#include "sql/mysql/003.inc"
         },
     .begin = "BEGIN",
     .insert_new = "INSERT IGNORE",

@@ -8,27 +8,25 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LOCK_WAIT_MS = 1000 };
-
-/* Through a symlink there are two lock files: version 1.0 knows only the one beside the link. */
-enum { LOCK_AS_GIVEN, LOCK_RESOLVED, LOCKS };
 
 /* Writers and checkpoints take turns on a lock file, so the database has one writing connection
  * at a time, across threads and daemons. SQLite before 3.51.3 can lose commits otherwise. */
 typedef struct {
     sqlite3 *connection;
-    int locks[LOCKS]; /* -1 where there is none, as for a private database */
+    int lock; /* -1 for a private database */
     bool has_turn;
     int64_t found_rows; /* of the last statement */
 } sqlite_handle;
 
 static void set_turn(sqlite_handle *handle, bool wanted) {
-    for (int i = 0; i < LOCKS && handle->locks[i] >= 0 && handle->has_turn != wanted; i++)
-        while (flock(handle->locks[i], wanted ? LOCK_EX : LOCK_UN) != 0 && errno == EINTR)
-            continue;
+    if (handle->lock < 0 || handle->has_turn == wanted)
+        return;
+
+    while (flock(handle->lock, wanted ? LOCK_EX : LOCK_UN) != 0 && errno == EINTR)
+        continue;
     handle->has_turn = wanted;
 }
 
@@ -66,8 +64,8 @@ static void sqlite_disconnect(db *db) {
     sqlite_handle *handle = db->handle;
     set_turn(handle, true); /* closing may checkpoint */
     sqlite3_close(handle->connection);
-    for (int i = 0; i < LOCKS && handle->locks[i] >= 0; i++)
-        close(handle->locks[i]);
+    if (handle->lock >= 0)
+        close(handle->lock);
     free(handle);
     db->handle = NULL;
 }
@@ -79,37 +77,28 @@ static void found_rows(sqlite3_context *context, int count, sqlite3_value **valu
     sqlite3_result_int64(context, ((sqlite_handle *)sqlite3_user_data(context))->found_rows);
 }
 
-/* Each file only once, or the connection would wait for itself. */
-static void open_lock(db *db, int which, const char *path) {
+/* SQLite's name for the file has no symlink in it, so every path to it leads to one lock. */
+static void open_lock(db *db) {
     sqlite_handle *handle = db->handle;
-    if (db->options.relaxed)
-        return;
+    SCOPED_BUFFER path = {0};
+    buffer_printf(&path, "%s-lock", sqlite3_db_filename(handle->connection, "main"));
 
-    SCOPED_BUFFER lock = {0};
-    struct stat first, this;
-    buffer_printf(&lock, "%s-lock", path);
-    if (which == LOCK_RESOLVED && fstat(handle->locks[LOCK_AS_GIVEN], &first) == 0 &&
-        stat(lock.data, &this) == 0 && this.st_dev == first.st_dev && this.st_ino == first.st_ino)
-        return;
-
-    handle->locks[which] = open(lock.data, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (handle->locks[which] < 0)
-        db_fail(db, DB_REFUSED, "cannot open %s: %s", lock.data, strerror(errno));
+    handle->lock = open(path.data, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (handle->lock < 0)
+        db_fail(db, DB_REFUSED, "cannot open %s: %s", path.data, strerror(errno));
 }
 
 static void sqlite_connect(db *db) {
     const char *path = db->options.url->path;
     sqlite_handle *handle = db->handle = allocate(sizeof *handle);
-    handle->locks[LOCK_AS_GIVEN] = handle->locks[LOCK_RESOLVED] = -1;
+    handle->lock = -1;
 
-    open_lock(db, LOCK_AS_GIVEN, path);
-    if (db_ok(db) &&
-        sqlite3_open_v2(path, &handle->connection,
+    if (sqlite3_open_v2(path, &handle->connection,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         report(db, handle->connection);
-    if (db_ok(db))
-        open_lock(db, LOCK_RESOLVED, sqlite3_db_filename(handle->connection, "main"));
+    if (db_ok(db) && !db->options.relaxed)
+        open_lock(db);
 
     const char *setup = db->options.relaxed
                             ? "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;"
@@ -188,6 +177,8 @@ const db_driver db_sqlite = {
 #include "sql/sqlite/001.inc"
             ,
 #include "sql/sqlite/002.inc"
+            ,
+#include "sql/sqlite/003.inc"
         },
     .begin = "BEGIN IMMEDIATE",
     .by_primary_key = "",

@@ -4,15 +4,12 @@
 #include "daemon/store/columns.h"
 #include "daemon/store/records/ledger.h"
 #include "daemon/store/recovery/hold.h"
-#include "daemon/store/schema/migrations.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { DESCRIBE_EVERY_BEATS = 15, RUNNING_MS = 10000 };
-
-static const char *const first_reader_of[STORE_FORMAT + 1] = {[1] = "1.0.0", [2] = "1.1.0"};
 
 typedef struct {
     bool listed;
@@ -151,8 +148,8 @@ static void tidy_up(store *store, int64_t now_ms) {
 
 void heartbeat_run(job *job, store *store) {
     heartbeat *beat = (heartbeat *)job;
-    if (!beat->opened)
-        migrations_open(store);
+    if (!beat->opened || beat->failing)
+        migrations_run(store, &beat->migration);
 
     feed_read(store, beat->revision, &beat->feed);
     beat->store_ms = beat->feed.state.now_ms;
@@ -185,22 +182,6 @@ int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision,
                     " AND (swept < %jd OR swept > (SELECT value FROM pk_meta"
                     " WHERE name = 'revision'))%-s",
                     owner, revision, revision, buffer_text(&running));
-}
-
-bool daemons_all_read(store *store, int format, fault *why) {
-    const db_rows *rows =
-        db_query(&store->db,
-                 "SELECT version, host, (expires_ms - %-s) FROM pk_daemon WHERE expires_ms > %-s",
-                 store->db.driver->now_ms, store->db.driver->now_ms);
-
-    for (size_t i = 0; i < rows->count; i++)
-        if (strverscmp(db_text(rows, i, 0), first_reader_of[format]) < 0)
-            return fail(why, PKSEED_CONFLICT,
-                        "pkseedd %.32s on %.200s cannot read format %d, and is alive: replace it "
-                        "first. If it has crashed, its lease ends in %jd s",
-                        db_text(rows, i, 0), db_text(rows, i, 1), format,
-                        db_number(rows, i, 2) / 1000 + 1);
-    return true;
 }
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner) {

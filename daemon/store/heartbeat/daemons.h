@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/store/definitions.h"
+#include "daemon/store/schema/migrations.h"
 
 #include "common/protocol/arguments.h"
 
@@ -11,7 +12,9 @@ enum { NO_NODE = -1 };
 typedef struct {
     job job;
     bool opened, joined; /* in this run */
+    bool failing; /* the last one did, perhaps since an earlier format has been restored */
     bool renew, leaving;
+    migration migration;
     bool wary;   /* it has seen a restore */
     int64_t run; /* tells this process from another with a copy of its state dir */
     const char *host;
@@ -33,8 +36,5 @@ void heartbeat_run(job *job, store *store);
 
 /* Other daemons that have not checked their counters since this revision asked them to. */
 int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision, bool running_only);
-
-/* Refuses while a daemon that cannot read this format holds a lease. */
-bool daemons_all_read(store *store, int format, fault *why);
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner);

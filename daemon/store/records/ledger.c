@@ -7,7 +7,7 @@
 
 #define COLUMNS \
     "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
-    " issued_ms, expires_ms"
+    " issued_ms, expires_ms, day, style"
 
 enum {
     EXPIRY_SLICE_MS = 6000, /* twice the time between calls, so that it catches up */
@@ -74,10 +74,6 @@ void ledger_index_free(ledger_index *index) {
     }
 }
 
-static const char *columns_of(int format) {
-    return format >= 2 ? COLUMNS ", day, style" : COLUMNS ", NULL, NULL";
-}
-
 static ledger_entry read_entry(const db_rows *rows, size_t i) {
 
     return (ledger_entry){.space = db_text(rows, i, 0),
@@ -125,7 +121,7 @@ static void add_wanted(const db *db, buffer *out, ledger_entry *const *wanted, s
     buffer_add_text(out, "))");
 }
 
-const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count) {
+const db_rows *ledger_ask(store *store, ledger_entry *const *wanted, size_t count) {
     if (count == 0)
         return NULL;
 
@@ -139,7 +135,7 @@ const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted,
         &store->db,
         "SELECT %-s, EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter"
         " AND number BETWEEN first_number AND last_number) FROM pk_ledger%-s WHERE %-s",
-        columns_of(format), store->db.driver->by_primary_key, condition.data);
+        COLUMNS, store->db.driver->by_primary_key, condition.data);
 }
 
 void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
@@ -154,7 +150,7 @@ static void add_optional(buffer *out, int64_t number, int64_t none) {
         buffer_add_number(out, number);
 }
 
-static void write_entries(store *store, const char *verb, int format, ledger_entry *const *entries,
+static void write_entries(store *store, const char *verb, ledger_entry *const *entries,
                           size_t count) {
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < count; i++) {
@@ -163,20 +159,18 @@ static void write_entries(store *store, const char *verb, int format, ledger_ent
                entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
                entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
         add_optional(&values, entry->expires_ms, 0);
-        if (format >= 2) {
-            add_optional(&values, entry->day, NO_DAY);
-            add_optional(&values, shape_style_pack(entry->style), 0);
-        }
+        add_optional(&values, entry->day, NO_DAY);
+        add_optional(&values, shape_style_pack(entry->style), 0);
         buffer_add_text(&values, ")");
     }
 
     if (count > 0)
         db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb,
-                 format >= 2 ? columns_of(format) : COLUMNS, values.data);
+                 COLUMNS, values.data);
 }
 
-void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count) {
-    write_entries(store, "INSERT", format, entries, count);
+void ledger_record(store *store, ledger_entry *const *entries, size_t count) {
+    write_entries(store, "INSERT", entries, count);
 }
 
 ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
@@ -193,9 +187,9 @@ ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *
     return entry;
 }
 
-void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count) {
+void ledger_cover(store *store, ledger_entry *const *entries, size_t count) {
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        write_entries(store, "REPLACE", format, entries + done, MIN(count - done, ROWS_AT_ONCE));
+        write_entries(store, "REPLACE", entries + done, MIN(count - done, ROWS_AT_ONCE));
         db_send(&store->db);
     }
 }
@@ -214,19 +208,19 @@ const db_rows *ledger_ask_above(store *store, const char *columns, const char *c
                     columns, by_number(store), counter, after, most);
 }
 
-size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries) {
-    const db_rows *rows = ledger_ask_above(store, columns_of(format), counter, after, most);
+    const db_rows *rows = ledger_ask_above(store, COLUMNS, counter, after, most);
     db_send(&store->db);
     *entries = read_entries(store, rows);
     return rows->count;
 }
 
-void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t count,
                           const ledger_entry **found) {
     const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
     for (size_t i = 0; i < count; i++) {
-        asked[i] = ledger_ask_above(store, columns_of(format), entries[i]->counter,
+        asked[i] = ledger_ask_above(store, COLUMNS, entries[i]->counter,
                                     entries[i]->first - 1, 1);
         if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
             db_send(&store->db);
@@ -259,25 +253,25 @@ int64_t ledger_last_number(store *store, const char *counter) {
                     by_number(store), counter);
 }
 
-const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key) {
+const ledger_entry *ledger_read_key(store *store, const char *space, const char *key) {
     ledger_entry *wanted = &(ledger_entry){.space = space, .key = key};
-    const db_rows *rows = ledger_ask(store, format, &wanted, 1);
+    const db_rows *rows = ledger_ask(store, &wanted, 1);
     db_send(&store->db);
     return rows->count ? read_entries(store, rows) : NULL;
 }
 
-const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+const ledger_entry *ledger_read_number(store *store, const char *counter,
                                        int64_t number) {
     const db_rows *rows = db_query(&store->db,
                                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
                                    "last_number >= %jd ORDER BY last_number LIMIT 1",
-                                   columns_of(format), by_number(store), counter, number);
+                                   COLUMNS, by_number(store), counter, number);
     ledger_entry *entry = read_entries(store, rows);
     size_t found = rows->count;
 
     /* A strict key can lie within the entry for earlier numbers, and end before it. */
     if (found && entry->first > number && entry->expires_ms)
-        found = ledger_read_above(store, format, counter, number - 1, 1, &entry);
+        found = ledger_read_above(store, counter, number - 1, 1, &entry);
     return found && entry->first <= number ? entry : NULL;
 }
 

@@ -34,28 +34,28 @@ void ledger_index_add(ledger_index *index, const ledger_entry *entry);
 void ledger_index_free(ledger_index *index);
 
 /* Looks up the entries with these spaces and keys. NULL if there is nothing to ask. */
-const db_rows *ledger_ask(store *store, int format, ledger_entry *const *wanted, size_t count);
+const db_rows *ledger_ask(store *store, ledger_entry *const *wanted, size_t count);
 void ledger_take(store *store, const db_rows *asked, ledger_index *index);
 
 /* The entry with this key, or with this number of a counter; or NULL. */
-const ledger_entry *ledger_read_key(store *store, int format, const char *space, const char *key);
-const ledger_entry *ledger_read_number(store *store, int format, const char *counter,
+const ledger_entry *ledger_read_key(store *store, const char *space, const char *key);
+const ledger_entry *ledger_read_number(store *store, const char *counter,
                                        int64_t number);
 
 /* Queued. A key that exists is DB_RACE. */
-void ledger_record(store *store, int format, ledger_entry *const *entries, size_t count);
+void ledger_record(store *store, ledger_entry *const *entries, size_t count);
 
 /* An entry for numbers from before the ledger. Covering replaces any with the same `first`. */
 ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
                                    int64_t last, int64_t now_ms);
-void ledger_cover(store *store, int format, ledger_entry *const *entries, size_t count);
+void ledger_cover(store *store, ledger_entry *const *entries, size_t count);
 
 /* A gapless counter's entries that end above `after`, in order. */
-size_t ledger_read_above(store *store, int format, const char *counter, int64_t after, int64_t most,
+size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries);
 
 /* For each of these entries' numbers, the first gapless entry here that shares one, or NULL. */
-void ledger_find_overlaps(store *store, int format, ledger_entry *const *entries, size_t count,
+void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t count,
                           const ledger_entry **found);
 
 /* Queues the question for these columns of them. */

@@ -161,11 +161,11 @@ void rows_ask(store *store, row_batch *batch) {
                  buffer_text(&names), locks[batch->locking]);
 
     SCOPED_BUFFER counter = {0};
-    store_add_as_name(store, &counter, "counter");
+    store_add_as_name(store, &counter, "id");
     batch->notices =
         db_later(db,
                  "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)"
-                 " UNION ALL SELECT counter, NULL FROM pk_rewound WHERE %-s IN (%-s)",
+                 " UNION ALL SELECT id, NULL FROM pk_rewound WHERE %-s IN (%-s)",
                  kind_names[KIND_RESET], buffer_text(&ids), counter.data, buffer_text(&ids));
 }
 

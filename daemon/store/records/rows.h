@@ -20,8 +20,7 @@ typedef struct {
 
 typedef struct row_set row_set;
 
-/* What a counter was when something was decided from it. No lock holds a row that is missing, or
- * one in a table without row locks. */
+/* What a counter was when something was decided from it. No lock holds a row that is missing. */
 typedef struct {
     bool binding;
     int found;

@@ -56,15 +56,6 @@ static void write_moves(store *store, definition_kind kind, move *moves, size_t 
     }
 }
 
-/* The Java service's optimistic lock, for a table that has no other. */
-static void write_unless_changed(store *store, const twin *row) {
-    db_later(&store->db,
-             "UPDATE pk_seed SET value = %jd, version = %jd"
-             " WHERE type = %s AND COALESCE(value, 0) = %jd AND COALESCE(version, 0) = %jd",
-             row->set->target, row->version + 1, row->stored, row->value, row->version);
-    db_require(&store->db, "ROW_COUNT() = 1");
-}
-
 void rows_write(store *store, row_set **sets, size_t count) {
     SCOPED_BUFFER added = {0};
     SCOPED_BUFFER moves = {0};
@@ -77,9 +68,7 @@ void rows_write(store *store, row_set **sets, size_t count) {
         for (const twin *each = set->twins; set->moving && each < set->twins + set->twin_count;
              each++) {
             move made = {each->value < 0, set->target - MAX(each->value, 0), each->stored};
-            if (each->stored && store->facts.lockless && set->spec.kind != KIND_LAYOUT)
-                write_unless_changed(store, each);
-            else if (each->stored)
+            if (each->stored)
                 buffer_add(&moves, (const char *)&made, sizeof made);
         }
     }

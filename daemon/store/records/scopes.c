@@ -5,8 +5,8 @@
 
 #include "daemon/store/records/closings.h"
 
-scope_book scopes_open(const store *store, int format) {
-    return (scope_book){.kept = format >= 2 && store->facts.ignores_case,
+scope_book scopes_open(const store *store) {
+    return (scope_book){.kept = store->facts.ignores_case,
                         .known = json_object(),
                         .added = json_object()};
 }

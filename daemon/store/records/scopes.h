@@ -12,7 +12,7 @@ typedef struct {
     json_t *known, *added; /* spellings by name */
 } scope_book;
 
-scope_book scopes_open(const store *store, int format);
+scope_book scopes_open(const store *store);
 void scopes_close(scope_book *book);
 
 /* Each takes the name of a serial's row, and passes over one that has no scope. */

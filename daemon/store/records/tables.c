@@ -9,26 +9,21 @@ enum { EXPORT_ROWS = 1000 };
 #define TEXT(name) {name, COLUMN_TEXT, .sql = NULL}
 #define KEYED(name) {name, COLUMN_TEXT, .folded = true}
 #define NUMBER(name) {name, COLUMN_NUMBER, .sql = NULL}
-#define ADDED(name, type) {name, type, .since = 2}
-#define OPTIONAL(name, type, format) {name, type, .nullable = true, .since = (format)}
+#define OPTIONAL(name, type) {name, type, .nullable = true}
 
 /* Definitions come first, while any counter of theirs can only be this store's own. */
 const table tables[] = {
     {"pk_definition", 2, COLUMNS(TEXT("kind"), TEXT("name"), TEXT("body"))},
-    {"pk_seed", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER, 1))},
-    {"pk_mark", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER, 1))},
-    {"pk_claim", 2, COLUMNS(KEYED("type"), TEXT("code"))},
+    {"pk_seed", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER))},
+    {"pk_mark", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER))},
+    {"pk_claim", 2, COLUMNS(KEYED("tree"), TEXT("code"))},
     {"pk_ledger", 2, COLUMNS(KEYED("space"), TEXT("request_key"), TEXT("arguments"), KEYED("counter"),
         NUMBER("first_number"), NUMBER("last_number"), TEXT("prefix"), TEXT("suffix"), NUMBER("width"),
-        NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER, 1), OPTIONAL("day", COLUMN_NUMBER, 2),
-        OPTIONAL("style", COLUMN_NUMBER, 2))},
-    {"pk_scope", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2},
-        {"spelling", COLUMN_TEXT, .incidental = true, .since = 2})},
-    {"pk_latest", 1, COLUMNS({"counter", COLUMN_TEXT, .folded = true, .since = 2},
-        {"day", COLUMN_NUMBER, .incidental = true, .since = 2})},
-    {"pk_code", 1, COLUMNS({"name", COLUMN_TEXT, .folded = true, .since = 2}, ADDED("code", COLUMN_TEXT),
-        ADDED("number", COLUMN_NUMBER), OPTIONAL("label", COLUMN_TEXT, 2), ADDED("implied", COLUMN_NUMBER),
-        ADDED("retired", COLUMN_NUMBER), OPTIONAL("moved_to", COLUMN_TEXT, 2))},
+        NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER), OPTIONAL("day", COLUMN_NUMBER),
+        OPTIONAL("style", COLUMN_NUMBER))},
+    {"pk_latest", 1, COLUMNS(KEYED("counter"), {"day", COLUMN_NUMBER, .incidental = true})},
+    {"pk_code", 1, COLUMNS(KEYED("name"), TEXT("code"), NUMBER("number"), OPTIONAL("label", COLUMN_TEXT),
+        NUMBER("implied"), NUMBER("retired"), OPTIONAL("moved_to", COLUMN_TEXT))},
     {"pk_void", 2, COLUMNS(KEYED("counter"), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
     {"pk_log", 2, COLUMNS(NUMBER("at_ms"), NUMBER("revision"), TEXT("who"), TEXT("action"), TEXT("subject"),
         TEXT("old_state"), TEXT("new_state"))},
@@ -36,15 +31,15 @@ const table tables[] = {
 };
 // clang-format on
 
-const table *tables_find(const char *name, int format) {
+const table *tables_find(const char *name) {
     for (const table *each = tables; each->name; each++)
-        if (text_equal(each->name, name) && columns_count(each->columns, format) > 0)
+        if (text_equal(each->name, name))
             return each;
     return NULL;
 }
 
-void tables_add_columns(buffer *out, const table *table, int format) {
-    columns_add_names(out, table->columns, columns_count(table->columns, format));
+void tables_add_columns(buffer *out, const table *table) {
+    columns_add_names(out, table->columns, columns_count(table->columns));
 }
 
 static void add_value(const store *store, buffer *out, const json_t *value, bool folded) {
@@ -61,9 +56,9 @@ static void add_value(const store *store, buffer *out, const json_t *value, bool
         db_add(&store->db, out, "%s", text);
 }
 
-static void add_select(const store *store, buffer *out, const table *table, int format) {
+static void add_select(const store *store, buffer *out, const table *table) {
     buffer_add_text(out, "SELECT ");
-    tables_add_columns(out, table, format);
+    tables_add_columns(out, table);
     buffer_printf(out, " FROM %s%s", table->name,
                   text_equal(table->name, "pk_seed") ? store->facts.by_name
                                                      : store->db.driver->by_primary_key);
@@ -71,10 +66,10 @@ static void add_select(const store *store, buffer *out, const table *table, int 
 
 /* Rows that equal `after` in its first `same` key columns, and are above it in the next. Ordered by
  * the equal columns too, MariaDB would sort all the rest of the table for every page. */
-static void read_past(store *store, const table *table, int format, const json_t *after,
+static void read_past(store *store, const table *table, const json_t *after,
                       size_t same, json_t *rows) {
     SCOPED_BUFFER query = {0};
-    add_select(store, &query, table, format);
+    add_select(store, &query, table);
     for (size_t i = 0; after && i <= same; i++) {
         buffer_printf(&query, " %s %s %s ", i ? "AND" : "WHERE", table->columns[i].name,
                       i < same ? "=" : ">");
@@ -89,11 +84,11 @@ static void read_past(store *store, const table *table, int format, const json_t
         json_array_append_new(rows, columns_to_json(table->columns, found, i));
 }
 
-json_t *tables_export(store *store, const table *table, int format, const json_t *after) {
+json_t *tables_export(store *store, const table *table, const json_t *after) {
     json_t *rows = json_array();
     for (size_t same = after ? table->keys : 1; same > 0 && json_array_size(rows) < EXPORT_ROWS;
          same--)
-        read_past(store, table, format, after, same - 1, rows);
+        read_past(store, table, after, same - 1, rows);
 
     const json_t *last = json_array_get(rows, EXPORT_ROWS - 1);
     json_t *next = last ? json_array() : NULL;
@@ -102,13 +97,13 @@ json_t *tables_export(store *store, const table *table, int format, const json_t
     return json_pack("{so so?}", "rows", rows, "after", next);
 }
 
-bool tables_is_row(const table *table, int format, const json_t *row) {
+bool tables_is_row(const table *table, const json_t *row) {
     size_t present = 0;
-    for (size_t i = 0; i < columns_count(table->columns, format); i++) {
+    for (size_t i = 0; i < columns_count(table->columns); i++) {
         const column *column = &table->columns[i];
         const json_t *cell = json_object_get(row, column->name);
         present += cell != NULL;
-        if (column->nullable && (cell ? json_is_null(cell) : column->since > 1))
+        if (column->nullable && (!cell || json_is_null(cell)))
             continue;
 
         if (column->type == COLUMN_TEXT
@@ -129,7 +124,7 @@ static void add_values(const store *store, buffer *out, const table *table, cons
 }
 
 /* Rows that differ only in their last key column share a lookup. */
-static json_t *ask_for_keys(store *store, const table *table, int format, const json_t *rows) {
+static json_t *ask_for_keys(store *store, const table *table, const json_t *rows) {
     json_auto_t *groups = json_object();
     const json_t *row;
     size_t index;
@@ -151,7 +146,7 @@ static json_t *ask_for_keys(store *store, const table *table, int format, const 
     const json_t *group;
     json_object_foreach (groups, start, group) {
         SCOPED_BUFFER query = {0};
-        add_select(store, &query, table, format);
+        add_select(store, &query, table);
         buffer_printf(&query, " WHERE %s%s IN (", start, table->columns[table->keys - 1].name);
         json_array_foreach (group, index, row) {
             buffer_add_text(&query, index ? "," : "");
@@ -178,9 +173,9 @@ static void add_key(const store *store, buffer *out, const table *table, const j
 }
 
 /* When and by whom the same thing was done does not make it another. */
-static bool is_same(const store *store, const table *table, int format, const json_t *a,
+static bool is_same(const store *store, const table *table, const json_t *a,
                     const json_t *b) {
-    for (size_t i = table->keys; i < columns_count(table->columns, format); i++) {
+    for (size_t i = table->keys; i < columns_count(table->columns); i++) {
         const column *column = &table->columns[i];
         SCOPED_BUFFER ours = {0};
         SCOPED_BUFFER theirs = {0};
@@ -195,9 +190,9 @@ static bool is_same(const store *store, const table *table, int format, const js
     return true;
 }
 
-json_t *tables_missing(store *store, const table *table, int format, const json_t *rows,
+json_t *tables_missing(store *store, const table *table, const json_t *rows,
                        fault *why) {
-    json_auto_t *found = ask_for_keys(store, table, format, rows);
+    json_auto_t *found = ask_for_keys(store, table, rows);
     json_auto_t *by_key = json_object(), *missing = json_array();
     json_t *row;
     size_t index;
@@ -211,7 +206,7 @@ json_t *tables_missing(store *store, const table *table, int format, const json_
         SCOPED_BUFFER key = {0};
         add_key(store, &key, table, row);
         const json_t *ours = json_object_get(by_key, key.data);
-        if (ours && !is_same(store, table, format, ours, row)) {
+        if (ours && !is_same(store, table, ours, row)) {
             SCOPED_BUFFER shown = {0};
             add_values(store, &shown, table, row, 0, table->keys);
             fault_set(why, PKSEED_CONFLICT, "%s has another row under %.400s in this store",
@@ -227,22 +222,22 @@ json_t *tables_missing(store *store, const table *table, int format, const json_
     return json_incref(missing);
 }
 
-void tables_insert(store *store, const table *table, int format, const json_t *rows) {
+void tables_insert(store *store, const table *table, const json_t *rows) {
     SCOPED_BUFFER statement = {0};
-    tables_add_columns(&statement, table, format);
+    tables_add_columns(&statement, table);
 
     const json_t *row;
     size_t index;
     json_array_foreach (rows, index, row) {
         buffer_add_text(&statement, index ? "),(" : ") VALUES (");
-        add_values(store, &statement, table, row, 0, columns_count(table->columns, format));
+        add_values(store, &statement, table, row, 0, columns_count(table->columns));
     }
     if (json_array_size(rows) > 0)
         db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
 }
 
-bool tables_insert_new(store *store, const table *table, int format, const json_t *rows) {
-    tables_insert(store, table, format, rows);
+bool tables_insert_new(store *store, const table *table, const json_t *rows) {
+    tables_insert(store, table, rows);
     if (db_send(&store->db) || !store->db.duplicate)
         return true;
 

@@ -12,23 +12,22 @@ typedef struct table {
 /* In the order in which they must be imported. Ends with a NULL name. */
 extern const table tables[];
 
-const table *tables_find(const char *name, int format);
+const table *tables_find(const char *name);
 
-/* Adds nothing for a table that the format does not have. */
-void tables_add_columns(buffer *out, const table *table, int format);
+void tables_add_columns(buffer *out, const table *table);
 
 /* {rows, after}: those past the key `after`, which may be NULL, and the key to go on from. */
-json_t *tables_export(store *store, const table *table, int format, const json_t *after);
+json_t *tables_export(store *store, const table *table, const json_t *after);
 
-/* Whether the row has the table's columns, as of any format up to this. */
-bool tables_is_row(const table *table, int format, const json_t *row);
+/* Whether the row has the table's columns. One that may be null may be left out. */
+bool tables_is_row(const table *table, const json_t *row);
 
 /* Returns the rows that the table lacks. A row that is there with other contents is a conflict. */
-json_t *tables_missing(store *store, const table *table, int format, const json_t *rows,
+json_t *tables_missing(store *store, const table *table, const json_t *rows,
                        fault *why);
-void tables_insert(store *store, const table *table, int format, const json_t *rows); /* queued */
+void tables_insert(store *store, const table *table, const json_t *rows); /* queued */
 
 /* Inserts all the rows, or none and returns false if one is there already. */
-bool tables_insert_new(store *store, const table *table, int format, const json_t *rows);
+bool tables_insert_new(store *store, const table *table, const json_t *rows);
 
 bool tables_is_empty(store *store, const table *table);

@@ -93,13 +93,6 @@ void hold_answer(store *store, const char *owner) {
     db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s", pattern.data);
 }
 
-void hold_answer_for_swept(store *store, int64_t revision) {
-    const db_rows *rows =
-        db_query(&store->db, "SELECT owner FROM pk_daemon WHERE swept = %jd", revision);
-    for (size_t i = 0; i < rows->count; i++)
-        hold_answer(store, db_text(rows, i, 0));
-}
-
 void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]) {
     const db_rows *rows =
         db_query(&store->db, "SELECT name FROM pk_meta WHERE name LIKE %s", OWES "%");

@@ -25,9 +25,6 @@ bool hold_for_lost_heartbeats(store *store, const store_state *state);
 /* Queued. */
 void hold_answer(store *store, const char *owner);
 
-/* Answers for the daemons that have checked as this revision asked; version 1.0 cannot itself. */
-void hold_answer_for_swept(store *store, int64_t revision);
-
 /* Sets the flags of the nodes that the silent daemons held. */
 void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]);
 

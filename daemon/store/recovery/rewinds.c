@@ -30,9 +30,9 @@ bool rewinds_check(store *store, const row_set *set, fault *why) {
                     "'%.200s' was found below what a daemon had reserved. Run 'pkseed recover'",
                     set->spec.row);
 
-    db_later(db, "%-s INTO pk_rewound (counter, reached) VALUES (%s, 0)", db->driver->insert_new,
+    db_later(db, "%-s INTO pk_rewound (id, reached) VALUES (%s, 0)", db->driver->insert_new,
              set->id);
-    db_later(db, "UPDATE pk_rewound SET reached = %jd WHERE counter = %s AND reached < %jd",
+    db_later(db, "UPDATE pk_rewound SET reached = %jd WHERE id = %s AND reached < %jd",
              set->remembered, set->id, set->remembered);
     return fail(why, PKSEED_STORE_REWOUND,
                 "'%.200s' is at %jd in the store, but this daemon reserved up to %jd: the store "
@@ -51,9 +51,9 @@ json_t *rewinds_known_rows(store *store, const char *prefix) {
     size_t skipped = start.length - strlen(prefix);
 
     json_t *rows = json_array();
-    db_add_like(&store->db, &flagged, "counter", "", start.data, "%");
+    db_add_like(&store->db, &flagged, "id", "", start.data, "%");
     const db_rows *found =
-        db_query(&store->db, "SELECT counter FROM pk_rewound WHERE %-s", flagged.data);
+        db_query(&store->db, "SELECT id FROM pk_rewound WHERE %-s", flagged.data);
     for (size_t i = 0; i < found->count; i++)
         json_array_append_new(rows, text_json(db_text(found, i, 0) + skipped));
 
@@ -127,7 +127,7 @@ void rewinds_sweep(store *store, const atomic_bool *abandoned) {
 
 size_t rewinds_lock(store *store, rewound_counter **counters) {
     const db_rows *rows =
-        db_query(&store->db, "SELECT counter, reached FROM pk_rewound ORDER BY 1%-s",
+        db_query(&store->db, "SELECT id, reached FROM pk_rewound ORDER BY 1%-s",
                  store->db.driver->lock_to_write);
     *counters = store_allocate(store, rows->count * sizeof **counters);
     for (size_t i = 0; i < rows->count; i++)
@@ -140,6 +140,6 @@ void rewinds_clear(store *store, const rewound_counter *counters, size_t count) 
         SCOPED_BUFFER ids = {0};
         for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++)
             db_add_item(&store->db, &ids, counters[done].id);
-        db_change(&store->db, "DELETE FROM pk_rewound WHERE counter IN (%-s)", ids.data);
+        db_change(&store->db, "DELETE FROM pk_rewound WHERE id IN (%-s)", ids.data);
     }
 }

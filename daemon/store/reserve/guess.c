@@ -100,7 +100,7 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
     lineage_require(store, part, &parents);
     lineage_record(store, part, &parents);
     if (!PLANTED(keys_are_not_recorded))
-        ledger_record(store, batch->known.format, part->entries, part->entry_count);
+        ledger_record(store, part->entries, part->entry_count);
     return locked;
 }
 

@@ -99,7 +99,7 @@ typedef struct {
     job job;
     reservation *items;
     size_t count;
-    store_state known; /* the format and revision that they were worked out from */
+    store_state known; /* the revision that they were worked out from */
     creation_policy creation;
     bool guessing; /* every item has a `guess`, so try to do all in one round trip */
 

@@ -123,7 +123,7 @@ static void note_changes(const batch *batch, reading *found) {
         buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
         json_object_set_new(found->changed, name.data, json_true());
     }
-    found->all_stale = batch->feed.whole || batch->feed.state.format != batch->known.format ||
+    found->all_stale = batch->feed.whole ||
                        json_object_get(found->changed, "taken/leaf") ||
                        json_object_get(found->changed, "taken/tinyid");
 }
@@ -141,7 +141,7 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     creation_locks locks = ask_to_create(store, part, found);
     rows_ask(store, &found->rows);
     feed_question changes = feed_ask(store, batch->known.revision);
-    const db_rows *keys = ledger_ask(store, batch->known.format, part->entries, part->entry_count);
+    const db_rows *keys = ledger_ask(store, part->entries, part->entry_count);
     const db_rows *latest = latest_ask(store, part);
     found->parents = lineage_begin(store, part);
     lineage_ask(store, part, &found->parents);
@@ -155,9 +155,6 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     note_changes(batch, found);
     found->may_create = meta_may_create(locks);
     found->rows.tangled |= part->count > 1 && spellings_taken_for(&found->respelled);
-
-    /* There, a race lost on one row would not undo the others. */
-    found->rows.tangled |= part->count > 1 && store->facts.lockless;
 }
 
 static bool has_changed(store *store, const reading *found, definition_kind kind,
@@ -295,7 +292,7 @@ static void write_part(const batch *batch, store *store, const batch_part *part,
     if (PLANTED(ledger_is_written_after_the_commit))
         db_commit(&store->db);
     if (!PLANTED(keys_are_not_recorded))
-        ledger_record(store, batch->known.format, part->entries, part->entry_count);
+        ledger_record(store, part->entries, part->entry_count);
     db_commit(&store->db);
 }
 
@@ -336,7 +333,7 @@ static bool settle_failure(store *store, reservation *item, bool facts_are_old) 
 static void reserve_part(batch *batch, store *store, reservation *items, size_t count,
                          bool facts_are_old) {
     batch_part part = batch_part_of(store, items, count);
-    reading found = {.scopes = scopes_open(store, batch->known.format), .changed = json_object()};
+    reading found = {.scopes = scopes_open(store), .changed = json_object()};
     read_part(batch, store, &part, &found);
 
     bool planned = store_ok(store) && !found.rows.tangled;
@@ -372,7 +369,7 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
 
 void batch_run(job *job, store *store) {
     batch *batch = (void *)job;
-    if (batch->guessing && !store->facts.lockless && batch_guess(batch, store))
+    if (batch->guessing && batch_guess(batch, store))
         return;
 
     batch->guessed_wrong = batch->guessing;

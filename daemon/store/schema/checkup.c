@@ -18,18 +18,16 @@ const char *checkup_connection(store *store, store_state *state) {
 }
 
 /* Each statement matches no row, but the server still checks the privilege. */
-const char *checkup_privileges(store *store, int format) {
+const char *checkup_privileges(store *store) {
     static const struct {
         const char *table, *column;
-        int since;
-    } tables[] = {
-        {"pk_seed", "value", 1},   {"pk_mark", "value", 1},      {"pk_meta", "value", 1},
-        {"pk_daemon", "beat", 1},  {"pk_definition", "body", 1}, {"pk_ledger", "width", 1},
-        {"pk_void", "who", 1},     {"pk_claim", "code", 1},      {"pk_rewound", "reached", 1},
-        {"pk_log", "revision", 1}, {"pk_scope", "spelling", 2},  {"pk_latest", "day", 2},
-        {"pk_code", "label", 2}};
+    } tables[] = {{"pk_seed", "value"},   {"pk_mark", "value"},      {"pk_meta", "value"},
+                  {"pk_daemon", "beat"},  {"pk_definition", "body"}, {"pk_ledger", "width"},
+                  {"pk_void", "who"},     {"pk_claim", "code"},      {"pk_rewound", "reached"},
+                  {"pk_log", "revision"}, {"pk_name", "collated"},   {"pk_latest", "day"},
+                  {"pk_code", "label"}};
     db *db = &store->db;
-    for (size_t i = 0; i < COUNT_OF(tables) && tables[i].since <= format; i++) {
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const char *table = tables[i].table, *column = tables[i].column;
         db_later(db, "INSERT INTO %-s SELECT * FROM %-s WHERE 0 = 1", table, table);
         db_later(db, "UPDATE %-s SET %-s = %-s WHERE 0 = 1", table, column, column);

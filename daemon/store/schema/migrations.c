@@ -1,93 +1,126 @@
 #include "daemon/store/schema/migrations.h"
 
-#include "daemon/store/records/tables.h"
+#include "daemon/store/schema/convert.h"
 
-static bool is_denied(const store *store) {
-    return store->db.status == DB_REFUSED && store->db.driver == &db_mysql;
+#include <stdio.h>
+
+/* For each format's script, a query that works once all of it has run. Reading needs no privilege
+ * to change tables. */
+static const char *const proofs[STORE_FORMAT] = {
+    "SELECT 1 FROM pk_seed, pk_meta",
+    "SELECT style FROM pk_ledger, pk_latest, pk_code",
+    "SELECT tree, id FROM pk_claim, pk_rewound, pk_name",
+};
+
+static bool has_run(store *store, int script) {
+    return store_can_read(store, proofs[script]);
 }
 
-/* Reading each column tells whether it is there, and needs no privilege to create it. */
-static bool has_format(store *store, int format) {
+/* If the server has refused the last statement, says what someone else must do. */
+static void explain_refusal(store *store, const char *advice) {
     db *db = &store->db;
-    for (const table *each = tables; each->name && db_ok(db); each++) {
-        SCOPED_BUFFER names = {0};
-        tables_add_columns(&names, each, format);
-        if (names.length)
-            db_query(db, "SELECT %-s FROM %-s WHERE 0 = 1", names.data, each->name);
-    }
+    if (db->status != DB_REFUSED || !db->driver->remote)
+        return;
 
-    bool lacking = db->status == DB_MISSING || db->status == DB_REFUSED;
-    if (lacking) {
-        db_recover(db);
-        db->dropped = false;
-    }
-    return !lacking;
-}
-
-bool migrations_apply(store *store, int from, fault *why) {
-    db *db = &store->db;
-    if (!db->driver->remote) /* where a change of tables can be part of a transaction */
-        db_begin(db);
-    if (db_send(db) && !has_format(store, from + 1))
-        db_script(db, db->driver->migrations[from]);
-    if (db_commit(db) || !is_denied(store))
-        return true;
-
-    fault_set(why, PKSEED_FORBIDDEN,
-              "this account may not change tables. Have sql/mysql/%03d.sql run (it is installed "
-              "under share/pkseed), grant SELECT, INSERT, UPDATE and DELETE on every pk_ table, "
-              "and run 'pkseed upgrade' again (%.170s)",
-              from + 1, db->error);
+    char cause[DB_ERROR_SIZE];
+    text_copy(cause, sizeof cause, db->error);
     db_reset(db);
-    return false;
+    db_fail(db, DB_REFUSED, "this account may not change tables. %s (%.140s)", advice, cause);
 }
 
-/* The first script writes the format row, last. Interrupted after it, the store is a whole one of
- * an earlier format. */
-static void create(store *store) {
+/* A file changes its tables within a transaction, so there the script cannot be half done. */
+static void run_script(store *store, int script, bool always) {
     db *db = &store->db;
-    db_script(db, db->driver->migrations[0]);
+    if (!db_ok(db))
+        return;
 
-    fault ignored;
-    for (int format = 1; format < STORE_FORMAT && db_ok(db); format++) {
-        if (!migrations_apply(store, format, &ignored))
-            return;
-        if (db->duplicate) /* another new daemon was just as far */
-            db_recover(db);
-        meta_set_format(store, format + 1);
-        db_send(db);
-    }
+    if (!db->driver->remote)
+        db_begin(db);
+    if (always || !has_run(store, script))
+        db_script(db, db->driver->migrations[script]);
+    db_commit(db);
+
+    char advice[200];
+    snprintf(advice, sizeof advice,
+             "Have sql/mysql/%03d.sql and any file after it run (pkseedd --print-schema prints "
+             "them), and grant SELECT, INSERT, UPDATE and DELETE on every pk_ table",
+             script + 1);
+    explain_refusal(store, advice);
 }
 
-void migrations_open(store *store) {
+static void repair_seed_table(store *store, const table_facts *facts) {
+    if (!facts->repair || !store_ok(store))
+        return;
+
+    db_change(&store->db, "%-s", facts->repair);
+
+    char advice[200];
+    snprintf(advice, sizeof advice, "pk_seed has no row locks: have %s run", facts->repair);
+    explain_refusal(store, advice);
+}
+
+/* 0 for a database that has none of our tables. */
+static int64_t read_format(store *store) {
+    db *db = &store->db;
+    if (!db_ok(db))
+        return 0;
+
+    int64_t format = db_value(db, "SELECT value FROM pk_meta WHERE name = 'format'");
+    if (db->status == DB_MISSING)
+        db_reset(db);
+    explain_refusal(store, "Have sql/mysql/001.sql and the files after it run (pkseedd "
+                           "--print-schema prints them), and grant SELECT, INSERT, UPDATE and "
+                           "DELETE on every pk_ table");
+    return format;
+}
+
+/* No daemon of this release writes a heartbeat in an earlier format, so any lease there is an older
+ * one's. This daemon's own is left from before its restart. */
+static void wait_for_older_daemons(store *store, migration *asked) {
+    db *db = &store->db;
+    char owner[OWNER_SIZE];
+    guard_identity(store->guard, db, owner);
+
+    const db_rows *leased = db_query(db,
+                                     "SELECT version, host FROM pk_daemon WHERE expires_ms > %-s"
+                                     " AND owner <> %s ORDER BY owner",
+                                     db->driver->now_ms, owner);
+    if (leased->count == 0)
+        return;
+
+    asked->waiting = true;
+    db_fail(db, DB_FAILED,
+            "the store has format %d, and pkseedd %.32s on %.120s holds a lease on it: stop every "
+            "older daemon, or run 'pkseed upgrade --now'",
+            asked->found, db_text(leased, 0, 0), db_text(leased, 0, 1));
+}
+
+void migrations_run(store *store, migration *asked) {
     db *db = &store->db;
     table_facts facts;
     db->driver->describe(db, &facts);
     if (facts.exists)
         store_check_usable(store, &facts);
-    if (!db_ok(db))
+
+    int64_t format = read_format(store);
+    bool incomplete = format == 0 || !facts.exists;
+    if (!db_ok(db) || format > STORE_FORMAT || (incomplete && !asked->may_create))
         return;
 
-    int64_t format = db_value(db, "SELECT value FROM pk_meta WHERE name = 'format'");
-    if (db->status == DB_MISSING)
-        db_reset(db);
-    if (format == 0)
-        create(store);
-    else if (format <= STORE_FORMAT && !facts.exists)
-        db_script(db, db->driver->migrations[0]);
+    asked->found = (int)format;
+    bool fenced = has_run(store, STORE_FORMAT - 1);
+    if (format > 0 && format < STORE_FORMAT && !fenced && !asked->upgrade_now)
+        wait_for_older_daemons(store, asked);
 
-    if (is_denied(store)) {
-        char cause[DB_ERROR_SIZE];
-        text_copy(cause, sizeof cause, db->error);
-        db_reset(db);
-        db_fail(
-            db, DB_REFUSED,
-            "pkseed's tables are missing and this account cannot create them. Have "
-            "sql/mysql/001.sql and the files after it run (pkseedd --print-schema prints them), "
-            "and grant SELECT, INSERT, UPDATE and DELETE on them (%.150s)",
-            cause);
-    }
+    repair_seed_table(store, &facts);
+    if (incomplete)
+        run_script(store, 0, true);
+    for (int script = 1; script < STORE_FORMAT; script++)
+        run_script(store, script, false);
+
     store_describe(store);
+    if (format < STORE_FORMAT || !fenced)
+        convert_rows(store);
 }
 
 void migrations_add_schema(buffer *out) {

@@ -1,14 +1,20 @@
-/* Creating a store's tables, and bringing them from one format to the next. */
+/* Creating a store's tables, and bringing a store of an earlier format to the present one.
+ *
+ * First the tables change, which also stops every daemon of an earlier release: that is the fence.
+ * Then one transaction converts the rows and raises the format. Both can be cut short and repeated. */
 #pragma once
 
 #include "daemon/store/meta.h"
 
-/* Gives an empty database the newest format. One that has a format is left as it is. */
-void migrations_open(store *store);
+typedef struct {
+    bool may_create;  /* a daemon that has had a store never makes an empty one in its place */
+    bool upgrade_now; /* even while an older daemon holds a lease */
 
-/* Adds what the format after `from` needs, unless it is there. That alone changes nothing for any
- * daemon. False, naming the file to run, if the account may not. */
-bool migrations_apply(store *store, int from, fault *why);
+    int found;    /* the format that the store had, or 0 if it was new */
+    bool waiting; /* for such a daemon; the job has failed, and says for which */
+} migration;
+
+void migrations_run(store *store, migration *asked);
 
 /* The SQL that creates a MySQL store. */
 void migrations_add_schema(buffer *out);

@@ -24,7 +24,7 @@ void claims_answer(store *store, code_question *questions, size_t count) {
             sets[counted++] = &asked[i].siblings;
         else
             asked[i].claim =
-                db_later(&store->db, "SELECT 1 FROM pk_claim WHERE type = %s AND code = %s",
+                db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND code = %s",
                          tree->key, code->plain);
     }
 
@@ -54,15 +54,15 @@ int64_t claims_record(store *store, const code_tree *tree, json_t *codes) {
     }
 
     return !values.length ? 0
-                          : db_change(&store->db, "%-s INTO pk_claim (type, code) VALUES %-s",
+                          : db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
                                       store->db.driver->insert_new, values.data);
 }
 
 json_t *claims_of_type(store *store, const char *type, int64_t most) {
     SCOPED_BUFFER trees = {0};
-    store_add_scope_range(store, &trees, "type", type);
+    store_add_scope_range(store, &trees, "tree", type);
     const db_rows *rows = db_query(
-        &store->db, "SELECT type, code FROM pk_claim WHERE %-s LIMIT %jd", trees.data, most);
+        &store->db, "SELECT tree, code FROM pk_claim WHERE %-s LIMIT %jd", trees.data, most);
 
     json_t *claims = json_array();
     for (size_t i = 0; i < rows->count; i++)
@@ -73,7 +73,7 @@ json_t *claims_of_type(store *store, const char *type, int64_t most) {
 
 static void add_children(const store *store, buffer *out, const code_tree *tree,
                          const grade_code *parent) {
-    db_add(&store->db, out, "FROM pk_claim WHERE type = %s AND LENGTH(code) = %jd AND ", tree->key,
+    db_add(&store->db, out, "FROM pk_claim WHERE tree = %s AND LENGTH(code) = %jd AND ", tree->key,
            (int64_t)rule_length(&tree->rule, parent->depth + 1));
     db_add_like(&store->db, out, "code", "", parent->plain, "%");
 }

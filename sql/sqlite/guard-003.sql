@@ -1,5 +1,5 @@
--- guard.db: what format 1 gained after 1.0. Safe to run again. The format stays 1, since a daemon
--- that does not know these tables loses nothing by them.
+-- What format 3 adds to a guard.db of format 1; there was no format 2. Safe to run again.
+-- The version is raised later, once its counters go by the store's names.
 
 -- The daemons that this one has seen, so that a restore cannot hide one.
 CREATE TABLE IF NOT EXISTS daemon (

@@ -1,0 +1,33 @@
+/* table.widen. */
+#include "daemon/admin/admin.h"
+
+#include "daemon/store/records/seeds.h"
+#include "daemon/store/schema/migrations.h"
+
+static json_t *width_json(const table_facts *facts) {
+    return json_pack("{si sI ss}", "type_length", facts->name_length, "value_max",
+                     (json_int_t)facts->value_max, "collation", facts->collation);
+}
+
+json_t *widen_table(task *task) {
+    bool dry_run = task->args->dry_run;
+    meta_read_state(task->store, &task->state);
+    store_describe(task->store);
+    table_facts before = task->store->facts;
+    if (!before.narrow)
+        return json_pack("{sb sn sb}", "changed", false, "statement", "dry_run", dry_run);
+
+    SCOPED_BUFFER statement = {0};
+    seeds_add_widening(&before, &statement);
+    if (!dry_run) {
+        if (!seeds_widen(task->store, statement.data))
+            return task_refuse(task, PKSEED_FORBIDDEN,
+                               "this account may not alter pk_seed. Have this run: %s",
+                               statement.data);
+        store_describe(task->store);
+        task_begin(task);
+        task_commit(task, "pk_seed", width_json(&before), width_json(&task->store->facts));
+    }
+    return json_pack("{sb ss sb}", "changed", !dry_run, "statement", statement.data, "dry_run",
+                     dry_run);
+}

@@ -1,0 +1,8 @@
+/* The rows' part of a migration. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+/* Once the tables are the present format's: converts what they hold, and raises the format, in one
+ * transaction. Rows that are converted already stay as they are. */
+void convert_rows(store *store);

@@ -1,0 +1,31 @@
+-- What format 3 changes in format 2, for MySQL and MariaDB. Safe to run again.
+-- Daemons of 1.0 and 1.1 stop reserving once it has run. The next daemon to start does the rest.
+
+-- Every spelling of a type or a scope, and the first spelling of its name. Rows are only added.
+-- `folded` and `collated` are digests of the spelling as Unicode and as pk_seed compare it.
+-- `folds` is 0 for a name that other spellings reach only once it is defined.
+CREATE TABLE IF NOT EXISTS pk_name (
+  kind VARBINARY(16) NOT NULL,
+  spelling VARBINARY(800) NOT NULL,
+  name VARBINARY(800) NOT NULL,
+  folds TINYINT NOT NULL,
+  folded VARBINARY(32) NOT NULL,
+  collated VARBINARY(32) NULL,
+  PRIMARY KEY (kind, spelling),
+  KEY (folded),
+  KEY (collated)
+) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+
+-- The fence. Version 1.0 does not look at the format while it runs, but each of its claims and
+-- reservations names one of these columns. MySQL cannot rename a column IF EXISTS.
+SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'pk_claim' AND column_name = 'type'),
+  'ALTER TABLE pk_claim CHANGE type tree VARBINARY(800) NOT NULL', 'DO 0');
+PREPARE rename_column FROM @rename_column;
+EXECUTE rename_column;
+
+SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'pk_rewound' AND column_name = 'counter'),
+  'ALTER TABLE pk_rewound CHANGE counter id VARBINARY(800) NOT NULL', 'DO 0');
+PREPARE rename_column FROM @rename_column;
+EXECUTE rename_column;

@@ -1,0 +1,15 @@
+-- What format 3 changes in format 2, for SQLite. It mirrors mysql/003.sql, and runs as one transaction.
+
+CREATE TABLE IF NOT EXISTS pk_name (
+  kind TEXT NOT NULL,
+  spelling TEXT NOT NULL,
+  name TEXT NOT NULL,
+  folds INTEGER NOT NULL,
+  folded TEXT NOT NULL,
+  collated TEXT,
+  PRIMARY KEY (kind, spelling)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS pk_name_folded ON pk_name (folded);
+
+ALTER TABLE pk_claim RENAME COLUMN type TO tree;
+ALTER TABLE pk_rewound RENAME COLUMN counter TO id;
