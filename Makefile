@@ -8,8 +8,8 @@ VERSION := $(shell sed -n 's/.*PKSEED_VERSION "\(.*\)"/\1/p' common/base/version
 SONAME := libpkseed.so.1
 
 LIBRARY_PC := libzmq jansson
-DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium gnutls
-CONSOLE_PC := $(LIBRARY_PC) ncursesw hiredis glib-2.0 libsodium
+DAEMON_PC := $(LIBRARY_PC) sqlite3 libmicrohttpd inih libsystemd glib-2.0 libsodium gnutls libutf8proc
+CONSOLE_PC := $(LIBRARY_PC) ncursesw hiredis glib-2.0 libsodium libutf8proc
 libs = $(shell pkg-config --libs $(1)) -lunistring -lm -pthread
 
 # MYSQL_PREFIX=DIR builds against the libmysqlclient there, in place of the system's.
@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
 LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c))
 COMMON := $(call objects,common/*/*.c common/*/*/*.c)
 ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
-	daemon/$(layer)/*.c daemon/$(layer)/*/*.c))
+	daemon/$(layer)/*.c daemon/$(layer)/*/*.c daemon/$(layer)/*/*/*.c))
 DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c) $(ENGINE)
 CONSOLE := $(call objects,console/*.c console/*/*.c console/*/*/*.c)
 SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))

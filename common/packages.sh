@@ -4,7 +4,7 @@ set -eu
 
 build="build-essential pkg-config libzmq3-dev libncurses-dev default-libmysqlclient-dev
     libsqlite3-dev libjansson-dev libmicrohttpd-dev libgnutls28-dev libinih-dev uthash-dev libcsv-dev
-    libunistring-dev libsystemd-dev libglib2.0-dev libsodium-dev libhiredis-dev tzdata"
+    libunistring-dev libutf8proc-dev libsystemd-dev libglib2.0-dev libsodium-dev libhiredis-dev tzdata"
 test="libcmocka-dev mariadb-server python3-pytest python3-pytest-xdist python3-zmq
     python3-pymysql tmux apache2-utils prometheus default-jdk-headless libjeromq-java
     openssl git dpkg-dev python3-stdnum python3-redis redis-server nginx-light iproute2"

@@ -1,5 +1,5 @@
-"""layers.py BUILD: fails on an upward include, on SQL outside the store, and on a cycle between the
-linked objects of different folders."""
+"""layers.py BUILD: fails on an upward include, on SQL outside the store, on a write that goes round the gate,
+and on a cycle between linked objects."""
 import graphlib
 import re
 import subprocess
@@ -8,48 +8,111 @@ from pathlib import Path
 from typing import Iterator
 
 # From the top down. A file includes only from its own layer and those below it.
-LAYERS = ["daemon", "daemon/listeners", "daemon/engine", "daemon/admin", "daemon/generators", "daemon/counters",
-          "daemon/requests", "daemon/runtime", "daemon/store", "daemon/store/drivers",
-          "common/client", "common/protocol", "common/model", "common/model/serial", "common/model/codes",
+DAEMON = ["daemon", "daemon/listeners", "daemon/engine", "daemon/admin", "daemon/generators", "daemon/counters",
+          "daemon/requests", "daemon/runtime", "daemon/store", "daemon/store/drivers"]
+CONSOLE = ["console", "console/tui", "console/tui/screens", "console/tui/rules", "console/tui/services",
+           "console/tui/widgets", "console/cli", "console/transfer", "console/bench", "console/commands",
+           "console/files", "console/base"]
+COMMON = ["common/client", "common/protocol", "common/model", "common/model/serial", "common/model/codes",
           "common/model/printing", "common/base", "common"]
+LAYERS = DAEMON + CONSOLE + COMMON
+
 SQL = re.compile(r"\bdb_(later|query|change|value|add|begin|commit)\(")
+
+# The statements that move a counter or record a value are all in WRITES, for PAST_THE_GATE alone to call.
+WRITES = "daemon/store/gate/writes/"
+PAST_THE_GATE = ("daemon/store/gate/", "daemon/store/reserve/", "daemon/store/schema/")
+GUARDED_WRITE = re.compile(
+    r"\b(INTO|UPDATE( IGNORE)?|DELETE FROM|TRUNCATE( TABLE)?) (%-?s|pk_(seed|mark|ledger|latest|void|claim|code)\b)")
+OTHER_WRITERS = {
+    "daemon/store/schema/": "a migration, behind its fence",
+    "daemon/store/guard.c": "its own file, not the store",
+}
+
+Uses = dict[str, set[str]]
 
 
 def height(path: str) -> int:
-    """The console stands beside the daemon, on `common`."""
-    if path.startswith("console/"):
-        return LAYERS.index("common/client")
     return LAYERS.index(max((layer for layer in LAYERS if path.startswith(layer + "/")), key=len))
 
 
+def sources(root: Path, pattern: str) -> list[str]:
+    return sorted(str(path.relative_to(root)) for top in ("common", "console", "daemon")
+                  for path in (root / top).rglob(pattern))
+
+
+def joined_strings(text: str) -> str:
+    return re.sub(r'"\s+"', "", text)
+
+
 def source_faults(root: Path) -> Iterator[str]:
-    for file in sorted(path for top in ("common", "console", "daemon") for path in (root / top).rglob("*.[ch]")):
-        name, text = str(file.relative_to(root)), file.read_text()
+    for name in sources(root, "*.[ch]"):
+        text = (root / name).read_text()
         for included in re.findall(r'^#include "((?:common|console|daemon)/[^"]+)"', text, re.M):
             crosses = included.startswith("console/") and not name.startswith("console/")
             if crosses or height(included) < height(name):
                 yield f"{name} includes {included}, which is above it"
+
         if SQL.search(text) and not name.startswith("daemon/store/"):
             yield f"{name} has SQL, which belongs in daemon/store"
 
+        may_write = name.startswith((WRITES, *OTHER_WRITERS))
+        write = GUARDED_WRITE.search(joined_strings(text))
+        if write and SQL.search(text) and not may_write:
+            yield f"{name} has '{write[0]}', which must go through daemon/store/gate"
 
-def link_faults(root: Path, build: Path) -> Iterator[str]:
-    owners: dict[str, str] = {}
-    needs: dict[str, set[str]] = {}
-    for source in (path.relative_to(root) for top in ("common", "daemon") for path in (root / top).rglob("*.c")):
-        symbols = subprocess.check_output(["nm", "-gP", build / source.with_suffix(".o")], text=True)
+
+def read_uses(root: Path, build: Path) -> Uses:
+    """For each source, the others whose symbols its object needs."""
+    owners: dict[tuple[str, str], str] = {}
+    needs: Uses = {}
+    for source in sources(root, "*.c"):
+        symbols = subprocess.check_output(["nm", "-gP", (build / source).with_suffix(".o")], text=True)
+        needs[source] = set()
         for symbol, kind, *_ in map(str.split, symbols.splitlines()):
             if kind == "U":
-                needs.setdefault(str(source.parent), set()).add(symbol)
+                needs[source].add(symbol)
             else:
-                owners[symbol] = str(source.parent)
+                owners[source.split("/")[0], symbol] = source
 
-    uses = {folder: {owners.get(symbol, folder) for symbol in symbols} - {folder} for folder, symbols in needs.items()}
+    return {source: {owners[program, symbol] for symbol in symbols for program in (source.split("/")[0], "common")
+                     if (program, symbol) in owners} for source, symbols in needs.items()}
+
+
+def reached_from(start: str, uses: Uses) -> set[str]:
+    reached: set[str] = set()
+    waiting = [start]
+    while waiting:
+        new = uses[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def cycle_faults(uses: Uses) -> Iterator[str]:
+    reach = {source: reached_from(source, uses) for source in uses}
+    cycles = {frozenset(other for other in reach[source] if source in reach[other]) for source in uses}
+    for cycle in cycles:
+        if len(cycle) > 2:
+            yield "these objects form a cycle: " + ", ".join(sorted(cycle))
+
+    folders: Uses = {}
+    for source, used in uses.items():
+        folder = str(Path(source).parent)
+        folders.setdefault(folder, set()).update({str(Path(other).parent) for other in used} - {folder})
     try:
-        graphlib.TopologicalSorter(uses).prepare()
-    except graphlib.CycleError as cycle:
-        yield "these folders' objects form a cycle: " + " <- ".join(cycle.args[1])
+        graphlib.TopologicalSorter(folders).prepare()
+    except graphlib.CycleError as error:
+        yield "these folders' objects form a cycle: " + " <- ".join(error.args[1])
+
+
+def gate_faults(uses: Uses) -> Iterator[str]:
+    for source, used in uses.items():
+        for other in sorted(used):
+            if other.startswith(WRITES) and not source.startswith(PAST_THE_GATE):
+                yield f"{source} calls {other}, and must go through daemon/store/gate"
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join([*source_faults(Path.cwd()), *link_faults(Path.cwd(), Path(sys.argv[1]))]) or 0)
+    linked = read_uses(Path.cwd(), Path(sys.argv[1]))
+    sys.exit("\n".join([*source_faults(Path.cwd()), *gate_faults(linked), *cycle_faults(linked)]) or 0)

@@ -48,7 +48,7 @@ $(B)/hiredis_driver: $(B)/tests/e2e/hiredis_driver.o
 $(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/bench/load_results.o $(ENGINE) $(COMMON)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
-$(B)/clock_shift.so $(B)/power_cut.so: $(B)/%.so: tests/rig/%.c | $(SCHEMAS)
+$(B)/clock_shift.so $(B)/power_cut.so $(B)/kill_at_write.so: $(B)/%.so: tests/rig/%.c | $(SCHEMAS)
 	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC $< -o $@
 
 $(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
@@ -56,12 +56,11 @@ $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
 test-programs: all $(UNITS) $(addprefix $(B)/,explorer library_driver starved_driver hiredis_driver example \
-	clock_shift.so power_cut.so)
+	clock_shift.so power_cut.so kill_at_write.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
-	@$(RIG) -c 'import rig.release; rig.release.build()'
 	@set -e; for unit in $(UNITS); do $$unit; done
 	$(PYTEST) -n $(WORKERS) $(TESTS)
 

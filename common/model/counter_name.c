@@ -169,6 +169,16 @@ bool counter_check_scopable(const char *type, fault *why) {
                 "a type with scopes or a register cannot have '##', or end in '#'");
 }
 
+void counter_refuse_code_row(const char *type, fault *why) {
+    fault_set(why, PKSEED_BAD_REQUEST,
+              "'%.200s' is the name of a grade-code counter (TYPE-RULE-PARENT)", type);
+}
+
+void counter_refuse_serial_row(const char *type, fault *why) {
+    fault_set(why, PKSEED_CONFLICT,
+              "'%.200s' is the name of a period or scope of the type before its '#'", type);
+}
+
 size_t counter_group_length(const char *row) {
     return strcspn(row, "#|");
 }

@@ -51,6 +51,10 @@ void counter_scope_type(const char *name, char type[NAME_SIZE]); /* the TYPE of 
 /* Fails for a type whose counter_scope_names could be those of another. */
 bool counter_check_scopable(const char *type, fault *why);
 
+/* Why a serial type cannot have this name. */
+void counter_refuse_code_row(const char *type, fault *why);
+void counter_refuse_serial_row(const char *type, fault *why);
+
 /* Listings gather the rows that begin alike up to a '#' or '|': a type's periods, scopes, parents.
  */
 size_t counter_group_length(const char *row);

@@ -1,7 +1,7 @@
 #include "common/model/definition.h"
 
-const char *const kind_names[KIND_COUNT] = {"serial", "rule",   "layout", "raised", "reset",
-                                            "sweep",  "closed", "taken",  "retired"};
+const char *const kind_names[KIND_COUNT] = {"serial", "rule",   "layout", "raised",  "reset",
+                                            "sweep",  "closed", "taken",  "retired", "printed"};
 
 definition_kind kind_from_name(const char *name) {
     definition_kind kind = 0;

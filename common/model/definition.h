@@ -15,6 +15,7 @@ typedef enum {
     KIND_CLOSED,  /* the days that a serial type, or one scope of it, is closed and pruned before */
     KIND_TAKEN,   /* the service with this name has been taken over */
     KIND_RETIRED, /* whether a type is, and the groups of its rows */
+    KIND_PRINTED, /* a type that printed a scope in a spelling of its own before format 3 */
     KIND_COUNT
 } definition_kind;
 

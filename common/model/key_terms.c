@@ -35,6 +35,15 @@ static bool is_same_day(const char *then, const char *now) {
            text_equal(strchr(then, '@'), strchr(now, '@'));
 }
 
+/* "" if the request gave none, whatever '#' its type has. */
+static const char *scope_of(const char *stored, const char *counter) {
+    const char *term = strstr(stored, " scope=");
+    if (!term || !term[strlen(" scope=")])
+        return "";
+
+    return counter_scope_in(counter);
+}
+
 bool key_terms_match(const key_terms *asked, const char *stored, const char *counter) {
     char copy[TERMS_SIZE], *rest = copy;
     text_copy(copy, sizeof copy, stored);
@@ -56,12 +65,12 @@ bool key_terms_match(const key_terms *asked, const char *stored, const char *cou
     return (same_width || !asked->takes_width) &&
            (is_same_day(day, asked->date) ||
             agrees(day, *parts.name.period, asked->date, asked->takes_date)) &&
-           agrees(next_value(&rest, true), false, asked->scope, asked->takes_scope);
+           agrees(scope_of(stored, counter), false, asked->scope, asked->takes_scope);
 }
 
-bool key_terms_share_scope(const key_terms *asked, const char *stored) {
-    const char *term = strstr(stored, " scope=");
-    return !term || text_equal(term + strlen(" scope="), asked->scope);
+bool key_terms_share_scope(const key_terms *asked, const char *stored, const char *counter) {
+    bool is_serial = strstr(stored, " scope=") != NULL;
+    return !is_serial || text_equal(scope_of(stored, counter), asked->scope);
 }
 
 int key_terms_day(const char *stored, int64_t issued_ms, const char *zone) {

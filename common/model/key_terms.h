@@ -9,6 +9,10 @@ enum { TERMS_SIZE = 440, DATE_TERM_SIZE = 32 };
 /* The date of an entry that was restored from the application's own list. */
 #define ANY_DATE "*"
 
+/* Before format 3, one key could get a number under each spelling of its scope. All but one of
+ * those entries have this and more after their key, so that a retry finds just the one. */
+#define SUPERSEDED_KEY "\f"
+
 typedef struct {
     definition_kind kind;
     int64_t count, width;
@@ -25,7 +29,8 @@ void key_terms_print(const key_terms *terms, char out[TERMS_SIZE]);
 /* Whether `asked` repeats the request that was `stored`, and served from the row `counter`. */
 bool key_terms_match(const key_terms *asked, const char *stored, const char *counter);
 
-bool key_terms_share_scope(const key_terms *asked, const char *stored);
+/* An entry's scope is its counter's, since the terms keep whichever spelling they were given. */
+bool key_terms_share_scope(const key_terms *asked, const char *stored, const char *counter);
 
 /* The day that stored terms name, or else the day in the zone on which they were issued. NO_DAY for
  * an entry that no request made. */

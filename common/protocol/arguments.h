@@ -5,6 +5,11 @@
 
 enum { ABSENT = -1, ARGUMENTS_ROOM = 160 };
 
+/* A type or a scope as a client wrote it. The daemon compares only the names that these have. */
+typedef struct {
+    const char *given;
+} spelling;
+
 /* Text that was left out is NULL, and a number has its field's `absent`. */
 typedef struct {
     const char *layout, *id;
@@ -12,7 +17,7 @@ typedef struct {
 } id_arguments;
 
 typedef struct {
-    const char *type, *scope, *date, *key;
+    const char *date, *key;
     const char *value, *reason, *period, *from, *to, *counter;
     const json_t *rows;
     bool by_counter;
@@ -20,8 +25,8 @@ typedef struct {
 } serial_arguments;
 
 typedef struct {
-    const char *type, *rule, *parent, *code, *key;
-    const char *scope, *label, *text, *after, *to;
+    const char *rule, *parent, *code, *key;
+    const char *label, *text, *after;
     const json_t *codes, *labels;
     int64_t offset, limit;
 } code_arguments;
@@ -29,7 +34,7 @@ typedef struct {
 /* A definition is a document: the given fields are laid over the stored ones, and the whole is then
  * read by its own parser. */
 typedef struct {
-    const char *name;
+    const char *layout;
     json_t *given;
 } define_arguments;
 
@@ -65,6 +70,8 @@ typedef struct {
     operation_id op; /* OP_COUNT until it is known */
     int64_t count;
     bool dry_run;
+    spelling type, scope;
+    spelling new_type; /* that a tree is copied to */
     union {
         id_arguments id;
         serial_arguments serial;

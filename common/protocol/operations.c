@@ -14,7 +14,7 @@
 #define AT_OR(member, absent) offsetof(arguments, member), absent
 #define DOCUMENT 0, 0
 
-#define TYPE(member) {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the counter's name", AT(member)}
+#define TYPE {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the counter's name", AT(type)}
 #define ROW {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the row's name, as 'pkseed seeds' lists it", AT(seed.row)}
 #define COUNT {"count", FIELD_NUMBER, false, 1, COUNT_MAX, "how many values (1)", AT_OR(count, 1)}
 #define KEY(of) {"key", FIELD_TEXT, false, 1, 128, "makes a retry return the same values", AT(of.key)}
@@ -23,10 +23,10 @@
 #define RULE {"rule", FIELD_GRAMMAR, false, 0, 0, "such as 2|2|2; optional once defined", AT(code.rule)}
 #define PARENT {"parent", FIELD_GRAMMAR, false, 0, 0, "the parent code; none for the top level", AT(code.parent)}
 #define CODE {"code", FIELD_GRAMMAR, true, 0, 0, "a grade code", AT(code.code)}
-#define TREE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant whose tree it is", AT(code.scope)}
+#define TREE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant whose tree it is", AT(scope)}
 #define LABEL(required) {"label", FIELD_TEXT, required, 0, LABEL_CHARACTERS, "its name, in a registered tree", AT(code.label)}
 #define AFTER_CODE {"after", FIELD_GRAMMAR, false, 0, 0, NULL, AT(code.after)}
-#define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant, where the type has {scope} or is unique by scope", AT(serial.scope)}
+#define SCOPE {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "the tenant, where the type has {scope} or is unique by scope", AT(scope)}
 #define DATE {"date", FIELD_TEXT, false, 0, 40, "the document's day, as 2025-02-25, or an RFC 3339 time (today)", AT(serial.date)}
 #define VALUE(required) {"value", FIELD_TEXT, required, 1, 128, "the number as it was issued", AT(serial.value)}
 #define WIDTH {"width", FIELD_NUMBER, false, 1, WIDTH_MAX, "the fewest digits (6)", AT(serial.width)}
@@ -38,6 +38,7 @@
 #define ALL {"all", FIELD_FLAG, false, 0, 0, "retired types too", AT(list.all)}
 #define GROUPS {"grouped", FIELD_FLAG, false, 0, 0, "one row for a type with many counters", AT(list.grouped)}, \
     {"within", FIELD_GRAMMAR, false, 0, 0, "only the counters of this group", AT(list.within)}, ALL
+#define EXACT_SCOPES {"exact_scopes", FIELD_FLAG, false, 0, 0, "scopes that differ in letter case are apart", DOCUMENT}
 #define CONFIRM {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more", AT(seed.confirm)}
 #define SORT(keys) {"sort", FIELD_NAME, false, 0, 32, keys, AT(list.sort)}
 
@@ -55,40 +56,40 @@ const operation operations[OP_COUNT] = {
         FIELDS(COUNT, LAYOUT,
             {"fields", FIELD_OBJECT, false, 0, 0, "the layout's own fields, as shard=3,line=1", AT(id.fields)})},
     [OP_SERIAL] = {"serial", "serial", ISSUE, "Issue serial numbers",
-        FIELDS(TYPE(serial.type), COUNT, WIDTH, SCOPE, DATE, KEY(serial))},
+        FIELDS(TYPE, COUNT, WIDTH, SCOPE, DATE, KEY(serial))},
     [OP_CODE] = {"code", "code", ISSUE, "Issue grade codes",
-        FIELDS(TYPE(code.type), RULE, PARENT, COUNT, KEY(code), TREE, LABEL(false))},
+        FIELDS(TYPE, RULE, PARENT, COUNT, KEY(code), TREE, LABEL(false))},
     [OP_PING] = {"ping", "ping", ANYONE | TRAIT_TELLS_NO_TYPE, "See that the daemon answers", NO_FIELDS},
     [OP_DECODE] = {"decode", "decode", ANYONE | TRAIT_TELLS_NO_TYPE, "Split a snowflake ID into its fields",
         FIELDS(ID, LAYOUT)},
     [OP_SERIAL_LEASE] = {"serial.lease", "lease", ISSUE, "Take ranges of a cached serial",
-        FIELDS(TYPE(serial.type),
+        FIELDS(TYPE,
             {"count", FIELD_NUMBER, false, 1, LEASE_MAX, "how many numbers (1)", AT_OR(count, 1)},
             WIDTH, SCOPE, DATE)},
     [OP_CODE_CLAIM] = {"code.claim", "claim", RIGHT_ISSUE, TRAIT_ISSUES, "Take one particular grade code",
-        FIELDS(TYPE(code.type), CODE, RULE, TREE, LABEL(false), KEY(code))},
+        FIELDS(TYPE, CODE, RULE, TREE, LABEL(false), KEY(code))},
     [OP_CODE_EXPLAIN] = {"code.explain", "explain", RIGHT_MANAGE | ANYONE,
-        "Show a code's level, ancestors and children left", FIELDS(TYPE(code.type), CODE, RULE, TREE)},
+        "Show a code's level, ancestors and children left", FIELDS(TYPE, CODE, RULE, TREE)},
     [OP_CODE_CHILDREN] = {"code.children", "children", BROWSE, "List the codes under a parent",
-        FIELDS(TYPE(code.type), RULE, PARENT, TREE, OFFSET(code), LIMIT(code))},
+        FIELDS(TYPE, RULE, PARENT, TREE, OFFSET(code), LIMIT(code))},
     [OP_CODE_FIND] = {"code.find", "find", BROWSE | TRAIT_SLOW, "Find codes by their label or a part of the code",
-        FIELDS(TYPE(code.type), {"text", FIELD_TEXT, true, 0, LABEL_CHARACTERS, "what to look for", AT(code.text)},
+        FIELDS(TYPE, {"text", FIELD_TEXT, true, 0, LABEL_CHARACTERS, "what to look for", AT(code.text)},
                TREE, OFFSET(code), LIMIT(code))},
-    [OP_CODE_LABEL] = {"code.label", "label", MANAGE, "Rename a code", FIELDS(TYPE(code.type), CODE, LABEL(true), TREE)},
+    [OP_CODE_LABEL] = {"code.label", "label", MANAGE, "Rename a code", FIELDS(TYPE, CODE, LABEL(true), TREE)},
     [OP_CODE_RETIRE] = {"code.retire", "retire", MANAGE | TRAIT_SLOW, "Retire a code and all under it",
-        FIELDS(TYPE(code.type), CODE, TREE)},
+        FIELDS(TYPE, CODE, TREE)},
     [OP_CODE_RESTORE] = {"code.restore", "restore", MANAGE | TRAIT_SLOW, "Bring a retired code back",
-        FIELDS(TYPE(code.type), CODE, TREE)},
+        FIELDS(TYPE, CODE, TREE)},
     [OP_CODE_MOVE] = {"code.move", "move", MANAGE | TRAIT_SLOW, "Give a subtree new codes under another parent",
-        FIELDS(TYPE(code.type), CODE, PARENT, TREE, KEY(code), DRY_RUN)},
+        FIELDS(TYPE, CODE, PARENT, TREE, KEY(code), DRY_RUN)},
     [OP_CODE_EXPORT] = {"code.export", "export-codes", BROWSE, "Print a registered tree as CSV",
-        FIELDS(TYPE(code.type), TREE, AFTER_CODE)},
+        FIELDS(TYPE, TREE, AFTER_CODE)},
     [OP_CODE_WIDEN] = {"code.widen", "widen-codes", SLOW_CHANGE, "Copy a registered tree into a type with wider levels",
-        FIELDS(TYPE(code.type), {"to", FIELD_NAME, true, 0, NAME_CHARACTERS, "an empty type with 'register'", AT(code.to)},
+        FIELDS(TYPE, {"to", FIELD_NAME, true, 0, NAME_CHARACTERS, "an empty type with 'register'", AT(new_type)},
                TREE, AFTER_CODE)},
     [OP_SERIAL_DEFINE] = {"serial.define", "define-serial", DEFINE,
         "Set a serial type's format and mode",
-        FIELDS(TYPE(define.name),
+        FIELDS(TYPE,
             {"format", FIELD_GRAMMAR, false, 0, 0, "such as INV-{scope}-{yyyy}-{seq:6}", DOCUMENT},
             {"zone", FIELD_NAME, false, 0, 63, "an IANA time zone (UTC)", DOCUMENT},
             {"mode", FIELD_NAME, false, 0, 16, "cached, strict or gapless (cached)", DOCUMENT},
@@ -101,9 +102,10 @@ const operation operations[OP_COUNT] = {
                {"ordered", FIELD_FLAG, false, 0, 0, "refuse a date before the counter's latest", DOCUMENT},
                {"days_back", FIELD_NUMBER, false, 0, DAY_LAST, "how far before today a date may be (no limit)", DOCUMENT},
                {"days_ahead", FIELD_NUMBER, false, 0, DAY_LAST, "how far after today a date may be (no limit)", DOCUMENT},
-               {"scramble", FIELD_FLAG, false, 0, 0, "hide the order of {seq:N}; this is not encryption", DOCUMENT})},
+               {"scramble", FIELD_FLAG, false, 0, 0, "hide the order of {seq:N}; this is not encryption", DOCUMENT},
+               EXACT_SCOPES)},
     [OP_RULE_DEFINE] = {"rule.define", "define-rule", DEFINE, "Store a grade-code type's rule",
-        FIELDS(TYPE(define.name),
+        FIELDS(TYPE,
             {"rule", FIELD_GRAMMAR, true, 0, 0, "widths joined by |, such as 2|2|2", DOCUMENT},
             {"start", FIELD_NUMBERS, false, 0, 0, "each level's first number, as 1001,1,1", DOCUMENT},
             {"max", FIELD_NUMBERS, false, 0, 0, "each level's last counted number", DOCUMENT},
@@ -111,23 +113,24 @@ const operation operations[OP_COUNT] = {
                {"separator", FIELD_TEXTS, false, 0, 0, "between levels; or one for each boundary, as [\".\",\"\"]", DOCUMENT},
                {"pad", FIELD_FLAG, false, 0, 0, "fill each code to full width with zeros", DOCUMENT},
                {"register", FIELD_FLAG, false, 0, 0, "record every code, with a label", DOCUMENT},
-               {"fill", FIELD_FLAG, false, 0, 0, "issue the lowest code that was never used", DOCUMENT})},
+               {"fill", FIELD_FLAG, false, 0, 0, "issue the lowest code that was never used", DOCUMENT},
+               EXACT_SCOPES)},
     [OP_LAYOUT_DEFINE] = {"layout.define", "define-layout", DEFINE, "Store a snowflake layout",
-        FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(define.name)},
+        FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(define.layout)},
             {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
             {"epoch", FIELD_TEXT, true, 1, 32, "a day (2025-01-01) or Unix milliseconds", DOCUMENT},
             {"tick_ms", FIELD_NUMBER, false, 1, 10000, "the unit of the time field (1)", DOCUMENT})},
     [OP_DEFINITIONS_APPLY] = {"definitions.apply", "apply", SLOW_CHANGE, "Make the store's definitions match a file",
         FIELDS({"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(seed.rows)}, DRY_RUN)},
     [OP_TYPE_RETIRE] = {"type.retire", "retire-type", CHANGE, "Stop a type and hide it; its counters stay",
-        FIELDS(TYPE(seed.row), CONFIRM)},
-    [OP_TYPE_RESTORE] = {"type.restore", "restore-type", CHANGE, "Bring a retired type back", FIELDS(TYPE(seed.row))},
+        FIELDS(TYPE, CONFIRM)},
+    [OP_TYPE_RESTORE] = {"type.restore", "restore-type", CHANGE, "Bring a retired type back", FIELDS(TYPE)},
     [OP_SERIAL_VOID] = {"serial.void", "void", MANAGE, "Mark a gapless number as void",
-        FIELDS(TYPE(serial.type), VALUE(true),
+        FIELDS(TYPE, VALUE(true),
                {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)}, SCOPE)},
     [OP_SERIAL_AUDIT] = {"serial.audit", "audit", RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_SLOW,
         "Account for every number of a gapless type",
-        FIELDS(TYPE(serial.type), SCOPE, DATE,
+        FIELDS(TYPE, SCOPE, DATE,
                {"period", FIELD_NAME, false, 0, PERIOD_SIZE - 1, "in place of a date, as 2025-02", AT(serial.period)},
                {"from", FIELD_TEXT, false, 1, 40, "or the documents from this day", AT(serial.from)},
                {"to", FIELD_TEXT, false, 1, 40, "and up to this day", AT(serial.to)},
@@ -136,30 +139,30 @@ const operation operations[OP_COUNT] = {
                {"after", FIELD_NUMBER, false, 0, INT64_MAX - PAGE_MAX, "list numbers above this", AT(serial.after)},
                LIMIT(serial))},
     [OP_SERIAL_PEEK] = {"serial.peek", "peek", RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_LOOKS,
-        "Show the next serial, without taking it", FIELDS(TYPE(serial.type), SCOPE, DATE, WIDTH)},
+        "Show the next serial, without taking it", FIELDS(TYPE, SCOPE, DATE, WIDTH)},
     [OP_SERIAL_LOOKUP] = {"serial.lookup", "lookup", RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_LOOKS,
         "Find a serial in the ledger, by its value or its key",
-        FIELDS(TYPE(serial.type), VALUE(false),
+        FIELDS(TYPE, VALUE(false),
                {"key", FIELD_TEXT, false, 1, 128, "or the key that it was asked for with", AT(serial.key)}, SCOPE)},
     [OP_SERIAL_CONTINUE] = {"serial.continue", "continue", CHANGE, "Go on after a number that was issued elsewhere",
-        FIELDS(TYPE(serial.type),
+        FIELDS(TYPE,
                {"last", FIELD_TEXT, true, 1, 128, "the last value, as it was printed", AT(serial.value)}, SCOPE, DRY_RUN)},
     [OP_SERIAL_IMPORT] = {"serial.import", "import-serials", SLOW_CHANGE, "Go on after existing serials, read from CSV",
-        FIELDS(TYPE(serial.type), {"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(serial.rows)}, DRY_RUN)},
+        FIELDS(TYPE, {"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(serial.rows)}, DRY_RUN)},
     [OP_SERIAL_RESTORE] = {"serial.restore", "restore-serial", CHANGE, "Enter a gapless number that a restore lost",
-        FIELDS(TYPE(serial.type), VALUE(true),
+        FIELDS(TYPE, VALUE(true),
                {"key", FIELD_TEXT, true, 1, 128, "the key that it was asked for with", AT(serial.key)}, SCOPE,
                {"date", FIELD_TEXT, false, 1, 40, "the document's day (unknown)", AT(serial.date)}, COUNT)},
     [OP_SERIAL_CLOSE] = {"serial.close", "close", SLOW_CHANGE, "Stop issuing and voiding on earlier dates",
-        FIELDS(TYPE(serial.type),
+        FIELDS(TYPE,
                {"before", FIELD_TEXT, true, 1, 40, "the first day that stays open", AT(serial.date)}, SCOPE)},
     [OP_SERIAL_PRUNE] = {"serial.prune", "prune", SLOW_CHANGE, "Delete the counters of closed periods, for good",
-        FIELDS(TYPE(serial.type), DRY_RUN)},
+        FIELDS(TYPE, DRY_RUN)},
     [OP_SERIAL_LAST] = {"serial.last", "last", RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_LOOKS,
-        "Show a number no lower than any of a plain type's", FIELDS(TYPE(serial.type))},
+        "Show a number no lower than any of a plain type's", FIELDS(TYPE)},
     [OP_SERIAL_START] = {"serial.start", "start", RIGHT_ISSUE, TRAIT_ISSUES,
         "Start a plain type after a number, unless it exists",
-        FIELDS(TYPE(serial.type),
+        FIELDS(TYPE,
                {"after", FIELD_NUMBER, true, 0, INT64_MAX, "the number before its first", AT(serial.after)})},
     [OP_SEEDS] = {"seeds", "seeds", READ, "List the rows of pk_seed",
         FIELDS(PAGED, GROUPS, SORT("type, value or version"),
@@ -192,7 +195,7 @@ const operation operations[OP_COUNT] = {
         "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
     [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,
         "Keep existing codes, read from CSV, from being issued",
-        FIELDS(TYPE(code.type), {"codes", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(code.codes)},
+        FIELDS(TYPE, {"codes", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(code.codes)},
                {"labels", FIELD_LIST, false, 0, IMPORT_MAX, NULL, AT(code.labels)}, RULE, TREE, DRY_RUN)},
     [OP_SEED_IMPORT] = {"seed.import", "take-over", SLOW_CHANGE,
         "Take counters over from Leaf, Tinyid or Redis",

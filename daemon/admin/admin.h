@@ -20,5 +20,5 @@ task_check check_serial_definition, check_peek, check_continue, check_start;
 task_check check_apply, check_recovery, check_seeds;
 
 /* define.c: stores and logs a definition, and returns the reply. */
-json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
+json_t *store_definition(task *task, definition_kind kind, name type, json_t *old,
                          json_t *TAKEN body);

@@ -1,9 +1,6 @@
 #include "daemon/admin/task.h"
 
 #include "daemon/store/changes.h"
-#include "daemon/store/records/closings.h"
-#include "daemon/store/recovery/hold.h"
-#include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/reserve/hand_back.h"
 
 #include <pwd.h>
@@ -33,7 +30,7 @@ static void task_free(task *TAKEN task) {
 
     feed_free(&task->feed);
     buffer_free(&task->tails);
-    buffer_free(&task->raised);
+    gate_free(&task->gate);
     json_decref(task->notes);
     json_decref(task->warnings);
     json_decref(task->held);
@@ -44,7 +41,8 @@ static void task_free(task *TAKEN task) {
 static void task_run(job *job, store *store) {
     task *task = (void *)job;
     task->store = store;
-    buffer_cut(&task->raised, 0);
+    task->gate.store = store;
+    task->gate.is_open = false;
     json_decref(task->reply);
     json_array_clear(task->warnings);
 
@@ -107,10 +105,15 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
                    .own_scope_only = request->grant && request->grant->scopes,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
-                   .creation = host->creation,
+
                    .key_days = host->issuer->options.key_days,
                    .warnings = json_array(),
                    .held = json_array()};
+    made->gate = (gate){.reason = kind->reason,
+                        .dry_run = request->args.dry_run,
+                        .creation = host->creation,
+                        .now_ms = made->now_ms,
+                        .why = &made->why};
     text_copy(made->owner, sizeof made->owner, host->owner);
     if ((kind->check && !kind->check(host->issuer, made)) ||
         !request_park(request, NULL, &made->why)) {
@@ -126,17 +129,11 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
     return true;
 }
 
-void task_begin(task *task) {
-    if (!task->outer)
-        (is_for_applications(task->kind) ? meta_begin_edit : meta_begin_change)(task->store,
-                                                                                &task->state);
-}
+bool task_begin(task *task) {
+    if (task->outer)
+        return true;
 
-bool task_begin_issuing(task *task) {
-    task_begin(task);
-    task->issuing = true;
-    return (!task->state.importing || fail(&task->why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED)) &&
-           hold_allows(&task->state, &task->why);
+    return gate_begin(&task->gate);
 }
 
 /* Looked up here, on a worker, because a name service can be slow. */
@@ -158,14 +155,13 @@ void task_commit(task *task, const char *subject, json_t *before, json_t *after)
     bool commits = !task->args->dry_run && !task->outer;
     if (subject && commits)
         changes_record(task->store,
-                       &(change_record){task->now_ms, task->state.revision, task_who(task),
+                       &(change_record){task->now_ms, task->gate.state.revision, task_who(task),
                                         operations[task->args->op].name, subject, before, after});
     json_decref(before);
     json_decref(after);
 
-    if (commits && store_commit(task->store))
-        rows_remember(task->store, (row_set **)(void *)task->raised.data,
-                      task->raised.length / sizeof(row_set *));
+    if (commits)
+        gate_commit(&task->gate);
 }
 
 void task_warn(task *task, const char *format, ...) {
@@ -181,88 +177,4 @@ json_t *task_hold(task *task, json_t *value) {
     if (value)
         json_array_append_new(task->held, value);
     return value;
-}
-
-json_t *task_definition(task *task, definition_kind kind, const char *name, char key[NAME_SIZE]) {
-    store_key(task->store->facts.ignores_case || kind == KIND_LAYOUT, name, key);
-    return definitions_read(task->store, kind, key);
-}
-
-row_set **task_new_sets(task *task, size_t count) {
-    row_set *all = store_allocate(task->store, count * sizeof *all);
-    row_set **sets = store_allocate(task->store, count * sizeof(row_set *));
-    for (size_t i = 0; i < count; i++)
-        sets[i] = &all[i];
-    return sets;
-}
-
-/* Nothing may have been written yet, since a rewind that is found is committed. */
-bool task_lock_counters(task *task, row_set **sets, size_t count) {
-    rows_read(task->store, sets, count, ROWS_WAIT);
-    closings_find_pruned(task->store, sets, count);
-
-    for (size_t i = 0; i < count; i++)
-        if (!sets[i]->pruned && !rewinds_check(task->store, sets[i], &task->why)) {
-            store_commit(task->store);
-            return false;
-        }
-
-    for (size_t i = 0; task->issuing && i < count; i++) {
-        if (task->state.margin > 0 && sets[i]->found == 0 && sets[i]->spec.kind != KIND_LAYOUT)
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "a restore may have lost the counter '%.200s'. Raise it, or run 'pkseed "
-                        "recover --lift'",
-                        sets[i]->spec.row);
-        sets[i]->premise = (row_premise){true, sets[i]->found, sets[i]->value};
-    }
-    return true;
-}
-
-bool task_raise(task *task, row_set **sets, size_t count, bool covering) {
-    if (count > 0)
-        buffer_add(&task->raised, (const char *)sets, count * sizeof(row_set *));
-    return rows_raise(task->store, sets, count, (raising){task->args->dry_run, covering},
-                      &task->why);
-}
-
-void task_announce_raise(task *task, const char *id, int64_t value) {
-    json_auto_t *body = json_pack("{sI}", "value", (json_int_t)value);
-    definitions_write(task->store, task->state.revision, KIND_RAISED, id, body);
-}
-
-/* A row is its type's own, or one of the type before its '#'. */
-static void owners_of(const task *task, const char *row, char keys[2][NAME_SIZE]) {
-    counter_parts parts;
-    counter_split(KIND_SERIAL, row, &parts);
-    store_key(task->store->facts.ignores_case, row, keys[0]);
-    store_key(task->store->facts.ignores_case, parts.name.type, keys[1]);
-}
-
-json_t *task_owning_serials(task *task, row_set **sets, size_t count) {
-    json_t *serials = json_object();
-    for (size_t done = 0; done < count;) {
-        json_t *some = json_object();
-        for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++) {
-            char keys[2][NAME_SIZE];
-            owners_of(task, sets[done]->spec.row, keys);
-            json_object_set_new_nocheck(some, keys[0], json_null());
-            json_object_set_new_nocheck(some, keys[1], json_null());
-        }
-
-        definitions_read_many(task->store, KIND_SERIAL, some);
-        json_object_update_new(serials, some);
-    }
-    return serials;
-}
-
-bool task_may_move(task *task, const json_t *serials, const char *row) {
-    char keys[2][NAME_SIZE];
-    owners_of(task, row, keys);
-
-    for (int i = 0; i < 2; i++)
-        if (text_equal(get_text(json_object_get(serials, keys[i]), "mode", ""),
-                       mode_names[MODE_GAPLESS]))
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "'%.200s' is gapless: moving its counter would break the series", row);
-    return true;
 }

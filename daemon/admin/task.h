@@ -2,12 +2,14 @@
 #pragma once
 
 #include "daemon/generators/generator.h"
+#include "daemon/store/gate/gate.h"
 
 typedef struct task task;
 
 typedef struct {
     json_t *(*run)(task *task); /* the reply, or NULL with task->why set */
     lane lane;
+    gate_reason reason;                              /* for what it writes */
     bool (*check)(const issuer *issuer, task *task); /* before, on the engine's thread */
     void (*finish)(void *context, json_t *reply);    /* after, likewise */
 } task_kind;
@@ -34,16 +36,13 @@ struct task {
     int64_t user;
     int64_t now_ms, key_days;
     store_state known;
-    creation_policy creation;
     char owner[OWNER_SIZE];
     json_t *notes; /* from `check` */
     buffer tails;  /* likewise: to hand back before the rest */
 
     store *store;
-    store_state state; /* once it has begun */
-    bool issuing;
+    gate gate;
     bool own_scope_only; /* its client must not reach numbers that have no scope */
-    buffer raised;       /* row sets, for the guard once they are committed */
     json_t *reply, *warnings, *held;
     fault why;
     feed feed;
@@ -56,8 +55,7 @@ bool task_start(task_host *host, request *TAKEN_ON_SUCCESS request, const task_k
 
 /* A change takes a revision, and an edit only holds changes off. One that is begun and never
  * committed is rolled back. */
-void task_begin(task *task);
-bool task_begin_issuing(task *task); /* refuses while nothing may be issued */
+bool task_begin(task *task);
 
 /* Commits, unless this is a dry run; with an entry in the log, unless `subject` is NULL. */
 void task_commit(task *task, const char *subject, json_t *TAKEN before, json_t *TAKEN after);
@@ -70,26 +68,15 @@ void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
 /* Keeps the value, which may be NULL, until the task ends. Returns it. */
 json_t *task_hold(task *task, json_t *TAKEN value);
 
-/* The type's definition in the store, or NULL. `key` is its name there. */
-json_t *task_definition(task *task, definition_kind kind, const char *name, char key[NAME_SIZE]);
+/* A type, the request's scope of it, and its definition. They last as long as the task. */
+typedef struct {
+    name type, scope;
+    json_t *stored; /* NULL if it is not defined */
+} subject;
 
-/* Room for `count` counters, which lasts as long as the task runs. */
-row_set **task_new_sets(task *task, size_t count);
+/* Resolves the spellings as the store has them now. A task that has begun records new ones. */
+bool task_load_subject(task *task, definition_kind kind, spelling type, subject *out);
 
-/* Reads and locks them, and refuses if one is rewound. A task that issues starts again if one has
- * changed all the same by the time that it is raised. */
-bool task_lock_counters(task *task, row_set **sets, size_t count);
-
-/* Raises each counter to its `target`, if it is lower; see rows_raise. `covering` is for counters
- * that daemons cache, where numbers up to the target may be reserved and still unissued: announce
- * the raise too. */
-bool task_raise(task *task, row_set **sets, size_t count, bool covering);
-
-/* Has every daemon drop what it has cached of a counter, or of EVERY_COUNTER, up to `value`. */
-void task_announce_raise(task *task, const char *id, int64_t value);
-
-/* The definitions of the serial types that these rows could belong to, by key. */
-json_t *task_owning_serials(task *task, row_set **sets, size_t count);
-
-/* Refuses a row of a gapless type among those, where moving the counter would leave a hole. */
-bool task_may_move(task *task, const json_t *serials, const char *row);
+/* Resolves more scopes of the same type, such as those that are printed in values. */
+bool task_name_scopes(task *task, const subject *subject, const char *const *spellings,
+                      size_t count, name *scopes);

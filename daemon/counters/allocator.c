@@ -35,22 +35,14 @@ size_t allocator_count(const allocator *allocator) {
 counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row) {
     char key[NAME_SIZE];
     counter *table = allocator_first(allocator, kind), *found;
-    catalog_key(allocator->catalog, kind, row, key);
+    store_key(allocator->catalog->ignores_case, row, key);
     HASH_FIND_STR(table, key, found);
     return found;
 }
 
-bool allocator_has_aliases(const allocator *allocator) {
-    return allocator->aliases > 0;
-}
-
-const char *allocator_spelling(const allocator *allocator, const char *row) {
-    const counter *found = allocator->aliases ? allocator_find(allocator, KIND_SERIAL, row) : NULL;
-    return found && found->alias ? found->alias : row;
-}
-
-static counter *add(allocator *allocator, const counter_name *name, const char *row, fault *why) {
-    counter **table = table_of(allocator, name->kind);
+static counter *add(allocator *allocator, definition_kind kind, name type, const char *row,
+                    fault *why) {
+    counter **table = table_of(allocator, kind);
     if (HASH_COUNT(*table) >= allocator->options.max_cached) {
         fault_set(why, PKSEED_BUSY, "%jd counters are in memory, which is max_cached",
                   allocator->options.max_cached);
@@ -58,28 +50,29 @@ static counter *add(allocator *allocator, const counter_name *name, const char *
     }
 
     char key[NAME_SIZE];
-    catalog_key(allocator->catalog, name->kind, row, key);
-    counter *added = counter_new(name->kind, key, row, name->type);
+    store_key(allocator->catalog->ignores_case, row, key);
+    counter *added = counter_new(kind, key, row, type);
     added->traffic.last_ms = allocator->runtime->now_ms;
     HASH_ADD_KEYPTR(hh, *table, added->key, strlen(added->key), added);
     return added;
 }
 
-counter *allocator_counter(allocator *allocator, const counter_name *name, fault *why) {
-    char asked[NAME_SIZE];
-    if (!counter_row(name, asked, why))
+counter *allocator_counter(allocator *allocator, name type, name scope, counter_name rest,
+                           fault *why) {
+    char row[NAME_SIZE];
+    rest.type = type.text;
+    rest.scope = scope.text;
+    if (!counter_row(&rest, row, why))
         return NULL;
 
-    const char *row = name->kind == KIND_LAYOUT ? asked : allocator_spelling(allocator, asked);
-    counter *found = allocator_find(allocator, name->kind, row);
+    counter *found = allocator_find(allocator, rest.kind, row);
     if (!found)
-        return add(allocator, name, row, why);
-    if (found->kind == name->kind &&
-        store_same_key(allocator->catalog->ignores_case, found->type, name->type))
+        return add(allocator, rest.kind, type, row, why);
+    if (found->kind == rest.kind && name_equal(found->type, type))
         return found;
 
     fault_set(why, PKSEED_CONFLICT, "the row '%.200s' is in use for the type '%.200s'", found->row,
-              found->type);
+              found->type.text);
     return NULL;
 }
 
@@ -104,6 +97,7 @@ bool allocator_wait(allocator *allocator, counter *counter, request *request, fa
         return false;
 
     counter->exact = request->order != NULL;
+    counter->unrecorded |= request->names.are_new;
     schedule_counter(allocator, counter);
     return true;
 }
@@ -172,7 +166,6 @@ counter *allocator_walk(allocator *allocator) {
 void allocator_remove(allocator *allocator, counter *counter) {
     if (allocator->walker == counter)
         allocator->walker = counter->hh.next;
-    allocator->aliases -= counter->alias != NULL;
 
     allocator_line_up(counter, NULL, 0);
     HASH_DEL(*table_of(allocator, counter->kind), counter);

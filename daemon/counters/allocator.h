@@ -24,17 +24,17 @@ allocator *allocator_new(const allocator_options *options, const allocator_hooks
                          const catalog *catalog, waiting_room *room);
 void allocator_free(allocator *TAKEN allocator);
 
-/* Finds or makes the counter; fails with `busy` when there are too many. */
-counter *allocator_counter(allocator *allocator, const counter_name *name, fault *why);
+/* Finds or makes the counter of the type and scope; `rest` has the other parts of its row's name.
+ * Fails with `busy` when there are too many. */
+counter *allocator_counter(allocator *allocator, name type, name scope, counter_name rest,
+                           fault *why);
+
+/* By its row, which must have its names' own spellings, or by that row's key. */
 counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row);
 
 /* The first counter of pk_mark, or of pk_seed; `hh.next` leads to the rest. */
 counter *allocator_first(const allocator *allocator, definition_kind kind);
 size_t allocator_count(const allocator *allocator); /* of pk_seed */
-
-/* The spelling under which the table keeps this row, as far as is known. */
-const char *allocator_spelling(const allocator *allocator, const char *row);
-bool allocator_has_aliases(const allocator *allocator);
 
 /* The request waits until its numbers are in memory, and is then resumed. */
 bool allocator_wait(allocator *allocator, counter *counter, request *TAKEN_ON_SUCCESS request,
@@ -74,7 +74,7 @@ bool allocator_retire(allocator *allocator, counter *TAKEN counter);
 void allocator_hand_back(allocator *allocator, lane lane);
 
 /* Forgets a serial type's idle counters, or only one scope's, and adds their tails to the list. */
-void allocator_give_up(allocator *allocator, const char *type, const char *scope, buffer *tails);
+void allocator_give_up(allocator *allocator, name type, name scope, buffer *tails);
 
 typedef struct {
     int64_t returned; /* segments */

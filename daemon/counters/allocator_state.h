@@ -31,7 +31,6 @@ struct allocator {
     bool stopping;
 
     counter *seeds, *marks; /* hash tables */
-    int aliases;
 
     counter_line lines[LINE_COUNT], resting;
     line_kind next_line;

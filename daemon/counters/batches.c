@@ -2,6 +2,7 @@
 #include "daemon/counters/allocator_state.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -82,6 +83,7 @@ static bool add_counter(errand *errand, counter *counter) {
     *item = (reservation){.rows = {.spec = {counter->kind, counter->row, .floor = 1},
                                    .doubtful = !counter->exists || counter->blocked > 0},
                           .type = counter->type,
+                          .unrecorded = counter->unrecorded,
                           .exists = counter->exists,
                           .guess = counter->reserved,
                           .shared = allocator->runtime->now_ms < counter->shared_until_ms};
@@ -172,6 +174,34 @@ static void take_refusal(allocator *allocator, counter *counter, const reservati
     counter->retry_ms = allocator->runtime->now_ms + REFUSED_REST_MS; /* for early refills alone */
 }
 
+/* The batch has recorded them, so they are good even while the store is away. */
+static void take_names(const allocator *allocator, counter *counter, const reservation *item) {
+    if (!item->unrecorded || !(item->rows.moving || item->rows.found > 0))
+        return;
+
+    name_cache *names = allocator->catalog->names;
+    const char *scope = counter_scope(counter);
+    counter->unrecorded = false;
+    name_cache_put(names, NAME_TYPE, counter->type.text, NAME_STORED, counter->type.text, NULL);
+    if (*scope)
+        name_cache_put(names, NAME_SCOPE, scope, NAME_STORED, scope, NULL);
+}
+
+/* Its requests are looked up again. If only letter case was wrong, they come back to it. */
+static void drop_names(const allocator *allocator, counter *counter, const reservation *item) {
+    name_cache *names = allocator->catalog->names;
+    const char *scope = counter_scope(counter);
+    name_cache_forget_recent(names);
+    if (!item->unrecorded) {
+        name_cache_forget(names, NAME_TYPE, counter->type.text);
+        name_cache_forget(names, NAME_SCOPE, scope);
+    }
+
+    const char *first = item->first_spelling;
+    if (first && allocator->catalog->ignores_case && strcasecmp(first, scope) == 0)
+        counter_respell(counter, first);
+}
+
 static void take_outcome(const errand *errand, ticket *ticket, reservation *item) {
     allocator *allocator = errand->allocator;
     counter *counter = ticket->counter;
@@ -181,17 +211,14 @@ static void take_outcome(const errand *errand, ticket *ticket, reservation *item
     counter->blocked = item->outcome == RESERVE_BLOCKED ? MIN(counter->blocked + 1, 8) : 0;
 
     if (item->outcome == RESERVED) {
+        take_names(allocator, counter, item);
         take_range(errand, ticket, item);
     } else if (item->outcome == RESERVE_REFUSED) {
         take_refusal(allocator, counter, item);
     } else if (item->outcome == RESERVE_BLOCKED) {
         counter->contended_until_ms = allocator->runtime->now_ms + CONTENDED_MS;
-    } else if (item->outcome == RESERVE_RESPELLED) {
-        counter_respell(counter, item->alias);
-    } else if (item->outcome == RESERVE_ALIAS && !counter->alias) {
-        counter->alias = item->alias;
-        item->alias = NULL;
-        allocator->aliases++;
+    } else if (item->outcome == RESERVE_MISNAMED) {
+        drop_names(allocator, counter, item);
     }
     release_held(allocator, ticket, item);
 }
@@ -201,8 +228,7 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
     allocator *allocator = errand->allocator;
     reserve_outcome outcome = item->outcome;
     bool answered = outcome == RESERVED || outcome == RESERVE_REFUSED;
-    bool outdated = outcome == RESERVE_STALE || outcome == RESERVE_ALIAS ||
-                    outcome == RESERVE_RESPELLED ||
+    bool outdated = outcome == RESERVE_STALE || outcome == RESERVE_MISNAMED ||
                     allocator->catalog->state.revision != errand->batch.known.revision;
 
     counter->reserving = false;
@@ -219,7 +245,8 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
         schedule_rest(allocator, counter, REGROUP_MS);
     else if (counter->waiters.first)
         schedule_counter(allocator, counter);
-    else if (answered && !counter->exists && counter->kind != KIND_LAYOUT)
+    else if ((answered || outcome == RESERVE_MISNAMED) && !counter->exists &&
+             counter->kind != KIND_LAYOUT)
         allocator_remove(allocator, counter); /* names that were refused must not fill the memory */
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/counters/catalog.h"
 
+#include "daemon/store/records/closings.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -19,7 +21,8 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 void catalog_free(catalog *catalog) {
     json_decref(catalog->closings);
     json_decref(catalog->retired);
-    catalog->closings = catalog->retired = NULL;
+    json_decref(catalog->printed);
+    catalog->closings = catalog->retired = catalog->printed = NULL;
     catalog->took_leaf = catalog->took_tinyid = false;
 
     for (int kind = 0; kind < CATALOG_KINDS; kind++) {
@@ -53,27 +56,29 @@ void catalog_put(catalog *catalog, definition_kind kind, const char *key, const 
     entry->unreadable = !definition_read(kind, body, &entry->as);
 }
 
-void catalog_key(const catalog *catalog, definition_kind kind, const char *name,
-                 char key[NAME_SIZE]) {
-    store_key(catalog->ignores_case || kind == KIND_LAYOUT, name, key);
-}
-
-definition *catalog_find(const catalog *catalog, definition_kind kind, const char *name) {
-    char key[NAME_SIZE];
-    definition *entry = NULL;
-    if (catalog->all[kind]) {
-        catalog_key(catalog, kind, name, key);
-        HASH_FIND_STR(catalog->all[kind], key, entry);
-    }
+definition *catalog_find_key(const catalog *catalog, definition_kind kind, const char *key) {
+    definition *entry;
+    HASH_FIND_STR(catalog->all[kind], key, entry);
     return entry;
 }
 
-bool catalog_consult(const catalog *catalog, definition_kind kind, const char *name,
-                     definition **found, fault *why) {
-    *found = catalog_find(catalog, kind, name);
-    return !*found || !(*found)->unreadable ||
-           fail(why, PKSEED_CONFLICT,
-                "the definition of '%.200s' in pk_definition is damaged: restore that row", name);
+definition *catalog_find(const catalog *catalog, definition_kind kind, name type) {
+    return catalog_find_key(catalog, kind, type.key);
+}
+
+definition *catalog_find_layout(const catalog *catalog, const char *layout) {
+    char key[NAME_SIZE];
+    text_fold(key, sizeof key, layout);
+    return catalog_find_key(catalog, KIND_LAYOUT, key);
+}
+
+bool catalog_check_readable(const definition *known, fault *why) {
+    if (known && known->unreadable)
+        return fail(why, PKSEED_CONFLICT,
+                    "the definition of '%.200s' in pk_definition is damaged: restore that row",
+                    known->name);
+
+    return true;
 }
 
 int64_t catalog_count(const catalog *catalog, definition_kind kind) {
@@ -89,20 +94,15 @@ void catalog_close(catalog *catalog, const char *key, int before) {
     json_object_set_new_nocheck(catalog->closings, key, json_integer(before));
 }
 
-static int closed_before(const catalog *catalog, const char *type, const char *scope) {
-    char key[NAME_SIZE];
-    counter_scope_name(type, scope, key);
-    catalog_key(catalog, KIND_SERIAL, key, key);
-    return (int)get_number(catalog->closings, key, 0);
-}
-
-int catalog_closed_before(const catalog *catalog, const char *type, const char *scope) {
+int catalog_closed_before(const catalog *catalog, name type, name scope) {
     if (!catalog->closings)
         return 0;
 
-    int whole = closed_before(catalog, type, NULL),
-        own = scope ? closed_before(catalog, type, scope) : 0;
-    return MAX(whole, own);
+    char key[NAME_SIZE];
+    closings_key(type, scope, key);
+    int64_t own = get_number(catalog->closings, key, 0);
+    int64_t whole = get_number(catalog->closings, type.key, 0);
+    return (int)MAX(own, whole);
 }
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *notice) {
@@ -115,11 +115,26 @@ void catalog_retire(catalog *catalog, const char *key, const json_t *notice) {
                                     json_deep_copy(json_object_get(notice, "groups")));
 }
 
-bool catalog_is_retired(const catalog *catalog, const char *type) {
-    char key[NAME_SIZE];
-    if (!catalog->retired)
-        return false;
+bool catalog_is_retired(const catalog *catalog, name type) {
+    return catalog->retired && json_object_get(catalog->retired, type.key);
+}
 
-    catalog_key(catalog, KIND_SERIAL, type, key);
-    return json_object_get(catalog->retired, key);
+void catalog_keep_printed(catalog *catalog, const char *key, const char *printed) {
+    if (!catalog->printed)
+        catalog->printed = json_object();
+    json_object_set_new_nocheck(catalog->printed, key, text_json(printed));
+}
+
+const char *catalog_printed_scope(const catalog *catalog, const definition *known,
+                                  const char *scope, char room[NAME_SIZE]) {
+    if (known->as.serial.exact_scopes) {
+        text_copy(room, name_length_unmarked(scope) + 1, scope);
+        return room;
+    }
+    if (!catalog->printed)
+        return scope;
+
+    counter_scope_name(known->key, scope, room);
+    store_key(catalog->ignores_case, room, room);
+    return get_text(catalog->printed, room, scope);
 }

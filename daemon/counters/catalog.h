@@ -2,6 +2,7 @@
  * it was made from, and a reservation is turned back if its definition has changed since. */
 #pragma once
 
+#include "daemon/counters/name_cache.h"
 #include "daemon/runtime/tallies.h"
 #include "daemon/store/definitions.h"
 
@@ -22,8 +23,10 @@ typedef struct definition {
 
 typedef struct {
     definition *all[CATALOG_KINDS];
-    json_t *closings;  /* days, by their keys */
-    json_t *retired;   /* the groups of each one's rows, by its key */
+    json_t *closings; /* days, by their keys */
+    json_t *retired;  /* the groups of each one's rows, by its key */
+    json_t *printed;  /* see KIND_PRINTED */
+    name_cache *names;
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
     bool took_leaf, took_tinyid;
@@ -35,19 +38,31 @@ void catalog_free(catalog *catalog);
 void catalog_put(catalog *catalog, definition_kind kind, const char *key, const json_t *body,
                  int64_t revision);
 
-/* Layout names always ignore case; the others do as the counter table does. */
-void catalog_key(const catalog *catalog, definition_kind kind, const char *name,
-                 char key[NAME_SIZE]);
-definition *catalog_find(const catalog *catalog, definition_kind kind, const char *name);
+definition *catalog_find(const catalog *catalog, definition_kind kind, name type);
+
+/* For a key that is cut from a row's. */
+definition *catalog_find_key(const catalog *catalog, definition_kind kind, const char *key);
+
+/* Layouts are named in ASCII, and ignore letter case on every store. */
+definition *catalog_find_layout(const catalog *catalog, const char *layout);
+
+static inline name definition_name(const definition *known) {
+    return (name){known->name, known->key};
+}
 
 int64_t catalog_count(const catalog *catalog, definition_kind kind); /* those that are stored */
 
-/* catalog_find for issuing: `*found` may be NULL, but is never unreadable. */
-bool catalog_consult(const catalog *catalog, definition_kind kind, const char *name,
-                     definition **found, fault *why);
+/* Refuses a definition that is unreadable. NULL passes. */
+bool catalog_check_readable(const definition *known, fault *why);
 
 void catalog_close(catalog *catalog, const char *key, int before);
-int catalog_closed_before(const catalog *catalog, const char *type, const char *scope); /* or 0 */
+int catalog_closed_before(const catalog *catalog, name type, name scope); /* or 0 */
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *notice); /* or restore */
-bool catalog_is_retired(const catalog *catalog, const char *type);
+bool catalog_is_retired(const catalog *catalog, name type);
+
+void catalog_keep_printed(catalog *catalog, const char *key, const char *printed);
+
+/* How a serial type prints a scope, given as its counter's row has it. `room` may be used. */
+const char *catalog_printed_scope(const catalog *catalog, const definition *known,
+                                  const char *scope, char room[NAME_SIZE]);

@@ -8,23 +8,41 @@
 
 enum { MINUTE_MS = 60000, SLOT_MS = MINUTE_MS / (METER_SLOTS - 1), SUSTAINED_MS = 2000 };
 
-/* The three names are usually the same, and are then stored once. */
-counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type) {
+/* The texts are usually the same, and are then stored once. A row with a scope can be respelled,
+ * and so is always apart from its key. */
+counter *counter_new(definition_kind kind, const char *key, const char *row, name type) {
     size_t key_size = strlen(key) + 1;
-    size_t row_size = text_equal(row, key) && !*counter_scope_in(row) ? 0 : strlen(row) + 1;
-    size_t type_size = text_equal(type, row) ? 0 : strlen(type) + 1;
-    struct counter *counter = allocate(sizeof *counter + key_size + row_size + type_size);
-    counter->kind = kind;
-    counter->ceiling = INT64_MAX;
-    memcpy(counter->key, key, key_size);
-    counter->row = row_size ? memcpy(counter->key + key_size, row, row_size) : counter->key;
-    counter->type =
-        type_size ? memcpy(counter->key + key_size + row_size, type, type_size) : counter->row;
-    return counter;
+    size_t row_size = text_equal(row, key) && !strchr(row, '#') ? 0 : strlen(row) + 1;
+    size_t type_size = text_equal(type.text, row) ? 0 : strlen(type.text) + 1;
+    counter *made = allocate(sizeof *made + key_size + row_size + 2 * type_size);
+    made->kind = kind;
+    made->ceiling = INT64_MAX;
+
+    char *room = made->key;
+    made->row = memcpy(room, key, key_size);
+    room += key_size;
+    if (row_size)
+        made->row = memcpy(room, row, row_size);
+    room += row_size;
+
+    made->type = (name){made->row, made->key};
+    if (type_size) {
+        made->type.text = memcpy(room, type.text, type_size);
+        made->type.key = memcpy(room + type_size, type.key, type_size);
+    }
+    return made;
+}
+
+const char *counter_scope(const counter *counter) {
+    const char *after_type = counter->row + strlen(counter->type.text);
+    if (counter->kind == KIND_SERIAL)
+        return counter_scope_in(after_type);
+
+    const char *mark = strchr(after_type, '#');
+    return mark ? mark + 1 : "";
 }
 
 void counter_free(counter *counter) {
-    free(counter->alias);
     free(counter);
 }
 

@@ -34,6 +34,7 @@ struct counter {
     bool unguessable : 1; /* some order has been */
     bool reserving : 1;   /* it is in a batch; it is never in two */
     bool exists : 1;      /* in the store, as far as is known */
+    bool unrecorded : 1;  /* see reservation */
     bool one_row : 1;     /* it has no twin there, and `reserved` was its value */
     uint8_t blocked;      /* times in a row that someone else held its row */
 
@@ -49,13 +50,17 @@ struct counter {
         int64_t wall_ms, value;
     } seen[2]; /* its row: as the history began, and up to a week later */
 
-    char *alias; /* the row's own spelling, when the table's collation equates the two */
-    char *row, *type;
+    name type;
+    char *row;
     char key[];
 };
 
-counter *counter_new(definition_kind kind, const char *key, const char *row, const char *type);
+counter *counter_new(definition_kind kind, const char *key, const char *row, name type);
 void counter_free(counter *TAKEN counter);
+
+/* The scope in its row, or "". */
+const char *counter_scope(const counter *counter);
+
 /* The same scope, in other letter case. */
 void counter_respell(counter *counter, const char *scope);
 

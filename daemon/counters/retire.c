@@ -23,14 +23,16 @@ bool allocator_retire(allocator *allocator, counter *counter) {
     return tails->length / sizeof(tail) >= ROWS_AT_ONCE;
 }
 
-void allocator_give_up(allocator *allocator, const char *type, const char *scope, buffer *tails) {
-    bool ignores_case = allocator->catalog->ignores_case;
+void allocator_give_up(allocator *allocator, name type, name scope, buffer *tails) {
     counter *each, *after;
     HASH_ITER (hh, allocator->seeds, each, after) {
-        if (each->kind == KIND_SERIAL && each->range_count > 0 && counter_is_idle(each) &&
-            store_same_key(ignores_case, each->type, type) &&
-            (!scope || store_same_key(ignores_case, counter_scope_in(each->row), scope)))
-            retire_into(allocator, each, tails);
+        if (each->kind != KIND_SERIAL || each->range_count == 0 || !counter_is_idle(each))
+            continue;
+        if (!name_equal(each->type, type) ||
+            (scope.key && !text_equal(counter_scope_in(each->key), scope.key)))
+            continue;
+
+        retire_into(allocator, each, tails);
     }
 }
 

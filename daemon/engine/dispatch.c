@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "daemon/admin/admin.h"
+#include "daemon/engine/admission.h"
 #include "daemon/engine/listings.h"
 #include "daemon/engine/status.h"
 #include "daemon/engine/upgrade.h"
@@ -15,77 +16,89 @@ static void finish_recovery(void *context, json_t *reply) {
             get_flag(reply, "dry_run") ? get_number(reply, "counters", 0) : 0;
 }
 
-static const struct {
+typedef struct {
     issuing *issue;    /* from memory, or by parking on a counter */
     answering *answer; /* or from the engine's own state */
     task_kind task;    /* or on a store worker */
-    bool (*needs_task)(const issuer *issuer, const arguments *args); /* if it has both */
-    bool storeless;                                                  /* needs no open store */
-} handlers[OP_COUNT] = {
+    bool (*needs_task)(const issuer *issuer, const request *request); /* if it has both */
+
+    definition_kind kind; /* of its type, if it has one; a serial's unless it says so */
+    bool storeless;       /* needs no open store */
+} handler;
+
+#define READS(run, in_lane) run, .lane = (in_lane)
+#define EDITS(run, why) run, .lane = LANE_EDIT, .reason = (why)
+#define EDITS_MANY(run, why) run, .lane = LANE_BULK, .reason = (why)
+#define CHANGES(run, why) run, .lane = LANE_CHANGE, .reason = (why)
+#define OF_CODES .kind = KIND_RULE
+
+// clang-format off
+static const handler handlers[OP_COUNT] = {
     [OP_ID] = {.issue = snowflake_issue},
-    [OP_SERIAL] = {.issue = serial_issue},
-    [OP_CODE] = {.issue = code_issue,
-                 .task = {fill_codes, .lane = LANE_EDIT},
-                 .needs_task = code_is_filled},
-    [OP_PING] = {.answer = status_ping, .storeless = true},
     [OP_DECODE] = {.issue = snowflake_decode},
+    [OP_NODE_RAISE] = {.task = {CHANGES(raise_node, REASON_RAISE)}},
+
+    [OP_SERIAL] = {.issue = serial_issue},
     [OP_SERIAL_LEASE] = {.issue = serial_issue},
-    [OP_CODE_CLAIM] = {.task = {claim_code, .lane = LANE_EDIT}},
-    [OP_CODE_EXPLAIN] = {.task = {explain_code, .lane = LANE_EDIT}},
-    [OP_CODE_CHILDREN] = {.task = {list_children, .lane = LANE_READ}},
-    [OP_CODE_FIND] = {.task = {find_codes, .lane = LANE_READ}},
-    [OP_CODE_LABEL] = {.task = {label_code, .lane = LANE_EDIT}},
-    [OP_CODE_RETIRE] = {.task = {retire_code, .lane = LANE_BULK}},
-    [OP_CODE_RESTORE] = {.task = {restore_code, .lane = LANE_BULK}},
-    [OP_CODE_MOVE] = {.task = {move_code, .lane = LANE_BULK}},
-    [OP_CODE_EXPORT] = {.task = {export_codes, .lane = LANE_READ}},
-    [OP_CODE_WIDEN] = {.task = {widen_codes, .lane = LANE_CHANGE}},
-    [OP_SERIAL_DEFINE] = {.task = {define_serial, .lane = LANE_CHANGE,
-                                   .check = check_serial_definition}},
-    [OP_RULE_DEFINE] = {.task = {define_rule, .lane = LANE_CHANGE}},
-    [OP_LAYOUT_DEFINE] = {.task = {define_layout, .lane = LANE_CHANGE}},
-    [OP_DEFINITIONS_APPLY] = {.task = {apply_definitions, .lane = LANE_CHANGE,
-                                       .check = check_apply}},
-    [OP_TYPE_RETIRE] = {.task = {retire_type, .lane = LANE_CHANGE}},
-    [OP_TYPE_RESTORE] = {.task = {restore_type, .lane = LANE_CHANGE}},
-    [OP_SERIAL_VOID] = {.task = {void_number, .lane = LANE_EDIT}},
-    [OP_SERIAL_AUDIT] = {.task = {audit_series, .lane = LANE_READ}},
-    [OP_SERIAL_PEEK] = {.task = {peek_serial, .lane = LANE_EDIT, .check = check_peek}},
-    [OP_SERIAL_LOOKUP] = {.task = {look_up_serial, .lane = LANE_EDIT}},
-    [OP_SERIAL_CONTINUE] = {.task = {continue_serial, .lane = LANE_CHANGE,
-                                     .check = check_continue}},
-    [OP_SERIAL_IMPORT] = {.task = {import_serials, .lane = LANE_CHANGE, .check = check_continue}},
-    [OP_SERIAL_RESTORE] = {.task = {restore_number, .lane = LANE_CHANGE}},
-    [OP_SERIAL_CLOSE] = {.task = {close_serial, .lane = LANE_CHANGE}},
-    [OP_SERIAL_PRUNE] = {.task = {prune_serial, .lane = LANE_CHANGE}},
     [OP_SERIAL_LAST] = {.issue = serial_last},
-    [OP_SERIAL_START] = {.issue = serial_refuse_start,
-                         .task = {start_serial, .lane = LANE_EDIT, .check = check_start},
-                         .needs_task = serial_may_be_new},
-    [OP_SEEDS] = {.task = {list_seeds, .lane = LANE_READ, .check = check_seeds,
+    [OP_SERIAL_START] = {.issue = serial_refuse_start, .needs_task = serial_may_be_new,
+                         .task = {EDITS(start_serial, REASON_TAKE), .check = check_start}},
+    [OP_SERIAL_PEEK] = {.task = {READS(peek_serial, LANE_EDIT), .check = check_peek}},
+    [OP_SERIAL_LOOKUP] = {.task = {READS(look_up_serial, LANE_EDIT)}},
+    [OP_SERIAL_AUDIT] = {.task = {READS(audit_series, LANE_READ)}},
+    [OP_SERIAL_VOID] = {.task = {EDITS(void_number, REASON_AMEND)}},
+    [OP_SERIAL_RESTORE] = {.task = {CHANGES(restore_number, REASON_RESTORE_NUMBER)}},
+    [OP_SERIAL_CONTINUE] = {.task = {CHANGES(continue_serial, REASON_CONTINUE), .check = check_continue}},
+    [OP_SERIAL_IMPORT] = {.task = {CHANGES(import_serials, REASON_CONTINUE), .check = check_continue}},
+    [OP_SERIAL_CLOSE] = {.task = {CHANGES(close_serial, REASON_DEFINE)}},
+    [OP_SERIAL_PRUNE] = {.task = {CHANGES(prune_serial, REASON_PRUNE)}},
+
+    [OP_CODE] = {OF_CODES, .issue = code_issue, .needs_task = code_is_filled,
+                 .task = {EDITS(fill_codes, REASON_TAKE)}},
+    [OP_CODE_CLAIM] = {OF_CODES, .task = {EDITS(claim_code, REASON_TAKE)}},
+    [OP_CODE_MOVE] = {OF_CODES, .task = {EDITS_MANY(move_code, REASON_TAKE)}},
+    [OP_CODE_EXPLAIN] = {OF_CODES, .task = {READS(explain_code, LANE_EDIT)}},
+    [OP_CODE_CHILDREN] = {OF_CODES, .task = {READS(list_children, LANE_READ)}},
+    [OP_CODE_FIND] = {OF_CODES, .task = {READS(find_codes, LANE_READ)}},
+    [OP_CODE_EXPORT] = {OF_CODES, .task = {READS(export_codes, LANE_READ)}},
+    [OP_CODE_LABEL] = {OF_CODES, .task = {EDITS(label_code, REASON_AMEND)}},
+    [OP_CODE_RETIRE] = {OF_CODES, .task = {EDITS_MANY(retire_code, REASON_AMEND)}},
+    [OP_CODE_RESTORE] = {OF_CODES, .task = {EDITS_MANY(restore_code, REASON_AMEND)}},
+    [OP_CODE_IMPORT] = {OF_CODES, .task = {CHANGES(import_codes, REASON_COPY_CODES)}},
+    [OP_CODE_WIDEN] = {OF_CODES, .task = {CHANGES(widen_codes, REASON_COPY_CODES)}},
+
+    [OP_SERIAL_DEFINE] = {.task = {CHANGES(define_serial, REASON_DEFINE), .check = check_serial_definition}},
+    [OP_RULE_DEFINE] = {OF_CODES, .task = {CHANGES(define_rule, REASON_DEFINE)}},
+    [OP_LAYOUT_DEFINE] = {.task = {CHANGES(define_layout, REASON_DEFINE)}},
+    [OP_DEFINITIONS_APPLY] = {.task = {CHANGES(apply_definitions, REASON_DEFINE), .check = check_apply}},
+    [OP_TYPE_RETIRE] = {.task = {CHANGES(retire_type, REASON_DEFINE)}},
+    [OP_TYPE_RESTORE] = {.task = {CHANGES(restore_type, REASON_DEFINE)}},
+
+    [OP_SEED_RAISE] = {.task = {CHANGES(raise_seed, REASON_RAISE)}},
+    [OP_SEED_RESET] = {.task = {CHANGES(reset_seed, REASON_RESET)}},
+    [OP_SEED_RECOVER] = {.task = {CHANGES(recover_counters, REASON_RECOVER), .check = check_recovery,
+                                  .finish = finish_recovery}},
+    [OP_SEED_IMPORT] = {.task = {CHANGES(take_over, REASON_TAKE_OVER)}},
+    [OP_STORE_IMPORT] = {.task = {CHANGES(import_page, REASON_IMPORT)}},
+    [OP_STORE_EXPORT] = {.task = {READS(export_page, LANE_READ)}},
+    [OP_TABLE_WIDEN] = {.task = {CHANGES(widen_table, REASON_DEFINE)}},
+    [OP_STORE_UPGRADE] = {.answer = upgrade_answer, .storeless = true},
+
+    [OP_SEEDS] = {.task = {READS(list_seeds, LANE_READ), .check = check_seeds,
                            .finish = listings_explain_seeds}},
-    [OP_SEGMENTS] = {.answer = listings_segments, .storeless = true},
+    [OP_DAEMONS] = {.task = {READS(list_daemons, LANE_READ)}},
+    [OP_LOG] = {.task = {READS(list_log, LANE_READ)}},
+    [OP_DOCTOR] = {.task = {READS(run_doctor, LANE_READ)}, .storeless = true},
     [OP_RULES] = {.answer = listings_definitions},
     [OP_SERIALS] = {.answer = listings_definitions},
     [OP_LAYOUTS] = {.answer = listings_definitions},
-    [OP_DAEMONS] = {.task = {list_daemons, .lane = LANE_READ}},
-    [OP_LOG] = {.task = {list_log, .lane = LANE_READ}},
+    [OP_SEGMENTS] = {.answer = listings_segments, .storeless = true},
     [OP_EVENTS] = {.answer = listings_events, .storeless = true},
+    [OP_PING] = {.answer = status_ping, .storeless = true},
     [OP_STATUS] = {.answer = status_summary, .storeless = true},
     [OP_STATS] = {.answer = status_stats, .storeless = true},
-    [OP_DOCTOR] = {.task = {run_doctor, .lane = LANE_READ}, .storeless = true},
-    [OP_SEED_RAISE] = {.task = {raise_seed, .lane = LANE_CHANGE}},
-    [OP_SEED_RECOVER] = {.task = {recover_counters, .lane = LANE_CHANGE, .check = check_recovery,
-                                  .finish = finish_recovery}},
-    [OP_SEED_RESET] = {.task = {reset_seed, .lane = LANE_CHANGE}},
-    [OP_NODE_RAISE] = {.task = {raise_node, .lane = LANE_CHANGE}},
-    [OP_CODE_IMPORT] = {.task = {import_codes, .lane = LANE_CHANGE}},
-    [OP_SEED_IMPORT] = {.task = {take_over, .lane = LANE_CHANGE}},
-    [OP_TABLE_WIDEN] = {.task = {widen_table, .lane = LANE_CHANGE}},
-    [OP_STORE_EXPORT] = {.task = {export_page, .lane = LANE_READ}},
-    [OP_STORE_IMPORT] = {.task = {import_page, .lane = LANE_CHANGE}},
-    [OP_STORE_UPGRADE] = {.answer = upgrade_answer, .storeless = true},
 };
+// clang-format on
 
 /* Leaf's Spring routing drops what follows a ';', and then a last '/' or else an extension. */
 static bool read_dialect(const engine *engine, request *request, fault *why) {
@@ -94,7 +107,7 @@ static bool read_dialect(const engine *engine, request *request, fault *why) {
         !(leaf ? engine->catalog.took_leaf : engine->catalog.took_tinyid))
         return true;
 
-    const char *name = request->args.serial.type, *slash = strchr(name, '/');
+    const char *name = request->args.type.given, *slash = strchr(name, '/');
     size_t length = strcspn(name, ";/");
     const char *dot = slash ? NULL : memrchr(name, '.', length);
     request->existing_only = true;
@@ -105,18 +118,31 @@ static bool read_dialect(const engine *engine, request *request, fault *why) {
 }
 
 static bool admit_type(engine *engine, request *request, fault *why) {
-    const arguments *args = &request->args;
-    bool serial =
-        args->op == OP_SERIAL || args->op == OP_SERIAL_LEASE || args->op == OP_SERIAL_START;
-    if (!serial && args->op != OP_CODE && args->op != OP_CODE_CLAIM && args->op != OP_CODE_MOVE)
+    operation_id op = request->args.op;
+    name type = request->names.type;
+    bool issues = operations[op].traits & TRAIT_ISSUES;
+    if (!request->args.type.given || (!issues && op != OP_CODE_MOVE))
         return true;
 
-    const char *type = serial ? args->serial.type : args->code.type;
-    if (args->op != OP_SERIAL_START && args->op != OP_CODE_MOVE)
-        request->tally = issuer_tally(&engine->issuer, serial ? KIND_SERIAL : KIND_RULE, type);
-    return !catalog_is_retired(&engine->catalog, type) ||
-           fail(why, PKSEED_CONFLICT,
-                "'%.200s' has been retired; 'pkseed restore-type' brings it back", type);
+    if (issues && op != OP_SERIAL_START)
+        request->tally = issuer_tally(&engine->issuer, handlers[op].kind, type);
+    if (!catalog_is_retired(&engine->catalog, type))
+        return true;
+
+    definitions_refuse_retired(type, why);
+    return false;
+}
+
+static bool hand_over(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
+    const handler *handler = &handlers[request->args.op];
+    if (handler->answer)
+        return handler->answer(engine, request, why);
+
+    bool needs_task = handler->needs_task && handler->needs_task(&engine->issuer, request);
+    if (handler->issue && !needs_task)
+        return handler->issue(&engine->issuer, request, why);
+
+    return task_start(&engine->tasks, request, &handler->task, why);
 }
 
 static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
@@ -128,15 +154,16 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
     if (engine->catalog.state.importing && operations[op].traits & TRAIT_ISSUES)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
 
-    if ((request->dialect && !read_dialect(engine, request, why)) ||
-        !grant_allows(request->grant, &request->args, engine->catalog.ignores_case, why) ||
-        !admit_type(engine, request, why))
+    if (request->dialect && !read_dialect(engine, request, why))
         return false;
 
-    bool slow = handlers[op].needs_task && handlers[op].needs_task(&engine->issuer, &request->args);
-    return handlers[op].issue && !slow ? handlers[op].issue(&engine->issuer, request, why)
-           : handlers[op].answer       ? handlers[op].answer(engine, request, why)
-                                 : task_start(&engine->tasks, request, &handlers[op].task, why);
+    admission admitted = admission_run(engine, request, handlers[op].kind, why);
+    if (admitted == ADMISSION_WAITS)
+        return name_lookups_wait(&engine->lookups, request, why);
+    if (admitted == ADMISSION_REFUSED || !admit_type(engine, request, why))
+        return false;
+
+    return hand_over(engine, request, why);
 }
 
 /* A parked request is simply run again when things change. */

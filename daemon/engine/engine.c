@@ -49,6 +49,11 @@ engine *engine_new(const engine_options *options, const runtime_hooks *hooks, in
     made->room.deadline_ms = options->deadline_ms;
     made->room.max_waiting = options->max_waiting;
     made->waiting_limit = limits_add(&made->runtime.limits, "max_waiting", options->max_waiting);
+
+    /* A counter has a type and perhaps a scope. */
+    name_cache_init(&made->names);
+    name_lookups_init(&made->lookups, &made->names, &made->room, 2 * (size_t)options->max_cached);
+    made->catalog.names = &made->names;
     made->catalog.state.revision = -1;
     catalog_reset(&made->catalog);
 
@@ -75,6 +80,8 @@ void engine_free(engine *engine) {
     requests_expire(&engine->room, INT64_MAX, NULL);
     allocator_free(engine->issuer.allocator);
     catalog_free(&engine->catalog);
+    name_lookups_free(&engine->lookups);
+    name_cache_free(&engine->names);
     tallies_free(&engine->runtime.types);
     buffer_free(&engine->room.runs);
     free(engine);
@@ -203,6 +210,7 @@ int engine_advance(engine *engine) {
         note_limits(engine);
     }
 
+    name_lookups_advance(&engine->lookups);
     int64_t due_ms = allocator_advance(engine->issuer.allocator);
     stats_note_waiting(&runtime->stats, runtime->now_ms, room->issuing);
     if (engine->phase >= DRAINING)

@@ -1,5 +1,6 @@
 #include "daemon/engine/listings.h"
 
+#include "daemon/counters/grant_reach.h"
 #include "daemon/engine/page.h"
 #include "daemon/generators/all/forecast.h"
 #include "daemon/generators/serial/serial.h"
@@ -101,7 +102,7 @@ static json_t *render_segment_or_group(const void *context, const void *item) {
 }
 
 static bool is_listed(const engine *engine, const list_arguments *args, const counter *counter) {
-    return !counter->alias && (args->all || !catalog_is_retired(&engine->catalog, counter->type)) &&
+    return (args->all || !catalog_is_retired(&engine->catalog, counter->type)) &&
            (!args->within || (counter_group_length(counter->row) == strlen(args->within) &&
                               text_starts(counter->row, args->within)));
 }
@@ -167,9 +168,11 @@ static json_t *render_definition(const void *context, const void *item) {
                                 : kind == KIND_RULE   ? rule_to_json(&known->as.rule)
                                                       : render_layout(&known->as.layout));
 
-    if (kind != KIND_LAYOUT && catalog_is_retired(asked->catalog, known->name))
+    if (kind != KIND_LAYOUT && catalog_is_retired(asked->catalog, definition_name(known)))
         json_object_set_new(row, "retired", json_true());
-    int closed = kind == KIND_SERIAL ? catalog_closed_before(asked->catalog, known->name, NULL) : 0;
+    int closed = kind == KIND_SERIAL
+                     ? catalog_closed_before(asked->catalog, definition_name(known), (name){0})
+                     : 0;
     if (closed)
         json_object_set_new(row, "closed_before", calendar_json(closed));
     return row;
@@ -183,9 +186,9 @@ bool listings_definitions(engine *engine, request *request, fault *why) {
     page listing = page_begin(&request->args.list);
 
     for (const definition *known = engine->catalog.all[kind]; known; known = known->hh.next)
-        if (grant_reaches_type(request->grant, known->name, engine->catalog.ignores_case) &&
+        if (grant_reaches_type(request->grant, &engine->names, definition_name(known)) &&
             (kind == KIND_LAYOUT || request->args.list.all ||
-             !catalog_is_retired(&engine->catalog, known->name)))
+             !catalog_is_retired(&engine->catalog, definition_name(known))))
             page_offer(&listing, (page_entry){known->name, 0, known});
     request_reply(request,
                   page_finish(&listing, render_definition, &(shelf){&engine->catalog, kind}));
@@ -213,17 +216,21 @@ bool listings_events(engine *engine, request *request, fault *why) {
     return true;
 }
 
-static const char *identify(const engine *engine, const char *row, int64_t *ceiling) {
+static const char *identify(const engine *engine, const char *spelled, int64_t *ceiling) {
+    char row[NAME_SIZE];
+    store_key(engine->catalog.ignores_case, spelled, row);
+
     counter_parts parts;
     if (counter_split(KIND_RULE, row, &parts)) {
-        const definition *known = catalog_find(&engine->catalog, KIND_RULE, parts.name.type);
+        const definition *known = catalog_find_key(&engine->catalog, KIND_RULE, parts.name.type);
         bool defined = known && !known->unreadable && rule_begins(&parts.rule, &known->as.rule);
         *ceiling = (defined ? &known->as.rule : &parts.rule)->max[parts.depth];
         return "grade parent";
     }
 
     const definition *parent = serial_parent_type(&engine->catalog, row);
-    const definition *known = parent ? parent : catalog_find(&engine->catalog, KIND_SERIAL, row);
+    const definition *known =
+        parent ? parent : catalog_find_key(&engine->catalog, KIND_SERIAL, row);
     *ceiling = known ? format_ceiling(&known->as.serial.scheme.form) : INT64_MAX;
     counter_split(KIND_SERIAL, row, &parts);
     return !parent ? "serial" : *parts.name.period ? "period" : "scope";

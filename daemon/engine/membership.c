@@ -12,7 +12,12 @@ enum { POLL_MS = 500, RENEW_MS = 1000, SILENT_MS = 2000 };
 
 void membership_init(membership *member, const engine_options *options, issuer *issuer,
                      catalog *catalog, waiting_room *room) {
-    *member = (membership){options, issuer, catalog, room, .upgrade_now = options->upgrade_now, .reached_ms = room->runtime->now_ms};
+    *member = (membership){options,
+                           issuer,
+                           catalog,
+                           room,
+                           .upgrade_now = options->upgrade_now,
+                           .reached_ms = room->runtime->now_ms};
 }
 
 const char *membership_problem(const membership *member) {
@@ -39,6 +44,8 @@ static void apply_change(membership *member, const json_t *change) {
         catalog_close(member->catalog, key, closing_from_json(body).before);
     else if (kind == KIND_RETIRED)
         catalog_retire(member->catalog, key, body);
+    else if (kind == KIND_PRINTED && get_text(body, "scope", NULL))
+        catalog_keep_printed(member->catalog, key, get_text(body, "scope", NULL));
     else if (kind == KIND_SWEEP && member->opened)
         member->sweep_wanted = true;
 }
@@ -49,10 +56,13 @@ void membership_learn(membership *member, const feed *feed) {
     if (!feed->changes || (!feed->whole && (feed->since > known || feed->state.revision < known)))
         return;
 
-    if (feed->whole)
+    /* The store has gone back, and may have lost names too. */
+    if (feed->whole) {
         catalog_reset(catalog);
-    bool news = feed->whole || 
-                feed->state.importing != catalog->state.importing;
+        name_cache_forget_all(catalog->names);
+    }
+
+    bool news = feed->whole || feed->state.importing != catalog->state.importing;
     size_t index;
     const json_t *change;
     json_array_foreach (feed->changes, index, change) {
@@ -64,8 +74,10 @@ void membership_learn(membership *member, const feed *feed) {
 
     catalog->state = feed->state;
     member->created = feed->state.created;
-    if (news && member->opened)
+    if (news && member->opened) {
+        name_cache_forget_recent(catalog->names); /* a change may have recorded one of them */
         requests_resume_all(member->room);
+    }
 }
 
 static void set_node(membership *member, const heartbeat *beat) {
@@ -180,6 +192,7 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->facts = beat->facts;
     member->rewound = beat->feed.state.rewound;
     member->catalog->ignores_case = beat->facts.ignores_case;
+    member->catalog->names->ignores_case = beat->facts.ignores_case;
     membership_learn(member, &beat->feed);
 
     member->sweep_wanted |= beat->feed.state.owes && !member->sweep;

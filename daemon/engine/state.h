@@ -5,6 +5,7 @@
 
 #include "daemon/admin/task.h"
 #include "daemon/engine/membership.h"
+#include "daemon/engine/name_lookups.h"
 
 struct engine {
     engine_options options;
@@ -19,6 +20,8 @@ struct engine {
     waiting_room room;
     request_queue early; /* came before the store was opened */
     limit *waiting_limit;
+    name_cache names;
+    name_lookups lookups;
     catalog catalog;
     issuer issuer;
     task_host tasks;

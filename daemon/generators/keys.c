@@ -8,14 +8,6 @@
 
 enum { RECALLS_MAX = 1000 };
 
-void keys_space(const issuer *issuer, definition_kind kind, const char *type, const char *scope,
-                char space[COUNTER_ID_SIZE]) {
-    char name[NAME_SIZE];
-    counter_scope_name(type, scope, name);
-    catalog_key(issuer->catalog, kind, name, name);
-    ledger_space(kind, name, space);
-}
-
 void keys_make_order(const issuer *issuer, request *request, const shape *shape,
                      const order_key *key, bool for_ever) {
     order_free(request->order);
@@ -36,8 +28,7 @@ typedef struct {
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
     ledger_entry *wanted[2];
-    const db_rows *asked =
-        ledger_ask(store, wanted, order_wanted(asking->order, wanted));
+    const db_rows *asked = ledger_ask(store, wanted, order_wanted(asking->order, wanted));
     store_send(store);
 
     ledger_index found = {0};
@@ -74,7 +65,7 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
     *asking = (recall){{.lane = LANE_EDIT, .run = recall_run, .done = recall_done},
                        request,
                        request->order,
-                       
+
                        refusal};
     request->held = true;
     request->job = &asking->job;

@@ -3,10 +3,6 @@
 
 #include "daemon/generators/generator.h"
 
-/* The space of a type's keys; or of one scope's, unless that is NULL. */
-void keys_space(const issuer *issuer, definition_kind kind, const char *type, const char *scope,
-                char space[COUNTER_ID_SIZE]);
-
 /* Gives the request its order. `key` may be NULL. */
 void keys_make_order(const issuer *issuer, request *request, const shape *shape,
                      const order_key *key, bool for_ever);

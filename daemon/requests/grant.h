@@ -17,7 +17,3 @@ void grant_release(grant *TAKEN grant);
 
 /* NULL is not limited. */
 bool grant_is_limited(const grant *grant);
-bool grant_reaches_type(const grant *grant, const char *type, bool ignores_case);
-
-/* Refuses a request that goes past the limits, without saying whether what it names exists. */
-bool grant_allows(const grant *grant, const arguments *args, bool ignores_case, fault *why);

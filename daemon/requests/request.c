@@ -37,19 +37,24 @@ void request_move(request *request, request_queue *queue) {
 
 /* Neither one client nor one counter may fill the room. A client that has had its share may still
  * send the first request for a counter, since it usually speaks for many tenants. */
-static bool has_room(const request *request, const request_queue *queue) {
+static bool has_room(const request *request, int ahead, bool is_first) {
     const waiting_room *room = request->room;
     int64_t share = MAX(room->max_waiting / SHARES, 1);
-    bool first = queue && queue->count == 0;
+    if (room->waiting >= room->max_waiting)
+        return false;
 
-    return room->waiting < room->max_waiting && (!queue || queue->count < share) &&
-           room->by_peer[request->peer] < share * (first ? SHARES - 1 : 1);
+    if (is_first)
+        return room->by_peer[request->peer] < share * (SHARES - 1);
+    if (ahead >= share)
+        return false;
+
+    return room->by_peer[request->peer] < share;
 }
 
-bool request_park(request *request, request_queue *queue, fault *why) {
+static bool park(request *request, request_queue *queue, int ahead, bool is_first, fault *why) {
     waiting_room *room = request->room;
     bool slow = has_trait(request, TRAIT_SLOW);
-    if (!request->parked && !has_room(request, queue))
+    if (!request->parked && !has_room(request, ahead, is_first))
         return fail(why, PKSEED_BUSY, "too many requests are waiting for the store");
 
     request_move(request, queue);
@@ -63,6 +68,17 @@ bool request_park(request *request, request_queue *queue, fault *why) {
     room->by_peer[request->peer]++;
     DL_APPEND2(room->parked[slow], request, older, newer);
     return true;
+}
+
+bool request_park(request *request, request_queue *queue, fault *why) {
+    if (!queue)
+        return park(request, NULL, 0, false, why);
+
+    return park(request, queue, queue->count, queue->count == 0, why);
+}
+
+bool request_park_among_others(request *request, request_queue *queue, bool is_first, fault *why) {
+    return park(request, queue, 0, is_first, why);
 }
 
 void request_unpark(request *request) {

@@ -40,6 +40,12 @@ typedef struct {
     int count;
 } request_queue;
 
+/* They are resolved each time that the request is run, and last only for that run. */
+typedef struct {
+    name type, scope, new_type;
+    bool are_new; /* the store has yet to record one of them */
+} request_names;
+
 struct request {
     const channel *channel;
     waiting_room *room;
@@ -70,6 +76,7 @@ struct request {
     order *order;
     job *job; /* that works for it alone */
 
+    request_names names;
     arguments args;
 };
 
@@ -104,5 +111,8 @@ void requests_expire(waiting_room *room, int64_t now_ms, const char *trouble);
 void requests_note_trouble(waiting_room *room, const char *error);
 
 /* For reply.c. */
+
+/* For a queue whose requests only share a trip. `is_first` says that none there wants the same. */
+bool request_park_among_others(request *request, request_queue *queue, bool is_first, fault *why);
 void request_unpark(request *request);
 void request_free(request *TAKEN request);

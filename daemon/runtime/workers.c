@@ -16,10 +16,15 @@ static const struct {
     int on_mysql, on_sqlite;
     unsigned patience_seconds;
 } lanes[LANE_COUNT] = {
-    [LANE_RESERVE] = {4, 1, 5},   [LANE_WAIT] = {2, 0, 5},
-    [LANE_HEARTBEAT] = {1, 1, 5}, [LANE_UPKEEP] = {1, 1, 30},
-    [LANE_READ] = {1, 1, 60},     [LANE_EDIT] = {2, 1, 60},
-    [LANE_BULK] = {1, 1, 60},     [LANE_CHANGE] = {1, 1, SLOW_DEADLINE_MS / 1000},
+    [LANE_RESERVE] = {4, 1, 5},
+    [LANE_WAIT] = {2, 0, 5},
+    [LANE_NAMES] = {1, 1, 5},
+    [LANE_HEARTBEAT] = {1, 1, 5},
+    [LANE_UPKEEP] = {1, 1, 30},
+    [LANE_READ] = {1, 1, 60},
+    [LANE_EDIT] = {2, 1, 60},
+    [LANE_BULK] = {1, 1, 60},
+    [LANE_CHANGE] = {1, 1, SLOW_DEADLINE_MS / 1000},
 };
 
 typedef struct {
@@ -99,7 +104,6 @@ static void *work_loop(void *argument) {
     }
     pthread_mutex_unlock(&pool->lock);
 
-    json_decref(self->store.import.values);
     db_close(&self->store.db);
     db_thread_end(self->store.db.options.url);
     return NULL;

@@ -3,6 +3,7 @@
 
 #include "daemon/store/store.h"
 
+#include "common/model/name_places.h"
 #include "common/protocol/arguments.h"
 
 typedef enum { COLUMN_TEXT, COLUMN_NUMBER, COLUMN_FLAG, COLUMN_TIME, COLUMN_JSON } column_type;
@@ -10,9 +11,9 @@ typedef enum { COLUMN_TEXT, COLUMN_NUMBER, COLUMN_FLAG, COLUMN_TIME, COLUMN_JSON
 typedef struct {
     const char *name;
     column_type type;
-    const char *sql; /* if it is not the name */
-    bool searched;   /* by a listing's filter */
-    bool folded;     /* it holds a store_key */
+    const char *sql;  /* if it is not the name */
+    bool searched;    /* by a listing's filter */
+    name_place place; /* of the names in it, if it holds their keys */
     bool nullable;
     bool incidental; /* an import keeps the one that is here */
 } column;

@@ -54,6 +54,32 @@ void definitions_write(store *store, int64_t revision, definition_kind kind, con
     free(text);
 }
 
+void definitions_announce_raise(store *store, int64_t revision, const char *id, int64_t value) {
+    json_auto_t *body = json_pack("{sI}", "value", (json_int_t)value);
+    definitions_write(store, revision, KIND_RAISED, id, body);
+}
+
+void definitions_keep_printed(store *store, int64_t revision, name type, name scope,
+                              const char *printed) {
+    if (text_equal(printed, scope.text))
+        return;
+
+    char key[NAME_SIZE];
+    counter_scope_name(type.key, scope.key, key);
+    json_auto_t *body = json_pack("{so}", "scope", text_json(printed));
+    char *text = must_have(json_dumps(body, JSON_COMPACT));
+
+    db_later(&store->db,
+             "%-s INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
+             store->db.driver->insert_new, kind_names[KIND_PRINTED], key, text, revision);
+    free(text);
+}
+
+void definitions_refuse_retired(name type, fault *why) {
+    fault_set(why, PKSEED_CONFLICT,
+              "'%.200s' has been retired; 'pkseed restore-type' brings it back", type.text);
+}
+
 json_t *definitions_names(store *store, definition_kind kind) {
     const db_rows *rows =
         db_query(&store->db, "SELECT name FROM pk_definition WHERE kind = %s ORDER BY name",

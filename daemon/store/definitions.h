@@ -13,6 +13,17 @@ void definitions_read_many(store *store, definition_kind kind, json_t *by_key);
 /* Queued. A NULL body is an empty one. */
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body);
+
+/* Queued: has every daemon drop what it has cached of a counter, or of EVERY_COUNTER, up to
+ * `value`. It replaces any earlier such notice. */
+void definitions_announce_raise(store *store, int64_t revision, const char *id, int64_t value);
+
+/* Queued: has the type print the scope so, unless that is its own spelling or the type has one. */
+void definitions_keep_printed(store *store, int64_t revision, name type, name scope,
+                              const char *printed);
+
+void definitions_refuse_retired(name type, fault *why);
+
 json_t *definitions_names(store *store, definition_kind kind); /* their keys */
 int64_t definitions_count(store *store, definition_kind kind);
 int64_t definitions_max(definition_kind kind);

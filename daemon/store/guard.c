@@ -163,6 +163,37 @@ void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t co
     leave(guard, caller);
 }
 
+void guard_rename(guard *guard, db *caller, const char *table, const char *from, const char *to) {
+    SCOPED_BUFFER old_id = {0};
+    SCOPED_BUFFER new_id = {0};
+    buffer_printf(&old_id, "%s/%s", table, from);
+    buffer_printf(&new_id, "%s/%s", table, to);
+
+    guard_entry entry = {.counter = old_id.data};
+    guard_read(guard, caller, &entry, 1);
+    if (!db_ok(caller))
+        return;
+
+    entry.counter = new_id.data;
+    guard_raise(guard, caller, &entry, 1);
+    if (!db_ok(caller))
+        return;
+
+    db_change(enter(guard), "DELETE FROM reached WHERE counter = %s", old_id.data);
+    leave_written(guard, caller);
+}
+
+bool guard_is_outdated(guard *guard, db *caller) {
+    int64_t format = db_value(enter(guard), "PRAGMA user_version");
+    leave(guard, caller);
+    return format < GUARD_FORMAT;
+}
+
+void guard_set_current(guard *guard, db *caller) {
+    db_change(enter(guard), "PRAGMA user_version = %jd", (int64_t)GUARD_FORMAT);
+    leave_written(guard, caller);
+}
+
 void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count,
                   int64_t now_ms) {
     SCOPED_BUFFER counters = {0};

@@ -6,7 +6,7 @@
 
 #include "daemon/store/drivers/db.h"
 
-enum { OWNER_SIZE = 33, GUARD_FORMAT = 1 };
+enum { OWNER_SIZE = 33, GUARD_FORMAT = 3 };
 
 /* How long daemons that are gone, and pruned counters, are remembered. */
 #define GUARD_MEMORY_MS (INT64_C(30) * 24 * 3600 * 1000)
@@ -31,6 +31,14 @@ typedef struct {
 void guard_read(guard *guard, db *caller, guard_entry *entries, size_t count);
 void guard_raise(guard *guard, db *caller, const guard_entry *entries, size_t count);
 void guard_lower(guard *guard, db *caller, const guard_entry *entries, size_t count);
+
+/* Has a counter's mark go by another key in its table. If that has one too, the higher stays. */
+void guard_rename(guard *guard, db *caller, const char *table, const char *from, const char *to);
+
+/* A file of format 1 has its marks under the spellings that the rows had. It has the present format
+ * once they go by their names. */
+bool guard_is_outdated(guard *guard, db *caller);
+void guard_set_current(guard *guard, db *caller);
 
 /* For pruned counters: forgets those that were first given here GUARD_MEMORY_MS ago. */
 void guard_forget(guard *guard, db *caller, const guard_entry *entries, size_t count,

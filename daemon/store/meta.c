@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #define REVISION "SELECT value FROM pk_meta WHERE name = 'revision'"
+#define CREATED "SELECT value FROM pk_meta WHERE name = 'created'"
 
 /* The guard learns of a heartbeat after the store has, so a store that has not gone back passes. */
 static void add_is_behind(store *store, buffer *out, char owner[OWNER_SIZE]) {
@@ -47,7 +48,7 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
     db *db = &store->db;
     int64_t format = value_of(asked, "format");
     *state =
-        (store_state){                      .revision = value_of(asked, "revision"),
+        (store_state){.revision = value_of(asked, "revision"),
                       .created = value_of(asked, "created"),
                       .importing = value_of(asked, "importing"),
                       .now_ms = db_number(asked, 0, 2),
@@ -88,8 +89,7 @@ void meta_add_unchanged(store *store, buffer *out, const store_state *state) {
         "1 FROM pk_meta"
         " WHERE name LIKE %s OR value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
         " WHEN 'importing' THEN 0 ELSE value END)",
-        store->db.driver->read_only, behind.data, OWES "%", state->revision,
-        (int64_t)STORE_FORMAT);
+        store->db.driver->read_only, behind.data, OWES "%", state->revision, (int64_t)STORE_FORMAT);
 }
 
 void meta_begin_change(store *store, store_state *state) {
@@ -104,12 +104,15 @@ void meta_begin_edit(store *store, store_state *state) {
     meta_read_state(store, state);
 }
 
+void meta_lock_creation(store *store) {
+    db_later(&store->db, CREATED "%-s", store->db.driver->lock_to_write);
+}
+
 creation_locks meta_ask_to_create(store *store, bool counted) {
     db *db = &store->db;
     creation_locks asked = {.revision = db_later(db, REVISION "%-s", db->driver->try_to_read)};
     if (counted)
-        asked.created = db_later(db, "SELECT value FROM pk_meta WHERE name = 'created'%-s",
-                                 db->driver->try_to_write);
+        asked.created = db_later(db, CREATED "%-s", db->driver->try_to_write);
     return asked;
 }
 
@@ -130,4 +133,3 @@ void meta_set_importing(store *store, int64_t stamp) {
     if (stamp)
         db_later(&store->db, "INSERT INTO pk_meta (name, value) VALUES ('importing', %jd)", stamp);
 }
-

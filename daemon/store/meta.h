@@ -41,7 +41,10 @@ void meta_add_unchanged(store *store, buffer *out, const store_state *state);
 void meta_begin_change(store *store, store_state *state);
 void meta_begin_edit(store *store, store_state *state);
 
-/* Tries, without waiting, for the locks under which counters are made. */
+/* Queued: waits for the lock under which counters and names are made. */
+void meta_lock_creation(store *store);
+
+/* Tries for it without waiting, and for the one that holds changes off. */
 typedef struct {
     const db_rows *revision, *created;
 } creation_locks;

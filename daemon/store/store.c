@@ -2,16 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { RACES_MAX = 8 };
 
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]) {
     (ignores_case ? text_fold : text_copy)(key, NAME_SIZE, name);
-}
-
-bool store_same_key(bool ignores_case, const char *a, const char *b) {
-    return (ignores_case ? strcasecmp : strcmp)(a, b) == 0;
 }
 
 const char *store_kept_key(store *store, const char *name) {
@@ -48,25 +43,10 @@ void store_keep_alive(store *store) {
     db_reset(&store->db);
 }
 
-bool store_has_collation(const store *store) {
-    const char *collation = store->facts.collation;
-    return store->db.driver == &db_mysql && strchr(collation, '_');
-}
-
-void store_add_as_name(const store *store, buffer *out, const char *column) {
-    const char *collation = store->facts.collation;
-    if (store_has_collation(store))
-        buffer_printf(out, "CONVERT(%s USING %.*s) COLLATE %s", column,
-                      (int)strcspn(collation, "_"), collation, collation);
-    else
-        buffer_add_text(out, column);
-}
-
 /* `marks` ends in '#', after which comes '$'. */
-static void add_range(store *store, buffer *out, const char *column, const char *type,
-                      const char *marks) {
+static void add_range(store *store, buffer *out, const char *column, name type, const char *marks) {
     SCOPED_BUFFER low = {0};
-    const char *key = store_kept_key(store, type);
+    const char *key = type.key;
     buffer_printf(&low, "%s%s", key, marks);
     char *high = db_keep(&store->db, low.data);
     high[low.length - 1]++;
@@ -74,11 +54,11 @@ static void add_range(store *store, buffer *out, const char *column, const char 
            column, high);
 }
 
-void store_add_type_range(store *store, buffer *out, const char *column, const char *type) {
+void store_add_type_range(store *store, buffer *out, const char *column, name type) {
     add_range(store, out, column, type, "#");
 }
 
-void store_add_scope_range(store *store, buffer *out, const char *column, const char *type) {
+void store_add_scope_range(store *store, buffer *out, const char *column, name type) {
     add_range(store, out, column, type, "##");
 }
 

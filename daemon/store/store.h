@@ -3,6 +3,7 @@
  * never changes, such as a counter's name or a request's arguments. Workers share the guard. */
 #pragma once
 
+#include "common/model/name.h"
 #include "daemon/store/guard.h"
 
 #include <stdatomic.h>
@@ -13,16 +14,13 @@ typedef struct store {
     guard *guard;
     table_facts facts; /* read when first needed */
     void (*pause)(int64_t ms);
-    struct {
-        int64_t stamp;
-        json_t *values; /* that counters are known to have reached */
-    } import;           /* kept from one of its pages to the next */
 } store;
 
 /* Each lane has workers of its own, so that none of these kinds of work waits for another. */
 typedef enum {
     LANE_RESERVE, /* batches, which never wait for a row */
     LANE_WAIT,    /* one counter, in the queue for its row's lock */
+    LANE_NAMES,   /* looking spellings up */
     LANE_HEARTBEAT,
     LANE_UPKEEP, /* sweeps, and handing back what is no longer needed */
     LANE_READ,   /* listings */
@@ -61,27 +59,21 @@ bool store_can_read(store *store, const char *query);
 void store_describe(store *store);
 void store_check_usable(store *store, const table_facts *facts);
 
-/* The name under which the cache, the definitions and the guard know a row or type. */
+/* The key of a name's own text, or of a row that is made of such texts. It decides nothing about
+ * other spellings: names/ does. */
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]);
-bool store_same_key(bool ignores_case, const char *a, const char *b);
 
 /* These last until the job ends. */
 const char *store_kept_key(store *store, const char *name);
 const char *store_keep(store *store, const char *text);
 void *store_allocate(store *store, size_t size);
 
-/* Whether pk_seed takes more names for the same than store_key does. */
-bool store_has_collation(const store *store);
-
-/* Adds a column of ours as an expression that compares as pk_seed.type does. */
-void store_add_as_name(const store *store, buffer *out, const char *column);
-
 /* Adds the condition that a column of store_keys holds the type's own row, or one of its TYPE#...
  */
-void store_add_type_range(store *store, buffer *out, const char *column, const char *type);
+void store_add_type_range(store *store, buffer *out, const char *column, name type);
 
 /* Likewise for the type's own name, or one of its TYPE##SCOPE. */
-void store_add_scope_range(store *store, buffer *out, const char *column, const char *type);
+void store_add_scope_range(store *store, buffer *out, const char *column, name type);
 
 /* For long work: rolls back what is not committed, and frees all that was read or kept. */
 void store_end_page(store *store);

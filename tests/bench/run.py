@@ -1,5 +1,6 @@
 """Measures pkseed and its peers in turn. Prints Markdown, and draws build/bench.svg."""
 import argparse
+import functools
 import json
 import signal
 import statistics
@@ -12,7 +13,6 @@ from typing import Callable, Optional
 
 import zmq
 
-from rig import release
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Client, Daemon, dial
 
@@ -161,13 +161,24 @@ def scale_out(bench: Bench, report: Report) -> None:
     report.note(f"The cached runs on one store took {(store.row('cached') or (0, 0))[1]:,} writes for {values:,} IDs.")
 
 
-def against_release(bench: Bench, report: Report) -> None:
-    build = release.build()
-    assert build, "the last release cannot be built without the git history"
-    ours, theirs = bench.daemon(), bench.daemon(build=build)
+def against_build(build: Path, bench: Bench, report: Report) -> None:
+    def compare(work: str, daemons: list[Daemon], flags: str) -> None:
+        ours, theirs = (bench.pkseed(daemon, flags) for daemon in daemons)
+        report.compare(work, ours, ("the other build", theirs, 0.95), name="this build")
+
+    embedded = [bench.daemon(build=each) for each in (BUILD, build)]
     for work, flags in ("1 client", ""), ("50 clients", "--clients 50"), ("4 clients, 64 in flight", PIPELINED):
-        report.compare(work, bench.pkseed(ours, flags), ("the last release", bench.pkseed(theirs, flags), None),
-                       name="this build")
+        compare(f"cached, {work}", embedded, flags)
+
+    distant = [bench.daemon(bench.url(bench.mariadb(), 2000), build=each) for each in (BUILD, build)]
+    for daemon in embedded + distant:
+        daemon.ok("serial.define", type="plain", mode="gapless")
+        daemon.ok("serial.define", type="bills", mode="gapless", format="{scope}-{seq:9}")
+        daemon.ok("serial.define", type="orders", format="{scope}-{seq:9}")
+
+    compare("cached, 1,000 tenants", embedded, f"{PIPELINED} --type orders --tenants 1000")
+    compare("gapless, 50 clients", embedded, "--clients 50 --type plain --keys")
+    compare("gapless, 1,000 tenants, 2 ms", distant, f"{tenants.IN_FLIGHT} --type bills --keys --tenants 1000")
 
 
 def soak(bench: Bench, report: Report) -> None:
@@ -184,7 +195,7 @@ def soak(bench: Bench, report: Report) -> None:
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
-    "bulk": tenants.bulk, "release": against_release, "tokens": tokens, "trees": trees.large,
+    "bulk": tenants.bulk, "tokens": tokens, "trees": trees.large,
     "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease,
     "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
@@ -195,11 +206,16 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=2, help="for each measurement")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--against", type=Path, metavar="BUILD_DIR", help="only compare with the build there")
     options = parser.parse_args()
     report = Report(options.rounds)
-    for name in options.only:
+
+    parts = [PARTS[name] for name in options.only]
+    if options.against:
+        parts = [functools.partial(against_build, options.against)]
+    for part in parts:
         with tempfile.TemporaryDirectory(prefix="pk") as folder, Bench(Path(folder), options.seconds) as bench:
-            PARTS[name](bench, report)
+            part(bench, report)
     print("", *report.notes, sep="\n")
     (BUILD / "bench.svg").write_text(report.chart())
 

@@ -13,6 +13,7 @@ tests:
       - {series: 'pkseed_alert{name="clock_stepped_back"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="import_unfinished"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="store_refused"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="upgrade_waiting"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="counters_used_up"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="limit_near"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="reload_failed"}', values: 0x10 1x10}
@@ -72,6 +73,12 @@ tests:
         exp_alerts:
           - exp_labels: {name: store_refused, severity: critical}
             exp_annotations: {summary: "The store refuses this daemon, and waiting will not help."}
+      - {eval_time: 10m, alertname: PkseedUpgradeWaiting}
+      - eval_time: 17m
+        alertname: PkseedUpgradeWaiting
+        exp_alerts:
+          - exp_labels: {name: upgrade_waiting, severity: critical}
+            exp_annotations: {summary: "This daemon issues nothing until the older daemons have stopped."}
       - {eval_time: 10m, alertname: PkseedCountersUsedUp}
       - eval_time: 17m
         alertname: PkseedCountersUsedUp

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from rig import release as last_release
 from rig.common import free_port
 from rig.daemon import Daemon
 from rig.database import Server
@@ -39,11 +38,6 @@ def server(session_folder):
     running = Server(session_folder)
     yield running
     running.kill()
-
-
-@pytest.fixture(scope="session")
-def release():
-    return last_release.build() or pytest.skip("the last release cannot be built without the git history")
 
 
 @pytest.fixture

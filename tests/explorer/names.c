@@ -11,7 +11,7 @@ typedef struct {
     char *given;  /* without spaces at its ends */
     char *folded; /* NFKC_Casefold, without white space at its ends */
     char *bare;   /* and without accents */
-} spelling;
+} folded_name;
 
 static GHashTable *spellings;
 
@@ -32,17 +32,17 @@ static char *fold(const char *text) {
 }
 
 static void free_spelling(void *TAKEN gone) {
-    spelling *own = gone;
+    folded_name *own = gone;
     g_free(own->given);
     g_free(own->folded);
     g_free(own->bare);
     free(own);
 }
 
-static const spelling *spelling_of(const char *text) {
+static const folded_name *spelling_of(const char *text) {
     if (!spellings)
         spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_spelling);
-    spelling *known = g_hash_table_lookup(spellings, text);
+    folded_name *known = g_hash_table_lookup(spellings, text);
     if (known)
         return known;
 
@@ -80,8 +80,8 @@ bool may_be_row_of(const char *row, const char *type) {
 
 static bool same_on(const store_kind *kind, const char *a, const char *b, name_use use,
                     bool is_type) {
-    const spelling *left = spelling_of(a);
-    const spelling *right = spelling_of(b);
+    const folded_name *left = spelling_of(a);
+    const folded_name *right = spelling_of(b);
     if (text_equal(left->given, right->given))
         return true;
     if (!text_equal(left->bare, right->bare))

@@ -198,10 +198,8 @@ static void hire_workers(sim_daemon *self) {
 
 static void dismiss_workers(sim_daemon *self) {
     for (int in = 0; in < LANE_COUNT; in++) {
-        for (int i = 0; i < WORKERS_IN_LANE; i++) {
-            json_decref(self->workers[in][i].view.import.values);
+        for (int i = 0; i < WORKERS_IN_LANE; i++)
             db_close(&self->workers[in][i].view.db);
-        }
     }
 }
 

@@ -17,7 +17,7 @@ from .doors import Address, Door, Http, Redis, Zeromq, refusal_of
 from .record import Json, Record
 
 # Each space's request, and its largest count. One that ends in @ is a space for each tenant.
-RELEASED_SPACES: dict[str, tuple[Json, int]] = {
+SPACES: dict[str, tuple[Json, int]] = {
     "id": ({"op": "id"}, 100000),
     "twitter": ({"op": "id", "layout": "twitter"}, 30000),
     "shared": ({"op": "serial", "type": "shared"}, 80000),
@@ -25,9 +25,6 @@ RELEASED_SPACES: dict[str, tuple[Json, int]] = {
     "strict": ({"op": "serial", "type": "strict"}, 50),
     "gapless": ({"op": "serial", "type": "gapless"}, 5),
     "code": ({"op": "code", "type": "tree", "rule": "2|12", "parent": "01"}, 50),
-}
-SPACES: dict[str, tuple[Json, int]] = {
-    **RELEASED_SPACES,
     "fiscal": ({"op": "serial", "type": "fiscal"}, 20),
     "dated": ({"op": "serial", "type": "dated"}, 100),
     "moving": ({"op": "code", "type": "moving"}, 3),
@@ -63,7 +60,6 @@ class Shared:
     """Between the run and its clients."""
     addresses: list[Address]
     stop: Any
-    upgraded: Any
     total: Any
     first_open_day: Any
     moving_node: Any
@@ -107,9 +103,6 @@ def ask_for(spaces: list[str], app: Application) -> None:
 
     for key in app.turns(0.004):
         space = rng.choice(spaces)
-        if space not in RELEASED_SPACES and not shared.upgraded.is_set():
-            continue
-
         most = min(SPACES[space][1], 5000) if isinstance(doors[0], Redis) else SPACES[space][1]  # its client is slow
         request: Json = {**SPACES[space][0], "count": rng.randint(1, most)}
         if space.startswith("gapless"):
@@ -130,9 +123,6 @@ def move_subtrees(app: Application) -> None:
     doors: list[Door] = [Zeromq(address, patience=10) for address in app.shared.addresses]
     node = ""
     for key in app.turns(0.2):
-        if not app.shared.upgraded.is_set():
-            continue
-
         moves = node and app.rng.random() < 0.7
         request = ({"op": "code.move", "code": node, "parent": "02" if node.startswith("01") else "01"} if moves
                    else {"op": "code", "parent": "01"})

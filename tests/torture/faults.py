@@ -19,7 +19,7 @@ from .checker import Restore
 from .clients import day_text
 from .site import CONNECTIONS, WAITING, Site
 
-# The release survives these too. The rest need this version on every daemon.
+# These are quick, so they come more often than the rest.
 COMMON = ["kill_daemon", "stop_daemon", "pause_daemon", "kill_database", "pause_database", "cut_after_commit",
           "step_clock", "lose_state_dir"]
 FAULTS = [*COMMON, "prune", "interrupt_import", "interrupt_take_over", "fill_listeners", "restore",

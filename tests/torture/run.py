@@ -11,12 +11,6 @@ from .site import Site
 
 def suffer(site: Site, faults: Faults, values: int, count: int) -> None:
     site.start()
-    while faults.done.total() < count // 6:
-        for name in faults.rng.sample(COMMON, len(COMMON)):
-            faults.inject(name)
-
-    site.upgrade()
-    faults.done["upgrade"] += 1
     deck = FAULTS
     while faults.done.total() < count or site.shared.total.value < values:
         for name in faults.rng.sample(deck, len(deck)):

@@ -1,4 +1,4 @@
-"""The deployment: a database, three daemons of which one begins as the last release, and their clients."""
+"""The deployment: a database, three daemons, and their clients."""
 import contextlib
 import datetime
 import functools
@@ -10,8 +10,7 @@ from typing import Any, Callable, Iterator
 
 import zmq
 
-from rig import release
-from rig.common import BUILD, eventually, free_port
+from rig.common import eventually, free_port
 from rig.daemon import Daemon, dial
 from rig.database import Server
 from rig.stores import Mysql
@@ -23,7 +22,7 @@ from .record import Json, Record
 CONNECTIONS, WAITING = 40, 2000
 # A small largest step keeps the store in play, and lets a margin cover what a lost daemon had.
 FLAGS = ["--lease-seconds", "2", "--max-step", "300000", "--http-connections", str(CONNECTIONS),
-         "--max-waiting", str(WAITING)]
+         "--redis-connections", str(CONNECTIONS), "--max-waiting", str(WAITING)]
 
 
 class Site:
@@ -36,16 +35,13 @@ class Site:
         self.locks: dict[str, Any] = {}
 
         self.daemons, addresses = list[Daemon](), []
-        for number, build in enumerate([release.build() or BUILD, BUILD, BUILD]):
+        for number in range(3):
             port = free_port()
+            redis = f"{folder}/redis{number}"
             self.daemons.append(Daemon(folder / f"daemon{number}", self.store.url, *FLAGS, "--http",
-                                       f"127.0.0.1:{port}", clock=True, build=build))
-            addresses.append(Address(self.daemons[-1].endpoint, port, f"{folder}/redis{number}"))
-            # As variables, since the release would refuse the flags.
-            self.daemons[-1].env.update(PKSEED_REDIS=addresses[-1].redis_socket,
-                                        PKSEED_REDIS_CONNECTIONS=str(CONNECTIONS))
-        self.shared = clients.Shared(addresses, context.Event(), context.Event(),
-                                     *(context.Value("q") for _ in range(3)))
+                                       f"127.0.0.1:{port}", "--redis", redis, clock=True))
+            addresses.append(Address(self.daemons[-1].endpoint, port, redis))
+        self.shared = clients.Shared(addresses, context.Event(), *(context.Value("q") for _ in range(3)))
         self.record = Record(folder / "client-operator", self.shared.total)
 
         # Clocks stay near a new year, so that their steps cross it.
@@ -79,10 +75,7 @@ class Site:
         for daemon in self.daemons:
             daemon.shift_clock(self.shift)
             daemon.start()
-        self.insist("serial.define", type="daily", format="{yyyy}{MM}{dd}{seq:12}")
-        for mode in "strict", "gapless":
-            self.insist("serial.define", type=mode, mode=mode)
-        self.await_definitions()
+        self.define()
 
         mixes = {"bulk": ["id", "twitter", "shared", "daily", "fiscal"], "unkeyed": ["strict", "code", "strict@"],
                  "keyed": ["gapless", "gapless@"], "changing": ["dated", "moving", "cached@"]}
@@ -107,14 +100,10 @@ class Site:
         for name in names:
             self.locks[name].release()
 
-    def upgrade(self) -> None:
-        """Under load, and with the first attempt cut off."""
-        self.daemons[0].stop()
-        self.daemons[0].build = BUILD
-        self.daemons[0].start()
-        self.proxy.cut_next(b"EXECUTE")
-        eventually(lambda: bool(self.daemons[1].ask("store.upgrade")["ok"]), 60)  # once old leases have ended
-
+    def define(self) -> None:
+        self.insist("serial.define", type="daily", format="{yyyy}{MM}{dd}{seq:12}")
+        for mode in "strict", "gapless":
+            self.insist("serial.define", type=mode, mode=mode)
         self.insist("serial.define", type="fiscal", format="{fy_start}{seq:12}{check:luhn}", scramble=True)
         self.insist("serial.define", type="dated", format="{yyyy}{MM}{dd}{seq:12}")
         for mode in "cached", "strict", "gapless":
@@ -123,7 +112,6 @@ class Site:
         for parent in self.insist("code", type="moving", count=2, key="tops")["ids"]:
             self.shared.moving_node.value = int(self.insist("code", type="moving", parent=parent)["ids"][0])
         self.await_definitions()
-        self.shared.upgraded.set()
 
     def stop_clients(self) -> None:
         self.shared.stop.set()

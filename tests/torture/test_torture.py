@@ -13,7 +13,7 @@ def test_a_short_torture_repeats_nothing():
     assert verdict.violations == []
     assert {re.sub(r"t?\d+$", "", space) for space in verdict.values} >= {*SPACES, "key", "imported", "taken"}
     assert set(verdict.doors) == {"ZeroMQ", "HTTP", "Redis", "Java", "elsewhere"}
-    assert set(faults) == {*FAULTS, "upgrade"} and verdict.refusals["busy"] > 0
+    assert set(faults) == set(FAULTS) and verdict.refusals["busy"] > 0
 
 
 def violations(folder, replies, restores=()):

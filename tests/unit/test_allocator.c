@@ -75,8 +75,8 @@ static counter *ask(int tenant, bool exact) {
     char type[16];
     fault why;
     snprintf(type, sizeof type, "t%d", tenant);
-    counter *asked =
-        allocator_counter(rig.allocator, &(counter_name){KIND_SERIAL, .type = type}, &why);
+    counter *asked = allocator_counter(rig.allocator, (name){type, type}, (name){0},
+                                       (counter_name){.kind = KIND_SERIAL}, &why);
 
     request *made = allocate(sizeof *made);
     request_init(made, &via, &rig.room);
@@ -123,8 +123,8 @@ TEST(a_busy_counter_goes_to_the_back_of_the_line) {
     assert_int_equal(rig.out[0]->count, 2);
     finish(RESERVED);
     allocator_advance(rig.allocator);
-    assert_true(text_equal(rig.out[0]->items[0].type, "t2") ||
-                text_equal(rig.out[1]->items[0].type, "t2"));
+    assert_true(text_equal(rig.out[0]->items[0].type.text, "t2") ||
+                text_equal(rig.out[1]->items[0].type.text, "t2"));
     while (rig.out_count > 0)
         finish(RESERVED);
 }

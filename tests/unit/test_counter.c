@@ -7,7 +7,7 @@ TEST(gives_only_what_was_added_and_returns_only_what_was_not_given) {
     dice luck = dice_from(1);
     for (int round = 0; round < 300; round++) {
         char owner[NUMBERS + 100] = {0};
-        counter *held = counter_new(KIND_SERIAL, "k", "n", "t");
+        counter *held = counter_new(KIND_SERIAL, "k", "n", (name){"t", "t"});
         for (int64_t previous = 0, first, back_to; held->reserved < NUMBERS;) {
             if (one_in(&luck, 2)) {
                 int64_t below = held->reserved + (one_in(&luck, 2) ? 0 : roll(&luck, 20));

@@ -129,6 +129,7 @@ bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
     parsed->padded = get_flag(object, "pad");
     parsed->registered = get_flag(object, "register");
     parsed->fills = get_flag(object, "fill");
+    parsed->exact_scopes = get_flag(object, "exact_scopes");
     return read_separators(json_object_get(object, "separator"), parsed, why);
 }
 
@@ -165,11 +166,12 @@ json_t *rule_to_json(const rule *grades) {
     }
 
     rule_print(grades, grades->levels, text);
-    return json_pack("{ss so so sb so* so* so* so*}", "rule", text, "start", start, "max", max,
+    return json_pack("{ss so so sb so* so* so* so* so*}", "rule", text, "start", start, "max", max,
                      "require_parent", grades->require_parent, "separator",
                      separators_to_json(grades), "pad", grades->padded ? json_true() : NULL,
                      "register", grades->registered ? json_true() : NULL, "fill",
-                     grades->fills ? json_true() : NULL);
+                     grades->fills ? json_true() : NULL, "exact_scopes",
+                     grades->exact_scopes ? json_true() : NULL);
 }
 
 void rule_print(const rule *grades, int levels, char out[RULE_SIZE]) {

@@ -14,6 +14,7 @@ typedef struct {
     int64_t start[RULE_LEVELS], max[RULE_LEVELS]; /* what the counter of a level may give */
     char separators[RULE_LEVELS][SEPARATOR_SIZE]; /* before each level */
     bool require_parent, padded, registered, fills;
+    bool exact_scopes; /* letter case makes another scope */
 } rule;
 
 bool rule_parse(const char *text, rule *parsed, fault *why);

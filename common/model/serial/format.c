@@ -48,9 +48,8 @@ static bool read_sized_seq(format *form, const char *rest, format_part *part, fa
     *part = (format_part){.kind = PART_SEQ, .length = (uint8_t)width};
     form->width = (int)width;
     if (form->base)
-        form->extended = true;
 
-    return true;
+        return true;
 }
 
 /* `rest` goes on after "{check:". CHECK_NONE if it names none. */
@@ -73,7 +72,6 @@ static bool read_check(format *form, const char *rest, format_part *part, fault 
 
     *part = (format_part){.kind = PART_CHECK, .length = (uint8_t)check_length(kind)};
     form->check = kind;
-    form->extended = true;
 
     return true;
 }
@@ -86,7 +84,6 @@ static void add_date(format *form, size_t index, format_part *part) {
     if (token->length == 4)
         form->whole_year = true;
     if (index >= FIRST_EXTENDED_TOKEN)
-        form->extended = true;
 }
 
 static bool refuse_token(const char *token, fault *why) {
@@ -106,7 +103,6 @@ static bool read_token(format *form, const char *token, format_part *part, fault
 
     if (text_equal(token, "{seq}")) {
         *part = (format_part){.kind = PART_SEQ};
-        form->extended = true;
         return true;
     }
 

@@ -34,7 +34,6 @@ typedef struct {
     unsigned uses;   /* a bit for each part_kind */
     unsigned fields; /* a bit for each date_field that it prints */
     bool whole_year; /* some year has all four digits */
-    bool extended;   /* it has a token that stores of format 1 do not know */
 } format;
 
 bool format_parse(const char *text, format *parsed, fault *why);

@@ -7,6 +7,8 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
+enum { LONGEST_YEAR = 53 * 7 };
+
 const char *const mode_names[MODE_COUNT] = {"cached", "strict", "gapless"};
 
 const serial_type plain_serial = {.scheme.fiscal_start = {2001, 1, 1},
@@ -59,6 +61,7 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
         parsed->mode++;
     text_copy(parsed->zone, sizeof parsed->zone, get_text(object, "zone", plain_serial.zone));
     parsed->ordered = get_flag(object, "ordered");
+    parsed->exact_scopes = get_flag(object, "exact_scopes");
     parsed->days_back = get_number(object, "days_back", NO_LIMIT);
     parsed->days_ahead = get_number(object, "days_ahead", NO_LIMIT);
     parsed->start = get_number(object, "start", 1);
@@ -71,6 +74,9 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
         return BAD("'start' does not fit the format's {seq:%d}", parsed->scheme.form.width);
     if (parsed->step < 0 || (parsed->max_step && parsed->max_step < MAX(parsed->step, 1)))
         return BAD("'max_step' is below 'step'");
+    if (parsed->exact_scopes && !parsed->scheme.per_scope)
+        return BAD("'exact_scopes' needs 'unique' set to scope: values that differ only in letter "
+                   "case are one to most databases");
     if (parsed->ordered && parsed->mode == MODE_CACHED)
         return BAD("'ordered' needs a strict or gapless type: cached numbers leave each daemon in "
                    "its own order");
@@ -83,12 +89,14 @@ static json_t *unless(int64_t number, int64_t none) {
     return number == none ? NULL : json_integer(number);
 }
 
-static json_t *extensions(const serial_type *type) {
+static json_t *optional_settings(const serial_type *type) {
     json_t *object = numbering_settings(&type->scheme);
     json_object_update_new(object,
                            json_pack("{so* so* so*}", "ordered", type->ordered ? json_true() : NULL,
                                      "days_back", unless(type->days_back, NO_LIMIT), "days_ahead",
                                      unless(type->days_ahead, NO_LIMIT)));
+    if (type->exact_scopes)
+        json_object_set_new(object, "exact_scopes", json_true());
     return object;
 }
 
@@ -97,7 +105,7 @@ json_t *serial_type_to_json(const serial_type *type) {
         json_pack("{ss ss ss sI so* so*}", "format", type->scheme.form.text, "zone", type->zone,
                   "mode", mode_names[type->mode], "start", (json_int_t)type->start, "step",
                   unless(type->step, 0), "max_step", unless(type->max_step, 0));
-    json_object_update_new(object, extensions(type));
+    json_object_update_new(object, optional_settings(type));
     return object;
 }
 
@@ -114,6 +122,27 @@ size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MA
     return count;
 }
 
+bool serial_type_check_numeric(const serial_type *type, const char *its_name, fault *why) {
+    if (format_is_plain(&type->scheme.form) && !type->scheme.per_scope)
+        return true;
+
+    return fail(why, PKSEED_CONFLICT,
+                "'%.200s' has a format or scopes, so it is not one plain number: ask for it as a "
+                "serial (PK.SERIAL)",
+                its_name);
+}
+
+bool serial_type_splits_rows(const json_t *stored) {
+    numbering all[1 + EARLIER_MAX];
+    size_t count = stored ? serial_type_numberings(stored, all) : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (numbering_is_split(&all[i]))
+            return true;
+    }
+    return false;
+}
+
 json_t *serial_type_spans(const json_t *stored) {
     numbering all[1 + EARLIER_MAX];
     json_t *spans = json_object();
@@ -127,4 +156,36 @@ bool serial_type_span_of(const json_t *spans, const char *period, int *first, in
     char key[PERIOD_SIZE];
     text_fold(key, sizeof key, period);
     return json_unpack(json_object_get(spans, key), "[ii]", first, last) == 0;
+}
+
+bool serial_type_period_holds(const serial_type *type, const char *period, int day) {
+    char its_period[PERIOD_SIZE];
+    day_facts facts = calendar_facts(day, type->scheme.fiscal_start);
+    numbering_period(&type->scheme, &facts, its_period);
+    return strcasecmp(period, its_period) == 0;
+}
+
+/* A period without a year comes round again. One with a year may too, but only within it. */
+bool serial_type_period_began_after(const serial_type *type, const char *period, int64_t then_ms,
+                                    int64_t now_ms) {
+    if (!numbering_names_year(&type->scheme) || now_ms <= then_ms)
+        return false;
+
+    int then;
+    int day;
+    if (!calendar_day(type->zone, then_ms, &then))
+        return false;
+    if (!calendar_day(type->zone, now_ms + DAY_MS, &day))
+        return false;
+
+    while (day > then && !serial_type_period_holds(type, period, day))
+        day--;
+    if (day <= then)
+        return false;
+
+    for (int earlier = then; earlier >= MAX(day - LONGEST_YEAR, 0); earlier--) {
+        if (serial_type_period_holds(type, period, earlier))
+            return false;
+    }
+    return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
     char zone[64];
     serial_mode mode;
     bool ordered;
+    bool exact_scopes; /* letter case makes another scope */
     int64_t days_back, days_ahead;
     int64_t start;
     int64_t step, max_step; /* 0 leaves them to the daemon's settings */
@@ -32,11 +33,23 @@ extern const serial_type plain_serial;
 bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why);
 json_t *serial_type_to_json(const serial_type *type); /* without those */
 
+/* Refuses a type whose values are not just its one counter's numbers. */
+bool serial_type_check_numeric(const serial_type *type, const char *its_name, fault *why);
+
+/* `owns_split_rows`, of a stored definition or of NULL. */
+bool serial_type_splits_rows(const json_t *stored);
+
 /* The present numbering of a stored definition, and then its earlier ones. Returns how many. */
 size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]);
 
 /* numbering_add_spans, over all of those. */
 json_t *serial_type_spans(const json_t *stored);
+
+/* Whether every day of the period is after the day of `then_ms`, and the first is tomorrow at the
+ * latest. Nothing can have been issued in such a period by then, except by dating it ahead. */
+bool serial_type_period_began_after(const serial_type *type, const char *period, int64_t then_ms,
+                                    int64_t now_ms);
+bool serial_type_period_holds(const serial_type *type, const char *period, int day);
 
 /* False if the period is not among the spans. */
 bool serial_type_span_of(const json_t *spans, const char *period, int *first, int *last);

@@ -15,7 +15,7 @@ static family *count_children(task *task, const code_tree *tree, const grade_cod
                               size_t count) {
     family *families = store_allocate(task->store, count * sizeof *families);
     family_size *sizes = store_allocate(task->store, count * sizeof *sizes);
-    row_set **sets = task_new_sets(task, count);
+    row_set **sets = rows_new_sets(task->store, count);
     fault too_long;
     for (size_t i = 0; i < count; i++)
         if (codes[i].depth == tree->rule.levels ||
@@ -69,7 +69,7 @@ static json_t *explain_standing(task *task, const code_tree *tree, const grade_c
 
 json_t *explain_code(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = tree_load(task, args->type);
+    const code_tree *tree = tree_load(task, task->args->type);
     grade_code code;
     if (!tree || !tree_read_code(task, tree, args->code, &code))
         return NULL;
@@ -145,7 +145,7 @@ static size_t assume_children(task *task, const code_tree *tree, const grade_cod
 
 json_t *list_children(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = tree_load(task, args->type);
+    const code_tree *tree = tree_load(task, task->args->type);
     grade_code parent;
     if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
         return NULL;
@@ -172,7 +172,7 @@ static json_t *placed_json(const code_tree *tree, const code_record *record) {
 
 json_t *find_codes(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = tree_load_registered(task, args->type);
+    const code_tree *tree = tree_load_registered(task, task->args->type);
     if (!tree)
         return NULL;
 
@@ -187,7 +187,7 @@ json_t *find_codes(task *task) {
 
 json_t *export_codes(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = tree_load_registered(task, args->type);
+    const code_tree *tree = tree_load_registered(task, task->args->type);
     grade_code after;
     if (!tree || (args->after && !tree_read_code(task, tree, args->after, &after)))
         return NULL;

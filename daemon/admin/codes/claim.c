@@ -41,11 +41,9 @@ static bool claim_registered(task *task, brood *siblings, const grade_code *code
         !is_from_start(task, siblings, code))
         return false;
 
-    register_writer writer = {.how = WRITE_NEW};
-    register_add(task->store, &writer, siblings->tree,
-                 &(code_record){*code, .label = task->args->code.label});
-    register_flush(task->store, &writer);
-    return tree_close_brood(task, siblings, 0);
+    code_record record = {*code, .label = task->args->code.label};
+    tree_register(task, WRITE_NEW, siblings->tree, &record, 1);
+    return tree_close_brood(task, siblings);
 }
 
 static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
@@ -54,9 +52,13 @@ static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
         return false;
 
     json_auto_t *codes = json_pack("{sb}", code->plain, true);
-    return (claims_record(task->store, siblings->tree, codes) ||
-            fail(&task->why, PKSEED_CONFLICT, "'%s' has already been claimed", printed)) &&
-           tree_close_brood(task, siblings, 1);
+    int64_t added;
+    if (!gate_claim(&task->gate, siblings->tree, codes, &added))
+        return false;
+    if (added == 0)
+        return fail(&task->why, PKSEED_CONFLICT, "'%s' has already been claimed", printed);
+
+    return true;
 }
 
 static bool claim_counted(task *task, brood *siblings, int64_t number) {
@@ -64,7 +66,7 @@ static bool claim_counted(task *task, brood *siblings, int64_t number) {
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
                     siblings->counter->value);
-    return tree_note_child(task, siblings, number) && tree_close_brood(task, siblings, 0);
+    return tree_note_child(task, siblings, number) && tree_close_brood(task, siblings);
 }
 
 /* A retry may have waited for the locks of the request that it repeats, so its key is looked for
@@ -78,7 +80,7 @@ static json_t *answer_claim(task *task, const code_tree *tree, const char *terms
 
 json_t *claim_code(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = task_begin_issuing(task) ? tree_load(task, args->type) : NULL;
+    const code_tree *tree = task_begin(task) ? tree_load(task, task->args->type) : NULL;
     grade_code code;
     if (!tree || !tree_read_code(task, tree, args->code, &code))
         return NULL;
@@ -96,9 +98,10 @@ json_t *claim_code(task *task) {
                     : number              ? claim_counted(task, &siblings, number)
                                           : claim_by_hand(task, &siblings, &code));
     if (claimed) {
-        tree_record_key(task, &siblings, args->key, terms, number, number);
-        task_commit(task, tree->type, NULL,
-                    json_pack("{ss ss*}", "code", args->code, "scope", args->scope));
+        if (!tree_record_key(task, &siblings, args->key, terms, number, number))
+            return NULL;
+        task_commit(task, tree->type.text, NULL,
+                    json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given));
     }
     return answer_claim(task, tree, terms, claimed);
 }
@@ -139,21 +142,22 @@ static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers
     key_terms_print(terms, printed);
 
     json_auto_t *ids = json_array();
-    register_writer writer = {.how = WRITE_NEW};
+    code_record *records = store_allocate(task->store, count * sizeof *records);
     for (size_t i = 0, run = 0; i < count; i++) {
         code_record record = {code_child(grades, &siblings->parent, numbers[i]),
                               .label = task->args->code.label};
-        register_add(task->store, &writer, siblings->tree, &record);
+        records[i] = record;
         json_array_append_new(ids, code_json(grades, &record.code));
         if (i + 1 < count && numbers[i + 1] == numbers[i] + 1)
             continue;
 
-        tree_record_key(task, siblings, run_key(task, run), printed, numbers[run], numbers[i]);
+        if (!tree_record_key(task, siblings, run_key(task, run), printed, numbers[run], numbers[i]))
+            return NULL;
         run = i + 1;
     }
 
-    register_flush(task->store, &writer);
-    if (!tree_close_brood(task, siblings, 0))
+    tree_register(task, WRITE_NEW, siblings->tree, records, count);
+    if (!tree_close_brood(task, siblings))
         return NULL;
     task_commit(task, NULL, NULL, NULL);
     return json_pack("{sO}", "ids", ids);
@@ -161,8 +165,7 @@ static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers
 
 json_t *fill_codes(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree =
-        task_begin_issuing(task) ? tree_load_registered(task, args->type) : NULL;
+    const code_tree *tree = task_begin(task) ? tree_load_registered(task, task->args->type) : NULL;
     grade_code parent;
     if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
         return NULL;
@@ -170,7 +173,7 @@ json_t *fill_codes(task *task) {
     brood siblings;
     size_t count = (size_t)task->args->count;
     int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
-    key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->code.scope != NULL,
+    key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->scope.given != NULL,
                        .rule = "", .parent = args->parent ? args->parent : ""};
     if (!tree_open_brood(task, tree, &parent, &siblings) || tree_find_key(task, tree, args->key) ||
         !tree_next_numbers(task, &siblings, numbers, count))

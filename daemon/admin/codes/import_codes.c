@@ -3,8 +3,6 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/codes/tree.h"
-#include "daemon/store/recovery/hold.h"
-#include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/reserve/lineage.h"
 
 typedef struct {
@@ -55,7 +53,7 @@ static grade_code noted(const intake *self, const char *plain) {
 }
 
 static bool raise_parents(task *task, intake *self) {
-    row_set **sets = task_new_sets(task, json_object_size(self->highest));
+    row_set **sets = rows_new_sets(task->store, json_object_size(self->highest));
     size_t count = 0;
     const char *plain;
     const json_t *number;
@@ -66,16 +64,11 @@ static bool raise_parents(task *task, intake *self) {
             return false;
     }
 
-    if (!task_raise(task, sets, count, false) || !tree_owns_rows(task, self->tree, sets, count))
+    if (!gate_raise(&task->gate, sets, count))
         return false;
 
-    for (size_t i = 0; i < count; i++) {
-        if (self->tree->rule.registered && rewinds_is_rewound(sets[i]))
-            return fail(&task->why, PKSEED_STORE_REWOUND,
-                        "'%.200s' is below what was reserved. Run 'pkseed recover' first",
-                        sets[i]->spec.row);
+    for (size_t i = 0; i < count; i++)
         self->raised += sets[i]->moving;
-    }
     return true;
 }
 
@@ -93,18 +86,18 @@ static bool record_ancestors(task *task, intake *self, bool *any_retired) {
     }
     register_read(task->store, self->tree, codes, count, REGISTER_PEEK, found);
 
-    register_writer writer = {.how = WRITE_IF_NEW};
+    code_record *implied = store_allocate(task->store, count * sizeof *implied);
+    size_t implied_count = 0;
     bool copying = false;
     for (size_t i = 0; i < count; i++) {
-        if (!found[i] && codes[i].depth > 0 && !task->args->dry_run)
-            register_add(task->store, &writer, self->tree,
-                         &(code_record){codes[i], .implied = true});
+        if (!found[i] && codes[i].depth > 0)
+            implied[implied_count++] = (code_record){codes[i], .implied = true};
         if (found[i] && found[i]->retired)
             json_object_set_new_nocheck(self->ancestors, codes[i].plain, json_false());
         *any_retired |= found[i] && found[i]->retired;
         copying |= found[i] && codes[i].depth == 0;
     }
-    register_flush(task->store, &writer);
+    tree_register(task, WRITE_IF_NEW, self->tree, implied, implied_count);
     return !copying || lineage_allows(self->tree, &(grade_code){"", 0},
                                       (const code_record *[]){self->records}, &task->why);
 }
@@ -126,13 +119,12 @@ static bool merge_records(task *task, intake *self) {
         codes[i] = self->records[i].code;
     register_read(task->store, self->tree, codes, self->count, REGISTER_PEEK, found);
 
-    register_writer writer = {.how = WRITE_OVER};
+    code_record *changed = store_allocate(task->store, self->count * sizeof *changed);
     for (size_t i = 0; i < self->count; i++) {
         code_record record = found[i] ? *found[i] : self->records[i];
         const char *label = self->records[i].label;
         if (!found[i] && is_under_retired(self, record.code)) {
             json_auto_t *printed = code_json(&self->tree->rule, &record.code);
-            buffer_free(&writer.values);
             return fail(&task->why, PKSEED_CONFLICT,
                         "'%s' is new, and under a code that is retired",
                         json_string_value(printed));
@@ -142,11 +134,10 @@ static bool merge_records(task *task, intake *self) {
 
         record.label = label;
         record.implied = false;
-        self->registered++;
-        if (!task->args->dry_run)
-            register_add(task->store, &writer, self->tree, &record);
+        changed[self->registered++] = record;
     }
-    register_flush(task->store, &writer);
+
+    tree_register(task, WRITE_OVER, self->tree, changed, (size_t)self->registered);
     return true;
 }
 
@@ -156,10 +147,11 @@ static bool record_codes(task *task, intake *self) {
     if (!record_ancestors(task, self, &any_retired))
         return false;
 
-    bool all_new = !any_retired &&
-                   (task->args->dry_run
-                        ? register_size(task->store, self->tree, 1) == 0
-                        : register_try_new(task->store, self->tree, self->records, self->count));
+    tree_record *codes = store_allocate(task->store, self->count * sizeof *codes);
+    for (size_t i = 0; i < self->count; i++)
+        codes[i] = (tree_record){self->tree, self->records[i]};
+
+    bool all_new = !any_retired && gate_register_if_new(&task->gate, codes, self->count);
     self->registered = all_new ? (int)self->count : 0;
     return all_new || merge_records(task, self);
 }
@@ -192,14 +184,11 @@ static bool read_codes(task *task, intake *self) {
 }
 
 json_t *import_codes(task *task) {
-    task_begin(task);
-    const code_tree *tree = tree_load(task, task->args->code.type);
-    if (!tree)
+    if (!task_begin(task))
         return NULL;
 
-    /* A counter that is raised past a rewind hides it, and lost codes would then be filled again.
-     */
-    if (tree->rule.registered && !hold_allows(&task->state, &task->why))
+    const code_tree *tree = tree_load(task, task->args->type);
+    if (!tree)
         return NULL;
 
     intake self = intake_new(task, tree, json_array_size(task->args->code.codes));
@@ -209,17 +198,19 @@ json_t *import_codes(task *task) {
         !raise_parents(task, &self))
         return NULL;
 
-    if (!tree->rule.registered)
-        self.claimed = (int)claims_record(task->store, tree, self.by_hand);
-    else if (!record_codes(task, &self) || !task_raise(task, &gaps, 1, false))
+    int64_t claimed = 0;
+    if (!gaps && !gate_claim(&task->gate, tree, self.by_hand, &claimed))
         return NULL;
+    if (gaps && (!record_codes(task, &self) || !gate_raise(&task->gate, &gaps, 1)))
+        return NULL;
+    self.claimed = (int)claimed;
 
     char text[RULE_SIZE];
     rule_print(&tree->rule, tree->rule.levels, text);
     json_t *reply = json_pack("{ss si si si}", "rule", text, "raised", self.raised, "claimed",
                               self.claimed, "registered", self.registered);
     if (self.raised + self.claimed + self.registered > 0)
-        task_commit(task, tree->type, NULL, json_incref(reply));
+        task_commit(task, tree->type.text, NULL, json_incref(reply));
     if (self.count == 0)
         json_object_set_new(reply, "definition", rule_to_json(&tree->rule));
     return reply;

@@ -83,54 +83,54 @@ static bool choose_top(task *task, relocation *self) {
     return false;
 }
 
-/* Each new parent's counter goes past its children. Returns how many are new, or -1. */
-static int64_t raise_counters(task *task, const relocation *self) {
-    row_set **sets = task_new_sets(task, self->count);
+/* Each new parent's counter goes past its children. */
+static bool raise_counters(task *task, const relocation *self) {
+    row_set **sets = rows_new_sets(task->store, self->count);
     size_t count = 0;
     for (size_t i = 1; i < self->count; i++) {
         const code_move *move = &self->moves[i];
         if ((i == 1 || move->parent != move[-1].parent) &&
             !code_tree_counter(task->store, self->tree, &self->moves[move->parent].to,
                                &sets[count++]->spec, &task->why))
-            return -1;
+            return false;
         sets[count - 1]->target =
             MAX(sets[count - 1]->target, code_number(&self->tree->rule, &move->to));
     }
 
-    if (!task_lock_counters(task, sets, count))
-        return -1;
+    if (!gate_lock(&task->gate, sets, count))
+        return false;
 
     /* The register has nothing there, so a counter that has moved was raised by hand or recovered.
      */
-    int64_t created = 0;
     for (size_t i = 0; i < count; i++) {
         if (sets[i]->value > 0) {
             fault_set(&task->why, PKSEED_CONFLICT,
                       "codes that the register does not know may have been issued from '%.200s': "
                       "issue one more code at the new place, and move again",
                       sets[i]->spec.row);
-            return -1;
+            return false;
         }
-        created += sets[i]->found == 0 && sets[i]->target > 0;
     }
-    return task_raise(task, sets, count, false) ? created : -1;
+    return gate_raise(&task->gate, sets, count);
 }
 
 static void write_records(task *task, const relocation *self) {
-    register_writer added = {.how = WRITE_NEW}, left = {.how = WRITE_OVER};
-    for (size_t i = 0; i < self->count; i++) {
-        char printed[PKSEED_VALUE_SIZE];
-        code_record old = self->records[i], new = old;
-        new.code = self->moves[i].to;
-        code_print(&self->tree->rule, &new.code, printed);
-        old.moved_to = printed;
-        old.retired = self->records[0].code.depth;
+    code_record *added = store_allocate(task->store, self->count * sizeof *added);
+    code_record *left = store_allocate(task->store, self->count * sizeof *left);
 
-        register_add(task->store, &added, self->tree, &new);
-        register_add(task->store, &left, self->tree, &old);
+    for (size_t i = 0; i < self->count; i++) {
+        added[i] = self->records[i];
+        added[i].code = self->moves[i].to;
+
+        char printed[PKSEED_VALUE_SIZE];
+        code_print(&self->tree->rule, &added[i].code, printed);
+        left[i] = self->records[i];
+        left[i].moved_to = store_keep(task->store, printed);
+        left[i].retired = self->records[0].code.depth;
     }
-    register_flush(task->store, &added);
-    register_flush(task->store, &left);
+
+    tree_register(task, WRITE_NEW, self->tree, added, self->count);
+    tree_register(task, WRITE_OVER, self->tree, left, self->count);
 }
 
 static json_t *reply_with(task *task, json_t *TAKEN map) {
@@ -172,22 +172,19 @@ static bool may_move(task *task, const code_tree *tree, const code_record *top,
 static json_t *carry_out(task *task, relocation *self, const char *terms) {
     const code_arguments *args = &task->args->code;
     const rule *grades = &self->tree->rule;
-    int64_t created =
-        choose_top(task, self) && code_move_plan(grades, self->moves, self->count, &task->why)
-            ? raise_counters(task, self)
-            : -1;
-    if (created < 0)
+    if (!choose_top(task, self) || !code_move_plan(grades, self->moves, self->count, &task->why))
+        return NULL;
+    if (!raise_counters(task, self))
         return NULL;
 
+    write_records(task, self);
     int64_t number = code_number(grades, &self->moves[0].to);
-    if (!task->args->dry_run) {
-        write_records(task, self);
-        tree_record_key(task, &self->siblings, args->key, terms, number, number);
-    }
-    if (!tree_close_brood(task, &self->siblings, created))
+    if (!tree_record_key(task, &self->siblings, args->key, terms, number, number))
         return NULL;
-    task_commit(task, self->tree->type,
-                json_pack("{ss ss*}", "code", args->code, "scope", args->scope),
+    if (!tree_close_brood(task, &self->siblings))
+        return NULL;
+    task_commit(task, self->tree->type.text,
+                json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given),
                 json_pack("{so si}", "code", code_json(grades, &self->moves[0].to), "codes",
                           (int)self->count));
 
@@ -200,8 +197,8 @@ static json_t *carry_out(task *task, relocation *self, const char *terms) {
 
 json_t *move_code(task *task) {
     const code_arguments *args = &task->args->code;
-    relocation self = {.tree = task_begin_issuing(task) ? tree_load_registered(task, args->type)
-                                                        : NULL};
+    relocation self = {.tree =
+                           task_begin(task) ? tree_load_registered(task, task->args->type) : NULL};
     grade_code parent;
     bool under_retired;
     const code_record *top =

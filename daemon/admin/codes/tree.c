@@ -3,34 +3,36 @@
 #include <sys/param.h>
 
 #include "daemon/generators/code/code.h"
-#include "daemon/store/records/spellings.h"
 #include "daemon/store/reserve/lineage.h"
 #include "daemon/store/reserve/plan.h"
 
-const code_tree *tree_load(task *task, const char *type) {
-    const code_arguments *args = &task->args->code;
-    char key[NAME_SIZE];
-    json_auto_t *stored = task_definition(task, KIND_RULE, type, key);
-    if (!stored && !spellings_check(task->store, KIND_RULE, key, &task->why))
+const code_tree *tree_load(task *task, spelling type) {
+    subject named;
+    if (!task_load_subject(task, KIND_RULE, type, &named))
         return NULL;
 
-    rule defined, chosen;
-    if ((stored && !rule_from_json(stored, &defined, &task->why)) ||
-        !rule_choose(type, stored ? &defined : NULL, args->rule, &chosen, &task->why) ||
-        !code_check_fields(task->args, &chosen,
-                           &task->why))
+    rule stored;
+    const rule *defined = named.stored ? &stored : NULL;
+    if (defined && !rule_from_json(named.stored, &stored, &task->why))
         return NULL;
-    return code_tree_new(task->store, type, args->scope, &chosen, stored != NULL);
+
+    rule chosen;
+    if (!rule_choose(named.type.text, defined, task->args->code.rule, &chosen, &task->why))
+        return NULL;
+    if (!code_check_fields(task->args, named.type, &chosen, &task->why))
+        return NULL;
+
+    return code_tree_new(task->store, named.type, named.scope, &chosen, defined != NULL);
 }
 
-const code_tree *tree_load_registered(task *task, const char *type) {
+const code_tree *tree_load_registered(task *task, spelling type) {
     const code_tree *tree = tree_load(task, type);
     return !tree || tree->rule.registered
                ? tree
                : task_refuse(task, PKSEED_CONFLICT,
                              "'%.200s' has no register, so it is not known which of its codes "
                              "exist: define it with 'register'",
-                             type);
+                             tree->type.text);
 }
 
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code) {
@@ -71,7 +73,7 @@ const code_record *tree_lock_record(task *task, const code_tree *tree, bool *und
         *under_retired |= line[depth] && line[depth]->retired;
     return found ? found
                  : task_refuse(task, PKSEED_NOT_FOUND, "there is no code '%.130s' in '%.200s'",
-                               printed, tree->type);
+                               printed, tree->type.text);
 }
 
 static bool takes_children(task *task, const code_tree *tree, const grade_code *parent) {
@@ -87,19 +89,10 @@ static bool takes_children(task *task, const code_tree *tree, const grade_code *
     return !question.tree || question.taken || claims_refuse_orphan(tree, parent, &task->why);
 }
 
-bool tree_owns_rows(task *task, const code_tree *tree, row_set **sets, size_t count) {
-    for (size_t i = 0; tree->scope && i < count; i++)
-        if (sets[i]->stored && !code_check_scope(task->store->facts.ignores_case, sets[i]->stored,
-                                                 tree->scope, &task->why))
-            return false;
-    return true;
-}
-
 bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out) {
-    *out = (brood){tree, *parent, *task_new_sets(task, 1), NULL};
+    *out = (brood){tree, *parent, *rows_new_sets(task->store, 1), NULL};
     return code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why) &&
-           takes_children(task, tree, parent) && task_lock_counters(task, &out->counter, 1) &&
-           tree_owns_rows(task, tree, &out->counter, 1);
+           takes_children(task, tree, parent) && gate_lock(&task->gate, &out->counter, 1);
 }
 
 bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count) {
@@ -125,12 +118,12 @@ bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t 
 }
 
 row_set *tree_lock_gaps(task *task, const code_tree *tree) {
-    row_set *mark = *task_new_sets(task, 1);
+    row_set *mark = *rows_new_sets(task->store, 1);
     mark->spec = register_gap_mark(task->store, tree);
-    if (!task_lock_counters(task, &mark, 1)) {
+    if (!gate_lock(&task->gate, &mark, 1)) {
         fault_set(&task->why, PKSEED_STORE_REWOUND,
                   "the store has lost codes that were taken in '%.200s'. Run 'pkseed recover'",
-                  tree->type);
+                  tree->type.text);
         return NULL;
     }
 
@@ -145,31 +138,34 @@ bool tree_note_child(task *task, brood *brood, int64_t number) {
     return (brood->gaps = tree_lock_gaps(task, brood->tree)) != NULL;
 }
 
-/* The count of counters is one row for the whole store, so it is held only for a moment. */
-bool tree_close_brood(task *task, brood *brood, int64_t other_new_counters) {
-    row_set *counter = brood->counter;
-    int64_t created = other_new_counters + (counter->found == 0 && counter->target > 0);
-    if ((created > 0 && !creation_allowed(task->creation, &counter->spec,
-                                          task->state.created + created - 1, &task->why)) ||
-        !task_raise(task, &counter, 1, false) ||
-        !task_raise(task, &brood->gaps, brood->gaps != NULL, false))
+bool tree_close_brood(task *task, brood *brood) {
+    if (!gate_raise(&task->gate, &brood->counter, 1))
         return false;
+    if (brood->gaps)
+        return gate_raise(&task->gate, &brood->gaps, 1);
 
-    meta_count_created(task->store, created);
     return true;
+}
+
+void tree_register(task *task, register_writing how, const code_tree *tree,
+                   const code_record *records, size_t count) {
+    tree_record *codes = store_allocate(task->store, count * sizeof *codes);
+    for (size_t i = 0; i < count; i++)
+        codes[i] = (tree_record){tree, records[i]};
+
+    gate_register(&task->gate, how, codes, count);
 }
 
 static const char *space_of(task *task, const code_tree *tree) {
     char space[COUNTER_ID_SIZE];
-    ledger_space(KIND_RULE, tree->key, space);
+    ledger_space(KIND_RULE, tree->type, tree->scope, space);
     return store_keep(task->store, space);
 }
 
 /* Its commit may never have been heard of, and the codes are about to be given out. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
     store *store = task->store;
-    const ledger_entry *earlier =
-        key ? ledger_read_key(store, space_of(task, tree), key) : NULL;
+    const ledger_entry *earlier = key ? ledger_read_key(store, space_of(task, tree), key) : NULL;
     if (earlier) {
         rows_remember_seen(store, KIND_SERIAL, &(row_sighting){earlier->counter, earlier->last}, 1);
         rows_remember_seen(store, KIND_LAYOUT,
@@ -178,8 +174,11 @@ const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char 
     return earlier;
 }
 
-void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
+bool tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
                      int64_t first, int64_t last) {
+    if (!key)
+        return true;
+
     shape printed;
     code_child_shape(&brood->tree->rule, &brood->parent, &printed);
     ledger_entry *entry = &(ledger_entry){space_of(task, brood->tree),
@@ -194,7 +193,7 @@ void tree_record_key(task *task, const brood *brood, const char *key, const char
                                           task->now_ms,
                                           task->now_ms + task->key_days * DAY_MS,
                                           .day = NO_DAY};
-    ledger_record(task->store, &entry, key != NULL);
+    return gate_record(&task->gate, entry);
 }
 
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier) {

@@ -8,8 +8,8 @@
 enum { SUBTREE_MAX = 100000 }; /* codes in one move or retirement */
 
 /* Each returns NULL if it refuses. The second needs a register. */
-const code_tree *tree_load(task *task, const char *type);
-const code_tree *tree_load_registered(task *task, const char *type);
+const code_tree *tree_load(task *task, spelling type);
+const code_tree *tree_load_registered(task *task, spelling type);
 
 /* A code is read as a parent is, but a bad one is a bad request. */
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code);
@@ -39,25 +39,23 @@ bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t 
  * Call it for each child before anything is written, and tree_close_brood just before the commit.
  */
 bool tree_note_child(task *task, brood *brood, int64_t number);
-bool tree_close_brood(task *task, brood *brood, int64_t other_new_counters);
+bool tree_close_brood(task *task, brood *brood);
+
+/* For one code, or one request's. */
+void tree_register(task *task, register_writing how, const code_tree *tree,
+                   const code_record *records, size_t count);
 
 /* Locks the gap mark. Raising it is left to the caller. */
 row_set *tree_lock_gaps(task *task, const code_tree *tree);
 
-/* Refuses if a counter's row is another scope's under the table's collation. */
-bool tree_owns_rows(task *task, const code_tree *tree, row_set **sets, size_t count);
-
 /* The request's key. Finding gives NULL if it has none or is new. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key);
-void tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
+bool tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
                      int64_t first, int64_t last);
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL */
 
 /* The counters of every defined tree, with their floors, and with their values as targets. */
 size_t tree_all_counters(task *task, row_set ***sets);
-
-/* For counters that have been raised past what their register knows. */
-void tree_seal_counters(task *task, row_set **sets, size_t count);
 
 /* For gap marks that a restore has taken back: seals every counter of their trees. */
 void tree_seal_lost_gaps(task *task, row_set **marks, size_t count);

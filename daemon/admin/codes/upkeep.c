@@ -4,13 +4,15 @@
 #include "daemon/admin/codes/tree.h"
 
 static json_t *logged(const task *task, const char *name, json_t *TAKEN value) {
-    return json_pack("{ss ss* so}", "code", task->args->code.code, "scope", task->args->code.scope,
+    return json_pack("{ss ss* so}", "code", task->args->code.code, "scope", task->args->scope.given,
                      name, value);
 }
 
 static const code_record *begin(task *task, const code_tree **tree, bool *under_retired) {
-    task_begin(task);
-    *tree = tree_load_registered(task, task->args->code.type);
+    if (!task_begin(task))
+        return NULL;
+
+    *tree = tree_load_registered(task, task->args->type);
     return *tree ? tree_lock_record(task, *tree, under_retired) : NULL;
 }
 
@@ -27,10 +29,8 @@ json_t *label_code(task *task) {
     renamed.implied = false;
     bool changed = found->implied || !text_equal(found->label ? found->label : "", args->label);
     if (changed) {
-        register_writer writer = {.how = WRITE_OVER};
-        register_add(task->store, &writer, tree, &renamed);
-        register_flush(task->store, &writer);
-        task_commit(task, tree->type, logged(task, "label", text_json(found->label)),
+        tree_register(task, WRITE_OVER, tree, &renamed, 1);
+        task_commit(task, tree->type.text, logged(task, "label", text_json(found->label)),
                     logged(task, "label", text_json(renamed.label)));
     }
     return json_pack("{ss so sb}", "code", args->code, "label", text_json(renamed.label), "changed",
@@ -71,8 +71,8 @@ static json_t *set_retired(task *task, bool retired) {
 
     int affected = (top->retired > 0) == retired ? 0 : count_affected(task, tree, top);
     if (affected > 0) {
-        (retired ? register_retire : register_restore)(task->store, tree, &top->code);
-        task_commit(task, tree->type, logged(task, "retired", json_boolean(!retired)),
+        gate_set_retired(&task->gate, tree, &top->code, retired);
+        task_commit(task, tree->type.text, logged(task, "retired", json_boolean(!retired)),
                     logged(task, "retired", json_boolean(retired)));
     }
     return affected < 0 ? NULL

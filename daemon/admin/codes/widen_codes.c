@@ -25,11 +25,14 @@ static grade_code widened(const widening *self, const grade_code *code) {
 
 static bool is_wider(task *task, const widening *self) {
     const rule *from = &self->from->rule, *to = &self->to->rule;
+    if (!name_equal(self->from->scope, self->to->scope) && self->from->scope.text)
+        return fail(&task->why, PKSEED_CONFLICT, "the two types must agree in 'exact_scopes'");
+
     for (int level = 0; level < from->levels; level++)
         if (level == to->levels || to->width[level] < from->width[level])
             return fail(&task->why, PKSEED_CONFLICT,
                         "level %d of '%.200s' is missing, or narrower than in '%.200s'", level + 1,
-                        self->to->type, self->from->type);
+                        self->to->type.text, self->from->type.text);
     return true;
 }
 
@@ -39,10 +42,10 @@ static bool claim_target(task *task, const widening *self) {
     register_read(task->store, self->to, &(grade_code){"", 0}, 1, REGISTER_PEEK, &top);
     if (top ? text_equal(top->label, self->from->key)
             : !task->args->code.after && register_size(task->store, self->to, 1) == 0) {
-        register_set_source(task->store, self->to, self->from->key);
+        gate_set_copy_source(&task->gate, self->to, self->from->key);
         return true;
     }
-    return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type);
+    return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type.text);
 }
 
 static void note_number(const widening *self, const grade_code *parent, int64_t number) {
@@ -53,8 +56,8 @@ static void note_number(const widening *self, const grade_code *parent, int64_t 
 }
 
 /* Retired codes go along, since one of them may be printed alike in both trees. */
-static bool copy_record(task *task, const widening *self, register_writer *writer,
-                        code_record record, json_t *map) {
+static bool widen_record(task *task, const widening *self, code_record *copy, json_t *map) {
+    code_record record = *copy;
     const rule *from = &self->from->rule, *to = &self->to->rule;
     char printed[PKSEED_VALUE_SIZE], moved_to[PKSEED_VALUE_SIZE];
     grade_code old = record.code, target;
@@ -67,9 +70,9 @@ static bool copy_record(task *task, const widening *self, register_writer *write
     if (record.moved_to && code_read(from, record.moved_to, &target, &task->why)) {
         target = widened(self, &target);
         code_print(to, &target, moved_to);
-        record.moved_to = moved_to;
+        record.moved_to = store_keep(task->store, moved_to);
     }
-    register_add(task->store, writer, self->to, &record);
+    *copy = record;
 
     grade_code parent = code_ancestor(to, &record.code, record.code.depth - 1);
     note_number(self, &parent, code_number(to, &record.code));
@@ -77,44 +80,30 @@ static bool copy_record(task *task, const widening *self, register_writer *write
     return true;
 }
 
-/* By their names in the register. */
-static json_t *seals_of(task *task, const code_tree *tree) {
-    json_t *seals = json_object();
+static bool finish(task *task, const widening *self) {
     grade_code *parents;
     int64_t *numbers;
-    for (size_t i = register_seals(task->store, tree, &parents, &numbers); i > 0; i--) {
-        char name[REGISTER_NAME_SIZE];
-        register_seal_name(tree, &parents[i - 1], name);
-        json_object_set_new_nocheck(seals, name, json_integer(numbers[i - 1]));
-    }
-    return seals;
-}
+    size_t count = register_seals(task->store, self->from, &parents, &numbers);
 
-static bool finish(task *task, const widening *self, register_writer *writer) {
-    json_auto_t *own = seals_of(task, self->to);
-    grade_code *parents;
-    int64_t *numbers;
-    for (size_t i = register_seals(task->store, self->from, &parents, &numbers); i > 0; i--) {
-        grade_code parent = widened(self, &parents[i - 1]);
-        char name[REGISTER_NAME_SIZE];
-        register_seal_name(self->to, &parent, name);
-        register_seal(task->store, writer, self->to, &parent,
-                      MAX(numbers[i - 1], get_number(own, name, 0)));
-        note_number(self, &parent, numbers[i - 1]);
+    reuse_floor *floors = store_allocate(task->store, count * sizeof *floors);
+    for (size_t i = 0; i < count; i++) {
+        grade_code parent = widened(self, &parents[i]);
+        floors[i] = register_floor(task->store, self->to, &parent, numbers[i]);
+        note_number(self, &parent, numbers[i]);
     }
-    register_flush(task->store, writer);
+    gate_raise_floors(&task->gate, floors, count);
 
-    register_set_source(task->store, self->to, NULL);
+    gate_set_copy_source(&task->gate, self->to, NULL);
     return register_size(task->store, self->from, INT64_MAX) ==
                register_size(task->store, self->to, INT64_MAX) ||
            fail(&task->why, PKSEED_CONFLICT,
                 "'%.200s' has gained codes during the copy: stop issuing from it, and run this "
                 "again",
-                self->from->type);
+                self->from->type.text);
 }
 
 static bool raise_parents(task *task, const widening *self) {
-    row_set **sets = task_new_sets(task, json_object_size(self->highest));
+    row_set **sets = rows_new_sets(task->store, json_object_size(self->highest));
     size_t count = 0;
     const char *printed;
     const json_t *number;
@@ -125,7 +114,7 @@ static bool raise_parents(task *task, const widening *self) {
             !code_tree_counter(task->store, self->to, &parent, &sets[count++]->spec, &task->why))
             return false;
     }
-    return task_raise(task, sets, count, false);
+    return gate_raise(&task->gate, sets, count);
 }
 
 json_t *widen_codes(task *task) {
@@ -133,9 +122,10 @@ json_t *widen_codes(task *task) {
     json_auto_t *highest = json_object(), *map = json_array();
     widening self = {.highest = highest};
     grade_code after;
-    task_begin(task);
-    if (!(self.from = tree_load_registered(task, args->type)) ||
-        !(self.to = tree_load_registered(task, args->to)) || !is_wider(task, &self) ||
+    if (!task_begin(task))
+        return NULL;
+    if (!(self.from = tree_load_registered(task, task->args->type)) ||
+        !(self.to = tree_load_registered(task, task->args->new_type)) || !is_wider(task, &self) ||
         (args->after && !tree_read_code(task, self.from, args->after, &after)) ||
         !claim_target(task, &self))
         return NULL;
@@ -143,17 +133,22 @@ json_t *widen_codes(task *task) {
     code_record *records;
     size_t count =
         register_page(task->store, self.from, args->after ? &after : NULL, IMPORT_MAX, &records);
-    register_writer writer = {.how = WRITE_OVER};
-    bool copied = true, last = count < IMPORT_MAX;
-    for (size_t i = 0; copied && i < count; i++)
-        copied = copy_record(task, &self, &writer, records[i], map);
-    register_flush(task->store, &writer);
-    if (!copied || (last && !finish(task, &self, &writer)) || !raise_parents(task, &self))
+    bool last = count < IMPORT_MAX;
+    json_auto_t *next = last ? NULL : code_json(&self.from->rule, &records[count - 1].code);
+    for (size_t i = 0; i < count; i++) {
+        if (!widen_record(task, &self, &records[i], map))
+            return NULL;
+    }
+    tree_register(task, WRITE_OVER, self.to, records, count);
+
+    if (last && !finish(task, &self))
+        return NULL;
+    if (!raise_parents(task, &self))
         return NULL;
 
-    json_t *reply = json_pack("{sO so?}", "map", map, "after",
-                              last ? NULL : code_json(&self.from->rule, &records[count - 1].code));
-    task_commit(task, last ? args->to : NULL, NULL,
-                json_pack("{ss ss*}", "from", args->type, "scope", args->scope));
+    json_t *reply = json_pack("{sO sO?}", "map", map, "after", next);
+    task_commit(
+        task, last ? self.to->type.text : NULL, NULL,
+        json_pack("{ss ss*}", "from", self.from->type.text, "scope", task->args->scope.given));
     return reply;
 }

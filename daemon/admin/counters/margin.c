@@ -24,7 +24,7 @@ bool check_recovery(const issuer *issuer, task *task) {
 }
 
 int64_t margin_suggest(const task *task) {
-    const store_state *state = &task->state;
+    const store_state *state = &task->gate.state;
     double lost_s = state->lost_since_ms ? (double)(state->held_ms - state->lost_since_ms) / 1000
                                          : ASSUMED_LOST_S;
     double most = json_number_value(json_object_get(task->notes, "rate")) * lost_s *
@@ -35,7 +35,7 @@ int64_t margin_suggest(const task *task) {
 /* A silent node may have issued ahead of the clock, and if it is only cut off, it still does. */
 static void add_silent_marks(task *task, const char *key, const layout *layout, const bool *nodes,
                              json_t *marks) {
-    int64_t until_ms = task->state.now_ms + get_number(task->notes, "lead_ms", 0);
+    int64_t until_ms = task->gate.state.now_ms + get_number(task->notes, "lead_ms", 0);
     for (int node = 0; node <= NODE_MAX && node >> layout->bits[ROLE_NODE] == 0; node++) {
         char row[NAME_SIZE];
         if (nodes[node] &&
@@ -63,7 +63,7 @@ static bool bring_marks_past_the_present(task *task) {
     }
 
     size_t count = 0;
-    row_set **sets = task_new_sets(task, json_object_size(marks));
+    row_set **sets = rows_new_sets(task->store, json_object_size(marks));
     const char *row;
     const json_t *position;
     json_object_foreach (marks, row, position) {
@@ -72,7 +72,7 @@ static bool bring_marks_past_the_present(task *task) {
         sets[count]->needed = true;
         sets[count++]->target = json_integer_value(position);
     }
-    return task_raise(task, sets, count, false);
+    return gate_raise(&task->gate, sets, count);
 }
 
 /* A row below its `start` gives numbers from there, so that is where the margin must begin. */
@@ -83,21 +83,21 @@ static bool raise_to_floors(task *task, row_set **sets, size_t count) {
             sets[i]->target = MIN(sets[i]->spec.floor - 1, task->store->facts.value_max);
             sets[below++] = sets[i];
         }
-    return task_raise(task, sets, below, false);
+    return gate_raise(&task->gate, sets, below);
 }
 
 static bool bring_serials_to_their_start(task *task, const char *type) {
     json_auto_t *stored = definitions_read(task->store, KIND_SERIAL, type);
     int64_t start = get_number(stored, "start", 1);
     seed_row *rows;
-    size_t count =
-        start > 1 ? seeds_of_type(task->store, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS, 0, &rows)
-                  : 0;
+    size_t count = start > 1 ? seeds_of_type(task->store, KIND_SERIAL, names_own(task->store, type),
+                                             SEEDS_OWN | SEEDS_PARTS, 0, &rows)
+                             : 0;
 
-    row_set **sets = task_new_sets(task, count);
+    row_set **sets = rows_new_sets(task->store, count);
     for (size_t i = 0; i < count; i++)
-        *sets[i] =
-            (row_set){{KIND_SERIAL, rows[i].name, true, start, INT64_MAX}, .target = rows[i].value};
+        *sets[i] = (row_set){{KIND_SERIAL, rows[i].name, true, start, .ceiling = INT64_MAX},
+                             .target = rows[i].value};
     return raise_to_floors(task, sets, count);
 }
 
@@ -116,21 +116,21 @@ int64_t margin_cover_all(task *task, int64_t margin) {
     if (!bring_marks_past_the_present(task) || !bring_counters_to_their_start(task))
         return -1;
 
-    rows_step_all(task->store, KIND_LAYOUT, margin);
-    int64_t count = rows_step_all(task->store, KIND_SERIAL, margin);
+    int64_t count = gate_skip_all(&task->gate, margin);
 
     /* A register could else fill in, or let be claimed, a code that was issued in the lost time. */
     row_set **sets;
     size_t trees = tree_all_counters(task, &sets);
-    tree_seal_counters(task, sets, trees);
+    gate_hide_codes(&task->gate, sets, trees);
 
     /* What an earlier recovery could not see is still unseen. */
-    hold_release(task->store, rows_add_within(task->state.margin, margin, INT64_MAX), &task->state);
+    hold_release(task->store, rows_add_within(task->gate.state.margin, margin, INT64_MAX),
+                 &task->gate.state);
     return count;
 }
 
 int64_t margin_lost(task *task, const rewound_counter *flagged, size_t count) {
-    row_set *mark = *task_new_sets(task, 1);
+    row_set *mark = *rows_new_sets(task->store, 1);
     mark->spec = (counter_spec){KIND_LAYOUT, MARGINS_MARK, .floor = 1, .ceiling = INT64_MAX};
     rows_read(task->store, &mark, 1, ROWS_PEEK);
 

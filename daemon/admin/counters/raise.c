@@ -1,11 +1,8 @@
 /* Moving one counter by hand. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "daemon/admin/admin.h"
-
-#include "daemon/admin/codes/tree.h"
-#include "daemon/store/records/spellings.h"
-#include "daemon/store/recovery/rewinds.h"
 
 static json_t *row_state(bool exists, int64_t value, int64_t version) {
     return exists ? json_pack("{sI sI}", "value", (json_int_t)value, "version", (json_int_t)version)
@@ -18,35 +15,33 @@ static json_t *row_reply(const row_set *set, int64_t value) {
                      (json_int_t)set->version + set->moving);
 }
 
-static bool raise_and_announce(task *task, row_set *set, int64_t value) {
+static bool raise_and_commit(task *task, row_set *set, int64_t value) {
     set->target = value;
-    if (!task_raise(task, &set, 1, true))
+    if (!gate_raise(&task->gate, &set, 1))
         return false;
 
-    tree_seal_counters(task, &set, 1);
-
-    /* The target is now the row's height, and this notice replaces any earlier one. */
-    task_announce_raise(task, set->id, set->target);
     task_commit(task, set->spec.row, row_state(set->stored, set->value, set->version),
                 row_state(true, set->target, set->version + set->moving));
     return true;
 }
 
 /* Such a type counts in other rows, so changing this one would seem to work and do nothing. */
-static bool is_a_row(task *task, const row_set *set) {
-    const char *name = set->spec.row;
-    char key[NAME_SIZE];
-    json_auto_t *serial = task_definition(task, KIND_SERIAL, name, key);
-    json_auto_t *grades =
-        serial || set->stored ? NULL : task_definition(task, KIND_RULE, name, key);
+static bool check_is_a_row(task *task, const row_set *set) {
+    const serial_type *serial = set->spec.serial;
+    const char *pattern = NULL;
 
-    serial_type type;
-    if (!serial_type_from_json(serial, &type, &task->why))
-        return false;
-    return (!grades && !numbering_is_split(&type.scheme)) ||
-           fail(&task->why, PKSEED_CONFLICT,
+    if (serial && numbering_is_split(&serial->scheme) && !strchr(set->spec.row, '#')) {
+        pattern = "TYPE#PERIOD#SCOPE";
+    } else if (!serial && !set->stored) {
+        json_auto_t *grades = definitions_read(task->store, KIND_RULE, rows_key(set));
+        pattern = grades ? "TYPE-RULE-PARENT" : NULL;
+    }
+    if (!pattern)
+        return true;
+
+    return fail(&task->why, PKSEED_CONFLICT,
                 "'%.200s' counts in rows named %s: give one of those ('pkseed seeds' lists them)",
-                name, grades ? "TYPE-RULE-PARENT" : "TYPE#PERIOD#SCOPE");
+                set->spec.row, pattern);
 }
 
 /* A grade-code counter is named by any of its twins, and changed through the newest. */
@@ -55,31 +50,30 @@ static void include_twins(task *task, counter_spec *spec) {
     if (!counter_split(KIND_RULE, spec->row, &parts))
         return;
 
-    char key[NAME_SIZE], row[NAME_SIZE];
-    rule defined;
-    json_auto_t *stored = task_definition(task, KIND_RULE, parts.name.type, key);
     spec->kind = KIND_RULE;
-    spec->defined = stored && rule_from_json(stored, &defined, &task->why) &&
-                    rule_begins(&parts.rule, &defined);
+    spec->defined = spec->rule && rule_begins(&parts.rule, spec->rule);
     if (spec->defined)
-        parts.rule = defined;
+        parts.rule = *spec->rule;
+
+    char row[NAME_SIZE];
     if (counter_row(&parts.name, row, &task->why))
         spec->row = store_keep(task->store, row);
 }
 
 static row_set *lock_named_row(task *task) {
-    task_begin(task);
-    row_set *set = *task_new_sets(task, 1);
-    set->spec = rows_spec_named(task->args->seed.row);
-    include_twins(task, &set->spec);
+    if (!task_begin(task))
+        return NULL;
 
-    rows_raise(task->store, &set, 1, (raising){.dry_run = true},
-               &task->why); /* to 0: it only reads */
-    json_auto_t *serials = task_owning_serials(task, &set, 1);
-    return !set->garbled && spellings_check_rows(task->store, &set, 1, &task->why) &&
-                   is_a_row(task, set) && task_may_move(task, serials, set->spec.row)
-               ? set
-               : NULL;
+    row_set *set = *rows_new_sets(task->store, 1);
+    set->spec = rows_spec_named(task->args->seed.row);
+    if (!gate_resolve(&task->gate, &set, 1))
+        return NULL;
+
+    include_twins(task, &set->spec);
+    if (!gate_lock(&task->gate, &set, 1) || !check_is_a_row(task, set))
+        return NULL;
+
+    return set;
 }
 
 json_t *raise_seed(task *task) {
@@ -96,27 +90,7 @@ json_t *raise_seed(task *task) {
         return task_refuse(task, PKSEED_CONFLICT,
                            "'%.200s' is already at %jd, and lowering it would repeat numbers",
                            set->spec.row, set->value);
-    return raise_and_announce(task, set, args->value) ? row_reply(set, args->value) : NULL;
-}
-
-/* The stamp is a time, not a revision, because revisions start over after a restore. */
-static void stamp_reset(task *task, const row_set *set) {
-    json_auto_t *stamp = json_integer(MAX(task->now_ms, set->reset + 1));
-    for (const twin *each = set->twins; each < set->twins + set->twin_count; each++) {
-        if (each > set->twins && !each->stored)
-            continue;
-        rewinds_clear(task->store, &(rewound_counter){each->id, 0}, 1);
-        definitions_write(task->store, task->state.revision, KIND_RESET, each->id, stamp);
-    }
-}
-
-static bool has_register(task *task, const row_set *set) {
-    counter_parts parts;
-    char key[NAME_SIZE];
-    json_auto_t *stored = counter_split(KIND_RULE, set->spec.row, &parts)
-                              ? task_definition(task, KIND_RULE, parts.name.type, key)
-                              : NULL;
-    return get_flag(stored, "register");
+    return raise_and_commit(task, set, args->value) ? row_reply(set, args->value) : NULL;
 }
 
 json_t *reset_seed(task *task) {
@@ -125,19 +99,14 @@ json_t *reset_seed(task *task) {
                            "a reset issues this counter's numbers again: repeat its name in "
                            "'confirm' if that is what you want");
     row_set *set = lock_named_row(task);
-    if (!set || !rows_fit(&task->store->facts, set, 0, &task->why))
+    if (!set)
         return NULL;
-    if (has_register(task, set))
-        return task_refuse(task, PKSEED_CONFLICT,
-                           "the codes of '%.200s' are registered, and cannot be issued again",
-                           set->spec.row);
     if (set->found == 0 && !set->flagged && set->remembered == 0)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no counter '%.200s'", set->spec.row);
 
-    set->moving = true;
-    set->target = 0;
-    rows_write(task->store, &set, 1);
-    stamp_reset(task, set);
+    if (!gate_reset(&task->gate, set))
+        return NULL;
+
     task_commit(task, set->spec.row, row_state(set->stored, set->value, set->version),
                 row_state(true, 0, set->version + 1));
     return row_reply(set, 0);
@@ -150,8 +119,11 @@ json_t *raise_node(task *task) {
     layout layout;
     int64_t id;
 
-    task_begin(task);
-    json_auto_t *stored = task_definition(task, KIND_LAYOUT, name, key);
+    if (!task_begin(task))
+        return NULL;
+
+    text_fold(key, sizeof key, name);
+    json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
     if (!stored && !layout_builtin(key, &layout))
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
     if ((stored && !layout_from_json(stored, &layout, &task->why)) ||
@@ -159,11 +131,12 @@ json_t *raise_node(task *task) {
         return NULL;
 
     int64_t node = layout_node_of(&layout, id), position = layout_position_of(&layout, id);
-    row_set *set = *task_new_sets(task, 1);
+    row_set *set = *rows_new_sets(task->store, 1);
     counter_row(&(counter_name){KIND_LAYOUT, key, .node = (int)MIN(node, INT32_MAX)}, row,
                 &task->why);
-    set->spec = (counter_spec){KIND_LAYOUT, row, .floor = 1, .ceiling = INT64_MAX};
-    if (!raise_and_announce(task, set, position))
+    set->spec =
+        (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1, .ceiling = INT64_MAX};
+    if (!raise_and_commit(task, set, position))
         return NULL;
 
     text_time(when, layout_time_of(&layout, position));

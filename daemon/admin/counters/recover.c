@@ -18,17 +18,17 @@ static int64_t ask_every_daemon(task *task) {
     /* A restore may have taken daemons off the list. They are back on it after one heartbeat. */
     store->pause(SETTLE_MS);
     task_begin(task);
-    definitions_write(store, task->state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
+    definitions_write(store, task->gate.state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
     store_commit(store);
 
     rewinds_sweep(store, NULL);
-    for (int waited = 0;
-         waited < WAIT_MS && daemons_count_unswept(store, task->owner, task->state.revision, true);
+    for (int waited = 0; waited < WAIT_MS &&
+                         daemons_count_unswept(store, task->owner, task->gate.state.revision, true);
          waited += POLL_MS)
         store->pause(POLL_MS);
 
     hold_answer(store, task->owner);
-    return daemons_count_unswept(store, task->owner, task->state.revision, false);
+    return daemons_count_unswept(store, task->owner, task->gate.state.revision, false);
 }
 
 typedef struct {
@@ -42,16 +42,18 @@ typedef struct {
 /* For counters of one table. */
 static bool skip_ahead(task *task, const recovery *self, const rewound_counter *flagged,
                        size_t count) {
-    row_set **sets = task_new_sets(task, count);
+    row_set **sets = rows_new_sets(task->store, count);
     for (size_t i = 0; i < count; i++) {
         counter_spec *spec = &sets[i]->spec;
         *spec = rows_spec_of_id(flagged[i].id);
 
         /* The restore may have lost the levels that its rule gained. */
         if (spec->kind != KIND_LAYOUT)
-            *spec = (counter_spec){KIND_RULE, spec->row, true, spec->floor, spec->ceiling};
+            *spec = (counter_spec){KIND_RULE,   spec->row,     true,
+                                   spec->floor, spec->ceiling, .unresolved = true};
     }
-    rows_read(task->store, sets, count, ROWS_WAIT);
+    if (!gate_lock(&task->gate, sets, count))
+        return false;
 
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];
@@ -63,22 +65,22 @@ static bool skip_ahead(task *task, const recovery *self, const rewound_counter *
                 self->rows, json_pack("{so sI sI}", "counter", text_json(flagged[i].id), "was",
                                       (json_int_t)set->value, "value", (json_int_t)value));
     }
-    if (!task_raise(task, sets, count, false))
+    if (!gate_raise(&task->gate, sets, count))
         return false;
 
-    if (count > 0 && !task->args->dry_run)
-        (sets[0]->spec.kind == KIND_LAYOUT ? tree_seal_lost_gaps : tree_seal_counters)(task, sets,
-                                                                                       count);
+    if (count > 0 && !task->args->dry_run && sets[0]->spec.kind == KIND_LAYOUT)
+        tree_seal_lost_gaps(task, sets, count);
     return true;
 }
 
 static json_t *lift_margin(task *task) {
     task_begin(task);
     hold_lift_margin(task->store);
-    if (task->state.margin > 0)
-        task_commit(task, "margin", json_pack("{sI}", "margin", (json_int_t)task->state.margin),
+    if (task->gate.state.margin > 0)
+        task_commit(task, "margin",
+                    json_pack("{sI}", "margin", (json_int_t)task->gate.state.margin),
                     json_pack("{si}", "margin", 0));
-    return json_pack("{sI sb}", "lifted", (json_int_t)task->state.margin, "dry_run",
+    return json_pack("{sI sb}", "lifted", (json_int_t)task->gate.state.margin, "dry_run",
                      task->args->dry_run);
 }
 
@@ -94,7 +96,7 @@ static bool commit_recovery(task *task, const recovery *self) {
 
     /* No hold has kept the daemons from caching numbers that were issued before. */
     if (task->args->seed.all)
-        task_announce_raise(task, EVERY_COUNTER, INT64_MAX);
+        gate_drop_caches(&task->gate);
 
     json_t *sample = json_array();
     for (size_t i = 0; i < MIN(json_array_size(self->rows), LOGGED); i++)
@@ -130,11 +132,11 @@ json_t *recover_counters(task *task) {
 
     int64_t unheard = ask_every_daemon(task);
     task_begin(task);
-    unheard = MAX(unheard, task->state.owing);
+    unheard = MAX(unheard, task->gate.state.owing);
 
     recovery self = {.rows = task_hold(task, json_array())};
     self.count = rewinds_lock(task->store, &self.flagged);
-    bool unseen = args->all || task->state.owing > 0,
+    bool unseen = args->all || task->gate.state.owing > 0,
          blind = unseen || (self.count > 0 && (unheard > 0 || task->store->facts.adopted));
     if (blind && !task->args->dry_run && args->margin == ABSENT)
         return task_refuse(task, PKSEED_CONFLICT,
@@ -153,6 +155,7 @@ json_t *recover_counters(task *task) {
     return json_pack(
         "{sO sI sI sb so* sb}", "rows", self.rows, "counters", (json_int_t)self.count,
         "daemons_unheard", (json_int_t)unheard, "needs_margin", blind, "suggested_margin",
-        task->state.owing > 0 && task->args->dry_run ? json_integer(margin_suggest(task)) : NULL,
+        task->gate.state.owing > 0 && task->args->dry_run ? json_integer(margin_suggest(task))
+                                                          : NULL,
         "dry_run", task->args->dry_run);
 }

@@ -76,30 +76,38 @@ static json_t *describe_change(const operation *op, const char *name, const json
                      text_json(buffer_text(&text)));
 }
 
-static bool apply_row(task *task, json_t *seen, json_t *changes) {
-    const arguments *args = task->args;
-    char key[NAME_SIZE];
-    SCOPED_BUFFER name = {0};
-    store_key(task->store->facts.ignores_case || args->op == OP_LAYOUT_DEFINE, args->define.name,
-              key);
-    buffer_printf(&name, "%d/%s", args->op, key);
-    if (json_object_get(seen, name.data))
-        return fail(&task->why, PKSEED_BAD_REQUEST, "it is defined twice");
-    json_object_set_new_nocheck(seen, name.data, json_true());
+static json_t *define_row(task *task) {
+    if (task->args->op == OP_SERIAL_DEFINE)
+        return define_serial(task);
+    if (task->args->op == OP_RULE_DEFINE)
+        return define_rule(task);
 
-    json_auto_t *reply = args->op == OP_SERIAL_DEFINE ? define_serial(task)
-                         : args->op == OP_RULE_DEFINE ? define_rule(task)
-                                                      : define_layout(task);
+    return define_layout(task);
+}
+
+/* The reply has the name's own spelling, whichever the row had. */
+static bool apply_row(task *task, GHashTable *seen, json_t *changes) {
+    const operation *op = &operations[task->args->op];
+    json_auto_t *reply = define_row(task);
+    if (!reply)
+        return false;
+
+    const char *defined = get_text(reply, "type", get_text(reply, "layout", ""));
+    bool is_first = g_hash_table_add(seen, g_strconcat(op->name, "/", defined, NULL));
+    if (!is_first)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "it is defined twice");
+
     if (get_flag(reply, "changed"))
-        json_array_append_new(changes,
-                              describe_change(&operations[args->op], args->define.name, reply));
-    return reply != NULL;
+        json_array_append_new(changes, describe_change(op, defined, reply));
+    return true;
 }
 
 json_t *apply_definitions(task *task) {
     const json_t *rows = task->args->seed.rows;
-    json_auto_t *seen = json_object(), *changes = json_array(), *logged = json_array();
-    task_begin(task);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_auto_t *changes = json_array(), *logged = json_array();
+    if (!task_begin(task))
+        return NULL;
 
     for (size_t i = 0; i < json_array_size(rows) && store_ok(task->store); i++) {
         arguments args;

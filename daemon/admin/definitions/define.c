@@ -2,7 +2,6 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/seeds.h"
-#include "daemon/store/records/spellings.h"
 
 #include <string.h>
 
@@ -13,29 +12,26 @@ static json_t *as_shown(json_t *body) {
     return copy;
 }
 
-json_t *store_definition(task *task, definition_kind kind, const char *key, json_t *old,
-                         json_t *body) {
+json_t *store_definition(task *task, definition_kind kind, name type, json_t *old, json_t *body) {
     json_auto_t *stored = body;
     if (!old && definitions_count(task->store, kind) >= definitions_max(kind))
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "there are %jd %s definitions, which is the limit",
                            definitions_max(kind), kind_names[kind]);
-    if (!old && kind != KIND_LAYOUT && !spellings_check(task->store, kind, key, &task->why))
-        return NULL;
 
-    const char *name = get_text(old, "name", task->args->define.name);
-    json_t *reply = json_pack("{ss}", kind == KIND_LAYOUT ? "layout" : "type", name);
+    const char *shown = get_text(old, "name", type.text);
+    json_t *reply = json_pack("{ss}", kind == KIND_LAYOUT ? "layout" : "type", shown);
     json_object_update_new(reply, as_shown(stored));
     json_object_del(reply, "earlier");
-    json_object_set_new(stored, "name", json_string(name));
+    json_object_set_new(stored, "name", json_string(shown));
 
     bool changed = !json_equal(old, stored);
     json_object_set_new(reply, "changed", json_boolean(changed));
     if (task->outer)
         json_object_set_new(reply, "before", as_shown(old));
     if (changed) {
-        definitions_write(task->store, task->state.revision, kind, key, stored);
-        task_commit(task, name, as_shown(old), as_shown(stored));
+        definitions_write(task->store, task->gate.state.revision, kind, type.key, stored);
+        task_commit(task, shown, as_shown(old), as_shown(stored));
     }
     return reply;
 }
@@ -59,20 +55,24 @@ static bool check_layout(task *task, const char *key, layout *layout) {
 json_t *define_layout(task *task) {
     char key[NAME_SIZE];
     layout layout;
-    text_fold(key, sizeof key, task->args->define.name);
+    text_fold(key, sizeof key, task->args->define.layout);
     if (!check_layout(task, key, &layout))
         return NULL;
 
-    task_begin(task);
+    if (!task_begin(task))
+        return NULL;
+
     json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
     json_auto_t *body = layout_to_json(&layout), *was = json_copy(stored);
     json_object_del(was, "name");
 
     seed_row *marks;
     if (stored && !json_equal(was, body) &&
-        seeds_of_type(task->store, KIND_LAYOUT, key, SEEDS_PARTS, 1, &marks))
+        seeds_of_type(task->store, KIND_LAYOUT, (name){key, key}, SEEDS_PARTS, 1, &marks))
         return task_refuse(task, PKSEED_CONFLICT,
                            "the layout '%.32s' has been used and cannot change: define another",
                            key);
-    return store_definition(task, KIND_LAYOUT, key, stored, json_incref(body));
+
+    name own = {task->args->define.layout, key};
+    return store_definition(task, KIND_LAYOUT, own, stored, json_incref(body));
 }

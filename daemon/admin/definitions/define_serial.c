@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "daemon/admin/serials/series.h"
+#include "daemon/counters/grant_reach.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/seeds.h"
@@ -28,7 +29,7 @@ static void note_look_alikes(const catalog *catalog, task *task, const definitio
          other && json_array_size(task->notes) < LOOK_ALIKES_SHOWN; other = other->hh.next) {
         const format *theirs = &other->as.serial.scheme.form;
         if (other != own && !other->unreadable && !format_is_plain(theirs) &&
-            grant_reaches_type(task->request->grant, other->name, catalog->ignores_case) &&
+            grant_reaches_type(task->request->grant, catalog->names, definition_name(other)) &&
             format_overlaps(theirs, 0, &form))
             json_array_append_new(task->notes, json_pack("[ss]", other->name, theirs->text));
     }
@@ -41,22 +42,25 @@ bool check_serial_definition(const issuer *issuer, task *task) {
     if (!calendar_day(zone, task->now_ms, &day))
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "'zone' must be an IANA name such as Asia/Shanghai; '%s' is unknown", zone);
-    if (!serial_name_is_free(issuer->catalog, args->name, &task->why))
+
+    /* A row of `apply` has not been resolved yet. The task resolves it, and checks again. */
+    char key[NAME_SIZE];
+    name type = name_cache_guess(issuer->catalog->names, NAME_TYPE, task->args->type.given, key);
+    if (!serial_name_is_free(issuer->catalog, type, &task->why))
         return false;
 
-    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, args->name);
+    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, type);
     if ((!known || known->as.serial.mode == MODE_CACHED) &&
         strcasecmp(get_text(args->given, "mode", mode_names[MODE_CACHED]),
                    mode_names[MODE_CACHED]) != 0)
-        series_give_up_caches(issuer, task, args->name, NULL);
+        series_give_up_caches(issuer, task, type, (name){0});
     if (!task->outer)
         note_look_alikes(issuer->catalog, task, known);
     return true;
 }
 
 typedef struct {
-    const char *name;
-    char key[NAME_SIZE];
+    name name;
     serial_type old, new;
     buffer old_name, new_name; /* of their numberings */
     const json_t *stored;
@@ -72,18 +76,18 @@ static bool read_rows(task *task, redefinition *change) {
     change->rows =
         SEEDS_OWN | ((any && change->old.owns_split_rows) || change->old.pruned ? SEEDS_PARTS : 0);
 
-    if (numbering_is_split(&change->new.scheme) && strchr(change->name, '#'))
+    if (numbering_is_split(&change->new.scheme) && strchr(change->name.text, '#'))
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "a type with periods or scopes cannot have '#'");
     if (numbering_is_split(&change->new.scheme) && any && !(change->rows & SEEDS_PARTS))
         return fail(&task->why, PKSEED_CONFLICT,
                     "other types are named '%.200s#...', where its periods and scopes would go",
-                    change->name);
+                    change->name.text);
 
     if (change->old.mode != change->new.mode || change->old.ordered != change->new.ordered ||
         change->old.start != change->new.start ||
         !text_equal(change->old_name.data, change->new_name.data))
-        seeds_touch(task->store, KIND_SERIAL, change->name, change->rows);
+        gate_touch(&task->gate, KIND_SERIAL, change->name, change->rows);
 
     seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_OWN, 1, &rows);
     change->plain_value = rows->value;
@@ -120,7 +124,7 @@ static bool check_numbering(task *task, redefinition *change) {
                         text_equal(text, change->new.scheme.form.text)
                             ? "with another 'reset', 'fiscal_start', 'unique' or 'scramble', this"
                             : "this format",
-                        change->name, *text ? "under " : "as a plain number", text);
+                        change->name.text, *text ? "under " : "as a plain number", text);
     }
     return true;
 }
@@ -131,7 +135,7 @@ static bool check_pruned(task *task, const redefinition *change) {
         text_equal(change->old_name.data, change->new_name.data))
         return true;
 
-    closing closed = closings_read(task->store, change->key);
+    closing closed = closings_read(task->store, change->name.key);
     json_auto_t *before = serial_type_spans(change->stored), *after = json_object();
     numbering_add_spans(&change->new.scheme, after);
 
@@ -145,32 +149,30 @@ static bool check_pruned(task *task, const redefinition *change) {
             return fail(&task->why, PKSEED_CONFLICT,
                         "this would give later dates to the period %s of '%.200s', whose counter "
                         "may have been pruned: use another type",
-                        period, change->name);
+                        period, change->name.text);
     }
     return true;
 }
 
 /* The audit can then tell numbers from before the ledger from holes in it. */
 static void cover_earlier_numbers(task *task, const redefinition *change) {
-    char space[COUNTER_ID_SIZE];
-    ledger_space(KIND_SERIAL, change->key, space);
-
     seed_row *rows;
-    size_t count = seeds_of_type(task->store, KIND_SERIAL, change->name, change->rows, 0, &rows),
-           used = 0;
-    ledger_entry **entries = store_allocate(task->store, count * sizeof(ledger_entry *));
-    for (size_t i = 0; i < count; i++)
-        if (rows[i].value > 0)
-            entries[used++] = ledger_earlier_entry(task->store, space, rows[i].name, 1,
-                                                   rows[i].value, task->now_ms);
-    ledger_cover(task->store, entries, used);
+    size_t count = seeds_of_type(task->store, KIND_SERIAL, change->name, change->rows, 0, &rows);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        counter_parts parts;
+        bool is_code_row = counter_split(KIND_RULE, rows[i].name, &parts);
+        if (rows[i].value > 0 && !is_code_row)
+            rows[used++] = rows[i];
+    }
+    gate_record_earlier(&task->gate, change->name, rows, used);
 
     if (used > 0 && change->old.mode == MODE_CACHED)
         task_warn(task,
                   "'%.200s' goes on after %jd%s. This daemon has handed back what it could; "
                   "numbers that other daemons had cached, or that a crash"
                   " lost, were never issued, and the audit counts them as earlier",
-                  entries[0]->counter, entries[0]->last,
+                  rows[0].name, rows[0].value,
                   used > 1 ? ", and the type's other counters likewise" : "");
 }
 
@@ -180,7 +182,10 @@ static bool check_mode(task *task, const redefinition *change) {
         (change->new.mode != MODE_GAPLESS || change->new.start != change->old.start))
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%.200s' is a gapless series in use: its mode and start cannot change",
-                    change->name);
+                    change->name.text);
+    if (change->rows & SEEDS_PARTS && change->new.exact_scopes != change->old.exact_scopes)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' is in use, so 'exact_scopes' cannot change", change->name.text);
 
     if (change->new.mode == MODE_GAPLESS && change->old.mode != MODE_GAPLESS)
         cover_earlier_numbers(task, change);
@@ -192,10 +197,9 @@ static bool check_mode(task *task, const redefinition *change) {
 static bool check_change(task *task, redefinition *change) {
     numbering_add_name(&change->old_name, &change->old.scheme);
     numbering_add_name(&change->new_name, &change->new.scheme);
-    bool allowed =
-        numbering_is_safe(&change->new.scheme, &task->why) &&
-        read_rows(task, change) && check_numbering(task, change) && check_pruned(task, change) &&
-        check_mode(task, change);
+    bool allowed = numbering_is_safe(&change->new.scheme, &task->why) && read_rows(task, change) &&
+                   check_numbering(task, change) && check_pruned(task, change) &&
+                   check_mode(task, change);
 
     buffer_free(&change->old_name);
     buffer_free(&change->new_name);
@@ -223,14 +227,13 @@ static json_t *make_body(const redefinition *change) {
 }
 
 json_t *define_serial(task *task) {
-    json_auto_t *earlier = json_object();
-    redefinition change = {.name = task->args->define.name, .earlier = earlier};
-    seed_row *own;
-    task_begin(task);
-    if (seeds_of_type(task->store, KIND_SERIAL, change.name, SEEDS_OWN, 1, &own))
-        change.name = own->name;
+    subject named;
+    if (!task_begin(task) || !task_load_subject(task, KIND_SERIAL, task->args->type, &named))
+        return NULL;
 
-    json_auto_t *stored = task_definition(task, KIND_SERIAL, change.name, change.key);
+    json_t *stored = named.stored;
+    json_auto_t *earlier = json_object();
+    redefinition change = {.name = named.type, .earlier = earlier};
     json_auto_t *merged = json_object(), *given = json_deep_copy(task->args->define.given);
     change.stored = stored;
     json_object_update(merged, stored);
@@ -251,5 +254,5 @@ json_t *define_serial(task *task) {
                   json_string_value(json_array_get(other, 0)),
                   json_string_value(json_array_get(other, 1)));
     }
-    return store_definition(task, KIND_SERIAL, change.key, stored, make_body(&change));
+    return store_definition(task, KIND_SERIAL, change.name, stored, make_body(&change));
 }

@@ -2,7 +2,6 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/seeds.h"
-#include "daemon/store/records/spellings.h"
 
 #include <string.h>
 
@@ -14,39 +13,38 @@ static void add_groups(const seed_row *rows, size_t count, json_t *groups) {
 }
 
 static json_t *set_retired(task *task, bool retired) {
-    const char *type = task->args->seed.row;
-    char key[NAME_SIZE];
-    task_begin(task);
-
-    json_auto_t *serial = task_definition(task, KIND_SERIAL, type, key);
-    json_auto_t *rule = task_definition(task, KIND_RULE, type, key);
-    json_auto_t *was = task_definition(task, KIND_RETIRED, type, key), *groups = json_object();
-    if (retired && !serial && !rule &&
-        (!spellings_check(task->store, KIND_SERIAL, type, &task->why) ||
-         !spellings_check(task->store, KIND_RULE, type, &task->why)))
+    subject named;
+    if (!task_begin(task) || !task_load_subject(task, KIND_RETIRED, task->args->type, &named))
         return NULL;
+
+    name type = named.type;
+    const json_t *was = named.stored;
+    json_auto_t *serial = definitions_read(task->store, KIND_SERIAL, type.key);
+    json_auto_t *rule = definitions_read(task->store, KIND_RULE, type.key);
+    json_auto_t *groups = json_object();
 
     seed_row *serials, *codes;
     size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type,
                                         serial ? SEEDS_OWN | SEEDS_PARTS : SEEDS_OWN, 1, &serials);
     size_t code_count = seeds_of_rule(task->store, type, &codes);
-    add_groups(serials, strchr(type, '#') ? 0 : serial_count, groups);
+    add_groups(serials, strchr(type.text, '#') ? 0 : serial_count, groups);
     add_groups(codes, code_count, groups);
     if (!serial && !rule && !was && serial_count + code_count == 0)
-        return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type);
+        return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type.text);
 
     bool changed = get_flag(was, "retired") != retired;
     if (changed) {
         json_auto_t *body = json_pack("{sb sO}", "retired", retired, "groups", groups);
-        definitions_write(task->store, task->state.revision, KIND_RETIRED, key, body);
-        task_commit(task, type, json_pack("{sb}", "retired", !retired),
+        definitions_write(task->store, task->gate.state.revision, KIND_RETIRED, type.key, body);
+        task_commit(task, type.text, json_pack("{sb}", "retired", !retired),
                     json_pack("{sb}", "retired", retired));
     }
-    return json_pack("{so sb sb}", "type", text_json(type), "retired", retired, "changed", changed);
+    return json_pack("{so sb sb}", "type", text_json(type.text), "retired", retired, "changed",
+                     changed);
 }
 
 json_t *retire_type(task *task) {
-    if (!text_equal(task->args->seed.row, task->args->seed.confirm))
+    if (!text_equal(task->args->type.given, task->args->seed.confirm))
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "every request for this type will be refused: repeat its name in "
                            "'confirm' if that is what you want");

@@ -28,8 +28,8 @@ json_t *audit_numbers(task *task, const series *series, const char *counter, int
 
     /* With room for entries that share numbers, which a whole ledger has none of. */
     ledger_entry *entries;
-    size_t count = ledger_read_above(task->store, counter, after,
-                                     3 * MAX(last - after, 0), &entries);
+    size_t count =
+        ledger_read_above(task->store, counter, after, 3 * MAX(last - after, 0), &entries);
     for (const ledger_entry *entry = entries; entry < entries + count; entry++)
         for (int64_t number = MAX(entry->first, after + 1); number <= MIN(entry->last, last);
              number++) {
@@ -55,21 +55,21 @@ static bool read_counter(task *task, const series *series, row_set *set) {
     rows_read(task->store, &set, 1, ROWS_PEEK);
     closings_find_pruned(task->store, &set, 1);
     if (!set->stored && series->type.pruned && !rewinds_is_rewound(set))
-        set->value = ledger_last_number(task->store, series_counter_key(task, set));
+        set->value = ledger_last_number(task->store, rows_key(set));
     return set->value > 0 || rewinds_is_rewound(set);
 }
 
 static json_t *audit_counter(task *task, const series *series, const row_set *set) {
     const serial_arguments *args = &task->args->serial;
-    const char *key = series_counter_key(task, set);
+    const char *key = rows_key(set);
     int64_t start = series->type.start, after = MAX(args->after, start - 1);
     int64_t last = after + MIN(args->limit, set->value - after);
     counter_parts parts;
     counter_split(KIND_SERIAL, set->spec.row, &parts);
 
-    json_t *reply = json_pack(
-        "{so so sI sI}", "counter", text_json(set->stored ? set->stored : set->spec.row), "period",
-        text_json(parts.name.period), "first", (json_int_t)start, "last", (json_int_t)set->value);
+    json_t *reply = json_pack("{so so sI sI}", "counter", text_json(set->spec.row), "period",
+                              text_json(parts.name.period), "first", (json_int_t)start, "last",
+                              (json_int_t)set->value);
     if (args->after == ABSENT) {
         tally all = {key, .last = set->value};
         tallies_take(task->store, &all, 1, start, NULL);
@@ -110,23 +110,30 @@ static bool read_span(const series *series, const char *text, day_window *window
 
 /* The counter that a page of a wider audit names. */
 static json_t *audit_named(task *task, const series *series) {
-    const serial_arguments *args = &task->args->serial;
-    counter_parts parts;
-    counter_split(KIND_SERIAL, args->counter, &parts);
-    bool own = store_same_key(task->store->facts.ignores_case, args->counter, series->name);
+    const char *asked = task->args->serial.counter;
+    const char *key = store_kept_key(task->store, asked);
+    bool is_own_row = text_equal(key, series->named.type.key);
 
-    row_set *set = series_counter(task, series, own ? "" : parts.name.period,
-                                  args->scope || own ? args->scope : parts.name.scope);
-    if (set && (!store_same_key(task->store->facts.ignores_case, set->spec.row, args->counter) ||
-                !read_counter(task, series, set)))
-        return task_refuse(task, PKSEED_NOT_FOUND, "this type has no counter '%.200s'",
-                           args->counter);
-    return set ? audit_counter(task, series, set) : NULL;
+    counter_parts parts;
+    counter_split(KIND_SERIAL, asked, &parts);
+    name scope = series->named.scope;
+    if (!scope.text && !is_own_row)
+        scope = names_own(task->store, parts.name.scope);
+
+    row_set *set = series_counter(task, series, is_own_row ? "" : parts.name.period, scope);
+    if (!set)
+        return NULL;
+
+    bool is_used = read_counter(task, series, set);
+    if (!is_used || !text_equal(rows_key(set), key))
+        return task_refuse(task, PKSEED_NOT_FOUND, "this type has no counter '%.200s'", asked);
+
+    return audit_counter(task, series, set);
 }
 
 static json_t *audit_period(task *task, const series *series, day_window *window) {
     const serial_arguments *args = &task->args->serial;
-    bool every_scope = !args->scope && numbering_is_scoped(&series->type.scheme);
+    bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
     if (every_scope && !args->period && !args->date)
         return audit_many(task, series, NULL, NULL);
 
@@ -137,7 +144,8 @@ static json_t *audit_period(task *task, const series *series, day_window *window
         return NULL;
     period_of(series, day, period);
 
-    row_set *set = series_counter(task, series, args->period ? args->period : period, args->scope);
+    row_set *set =
+        series_counter(task, series, args->period ? args->period : period, series->named.scope);
     if (!set)
         return NULL;
     if ((!every_scope || args->period) && read_counter(task, series, set))

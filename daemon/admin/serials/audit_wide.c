@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const series *series;
     const day_window *window;
-    const char *scope;
+    name scope;
     json_t *periods; /* in lower case; NULL for any */
 
     json_t *names;    /* of the counters to look at, by key */
@@ -70,15 +70,15 @@ static void common_start(json_t *periods, char start[PERIOD_SIZE]) {
 static void offer(task *task, survey *self, const char *row) {
     counter_parts parts = {.name = {.period = "", .scope = ""}};
     char period[PERIOD_SIZE], key[NAME_SIZE];
-    if (strlen(row) > strlen(self->series->name))
+    if (strlen(row) > strlen(self->series->named.type.text))
         counter_split(KIND_SERIAL, row, &parts);
     text_fold(period, sizeof period, parts.name.period);
     store_key(task->store->facts.ignores_case, row, key);
 
     if ((!self->periods || json_object_get(self->periods, period)) &&
         !json_object_get(self->names, key) &&
-        (!self->scope ||
-         store_same_key(task->store->facts.ignores_case, self->scope, parts.name.scope)))
+        (!self->scope.key ||
+         text_equal(self->scope.key, key + strlen(key) - strlen(parts.name.scope))))
         json_object_set_new_nocheck(self->names, key, json_string_nocheck(row));
 }
 
@@ -90,10 +90,10 @@ static void offer_all(task *task, survey *self, json_t *TAKEN rows) {
 
 /* A counter may have lost its row to pruning or to a restore, and is audited all the same. */
 static void find_counters(task *task, survey *self) {
-    const char *type = self->series->name;
+    name type = self->series->named.type;
     char start[PERIOD_SIZE], after[NAME_SIZE] = "";
     common_start(self->periods, start);
-    offer(task, self, type);
+    offer(task, self, type.text);
     if (!self->series->type.owns_split_rows)
         return;
 
@@ -107,7 +107,7 @@ static void find_counters(task *task, survey *self) {
     }
 
     SCOPED_BUFFER prefix = {0};
-    buffer_printf(&prefix, "%s#%s", self->series->key, start);
+    buffer_printf(&prefix, "%s#%s", self->series->named.type.key, start);
     if (self->series->type.pruned)
         offer_all(task, self, ledger_counters(task->store, prefix.data));
     offer_all(task, self, rewinds_known_rows(task->store, prefix.data));
@@ -119,7 +119,8 @@ static scope_line *line_of(task *task, survey *self, const char *scope) {
            place = (size_t)get_number(self->places, key, (int64_t)count);
     if (place == count) {
         json_object_set_new_nocheck(self->places, key, json_integer((json_int_t)place));
-        scope_line added = {.scope = json_string_value(task_hold(task, text_json(scope)))};
+        scope_line added = {.scope = json_string_value(task_hold(
+                                task, text_json(series_scope_shown(task, self->series, scope))))};
         buffer_add(&self->lines, (const char *)&added, sizeof added);
     }
     return (scope_line *)(void *)self->lines.data + place;
@@ -128,14 +129,16 @@ static scope_line *line_of(task *task, survey *self, const char *scope) {
 static void note(task *task, survey *self, const row_set *set, const tally *counted) {
     const ledger_sums *sums = &counted->sums;
     bool rewound = rewinds_is_rewound(set);
-    const char *scope =
-        strlen(set->spec.row) > strlen(self->series->name) ? counter_scope_in(set->spec.row) : "";
+    const char *scope = strlen(set->spec.row) > strlen(self->series->named.type.text)
+                            ? counter_scope_in(set->spec.row)
+                            : "";
     if (task->args->serial.by_counter ? counted->last > 0 : self->counters && sums->highest > 0)
-        json_array_append_new(self->counters,
-                              json_pack("{so so sI sI sI}", "counter", text_json(set->spec.row),
-                                        "scope", text_json(scope), "first",
-                                        (json_int_t)sums->lowest, "last", (json_int_t)sums->highest,
-                                        "last_earlier", (json_int_t)counted->last_earlier));
+        json_array_append_new(
+            self->counters,
+            json_pack("{so so sI sI sI}", "counter", text_json(set->spec.row), "scope",
+                      text_json(series_scope_shown(task, self->series, scope)), "first",
+                      (json_int_t)sums->lowest, "last", (json_int_t)sums->highest, "last_earlier",
+                      (json_int_t)counted->last_earlier));
     if (sums->highest + sums->earlier == 0 && !rewound)
         return;
 
@@ -147,7 +150,7 @@ static void note(task *task, survey *self, const row_set *set, const tally *coun
 }
 
 static void add_up(task *task, survey *self, const char **names, size_t count) {
-    row_set **sets = task_new_sets(task, count);
+    row_set **sets = rows_new_sets(task->store, count);
     for (size_t i = 0; i < count; i++)
         sets[i]->spec = rows_spec_named(names[i]);
     rows_read(task->store, sets, count, ROWS_PEEK);
@@ -155,7 +158,7 @@ static void add_up(task *task, survey *self, const char **names, size_t count) {
 
     tally *tallies = store_allocate(task->store, count * sizeof *tallies);
     for (size_t i = 0; i < count; i++) {
-        tallies[i] = (tally){series_counter_key(task, sets[i]), .last = sets[i]->value};
+        tallies[i] = (tally){rows_key(sets[i]), .last = sets[i]->value};
         if (!sets[i]->stored && self->series->type.pruned)
             tallies[i].last = ledger_last_number(task->store, tallies[i].counter);
     }
@@ -233,7 +236,7 @@ static json_t *list_numbers(task *task, const survey *self) {
 
 json_t *audit_many(task *task, const series *series, const char *period, const day_window *window) {
     const serial_arguments *args = &task->args->serial;
-    bool every_scope = !args->scope && numbering_is_scoped(&series->type.scheme);
+    bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
     json_auto_t *periods = period ? json_object() : periods_in(series, window),
                 *names = json_object(), *places = json_object();
     json_auto_t *counters = every_scope && !args->by_counter ? NULL : json_array();
@@ -241,7 +244,7 @@ json_t *audit_many(task *task, const series *series, const char *period, const d
         add_period(periods, period);
 
     struct series kept = *series; /* past the end of a page */
-    survey self = {&kept, window, args->scope, periods, names, counters, .places = places};
+    survey self = {&kept, window, series->named.scope, periods, names, counters, .places = places};
     find_counters(task, &self);
     if (json_object_size(names) > COUNTERS_MAX)
         return task_refuse(task, PKSEED_BAD_REQUEST,

@@ -18,35 +18,38 @@ json_t *close_serial(task *task) {
     const serial_arguments *args = &task->args->serial;
     int asked;
     int64_t unix_ms;
-    task_begin(task);
-    const series *series =
-        series_load(task, SERIES_DEFINED);
-    if (!series || (args->scope && !series_check_scope(task, series, args->scope)) ||
+    if (!task_begin(task))
+        return NULL;
+
+    const series *series = series_load(task, SERIES_DEFINED);
+    if (!series || (series->named.scope.text && !series_check_scope(task, series)) ||
         !calendar_read("before", args->date, series->type.zone, &asked, &unix_ms, &task->why))
         return NULL;
 
     char key[NAME_SIZE], day[DAY_SIZE];
-    closings_key(task->store, series->name, args->scope, key);
-    closing type = closings_read(task->store, series->key), was = closings_read(task->store, key);
+    closings_key(series->named.type, series->named.scope, key);
+    closing type = closings_read(task->store, series->named.type.key),
+            was = closings_read(task->store, key);
     closing now = {MAX(asked, MAX(was.pruned, type.pruned)), was.pruned, was.scopes_pruned};
     calendar_print(type.before, day);
-    if (args->scope && now.before < type.before)
+    if (series->named.scope.text && now.before < type.before)
         return task_refuse(
             task, PKSEED_CONFLICT,
             "the whole of '%.200s' is closed before %s: reopen it without 'scope' first",
-            series->name, day);
+            series->named.type.text, day);
 
     if (now.before != was.before) {
         if (series->type.mode != MODE_CACHED)
-            seeds_lock(task->store, series->name, args->scope);
-        closings_write(task->store, task->state.revision, key, now);
+            seeds_lock(task->store, series->named.type, series->named.scope);
+        closings_write(task->store, task->gate.state.revision, key, now);
         task_commit(task, key, closing_json(was), closing_json(now));
     }
 
     if (now.before > asked)
         task_warn(task, "earlier periods have been pruned, and can never be reopened");
-    return json_pack("{ss ss* so sb}", "type", series->name, "scope", args->scope, "before",
-                     calendar_json(now.before), "changed", now.before != was.before);
+    return json_pack("{ss ss* so sb}", "type", series->named.type.text, "scope",
+                     task->args->scope.given, "before", calendar_json(now.before), "changed",
+                     now.before != was.before);
 }
 
 /* It goes a page at a time, each a change of its own, so that no lock is held for long. */
@@ -72,7 +75,8 @@ static bool find_closing(task *task, const pruning *self, const char *row, char 
 
     *end = last + 1;
     for (int own = 0; own < 2; own++) {
-        closings_key(task->store, self->series->name, own ? parts.name.scope : NULL, key);
+        closings_key(self->series->named.type,
+                     names_own(task->store, own ? parts.name.scope : NULL), key);
         if (*end <= closing_from_json(json_object_get(self->closings, key)).before)
             return true;
     }
@@ -111,46 +115,51 @@ static size_t choose(task *task, pruning *self, seed_row *rows, size_t count) {
 static void write_marks(task *task, const pruning *self) {
     const char *key;
     const json_t *end;
-    closing was = closing_from_json(json_object_get(self->closings, self->series->key)), type = was;
+    closing was = closing_from_json(json_object_get(self->closings, self->series->named.type.key)),
+            type = was;
     json_object_foreach (self->marks, key, end) {
         int day = (int)json_integer_value(end);
         closing scope = closing_from_json(json_object_get(self->closings, key));
-        if (text_equal(key, self->series->key)) {
+        if (text_equal(key, self->series->named.type.key)) {
             type.pruned = MAX(type.pruned, day);
         } else if (scope.pruned < day) {
             type.scopes_pruned = MAX(type.scopes_pruned, day);
-            closings_write(task->store, task->state.revision, key,
+            closings_write(task->store, task->gate.state.revision, key,
                            (closing){scope.before, .pruned = day});
         }
     }
     if (type.pruned != was.pruned || type.scopes_pruned != was.scopes_pruned)
-        closings_write(task->store, task->state.revision, self->series->key, type);
+        closings_write(task->store, task->gate.state.revision, self->series->named.type.key, type);
 
     /* With its rows gone, the type must still count as used. */
     if (!self->series->type.pruned) {
-        json_auto_t *body = json_deep_copy(self->series->stored);
+        json_auto_t *body = json_deep_copy(self->series->named.stored);
         json_object_set_new(body, "pruned", json_true());
-        definitions_write(task->store, task->state.revision, KIND_SERIAL, self->series->key, body);
+        definitions_write(task->store, task->gate.state.revision, KIND_SERIAL,
+                          self->series->named.type.key, body);
     }
 }
 
 static bool prune_page(task *task, pruning *self) {
-    task_begin(task);
+    if (!task_begin(task))
+        return false;
+
     self->series = series_load(task, SERIES_DEFINED);
     if (!self->series)
         return false;
 
-    if (!json_equal(self->spans_for, self->series->stored)) {
-        self->spans_for = self->series->stored;
+    if (!json_equal(self->spans_for, self->series->named.stored)) {
+        self->spans_for = self->series->named.stored;
         self->spans = task_hold(task, serial_type_spans(self->spans_for));
     }
-    json_auto_t *closings = closings_of_type(task->store, self->series->name),
+    json_auto_t *closings = closings_of_type(task->store, self->series->named.type),
                 *marks = json_object();
     self->closings = closings;
     self->marks = marks;
 
     seed_row *rows;
-    size_t count = seeds_page(task->store, self->series->name, "", self->after, PRUNE_ROWS, &rows);
+    size_t count =
+        seeds_page(task->store, self->series->named.type, "", self->after, PRUNE_ROWS, &rows);
     self->more = count == PRUNE_ROWS;
     size_t chosen = choose(task, self, rows, count);
     self->pruned += (int64_t)chosen;
@@ -158,11 +167,11 @@ static bool prune_page(task *task, pruning *self) {
 
     if (chosen > 0 && !task->args->dry_run) {
         write_marks(task, self);
-        seeds_delete(task->store, rows, chosen);
+        gate_prune(&task->gate, rows, chosen);
     }
     if (!self->more && self->pruned > 0) /* so that the guards forget them in time */
-        definitions_write(task->store, task->state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
-    task_commit(task, !self->more && self->pruned ? self->series->name : NULL, NULL,
+        definitions_write(task->store, task->gate.state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
+    task_commit(task, !self->more && self->pruned ? self->series->named.type.text : NULL, NULL,
                 json_pack("{sI}", "pruned", (json_int_t)self->pruned));
     store_end_page(task->store);
     return store_ok(task->store);

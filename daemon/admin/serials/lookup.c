@@ -5,38 +5,37 @@
 
 #include "daemon/admin/serials/series.h"
 #include "daemon/generators/serial/serial.h"
-#include "daemon/store/records/scopes.h"
+#include "daemon/store/records/closings.h"
 #include "daemon/store/records/voids.h"
 #include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/reserve/plan.h"
 
 bool check_peek(const issuer *issuer, task *task) {
     serial_reading read;
-    char row[NAME_SIZE];
-    if (!serial_read(issuer, task->args, false, &read, &task->why) ||
-        !counter_row(
-            &(counter_name){KIND_SERIAL, read.name, .scope = read.scope, .period = read.period},
-            row, &task->why))
+    if (!serial_read(issuer, task->request, false, &read, &task->why))
         return false;
 
-    const counter *held =
-        allocator_find(issuer->allocator, KIND_SERIAL, allocator_spelling(issuer->allocator, row));
-    bool cached = held && held->range_count > 0 && read.type->mode == MODE_CACHED;
-    task->notes = json_pack("{si so*}", "day", read.day.number, "below",
-                            cached ? json_integer(held->ranges[0].below) : NULL);
+    char row[NAME_SIZE];
+    counter_name parts = {KIND_SERIAL, read.name.text, read.scope.text, .period = read.period};
+    if (!counter_row(&parts, row, &task->why))
+        return false;
+
+    task->notes = json_pack("{si}", "day", read.day.number);
+    const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, row);
+    if (held && held->range_count > 0 && read.type->mode == MODE_CACHED)
+        json_object_set_new(task->notes, "below", json_integer(held->ranges[0].below));
     return true;
 }
 
-static const char *spelled_row(task *task, const row_set *set) {
-    if (set->stored)
-        return set->stored;
+static const char *printed_scope(task *task, const series *series) {
+    name scope = series->named.scope;
+    if (!scope.text)
+        return "";
 
-    scope_book book = scopes_open(task->store);
-    scopes_want(task->store, &book, set->spec.row);
-    scopes_ask(task->store, &book);
-    const char *row = scopes_respell(task->store, &book, set->spec.row);
-    scopes_close(&book);
-    return row;
+    char key[NAME_SIZE];
+    closings_key(series->named.type, scope, key);
+    const json_t *kept = task_hold(task, definitions_read(task->store, KIND_PRINTED, key));
+    return get_text(kept, "scope", series_scope_shown(task, series, scope.text));
 }
 
 json_t *peek_serial(task *task) {
@@ -50,7 +49,7 @@ json_t *peek_serial(task *task) {
     day_facts day =
         calendar_facts((int)MAX(get_number(task->notes, "day", 0), 0), scheme->fiscal_start);
     numbering_period(scheme, &day, period);
-    row_set *set = series_counter(task, series, period, args->scope);
+    row_set *set = series_counter(task, series, period, series->named.scope);
     if (!set)
         return NULL;
 
@@ -67,8 +66,7 @@ json_t *peek_serial(task *task) {
     }
 
     shape printed;
-    if (!numbering_shape(scheme, &series->type.key, &day,
-                         args->scope ? counter_scope_in(spelled_row(task, set)) : "", &printed,
+    if (!numbering_shape(scheme, &series->type.key, &day, printed_scope(task, series), &printed,
                          &task->why))
         return NULL;
     if (format_is_plain(&scheme->form))
@@ -80,23 +78,26 @@ json_t *peek_serial(task *task) {
 
 /* A key may be in either space, if `unique` has changed. */
 static bool find_key(task *task, const series *series, series_number *found) {
-    const serial_arguments *args = &task->args->serial;
+    const char *key = task->args->serial.key;
+    name scope = series->named.scope;
+
     for (int moved = 0; moved <= series->type.keys_moved; moved++) {
         const char *space =
-            series_space(task, series, args->scope, series->type.scheme.per_scope != moved);
-        const ledger_entry *entry =
-            ledger_read_key(task->store, space, args->key);
-        if (entry &&
-            (!args->scope ||
-             key_terms_share_scope(&(key_terms){.scope = store_kept_key(task->store, args->scope)},
-                                   entry->terms))) {
-            *found = (series_number){
-                .reading.number = entry->first, .counter = entry->counter, .entry = entry};
-            return true;
-        }
+            series_space(task, series, scope, series->type.scheme.per_scope != moved);
+        const ledger_entry *entry = ledger_read_key(task->store, space, key);
+        if (!entry)
+            continue;
+
+        key_terms asked = {.scope = scope.key};
+        if (scope.key && !key_terms_share_scope(&asked, entry->terms, entry->counter))
+            continue;
+
+        *found = (series_number){
+            .read.reading.number = entry->first, .counter = entry->counter, .entry = entry};
+        return true;
     }
     return fail(&task->why, PKSEED_NOT_FOUND, "the key '%.130s' is not in the ledger of this type",
-                args->key);
+                key);
 }
 
 json_t *look_up_serial(task *task) {
@@ -106,14 +107,14 @@ json_t *look_up_serial(task *task) {
 
     series_number found;
     const series *series = series_load(task, SERIES_DEFINED);
-    if (!series || !series_check_scope(task, series, args->scope) ||
+    if (!series || !series_check_scope(task, series) ||
         !(args->key ? find_key(task, series, &found)
-                    : series_find(task, series, args->value, args->scope, &found)))
+                    : series_find(task, series, args->value, &found)))
         return NULL;
     if (!found.entry)
         return json_pack("{ss ss}", "value", args->value, "state", "missing");
 
-    int64_t number = found.reading.number;
+    int64_t number = found.read.reading.number;
     json_t *reply = entry_to_json(series, found.entry, number);
     json_auto_t *voids = voids_list(task->store, found.counter, number - 1, number);
     json_object_update(reply, json_array_get(voids, 0));

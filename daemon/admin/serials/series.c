@@ -2,104 +2,192 @@
 
 #include "daemon/generators/serial/serial.h"
 
+#include <string.h>
+
 series *series_load(task *task, series_need need) {
     series *loaded = store_allocate(task->store, sizeof *loaded);
-    const char *name = loaded->name = task->args->serial.type;
-    loaded->stored = task_hold(task, task_definition(task, KIND_SERIAL, name, loaded->key));
-    if (!serial_type_from_json(loaded->stored, &loaded->type, &task->why))
+    if (!task_load_subject(task, KIND_SERIAL, task->args->type, &loaded->named))
         return NULL;
 
-    loaded->numbering_count = serial_type_numberings(loaded->stored, loaded->numberings);
+    const json_t *stored = loaded->named.stored;
+    const char *type = loaded->named.type.text;
+    if (!serial_type_from_json(stored, &loaded->type, &task->why))
+        return NULL;
+
+    loaded->numbering_count = serial_type_numberings(stored, loaded->numberings);
     if (need == SERIES_GAPLESS && loaded->type.mode != MODE_GAPLESS)
         return task_refuse(task, PKSEED_CONFLICT,
-                           "'%.200s' is not defined as gapless, so it has no ledger", name);
-    if (need != SERIES_ANY && !loaded->stored)
-        return task_refuse(task, PKSEED_NOT_FOUND, "no serial type '%.200s' is defined", name);
+                           "'%.200s' is not defined as gapless, so it has no ledger", type);
+    if (need != SERIES_ANY && !stored)
+        return task_refuse(task, PKSEED_NOT_FOUND, "no serial type '%.200s' is defined", type);
+
     return loaded;
 }
 
-bool series_check_scope(task *task, const series *series, const char *scope) {
-    for (size_t i = 1; scope && i < series->numbering_count; i++)
+bool series_check_scope(task *task, const series *series) {
+    name scope = series->named.scope;
+    for (size_t i = 1; scope.text && i < series->numbering_count; i++) {
         if (numbering_is_scoped(&series->numberings[i]))
             return true;
-    return serial_check_scope(&series->type.scheme, scope, series->type.scheme.per_scope,
-                              &task->why);
+    }
+
+    const numbering *scheme = &series->type.scheme;
+    return serial_check_scope(scheme, scope, scheme->per_scope, &task->why);
 }
 
-const char *series_space(task *task, const series *series, const char *scope, bool per_scope) {
-    char name[NAME_SIZE], space[COUNTER_ID_SIZE];
-    counter_scope_name(series->name, per_scope ? scope : NULL, name);
-    ledger_space(KIND_SERIAL, store_kept_key(task->store, name), space);
+const char *series_space(task *task, const series *series, name scope, bool per_scope) {
+    char space[COUNTER_ID_SIZE];
+    ledger_space(KIND_SERIAL, series->named.type, per_scope ? scope : (name){0}, space);
     return store_keep(task->store, space);
 }
 
-row_set *series_counter(task *task, const series *series, const char *period, const char *scope) {
+row_set *series_counter(task *task, const series *series, const char *period, name scope) {
     char row[NAME_SIZE];
-    if (!counter_row(&(counter_name){KIND_SERIAL, series->name, .scope = scope, .period = period},
-                     row, &task->why))
+    counter_name parts = {KIND_SERIAL, series->named.type.text, scope.text, .period = period};
+    if (!counter_row(&parts, row, &task->why))
         return NULL;
 
-    row_set *set = *task_new_sets(task, 1);
-    set->spec = (counter_spec){KIND_SERIAL, store_keep(task->store, row), series->stored != NULL,
-                               series->type.start, format_ceiling(&series->type.scheme.form)};
-    set->pruned_type = scope && *scope && series->type.pruned;
+    row_set *set = *rows_new_sets(task->store, 1);
+    set->spec = (counter_spec){.kind = KIND_SERIAL,
+                               .row = store_keep(task->store, row),
+                               .defined = series->named.stored != NULL,
+                               .floor = series->type.start,
+                               .ceiling = format_ceiling(&series->type.scheme.form),
+                               .serial = &series->type};
     return set;
 }
 
-const char *series_counter_key(task *task, const row_set *set) {
-    return store_kept_key(task->store, set->stored ? set->stored : set->spec.row);
+const char *series_scope_shown(task *task, const series *series, const char *scope) {
+    char *shown = db_keep(&task->store->db, scope);
+    if (series->type.exact_scopes)
+        shown[name_length_unmarked(scope)] = '\0';
+    return shown;
 }
 
-bool series_read(task *task, const series *series, const char *value, const char *scope,
-                 value_reading *reading) {
+/* The value may print its scope in another spelling than was given, so that is only a hint. */
+static bool split_value(const series *series, const numbering *scheme, series_value *each) {
+    const scramble_key *key = &series->type.key;
+    if (numbering_read(scheme, key, each->value, each->given_scope, &each->reading))
+        return true;
+    if (!each->given_scope || !format_is_scoped(&scheme->form))
+        return false;
+
+    numbering any_scope = *scheme;
+    any_scope.per_scope = false;
+    return numbering_read(&any_scope, key, each->value, NULL, &each->reading);
+}
+
+/* Sets each value's scope. `*stranger` is the first whose printed scope has another name than the
+ * one that was given, or NULL. */
+static bool name_scopes(task *task, const series *series, series_value *values, size_t count,
+                        const series_value **stranger) {
+    const char **spellings = store_allocate(task->store, 2 * count * sizeof *spellings);
+    name *scopes = store_allocate(task->store, 2 * count * sizeof *scopes);
+    for (size_t i = 0; i < count; i++) {
+        spellings[i] = values[i].reading.scope;
+        if (*spellings[i] && !text_equal(spellings[i], values[i].given_scope))
+            spellings[count + i] = values[i].given_scope;
+    }
+    if (!task_name_scopes(task, &series->named, spellings, 2 * count, scopes))
+        return false;
+
+    *stranger = NULL;
+    for (size_t i = 0; i < count; i++) {
+        name given = scopes[count + i];
+        values[i].scope = scopes[i];
+        if (!*stranger && given.text && !name_equal(given, scopes[i]))
+            *stranger = &values[i];
+    }
+    return true;
+}
+
+static bool refuse_value(task *task, const series *series, const series_value *bad) {
+    const format *form = &series->type.scheme.form;
+    return fail(&task->why, PKSEED_BAD_REQUEST,
+                "'%.130s' is not a value that '%.200s' prints%s: its format is %s", bad->value,
+                series->named.type.text, bad->given_scope ? " for this scope" : "",
+                format_is_plain(form) ? "a plain number" : form->text);
+}
+
+static bool could_be_requested(const char *scope) {
+    size_t length = strlen(scope);
+    if (length > 0 && (scope[0] == ' ' || scope[length - 1] == ' '))
+        return false;
+
+    return !text_has_control(scope) && text_characters(scope) <= SCOPE_CHARACTERS;
+}
+
+bool series_read(task *task, const series *series, series_value *values, size_t count) {
     const numbering *scheme = &series->type.scheme;
-    if (!serial_check_scope(scheme, scope, scheme->per_scope, &task->why))
-        return false;
+    for (series_value *each = values; each < values + count; each++) {
+        name given = {each->given_scope, each->given_scope};
+        if (!serial_check_scope(scheme, given, scheme->per_scope, &task->why))
+            return false;
+        if (!split_value(series, scheme, each))
+            return refuse_value(task, series, each);
+        if (!could_be_requested(each->reading.scope))
+            return fail(&task->why, PKSEED_BAD_REQUEST,
+                        "no request could name the scope of '%.130s'", each->value);
+    }
 
-    return numbering_read(scheme, &series->type.key, value, scope, reading) ||
-           fail(&task->why, PKSEED_BAD_REQUEST,
-                "'%.130s' is not a value that '%.200s' prints%s: its format is %s", value,
-                series->name, scope ? " for this scope" : "",
-                format_is_plain(&scheme->form) ? "a plain number" : scheme->form.text);
+    const series_value *stranger;
+    if (!name_scopes(task, series, values, count, &stranger))
+        return false;
+    if (stranger)
+        return refuse_value(task, series, stranger);
+
+    return true;
 }
 
-static bool find_under(task *task, const series *series, const numbering *scheme, const char *value,
-                       const char *scope, series_number *found) {
-    const value_reading *reading = &found->reading;
-    if ((task->own_scope_only && !numbering_is_scoped(scheme)) ||
-        !numbering_read(scheme, &series->type.key, value, scope, &found->reading))
+static bool is_in_ledger(const series *series, const series_number *found, const row_set *set) {
+    int64_t number = found->read.reading.number;
+    if (!found->entry) {
+        bool was_reserved = number >= series->type.start && number <= set->value;
+        return series->type.mode == MODE_GAPLESS && was_reserved;
+    }
+
+    char printed[PKSEED_VALUE_SIZE];
+    entry_print(series, found->entry, number, printed);
+    return !entry_is_earlier(found->entry) && text_equal(printed, found->read.value);
+}
+
+static bool find_under(task *task, const series *series, const numbering *scheme,
+                       series_number *found) {
+    series_value *read = &found->read;
+    if (task->own_scope_only && !numbering_is_scoped(scheme))
+        return false;
+    if (!split_value(series, scheme, read))
         return false;
 
-    row_set *set = series_counter(task, series, reading->period, reading->scope);
+    const series_value *stranger;
+    if (!name_scopes(task, series, read, 1, &stranger) || stranger)
+        return false;
+
+    row_set *set = series_counter(task, series, read->reading.period, read->scope);
     if (!set)
         return false;
 
     rows_read(task->store, &set, 1, ROWS_PEEK);
-    found->counter = series_counter_key(task, set);
-    found->entry =
-        ledger_read_number(task->store, found->counter, reading->number);
-    if (!found->entry)
-        return series->type.mode == MODE_GAPLESS && reading->number >= series->type.start &&
-               reading->number <= set->value;
-
-    char printed[PKSEED_VALUE_SIZE];
-    entry_print(series, found->entry, reading->number, printed);
-    return !entry_is_earlier(found->entry) && text_equal(printed, value);
+    found->counter = rows_key(set);
+    found->entry = ledger_read_number(task->store, found->counter, read->reading.number);
+    return is_in_ledger(series, found, set);
 }
 
-bool series_find(task *task, const series *series, const char *value, const char *scope,
-                 series_number *found) {
-    for (size_t i = 0; i < series->numbering_count; i++)
-        if (find_under(task, series, &series->numberings[i], value, scope, found))
+bool series_find(task *task, const series *series, const char *value, series_number *found) {
+    found->read = (series_value){value, .given_scope = task->args->scope.given};
+    for (size_t i = 0; i < series->numbering_count; i++) {
+        if (find_under(task, series, &series->numberings[i], found))
             return true;
+    }
     return fail(&task->why, PKSEED_NOT_FOUND, "'%s' is not in the ledger of this type", value);
 }
 
 ledger_entry *series_new_entry(task *task, const series *series, const char *counter,
-                               const value_reading *reading) {
+                               const series_value *read) {
+    const value_reading *reading = &read->reading;
     ledger_entry *entry = store_allocate(task->store, sizeof *entry);
     *entry = (ledger_entry){
-        .space = series_space(task, series, reading->scope, series->type.scheme.per_scope),
+        .space = series_space(task, series, read->scope, series->type.scheme.per_scope),
         .counter = counter,
         .first = reading->number,
         .last = reading->number,
@@ -112,7 +200,7 @@ ledger_entry *series_new_entry(task *task, const series *series, const char *cou
     return entry;
 }
 
-void series_give_up_caches(const issuer *issuer, task *task, const char *type, const char *scope) {
+void series_give_up_caches(const issuer *issuer, task *task, name type, name scope) {
     if (!task->args->dry_run)
         allocator_give_up(issuer->allocator, type, scope, &task->tails);
 }
@@ -142,8 +230,10 @@ json_t *entry_to_json(const series *series, const ledger_entry *entry, int64_t n
     if (text_starts(entry->key, MISSING_KEY))
         return json_pack("{so}", "value", text_json(value));
 
+    char key[NAME_SIZE];
+    text_copy(key, MIN(strcspn(entry->key, SUPERSEDED_KEY) + 1, sizeof key), entry->key);
     text_time(when, entry->issued_ms);
     return json_pack("{so ss so ss so*}", "value", text_json(value), "state", "issued", "key",
-                     text_json(entry->key), "issued_at", when, "date",
+                     text_json(key), "issued_at", when, "date",
                      calendar_json(entry_day(series, entry)));
 }

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { SKEW_MAX_MS = 2000 };
+enum { SKEW_MAX_MS = 2000, ALIKE_SHOWN = 100 };
 
 typedef struct {
     buffer detail;
@@ -15,7 +15,7 @@ typedef struct {
 } finding;
 
 static void check_connection(task *task, finding *found) {
-    const char *problem = checkup_connection(task->store, &task->state);
+    const char *problem = checkup_connection(task->store, &task->gate.state);
     buffer_add_text(&found->detail, problem ? problem : "a new connection can use the store");
     if (problem)
         found->fix =
@@ -31,9 +31,10 @@ static void check_durability(task *task, finding *found) {
 
 static void check_schema(task *task, finding *found) {
     const table_facts *facts = &task->store->facts;
-    buffer_printf(
-        &found->detail, "format %d; %s pk_seed, names to %d characters (%s), values to %jd", STORE_FORMAT,
-        facts->adopted ? "adopted" : "own", facts->name_length, facts->collation, facts->value_max);
+    buffer_printf(&found->detail,
+                  "format %d; %s pk_seed, names to %d characters (%s), values to %jd", STORE_FORMAT,
+                  facts->adopted ? "adopted" : "own", facts->name_length, facts->collation,
+                  facts->value_max);
     if (!facts->narrow)
         return;
 
@@ -52,8 +53,8 @@ static void check_privileges(task *task, finding *found) {
 
 static void check_clock(task *task, finding *found) {
     int64_t before = wall_ms();
-    meta_read_state(task->store, &task->state);
-    int64_t skew = (before + wall_ms()) / 2 - task->state.now_ms;
+    meta_read_state(task->store, &task->gate.state);
+    int64_t skew = (before + wall_ms()) / 2 - task->gate.state.now_ms;
 
     buffer_printf(&found->detail, "this host is %jd ms %s the store", (int64_t)llabs(skew),
                   skew < 0 ? "behind" : "ahead of");
@@ -77,9 +78,29 @@ static void check_replication(task *task, finding *found) {
     found->fix = findings[kind][1];
 }
 
+/* They are right as they are, so this is no failure. */
+static void check_spellings(task *task, finding *found) {
+    json_auto_t *groups = names_list_alike(task->store, ALIKE_SHOWN + 1);
+    if (json_array_size(groups) == 0) {
+        buffer_add_text(&found->detail, "no two names fold alike");
+        return;
+    }
+
+    buffer_add_text(&found->detail, "these fold alike and stay apart, so spell each exactly:");
+    for (size_t i = 0; i < MIN(json_array_size(groups), ALIKE_SHOWN); i++) {
+        const json_t *group = json_array_get(groups, i);
+        buffer_add_text(&found->detail, i > 0 ? ";" : "");
+        for (size_t j = 0; j < json_array_size(group); j++)
+            buffer_printf(&found->detail, "%s '%s'", j > 0 ? " and" : "",
+                          json_string_value(json_array_get(group, j)));
+    }
+    if (json_array_size(groups) > ALIKE_SHOWN)
+        buffer_add_text(&found->detail, "; and more, which pk_name has under one 'folded'");
+}
+
 static void check_rewinds(task *task, finding *found) {
-    buffer_printf(&found->detail, "counters known to be rewound: %jd", task->state.rewound);
-    found->fix = task->state.rewound ? "run 'pkseed recover'" : NULL;
+    buffer_printf(&found->detail, "counters known to be rewound: %jd", task->gate.state.rewound);
+    found->fix = task->gate.state.rewound ? "run 'pkseed recover'" : NULL;
 }
 
 json_t *run_doctor(task *task) {
@@ -89,7 +110,7 @@ json_t *run_doctor(task *task) {
     } checks[] = {{"connection", check_connection}, {"durability", check_durability},
                   {"schema", check_schema},         {"privileges", check_privileges},
                   {"clock", check_clock},           {"replication", check_replication},
-                  {"rewinds", check_rewinds}};
+                  {"names", check_spellings},       {"rewinds", check_rewinds}};
     json_t *rows = json_array();
     bool healthy = true, connected = true;
 

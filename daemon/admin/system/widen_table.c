@@ -1,6 +1,7 @@
 /* table.widen. */
 #include "daemon/admin/admin.h"
 
+#include "daemon/store/names/collation.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/schema/migrations.h"
 
@@ -11,7 +12,7 @@ static json_t *width_json(const table_facts *facts) {
 
 json_t *widen_table(task *task) {
     bool dry_run = task->args->dry_run;
-    meta_read_state(task->store, &task->state);
+    meta_read_state(task->store, &task->gate.state);
     store_describe(task->store);
     table_facts before = task->store->facts;
     if (!before.narrow)
@@ -24,8 +25,9 @@ json_t *widen_table(task *task) {
             return task_refuse(task, PKSEED_FORBIDDEN,
                                "this account may not alter pk_seed. Have this run: %s",
                                statement.data);
-        store_describe(task->store);
-        task_begin(task);
+        collation_follow(task->store);
+        if (!task_begin(task))
+            return NULL;
         task_commit(task, "pk_seed", width_json(&before), width_json(&task->store->facts));
     }
     return json_pack("{sb ss sb}", "changed", !dry_run, "statement", statement.data, "dry_run",

@@ -5,25 +5,25 @@
 #include "daemon/store/recovery/hold.h"
 
 static json_t *list_tables(task *task) {
-    if (task->state.rewound > 0)
+    if (task->gate.state.rewound > 0)
         return task_refuse(task, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
-    if (!hold_allows(&task->state, &task->why))
+    if (!hold_allows(&task->gate.state, &task->why))
         return NULL;
-    if (task->state.importing)
+    if (task->gate.state.importing)
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
 
     const char *collation = task->store->facts.collation;
     json_t *names = json_array();
     for (const table *each = tables; each->name; each++)
-            json_array_append_new(names, json_string(each->name));
+        json_array_append_new(names, json_string(each->name));
     return json_pack("{si so ss*}", "format", STORE_FORMAT, "tables", names, "collation",
                      text_equal(collation, EMBEDDED_COLLATION) ? NULL : collation);
 }
 
 json_t *export_page(task *task) {
     const transfer_arguments *args = &task->args->transfer;
-    meta_read_state(task->store, &task->state);
+    meta_read_state(task->store, &task->gate.state);
     if (!args->table)
         return list_tables(task);
 

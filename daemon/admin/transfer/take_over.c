@@ -2,9 +2,9 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/seeds.h"
-#include "daemon/store/records/spellings.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/param.h>
 
@@ -29,7 +29,7 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
                     theirs->name ? theirs->name : "NULL", problem.message);
 
     /* After a restore, this may be the second time that the same counters are taken over. */
-    int64_t margin = rows_add_within(task->args->seed.margin, task->state.margin, INT64_MAX);
+    int64_t margin = rows_add_within(task->args->seed.margin, task->gate.state.margin, INT64_MAX);
     int64_t last = MAX(theirs->value, 0) + from->to_last_reserved;
     set->spec = rows_spec_named(name);
     set->target = MIN(last, INT64_MAX - margin) + margin;
@@ -37,56 +37,74 @@ static bool aim(task *task, const source *from, const seed_row *theirs, row_set 
     return true;
 }
 
-/* So that no later format can print them either. */
-static void record_plain_numbers(task *task, const char *key, const json_t *stored, int digits) {
-    if (get_number(json_object_get(stored, "earlier"), "", 0) >= digits)
-        return;
+/* The digits of the plain numbers that the other service has issued for a type that prints others.
+ * 0 if there are none, or the type simply goes on from them. */
+static int foreign_digits(const row_set *set, int64_t last) {
+    const serial_type *type = set->spec.serial;
+    if (!type || last <= 0)
+        return 0;
 
-    json_auto_t *body = json_deep_copy(stored),
-                *added = json_pack("{s{si}}", "earlier", "", digits);
-    json_object_update_recursive(body, added);
-    definitions_write(task->store, task->state.revision, KIND_SERIAL, key, body);
+    bool is_period_or_scope = type->owns_split_rows && strchr(set->spec.row, '#');
+    bool goes_on = format_is_plain(&type->scheme.form) && !numbering_is_split(&type->scheme);
+    if (is_period_or_scope || goes_on)
+        return 0;
+
+    return snprintf(NULL, 0, "%jd", last);
 }
 
-/* The other service issued plain numbers up to `last`, which the type may not follow on from. */
-static bool suits_definition(task *task, const json_t *serials, const char *row, int64_t last) {
-    const char *key = store_kept_key(task->store, row);
-    const json_t *stored = json_object_get(serials, key);
-    numbering scheme;
-    if (!stored || last <= 0)
-        return true;
-    if (!numbering_from_json(stored, &scheme, &task->why))
-        return false;
-    if (format_is_plain(&scheme.form) && !numbering_is_split(&scheme))
-        return true;
-
-    int digits = snprintf(NULL, 0, "%jd", last);
-    if (numbering_could_repeat(&plain_serial.scheme, digits, &scheme))
+static bool check_definition(task *task, const row_set *set, const json_t *stored, int digits) {
+    if (numbering_could_repeat(&plain_serial.scheme, digits, &set->spec.serial->scheme))
         return fail(&task->why, PKSEED_CONFLICT,
                     "as it is defined here, '%.200s' could print a number that the other service "
                     "has issued: make its format differ in a literal or in length",
-                    row);
+                    set->spec.row);
 
-    record_plain_numbers(task, key, stored, digits);
-    if (numbering_is_split(&scheme) && json_array_size(task->warnings) < WARNED)
-        task_warn(task,
-                  "'%.200s' counts by period or scope here, so this does not carry it over: use "
-                  "'pkseed continue'",
-                  row);
+    const json_t *earlier = json_object_get(stored, "earlier");
+    if (json_object_size(earlier) >= EARLIER_MAX && !json_object_get(earlier, ""))
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' has used %d formats, which is the limit, and the other service's "
+                    "plain numbers would be one more",
+                    set->spec.row, EARLIER_MAX);
     return true;
 }
 
-static json_t *report(task *task, const char *table, row_set **sets, const int64_t *lasts,
-                      size_t count) {
-    json_auto_t *rows = json_array(), *serials = task_owning_serials(task, sets, count);
+/* So that no later format can print them either. */
+static void record_plain_numbers(task *task, const row_set *set, json_t *stored, int digits) {
+    if (get_number(json_object_get(stored, "earlier"), "", 0) >= digits)
+        return;
+
+    json_auto_t *added = json_pack("{s{si}}", "earlier", "", digits);
+    json_object_update_recursive(stored, added);
+    definitions_write(task->store, task->gate.state.revision, KIND_SERIAL, rows_key(set), stored);
+}
+
+static bool keep_types_clear(task *task, row_set **sets, const int64_t *lasts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const row_set *set = sets[i];
+        int digits = foreign_digits(set, lasts[i]);
+        if (digits == 0)
+            continue;
+
+        json_auto_t *stored = definitions_read(task->store, KIND_SERIAL, rows_key(set));
+        if (!check_definition(task, set, stored, digits))
+            return false;
+        record_plain_numbers(task, set, stored, digits);
+
+        bool is_split = numbering_is_split(&set->spec.serial->scheme);
+        if (is_split && json_array_size(task->warnings) < WARNED)
+            task_warn(task,
+                      "'%.200s' counts by period or scope here, so this does not carry it over: "
+                      "use 'pkseed continue'",
+                      set->spec.row);
+    }
+    return true;
+}
+
+static json_t *commit_and_report(task *task, const char *table, row_set **sets, size_t count) {
+    json_t *rows = json_array();
     int raised = 0;
     for (size_t i = 0; i < count; i++) {
         const row_set *set = sets[i];
-        if (set->target > set->value && !task_may_move(task, serials, set->spec.row))
-            return NULL;
-        if (!suits_definition(task, serials, set->spec.row, lasts[i]))
-            return NULL;
-
         raised += set->target > set->value;
         if (i < SHOWN)
             json_array_append_new(rows, json_pack("{so sI sI}", "type", text_json(set->spec.row),
@@ -94,13 +112,10 @@ static json_t *report(task *task, const char *table, row_set **sets, const int64
                                                   (json_int_t)set->target));
     }
 
-    if (count > 0) {
-        task_announce_raise(task, EVERY_COUNTER, INT64_MAX);
-        task_commit(
-            task, table, NULL,
-            json_pack("{si sI}", "raised", raised, "margin", (json_int_t)task->args->seed.margin));
-    }
-    return json_pack("{sO sI si sb}", "rows", rows, "counters", (json_int_t)count, "raised", raised,
+    json_int_t margin = task->args->seed.margin;
+    if (count > 0)
+        task_commit(task, table, NULL, json_pack("{si sI}", "raised", raised, "margin", margin));
+    return json_pack("{so sI si sb}", "rows", rows, "counters", (json_int_t)count, "raised", raised,
                      "dry_run", task->args->dry_run);
 }
 
@@ -144,8 +159,10 @@ json_t *take_over(task *task) {
                            " them all. Stop every site, and take each one over with 'every_site'",
                            shared);
 
-    task_begin(task);
-    row_set **sets = task_new_sets(task, count);
+    if (!task_begin(task))
+        return NULL;
+
+    row_set **sets = rows_new_sets(task->store, count);
     int64_t *lasts = store_allocate(task->store, count * sizeof *lasts);
     for (size_t i = 0; i < count; i++) {
         if (!aim(task, from, &theirs[i], sets[i]))
@@ -154,9 +171,11 @@ json_t *take_over(task *task) {
     }
 
     if (from->column)
-        definitions_write(task->store, task->state.revision, KIND_TAKEN, from->name, NULL);
-    return task_raise(task, sets, count, true) &&
-                   spellings_check_rows(task->store, sets, count, &task->why)
-               ? report(task, table, sets, lasts, count)
-               : NULL;
+        definitions_write(task->store, task->gate.state.revision, KIND_TAKEN, from->name, NULL);
+    if (!gate_raise(&task->gate, sets, count))
+        return NULL;
+    if (!keep_types_clear(task, sets, lasts, count))
+        return NULL;
+
+    return commit_and_report(task, table, sets, count);
 }

@@ -25,7 +25,7 @@ bool generators_prepare(issuer *issuer, const counter *counter, reservation *res
 
     const store_state *state = &issuer->catalog->state;
     if (state->margin > 0 && serial_began_after(issuer, counter, state->recovered_ms))
-        reservation->began_after_ms = state->recovered_ms;
+        reservation->rows.began_after_ms = state->recovered_ms;
 
     return !(known && known->unreadable) &&
            generators[counter->kind]->prepare(issuer, counter, known, reservation);

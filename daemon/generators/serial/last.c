@@ -12,6 +12,7 @@ typedef struct {
     job job;
     issuer *issuer;
     request *request;
+    bool is_new; /* its name was, and another daemon may have recorded another spelling since */
     bool found, rewound;
     int64_t value, version;
     char row[NAME_SIZE];
@@ -19,6 +20,12 @@ typedef struct {
 
 static void read_row(job *job, store *store) {
     reading *self = (reading *)job;
+    if (self->is_new) {
+        name_question type = {NAME_TYPE, .spelling = self->row};
+        names_look_up(store, &type, 1);
+        text_copy(self->row, sizeof self->row, type.name.text);
+    }
+
     row_set *set = &(row_set){.spec = rows_spec_named(self->row)};
     rows_read(store, &set, 1, ROWS_PEEK);
 
@@ -62,21 +69,16 @@ static void take_row(job *job) {
     free(self);
 }
 
-bool serial_check_numeric(const issuer *issuer, const char *type, fault *why) {
-    definition *known;
-    return serial_name_is_free(issuer->catalog, type, why) &&
-           catalog_consult(issuer->catalog, KIND_SERIAL, type, &known, why) &&
-           (!known ||
-            (format_is_plain(&known->as.serial.scheme.form) &&
-             !known->as.serial.scheme.per_scope) ||
-            fail(why, PKSEED_CONFLICT,
-                 "'%.200s' has a format or scopes, so it is not one plain number: ask for it as a "
-                 "serial (PK.SERIAL)",
-                 type));
+bool serial_check_numeric(const issuer *issuer, name type, fault *why) {
+    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, type);
+    if (!serial_name_is_free(issuer->catalog, type, why) || !catalog_check_readable(known, why))
+        return false;
+
+    return !known || serial_type_check_numeric(&known->as.serial, type.text, why);
 }
 
 bool serial_last(issuer *issuer, request *request, fault *why) {
-    const char *type = allocator_spelling(issuer->allocator, request->args.serial.type);
+    name type = request->names.type;
     if (issuer->runtime->jobs_in[LANE_EDIT] >= READINGS_MAX)
         return fail(why, PKSEED_BUSY, "too many counters are being read");
     if (!serial_check_numeric(issuer, type, why) || !request_park(request, NULL, why))
@@ -85,20 +87,21 @@ bool serial_last(issuer *issuer, request *request, fault *why) {
     reading *made = allocate(sizeof *made);
     *made = (reading){
         {.lane = LANE_EDIT, .run = read_row, .done = take_row}, issuer, .request = request};
-    text_copy(made->row, sizeof made->row, type);
+    text_copy(made->row, sizeof made->row, type.text);
+    made->is_new = request->names.are_new;
     request->held = true;
     request->job = &made->job;
     runtime_submit(issuer->runtime, &made->job);
     return true;
 }
 
-bool serial_may_be_new(const issuer *issuer, const arguments *args) {
-    const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, args->serial.type);
+bool serial_may_be_new(const issuer *issuer, const request *request) {
+    const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, request->names.type.key);
     return !held || !held->exists;
 }
 
 bool serial_refuse_start(issuer *issuer, request *request, fault *why) {
-    if (!serial_check_numeric(issuer, request->args.serial.type, why))
+    if (!serial_check_numeric(issuer, request->names.type, why))
         return false;
 
     request_reply(request, json_pack("{sb}", "started", false));

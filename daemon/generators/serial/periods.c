@@ -9,26 +9,28 @@
 /* The next period is reserved this long before it begins, on top of the outage to be survived. Each
  * counter has its own moment in the spread, so that the store sees no rush. */
 enum { LEAD_MS = 4 * 60000, SPREAD_MS = 10 * 60000 };
-enum { LONGEST_YEAR = 53 * 7 };
 
-definition *serial_parent_type(const catalog *catalog, const char *row) {
+definition *serial_parent_type(const catalog *catalog, const char *key) {
     counter_parts parts;
-    if (!strchr(row, '#') || !counter_split(KIND_SERIAL, row, &parts))
+    if (!strchr(key, '#') || !counter_split(KIND_SERIAL, key, &parts))
         return NULL;
 
-    definition *known = catalog_find(catalog, KIND_SERIAL, parts.name.type);
+    definition *known = catalog_find_key(catalog, KIND_SERIAL, parts.name.type);
     return known && known->as.serial.owns_split_rows ? known : NULL;
 }
 
-bool serial_name_is_free(const catalog *catalog, const char *type, fault *why) {
+bool serial_name_is_free(const catalog *catalog, name type, fault *why) {
     counter_parts parts;
-    if (counter_split(KIND_RULE, type, &parts))
-        return fail(why, PKSEED_BAD_REQUEST,
-                    "'%.200s' is the name of a grade-code counter (TYPE-RULE-PARENT)", type);
+    if (counter_split(KIND_RULE, type.text, &parts)) {
+        counter_refuse_code_row(type.text, why);
+        return false;
+    }
 
-    return !serial_parent_type(catalog, type) ||
-           fail(why, PKSEED_CONFLICT,
-                "'%.200s' is the name of a period or scope of the type before its '#'", type);
+    if (serial_parent_type(catalog, type.key)) {
+        counter_refuse_serial_row(type.text, why);
+        return false;
+    }
+    return true;
 }
 
 const day_facts *serial_today(const issuer *issuer, definition *known) {
@@ -54,7 +56,7 @@ typedef struct {
 
 /* False unless the counter belongs to a type with periods or scopes. */
 static bool look(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
-    definition *known = serial_parent_type(issuer->catalog, counter->row);
+    definition *known = serial_parent_type(issuer->catalog, counter->key);
     const day_facts *today = known && !known->unreadable ? serial_today(issuer, known) : NULL;
     if (!today)
         return false;
@@ -81,8 +83,10 @@ void serial_look_ahead(issuer *issuer, counter *counter) {
         return;
 
     fault ignored;
-    ahead.parts.name.period = ahead.soon;
-    struct counter *next = allocator_counter(issuer->allocator, &ahead.parts.name, &ignored);
+    name scope = {counter_scope_in(counter->row), counter_scope_in(counter->key)};
+    counter_name rest = {KIND_SERIAL, .period = ahead.soon};
+    struct counter *next =
+        allocator_counter(issuer->allocator, counter->type, scope, rest, &ignored);
     if (!next || next->exact || next->passed > 0)
         return;
 
@@ -101,17 +105,10 @@ bool serial_is_stale(issuer *issuer, const counter *counter) {
 static const serial_type *split_type(const issuer *issuer, const counter *counter,
                                      counter_parts *parts) {
     const definition *known =
-        counter->kind == KIND_SERIAL ? serial_parent_type(issuer->catalog, counter->row) : NULL;
+        counter->kind == KIND_SERIAL ? serial_parent_type(issuer->catalog, counter->key) : NULL;
     return known && !known->unreadable && counter_split(KIND_SERIAL, counter->row, parts)
                ? &known->as.serial
                : NULL;
-}
-
-static bool holds_day(const serial_type *type, const char *period, int day) {
-    char its[PERIOD_SIZE];
-    day_facts facts = calendar_facts(day, type->scheme.fiscal_start);
-    numbering_period(&type->scheme, &facts, its);
-    return text_equal(period, its);
 }
 
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
@@ -119,27 +116,15 @@ bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wal
     const serial_type *type = split_type(issuer, counter, &parts);
     int day;
     return !type || !calendar_day(type->zone, wall_ms, &day) ||
-           holds_day(type, parts.name.period, day);
+           serial_type_period_holds(type, parts.name.period, day);
 }
 
-/* A period without a year comes round again. One with a year may too, but only within it. */
 bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wall_ms) {
     counter_parts parts;
     const serial_type *type = split_type(issuer, counter, &parts);
-    int64_t now_ms = issuer->runtime->wall_ms;
-    int then, day;
-    if (!type || !numbering_names_year(&type->scheme) || now_ms <= wall_ms ||
-        !calendar_day(type->zone, wall_ms, &then) ||
-        !calendar_day(type->zone, now_ms + DAY_MS, &day))
+    if (!type)
         return false;
 
-    while (day > then && !holds_day(type, parts.name.period, day))
-        day--;
-    if (day <= then)
-        return false;
-
-    for (int earlier = then; earlier >= MAX(day - LONGEST_YEAR, 0); earlier--)
-        if (holds_day(type, parts.name.period, earlier))
-            return false;
-    return true;
+    return serial_type_period_began_after(type, parts.name.period, wall_ms,
+                                          issuer->runtime->wall_ms);
 }

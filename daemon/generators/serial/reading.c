@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/generators/serial/serial.h"
+#include "daemon/store/records/closings.h"
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
@@ -53,14 +54,17 @@ static bool check_fields(const arguments *all, const serial_reading *read, fault
            BAD("'width' does not apply: the format's {seq:N} sets it");
 }
 
-bool serial_check_scope(const numbering *scheme, const char *scope, bool needed, fault *why) {
-    if (scope && !numbering_is_scoped(scheme))
+bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault *why) {
+    bool is_scoped = numbering_is_scoped(scheme);
+    if (scope.text && !is_scoped)
         return BAD("'scope' needs a format with {scope}, or 'unique' set to scope; else scopes "
                    "would print the same numbers");
-    return scope || !needed || !numbering_is_scoped(scheme) ||
-           BAD("'scope' is missing, and %s", scheme->per_scope
-                                                 ? "each scope of this type has numbers of its own"
-                                                 : "the type's format has {scope}");
+    if (scope.text || !needed || !is_scoped)
+        return true;
+
+    if (scheme->per_scope)
+        return BAD("'scope' is missing, and each scope of this type has numbers of its own");
+    return BAD("'scope' is missing, and the type's format has {scope}");
 }
 
 static bool read_day(const issuer *issuer, definition *known, serial_reading *read, fault *why) {
@@ -89,21 +93,17 @@ static bool read_day(const issuer *issuer, definition *known, serial_reading *re
     return true;
 }
 
-bool serial_check_open(const issuer *issuer, const serial_reading *read, const char *scope,
-                       fault *why) {
-    int closed = catalog_closed_before(issuer->catalog, read->name, scope);
-    return read->day.number == NO_DAY || read->day.number >= closed ||
-           serial_refuse_closed(read->name, closed, why);
-}
-
 static bool check_day(const issuer *issuer, const serial_reading *read, fault *why) {
     const serial_type *type = read->type;
     int day = read->day.number, ahead = day - read->today;
     if (day == NO_DAY)
         return true;
 
-    if (!serial_check_open(issuer, read, read->scope, why))
+    int closed = catalog_closed_before(issuer->catalog, read->name, read->scope);
+    if (day < closed) {
+        closings_refuse(read->name.text, closed, why);
         return false;
+    }
 
     int64_t most = ahead > 0 ? type->days_ahead : type->days_back;
     if (most != NO_LIMIT && abs(ahead) > most)
@@ -121,33 +121,41 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
                "repeat those numbers");
 }
 
-bool serial_refuse_closed(const char *type, int before, fault *why) {
-    char day[DAY_SIZE];
-    calendar_print(before, day);
-    return fail(why, PKSEED_CONFLICT,
-                "'%.200s' is closed before %s; 'pkseed close' with an earlier date reopens it",
-                type, day);
+static void take_fields(const request *request, bool lenient, serial_reading *read) {
+    const serial_arguments *args = &request->args.serial;
+    read->takes_date = takes_date(read->type);
+    read->scope = request->names.scope;
+    read->key = args->key;
+    read->date = args->date;
+
+    if (lenient && !numbering_is_scoped(&read->type->scheme))
+        read->scope = (name){0};
+    if (lenient && read->type->mode == MODE_CACHED)
+        read->key = NULL;
+    if (lenient && !read->takes_date)
+        read->date = NULL;
+
+    text_copy(read->date_term, sizeof read->date_term, read->date ? read->date : "");
 }
 
-bool serial_read(const issuer *issuer, const arguments *all, bool lenient, serial_reading *read,
+bool serial_read(const issuer *issuer, const request *request, bool lenient, serial_reading *read,
                  fault *why) {
-    const serial_arguments *args = &all->serial;
-    definition *known = NULL;
-    read->name = allocator_spelling(issuer->allocator, args->type);
-    bool usable = serial_name_is_free(issuer->catalog, read->name, why) &&
-                  catalog_consult(issuer->catalog, KIND_SERIAL, read->name, &known, why);
+    read->name = request->names.type;
+    definition *known = catalog_find(issuer->catalog, KIND_SERIAL, read->name);
+    bool usable =
+        serial_name_is_free(issuer->catalog, read->name, why) && catalog_check_readable(known, why);
 
-    const serial_type *type = read->type = usable && known ? &known->as.serial : &plain_serial;
-    read->takes_date = takes_date(type);
-    read->scope = lenient && !numbering_is_scoped(&type->scheme) ? NULL : args->scope;
-    read->key = lenient && type->mode == MODE_CACHED ? NULL : args->key;
-    read->date = lenient && !read->takes_date ? NULL : args->date;
-    text_copy(read->date_term, sizeof read->date_term, read->date ? read->date : "");
-
-    if (!usable || !read_day(issuer, known, read, why) || !check_fields(all, read, why) ||
-        !check_day(issuer, read, why))
+    read->known = usable ? known : NULL;
+    read->type = read->known ? &known->as.serial : &plain_serial;
+    take_fields(request, lenient, read);
+    if (!usable)
         return false;
 
-    numbering_period(&type->scheme, &read->day, read->period);
+    if (!read_day(issuer, known, read, why))
+        return false;
+    if (!check_fields(&request->args, read, why) || !check_day(issuer, read, why))
+        return false;
+
+    numbering_period(&read->type->scheme, &read->day, read->period);
     return true;
 }

@@ -34,7 +34,6 @@ static bool prepare(issuer *issuer, const counter *counter, const definition *kn
     reservation->rows.spec.floor = type->start;
     reservation->rows.spec.ceiling = format_ceiling(&type->scheme.form);
     reservation->scoped = numbering_is_scoped(&type->scheme);
-    reservation->rows.pruned_type = reservation->scoped && type->pruned;
     reservation->ordered = type->ordered;
     reservation->step = serial_step(issuer, counter, type);
     return counter->exact == (type->mode != MODE_CACHED) || PLANTED(strict_is_cached);

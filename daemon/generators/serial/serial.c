@@ -4,32 +4,42 @@
 #include "daemon/generators/keys.h"
 #include "daemon/store/planted.h"
 
-/* Finds the counter, and how its values are printed. That is with the scope as the counter has it.
- */
+static bool make_shape(const issuer *issuer, const serial_reading *read, const char *scope,
+                       shape *printed, fault *why) {
+    char room[NAME_SIZE];
+    if (*scope)
+        scope = catalog_printed_scope(issuer->catalog, read->known, scope, room);
+
+    return numbering_shape(&read->type->scheme, &read->type->key, &read->day, scope, printed, why);
+}
+
+/* Finds the counter, and how its values are printed. */
 static counter *locate(issuer *issuer, const request *request, const serial_reading *read,
                        shape *printed, fault *why) {
-    const numbering *scheme = &read->type->scheme;
-    if (request->numeric && !format_is_plain(&scheme->form) &&
-        !serial_check_numeric(issuer, read->name, why))
-        return NULL;
-    if (read->scope && !format_shape(&scheme->form, &read->day, read->scope, printed, why))
+    const format *form = &read->type->scheme.form;
+    bool is_plain = format_is_plain(form);
+    if (request->numeric && !is_plain && !serial_check_numeric(issuer, read->name, why))
         return NULL;
 
-    counter_name name = {KIND_SERIAL, read->name, .scope = read->scope, .period = read->period};
-    counter *counter = allocator_counter(issuer->allocator, &name, why);
-    if (!counter ||
-        !numbering_shape(scheme, &read->type->key, &read->day,
-                         read->scope ? counter_scope_in(counter->row) : "", printed, why))
+    const char *scope = read->scope.text ? read->scope.text : "";
+    if (!make_shape(issuer, read, scope, printed, why))
         return NULL;
 
-    /* The table may take this scope for another spelling, which is closed. */
-    if (read->scope && allocator_has_aliases(issuer->allocator) &&
-        !serial_check_open(issuer, read, counter_scope_in(counter->row), why))
+    counter_name rest = {KIND_SERIAL, .period = read->period};
+    counter *counter = allocator_counter(issuer->allocator, read->name, read->scope, rest, why);
+    if (!counter)
+        return NULL;
+
+    /* Of two new spellings that differ in letter case, the counter has the one that is recorded. */
+    if (*scope && request->names.are_new &&
+        !make_shape(issuer, read, counter_scope(counter), printed, why))
         return NULL;
 
     int64_t width = request->args.serial.width;
-    if (format_is_plain(&scheme->form))
-        printed->width = width != ABSENT ? (int)width : request->unpadded ? 1 : WIDTH_DEFAULT;
+    if (is_plain && width != ABSENT)
+        printed->width = (int)width;
+    else if (is_plain)
+        printed->width = request->unpadded ? 1 : WIDTH_DEFAULT;
     return counter;
 }
 
@@ -43,26 +53,28 @@ static void make_order(const issuer *issuer, request *request, const serial_read
         return;
     }
 
-    char scope[NAME_SIZE], space[COUNTER_ID_SIZE], moved[COUNTER_ID_SIZE];
-    catalog_key(issuer->catalog, KIND_SERIAL, read->scope ? read->scope : "", scope);
-    keys_space(issuer, KIND_SERIAL, read->name, per_scope ? scope : NULL, space);
+    name no_scope = {0};
+    char space[COUNTER_ID_SIZE];
+    ledger_space(KIND_SERIAL, read->name, per_scope ? read->scope : no_scope, space);
 
     /* A scope that is now passed over may still hold the key. */
-    const char *given = type->keys_moved ? request->args.serial.scope : NULL;
-    if (given)
-        keys_space(issuer, KIND_SERIAL, read->name, per_scope ? NULL : given, moved);
+    name given = request->names.scope;
+    bool may_have_moved = type->keys_moved && given.text;
+    char moved[COUNTER_ID_SIZE];
+    if (may_have_moved)
+        ledger_space(KIND_SERIAL, read->name, per_scope ? no_scope : given, moved);
 
     int64_t width = request->args.serial.width;
     key_terms terms = {.kind = KIND_SERIAL,
                        .count = request->args.count,
                        .width = width == ABSENT ? WIDTH_DEFAULT : width,
                        .date = read->date_term,
-                       .scope = scope,
+                       .scope = read->scope.key ? read->scope.key : "",
                        .takes_width = format_is_plain(&type->scheme.form),
                        .takes_date = read->takes_date,
                        .takes_scope = numbering_is_scoped(&type->scheme)};
     keys_make_order(issuer, request, printed,
-                    &(order_key){read->key, space, given ? moved : NULL, terms}, gapless);
+                    &(order_key){read->key, space, may_have_moved ? moved : NULL, terms}, gapless);
 }
 
 static void send_lease(request *TAKEN request, counter *counter, const shape *shape) {
@@ -102,7 +114,7 @@ static bool serve_cached(issuer *issuer, request *request, counter *counter,
 bool serial_issue(issuer *issuer, request *request, fault *why) {
     serial_reading read;
     shape printed;
-    counter *counter = serial_read(issuer, &request->args, request->lenient, &read, why)
+    counter *counter = serial_read(issuer, request, request->lenient, &read, why)
                            ? locate(issuer, request, &read, &printed, why)
                            : NULL;
     if (counter && (read.type->mode == MODE_CACHED || (PLANTED(strict_is_cached) && !read.key)))

@@ -11,9 +11,10 @@ issuing serial_issue; /* the operations `serial` and `serial.lease` */
 
 /* A request, as its type's definition reads it. */
 typedef struct {
-    const char *name;
+    name name, scope;
+    const definition *known; /* or NULL */
     const serial_type *type;
-    const char *scope, *key, *date; /* NULL if not given */
+    const char *key, *date; /* NULL if not given */
     bool takes_date;
     char date_term[DATE_TERM_SIZE];
 
@@ -24,24 +25,21 @@ typedef struct {
 
 /* `lenient` passes over fields that the type has no place for. If this fails, the fields before
  * `day` are set all the same. */
-bool serial_read(const issuer *issuer, const arguments *all, bool lenient, serial_reading *read,
+bool serial_read(const issuer *issuer, const request *request, bool lenient, serial_reading *read,
                  fault *why);
 
-bool serial_check_scope(const numbering *scheme, const char *scope, bool needed, fault *why);
-bool serial_check_open(const issuer *issuer, const serial_reading *read, const char *scope,
-                       fault *why);
-bool serial_refuse_closed(const char *type, int before, fault *why); /* always false */
+bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault *why);
 
 /* last.c */
 
 /* Refuses a type whose values are not just its one counter's numbers. */
-bool serial_check_numeric(const issuer *issuer, const char *type, fault *why);
+bool serial_check_numeric(const issuer *issuer, name type, fault *why);
 
 issuing serial_last;
 
 /* serial.start needs the store only if the counter may be new, and else is answered by the other.
  */
-bool serial_may_be_new(const issuer *issuer, const arguments *args);
+bool serial_may_be_new(const issuer *issuer, const request *request);
 issuing serial_refuse_start;
 
 /* segments.c */
@@ -52,11 +50,11 @@ void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *ty
 
 /* periods.c */
 
-/* The definition whose periods or scopes this row belongs to, or NULL. */
-definition *serial_parent_type(const catalog *catalog, const char *row);
+/* The definition whose periods or scopes the row with this key belongs to, or NULL. */
+definition *serial_parent_type(const catalog *catalog, const char *key);
 
 /* Refuses a name that belongs to another counter. */
-bool serial_name_is_free(const catalog *catalog, const char *type, fault *why);
+bool serial_name_is_free(const catalog *catalog, name type, fault *why);
 
 /* In the type's zone; NULL if this host does not have that. */
 const day_facts *serial_today(const issuer *issuer, definition *known);

@@ -23,8 +23,8 @@ static int64_t positions_in(const layout *layout, int64_t ms) {
 
 static definition *find_layout(const issuer *issuer, const id_arguments *args, fault *why) {
     const char *name = args->layout ? args->layout : layout_builtin_names[0];
-    definition *known;
-    if (!catalog_consult(issuer->catalog, KIND_LAYOUT, name, &known, why))
+    definition *known = catalog_find_layout(issuer->catalog, name);
+    if (!catalog_check_readable(known, why))
         return NULL;
     if (!known)
         fault_set(why, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
@@ -36,8 +36,9 @@ static bool has_room(const issuer *issuer, const definition *known) {
 }
 
 static counter *own_counter(issuer *issuer, const definition *known, fault *why) {
-    counter_name name = {KIND_LAYOUT, known->key, .node = issuer->node};
-    return allocator_counter(issuer->allocator, &name, why);
+    name layout = {known->key, known->key};
+    counter_name rest = {KIND_LAYOUT, .node = issuer->node};
+    return allocator_counter(issuer->allocator, layout, (name){0}, rest, why);
 }
 
 static bool is_own(const issuer *issuer, const counter *counter) {
@@ -82,7 +83,7 @@ static void tick(issuer *issuer) {
         return;
 
     /* The default layout is kept ready even before its first use. */
-    const definition *usual = catalog_find(issuer->catalog, KIND_LAYOUT, layout_builtin_names[0]);
+    const definition *usual = catalog_find_layout(issuer->catalog, layout_builtin_names[0]);
     if (has_room(issuer, usual))
         own_counter(issuer, usual, &ignored);
 
@@ -108,12 +109,12 @@ static bool check_clock(const issuer *issuer, const counter *counter, const layo
     int64_t behind = counter->issued_wall_ms - issuer->runtime->wall_ms;
     if (layout_position_at(layout, issuer->runtime->wall_ms) > layout_last_position(layout))
         return fail(why, PKSEED_EXHAUSTED, "the time field of layout '%s' has run out",
-                    counter->type);
+                    counter->type.text);
     if (layout_runs_ahead(layout))
         return true;
     if (issuer->runtime->wall_ms < layout->epoch_ms)
         return fail(why, PKSEED_CLOCK, "the clock is before the epoch of layout '%s'",
-                    counter->type);
+                    counter->type.text);
 
     return behind <= issuer->options.clock_tolerance_ms ||
            fail(why, PKSEED_CLOCK, "the clock is %jd s behind the last ID: correct it, or wait",
@@ -127,7 +128,7 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
         return true;
     if (count > positions_in(layout, SPARE_MS))
         return fail(why, PKSEED_BAD_REQUEST, "layout '%s' gives at most %jd IDs in one request",
-                    counter->type, positions_in(layout, SPARE_MS));
+                    counter->type.text, positions_in(layout, SPARE_MS));
 
     int64_t below = counter->range_count ? counter->ranges[0].below : counter->passed;
     int64_t lead = layout_time_of(layout, below) - issuer->runtime->wall_ms;
@@ -140,7 +141,7 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
     return layout_time_of(layout, below + count) - issuer->runtime->wall_ms <=
                snowflake_lead_ms(issuer) ||
            fail(why, PKSEED_BUSY, "IDs are wanted faster than the top rate of layout '%s'",
-                counter->type);
+                counter->type.text);
 }
 
 /* Every byte once, and then again in another order. */

@@ -78,6 +78,7 @@ db_status mysql_classify(unsigned error) {
     case ER_HOST_NOT_PRIVILEGED:
     case ER_BAD_DB_ERROR:
     case ER_BAD_FIELD_ERROR:
+    case ER_DUP_FIELDNAME:
     case ER_NO_DEFAULT_FOR_FIELD:
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
     case CR_SSL_CONNECTION_ERROR:

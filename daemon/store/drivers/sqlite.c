@@ -96,7 +96,8 @@ static void sqlite_connect(db *db) {
     if (sqlite3_open_v2(path, &handle->connection,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
-        report(db, handle->connection);
+        db_fail(db, DB_REFUSED, "cannot open %s: %s", path,
+                strerror(sqlite3_system_errno(handle->connection)));
     if (db_ok(db) && !db->options.relaxed)
         open_lock(db);
 

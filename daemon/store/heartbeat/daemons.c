@@ -2,7 +2,7 @@
 
 #include "common/base/version.h"
 #include "daemon/store/columns.h"
-#include "daemon/store/records/ledger.h"
+#include "daemon/store/gate/gate.h"
 #include "daemon/store/recovery/hold.h"
 
 #include <stdio.h>
@@ -142,7 +142,7 @@ static void tidy_up(store *store, int64_t now_ms) {
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
     guard_forget_daemons(store->guard, db, now_ms);
-    ledger_expire(store, now_ms);
+    gate_expire_keys(store, now_ms);
     db_reset(db);
 }
 

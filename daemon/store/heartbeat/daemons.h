@@ -12,7 +12,7 @@ enum { NO_NODE = -1 };
 typedef struct {
     job job;
     bool opened, joined; /* in this run */
-    bool failing; /* the last one did, perhaps since an earlier format has been restored */
+    bool failing;        /* the last one did, perhaps since an earlier format has been restored */
     bool renew, leaving;
     migration migration;
     bool wary;   /* it has seen a restore */

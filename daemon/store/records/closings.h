@@ -13,12 +13,18 @@ typedef struct {
 
 closing closing_from_json(const json_t *body); /* all zero for NULL */
 
-void closings_key(const store *store, const char *type, const char *scope, char key[NAME_SIZE]);
+void closings_key(name type, name scope, char key[NAME_SIZE]);
 closing closings_read(store *store, const char *key);
 void closings_write(store *store, int64_t revision, const char *key, closing closed); /* queued */
 
-json_t *closings_of_type(store *store, const char *type); /* bodies by key */
+/* Closes as far as either does. False if that changes nothing. */
+bool closings_merge(store *store, int64_t revision, const char *key, closing other);
+
+int closings_read_before(store *store, name type, name scope); /* the later of the two, or 0 */
+void closings_refuse(const char *type, int before, fault *why);
+
+json_t *closings_of_type(store *store, name type); /* bodies by key */
 
 /* Sets `pruned` on the counters whose rows are gone because they were pruned. It asks the store
- * nothing unless one is missing that this daemon remembers, or that may be spelled otherwise. */
+ * nothing unless one is missing that this daemon remembers. */
 void closings_find_pruned(store *store, row_set **sets, size_t count);

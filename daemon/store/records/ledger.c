@@ -5,19 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define COLUMNS \
-    "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
-    " issued_ms, expires_ms, day, style"
+enum { QUERIES_AT_ONCE = 200 };
 
-enum {
-    EXPIRY_SLICE_MS = 6000, /* twice the time between calls, so that it catches up */
-
-    QUERIES_AT_ONCE = 200,
-};
-
-void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]) {
+void ledger_space(definition_kind kind, name type, name scope, char space[COUNTER_ID_SIZE]) {
     char *rest = stpcpy(stpcpy(space, kind_names[kind]), "/");
-    text_copy(rest, NAME_SIZE, type_key);
+    counter_scope_name(type.key, scope.key, rest);
 }
 
 void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out) {
@@ -135,7 +127,7 @@ const db_rows *ledger_ask(store *store, ledger_entry *const *wanted, size_t coun
         &store->db,
         "SELECT %-s, EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter"
         " AND number BETWEEN first_number AND last_number) FROM pk_ledger%-s WHERE %-s",
-        COLUMNS, store->db.driver->by_primary_key, condition.data);
+        LEDGER_COLUMNS, store->db.driver->by_primary_key, condition.data);
 }
 
 void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
@@ -144,54 +136,30 @@ void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
         ledger_index_add(index, &entries[i]);
 }
 
-static void add_optional(buffer *out, int64_t number, int64_t none) {
-    buffer_add_text(out, number == none ? ",NULL" : ",");
-    if (number != none)
-        buffer_add_number(out, number);
-}
-
-static void write_entries(store *store, const char *verb, ledger_entry *const *entries,
-                          size_t count) {
-    SCOPED_BUFFER values = {0};
-    for (size_t i = 0; i < count; i++) {
-        const ledger_entry *entry = entries[i];
-        db_add(&store->db, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", i ? "," : "",
-               entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
-               entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
-        add_optional(&values, entry->expires_ms, 0);
-        add_optional(&values, entry->day, NO_DAY);
-        add_optional(&values, shape_style_pack(entry->style), 0);
-        buffer_add_text(&values, ")");
-    }
-
-    if (count > 0)
-        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb,
-                 COLUMNS, values.data);
-}
-
-void ledger_record(store *store, ledger_entry *const *entries, size_t count) {
-    write_entries(store, "INSERT", entries, count);
-}
-
-ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int64_t first,
                                    int64_t last, int64_t now_ms) {
+    char space[COUNTER_ID_SIZE];
+    ledger_space(KIND_SERIAL, type, (name){0}, space);
+
     SCOPED_BUFFER key = {0};
     const char *counter = store_kept_key(store, row);
-    buffer_printf(&key, first > 1 ? EARLIER_KEY "%s" EARLIER_KEY "%jd" : EARLIER_KEY "%s", counter,
-                  first);
+    buffer_printf(&key, EARLIER_KEY "%s", counter);
+    if (first > 1)
+        buffer_printf(&key, EARLIER_KEY "%jd", first);
 
     ledger_entry *entry = store_allocate(store, sizeof *entry);
-    *entry = (ledger_entry){
-        space,        store_keep(store, key.data), "", counter, first, last, "", "", 1, now_ms,
-        .day = NO_DAY};
+    *entry = (ledger_entry){.space = store_keep(store, space),
+                            .key = store_keep(store, key.data),
+                            .terms = "",
+                            .counter = counter,
+                            .first = first,
+                            .last = last,
+                            .prefix = "",
+                            .suffix = "",
+                            .width = 1,
+                            .issued_ms = now_ms,
+                            .day = NO_DAY};
     return entry;
-}
-
-void ledger_cover(store *store, ledger_entry *const *entries, size_t count) {
-    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        write_entries(store, "REPLACE", entries + done, MIN(count - done, ROWS_AT_ONCE));
-        db_send(&store->db);
-    }
 }
 
 /* Left alone, MariaDB may take the index on expires_ms, or read the whole counter and sort it. */
@@ -210,7 +178,7 @@ const db_rows *ledger_ask_above(store *store, const char *columns, const char *c
 
 size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries) {
-    const db_rows *rows = ledger_ask_above(store, COLUMNS, counter, after, most);
+    const db_rows *rows = ledger_ask_above(store, LEDGER_COLUMNS, counter, after, most);
     db_send(&store->db);
     *entries = read_entries(store, rows);
     return rows->count;
@@ -220,8 +188,8 @@ void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t cou
                           const ledger_entry **found) {
     const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
     for (size_t i = 0; i < count; i++) {
-        asked[i] = ledger_ask_above(store, COLUMNS, entries[i]->counter,
-                                    entries[i]->first - 1, 1);
+        asked[i] =
+            ledger_ask_above(store, LEDGER_COLUMNS, entries[i]->counter, entries[i]->first - 1, 1);
         if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
             db_send(&store->db);
     }
@@ -260,12 +228,11 @@ const ledger_entry *ledger_read_key(store *store, const char *space, const char 
     return rows->count ? read_entries(store, rows) : NULL;
 }
 
-const ledger_entry *ledger_read_number(store *store, const char *counter,
-                                       int64_t number) {
+const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number) {
     const db_rows *rows = db_query(&store->db,
                                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
                                    "last_number >= %jd ORDER BY last_number LIMIT 1",
-                                   COLUMNS, by_number(store), counter, number);
+                                   LEDGER_COLUMNS, by_number(store), counter, number);
     ledger_entry *entry = read_entries(store, rows);
     size_t found = rows->count;
 
@@ -273,11 +240,4 @@ const ledger_entry *ledger_read_number(store *store, const char *counter,
     if (found && entry->first > number && entry->expires_ms)
         found = ledger_read_above(store, counter, number - 1, 1, &entry);
     return found && entry->first <= number ? entry : NULL;
-}
-
-void ledger_expire(store *store, int64_t now_ms) {
-    int64_t oldest = db_value(&store->db, "SELECT MIN(expires_ms) FROM pk_ledger");
-    if (oldest > 0 && oldest < now_ms)
-        db_change(&store->db, "DELETE FROM pk_ledger WHERE expires_ms < %jd",
-                  MIN(now_ms, oldest + EXPIRY_SLICE_MS));
 }

@@ -7,6 +7,10 @@
 #define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
 #define MISSING_KEY "\v" /* a number that was missing until it was voided */
 
+#define LEDGER_COLUMNS \
+    "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
+    " issued_ms, expires_ms, day, style"
+
 typedef struct {
     const char *space, *key; /* keys are a space's own */
     const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
@@ -20,7 +24,8 @@ typedef struct {
     bool voided; /* some number of it; known only when it is found by its key */
 } ledger_entry;
 
-void ledger_space(definition_kind kind, const char *type_key, char space[COUNTER_ID_SIZE]);
+/* Where a type's keys are, or one scope's. */
+void ledger_space(definition_kind kind, name type, name scope, char space[COUNTER_ID_SIZE]);
 void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out);
 
 /* Entries by space and key. It starts zeroed, and does not own them. */
@@ -39,16 +44,11 @@ void ledger_take(store *store, const db_rows *asked, ledger_index *index);
 
 /* The entry with this key, or with this number of a counter; or NULL. */
 const ledger_entry *ledger_read_key(store *store, const char *space, const char *key);
-const ledger_entry *ledger_read_number(store *store, const char *counter,
-                                       int64_t number);
+const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number);
 
-/* Queued. A key that exists is DB_RACE. */
-void ledger_record(store *store, ledger_entry *const *entries, size_t count);
-
-/* An entry for numbers from before the ledger. Covering replaces any with the same `first`. */
-ledger_entry *ledger_earlier_entry(store *store, const char *space, const char *row, int64_t first,
+/* An entry for numbers from before the ledger. */
+ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int64_t first,
                                    int64_t last, int64_t now_ms);
-void ledger_cover(store *store, ledger_entry *const *entries, size_t count);
 
 /* A gapless counter's entries that end above `after`, in order. */
 size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
@@ -66,6 +66,3 @@ const db_rows *ledger_ask_above(store *store, const char *columns, const char *c
  * gapless entries end. */
 json_t *ledger_counters(store *store, const char *prefix);
 int64_t ledger_last_number(store *store, const char *counter);
-
-/* Deletes the oldest of the expired keys. */
-void ledger_expire(store *store, int64_t now_ms);

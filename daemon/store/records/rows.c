@@ -13,7 +13,7 @@ const char *rows_hint(const store *store, definition_kind kind) {
 }
 
 counter_spec rows_spec_named(const char *row) {
-    return (counter_spec){.row = row, .floor = 1, .ceiling = INT64_MAX};
+    return (counter_spec){.row = row, .floor = 1, .ceiling = INT64_MAX, .unresolved = true};
 }
 
 counter_spec rows_spec_of_id(const char *id) {
@@ -22,6 +22,18 @@ counter_spec rows_spec_of_id(const char *id) {
     if (text_starts(id, rows_table(KIND_LAYOUT)))
         spec.kind = KIND_LAYOUT;
     return spec;
+}
+
+row_set **rows_new_sets(store *store, size_t count) {
+    row_set *all = store_allocate(store, count * sizeof *all);
+    row_set **sets = store_allocate(store, count * sizeof(row_set *));
+    for (size_t i = 0; i < count; i++)
+        sets[i] = &all[i];
+    return sets;
+}
+
+const char *rows_key(const row_set *set) {
+    return strchr(set->id, '/') + 1;
 }
 
 int64_t rows_base(const row_set *set) {
@@ -83,9 +95,8 @@ static void list_twins(store *store, row_batch *batch, row_set *set) {
         counter_twins(set->spec.row, set->spec.defined, note_twin, &names);
 
     *set = (row_set){.spec = set->spec,
-                     .pruned_type = set->pruned_type,
+                     .began_after_ms = set->began_after_ms,
                      .doubtful = set->doubtful,
-                     .premise = set->premise,
                      .needed = set->needed,
                      .target = set->target,
                      .twin_count = names.count,
@@ -160,13 +171,11 @@ void rows_ask(store *store, row_batch *batch) {
                  first->row, rows_table(first->kind), rows_hint(store, first->kind),
                  buffer_text(&names), locks[batch->locking]);
 
-    SCOPED_BUFFER counter = {0};
-    store_add_as_name(store, &counter, "id");
     batch->notices =
         db_later(db,
                  "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)"
-                 " UNION ALL SELECT id, NULL FROM pk_rewound WHERE %-s IN (%-s)",
-                 kind_names[KIND_RESET], buffer_text(&ids), counter.data, buffer_text(&ids));
+                 " UNION ALL SELECT id, NULL FROM pk_rewound WHERE id IN (%-s)",
+                 kind_names[KIND_RESET], buffer_text(&ids), buffer_text(&ids));
 }
 
 static void fill(twin *row, const db_rows *found, size_t i) {
@@ -217,9 +226,7 @@ static void take_notices(row_batch *batch) {
     const db_rows *notices = batch->notices;
     for (size_t i = 0; i < notices->count; i++) {
         twin *first = find_id(batch, db_text(notices, i, 0));
-        batch->tangled |= !first && batch->count > 1;
-
-        for (twin *each = first ? first : batch->sets[0]->twins; each; each = each->same) {
+        for (twin *each = first; each; each = each->same) {
             each->set->flagged |= !db_text(notices, i, 1);
             each->set->reset = MAX(each->set->reset, db_number(notices, i, 1));
         }
@@ -291,4 +298,51 @@ void rows_read(store *store, row_set **sets, size_t count, row_locking locking) 
         rows_read(store, sets, count / 2, locking);
         rows_read(store, sets + count / 2, count - count / 2, locking);
     }
+}
+
+bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault *why) {
+    const char *row = set->spec.row, *advice = facts->narrow ? ": run 'pkseed widen'" : "";
+    if (set->garbled)
+        return fail(why, PKSEED_CONFLICT,
+                    "the row '%.200s' holds '%.40s', which is not a whole number: correct it", row,
+                    set->garbled);
+    if (set->spec.kind == KIND_LAYOUT)
+        return true;
+
+    if (!set->stored && text_characters(row) > (size_t)facts->name_length)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "'%.200s' is longer than the %d characters that pk_seed.type holds%s", row,
+                    facts->name_length, advice);
+    if (value > facts->value_max)
+        return fail(why, PKSEED_EXHAUSTED, "pk_seed.value holds at most %jd%s", facts->value_max,
+                    advice);
+    return set->last_version < facts->version_max ||
+           fail(why, PKSEED_EXHAUSTED, "the version of '%.200s' has run out%s", row, advice);
+}
+
+void rows_remember(store *store, row_set **sets, size_t count) {
+    guard_entry *entries = store_allocate(store, count * sizeof *entries);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sets[i]->moving)
+            entries[used++] = (guard_entry){sets[i]->id, {sets[i]->target, sets[i]->reset}};
+
+    guard_raise(store->guard, &store->db, entries, used);
+}
+
+void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen,
+                        size_t count) {
+    row_set **sets = rows_new_sets(store, count);
+    for (size_t i = 0; i < count; i++) {
+        sets[i]->spec = rows_spec_named(seen[i].row);
+        sets[i]->spec.kind = kind;
+    }
+    rows_read(store, sets, count, ROWS_PEEK);
+
+    for (size_t i = 0; i < count; i++) {
+        sets[i]->target = MIN(sets[i]->value, seen[i].last);
+        sets[i]->moving = sets[i]->target > sets[i]->remembered;
+    }
+    if (store_ok(store))
+        rows_remember(store, sets, count);
 }

@@ -1,5 +1,4 @@
-/* Reading and moving counters in pk_seed and pk_mark, many at a time. Every write of a counter's
- * value is in rows_write.c; seeds.c also steps versions, when a definition changes.
+/* Reading counters in pk_seed and pk_mark, many at a time. Only the gate writes them.
  *
  * A counter is usually one row. A grade-code counter may have twins that print the same codes: the
  * rule spelled with a last '|', or before it gained levels. They are read and moved together. */
@@ -16,16 +15,14 @@ typedef struct {
     const char *row;
     bool defined;
     int64_t floor, ceiling;
+
+    /* For the gate, which finds the definition of a row that is `unresolved` by itself. */
+    bool unresolved; /* its name came from outside, in any spelling */
+    const serial_type *serial;
+    const rule *rule; /* if it is defined */
 } counter_spec;
 
 typedef struct row_set row_set;
-
-/* What a counter was when something was decided from it. No lock holds a row that is missing. */
-typedef struct {
-    bool binding;
-    int found;
-    int64_t value;
-} row_premise;
 
 typedef struct twin {
     UT_hash_handle hh;
@@ -40,8 +37,8 @@ typedef struct twin {
 
 struct row_set {
     counter_spec spec;
-    bool pruned_type; /* it has a scope, and some of its type's counters have been pruned */
-    bool doubtful;    /* so under ROWS_SKIP, find out whether a row that is not read exists */
+    int64_t began_after_ms; /* a recovery that came before its period, or 0 */
+    bool doubtful;          /* so under ROWS_SKIP, find out whether a row that is not read exists */
 
     twin *twins; /* its own row first */
     int twin_count, found;
@@ -57,9 +54,9 @@ struct row_set {
     bool skipped;        /* someone else holds a row of it, so the rest of this is not to be used */
     const char *garbled; /* a cell that is not a whole number */
 
-    row_premise premise; /* rows_raise is a DB_RACE if it finds otherwise */
-    bool needed;         /* rows_raise makes its row even at 0 */
-    bool moving;         /* for rows_write */
+    bool locked; /* by the gate, which has made its checks */
+    bool needed; /* its row is to be made even at 0 */
+    bool moving; /* it is being written */
     int64_t target;
 };
 
@@ -71,7 +68,7 @@ typedef struct {
     size_t count;
     row_locking locking;
 
-    /* Some name is not stored as it was spelled, or two counters share a row. The results are
+    /* Another writer has spelled some row otherwise, or two counters share a row. The results are
      * then of no use, and the sets must be read in smaller batches; one alone is never tangled. */
     bool tangled;
     twin *by_id;
@@ -81,7 +78,8 @@ typedef struct {
 const char *rows_table(definition_kind kind);
 const char *rows_hint(const store *store, definition_kind kind); /* to follow the table's name */
 
-/* The counter with this name or id, whatever defines it. It points to the text. */
+/* The counter with this name or id, whatever defines it. It points to the text, and is unresolved.
+ */
 counter_spec rows_spec_named(const char *row);
 counter_spec rows_spec_of_id(const char *id);
 
@@ -97,16 +95,8 @@ void rows_release(row_batch *batch); /* after rows_take, nothing is left to rele
 /* All of that, for any number of counters, each read afresh. Locking needs a transaction. */
 void rows_read(store *store, row_set **sets, size_t count, row_locking locking);
 
-/* Queues the writes that take each `moving` set, whose rows are locked, to its `target`. The first
- * statement makes the missing rows. */
-void rows_write(store *store, row_set **sets, size_t count);
-
-/* Queues one step of `distance` for the rows of pk_seed that meet the SQL condition. It fails
- * rather than wait for a lock, and so needs `facts.at_once`. */
-void rows_step_unread(store *store, const char *condition, int64_t distance);
-
-/* Moves every row of the kind's table, as far as its column allows. Returns how many. */
-int64_t rows_step_all(store *store, definition_kind kind, int64_t distance);
+/* Room for `count` counters, which lasts until the job ends. */
+row_set **rows_new_sets(store *store, size_t count);
 
 /* After the commit, and before anything is issued: notes the moved ones in the guard. */
 void rows_remember(store *store, row_set **sets, size_t count);
@@ -120,17 +110,11 @@ typedef struct {
  * is replayed. The guard goes no higher than the row, which may have been reset since. */
 void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen, size_t count);
 
-typedef struct {
-    bool dry_run;
-    bool covering; /* a row that is high enough steps its version, so that nothing is handed back */
-} raising;
-
-/* In a transaction: locks the counters, and raises those below their `target`. Each set's `value`
- * is then what it was before. */
-bool rows_raise(store *store, row_set **sets, size_t count, raising how, fault *why);
-
 /* Whether the set can be read, and the table can hold its name, `value` and its next version. */
 bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault *why);
+
+/* The name that the ledger knows a counter by, once it has been read. */
+const char *rows_key(const row_set *set);
 
 /* The highest number that is not available. */
 int64_t rows_base(const row_set *set);

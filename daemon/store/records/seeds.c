@@ -1,41 +1,47 @@
 #include "daemon/store/records/seeds.h"
 
 #include "daemon/store/columns.h"
-#include "daemon/store/reserve/latest.h"
+#include "daemon/store/names/collation.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-static int64_t count_dashes(const char *text) {
+static int64_t count_marks(const char *text, char mark) {
     int64_t count = 0;
     for (; *text; text++)
-        count += *text == '-';
+        count += *text == mark;
     return count;
 }
 
 /* LIKE goes by single characters, but a collation also equates names of unequal length, such as an
- * accent written on its own. A rule begins with a digit, which sorts before 'z'. */
-static void add_respelled_rule(const store *store, buffer *out, const char *type,
-                               const char *start) {
+ * accent written on its own. Whatever follows the separator sorts before 'z'. */
+static void add_other_spellings(const store *store, buffer *out, const char *type,
+                                const char *separator) {
+    SCOPED_BUFFER start = {0};
     SCOPED_BUFFER end = {0};
-    buffer_printf(&end, "%sz", start);
-    db_add(&store->db, out,
-           " OR (type > %s AND type < %s AND SUBSTRING_INDEX(type, '-', %jd) = %s)", start,
-           end.data, count_dashes(start), type);
+    buffer_printf(&start, "%s%s", type, separator);
+    buffer_printf(&end, "%sz", start.data);
+
+    db_add(&store->db, out, " OR (type > %s AND type < %s AND SUBSTRING_INDEX(type, %s, %jd) = %s)",
+           start.data, end.data, separator, count_marks(start.data, *separator), type);
 }
 
-static void add_condition(const store *store, buffer *out, definition_kind kind, const char *type,
-                          unsigned which) {
-    SCOPED_BUFFER start = {0};
-    buffer_printf(&start, "%s%s", type, counter_separator(kind));
+void seeds_add_condition(const store *store, buffer *out, definition_kind kind, name type,
+                         unsigned which) {
+    if (which & SEEDS_OWN)
+        db_add(&store->db, out, "(type = %s", type.text);
+    else
+        buffer_add_text(out, "(0 = 1");
 
-    db_add(&store->db, out, which & SEEDS_OWN ? "(type = %s" : "(0 = 1", type);
     if (which & SEEDS_PARTS) {
+        SCOPED_BUFFER start = {0};
+        buffer_printf(&start, "%s%s", type.text, counter_separator(kind));
         buffer_add_text(out, " OR ");
         db_add_like(&store->db, out, "type", "", start.data, "%");
     }
-    if (which & SEEDS_PARTS && kind == KIND_RULE && store_has_collation(store))
-        add_respelled_rule(store, out, type, start.data);
+    if (which & SEEDS_PARTS && kind != KIND_LAYOUT && collation_equates_more(store))
+        add_other_spellings(store, out, type.text, counter_separator(kind));
+
     buffer_add_text(out, ")");
 }
 
@@ -46,33 +52,52 @@ static size_t take_rows(store *store, const db_rows *found, seed_row **rows) {
     return found->count;
 }
 
-size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
-                     int64_t most, seed_row **rows) {
+size_t seeds_of_type(store *store, definition_kind kind, name type, unsigned which, int64_t most,
+                     seed_row **rows) {
     SCOPED_BUFFER condition = {0};
-    add_condition(store, &condition, kind, type, which);
-    return take_rows(store,
-                     db_query(&store->db, "SELECT type, value FROM %-s WHERE %-s LIMIT %jd",
-                              rows_table(kind), condition.data, most ? most : INT64_MAX),
-                     rows);
+    seeds_add_condition(store, &condition, kind, type, which);
+
+    /* Its own row goes by its name, however another writer has spelled it. */
+    const db_rows *found = db_query(
+        &store->db,
+        "SELECT CASE WHEN type = %s THEN %s ELSE type END, value FROM %-s WHERE %-s LIMIT %jd",
+        type.text, type.text, rows_table(kind), condition.data, most ? most : INT64_MAX);
+    return take_rows(store, found, rows);
 }
 
-size_t seeds_of_rule(store *store, const char *type, seed_row **rows) {
-    size_t count = seeds_of_type(store, KIND_RULE, type, SEEDS_PARTS, 0, rows), kept = 0;
+/* The search also finds the rows of a type TYPE-MORE, which is longer and has more dashes. */
+static bool is_same_type(store *store, const char *spelled, name type) {
+    if (!collation_equates_more(store))
+        return text_equal(store_kept_key(store, spelled), type.key);
+
+    return text_characters(spelled) == text_characters(type.text) ||
+           count_marks(spelled, '-') == count_marks(type.text, '-');
+}
+
+size_t seeds_of_rule(store *store, name type, seed_row **rows) {
+    size_t count = seeds_of_type(store, KIND_RULE, type, SEEDS_PARTS, 0, rows);
+    size_t kept = 0;
+
     for (size_t i = 0; i < count; i++) {
+        seed_row row = (*rows)[i];
         counter_parts parts;
-        if (counter_split(KIND_RULE, (*rows)[i].name, &parts) &&
-            (text_characters(parts.name.type) == text_characters(type) ||
-             count_dashes(parts.name.type) == count_dashes(type)))
-            (*rows)[kept++] = (*rows)[i];
+        if (!counter_split(KIND_RULE, row.name, &parts))
+            continue;
+        if (!is_same_type(store, parts.name.type, type))
+            continue;
+
+        SCOPED_BUFFER respelled = {0};
+        buffer_printf(&respelled, "%s%s", type.text, row.name + strlen(parts.name.type));
+        (*rows)[kept++] = (seed_row){store_keep(store, respelled.data), row.value};
     }
     return kept;
 }
 
-size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],
-                  int64_t most, seed_row **rows) {
+size_t seeds_page(store *store, name type, const char *start, char after[NAME_SIZE], int64_t most,
+                  seed_row **rows) {
     SCOPED_BUFFER prefix = {0};
     SCOPED_BUFFER condition = {0};
-    buffer_printf(&prefix, "%s#%s", type, start);
+    buffer_printf(&prefix, "%s#%s", type.text, start);
     if (*after)
         db_add(&store->db, &condition, "type > %s AND ", after);
     db_add_like(&store->db, &condition, "type", "", prefix.data, "%");
@@ -87,37 +112,15 @@ size_t seeds_page(store *store, const char *type, const char *start, char after[
     return count;
 }
 
-void seeds_lock(store *store, const char *type, const char *scope) {
+void seeds_lock(store *store, name type, name scope) {
     SCOPED_BUFFER condition = {0};
-    add_condition(store, &condition, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
-    if (scope) {
+    seeds_add_condition(store, &condition, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
+    if (scope.text) {
         buffer_add_text(&condition, " AND ");
-        db_add_like(&store->db, &condition, "type", "%#", scope, "");
+        db_add_like(&store->db, &condition, "type", "%#", scope.text, "");
     }
     db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
              condition.data, store->db.driver->lock_to_write);
-}
-
-void seeds_delete(store *store, const seed_row *rows, size_t count) {
-    SCOPED_BUFFER names = {0};
-    SCOPED_BUFFER keys = {0};
-    for (size_t i = 0; i < count; i++) {
-        db_add_item(&store->db, &names, rows[i].name);
-        db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
-    }
-
-    db_later(&store->db, "DELETE FROM pk_seed WHERE type IN (%-s)", names.data);
-    latest_delete(store, keys.data);
-    meta_count_created(store, -(int64_t)count);
-}
-
-void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which) {
-    SCOPED_BUFFER condition = {0};
-    add_condition(store, &condition, kind, type, which);
-    db_later(&store->db,
-             "UPDATE pk_seed SET version = COALESCE(version, 0) + 1"
-             " WHERE %-s AND COALESCE(version, 0) < %jd",
-             condition.data, store->facts.version_max);
 }
 
 /* counter_group_length, in SQL. */

@@ -13,26 +13,22 @@ typedef struct {
 /* Which of a type's rows: the one with its name, those that go on after the kind's separator. */
 enum { SEEDS_OWN = 1, SEEDS_PARTS = 2 };
 
+void seeds_add_condition(const store *store, buffer *out, definition_kind kind, name type,
+                         unsigned which); /* as SQL */
+
 /* At most `most` of them, or all if that is 0. */
-size_t seeds_of_type(store *store, definition_kind kind, const char *type, unsigned which,
-                     int64_t most, seed_row **rows);
+size_t seeds_of_type(store *store, definition_kind kind, name type, unsigned which, int64_t most,
+                     seed_row **rows);
 
-/* A code type's counters, however it is spelled in them, without those of a type TYPE-MORE. */
-size_t seeds_of_rule(store *store, const char *type, seed_row **rows);
-
-/* Locks the rows and steps their versions. A reservation that comes after must then see the new
- * definition, and nothing that was cached before can be handed back. */
-void seeds_touch(store *store, definition_kind kind, const char *type, unsigned which);
+/* A code type's counters, under its own spelling, however another writer has spelled them. */
+size_t seeds_of_rule(store *store, name type, seed_row **rows);
 
 /* Waits for whatever is being reserved for a serial type, or for one scope of it. */
-void seeds_lock(store *store, const char *type, const char *scope);
+void seeds_lock(store *store, name type, name scope);
 
 /* The next of a serial type's rows that begin TYPE#START. `after` begins empty, and is moved on. */
-size_t seeds_page(store *store, const char *type, const char *start, char after[NAME_SIZE],
-                  int64_t most, seed_row **rows);
-
-/* Queued. They no longer count against max_counters. */
-void seeds_delete(store *store, const seed_row *rows, size_t count);
+size_t seeds_page(store *store, name type, const char *start, char after[NAME_SIZE], int64_t most,
+                  seed_row **rows);
 
 /* `page->sort` is NULL or a column's name. The keys of `hidden` are groups to leave out. */
 json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden);

@@ -5,26 +5,28 @@
 enum { EXPORT_ROWS = 1000 };
 
 // clang-format off
-#define COLUMNS(...) (const column[]){__VA_ARGS__, {0}}
+#define COLUMNS(...) .columns = (const column[]){__VA_ARGS__, {0}}
 #define TEXT(name) {name, COLUMN_TEXT, .sql = NULL}
-#define KEYED(name) {name, COLUMN_TEXT, .folded = true}
+#define KEYED(name, where) {name, COLUMN_TEXT, .place = (where)}
 #define NUMBER(name) {name, COLUMN_NUMBER, .sql = NULL}
 #define OPTIONAL(name, type) {name, type, .nullable = true}
 
-/* Definitions come first, while any counter of theirs can only be this store's own. */
+/* Definitions come before counters, while any counter of theirs can only be this store's own. */
 const table tables[] = {
+    {"pk_name", 2, COLUMNS(TEXT("kind"), TEXT("spelling"), TEXT("name"), NUMBER("folds")),
+        .exported = "kind IN ('type', 'scope')"},
     {"pk_definition", 2, COLUMNS(TEXT("kind"), TEXT("name"), TEXT("body"))},
     {"pk_seed", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER))},
     {"pk_mark", 1, COLUMNS(TEXT("type"), OPTIONAL("value", COLUMN_NUMBER))},
-    {"pk_claim", 2, COLUMNS(KEYED("tree"), TEXT("code"))},
-    {"pk_ledger", 2, COLUMNS(KEYED("space"), TEXT("request_key"), TEXT("arguments"), KEYED("counter"),
+    {"pk_claim", 2, COLUMNS(KEYED("tree", PLACE_TREE), TEXT("code"))},
+    {"pk_ledger", 2, COLUMNS(KEYED("space", PLACE_SPACE), TEXT("request_key"), TEXT("arguments"), KEYED("counter", PLACE_ROW),
         NUMBER("first_number"), NUMBER("last_number"), TEXT("prefix"), TEXT("suffix"), NUMBER("width"),
         NUMBER("issued_ms"), OPTIONAL("expires_ms", COLUMN_NUMBER), OPTIONAL("day", COLUMN_NUMBER),
         OPTIONAL("style", COLUMN_NUMBER))},
-    {"pk_latest", 1, COLUMNS(KEYED("counter"), {"day", COLUMN_NUMBER, .incidental = true})},
-    {"pk_code", 1, COLUMNS(KEYED("name"), TEXT("code"), NUMBER("number"), OPTIONAL("label", COLUMN_TEXT),
+    {"pk_latest", 1, COLUMNS(KEYED("counter", PLACE_ROW), {"day", COLUMN_NUMBER, .incidental = true})},
+    {"pk_code", 1, COLUMNS(KEYED("name", PLACE_TREE), TEXT("code"), NUMBER("number"), OPTIONAL("label", COLUMN_TEXT),
         NUMBER("implied"), NUMBER("retired"), OPTIONAL("moved_to", COLUMN_TEXT))},
-    {"pk_void", 2, COLUMNS(KEYED("counter"), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
+    {"pk_void", 2, COLUMNS(KEYED("counter", PLACE_ROW), NUMBER("number"), TEXT("reason"), TEXT("who"), NUMBER("voided_ms"))},
     {"pk_log", 2, COLUMNS(NUMBER("at_ms"), NUMBER("revision"), TEXT("who"), TEXT("action"), TEXT("subject"),
         TEXT("old_state"), TEXT("new_state"))},
     {0},
@@ -42,18 +44,11 @@ void tables_add_columns(buffer *out, const table *table) {
     columns_add_names(out, table->columns, columns_count(table->columns));
 }
 
-static void add_value(const store *store, buffer *out, const json_t *value, bool folded) {
-    char key[2 * NAME_SIZE];
-    const char *text = json_string_value(value);
-    if (text && folded && store->facts.ignores_case) {
-        text_fold(key, sizeof key, text);
-        text = key;
-    }
-
+static void add_value(const store *store, buffer *out, const json_t *value) {
     if (json_is_integer(value))
         buffer_add_number(out, json_integer_value(value));
     else
-        db_add(&store->db, out, "%s", text);
+        db_add(&store->db, out, "%s", json_string_value(value));
 }
 
 static void add_select(const store *store, buffer *out, const table *table) {
@@ -66,14 +61,14 @@ static void add_select(const store *store, buffer *out, const table *table) {
 
 /* Rows that equal `after` in its first `same` key columns, and are above it in the next. Ordered by
  * the equal columns too, MariaDB would sort all the rest of the table for every page. */
-static void read_past(store *store, const table *table, const json_t *after,
-                      size_t same, json_t *rows) {
+static void read_past(store *store, const table *table, const json_t *after, size_t same,
+                      json_t *rows) {
     SCOPED_BUFFER query = {0};
     add_select(store, &query, table);
+    buffer_printf(&query, " WHERE %s", table->exported ? table->exported : "1 = 1");
     for (size_t i = 0; after && i <= same; i++) {
-        buffer_printf(&query, " %s %s %s ", i ? "AND" : "WHERE", table->columns[i].name,
-                      i < same ? "=" : ">");
-        add_value(store, &query, json_array_get(after, i), false);
+        buffer_printf(&query, " AND %s %s ", table->columns[i].name, i < same ? "=" : ">");
+        add_value(store, &query, json_array_get(after, i));
     }
     buffer_add_text(&query, " ORDER BY ");
     columns_add_names(&query, table->columns + same, table->keys - same);
@@ -114,12 +109,12 @@ bool tables_is_row(const table *table, const json_t *row) {
     return json_object_size(row) == present;
 }
 
-static void add_values(const store *store, buffer *out, const table *table, const json_t *row,
+void tables_add_values(const store *store, buffer *out, const table *table, const json_t *row,
                        size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
         const column *column = &table->columns[i];
         buffer_add_text(out, i > first ? "," : "");
-        add_value(store, out, json_object_get(row, column->name), column->folded);
+        add_value(store, out, json_object_get(row, column->name));
     }
 }
 
@@ -132,7 +127,7 @@ static json_t *ask_for_keys(store *store, const table *table, const json_t *rows
         SCOPED_BUFFER start = {0};
         for (size_t i = 0; i + 1 < table->keys; i++) {
             buffer_printf(&start, "%s = ", table->columns[i].name);
-            add_values(store, &start, table, row, i, i + 1);
+            tables_add_values(store, &start, table, row, i, i + 1);
             buffer_add_text(&start, " AND ");
         }
         if (!json_object_get(groups, buffer_text(&start)))
@@ -150,7 +145,7 @@ static json_t *ask_for_keys(store *store, const table *table, const json_t *rows
         buffer_printf(&query, " WHERE %s%s IN (", start, table->columns[table->keys - 1].name);
         json_array_foreach (group, index, row) {
             buffer_add_text(&query, index ? "," : "");
-            add_values(store, &query, table, row, table->keys - 1, table->keys);
+            tables_add_values(store, &query, table, row, table->keys - 1, table->keys);
         }
         asked[count++] = db_later(&store->db, "%-s)", query.data);
     }
@@ -165,22 +160,21 @@ static json_t *ask_for_keys(store *store, const table *table, const json_t *rows
 
 /* Grade codes ignore case, and they are the only keys that do without being folded. */
 static void add_key(const store *store, buffer *out, const table *table, const json_t *row) {
-    add_values(store, out, table, row, 0, table->keys - 1);
+    tables_add_values(store, out, table, row, 0, table->keys - 1);
     size_t last = out->length;
-    add_values(store, out, table, row, table->keys - 1, table->keys);
+    tables_add_values(store, out, table, row, table->keys - 1, table->keys);
     if (text_equal(table->columns[table->keys - 1].name, "code"))
         text_fold(out->data + last, out->length - last + 1, out->data + last);
 }
 
 /* When and by whom the same thing was done does not make it another. */
-static bool is_same(const store *store, const table *table, const json_t *a,
-                    const json_t *b) {
+static bool is_same(const store *store, const table *table, const json_t *a, const json_t *b) {
     for (size_t i = table->keys; i < columns_count(table->columns); i++) {
         const column *column = &table->columns[i];
         SCOPED_BUFFER ours = {0};
         SCOPED_BUFFER theirs = {0};
-        add_values(store, &ours, table, a, i, i + 1);
-        add_values(store, &theirs, table, b, i, i + 1);
+        tables_add_values(store, &ours, table, a, i, i + 1);
+        tables_add_values(store, &theirs, table, b, i, i + 1);
 
         bool incidental = column->incidental || strstr(column->name, "_ms") ||
                           text_equal(column->name, "who") || !json_object_get(b, column->name);
@@ -190,8 +184,7 @@ static bool is_same(const store *store, const table *table, const json_t *a,
     return true;
 }
 
-json_t *tables_missing(store *store, const table *table, const json_t *rows,
-                       fault *why) {
+json_t *tables_missing(store *store, const table *table, const json_t *rows, fault *why) {
     json_auto_t *found = ask_for_keys(store, table, rows);
     json_auto_t *by_key = json_object(), *missing = json_array();
     json_t *row;
@@ -208,7 +201,7 @@ json_t *tables_missing(store *store, const table *table, const json_t *rows,
         const json_t *ours = json_object_get(by_key, key.data);
         if (ours && !is_same(store, table, ours, row)) {
             SCOPED_BUFFER shown = {0};
-            add_values(store, &shown, table, row, 0, table->keys);
+            tables_add_values(store, &shown, table, row, 0, table->keys);
             fault_set(why, PKSEED_CONFLICT, "%s has another row under %.400s in this store",
                       table->name, shown.data);
             return NULL;
@@ -220,29 +213,6 @@ json_t *tables_missing(store *store, const table *table, const json_t *rows,
         }
     }
     return json_incref(missing);
-}
-
-void tables_insert(store *store, const table *table, const json_t *rows) {
-    SCOPED_BUFFER statement = {0};
-    tables_add_columns(&statement, table);
-
-    const json_t *row;
-    size_t index;
-    json_array_foreach (rows, index, row) {
-        buffer_add_text(&statement, index ? "),(" : ") VALUES (");
-        add_values(store, &statement, table, row, 0, columns_count(table->columns));
-    }
-    if (json_array_size(rows) > 0)
-        db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
-}
-
-bool tables_insert_new(store *store, const table *table, const json_t *rows) {
-    tables_insert(store, table, rows);
-    if (db_send(&store->db) || !store->db.duplicate)
-        return true;
-
-    db_recover(&store->db);
-    return false;
 }
 
 bool tables_is_empty(store *store, const table *table) {

@@ -7,6 +7,7 @@ typedef struct table {
     const char *name;
     size_t keys; /* the first columns are the primary key */
     const column *columns;
+    const char *exported; /* an SQL condition, if not every row is */
 } table;
 
 /* In the order in which they must be imported. Ends with a NULL name. */
@@ -23,11 +24,10 @@ json_t *tables_export(store *store, const table *table, const json_t *after);
 bool tables_is_row(const table *table, const json_t *row);
 
 /* Returns the rows that the table lacks. A row that is there with other contents is a conflict. */
-json_t *tables_missing(store *store, const table *table, const json_t *rows,
-                       fault *why);
-void tables_insert(store *store, const table *table, const json_t *rows); /* queued */
+json_t *tables_missing(store *store, const table *table, const json_t *rows, fault *why);
 
-/* Inserts all the rows, or none and returns false if one is there already. */
-bool tables_insert_new(store *store, const table *table, const json_t *rows);
+/* Adds the row's columns from `first` to before `end`, as SQL. */
+void tables_add_values(const store *store, buffer *out, const table *table, const json_t *row,
+                       size_t first, size_t end);
 
 bool tables_is_empty(store *store, const table *table);

@@ -9,14 +9,6 @@ const char *voids_reason(store *store, const char *counter, int64_t number) {
                    0, 0);
 }
 
-void voids_add(store *store, const char *counter, int64_t number, const char *reason,
-               const char *who, int64_t now_ms) {
-    db_later(
-        &store->db,
-        "INSERT INTO pk_void (counter, number, reason, who, voided_ms) VALUES (%s,%jd,%s,%s,%jd)",
-        counter, number, reason, who, now_ms);
-}
-
 json_t *voids_list(store *store, const char *counter, int64_t after, int64_t last) {
     static const column columns[] = {{"number", COLUMN_NUMBER, .sql = NULL},
                                      {"state", COLUMN_TEXT, .sql = "'void'"},

@@ -4,8 +4,6 @@
 #include "daemon/store/store.h"
 
 const char *voids_reason(store *store, const char *counter, int64_t number); /* or NULL */
-void voids_add(store *store, const char *counter, int64_t number, const char *reason,
-               const char *who, int64_t now_ms); /* queued */
 
 /* As the audit's rows, for the numbers from after + 1 to last. */
 json_t *voids_list(store *store, const char *counter, int64_t after, int64_t last);

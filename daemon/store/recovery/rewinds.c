@@ -3,41 +3,43 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/store/names/cells.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 
-/* Another of our workers may have handed a tail back since the guard was read. */
-static bool is_behind(store *store, const row_set *set) {
+bool rewinds_flag(store *store, row_set *set) {
+    db *db = &store->db;
+    if (set->value >= set->remembered || set->pruned || PLANTED(rewind_goes_unnoticed))
+        return false;
+
+    /* Another of our workers may have handed a tail back since the guard was read. */
+    if (set->spec.kind != KIND_RULE) {
+        guard_entry again = {.counter = set->id};
+        guard_read(store->guard, db, &again, 1);
+        set->remembered = MIN(set->remembered, again.mark.value);
+    }
     if (set->value >= set->remembered)
         return false;
-    if (set->spec.kind == KIND_RULE)
-        return true;
-
-    guard_entry again = {.counter = set->id};
-    guard_read(store->guard, &store->db, &again, 1);
-    return again.mark.value > set->value;
-}
-
-bool rewinds_check(store *store, const row_set *set, fault *why) {
-    db *db = &store->db;
-    if (PLANTED(rewind_goes_unnoticed))
-        return true;
-    if (set->pruned)
-        return fail(why, PKSEED_CONFLICT, "'%.200s' has been pruned", set->spec.row);
-    if (!is_behind(store, set))
-        return !set->flagged ||
-               fail(why, PKSEED_STORE_REWOUND,
-                    "'%.200s' was found below what a daemon had reserved. Run 'pkseed recover'",
-                    set->spec.row);
 
     db_later(db, "%-s INTO pk_rewound (id, reached) VALUES (%s, 0)", db->driver->insert_new,
              set->id);
     db_later(db, "UPDATE pk_rewound SET reached = %jd WHERE id = %s AND reached < %jd",
              set->remembered, set->id, set->remembered);
-    return fail(why, PKSEED_STORE_REWOUND,
-                "'%.200s' is at %jd in the store, but this daemon reserved up to %jd: the store "
-                "was restored, failed over or edited. Run 'pkseed recover'",
-                set->spec.row, set->value, set->remembered);
+    return true;
+}
+
+void rewinds_explain(const row_set *set, fault *why) {
+    if (set->value >= set->remembered) {
+        fault_set(why, PKSEED_STORE_REWOUND,
+                  "'%.200s' was found below what a daemon had reserved. Run 'pkseed recover'",
+                  set->spec.row);
+        return;
+    }
+
+    fault_set(why, PKSEED_STORE_REWOUND,
+              "'%.200s' is at %jd in the store, but this daemon reserved up to %jd: the store "
+              "was restored, failed over or edited. Run 'pkseed recover'",
+              set->spec.row, set->value, set->remembered);
 }
 
 bool rewinds_is_rewound(const row_set *set) {
@@ -73,29 +75,78 @@ json_t *rewinds_known_rows(store *store, const char *prefix) {
     return rows;
 }
 
+/* Moves the guard's mark of each counter whose names have other keys now. */
+static void follow_names(store *store, row_set **sets, size_t count, cell_mode mode) {
+    if (sets[0]->spec.kind == KIND_LAYOUT)
+        return;
+
+    name_cell *cells = store_allocate(store, count * sizeof *cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = (name_cell){PLACE_ROW, .text = sets[i]->spec.row};
+
+    fault why;
+    if (!cells_resolve(store, cells, count, mode, &why))
+        return;
+
+    for (size_t i = 0; i < count && store_ok(store); i++) {
+        const char *key = store_kept_key(store, cells[i].resolved);
+        if (text_equal(key, sets[i]->spec.row))
+            continue;
+
+        guard_rename(store->guard, &store->db, rows_table(KIND_SERIAL), sets[i]->spec.row, key);
+        sets[i]->spec.row = key;
+    }
+}
+
+/* The restore may have lost the definition that makes a row a type's period or scope. Once that is
+ * made again, other spellings of its parts must lead to the row that is flagged. */
+static void record_parts(store *store, row_set **sets, size_t count) {
+    name_question *questions = store_allocate(store, NAME_KINDS * count * sizeof *questions);
+    size_t asked = 0;
+
+    for (size_t i = 0; i < count && sets[i]->spec.kind != KIND_LAYOUT; i++) {
+        name_spans spans = name_spans_find(PLACE_ROW, sets[i]->spec.row);
+        for (name_kind kind = 0; spans.whole.length > 0 && kind < NAME_KINDS; kind++) {
+            char part[NAME_SIZE];
+            name_span_copy(sets[i]->spec.row, spans.of[kind], part);
+            if (*part)
+                questions[asked++] = (name_question){kind, .spelling = store_keep(store, part)};
+        }
+    }
+
+    meta_lock_creation(store);
+    names_resolve(store, questions, asked);
+    names_insert(store, questions, asked);
+}
+
 /* Only those that look behind are locked, to be sure. */
 static void sweep_page(store *store, row_set **sets, size_t count) {
-    size_t suspects = 0;
+    follow_names(store, sets, count, CELLS_LOOK_UP);
     rows_read(store, sets, count, ROWS_PEEK);
-    for (size_t i = 0; i < count; i++)
+
+    size_t suspects = 0;
+    for (size_t i = 0; i < count; i++) {
         if (sets[i]->value < sets[i]->remembered)
             sets[suspects++] = sets[i];
+    }
     if (suspects == 0)
         return;
 
-    fault ignored;
     db_begin(&store->db);
+    record_parts(store, sets, suspects);
+    follow_names(store, sets, suspects, CELLS_KEEP);
     rows_read(store, sets, suspects, ROWS_WAIT);
     closings_find_pruned(store, sets, suspects);
 
     size_t pruned = 0;
     guard_entry *gone = store_allocate(store, suspects * sizeof *gone);
     for (size_t i = 0; i < suspects; i++) {
-        rewinds_check(store, sets[i], &ignored);
+        rewinds_flag(store, sets[i]);
         if (sets[i]->pruned)
             gone[pruned++].counter = sets[i]->id;
     }
-    int64_t now_ms = pruned ? db_value(&store->db, "SELECT %-s", store->db.driver->now_ms) : 0;
+
+    int64_t now_ms = db_value(&store->db, "SELECT %-s", store->db.driver->now_ms);
     if (db_commit(&store->db))
         guard_forget(store->guard, &store->db, gone, pruned, now_ms);
 }
@@ -126,9 +177,8 @@ void rewinds_sweep(store *store, const atomic_bool *abandoned) {
 }
 
 size_t rewinds_lock(store *store, rewound_counter **counters) {
-    const db_rows *rows =
-        db_query(&store->db, "SELECT id, reached FROM pk_rewound ORDER BY 1%-s",
-                 store->db.driver->lock_to_write);
+    const db_rows *rows = db_query(&store->db, "SELECT id, reached FROM pk_rewound ORDER BY 1%-s",
+                                   store->db.driver->lock_to_write);
     *counters = store_allocate(store, rows->count * sizeof **counters);
     for (size_t i = 0; i < rows->count; i++)
         (*counters)[i] = (rewound_counter){db_text(rows, i, 0), db_number(rows, i, 1)};

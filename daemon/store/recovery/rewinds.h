@@ -3,19 +3,21 @@
 
 #include "daemon/store/records/rows.h"
 
-/* On locked rows: fails with store_rewound if the counter is flagged, or is behind this daemon's
- * guard. In that case it also queues the flag, for the caller to commit. */
-bool rewinds_check(store *store, const row_set *set, fault *why);
+/* On locked rows: if the counter is behind this daemon's guard, queues its flag for the caller to
+ * commit, and returns true. */
+bool rewinds_flag(store *store, row_set *set);
 
-/* The same as an answer alone, on rows that need not be locked. */
+/* Whether it is flagged, or behind. Its rows need not be locked. */
 bool rewinds_is_rewound(const row_set *set);
+void rewinds_explain(const row_set *set, fault *why);
 
 /* The keys, beginning with `prefix`, of the rows of pk_seed that are flagged or that this daemon
  * remembers. */
 json_t *rewinds_known_rows(store *store, const char *prefix);
 
-/* Checks every counter that this daemon remembers against the store, flagging the rewound. Stops
- * early once `abandoned`, which may be NULL, is set. */
+/* Checks every counter that this daemon remembers against the store, flagging the rewound. Each is
+ * first brought under its names, which a restore may have lost or a migration changed. Stops early
+ * once `abandoned`, which may be NULL, is set. */
 void rewinds_sweep(store *store, const atomic_bool *abandoned);
 
 typedef struct {

@@ -7,6 +7,7 @@
  * holds its lock across the network. */
 #include <sys/param.h>
 
+#include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/reserve/lineage.h"
 #include "daemon/store/reserve/plan.h"
@@ -85,7 +86,7 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
     const db_rows *locked = NULL;
     db_begin(db);
     if (unread) {
-        rows_step_unread(store, as_guessed.data, batch->items->last - batch->items->guess);
+        write_step_unread(store, as_guessed.data, batch->items->last - batch->items->guess);
         require_all_found(batch, store, "ROW_COUNT()", guessed);
     } else {
         locked = db_later(db, "SELECT type, value, version FROM pk_seed%-s WHERE %-s%-s",
@@ -93,14 +94,14 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
                           batch->job.lane == LANE_WAIT ? db->driver->lock_to_write
                                                        : db->driver->try_to_write);
         require_all_found(batch, store, "FOUND_ROWS()", guessed);
-        rows_write(store, part->sets, part->count);
+        write_counters(store, part->sets, part->count);
     }
 
     lineage_reading parents = lineage_begin(store, part);
     lineage_require(store, part, &parents);
     lineage_record(store, part, &parents);
     if (!PLANTED(keys_are_not_recorded))
-        ledger_record(store, part->entries, part->entry_count);
+        write_entries(store, part->entries, part->entry_count);
     return locked;
 }
 

@@ -1,7 +1,8 @@
 #include "daemon/store/reserve/hand_back.h"
 
+#include "daemon/store/gate/policy.h"
+#include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
-#include "daemon/store/recovery/hold.h"
 
 static bool is_untouched(const store *store, const row_set *set, const tail *tail) {
     fault ignored;
@@ -29,7 +30,7 @@ void hand_back_run(job *job, store *store) {
 
     /* After a restore a row may look untouched only because what followed has been lost. */
     fault ignored;
-    bool trusted = hold_allows(&state, &ignored);
+    bool trusted = policy_check_store(&gate_policies[REASON_RETURN], &state, &ignored);
     size_t count = 0;
     guard_entry *marks = store_allocate(store, giving->count * sizeof *marks);
     for (size_t i = 0; i < giving->count; i++) {
@@ -42,6 +43,6 @@ void hand_back_run(job *job, store *store) {
     /* Before the commit: a guard above the row would read as a rewind. */
     if (store_ok(store))
         guard_lower(store->guard, &store->db, marks, count);
-    rows_write(store, sets, giving->count);
+    write_counters(store, sets, giving->count);
     giving->returned = db_commit(&store->db) ? count : 0;
 }

@@ -1,5 +1,7 @@
 #include "daemon/store/reserve/latest.h"
 
+#include "daemon/store/gate/writes/writes.h"
+
 #include <sys/param.h>
 
 const db_rows *latest_ask(store *store, const batch_part *part) {
@@ -26,23 +28,19 @@ void latest_take(store *store, const batch_part *part, const db_rows *asked) {
                 (int)get_number(days, store_kept_key(store, item->rows.spec.row), NO_DAY);
 }
 
-static void replace(store *store, buffer *values) {
-    if (values->length)
-        db_later(&store->db, "REPLACE INTO pk_latest (counter, day) VALUES %-s", values->data + 1);
-    buffer_cut(values, 0);
-}
-
 void latest_write(store *store, const batch_part *part) {
-    SCOPED_BUFFER values = {0};
-    for (const reservation *item = part->items; item < part->items + part->count; item++)
+    latest_day *days = store_allocate(store, part->count * sizeof *days);
+    size_t count = 0;
+    for (const reservation *item = part->items; item < part->items + part->count; item++) {
         if (item->ordered && item->outcome == RESERVED && item->latest_day != item->stored_day)
-            db_add(&store->db, &values, ",(%s,%jd)", store_kept_key(store, item->rows.spec.row),
-                   (int64_t)item->latest_day);
-    replace(store, &values);
+            days[count++] =
+                (latest_day){store_kept_key(store, item->rows.spec.row), item->latest_day};
+    }
+    write_latest_days(store, days, count);
 }
 
 /* From what was asked for, since entries of format 1 have no `day`. */
-void latest_fill(store *store, const char *type, const char *zone) {
+void latest_fill(store *store, name type, const char *zone) {
     SCOPED_BUFFER counters = {0};
     store_add_type_range(store, &counters, "counter", type);
     const db_rows *rows =
@@ -52,20 +50,16 @@ void latest_fill(store *store, const char *type, const char *zone) {
                  " FROM pk_ledger WHERE %-s AND INSTR(arguments, ' date=') > 0 GROUP BY counter",
                  counters.data);
 
-    SCOPED_BUFFER values = {0};
+    latest_day *days = store_allocate(store, rows->count * sizeof *days);
     for (size_t i = 0; i < rows->count; i++) {
         int64_t undated_ms = db_number(rows, i, 2);
-        int day = MAX(key_terms_day(db_text(rows, i, 1), undated_ms, zone),
-                      key_terms_day(" date= ", undated_ms, zone));
-        db_add(&store->db, &values, ",(%s,%jd)", db_text(rows, i, 0), (int64_t)day);
-        if (i % ROWS_AT_ONCE == 0) {
-            replace(store, &values);
-            db_send(&store->db);
-        }
+        int dated = key_terms_day(db_text(rows, i, 1), undated_ms, zone);
+        int undated = key_terms_day(" date= ", undated_ms, zone);
+        days[i] = (latest_day){db_text(rows, i, 0), MAX(dated, undated)};
     }
-    replace(store, &values);
-}
 
-void latest_delete(store *store, const char *keys) {
-    db_later(&store->db, "DELETE FROM pk_latest WHERE counter IN (%-s)", keys);
+    for (size_t done = 0; done < rows->count; done += ROWS_AT_ONCE) {
+        write_latest_days(store, days + done, MIN(rows->count - done, ROWS_AT_ONCE));
+        db_send(&store->db);
+    }
 }

@@ -10,6 +10,4 @@ void latest_take(store *store, const batch_part *part, const db_rows *asked);
 void latest_write(store *store, const batch_part *part); /* queued */
 
 /* Takes them from the ledger, for a type that becomes ordered. */
-void latest_fill(store *store, const char *type, const char *zone);
-
-void latest_delete(store *store, const char *keys); /* queued; an SQL list */
+void latest_fill(store *store, name type, const char *zone);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/trees/claims.h"
 
 bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_record *const *line,
@@ -10,7 +11,7 @@ bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_
         return fail(why, PKSEED_CONFLICT,
                     "codes are still being copied into '%.200s': let 'pkseed widen-codes' finish, "
                     "or run it again",
-                    tree->type);
+                    tree->type.text);
 
     for (int depth = parent->depth; depth > 0; depth--) {
         if (!line[depth] || !line[depth]->retired)
@@ -143,24 +144,38 @@ void lineage_take(store *store, batch_part *part, lineage_reading *reading) {
     ask_counters(store, part, reading);
 }
 
+static void add_issued_codes(const lineage *each, const reservation *item, buffer *codes) {
+    for (size_t i = 0; i < item->order_count; i++) {
+        const order *order = item->orders[i];
+        if (order->replayed || order->refusal)
+            continue;
+
+        for (int64_t offset = 0; offset < order->count; offset++) {
+            grade_code child = code_child(&each->tree->rule, &each->parent, order->first + offset);
+            tree_record code = {each->tree, {child, .label = order->label}};
+            buffer_add(codes, (const char *)&code, sizeof code);
+        }
+    }
+}
+
 void lineage_record(store *store, const batch_part *part, const lineage_reading *reading) {
-    register_writer writer = {.how = WRITE_NEW}, seals = {.how = WRITE_OVER};
+    SCOPED_BUFFER codes = {0};
+    reuse_floor *floors = store_allocate(store, part->count * sizeof *floors);
+    size_t floor_count = 0;
+
     for (size_t i = 0; i < part->count; i++) {
         const lineage *each = &reading->of[i];
         const reservation *item = &part->items[i];
-        if (is_registered(each) && item->margined && item->rows.moving)
-            register_seal(store, &seals, each->tree, &each->parent, item->rows.value);
+        if (!is_registered(each) || item->outcome != RESERVED)
+            continue;
 
-        for (size_t j = 0;
-             is_registered(each) && item->outcome == RESERVED && j < item->order_count; j++) {
-            const order *order = item->orders[j];
-            for (int64_t n = 0; !order->replayed && !order->refusal && n < order->count; n++)
-                register_add(
-                    store, &writer, each->tree,
-                    &(code_record){code_child(&each->tree->rule, &each->parent, order->first + n),
-                                   .label = order->label});
-        }
+        add_issued_codes(each, item, &codes);
+        if (item->margined && item->rows.moving)
+            floors[floor_count++] =
+                register_floor(store, each->tree, &each->parent, item->rows.value);
     }
-    register_flush(store, &writer);
-    register_flush(store, &seals);
+
+    write_codes(store, WRITE_NEW, (tree_record *)(void *)codes.data,
+                codes.length / sizeof(tree_record));
+    write_floors(store, floors, floor_count);
 }

@@ -56,7 +56,7 @@ bool plan_replay(order *order, const ledger_index *keys) {
     const ledger_entry *earlier = is_retry(order, moved) ? moved
                                   : key ? ledger_index_find(keys, order->entry.space, key)
                                         : NULL;
-    if (!earlier && moved && key_terms_share_scope(&order->terms, moved->terms))
+    if (!earlier && moved && key_terms_share_scope(&order->terms, moved->terms, moved->counter))
         earlier = moved;
 
     order->replayed = earlier != NULL;
@@ -66,7 +66,7 @@ bool plan_replay(order *order, const ledger_index *keys) {
         order->replayed_from = (row_sighting){earlier->counter, earlier->last};
         ledger_shape(earlier, &order->shape.scrambler.key, &order->replayed_shape);
     } else if (earlier) {
-        bool own = key_terms_share_scope(&order->terms, earlier->terms);
+        bool own = key_terms_share_scope(&order->terms, earlier->terms, earlier->counter);
         order->refusal = allocate(sizeof *order->refusal);
         fault_set(order->refusal, PKSEED_CONFLICT,
                   "the key '%.130s' was first used with other arguments: %.300s", key,
@@ -129,17 +129,9 @@ static void plan_orders(reservation *reservation, const fault *barred, ledger_in
 
 void plan_margin(reservation *reservation, const store_state *state) {
     row_set *set = &reservation->rows;
-    int64_t before = set->spec.floor - 1;
-    reservation->margined = false;
-    if (state->margin == 0 || set->spec.kind == KIND_LAYOUT ||
-        reservation->began_after_ms == state->recovered_ms)
-        return;
-
-    /* A `start` may have been lost too, and defined again since the recovery. */
-    int64_t past = rows_add_within(before, state->margin, set->ceiling);
-    reservation->margined = (set->found == 0 || before > 0) && past > set->value;
-    if (reservation->margined)
-        set->value = past;
+    int64_t value = policy_value_with_margin(state, set);
+    reservation->margined = value > set->value;
+    set->value = value;
 }
 
 void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,

@@ -62,15 +62,5 @@ void reservation_clear(reservation *reservation) {
     free(reservation->rule);
     free(reservation->orders);
     free(reservation->refusal);
-    free(reservation->alias);
-}
-
-bool creation_allowed(creation_policy policy, const counter_spec *spec, int64_t created,
-                      fault *why) {
-    if (!spec->defined && !policy.undefined_too)
-        return fail(why, PKSEED_NOT_FOUND,
-                    "'%.200s' does not exist, and auto_create is off: define it first", spec->row);
-    return created < policy.most ||
-           fail(why, PKSEED_FORBIDDEN, "requests have created %jd counters, which is max_counters",
-                policy.most);
+    free(reservation->first_spelling);
 }

@@ -2,6 +2,7 @@
  * floor and at or below a ceiling. Reservations travel in batches, and a batch is one commit. */
 #pragma once
 
+#include "daemon/store/gate/policy.h"
 #include "daemon/store/records/ledger.h"
 
 #include "common/model/key_terms.h"
@@ -46,20 +47,19 @@ typedef enum {
     RESERVE_FAILED, /* with the job's error. It may have been committed, and is never used. */
     RESERVED,
     RESERVE_REFUSED,
-    RESERVE_STALE,     /* its definition has changed: see the batch's feed */
-    RESERVE_ALIAS,     /* the table's collation says that this is the row `alias` */
-    RESERVE_RESPELLED, /* its scope was first spelled `alias` */
-    RESERVE_BLOCKED,   /* someone else holds a lock that it needs */
+    RESERVE_STALE,    /* its definition has changed: see the batch's feed */
+    RESERVE_MISNAMED, /* another spelling of its type or scope has been recorded first */
+    RESERVE_BLOCKED,  /* someone else holds a lock that it needs */
 } reserve_outcome;
 
 typedef struct {
     row_set rows; /* first, so that the rows lead back to their reservation */
-    const char *type;
-    bool exists;            /* as far as is known; the job corrects it */
-    int64_t guess;          /* its value, in a batch that is `guessing` */
-    bool shared;            /* another daemon has used it lately */
-    rule *rule;             /* if it has a register, or its parent must exist; owned */
-    int64_t began_after_ms; /* a recovery that came before its period, or 0 */
+    name type;
+    bool unrecorded; /* its names were new when they were looked up */
+    bool exists;     /* as far as is known; the job corrects it */
+    int64_t guess;   /* its value, in a batch that is `guessing` */
+    bool shared;     /* another daemon has used it lately */
+    rule *rule;      /* if it has a register, or its parent must exist; owned */
     bool scoped, ordered;
     bool existing_only;         /* none of its requests may create it */
     int stored_day, latest_day; /* if it is ordered: before and after its orders */
@@ -79,20 +79,11 @@ typedef struct {
     bool one_row, unguessable;
     bool margined; /* a recovery's margin has made it skip */
     fault *refusal;
-    char *alias;
+    char *first_spelling; /* of its scope, if only its letter case was wrong */
 } reservation;
 
 void reservation_refuse(reservation *reservation, const fault *why);
 void reservation_clear(reservation *reservation); /* frees what it owns, but not the orders */
-
-/* What requests, as opposed to operators, may create. */
-typedef struct {
-    bool undefined_too;
-    int64_t most; /* counters in all */
-} creation_policy;
-
-bool creation_allowed(creation_policy policy, const counter_spec *spec, int64_t created,
-                      fault *why);
 
 /* Counters of one table. In LANE_WAIT there is just one, whose row exists. */
 typedef struct {

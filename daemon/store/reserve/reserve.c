@@ -1,27 +1,25 @@
 /* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
  * writes what was planned, and commits. Only then is anything remembered, or used. */
+#include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/scopes.h"
-#include "daemon/store/records/spellings.h"
 #include "daemon/store/recovery/hold.h"
 #include "daemon/store/recovery/rewinds.h"
+#include "daemon/store/reserve/batch_names.h"
 #include "daemon/store/reserve/latest.h"
 #include "daemon/store/reserve/lineage.h"
 #include "daemon/store/reserve/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* What the first trip found. */
 typedef struct {
     row_batch rows;
     ledger_index keys;
-    scope_book scopes;
+    batch_names names;
     json_t *changed; /* "kind/key" of definitions newer than the batch */
     bool all_stale, may_create;
-    spelling_question respelled; /* about the types of new counters */
     lineage_reading parents;
     int64_t created;
 } reading;
@@ -97,22 +95,14 @@ void batch_remember(store *store, batch_part *part) {
         fail_all(part);
 }
 
-static creation_locks ask_to_create(store *store, const batch_part *part, reading *found) {
+static creation_locks ask_to_create(store *store, const batch_part *part) {
     bool any = false;
-    for (const reservation *item = part->items; item < part->items + part->count; item++) {
-        any |= !item->exists;
-        if (!item->exists && item->scoped)
-            scopes_want(store, &found->scopes, item->rows.spec.row);
-        if (!item->exists && !item->rows.spec.defined && item->rows.spec.kind != KIND_LAYOUT)
-            spellings_want(store, &found->respelled, item->rows.spec.kind, item->type);
-    }
+    for (const reservation *item = part->items; item < part->items + part->count; item++)
+        any |= !item->exists || item->unrecorded;
     if (!any)
         return (creation_locks){0};
 
-    creation_locks locks = meta_ask_to_create(store, part->items->rows.spec.kind != KIND_LAYOUT);
-    spellings_ask(store, &found->respelled);
-    scopes_ask(store, &found->scopes);
-    return locks;
+    return meta_ask_to_create(store, part->items->rows.spec.kind != KIND_LAYOUT);
 }
 
 static void note_changes(const batch *batch, reading *found) {
@@ -123,8 +113,7 @@ static void note_changes(const batch *batch, reading *found) {
         buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
         json_object_set_new(found->changed, name.data, json_true());
     }
-    found->all_stale = batch->feed.whole ||
-                       json_object_get(found->changed, "taken/leaf") ||
+    found->all_stale = batch->feed.whole || json_object_get(found->changed, "taken/leaf") ||
                        json_object_get(found->changed, "taken/tinyid");
 }
 
@@ -138,7 +127,7 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     rows_ask_unlocked(store, &found->rows);
 
     db_begin(&store->db);
-    creation_locks locks = ask_to_create(store, part, found);
+    creation_locks locks = ask_to_create(store, part);
     rows_ask(store, &found->rows);
     feed_question changes = feed_ask(store, batch->known.revision);
     const db_rows *keys = ledger_ask(store, part->entries, part->entry_count);
@@ -154,98 +143,91 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     closings_find_pruned(store, part->sets, part->count);
     note_changes(batch, found);
     found->may_create = meta_may_create(locks);
-    found->rows.tangled |= part->count > 1 && spellings_taken_for(&found->respelled);
 }
 
-static bool has_changed(store *store, const reading *found, definition_kind kind,
-                        const char *type) {
-    char key[NAME_SIZE], name[COUNTER_ID_SIZE];
-    store_key(store->facts.ignores_case, type, key);
-    ledger_space(kind, key, name);
-    return json_object_get(found->changed, name);
+static bool has_changed(const reading *found, definition_kind kind, const char *key) {
+    SCOPED_BUFFER change = {0};
+    buffer_printf(&change, "%s/%s", kind_names[kind], key);
+    return json_object_get(found->changed, change.data);
 }
 
 /* A definition of TYPE may also take over the names TYPE#... */
-static bool is_stale(store *store, const reading *found, const reservation *item) {
+static bool is_stale(const reading *found, const reservation *item) {
     if (found->all_stale || json_object_size(found->changed) == 0)
         return found->all_stale;
 
-    counter_parts parts;
-    counter_split(KIND_SERIAL, item->type, &parts);
+    const char *type = item->type.key;
     char scope[NAME_SIZE];
-    counter_scope_name(item->type, counter_scope_in(item->rows.spec.row), scope);
-    return has_changed(store, found, KIND_CLOSED, item->type) ||
-           has_changed(store, found, KIND_RETIRED, item->type) ||
-           has_changed(store, found, KIND_CLOSED, scope) ||
-           has_changed(store, found, item->rows.spec.kind, item->type) ||
-           has_changed(store, found, item->rows.spec.kind, parts.name.type);
+    counter_scope_name(type, counter_scope_in(rows_key(&item->rows)), scope);
+    if (has_changed(found, KIND_CLOSED, type) || has_changed(found, KIND_CLOSED, scope))
+        return true;
+    if (has_changed(found, KIND_RETIRED, type))
+        return true;
+
+    counter_parts parts;
+    counter_split(KIND_SERIAL, type, &parts);
+    definition_kind kind = item->rows.spec.kind;
+    return has_changed(found, kind, type) || has_changed(found, kind, parts.name.type);
 }
 
-/* How the counter's scope was first spelled, if that is not how it is now. */
-static const char *other_spelling(store *store, reading *found, const reservation *item) {
+/* Whether it must be tried again, for a lock or for a moment. */
+static bool must_wait(const batch *batch, const reading *found, reservation *item,
+                      bool parent_held) {
+    const store_state *state = &batch->feed.state;
+    if (state->importing || parent_held || hold_is_young(state))
+        return true; /* the feed tells the engine of an import */
+
     const row_set *set = &item->rows;
-    const char *first = !item->scoped ? NULL
-                        : set->stored ? counter_scope_in(set->stored)
-                                      : scopes_spelling(store, &found->scopes, set->spec.row);
-    const char *now = counter_scope_in(set->spec.row);
-    return first && strcasecmp(first, now) == 0 && strcmp(first, now) != 0 ? first : NULL;
+    bool needs_creation = set->found == 0 || batch_names_are_in_doubt(item);
+    bool unlocked = set->skipped || (needs_creation && !found->may_create);
+    if (!unlocked || PLANTED(skipped_row_counts_as_read))
+        return false;
+
+    item->exists = set->found > 0 || (set->skipped && (item->exists || set->doubtful));
+    return true;
 }
 
-/* The counter goes by the table's spelling, unless that would leave its definition behind. */
-static void follow_spelling(const store *store, reservation *item) {
-    const row_set *set = &item->rows;
-    counter_parts asked, stored;
-    counter_split(set->spec.kind, set->spec.row, &asked);
-    bool readable =
-        counter_split(set->spec.kind, set->stored, &stored) || set->spec.kind == KIND_SERIAL;
+/* The gate's checks. A row that is garbled is refused for that, when it is planned. */
+static bool pass_checks(const batch *batch, store *store, reservation *item, fault *why) {
+    const gate_policy *policy = &gate_policies[REASON_RESERVE];
+    row_set *set = &item->rows;
+    if (set->garbled)
+        return true;
 
-    if (set->spec.defined && readable &&
-        !store_same_key(store->facts.ignores_case, asked.name.type, stored.name.type)) {
-        fault why;
-        fault_set(&why, PKSEED_CONFLICT,
-                  "the row '%.200s' spells the defined type '%.200s' otherwise: correct its name "
-                  "in pk_seed",
-                  set->stored, asked.name.type);
-        reservation_refuse(item, &why);
-        return;
-    }
+    rewinds_flag(store, set);
+    if (!policy_check_counter(policy, &batch->feed.state, set, why))
+        return false;
 
-    item->outcome = RESERVE_ALIAS;
-    free(item->alias);
-    item->alias = duplicate(set->stored);
+    return policy_check_store(policy, &batch->feed.state, why);
 }
 
 /* False if the outcome is settled before any numbers are looked at. */
-static bool is_open(const batch *batch, store *store, reading *found, reservation *item,
-                    bool parent_held) {
-    const char *spelling = other_spelling(store, found, item);
-    const row_set *set = &item->rows;
-    bool unlocked = set->skipped || (set->found == 0 && !found->may_create);
-    fault why;
-
-    if (is_stale(store, found, item)) {
+static bool admit(const batch *batch, store *store, const reading *found, batch_part *part,
+                  size_t place) {
+    reservation *item = &part->items[place];
+    if (is_stale(found, item)) {
         item->outcome = RESERVE_STALE;
-    } else if (batch->feed.state.importing || parent_held || hold_is_young(&batch->feed.state)) {
-        item->outcome = RESERVE_BLOCKED; /* the feed tells the engine of an import */
-    } else if (unlocked && !PLANTED(skipped_row_counts_as_read)) {
-        item->outcome = RESERVE_BLOCKED;
-        item->exists = set->skipped && (item->exists || set->doubtful);
-    } else if (set->stored &&
-               !store_same_key(store->facts.ignores_case, set->spec.row, set->stored) &&
-               !set->flagged) {
-        follow_spelling(store, item);
-    } else if (spelling) {
-        item->outcome = RESERVE_RESPELLED;
-        free(item->alias);
-        item->alias = duplicate(spelling);
-    } else if (!set->garbled &&
-               (!rewinds_check(store, set, &why) || !hold_allows(&batch->feed.state, &why))) {
-        reservation_refuse(item, &why);
-    } else {
-        item->exists = set->found > 0;
-        return true;
+        return false;
     }
-    return false;
+    if (must_wait(batch, found, item, found->parents.of[place].held)) {
+        item->outcome = RESERVE_BLOCKED;
+        return false;
+    }
+    if (!batch_names_confirm(&found->names, part, place))
+        return false;
+
+    fault why;
+    if (!pass_checks(batch, store, item, &why)) {
+        reservation_refuse(item, &why);
+        return false;
+    }
+
+    /* A guess knows its rows by their keys, which another writer's spelling does not have. */
+    const row_set *set = &item->rows;
+    item->exists = set->found > 0;
+    if (set->stored && !text_equal(store_kept_key(store, set->stored), rows_key(set)))
+        item->unguessable = true;
+    return true;
 }
 
 static bool may_create(const batch *batch, const reading *found, const reservation *item,
@@ -256,16 +238,14 @@ static bool may_create(const batch *batch, const reading *found, const reservati
                     "'%.200s' is not among the counters that were taken over: define it first",
                     spec->row);
 
-    const char *defined = spellings_taken_for(&found->respelled);
-    return (spec->defined || !batch->creation.undefined_too || !defined ||
-            spellings_refuse(item->type, defined, why)) &&
-           creation_allowed(batch->creation, spec, batch->feed.state.created + found->created, why);
+    int64_t created = batch->feed.state.created + found->created;
+    return policy_check_creation(batch->creation, spec, created, why);
 }
 
 static void plan_part(const batch *batch, store *store, batch_part *part, reading *found) {
     for (size_t i = 0; i < part->count; i++) {
         reservation *item = &part->items[i];
-        if (!is_open(batch, store, found, item, found->parents.of[i].held))
+        if (!admit(batch, store, found, part, i))
             continue;
 
         fault why;
@@ -276,23 +256,21 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         plan_margin(item, &batch->feed.state);
         plan_reservation(item, &store->facts, barred, &found->keys);
         found->created += counted && item->rows.moving;
-        if (counted && item->rows.moving && item->scoped)
-            scopes_add(store, &found->scopes, item->rows.spec.row);
     }
     batch_keep_new_entries(part);
 }
 
-static void write_part(const batch *batch, store *store, const batch_part *part, reading *found) {
-    rows_write(store, part->sets, part->count);
+static void write_part(store *store, const batch_part *part, reading *found) {
+    write_counters(store, part->sets, part->count);
     meta_count_created(store, found->created);
-    scopes_write(store, &found->scopes);
+    batch_names_record(store, &found->names, part);
     latest_write(store, part);
     lineage_record(store, part, &found->parents);
 
     if (PLANTED(ledger_is_written_after_the_commit))
         db_commit(&store->db);
     if (!PLANTED(keys_are_not_recorded))
-        ledger_record(store, part->entries, part->entry_count);
+        write_entries(store, part->entries, part->entry_count);
     db_commit(&store->db);
 }
 
@@ -333,17 +311,17 @@ static bool settle_failure(store *store, reservation *item, bool facts_are_old) 
 static void reserve_part(batch *batch, store *store, reservation *items, size_t count,
                          bool facts_are_old) {
     batch_part part = batch_part_of(store, items, count);
-    reading found = {.scopes = scopes_open(store), .changed = json_object()};
+    reading found = {.changed = json_object()};
     read_part(batch, store, &part, &found);
 
     bool planned = store_ok(store) && !found.rows.tangled;
     if (planned) {
+        found.names = batch_names_resolve(store, &part, found.may_create);
         lineage_take(store, &part, &found.parents);
         plan_part(batch, store, &part, &found);
-        write_part(batch, store, &part, &found);
+        write_part(store, &part, &found);
     }
     ledger_index_free(&found.keys);
-    scopes_close(&found.scopes);
     json_decref(found.changed);
 
     if (store->db.status == DB_BUSY && (planned || batch->job.lane == LANE_WAIT)) {

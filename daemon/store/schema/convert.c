@@ -2,6 +2,9 @@
 
 #include "daemon/store/changes.h"
 #include "daemon/store/definitions.h"
+#include "daemon/store/names/collation.h"
+#include "daemon/store/recovery/rewinds.h"
+#include "daemon/store/schema/census.h"
 
 /* This waits for every reservation that began before the fence. Version 1.0 also reserves without a
  * transaction, and one that it has read and not yet written then loses on `version`. */
@@ -37,9 +40,9 @@ static void log_upgrade(store *store, int64_t revision, int64_t from) {
     json_auto_t *after = json_pack("{si}", "format", STORE_FORMAT);
     int64_t now_ms = db_value(&store->db, "SELECT %-s", store->db.driver->now_ms);
 
-    changes_record(store, &(change_record){now_ms, revision, "pkseedd",
-                                           operations[OP_STORE_UPGRADE].name, "store", before,
-                                           after});
+    changes_record(store,
+                   &(change_record){now_ms, revision, "pkseedd", operations[OP_STORE_UPGRADE].name,
+                                    "store", before, after});
 }
 
 void convert_rows(store *store) {
@@ -57,8 +60,21 @@ void convert_rows(store *store) {
         log_upgrade(store, revision, format);
     }
 
+    collation_follow(store);
+    census_take(store, revision);
     convert_definitions(store, revision);
     db_change(db, "UPDATE pk_meta SET value = %jd WHERE name = 'format' AND value < %jd",
               (int64_t)STORE_FORMAT, (int64_t)STORE_FORMAT);
     db_commit(db);
+}
+
+/* Only a collation can have given a name another key than its row had. */
+void convert_guard(store *store) {
+    if (!store_ok(store) || !guard_is_outdated(store->guard, &store->db))
+        return;
+
+    if (collation_equates_more(store))
+        rewinds_sweep(store, NULL);
+    if (store_ok(store))
+        guard_set_current(store->guard, &store->db);
 }

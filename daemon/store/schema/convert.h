@@ -6,3 +6,6 @@
 /* Once the tables are the present format's: converts what they hold, and raises the format, in one
  * transaction. Rows that are converted already stay as they are. */
 void convert_rows(store *store);
+
+/* Afterwards, likewise for this daemon's guard.db. */
+void convert_guard(store *store);

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+enum { SCRIPT_TRIES = 4 }; /* more than any script has steps that change a table */
+
 /* For each format's script, a query that works once all of it has run. Reading needs no privilege
  * to change tables. */
 static const char *const proofs[STORE_FORMAT] = {
@@ -29,16 +31,26 @@ static void explain_refusal(store *store, const char *advice) {
 }
 
 /* A file changes its tables within a transaction, so there the script cannot be half done. */
-static void run_script(store *store, int script, bool always) {
+static void try_script(store *store, int script, bool always) {
     db *db = &store->db;
-    if (!db_ok(db))
-        return;
-
     if (!db->driver->remote)
         db_begin(db);
     if (always || !has_run(store, script))
         db_script(db, db->driver->migrations[script]);
     db_commit(db);
+}
+
+/* A server refuses a step that another daemon has just taken, and the next try passes over it. */
+static void run_script(store *store, int script, bool always) {
+    db *db = &store->db;
+    if (!db_ok(db))
+        return;
+
+    try_script(store, script, always);
+    for (int tries = 1; tries < SCRIPT_TRIES && db->status == DB_REFUSED; tries++) {
+        db_reset(db);
+        try_script(store, script, always);
+    }
 
     char advice[200];
     snprintf(advice, sizeof advice,
@@ -121,6 +133,7 @@ void migrations_run(store *store, migration *asked) {
     store_describe(store);
     if (format < STORE_FORMAT || !fenced)
         convert_rows(store);
+    convert_guard(store);
 }
 
 void migrations_add_schema(buffer *out) {

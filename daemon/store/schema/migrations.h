@@ -1,7 +1,8 @@
 /* Creating a store's tables, and bringing a store of an earlier format to the present one.
  *
  * First the tables change, which also stops every daemon of an earlier release: that is the fence.
- * Then one transaction converts the rows and raises the format. Both can be cut short and repeated. */
+ * Then one transaction converts the rows and raises the format. Both can be cut short and repeated.
+ */
 #pragma once
 
 #include "daemon/store/meta.h"

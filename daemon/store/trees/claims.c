@@ -42,23 +42,10 @@ bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault
     return fail(why, PKSEED_NOT_FOUND,
                 "the parent '%s' has not been issued, claimed or imported, which a move, or "
                 "'require_parent' in '%.200s', needs",
-                printed, tree->type);
+                printed, tree->type.text);
 }
 
-int64_t claims_record(store *store, const code_tree *tree, json_t *codes) {
-    SCOPED_BUFFER values = {0};
-    const char *code;
-    const json_t *ignored;
-    json_object_foreach (codes, code, ignored) {
-        db_add(&store->db, &values, "%-s(%s,%s)", values.length ? "," : "", tree->key, code);
-    }
-
-    return !values.length ? 0
-                          : db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
-                                      store->db.driver->insert_new, values.data);
-}
-
-json_t *claims_of_type(store *store, const char *type, int64_t most) {
+json_t *claims_of_type(store *store, name type, int64_t most) {
     SCOPED_BUFFER trees = {0};
     store_add_scope_range(store, &trees, "tree", type);
     const db_rows *rows = db_query(

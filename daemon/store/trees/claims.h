@@ -15,11 +15,8 @@ void claims_answer(store *store, code_question *questions, size_t count);
 bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent,
                           fault *why); /* always false */
 
-/* The object's keys are plain codes. Returns how many were new. */
-int64_t claims_record(store *store, const code_tree *tree, json_t *codes);
-
 /* Those of all a type's trees, as [tree's key, plain code]. */
-json_t *claims_of_type(store *store, const char *type, int64_t most);
+json_t *claims_of_type(store *store, name type, int64_t most);
 
 /* Of a parent's children: how many there are, and a page of them. */
 int64_t claims_count(store *store, const code_tree *tree, const grade_code *parent);

@@ -1,12 +1,13 @@
 #include "daemon/store/trees/code_tree.h"
 
-code_tree *code_tree_new(store *store, const char *type, const char *scope, const rule *rule,
-                         bool defined) {
-    char name[NAME_SIZE];
-    counter_scope_name(type, scope, name);
+#include "daemon/store/names/names.h"
+
+code_tree *code_tree_new(store *store, name type, name scope, const rule *rule, bool defined) {
+    char key[NAME_SIZE];
+    counter_scope_name(type.key, scope.key, key);
 
     code_tree *tree = store_allocate(store, sizeof *tree);
-    *tree = (code_tree){type, scope, store_kept_key(store, name), *rule, defined};
+    *tree = (code_tree){type, scope, store_keep(store, key), *rule, defined};
     return tree;
 }
 
@@ -17,19 +18,22 @@ code_tree *code_tree_of_row(store *store, const char *row, const rule *rule, gra
 
     text_copy(parent->plain, sizeof parent->plain, parts.name.parent);
     parent->depth = parts.depth;
-    return code_tree_new(store, store_keep(store, parts.name.type),
-                         store_keep(store, parts.name.scope), rule, true);
+    return code_tree_new(store, names_own(store, parts.name.type),
+                         names_own(store, parts.name.scope), rule, true);
 }
 
 bool code_tree_counter(store *store, const code_tree *tree, const grade_code *parent,
                        counter_spec *spec, fault *why) {
     char row[NAME_SIZE];
-    if (!counter_row(&(counter_name){KIND_RULE, tree->type, tree->scope, .rule = &tree->rule,
-                                     .parent = parent->plain},
+    if (!counter_row(&(counter_name){KIND_RULE, tree->type.text, tree->scope.text,
+                                     .rule = &tree->rule, .parent = parent->plain},
                      row, why))
         return false;
 
     *spec = (counter_spec){KIND_RULE, store_keep(store, row), tree->defined,
-                           tree->rule.start[parent->depth], tree->rule.max[parent->depth]};
+                           .floor = tree->rule.start[parent->depth],
+                           .ceiling = tree->rule.max[parent->depth]};
+    if (tree->defined)
+        spec->rule = &tree->rule;
     return true;
 }

@@ -1,6 +1,7 @@
 /* Reading the register. */
 #include "daemon/store/trees/register.h"
 
+#include <sodium.h>
 #include <string.h>
 
 #define RECORD "SELECT code, label, moved_to, implied, retired, name FROM pk_code"
@@ -22,6 +23,20 @@ void register_name(const code_tree *tree, const grade_code *code, char name[REGI
 void register_seal_name(const code_tree *tree, const grade_code *parent,
                         char name[REGISTER_NAME_SIZE]) {
     write_name(tree, SEAL_LETTER, parent->plain, name);
+}
+
+reuse_floor register_floor(store *store, const code_tree *tree, const grade_code *parent,
+                           int64_t number) {
+    char row[REGISTER_NAME_SIZE];
+    char printed[PKSEED_VALUE_SIZE];
+    register_seal_name(tree, parent, row);
+    code_print(&tree->rule, parent, printed);
+    return (reuse_floor){store_keep(store, row), store_keep(store, printed), number};
+}
+
+bool register_is_floor(const char *row) {
+    const char *tab = strchr(row, '\t');
+    return tab && tab[1] == SEAL_LETTER;
 }
 
 /* From the first name that begins one way, to the last that begins the other. */
@@ -211,10 +226,19 @@ int64_t register_size(store *store, const code_tree *tree, int64_t most) {
         condition.data, most);
 }
 
-bool register_has_type(store *store, const char *type) {
+bool register_has_type(store *store, name type) {
     SCOPED_BUFFER condition = {0};
     store_add_scope_range(store, &condition, "name", type);
-    code_tree own = {.key = store_kept_key(store, type)};
+    code_tree own = {.key = type.key};
     return register_size(store, &own, 1) ||
            db_value(&store->db, "SELECT 1 FROM pk_code WHERE %-s LIMIT 1", condition.data);
+}
+
+counter_spec register_gap_mark(store *store, const code_tree *tree) {
+    uint8_t digest[crypto_generichash_BYTES_MIN];
+    char key[NAME_SIZE], row[64] = "gaps/";
+    text_fold(key, sizeof key, tree->key);
+    crypto_generichash(digest, sizeof digest, (const uint8_t *)key, strlen(key), NULL, 0);
+    sodium_bin2hex(row + strlen(row), sizeof row - strlen(row), digest, sizeof digest);
+    return (counter_spec){KIND_LAYOUT, store_keep(store, row), .floor = 1, .ceiling = INT64_MAX};
 }

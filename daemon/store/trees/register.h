@@ -18,6 +18,14 @@ typedef struct {
     int retired;                  /* the depth of the code that it was retired with, or 0 */
 } code_record;
 
+typedef struct {
+    const code_tree *tree;
+    code_record record;
+} tree_record;
+
+/* A row that exists is a DB_RACE under WRITE_NEW. */
+typedef enum { WRITE_NEW, WRITE_IF_NEW, WRITE_OVER } register_writing;
+
 void register_name(const code_tree *tree, const grade_code *code, char name[REGISTER_NAME_SIZE]);
 
 /* Reading. Records last until the job ends, and each list is in order of depth and then code. */
@@ -35,7 +43,7 @@ size_t register_children(store *store, const code_tree *tree, const grade_code *
 typedef struct {
     int64_t live;    /* children that are not retired */
     int64_t counted; /* children above the seal that a counter could give, retired or not */
-    int64_t sealed;  /* see register_seal */
+    int64_t sealed;  /* see register_seal_name */
 } family_size;
 
 /* For parents of one depth. */
@@ -59,45 +67,27 @@ size_t register_find(store *store, const code_tree *tree, const char *text, int6
                      int64_t limit, code_record **records);
 
 int64_t register_size(store *store, const code_tree *tree, int64_t most);
-bool register_has_type(store *store, const char *type); /* in any of its trees */
-
-/* register_write.c */
-
-typedef enum { WRITE_NEW, WRITE_IF_NEW, WRITE_OVER } register_writing;
-
-/* Rows on their way. Starts zeroed but for `how`. A row that exists is DB_RACE under WRITE_NEW. */
-typedef struct {
-    register_writing how;
-    buffer values;
-} register_writer;
-
-void register_add(store *store, register_writer *writer, const code_tree *tree,
-                  const code_record *record);
-void register_flush(store *store, register_writer *writer); /* queued; frees what it holds */
-
-/* Adds all the records, or none and returns false if one is there already. */
-bool register_try_new(store *store, const code_tree *tree, const code_record *records,
-                      size_t count);
-
-/* Each is queued, and covers the code and its subtree. What was retired apart from it stays so. */
-void register_retire(store *store, const code_tree *tree, const grade_code *top);
-void register_restore(store *store, const code_tree *tree, const grade_code *top);
+bool register_has_type(store *store, name type); /* in any of its trees */
 
 /* After a counter is raised by hand or recovered, codes up to its value may exist that the register
  * does not have. A seal keeps those from being filled or claimed. */
-void register_seal(store *store, register_writer *writer, const code_tree *tree,
-                   const grade_code *parent, int64_t number);
 void register_seal_name(const code_tree *tree, const grade_code *parent,
                         char name[REGISTER_NAME_SIZE]);
+
+typedef struct {
+    const char *row, *parent; /* its name in pk_code, and the parent as it is printed */
+    int64_t number;
+} reuse_floor;
+
+/* It lasts until the job ends. */
+reuse_floor register_floor(store *store, const code_tree *tree, const grade_code *parent,
+                           int64_t number);
+bool register_is_floor(const char *row);
 size_t register_seals(store *store, const code_tree *tree, grade_code **parents, int64_t **numbers);
 
 /* A counter in pk_mark that moves whenever a code is taken without moving its own counter, so that
  * the guard notices a restore that loses one. */
 counter_spec register_gap_mark(store *store, const code_tree *tree);
-
-/* While a tree is being copied in, its top is a retired row, labelled with where it comes from. */
-void register_set_source(store *store, const code_tree *tree,
-                         const char *source); /* NULL ends it */
 
 /* The SQL condition for a code's descendants at one depth. */
 void register_add_range(const store *store, buffer *out, const code_tree *tree,

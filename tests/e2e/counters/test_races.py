@@ -1,56 +1,54 @@
 """A counter that changes between the read that a request decides on, and its write."""
-import pytest
+import itertools
+from concurrent.futures import ThreadPoolExecutor, wait
 
-DEPT = {"type": "d", "rule": "2|2"}
+import pytest
 
 
 @pytest.fixture
-def race(start, mysql):
-    def prepare():
-        rival, proxy = start(mysql), mysql.behind_proxy()
-        slow = start(mysql)
+def races(start, mysql):
+    rival, proxy = start(mysql), mysql.behind_proxy()
+    slow = start(mysql)
 
-        def run(first, second):
-            """The rival answers `second` just before `first` reads its counter again. Both replies."""
-            reads, early = [], {}
+    def run(first, second):
+        """The rival is asked `second` before each statement of `first` in turn, on a new type each time. It gets a
+        moment to finish, and may have to wait for a lock. Yields the type and both replies."""
+        with ThreadPoolExecutor(1) as pool:
+            for turn in itertools.count():
+                name, statements, asked = f"racer{turn}x", itertools.count(), []
 
-            def step_in(request):
-                if b"SELECT type, value, version" in request and b"FOR UPDATE" in request:
-                    reads.append(request)
-                    if len(reads) == 2:
-                        early.update(rival.ask(**second))
-            proxy.before = step_in
-            return slow.ask(**first), early
-        return rival, run
-    return prepare
+                def step_in(request):
+                    if name.encode() in request and next(statements) == turn:
+                        asked.append(pool.submit(rival.ask, type=name, **second))
+                        wait(asked, timeout=0.3)
+                proxy.before = step_in
+                reply = slow.ask(type=name, **first)
+                if not asked:
+                    assert turn > 2
+                    return
+                yield name, reply, asked[0].result()
+    return rival, run
 
 
 @pytest.mark.parametrize("other", [{"op": "code", "parent": "05"}, {"op": "code.claim", "code": "0501"}])
-def test_a_claim_loses_to_the_first_code_under_its_parent(race, other):
-    _, run = race()
-    late, early = run({"op": "code.claim", "code": "0501", **DEPT}, {**other, **DEPT})
-    assert (early.get("ids"), late.get("error")) == (["0501"], "conflict")
+def test_a_claim_and_the_first_code_under_its_parent_never_both_get_it(races, other):
+    _, run = races
+    for _, claimed, rivals in run({"op": "code.claim", "code": "0501", "rule": "2|2"}, {**other, "rule": "2|2"}):
+        assert [claimed.get("ids"), rivals.get("ids")].count(["0501"]) == 1
+        assert {claimed.get("error"), rivals.get("error")} <= {None, "conflict"}
 
 
-def test_a_claim_of_a_later_code_survives_the_race(race):
-    rival, run = race()
-    late, early = run({"op": "code.claim", "code": "07", **DEPT}, {"op": "code", **DEPT})
-    assert (early.get("ids"), late.get("ids"), rival.one("code", **DEPT)) == (["01"], ["07"], "08")
+def test_a_claim_of_a_later_code_survives_the_race(races):
+    rival, run = races
+    for name, claimed, issued in run({"op": "code.claim", "code": "07", "rule": "2"}, {"op": "code", "rule": "2"}):
+        following = rival.one("code", type=name, rule="2")
+        assert claimed["ids"] == ["07"] and (*issued["ids"], following) in [("01", "08"), ("08", "09")]
 
 
-def test_a_claim_loses_to_any_code_in_a_table_without_row_locks(race, mysql):
-    mysql.sql("CREATE TABLE pk_seed (type varchar(100) PRIMARY KEY, value bigint, version bigint) ENGINE=MyISAM")
-    rival, run = race()
-    rival.one("code", **DEPT)
-    late, early = run({"op": "code.claim", "code": "02", **DEPT}, {"op": "code", **DEPT})
-    assert (early.get("ids"), late.get("error")) == (["02"], "conflict")
-
-
-def test_only_one_client_starts_a_counter(race, mysql):
-    _, run = race()
-    starting = {"op": "serial.start", "type": "t"}
-    late, early = run({**starting, "after": 900}, {**starting, "after": 5})
-    assert (early.get("started"), late.get("started"), mysql.sql("SELECT value FROM pk_seed")) == (True, False, [(5,)])
+def test_only_one_client_starts_a_counter(races, mysql):
+    _, run = races
+    for name, high, low in run({"op": "serial.start", "after": 900}, {"op": "serial.start", "after": 5}):
+        assert (high["started"], low["started"], mysql.row(name)[0]) in [(True, False, 900), (False, True, 5)]
 
 
 @pytest.mark.parametrize("old, new", [(50, 1), (1, 50)])

@@ -231,20 +231,3 @@ def test_http_serves_tenants_and_the_right_to_manage(web, folder):
     assert daemon.ok("log")["rows"][0]["who"] == "token billing"
     assert daemon.fetch(path, **shop)[0] == 409
     assert daemon.fetch("/v1/serial.prune", "POST", '{"type":"inv"}', **admin)[0] == 403
-
-
-def test_the_new_definitions_wait_for_an_upgrade(start, store, release):
-    old = start(store, build=release)
-    old.ok("serial.define", type="t", format="{scope}-{yyyy}-{seq:2}", mode="gapless")
-    old.one("serial", type="t", scope="Acme", date="2025-03-10", key="k")
-    old.stop()
-    daemon = start(store)
-    for fields in {"format": "{Q}{seq}"}, {"unique": "scope"}, {"days_back": 5}:
-        assert "pkseed upgrade" in daemon.refused("conflict", "serial.define", type="new", **fields)
-    assert "pkseed upgrade" in daemon.refused("conflict", "serial.close", type="t", before="2025-01-01")
-    assert daemon.ok("serial.audit", type="t", period="2025-03")["issued"] == 1
-
-    daemon.ok("store.upgrade")
-    daemon.ok("serial.define", type="t", ordered=True, unique="scope")
-    daemon.refused("conflict", "serial", type="t", scope="acme", date="2025-03-09", key="l")
-    assert daemon.one("serial", type="t", scope="ACME", date="2026-01-01", key="l") == "Acme-2026-01"

@@ -13,6 +13,24 @@ def check(folder, files):
     return subprocess.run([sys.executable, ROOT / "tests/layers.py", "."], cwd=folder, capture_output=True, text=True)
 
 
+def test_lint_finds_a_write_that_goes_round_the_gate(folder):
+    gated = {"daemon/store/gate/writes/w.c": 'void put(void) { db_later(0, "UPDATE pk_seed SET value = 1"); }',
+             "daemon/store/gate/g.c": "void gate(void) { put(); }", "daemon/store/records/r.c": "",
+             "daemon/admin/t.c": "void task(void) { gate(); }"}
+    assert check(folder, gated).returncode == 0
+    for name, text in [("daemon/admin/t.c", "void task(void) { put(); }"),
+                       ("daemon/store/records/r.c", 'void f(void) { db_later(0, "INSERT INTO"\n " pk_ledger"); }'),
+                       ("daemon/store/records/r.c", 'void f(void) { db_change(0, "DELETE FROM %-s", 0); }')]:
+        assert "must go through daemon/store/gate" in check(folder, {**gated, name: text}).stderr
+
+
+def test_lint_finds_a_cycle_of_three_objects_in_one_folder(folder):
+    pair = {"console/a.c": "void a(void) { b(); }", "console/b.c": "void b(void) { a(); c(); }",
+            "console/c.c": "void c(void) {}"}
+    assert check(folder, pair).returncode == 0
+    assert "cycle" in check(folder, {**pair, "console/c.c": "void c(void) { a(); }"}).stderr
+
+
 def test_lint_finds_an_upward_include_stray_sql_and_a_cycle(folder):
     layered = {"daemon/engine/e.h": "", "daemon/store/s.h": "", "daemon/store/s.c": "void low(void) {}",
                "daemon/engine/e.c": '#include "daemon/store/s.h"\nvoid high(void) { low(); }'}

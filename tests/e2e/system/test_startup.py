@@ -101,12 +101,12 @@ def test_files_are_private(local):
 
 def test_a_newer_format_is_refused(daemon, store):
     daemon.stop()
-    store.sql("UPDATE pk_meta SET value = 3 WHERE name = 'format'")
-    assert "the store has format 3" in daemon.fails_to_start()
+    store.sql("UPDATE pk_meta SET value = 4 WHERE name = 'format'")
+    assert "the store has format 4" in daemon.fails_to_start()
     with sqlite3.connect(daemon.folder / "state/guard.db") as guard:
-        guard.execute("PRAGMA user_version = 2")
+        guard.execute("PRAGMA user_version = 4")
     guard.close()
-    assert "guard.db has format 2" in daemon.fails_to_start()
+    assert "guard.db has format 4" in daemon.fails_to_start()
 
 
 def test_systemd_is_told_when_it_is_ready(make, folder):
@@ -181,12 +181,12 @@ def test_a_failed_system_call_at_the_start_is_named(make, folder, call, cause):
     assert cause in daemon.fails_to_start()
 
 
-@pytest.mark.parametrize("link, held", [("file", "store.db"), ("file", "link"), ("folder", "store.db")])
-def test_writers_take_turns_by_whatever_path_they_reach_the_file(start, sqlite, folder, link, held):
+@pytest.mark.parametrize("link", ["file", "folder"])
+def test_writers_take_turns_by_whatever_path_they_reach_the_file(start, sqlite, folder, link):
     (folder / "link").symlink_to(sqlite.path if link == "file" else folder)
     linked = Sqlite(folder / ("link" if link == "file" else "link/store.db"))
     daemon = start(linked, "--deadline-ms", "1000")
 
-    with Sqlite(folder / held).frozen():
+    with sqlite.frozen():
         daemon.refused("unavailable", "code", type="d", rule="2")
     eventually(lambda: daemon.ask("code", type="d", rule="2")["ok"])

@@ -69,7 +69,7 @@ def test_a_damaged_or_clashing_export_changes_nothing(start, folder):
     text = path.read_text()
     lines = text.splitlines(keepends=True)
     for damaged, cause in [("".join(lines[:-1]), "cut short"), ("".join(lines[:1] + lines[2:]), "lost"),
-                           (text.replace('export":2', 'export":3'), "upgrade"), ("a,b\n", "not from"),
+                           (text.replace('export":3', 'export":4'), "upgrade"), ("a,b\n", "not from"),
                            (text.replace('"value":1}', '"value":"1"}'), "columns")]:
         path.write_text(damaged)
         assert cause in new.command("import", path, status=1).stderr
@@ -125,7 +125,7 @@ def test_a_take_over_says_when_a_type_counts_in_other_rows(local):
     local.ok("serial.define", type="plain", mode="strict")
     rows = [{"type": "plain", "value": 5}, {"type": "shop", "value": 5}]
     assert "warnings" not in local.ok("seed.import", source="redis", rows=rows[:1])
-    assert "'shop'" in local.ok("seed.import", source="redis", rows=rows)["warnings"][0]
+    assert "'Shop'" in local.ok("seed.import", source="redis", rows=rows)["warnings"][0]
 
 
 def test_a_row_or_definition_that_is_not_a_number_stops_its_counter_alone(start, sqlite):

@@ -1,161 +1,328 @@
-"""Stores, state dirs and exports of the last release, and life beside its daemons."""
-import json
+"""Stores, state dirs and exports of each release. rig/releases.py shows what is in them."""
+import itertools
+import re
 import signal
+import threading
+import time
 import types
 
 import pytest
+import zmq
 
-from helpers import assert_unique, flat, in_parallel, load
 from rig.common import BUILD, ROOT, eventually
 from rig.daemon import Client
+from rig.database import ORACLE
+from rig.releases import DECOMPOSED, FIXTURES, SCOPES, fixture, load_guard, load_store
 from rig.stores import Sqlite
+
+FORMATS = pytest.mark.parametrize("old_format", [1, 2])
+DAY = "2025-02-25"
 
 
 def format_of(store):
     return store.sql("SELECT value FROM pk_meta WHERE name = 'format'")[0][0]
 
 
-def schema(store):
-    if isinstance(store, Sqlite):
-        return store.sql("SELECT sql FROM sqlite_master ORDER BY name")
-    return [store.sql(f"SHOW CREATE TABLE {table}") for table in store.tables()]
+def contents(store):
+    return {table: store.sql(f"SELECT * FROM {table}") for table in store.tables()}
 
 
-def fill(daemon):
-    daemon.ok("serial.define", type="Inv", mode="gapless", format="发票-{scope}-{yyyy}-{seq:5}")
-    daemon.ok("serial.define", type="s", mode="strict")
-    daemon.ok("rule.define", type="d", rule="2|2", max=[90, 99])
-    daemon.ok("layout.define", layout="own", fields="time:41,node:7,sequence:9", epoch="2025-01-01")
-    for key in range(5):
-        daemon.one("serial", type="inv", scope="a", date="2025-02-25", key=str(key))
-    daemon.ok("serial.void", type="inv", value="发票-a-2025-00002", reason="spoiled")
-    daemon.ids("serial", type="s", key="k", count=3)
-    daemon.one("code.claim", type="d", code="99")
-    daemon.ids("code", type="d", count=4, key="k")
-    daemon.one("serial", type="user")
-    return int(daemon.ids("id", layout="own", count=10000)[-1])
+def script(number):
+    return (ROOT / f"sql/mysql/{number:03}.sql").read_text().split(";\n")[:-1]
 
 
-def assert_whole(daemon, last_id):
-    where = {"type": "inv", "scope": "a", "date": "2025-02-25"}
-    assert [daemon.one("serial", **where, key=key) for key in ("3", "new")] == ["发票-a-2025-00004", "发票-a-2025-00006"]
+def hold_lease(store):
+    store.sql(f"UPDATE pk_daemon SET expires_ms = {int(time.time() + 3600) * 1000}")
+
+
+def assert_format_1_whole(daemon, apart):
+    """`apart` says whether the old store told the SCOPES apart."""
+    where = {"type": "inv", "scope": "ＡＣＭＥ", "date": DAY}
+    assert [daemon.one("serial", **where, key=key) for key in ("3", "new")] == [
+        "发票-Acme-2025-00004", "发票-Acme-2025-00006"]
     audit = daemon.ok("serial.audit", **where)
     assert (audit["whole"], audit["issued"], audit["void"]) == (True, 5, 1)
-    assert daemon.ids("serial", type="s", key="k", count=3) + [daemon.one("serial", type="s")] == [
-        f"00000{n}" for n in range(1, 5)]
-    assert daemon.ids("code", type="d", count=4, key="k") + [daemon.one("code", type="d")] == [
-        "01", "02", "03", "04", "05"]
-    daemon.refused("conflict", "code.claim", type="d", code="99")
-    assert int(daemon.one("serial", type="user")) > 1 and int(daemon.one("id", layout="own")) > last_id
+
+    assert daemon.ids("serial", type="s", key="k", count=3) == ["000001", "000002", "000003"]
+    assert daemon.one("serial", type="s") == "000004"
+    assert int(daemon.one("serial", type="user")) > 1
+    assert int(daemon.one("id", layout="own")) > 0
     assert daemon.ok("log", filter="serial.void")["rows"]
+
+    assert daemon.ids("code", type="d", count=4, key="k") == ["01", "02", "03", "04"]
+    assert daemon.one("code", type="d") == "05"
+    daemon.refused("conflict", "code.claim", type="d", code="99")
+    for name, code in ("Отдел", "A1"), ("отдел", "B1"):
+        daemon.refused("conflict", "code.claim", type=name, rule="2", code=code)
+    assert daemon.one("code", type="отдел", rule="2") == ("02" if apart else "03")
+
+    def note(scope, key):
+        return daemon.one("serial", type="note", scope=scope, date=DAY, key=key)
+    assert note("acme", "acme again").upper() == "ACME/2025/02"
+    kept = [note(scope, f"note {scope}") for scope in SCOPES]
+    fresh = [note(scope, f"new {scope}") for scope in SCOPES]
+    if apart:
+        assert (kept, fresh) == ([f"{scope}/2025/01" for scope in SCOPES], [f"{scope}/2025/02" for scope in SCOPES])
+    else:
+        assert [value[-2:] for value in kept + fresh] == ["01", "02", "01", "02", "03", "04", "03", "04"]
+        assert fresh[0][:-2] == fresh[1][:-2] and fresh[2][:-2] == fresh[3][:-2]
+    assert all(daemon.ok("serial.audit", type="note", scope=scope, date=DAY)["whole"] for scope in SCOPES)
+    assert daemon.one("serial", type="note", scope="MÜLLER", date="2026-02-25", key="later").endswith("/2026/02")
+
+
+def assert_format_2_whole(daemon, apart):
+    def bill(scope, key):
+        return daemon.ask("serial", type="bill", scope=scope, date=DAY, key=key)
+    assert bill(DECOMPOSED, f"bill {DECOMPOSED}")["ids"] == ["2025-01" if apart else "2025-03"]
+    assert bill("Café", "new")["ids"] == ["2025-03" if apart else "2025-05"]
+    assert bill("Café", "shared")["ids"][0] in ("2025-02", "2025-04")
+    assert "closed" in bill("MÜLLER", "new")["message"]
+    assert bill("Müller", "new")["ok"] == apart
+    assert all(daemon.ok("serial.audit", type="bill", scope=scope, date=DAY)["whole"] for scope in SCOPES)
+    daemon.refused("conflict", "serial", type="bill", scope="Café", date="2025-02-24", key="out of order")
+
+    daemon.refused("conflict", "serial", type="old", scope="acme", date="2024-02-25")
+    assert daemon.one("serial", type="old", scope="acme", date=DAY) == "aCmE-2025-01"
+    secrets = daemon.ids("serial", type="secret", count=50, key="k") + daemon.ids("serial", type="secret", count=40)
+    assert len(set(secrets)) == 90 and secrets != sorted(secrets)
+
+    assert daemon.one("code", type="tree", scope="Müller") == "02"
+    assert daemon.one("code", type="tree", scope="MÜLLER", parent="01") == "01.02"
+    assert "retired" in daemon.ask("serial", type="gone")["message"]
+
+
+def assert_whole(daemon, old_format, apart):
+    assert_format_1_whole(daemon, apart)
+    if old_format == 2:
+        assert_format_2_whole(daemon, apart)
 
 
 def test_a_new_store_has_the_newest_format(daemon, store):
-    assert format_of(store) == daemon.ok("status")["store_format"] == 2
+    assert format_of(store) == daemon.ok("status")["store_format"] == 3
     assert not daemon.ok("store.upgrade")["changed"]
 
 
-@pytest.mark.parametrize("upgrade", [False, True])
-def test_a_released_store_and_state_dir_open_whole(start, store, release, upgrade):
-    daemon = start(store, build=release)
-    last_id, before = fill(daemon), schema(store)
-    daemon.stop()
-    daemon.build = BUILD
-    daemon.start().command("upgrade", "--dry-run")
-    assert (format_of(store), schema(store)) == (1, before)
+@FORMATS
+def test_a_released_store_and_state_dir_open_whole(make, store, old_format):
+    daemon = make(store)
+    load_store(fixture(old_format, store), store)
+    load_guard(fixture(old_format, store), daemon)
+    daemon.start()
 
-    if upgrade:
-        assert "changed: yes" in daemon.command("upgrade").stdout and format_of(store) == 2
-    assert_whole(daemon, last_id)
-    daemon.stop()
-    daemon.build = release
-    if upgrade:
-        assert "the store has format 2" in daemon.fails_to_start()
-    else:  # so a fleet can roll back
-        assert daemon.start().one("serial", type="s") == "000005" and daemon.alerts() == []
+    assert format_of(store) == 3 and daemon.alerts() == []
+    assert daemon.ok("log", filter="store.upgrade")["rows"][0]["who"] == "pkseedd"
+    assert_whole(daemon, old_format, apart=isinstance(store, Sqlite))
 
 
-def test_exports_of_either_format_import(start, store, release, folder):
-    old = start(None, build=release)
-    last_id = fill(old)
-    old.command("export", folder / "format 1")
-    new = start(store)
-    new.command("import", folder / "format 1")
-    new.command("export", folder / "format 2")
-    assert_whole(new, last_id)
+@FORMATS
+def test_a_released_state_dir_still_notices_a_rewind(make, store, old_format):
+    daemon = make(store)
+    load_store(fixture(old_format, store), store)
+    load_guard(fixture(old_format, store), daemon)
+    store.sql("UPDATE pk_seed SET value = 0, version = 0 WHERE type IN ('note#2026#MÜLLER', 's')")
+    daemon.start()
 
-    unused = start(None, build=release)
-    unused.stop()
-    unused.build = BUILD
-    assert "pkseed upgrade" in unused.start().command("import", folder / "format 2", status=1).stderr
-    unused.command("export", folder / "still 1")
-    assert json.loads((folder / "still 1").read_text().splitlines()[0]) == {"pkseed_export": 1}
-    unused.command("upgrade")
-    unused.command("import", folder / "format 2")
-    assert_whole(unused, last_id)
+    daemon.refused("store_rewound", "serial", type="s")
+    daemon.refused("store_rewound", "serial", type="note", scope="MÜLLER", date="2026-02-25", key="k")
 
 
-def test_the_released_command_still_imports(start, release, folder):
-    old, new = start(None, build=release), start(None)
-    last_id = fill(old)
-    old.command("export", folder / "all")
-    new.build = release
-    new.command("import", folder / "all")
-    assert_whole(new, last_id)
+def test_names_that_were_apart_stay_apart_and_doctor_lists_them(start, sqlite):
+    load_store(fixture(2, sqlite), sqlite)
+    daemon = start(sqlite)
+    said = daemon.refused("conflict", "serial", type="note", scope="Mu\u0308ller", date=DAY, key="k")
+    assert "Müller" in said and "MÜLLER" in said
+
+    report = str(daemon.ok("doctor"))
+    assert all(name in report for name in [*SCOPES, "Отдел", "отдел"])
 
 
-def test_old_and_new_daemons_side_by_side_and_then_an_upgrade_under_load(start, store, release):
-    old = start(store, "--step", "3", "--max-step", "3", build=release)
-    new, other = (start(store, "--step", "3", "--max-step", "3") for _ in range(2))
-    new.ok("serial.define", type="g", mode="gapless", format="{scope}-{seq:6}")
-    old.ok("serial.define", type="s", mode="strict")
-    eventually(lambda: all(each.ok("serials")["total"] == 2 for each in (old, new, other)))
+@FORMATS
+@pytest.mark.parametrize("source", ["sqlite", "mariadb"])
+def test_a_released_export_imports(daemon, store, start, folder, old_format, source):
+    export = FIXTURES / f"format-{old_format}" / source / "export.jsonl"
+    if source == "sqlite" and not isinstance(store, Sqlite):
+        assert "were apart in the old store" in daemon.command("import", export, status=1).stderr
+        assert daemon.ok("seeds")["rows"] == [] and store.sql("SELECT * FROM pk_name WHERE kind = 'scope'") == []
+        return
 
-    def work(number):
-        client = Client([old, new, other][number % 3].endpoint)
-        return [(client.one("serial", type="g", scope=f"t{turn % 5}", key=f"{number // 3}-{turn}"),
-                 "s" + client.one("serial", type="s"), "c" + client.one("serial", type="c"),
-                 "d" + client.one("code", type="d", rule="1|4", parent=str(turn % 3))) for turn in range(40)]
-    shares = in_parallel(9, work)
-    assert all([row[0] for row in shares[n]] == [row[0] for row in shares[n - n % 3]] for n in range(9))
-    assert_unique([row[0] for share in shares[::3] for row in share] + flat(row[1:] for row in flat(shares)))
-    assert all(old.ok("serial.audit", type="g", scope=f"t{n}")["whole"] for n in range(5))
+    daemon.command("import", export)
+    assert "changed: 0" in daemon.command("import", export).stdout
+    daemon.command("export", folder / "format 3")
+    assert_whole(daemon, old_format, apart=source == "sqlite")
 
-    assert "pkseedd 1.0.0" in new.refused("conflict", "store.upgrade") and format_of(store) == 1
-    old.stop()
-    with load(other.endpoint, "serial", type="s") as (values, refusals):
-        eventually(lambda: values)
-        assert new.ok("store.upgrade")["changed"]
-        assert other.one("serial", type="g", scope="t0", key="after") == "t0-000025"
-    assert_unique(values)
-    assert refusals == [] and other.ok("status")["store_format"] == 2
+    onward = start(None)
+    onward.command("import", folder / "format 3")
+    assert_whole(onward, old_format, apart=source == "sqlite")
 
 
-@pytest.mark.parametrize("statement", [b"EXECUTE", b"UPDATE pk_meta SET value = 2"])
-def test_an_upgrade_is_safe_to_interrupt(start, mysql, release, statement):
-    old = start(mysql, build=release)
-    last_id = fill(old)
-    old.stop()
-    proxy = mysql.behind_proxy()
-    new = start(mysql)
-    proxy.cut_next(statement)
-    new.refused("unavailable", "store.upgrade")
-    new.ok("store.upgrade")
-    assert proxy.cuts == 1 and format_of(mysql) == 2
-    assert_whole(new, last_id)
+@FORMATS
+def test_a_daemon_waits_while_an_older_one_holds_a_lease(make, store, old_format):
+    load_store(fixture(old_format, store), store)
+    hold_lease(store)
+    before = contents(store)
+    daemon = make(store, "--deadline-ms", "300").start(ready=False)
+
+    eventually(lambda: "upgrade_waiting" in daemon.alerts())
+    assert "old-host" in daemon.refused("unavailable", "serial", type="s")
+    assert "upgrade --now" in daemon.command("upgrade", status=1).stderr
+    daemon.command("upgrade", "--now", "--dry-run")
+    assert not daemon.ok("ping")["ready"] and contents(store) == before
+
+    store.sql("UPDATE pk_daemon SET expires_ms = 0")
+    eventually(lambda: daemon.ok("ping")["ready"])
+    assert format_of(store) == 3
 
 
-def test_an_account_that_may_not_change_tables_is_told_which_file_to_run(make, start, mysql, release):
-    start(mysql, build=release).stop()
+@pytest.mark.parametrize("by_setting", [False, True])
+def test_an_operator_can_go_ahead_all_the_same(make, store, by_setting):
+    load_store(fixture(2, store), store)
+    hold_lease(store)
+    if by_setting:
+        daemon = make(store, "--upgrade-now", "yes").start()
+    else:
+        daemon = make(store).start(ready=False)
+        eventually(lambda: "upgrade_waiting" in daemon.alerts())
+        assert "changed: yes" in daemon.command("upgrade", "--now").stdout
+
+    assert_whole(daemon, 2, apart=isinstance(store, Sqlite))
+
+
+def test_the_fence_is_up_before_a_name_is_read(start, mysql):
+    """Version 1.0 reads these two columns in each claim and each reservation."""
+    load_store(fixture(1, mysql), mysql)
+    columns_then = []
+
+    def watch(request):
+        if b"FROM pk_seed ORDER BY type" in request or b"FROM pk_definition" in request:
+            columns_then.append([row[0] for table in ("pk_claim", "pk_rewound")
+                                 for row in mysql.sql(f"SHOW COLUMNS FROM {table}")])
+    mysql.behind_proxy().before = watch
+    start(mysql)
+    assert columns_then and not {"type", "counter"} & set(columns_then[0])
+
+
+def test_a_transaction_of_an_older_daemon_is_waited_out(make, mysql):
+    load_store(fixture(2, mysql), mysql)
+    daemon = make(mysql)
+    with mysql.server.connect(mysql.name) as older, older.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("UPDATE pk_seed SET value = value + 1 WHERE type = 's'")
+        cursor.execute("INSERT INTO pk_seed VALUES ('old#2025#Späth', 7, 1)")
+        daemon.start(ready=False)
+        eventually(lambda: "pk_name" in mysql.tables())
+        time.sleep(0.5)
+        assert format_of(mysql) == 2
+        cursor.execute("COMMIT")
+
+    eventually(lambda: daemon.ok("ping")["ready"])
+    assert daemon.one("serial", type="old", scope="SPÄTH", date=DAY) == "Späth-2025-08"
+
+
+def is_ready(daemon):
+    """False if it dies first."""
+    probe = Client(daemon.endpoint, timeout=0.05)
+    try:
+        while daemon.running():
+            try:
+                if probe.ask("ping")["ready"]:
+                    return True
+            except zmq.Again:
+                pass
+        return False
+    finally:
+        probe.socket.close()
+
+
+@FORMATS
+def test_a_migration_can_be_killed_at_each_statement(make, mysql, old_format):
+    daemon = make(mysql)
+    load_store(fixture(old_format, mysql), mysql)
+    load_guard(fixture(old_format, mysql), daemon)
+    seen, migrated = set(), threading.Event()
+
+    def kill_at_a_new_statement(request):
+        statement = re.sub(rb"\d+", b"", request[5:200])
+        if request[4:5] == b"\x03" and statement not in seen and not migrated.is_set():
+            seen.add(statement)
+            daemon.kill()
+    mysql.behind_proxy().before = kill_at_a_new_statement
+    daemon.flags += ["--store", mysql.url]
+
+    while format_of(mysql) < 3:
+        daemon.launch()
+        assert is_ready(daemon) or daemon.process.returncode == -signal.SIGKILL, daemon.log()
+        daemon.kill()
+    migrated.set()
+    assert len(seen) > 20
+    assert_whole(daemon.start(), old_format, apart=False)
+
+
+@FORMATS
+def test_a_migration_can_be_killed_at_each_write_to_a_file(make, sqlite, old_format):
+    daemon = make(sqlite, "--node", "1")
+    load_store(fixture(old_format, sqlite), sqlite)
+    load_guard(fixture(old_format, sqlite), daemon)
+    daemon.env["LD_PRELOAD"] = str(BUILD / "kill_at_write.so")
+
+    for write in itertools.count(1):
+        daemon.env["PKSEED_KILL_AT_WRITE"] = str(write)
+        daemon.launch()
+        if is_ready(daemon):
+            break
+        assert daemon.process.returncode == -signal.SIGKILL, daemon.log()
+
+    daemon.kill()
+    del daemon.env["LD_PRELOAD"]
+    assert write > 20
+    assert_whole(daemon.start(), old_format, apart=True)
+
+
+@pytest.mark.parametrize("statements", range(1, len(script(3))))
+def test_a_script_that_stopped_half_way_is_finished(start, mysql, statements):
+    load_store(fixture(2, mysql), mysql)
+    mysql.sql(*script(3)[:statements])
+    assert_whole(start(mysql), 2, apart=False)
+
+
+def test_an_account_that_may_not_change_tables_is_told_which_file_to_run(make, mysql):
+    load_store(fixture(1, mysql), mysql)
     account = f"up{mysql.name}@'127.0.0.1'"
     mysql.sql(f"CREATE USER {account}", f"GRANT SELECT, INSERT, UPDATE, DELETE ON {mysql.name}.* TO {account}")
     daemon = make(types.SimpleNamespace(url=mysql.url.replace("app@", f"up{mysql.name}@")))
     del daemon.env["PKSEED_DB_PASSWORD"]
-    assert "sql/mysql/002.sql" in daemon.start().refused("forbidden", "store.upgrade")
 
-    for _ in range(2):
-        mysql.sql(*(ROOT / "sql/mysql/002.sql").read_text().split(";\n")[:-1])
-    assert format_of(mysql) == 1 and daemon.ok("store.upgrade")["changed"]
+    for number in 2, 3:
+        assert f"sql/mysql/00{number}.sql" in daemon.fails_to_start()
+        mysql.sql(*script(number), *script(number))
+    assert_whole(daemon.start(), 1, apart=False)
+
+
+def test_a_dump_of_an_earlier_format_that_is_restored_is_migrated_again(start, mysql):
+    load_store(fixture(2, mysql), mysql)
+    daemon = start(mysql)
+    assert daemon.one("serial", type="s") == "000004"
+    daemon.stop()
+
+    mysql.sql(*(f"DROP TABLE {table}" for table in mysql.tables() if table != "pk_name"))
+    load_store(fixture(2, mysql), mysql)
+    daemon.start()
+    assert format_of(mysql) == 3
+    daemon.refused("store_rewound", "serial", type="s")
+
+
+@pytest.mark.skipif(bool(ORACLE), reason="MySQL cannot index so long a name in MyISAM")
+def test_a_myisam_table_is_turned_into_innodb(start, mysql):
+    def engine():
+        return mysql.sql("SHOW TABLE STATUS LIKE 'pk_seed'")[0][1]
+    mysql.sql("CREATE TABLE pk_seed (type varchar(100) PRIMARY KEY, value bigint, version bigint) ENGINE=MyISAM",
+              "INSERT INTO pk_seed VALUES ('order', 50, 1)")
+    daemon = start(mysql)
+    assert engine() == "InnoDB" and daemon.one("serial", type="order") == "000051"
+
+    daemon.stop()
+    mysql.sql("ALTER TABLE pk_seed ENGINE=MyISAM")
+    daemon.start()
+    assert engine() == "InnoDB"
 
 
 def test_a_running_daemon_stops_reserving_once_the_format_is_past_it(start, store):

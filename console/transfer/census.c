@@ -1,0 +1,288 @@
+#include "console/transfer/census.h"
+
+#include "common/model/counter_name.h"
+#include "common/model/name_places.h"
+
+#include <string.h>
+
+/* Texts without repeats, in the order in which they came. */
+typedef struct {
+    GPtrArray *texts;
+    GHashTable *seen;
+} text_list;
+
+typedef struct {
+    const char *table, *column;
+    name_place place;
+} record_column;
+
+/* clang-format off */
+static const record_column record_columns[] = {
+    {"pk_ledger", "space", PLACE_SPACE},
+    {"pk_ledger", "counter", PLACE_ROW},
+    {"pk_void", "counter", PLACE_ROW},
+    {"pk_latest", "counter", PLACE_ROW},
+    {"pk_claim", "tree", PLACE_TREE},
+    {"pk_claim", "type", PLACE_TREE},
+    {"pk_code", "name", PLACE_TREE},
+};
+/* clang-format on */
+
+/* All that has a name in it. Only the first four keep letter case. */
+typedef struct {
+    json_t *listed, *definitions;
+    text_list printed_scopes, rows;
+    text_list records[COUNT_OF(record_columns)];
+    json_t *counters; /* for each space of keys, the counter of its first entry */
+
+    spelling_list *spellings;
+    GHashTable *serials; /* a serial type's definition, by its first spelling */
+} findings;
+
+static text_list list_new(void) {
+    return (text_list){g_ptr_array_new_with_free_func(g_free),
+                       g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+static void list_free(text_list *list) {
+    g_hash_table_unref(list->seen);
+    g_ptr_array_unref(list->texts);
+}
+
+/* What follows a tab is no part of a name. */
+static void list_add(text_list *list, const char *text) {
+    g_autofree char *kept = g_strndup(text, strcspn(text, "\t"));
+    if (!*kept || g_hash_table_contains(list->seen, kept))
+        return;
+
+    g_hash_table_add(list->seen, kept);
+    g_ptr_array_add(list->texts, g_steal_pointer(&kept));
+}
+
+static void note_records(findings *found, const char *table, const json_t *row) {
+    for (size_t i = 0; i < COUNT_OF(record_columns); i++) {
+        if (text_equal(table, record_columns[i].table))
+            list_add(&found->records[i], get_text(row, record_columns[i].column, ""));
+    }
+
+    const char *space = get_text(row, "space", NULL);
+    if (space && !json_object_get(found->counters, space))
+        json_object_set_new(found->counters, space, json_string(get_text(row, "counter", "")));
+}
+
+static int note_row(void *context, const char *table, const char *text, size_t size) {
+    findings *found = context;
+    if (text_equal(table, "pk_log"))
+        return EXIT_DONE;
+
+    json_auto_t *row = json_loadb(text, size, 0, NULL);
+    if (text_equal(table, "pk_name")) {
+        json_array_append(found->listed, row);
+    } else if (text_equal(table, "pk_definition")) {
+        json_array_append(found->definitions, row);
+    } else if (text_equal(table, "pk_seed")) {
+        list_add(&found->rows, get_text(row, "type", ""));
+    } else if (text_equal(table, "pk_scope")) {
+        list_add(&found->printed_scopes, get_text(row, "spelling", ""));
+    } else {
+        note_records(found, table, row);
+    }
+    return EXIT_DONE;
+}
+
+/* The names in one text. Either may be NULL. */
+typedef struct {
+    name_spans spans;
+    exported_spelling *of[NAME_KINDS];
+} text_names;
+
+static const json_t *serial_definition(const findings *found, exported_spelling *type) {
+    if (!type)
+        return NULL;
+
+    return g_hash_table_lookup(found->serials, spellings_first(type));
+}
+
+static name_spans find_spans(const findings *found, name_place place, const char *text) {
+    name_spans spans = name_spans_find(place, text);
+    if (spans.whole.length == 0)
+        return spans;
+
+    char head[NAME_SIZE];
+    name_span_copy(text, spans.of[NAME_TYPE], head);
+    exported_spelling *type = spellings_find(found->spellings, NAME_TYPE, head);
+    if (!serial_type_splits_rows(serial_definition(found, type)))
+        name_spans_take_whole(&spans);
+    return spans;
+}
+
+static text_names add_names(findings *found, name_place place, const char *text) {
+    text_names names = {.spans = find_spans(found, place, text)};
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++) {
+        char spelling[NAME_SIZE];
+        name_span_copy(text, names.spans.of[kind], spelling);
+        if (*spelling)
+            names.of[kind] = spellings_add(found->spellings, kind, spelling);
+    }
+    return names;
+}
+
+static void bind(const text_names *names) {
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++) {
+        if (names->of[kind])
+            spellings_first(names->of[kind])->is_bound = true;
+    }
+}
+
+static void add_listed(findings *found) {
+    for (size_t i = 0; i < json_array_size(found->listed); i++) {
+        const json_t *row = json_array_get(found->listed, i);
+        bool is_scope = text_equal(get_text(row, "kind", ""), name_kind_names[NAME_SCOPE]);
+
+        spellings_add_listed(found->spellings, is_scope ? NAME_SCOPE : NAME_TYPE,
+                             get_text(row, "spelling", ""), get_text(row, "name", ""),
+                             get_number(row, "folds", 0) > 0);
+    }
+}
+
+static void add_defined(findings *found, export_census *census) {
+    for (size_t i = 0; i < json_array_size(found->definitions); i++) {
+        const json_t *row = json_array_get(found->definitions, i);
+        definition_kind kind = kind_from_name(get_text(row, "kind", ""));
+        const char *key = get_text(row, "name", "");
+        if (kind > KIND_LAYOUT)
+            continue;
+
+        json_array_append_new(census->definitions, json_pack("[ss]", kind_names[kind], key));
+        if (kind == KIND_LAYOUT)
+            continue;
+
+        json_auto_t *body = json_loads(get_text(row, "body", ""), 0, NULL);
+        text_names names = add_names(found, PLACE_TYPE, get_text(body, "name", key));
+        bind(&names);
+
+        definition_migrate(kind, body);
+        if (kind == KIND_SERIAL && names.of[NAME_TYPE])
+            g_hash_table_insert(found->serials, spellings_first(names.of[NAME_TYPE]),
+                                json_incref(body));
+    }
+}
+
+static void add_counters(findings *found) {
+    for (size_t i = 0; i < found->printed_scopes.texts->len; i++)
+        spellings_add(found->spellings, NAME_SCOPE, found->printed_scopes.texts->pdata[i]);
+
+    for (size_t i = 0; i < found->rows.texts->len; i++) {
+        text_names names = add_names(found, PLACE_ROW, found->rows.texts->pdata[i]);
+        const json_t *definition = serial_definition(found, names.of[NAME_TYPE]);
+        if (text_equal(get_text(definition, "mode", ""), mode_names[MODE_GAPLESS]))
+            bind(&names);
+    }
+}
+
+static void add_records(findings *found) {
+    for (size_t i = 0; i < json_array_size(found->definitions); i++) {
+        const json_t *row = json_array_get(found->definitions, i);
+        name_place place = name_place_of_definition(get_text(row, "kind", ""));
+        if (place != PLACE_ID)
+            add_names(found, place, get_text(row, "name", ""));
+    }
+
+    for (size_t i = 0; i < COUNT_OF(record_columns); i++) {
+        const GPtrArray *texts = found->records[i].texts;
+        for (size_t j = 0; j < texts->len; j++) {
+            text_names names = add_names(found, record_columns[i].place, texts->pdata[j]);
+            bind(&names);
+        }
+    }
+}
+
+/* A key that drew from a counter in another spelling shows that the two were one, whatever the
+ * collation was. */
+static void join_by_keys(findings *found) {
+    const char *space;
+    const json_t *counter;
+    json_object_foreach (found->counters, space, counter) {
+        text_names asked = add_names(found, PLACE_SPACE, space);
+        text_names drawn = add_names(found, PLACE_ROW, json_string_value(counter));
+        if (asked.of[NAME_SCOPE] && drawn.of[NAME_SCOPE])
+            spellings_join(asked.of[NAME_SCOPE], drawn.of[NAME_SCOPE]);
+    }
+}
+
+static const char *first_text(exported_spelling *spelling) {
+    return spelling ? spellings_first(spelling)->text : NULL;
+}
+
+static void find_merged_spaces(findings *found, export_census *census) {
+    g_autoptr(GHashTable) by_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *space;
+    const json_t *counter;
+
+    json_object_foreach (found->counters, space, counter) {
+        text_names names = add_names(found, PLACE_SPACE, space);
+        SCOPED_BUFFER resolved = {0};
+        name_spans_replace(space, &names.spans, first_text(names.of[NAME_TYPE]),
+                           first_text(names.of[NAME_SCOPE]), &resolved);
+
+        const char *other = g_hash_table_lookup(by_names, buffer_text(&resolved));
+        if (!other) {
+            g_hash_table_insert(by_names, g_strdup(buffer_text(&resolved)), (char *)space);
+            continue;
+        }
+        g_hash_table_insert(census->merged_spaces, g_strdup(other), g_strdup(other));
+        g_hash_table_insert(census->merged_spaces, g_strdup(space), g_strdup(other));
+    }
+}
+
+static void release_json(void *value) {
+    json_decref(value);
+}
+
+static void findings_init(findings *found, spelling_list *spellings) {
+    *found = (findings){
+        json_array(),          json_array(), list_new(), list_new(), .counters = json_object(),
+        .spellings = spellings};
+    found->serials = g_hash_table_new_full(NULL, NULL, NULL, release_json);
+    for (size_t i = 0; i < COUNT_OF(record_columns); i++)
+        found->records[i] = list_new();
+}
+
+static void findings_free(findings *found) {
+    json_decref(found->listed);
+    json_decref(found->definitions);
+    json_decref(found->counters);
+    g_hash_table_unref(found->serials);
+
+    list_free(&found->printed_scopes);
+    list_free(&found->rows);
+    for (size_t i = 0; i < COUNT_OF(record_columns); i++)
+        list_free(&found->records[i]);
+}
+
+int export_census_take(export_census *self, export_file *source) {
+    findings found;
+    findings_init(&found, &self->spellings);
+    int status = export_file_read(source, "reading", note_row, &found);
+
+    spellings_init(&self->spellings, likeness_of_store(source->collation, found.rows.texts));
+    self->definitions = json_array();
+    self->merged_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    /* In this order, a name's first spelling is the one that its store printed. */
+    add_listed(&found);
+    add_defined(&found, self);
+    add_counters(&found);
+    add_records(&found);
+
+    join_by_keys(&found);
+    find_merged_spaces(&found, self);
+    findings_free(&found);
+    return status;
+}
+
+void export_census_free(export_census *self) {
+    spellings_free(&self->spellings);
+    json_decref(self->definitions);
+    g_hash_table_unref(self->merged_spaces);
+}

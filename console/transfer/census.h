@@ -1,0 +1,18 @@
+/* The names in an export. They are imported before anything else, so that each row finds its name
+ * in the new store, however that store compares. Formats 1 and 2 have no list of them. */
+#pragma once
+
+#include "console/transfer/export_file.h"
+#include "console/transfer/spellings.h"
+
+typedef struct {
+    spelling_list spellings;
+    json_t *definitions; /* [kind, name] of each type, rule and layout */
+
+    /* Spaces of keys that differ only in spelling, each with the one that they are merged into. */
+    GHashTable *merged_spaces;
+} export_census;
+
+/* Returns an exit status. The census must be freed whatever that is. */
+int export_census_take(export_census *self, export_file *source);
+void export_census_free(export_census *self);

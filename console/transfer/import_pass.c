@@ -1,0 +1,210 @@
+#include "console/transfer/import_pass.h"
+
+#include "common/model/key_terms.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_BYTES = REQUEST_BYTES - 32 * 1024 };
+
+typedef struct {
+    import_pass *pass;
+    char table[40];
+    buffer rows; /* of the page, as JSON */
+    size_t row_count;
+
+    size_t names_sent;
+    json_t *landings;    /* the first spelling that has each "kind/landing" */
+    json_t *definitions; /* the export's, as "kind/key" with this store's keys */
+    json_t *keys;        /* those that have been sent, of the spaces that are merged */
+} sender;
+
+static int refuse(const sender *self, const fault *why) {
+    return command_fail(self->pass->source->call, why);
+}
+
+/* Numbers that were issued under no definition could be printed again under this store's. */
+static int check_definitions(sender *self, const json_t *defined_here) {
+    for (size_t i = 0; i < json_array_size(defined_here); i++) {
+        const char *defined = json_string_value(json_array_get(defined_here, i));
+        self->pass->meets_definitions = true;
+        if (json_object_get(self->definitions, defined))
+            continue;
+
+        fault why;
+        fault_set(&why, PKSEED_CONFLICT,
+                  "%.300s is defined in this store, and in use without a definition in the export: "
+                  "define it alike in the old store, and export again",
+                  defined);
+        return refuse(self, &why);
+    }
+    return EXIT_DONE;
+}
+
+/* Names with nothing but counters may merge: they go on from the higher. */
+static int check_landing(sender *self, exported_spelling *spelling, const char *lands) {
+    exported_spelling *first = spellings_first(spelling);
+    if (spelling == first) {
+        g_free(first->lands);
+        first->lands = g_strdup(lands);
+    }
+
+    g_autofree char *key = g_strdup_printf("%s/%s", name_kind_names[spelling->kind], lands);
+    int64_t earlier = get_number(self->landings, key, (int64_t)first->order);
+    const exported_spelling *other = self->pass->census->spellings.all->pdata[earlier];
+    json_object_set_new(self->landings, key, json_integer(earlier));
+    if (other == first || (!other->is_bound && !first->is_bound))
+        return EXIT_DONE;
+
+    fault why;
+    fault_set(&why, PKSEED_CONFLICT,
+              "'%.200s' and '%.200s' were apart in the old store, but this one compares names by "
+              "%s, and would mix their numbers",
+              other->text, first->text, self->pass->collation);
+    return refuse(self, &why);
+}
+
+static int check_landings(sender *self, const json_t *lands) {
+    const GPtrArray *spellings = self->pass->census->spellings.all;
+    for (size_t i = 0; i < json_array_size(lands); i++) {
+        exported_spelling *spelling = spellings->pdata[self->names_sent];
+        self->names_sent++;
+
+        int status = check_landing(self, spelling, json_string_value(json_array_get(lands, i)));
+        if (status != EXIT_DONE)
+            return status;
+    }
+    return EXIT_DONE;
+}
+
+static int send_page(sender *self) {
+    import_pass *pass = self->pass;
+    const invocation *call = pass->source->call;
+    if (self->row_count == 0)
+        return EXIT_DONE;
+
+    SCOPED_BUFFER request = {0};
+    buffer_printf(&request, "{\"op\":\"%s\",\"table\":\"%s\",\"format\":%jd,\"dry_run\":%s",
+                  call->op->name, self->table, pass->source->format,
+                  pass->dry_run ? "true" : "false");
+    if (pass->stamp)
+        buffer_printf(&request, ",\"stamp\":%jd", pass->stamp);
+    buffer_printf(&request, ",\"rows\":[%s]}", self->rows.data);
+    buffer_cut(&self->rows, 0);
+    self->row_count = 0;
+
+    json_auto_t *reply = NULL;
+    if (client_ask_text(call->client, request.data, 0, &reply) != PKSEED_OK)
+        return refuse(self, client_fault());
+
+    text_copy(pass->collation, sizeof pass->collation, get_text(reply, "collation", ""));
+    if (text_equal(self->table, "pk_name"))
+        return check_landings(self, json_object_get(reply, "lands"));
+
+    pass->changed += get_number(reply, "changed", 0);
+    return check_definitions(self, json_object_get(reply, "defined"));
+}
+
+static int add_row(sender *self, const char *table, const char *row, size_t size) {
+    bool is_full = self->rows.length > PAGE_BYTES || self->row_count == IMPORT_MAX;
+    int status = EXIT_DONE;
+    if (is_full || !text_equal(table, self->table))
+        status = send_page(self);
+
+    text_copy(self->table, sizeof self->table, table);
+    if (self->row_count > 0)
+        buffer_add_text(&self->rows, ",");
+    buffer_add(&self->rows, row, size);
+    self->row_count++;
+    return status;
+}
+
+static int add_parsed_row(sender *self, const char *table, const json_t *row) {
+    char *text = must_have(json_dumps(row, JSON_COMPACT));
+    int status = add_row(self, table, text, strlen(text));
+    free(text);
+    return status;
+}
+
+static int send_names(sender *self) {
+    json_auto_t *rows = spellings_to_rows(&self->pass->census->spellings);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        int status = add_parsed_row(self, "pk_name", json_array_get(rows, i));
+        if (status != EXIT_DONE)
+            return status;
+    }
+    return send_page(self);
+}
+
+static void note_definitions(sender *self) {
+    const export_census *census = self->pass->census;
+    for (size_t i = 0; i < json_array_size(census->definitions); i++) {
+        const json_t *definition = json_array_get(census->definitions, i);
+        const char *kind = json_string_value(json_array_get(definition, 0));
+        const char *key = json_string_value(json_array_get(definition, 1));
+
+        exported_spelling *type = spellings_find(&census->spellings, NAME_TYPE, key);
+        if (type && !text_equal(kind, kind_names[KIND_LAYOUT]))
+            key = spellings_first(type)->lands;
+
+        g_autofree char *defined = g_strdup_printf("%s/%s", kind, key);
+        json_object_set_new(self->definitions, defined, json_true());
+    }
+}
+
+/* In formats 1 and 2 a key could get a number under each spelling. The audit needs both entries. */
+static int add_ledger_row(sender *self, const char *text, size_t size) {
+    json_auto_t *row = json_loadb(text, size, 0, NULL);
+    const char *key = get_text(row, "request_key", "");
+    const char *space =
+        g_hash_table_lookup(self->pass->census->merged_spaces, get_text(row, "space", ""));
+    if (!space)
+        return add_row(self, "pk_ledger", text, size);
+
+    g_autofree char *entry = g_strdup_printf("%s\t%s", space, key);
+    if (json_object_get(self->keys, entry))
+        json_object_set_new(row, "request_key",
+                            json_sprintf("%s" SUPERSEDED_KEY "%jd.%jd", key,
+                                         get_number(row, "issued_ms", 0),
+                                         get_number(row, "first_number", 0)));
+
+    json_object_set_new(self->keys, entry, json_true());
+    return add_parsed_row(self, "pk_ledger", row);
+}
+
+static int take_row(void *context, const char *table, const char *row, size_t size) {
+    sender *self = context;
+    bool has_merged_spaces = g_hash_table_size(self->pass->census->merged_spaces) > 0;
+    if (text_equal(table, "pk_name"))
+        return EXIT_DONE; /* the census has sent it */
+    if (text_equal(table, "pk_ledger") && has_merged_spaces)
+        return add_ledger_row(self, row, size);
+
+    return add_row(self, table, row, size);
+}
+
+static int send_all(sender *self) {
+    import_pass *pass = self->pass;
+    int status = send_names(self);
+    if (status != EXIT_DONE)
+        return status;
+
+    note_definitions(self);
+    status =
+        export_file_read(pass->source, pass->dry_run ? "checking" : "importing", take_row, self);
+    if (status != EXIT_DONE)
+        return status;
+
+    return send_page(self);
+}
+
+int import_pass_run(import_pass *self) {
+    json_auto_t *landings = json_object();
+    json_auto_t *definitions = json_object();
+    json_auto_t *keys = json_object();
+    sender sender = {self, .landings = landings, .definitions = definitions, .keys = keys};
+
+    int status = send_all(&sender);
+    buffer_free(&sender.rows);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* Which spellings another store took for one, where its export does not say. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Each equates all that those before it do. */
+typedef enum {
+    ALIKE_EXACTLY,
+    ALIKE_IN_ASCII_CASE,
+    ALIKE_IN_CASE,
+    ALIKE_WHEN_FOLDED,
+    ALIKE_WITHOUT_ACCENTS,
+    LIKENESSES,
+} likeness;
+
+/* Equal for texts that are so alike. To be freed. */
+char *likeness_key(likeness level, const char *text);
+
+/* The loosest that the collation may have, and that the rows of pk_seed bear out: a store cannot
+ * have two rows that it takes for one. An unknown collation is "". */
+likeness likeness_of_store(const char *collation, const GPtrArray *rows);

@@ -1,0 +1,55 @@
+/* The names that a task is about. */
+#include "daemon/admin/task.h"
+
+static const char *keep_text(task *task, const char *text) {
+    return json_string_value(task_hold(task, json_string_nocheck(text)));
+}
+
+/* A long task frees what it has read as it goes, so the name is copied out of that. */
+static name keep(task *task, name found) {
+    return (name){keep_text(task, found.text), keep_text(task, found.key)};
+}
+
+bool task_name_scopes(task *task, const subject *subject, const char *const *spellings,
+                      size_t count, name *scopes) {
+    bool exact = get_flag(subject->stored, "exact_scopes");
+    name_question *questions = store_allocate(task->store, count * sizeof *questions);
+    size_t asked = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        char marked[NAME_SIZE];
+        if (!spellings[i] || !*spellings[i])
+            continue;
+        if (exact)
+            name_mark_exact(spellings[i], marked);
+
+        const char *spelling = store_keep(task->store, exact ? marked : spellings[i]);
+        questions[asked++] = (name_question){NAME_SCOPE, .spelling = spelling};
+    }
+    if (!gate_name(&task->gate, questions, asked))
+        return false;
+
+    const name_question *answer = questions;
+    for (size_t i = 0; i < count; i++) {
+        scopes[i] = (name){0};
+        if (!spellings[i] || !*spellings[i])
+            continue;
+
+        scopes[i] = keep(task, answer->name);
+        answer++;
+    }
+    return true;
+}
+
+bool task_load_subject(task *task, definition_kind kind, spelling type, subject *out) {
+    name_question question = {NAME_TYPE, type.given, .is_serial = kind == KIND_SERIAL};
+    if (!gate_name(&task->gate, &question, 1))
+        return false;
+
+    out->type = keep(task, question.name);
+    out->stored = task_hold(task, definitions_read(task->store, kind, out->type.key));
+    if (!gate_check_type(&task->gate, out->type))
+        return false;
+
+    return task_name_scopes(task, out, &task->args->scope.given, 1, &out->scope);
+}

@@ -1,0 +1,153 @@
+/* An export's definitions, closings and retirements. */
+#include "daemon/admin/transfer/import_page.h"
+
+#include "daemon/store/records/closings.h"
+#include "daemon/store/trees/claims.h"
+
+/* One row, with its names resolved. */
+typedef struct {
+    definition_kind kind;
+    const name_cell *cell;
+    const char *key;
+    json_t *body;
+} incoming;
+
+static void write_definition(task *task, page *page, const incoming *row) {
+    definitions_write(task->store, task->gate.state.revision, row->kind, row->key, row->body);
+    page->changed++;
+}
+
+/* Defining a type that is in use needs the checks of serial.define or rule.define. */
+static bool check_unused(task *task, definition_kind kind, name type) {
+    json_auto_t *claims = kind == KIND_RULE ? claims_of_type(task->store, type, 1) : NULL;
+    bool used = json_array_size(claims) > 0;
+
+    seed_row *rows;
+    size_t count = seeds_of_type(task->store, kind, type, SEEDS_OWN | SEEDS_PARTS, 0, &rows);
+    for (size_t i = 0; i < count; i++) {
+        counter_parts parts;
+        used |= counter_split(KIND_RULE, rows[i].name, &parts) == (kind == KIND_RULE);
+    }
+    if (!used)
+        return true;
+
+    return fail(&task->why, PKSEED_CONFLICT,
+                "'%.200s' is in use in this store without a definition: define it here first, just "
+                "as it is in the export",
+                type.text);
+}
+
+static bool is_sound(task *task, const incoming *row) {
+    definition_body parsed;
+    if (!definition_read(row->kind, row->body, &parsed))
+        return false;
+
+    return row->kind != KIND_SERIAL || numbering_is_safe(&parsed.serial.scheme, &task->why);
+}
+
+static bool merge_definition(task *task, page *page, const incoming *row) {
+    if (!is_sound(task, row))
+        return fail(&task->why, PKSEED_BAD_REQUEST, "the definition of '%.200s' is damaged",
+                    row->key);
+
+    /* How the name was first spelled makes no other definition. */
+    json_auto_t *stored = definitions_read(task->store, row->kind, row->key);
+    if (stored) {
+        json_object_set(row->body, "name", json_object_get(stored, "name"));
+        if (json_equal(stored, row->body))
+            return true;
+
+        return fail(&task->why, PKSEED_CONFLICT, "'%.200s' has another definition in this store",
+                    row->key);
+    }
+
+    name type = row->cell->names[NAME_TYPE];
+    if (row->kind != KIND_LAYOUT && !check_unused(task, row->kind, type))
+        return false;
+
+    write_definition(task, page, row);
+    return true;
+}
+
+static void merge_retirement(task *task, page *page, const incoming *row) {
+    json_auto_t *ours = definitions_read(task->store, KIND_RETIRED, row->key);
+    if (!ours && get_flag(row->body, "retired"))
+        write_definition(task, page, row);
+}
+
+static void merge_printed_scope(task *task, const incoming *row) {
+    const name *names = row->cell->names;
+    const char *printed = get_text(row->body, "scope", NULL);
+    if (printed && names[NAME_SCOPE].text)
+        definitions_keep_printed(task->store, task->gate.state.revision, names[NAME_TYPE],
+                                 names[NAME_SCOPE], printed);
+}
+
+static bool merge_row(task *task, page *page, const incoming *row) {
+    switch (row->kind) {
+    case KIND_SERIAL:
+    case KIND_RULE:
+    case KIND_LAYOUT:
+        return merge_definition(task, page, row);
+    case KIND_CLOSED:
+        page->changed += closings_merge(task->store, task->gate.state.revision, row->key,
+                                        closing_from_json(row->body));
+        return true;
+    case KIND_RETIRED:
+        merge_retirement(task, page, row);
+        return true;
+    case KIND_TAKEN:
+        write_definition(task, page, row);
+        return true;
+    case KIND_PRINTED:
+        merge_printed_scope(task, row);
+        return true;
+    default: /* a notice, which was for the other store's daemons */
+        return true;
+    }
+}
+
+static name_place place_in_name(const json_t *row) {
+    name_place place = name_place_of_definition(get_text(row, "kind", ""));
+    return place == PLACE_ID ? PLACE_NONE : place;
+}
+
+static bool merge_rows(task *task, page *page) {
+    const name_cell *cells = import_resolve(task, page, "name", place_in_name);
+    if (!cells)
+        return false;
+
+    for (size_t i = 0; i < json_array_size(page->rows); i++) {
+        const json_t *given = json_array_get(page->rows, i);
+        json_auto_t *body = json_loads(get_text(given, "body", ""), 0, NULL);
+        incoming row = {.kind = kind_from_name(get_text(given, "kind", "")),
+                        .cell = &cells[i],
+                        .key = store_kept_key(task->store, cells[i].resolved),
+                        .body = body};
+
+        definition_migrate(row.kind, body);
+        if (!merge_row(task, page, &row))
+            return false;
+    }
+    return true;
+}
+
+/* The types come first, since their definitions say which closings are of a scope. */
+bool import_definitions(task *task, page *page) {
+    json_auto_t *types = json_array();
+    json_auto_t *others = json_array();
+    json_t *all = page->rows;
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        json_t *row = json_array_get(all, i);
+        json_array_append(place_in_name(row) == PLACE_SERIES ? others : types, row);
+    }
+
+    page->rows = types;
+    bool merged = merge_rows(task, page);
+    page->rows = others;
+    if (merged)
+        merged = merge_rows(task, page);
+
+    page->rows = all;
+    return merged;
+}

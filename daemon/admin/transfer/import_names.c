@@ -1,0 +1,151 @@
+/* An export's names, and the names in its other rows. This store may know one by another spelling,
+ * and then keeps its own. */
+#include "daemon/admin/transfer/import_page.h"
+
+static bool read_kind(task *task, const json_t *row, name_kind *kind) {
+    for (*kind = 0; *kind < NAME_KINDS; ++*kind) {
+        if (text_equal(get_text(row, "kind", ""), name_kind_names[*kind]))
+            return true;
+    }
+    return fail(&task->why, PKSEED_BAD_REQUEST, "a name's 'kind' is type or scope");
+}
+
+static name_question *ask_about(task *task, const page *page, const char *column) {
+    size_t count = json_array_size(page->rows);
+    name_question *questions = store_allocate(task->store, count * sizeof *questions);
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(page->rows, i);
+        questions[i].spelling = get_text(row, column, "");
+        questions[i].apart = get_flag(row, "apart");
+        if (!read_kind(task, row, &questions[i].kind))
+            return NULL;
+    }
+    return questions;
+}
+
+static json_t *landing(const name_question *own, const name_question *spelling) {
+    if (own->state != NAME_NEW)
+        return text_json(own->name.key);
+    if (spelling->collated)
+        return json_sprintf("\t%s", spelling->collated);
+
+    return json_sprintf("\t%s", spelling->name.key);
+}
+
+/* Spellings that were one name there must be one name here. */
+static bool check_spelling(task *task, const name_question *own, const name_question *spelling) {
+    bool is_known = spelling->state == NAME_STORED || spelling->state == NAME_NEW_SPELLING;
+    if (!is_known || name_equal(spelling->name, own->name))
+        return true;
+    if (spelling->state == NAME_NEW_SPELLING && !spelling->collated)
+        return true; /* it only folds like the other, and is about to be recorded */
+
+    return fail(&task->why, PKSEED_CONFLICT,
+                "'%.150s' and '%.150s' are one name in the export, but this store has the first as "
+                "'%.150s', and would part their numbers",
+                spelling->spelling, own->spelling, spelling->name.text);
+}
+
+/* A name that is new here takes the name of any other spelling of it that is known. */
+static void follow_spellings(name_question *names, const name_question *spellings, size_t count) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (names[i].state == NAME_NEW && spellings[i].state == NAME_STORED)
+            g_hash_table_insert(known, g_strdup_printf("%d%s", names[i].kind, names[i].spelling),
+                                (void *)&spellings[i]);
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *key = g_strdup_printf("%d%s", names[i].kind, names[i].spelling);
+        const name_question *other = g_hash_table_lookup(known, key);
+        if (other) {
+            names[i].state = NAME_NEW_SPELLING;
+            names[i].name = other->name;
+        }
+    }
+}
+
+bool import_names(task *task, page *page) {
+    store *store = task->store;
+    size_t count = json_array_size(page->rows);
+    name_question *names = ask_about(task, page, "name");
+    name_question *spellings = ask_about(task, page, "spelling");
+    if (!names || !spellings)
+        return false;
+
+    meta_lock_creation(store);
+    names_look_up(store, spellings, count);
+    if (task->args->dry_run)
+        names_look_up(store, names, count);
+    else
+        names_resolve(store, names, count);
+    if (!names_check(names, count, &task->why))
+        return false;
+
+    follow_spellings(names, spellings, count);
+    for (size_t i = 0; i < count; i++) {
+        name_question *spelling = &spellings[i];
+        if (!check_spelling(task, &names[i], spelling))
+            return false;
+
+        bool is_final = !task->args->dry_run;
+        json_array_append_new(page->lands, is_final ? text_json(names[i].name.key)
+                                                    : landing(&names[i], spelling));
+
+        names[i].folds |= get_number(json_array_get(page->rows, i), "folds", 0) > 0;
+        spelling->folds = names[i].folds;
+        spelling->name = names[i].name;
+        if (spelling->state != NAME_STORED) {
+            spelling->state = NAME_NEW_SPELLING;
+            page->changed++;
+        }
+    }
+
+    if (!task->args->dry_run) {
+        names_insert(store, names, count);
+        names_insert(store, spellings, count);
+    }
+    return true;
+}
+
+static name_cell *resolve(task *task, const page *page, const char *column, name_place place,
+                          name_place (*place_of)(const json_t *row)) {
+    size_t count = json_array_size(page->rows);
+    name_cell *cells = store_allocate(task->store, count * sizeof *cells);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(page->rows, i);
+        cells[i].place = place_of ? place_of(row) : place;
+        cells[i].text = get_text(row, column, "");
+    }
+
+    /* A trial has not kept the export's names, and must not guess at them. */
+    cell_mode mode = task->args->dry_run ? CELLS_LOOK_UP : CELLS_RECORD;
+    if (!cells_resolve(task->store, cells, count, mode, &task->why))
+        return NULL;
+
+    return cells;
+}
+
+name_cell *import_resolve(task *task, const page *page, const char *column,
+                          name_place (*place_of)(const json_t *row)) {
+    return resolve(task, page, column, PLACE_NONE, place_of);
+}
+
+bool import_rekey(task *task, page *page) {
+    for (const column *column = page->table->columns; column->name; column++) {
+        if (column->place == PLACE_NONE)
+            continue;
+
+        const name_cell *cells = resolve(task, page, column->name, column->place, NULL);
+        if (!cells)
+            return false;
+
+        for (size_t i = 0; i < json_array_size(page->rows); i++) {
+            const char *key = store_kept_key(task->store, cells[i].resolved);
+            if (!text_equal(key, cells[i].text))
+                json_object_set_new(json_array_get(page->rows, i), column->name, text_json(key));
+        }
+    }
+    return true;
+}

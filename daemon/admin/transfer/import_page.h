@@ -1,0 +1,30 @@
+/* One page of an import, and how each table's rows are merged. */
+#pragma once
+
+#include "daemon/admin/task.h"
+
+typedef struct {
+    const table *table;
+    json_t *rows; /* a copy, in the present format */
+
+    int changed;
+    json_t *defined; /* "kind/key" of this store's definitions that the rows come under */
+    json_t *lands;   /* see import_names */
+} page;
+
+/* import_names.c */
+
+/* pk_name. Each row's `lands` is the key of the name that it has or would have here, or else
+ * something that is equal for rows that this store would take for one new name. */
+bool import_names(task *task, page *page);
+
+/* Resolves a text of each row, which `place_of` finds names in. */
+name_cell *import_resolve(task *task, const page *page, const char *column,
+                          name_place (*place_of)(const json_t *row));
+
+/* Puts this store's keys into each column that holds some. */
+bool import_rekey(task *task, page *page);
+
+/* import_definitions.c */
+
+bool import_definitions(task *task, page *page);

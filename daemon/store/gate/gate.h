@@ -1,0 +1,115 @@
+/* The gate: the one way in which a task moves a counter or records a value.
+ *
+ * A task gives its reason, and says what it wants. The reason selects a row of gate_policies, and
+ * the gate makes every check that the row asks for, writes whatever must go with the change, and
+ * notes it in the guard once it is committed. Each function that returns false has set `why`.
+ * In a dry run, all is checked and nothing is committed. */
+#pragma once
+
+#include "daemon/store/gate/policy.h"
+#include "daemon/store/names/cells.h"
+#include "daemon/store/records/ledger.h"
+#include "daemon/store/records/seeds.h"
+#include "daemon/store/records/tables.h"
+#include "daemon/store/trees/register.h"
+
+typedef struct {
+    store *store;
+    gate_reason reason;
+    bool dry_run;
+    creation_policy creation;
+    int64_t now_ms;
+    fault *why;
+
+    bool is_open;
+    store_state state; /* as it began */
+    int64_t created;   /* counters, and claims by hand */
+    buffer moved;      /* row sets */
+} gate;
+
+/* gate.c */
+
+/* Begins a transaction. One that is never committed is rolled back when the job ends. */
+bool gate_begin(gate *gate);
+bool gate_commit(gate *gate); /* false if the store has failed */
+void gate_free(gate *gate);
+
+/* Resolves them, and records the new ones if the gate is open. */
+bool gate_name(gate *gate, name_question *questions, size_t count);
+
+/* Refuses a type that is retired, if the reason is one that issues. */
+bool gate_check_type(gate *gate, name type);
+
+/* Has every daemon drop all that it has cached. */
+void gate_drop_caches(gate *gate);
+
+/* counters.c. The sets of one call are of one table. */
+
+/* Gives rows that were named from outside their own spellings and their definitions. Locking does
+ * this too. */
+bool gate_resolve(gate *gate, row_set **sets, size_t count);
+
+/* Reads and locks them. A counter that is found rewound is flagged, and that is committed, so lock
+ * before writing anything. */
+bool gate_lock(gate *gate, row_set **sets, size_t count);
+
+/* Raises each to its `target`, and locks it first if need be. Afterwards `value` is what it was,
+ * `target` what it is, and `moving` whether its row was written. */
+bool gate_raise(gate *gate, row_set **sets, size_t count);
+
+/* Keeps the registers of these counters from giving any code up to their targets. */
+void gate_hide_codes(gate *gate, row_set **sets, size_t count);
+
+/* Starts a locked counter again. */
+bool gate_reset(gate *gate, row_set *set);
+
+/* Moves every counter of both tables on, for a recovery. Returns how many pk_seed has. */
+int64_t gate_skip_all(gate *gate, int64_t margin);
+
+/* Rows whose periods are closed for good. They no longer count against max_counters. */
+void gate_prune(gate *gate, const seed_row *rows, size_t count);
+
+/* Locks a type's rows and steps their versions. A reservation that comes after must then see the
+ * new definition, and nothing that was cached before can be returned. */
+void gate_touch(gate *gate, definition_kind kind, name type, unsigned which);
+
+/* records.c */
+
+/* A key that exists is a DB_RACE. A gapless number that has an entry already is refused. */
+bool gate_record(gate *gate, ledger_entry *entry);
+
+/* Enters all that these counters have given as earlier numbers, for a type that becomes gapless. */
+void gate_record_earlier(gate *gate, name type, const seed_row *rows, size_t count);
+
+typedef struct {
+    name type, scope;
+    const char *counter;
+    int64_t number;
+    int day; /* of its document, or NO_DAY */
+    const char *reason, *who;
+} number_to_void;
+
+bool gate_void(gate *gate, const number_to_void *number);
+
+/* Codes that no counter covers, as the object's keys. `*added` is how many were new. */
+bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added);
+
+void gate_register(gate *gate, register_writing how, const tree_record *codes, size_t count);
+bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count); /* all, or none */
+void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count);
+
+/* Covers the code and its subtree. What was retired apart from it stays so. */
+void gate_set_retired(gate *gate, const code_tree *tree, const grade_code *top, bool retired);
+
+/* While a tree is being copied in, its top is a retired row, labelled with where it comes from.
+ * NULL ends that. */
+void gate_set_copy_source(gate *gate, const code_tree *tree, const char *source);
+
+/* Deletes the oldest of the keys that have expired. It needs no transaction. */
+void gate_expire_keys(store *store, int64_t now_ms);
+
+/* merge.c */
+
+/* Adds an export's rows of a table of records, whose names are resolved. `tried` says that they
+ * have passed a dry run since anything was issued. Returns how many were new, or -1. */
+int gate_merge_rows(gate *gate, const table *table, const json_t *rows, bool tried);

@@ -1,0 +1,102 @@
+#include "daemon/store/gate/owners.h"
+
+#include "daemon/store/names/cells.h"
+
+#include <glib.h>
+
+/* A page's definitions of one kind, each parsed once. */
+typedef struct {
+    definition_kind kind;
+    json_t *stored;
+    GHashTable *parsed;
+} definition_set;
+
+static definition_set read_definitions(store *store, definition_kind kind, const name_cell *cells,
+                                       size_t count) {
+    definition_set set = {kind, json_object(), g_hash_table_new(g_str_hash, g_str_equal)};
+    for (size_t i = 0; i < count; i++) {
+        const char *key = cells[i].names[NAME_TYPE].key;
+        if (key && cells[i].is_serial == (kind == KIND_SERIAL))
+            json_object_set_new_nocheck(set.stored, key, json_null());
+    }
+
+    definitions_read_many(store, kind, set.stored);
+    return set;
+}
+
+static void free_definitions(definition_set *set) {
+    json_decref(set->stored);
+    g_hash_table_unref(set->parsed);
+}
+
+/* `*found` is NULL for a type that is not defined. */
+static bool find_definition(store *store, definition_set *set, name type,
+                            const definition_body **found, fault *why) {
+    const json_t *stored = type.key ? json_object_get(set->stored, type.key) : NULL;
+    *found = stored ? g_hash_table_lookup(set->parsed, type.key) : NULL;
+    if (!stored || *found)
+        return true;
+
+    definition_body *parsed = store_allocate(store, sizeof *parsed);
+    if (!definition_read(set->kind, stored, parsed))
+        return fail(why, PKSEED_CONFLICT,
+                    "the definition of '%.200s' in pk_definition is damaged: restore that row",
+                    type.text);
+
+    g_hash_table_insert(set->parsed, (char *)type.key, parsed);
+    *found = parsed;
+    return true;
+}
+
+static bool describe(store *store, counter_spec *spec, const name_cell *cell,
+                     definition_set *definitions, fault *why) {
+    const definition_body *body;
+    if (!find_definition(store, definitions, cell->names[NAME_TYPE], &body, why))
+        return false;
+
+    spec->row = cell->resolved;
+    spec->unresolved = false;
+    if (body && cell->is_serial)
+        spec->serial = &body->serial;
+    else if (body)
+        spec->rule = &body->rule;
+    return true;
+}
+
+static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_mode mode,
+                         fault *why) {
+    name_cell *cells = store_allocate(store, count * sizeof *cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = (name_cell){PLACE_ROW, .text = specs[i]->row};
+    if (!cells_resolve(store, cells, count, mode, why))
+        return false;
+
+    definition_set serials = read_definitions(store, KIND_SERIAL, cells, count);
+    definition_set rules = read_definitions(store, KIND_RULE, cells, count);
+    bool described = true;
+    for (size_t i = 0; described && i < count; i++) {
+        definition_set *definitions = cells[i].is_serial ? &serials : &rules;
+        described = describe(store, specs[i], &cells[i], definitions, why);
+    }
+
+    free_definitions(&serials);
+    free_definitions(&rules);
+    return described;
+}
+
+bool owners_resolve(store *store, row_set **sets, size_t count, bool only_look, fault *why) {
+    counter_spec **specs = store_allocate(store, count * sizeof(counter_spec *));
+    size_t unresolved = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (sets[i]->spec.unresolved && sets[i]->spec.kind != KIND_LAYOUT)
+            specs[unresolved++] = &sets[i]->spec;
+    }
+
+    cell_mode mode = only_look ? CELLS_LOOK_UP : CELLS_RECORD;
+    for (size_t done = 0; done < unresolved; done += ROWS_AT_ONCE) {
+        size_t page = MIN(unresolved - done, ROWS_AT_ONCE);
+        if (!resolve_page(store, specs + done, page, mode, why))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,100 @@
+/* The gate's part for what is recorded of a value: its key, its voiding, its claim, its label. */
+#include "daemon/store/gate/gate.h"
+
+#include "daemon/store/gate/writes/writes.h"
+#include "daemon/store/records/closings.h"
+
+#include <assert.h>
+
+/* False in a dry run, which needs none of these to be written. */
+static bool writes(const gate *gate) {
+    assert(gate->is_open);
+    return !gate->dry_run;
+}
+
+bool gate_record(gate *gate, ledger_entry *entry) {
+    const ledger_entry *rival = NULL;
+    bool is_gapless = entry->expires_ms == 0;
+    if (is_gapless)
+        ledger_find_overlaps(gate->store, &entry, 1, &rival);
+    if (rival)
+        return fail(gate->why, PKSEED_CONFLICT, "the ledger already has the number %jd of '%.200s'",
+                    MAX(entry->first, rival->first), entry->counter);
+
+    if (writes(gate))
+        write_entries(gate->store, &entry, 1);
+    return true;
+}
+
+void gate_record_earlier(gate *gate, name type, const seed_row *rows, size_t count) {
+    ledger_entry **entries = store_allocate(gate->store, count * sizeof(ledger_entry *));
+    size_t used = 0;
+    for (const seed_row *row = rows; row < rows + count; row++) {
+        if (row->value > 0)
+            entries[used++] =
+                ledger_earlier_entry(gate->store, type, row->name, 1, row->value, gate->now_ms);
+    }
+
+    if (writes(gate))
+        write_earlier_entries(gate->store, entries, used);
+}
+
+bool gate_void(gate *gate, const number_to_void *number) {
+    int closed = 0;
+    if (number->day != NO_DAY)
+        closed = closings_read_before(gate->store, number->type, number->scope);
+    if (closed > 0 && number->day < closed) {
+        closings_refuse(number->type.text, closed, gate->why);
+        return false;
+    }
+
+    if (writes(gate))
+        write_void(gate->store, number->counter, number->number, number->reason, number->who,
+                   gate->now_ms);
+    return true;
+}
+
+/* Only the write tells which are new, so a dry run makes it too. */
+bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added) {
+    assert(gate->is_open);
+    *added = write_claims(gate->store, tree, codes);
+    if (*added == 0 || !gate_policies[gate->reason].issues)
+        return true;
+
+    /* Nothing else bounds how many of these an application can make. */
+    counter_spec spec = {KIND_RULE, tree->type.text, .defined = tree->defined};
+    gate->created += *added;
+    return policy_check_creation(gate->creation, &spec, gate->state.created + gate->created - 1,
+                                 gate->why);
+}
+
+void gate_register(gate *gate, register_writing how, const tree_record *codes, size_t count) {
+    if (writes(gate))
+        write_codes(gate->store, how, codes, count);
+}
+
+bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count) {
+    if (writes(gate))
+        return write_codes_if_new(gate->store, codes, count);
+
+    return count == 0 || register_size(gate->store, codes->tree, 1) == 0;
+}
+
+void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count) {
+    if (writes(gate))
+        write_floors(gate->store, floors, count);
+}
+
+void gate_set_retired(gate *gate, const code_tree *tree, const grade_code *top, bool retired) {
+    if (writes(gate))
+        write_retirement(gate->store, tree, top, retired);
+}
+
+void gate_set_copy_source(gate *gate, const code_tree *tree, const char *source) {
+    if (writes(gate))
+        write_copy_source(gate->store, tree, source);
+}
+
+void gate_expire_keys(store *store, int64_t now_ms) {
+    write_expiry(store, now_ms);
+}

@@ -1,0 +1,101 @@
+/* Writing pk_seed and pk_mark. */
+#include "daemon/store/gate/writes/writes.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Rows that move by the same amount share a statement, and in a batch most do. */
+typedef struct {
+    bool absolute; /* for a negative value, from which the distance might not fit */
+    int64_t amount;
+    const char *row;
+} move;
+
+static int by_amount(const void *left, const void *right) {
+    const move *a = left, *b = right;
+    if (a->absolute != b->absolute)
+        return a->absolute - b->absolute;
+    return (a->amount > b->amount) - (a->amount < b->amount);
+}
+
+static void write_moves(store *store, definition_kind kind, move *moves, size_t count) {
+    qsort(moves, count, sizeof *moves, by_amount);
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        SCOPED_BUFFER names = {0};
+        while (end < count && by_amount(&moves[first], &moves[end]) == 0)
+            db_add_item(&store->db, &names, moves[end++].row);
+
+        db_expect(db_later(&store->db,
+                           "UPDATE %-s%-s SET value = %-s%jd, version = COALESCE(version, 0) + 1"
+                           " WHERE type IN (%-s)",
+                           rows_table(kind), rows_hint(store, kind),
+                           moves[first].absolute ? "" : "COALESCE(value, 0) + ",
+                           moves[first].amount, names.data),
+                  (int64_t)(end - first));
+    }
+}
+
+void write_counters(store *store, row_set **sets, size_t count) {
+    SCOPED_BUFFER added = {0};
+    SCOPED_BUFFER moves = {0};
+    for (size_t i = 0; i < count; i++) {
+        const row_set *set = sets[i];
+        if (set->moving && !set->stored)
+            db_add(&store->db, &added, "%-s(%s,%jd,1)", added.length ? "," : "", set->spec.row,
+                   set->target);
+
+        for (const twin *each = set->twins; set->moving && each < set->twins + set->twin_count;
+             each++) {
+            move made = {each->value < 0, set->target - MAX(each->value, 0), each->stored};
+            if (each->stored)
+                buffer_add(&moves, (const char *)&made, sizeof made);
+        }
+    }
+
+    if (added.length)
+        db_later(&store->db, "INSERT INTO %-s (type, value, version) VALUES %-s",
+                 rows_table(sets[0]->spec.kind), added.data);
+    if (moves.length)
+        write_moves(store, sets[0]->spec.kind, (move *)(void *)moves.data,
+                    moves.length / sizeof(move));
+}
+
+void write_step_unread(store *store, const char *condition, int64_t distance) {
+    db_later(&store->db,
+             "%-sUPDATE pk_seed%-s SET value = value + %jd, version = version + 1 WHERE %-s",
+             store->facts.at_once, store->facts.by_name, distance, condition);
+}
+
+int64_t write_step_all(store *store, definition_kind kind, int64_t distance) {
+    int64_t most = kind == KIND_LAYOUT ? INT64_MAX : store->facts.value_max;
+    distance = MIN(distance, most);
+    return db_change(&store->db,
+                     "UPDATE %-s SET value = CASE WHEN value > %jd THEN %jd WHEN value > 0 THEN "
+                     "value + %jd ELSE %jd END,"
+                     " version = COALESCE(version, 0) + (COALESCE(version, 0) < %jd)",
+                     rows_table(kind), most - distance, most, distance, distance,
+                     kind == KIND_LAYOUT ? INT64_MAX : store->facts.version_max);
+}
+
+void write_deletions(store *store, const seed_row *rows, size_t count) {
+    SCOPED_BUFFER names = {0};
+    SCOPED_BUFFER keys = {0};
+    for (size_t i = 0; i < count; i++) {
+        db_add_item(&store->db, &names, rows[i].name);
+        db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
+    }
+
+    db_later(&store->db, "DELETE FROM pk_seed WHERE type IN (%-s)", names.data);
+    db_later(&store->db, "DELETE FROM pk_latest WHERE counter IN (%-s)", keys.data);
+    meta_count_created(store, -(int64_t)count);
+}
+
+void write_versions(store *store, definition_kind kind, name type, unsigned which) {
+    SCOPED_BUFFER condition = {0};
+    seeds_add_condition(store, &condition, kind, type, which);
+    db_later(&store->db,
+             "UPDATE pk_seed SET version = COALESCE(version, 0) + 1"
+             " WHERE %-s AND COALESCE(version, 0) < %jd",
+             condition.data, store->facts.version_max);
+}

@@ -1,0 +1,101 @@
+/* Writing pk_ledger, pk_void and pk_claim, and rows that come from an export. */
+#include "daemon/store/gate/writes/writes.h"
+
+enum { EXPIRY_SLICE_MS = 6000 }; /* twice the time between calls, so that it catches up */
+
+static void add_optional(buffer *out, int64_t number, int64_t none) {
+    buffer_add_text(out, number == none ? ",NULL" : ",");
+    if (number != none)
+        buffer_add_number(out, number);
+}
+
+static void add_entries(store *store, const char *verb, ledger_entry *const *entries,
+                        size_t count) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        const ledger_entry *entry = entries[i];
+        db_add(&store->db, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", i ? "," : "",
+               entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
+               entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
+        add_optional(&values, entry->expires_ms, 0);
+        add_optional(&values, entry->day, NO_DAY);
+        add_optional(&values, shape_style_pack(entry->style), 0);
+        buffer_add_text(&values, ")");
+    }
+
+    if (count > 0)
+        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb, LEDGER_COLUMNS,
+                 values.data);
+}
+
+void write_entries(store *store, ledger_entry *const *entries, size_t count) {
+    add_entries(store, "INSERT", entries, count);
+}
+
+void write_earlier_entries(store *store, ledger_entry *const *entries, size_t count) {
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        add_entries(store, "REPLACE", entries + done, MIN(count - done, ROWS_AT_ONCE));
+        db_send(&store->db);
+    }
+}
+
+void write_expiry(store *store, int64_t now_ms) {
+    int64_t oldest = db_value(&store->db, "SELECT MIN(expires_ms) FROM pk_ledger");
+    if (oldest > 0 && oldest < now_ms)
+        db_change(&store->db, "DELETE FROM pk_ledger WHERE expires_ms < %jd",
+                  MIN(now_ms, oldest + EXPIRY_SLICE_MS));
+}
+
+void write_void(store *store, const char *counter, int64_t number, const char *reason,
+                const char *who, int64_t now_ms) {
+    db_later(
+        &store->db,
+        "INSERT INTO pk_void (counter, number, reason, who, voided_ms) VALUES (%s,%jd,%s,%s,%jd)",
+        counter, number, reason, who, now_ms);
+}
+
+int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
+    SCOPED_BUFFER values = {0};
+    const char *code;
+    const json_t *ignored;
+    json_object_foreach (codes, code, ignored) {
+        db_add(&store->db, &values, "%-s(%s,%s)", values.length ? "," : "", tree->key, code);
+    }
+
+    return !values.length ? 0
+                          : db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
+                                      store->db.driver->insert_new, values.data);
+}
+
+void write_rows(store *store, const table *table, const json_t *rows) {
+    SCOPED_BUFFER statement = {0};
+    tables_add_columns(&statement, table);
+
+    const json_t *row;
+    size_t index;
+    json_array_foreach (rows, index, row) {
+        buffer_add_text(&statement, index ? "),(" : ") VALUES (");
+        tables_add_values(store, &statement, table, row, 0, columns_count(table->columns));
+    }
+    if (json_array_size(rows) > 0)
+        db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
+}
+
+bool write_rows_if_new(store *store, const table *table, const json_t *rows) {
+    write_rows(store, table, rows);
+    if (db_send(&store->db) || !store->db.duplicate)
+        return true;
+
+    db_recover(&store->db);
+    return false;
+}
+
+void write_latest_days(store *store, const latest_day *days, size_t count) {
+    if (count == 0)
+        return;
+
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add(&store->db, &values, ",(%s,%jd)", days[i].counter, (int64_t)days[i].day);
+    db_later(&store->db, "REPLACE INTO pk_latest (counter, day) VALUES %-s", values.data + 1);
+}

@@ -1,0 +1,164 @@
+#include "daemon/store/names/cells.h"
+
+#include "daemon/store/definitions.h"
+#include "daemon/store/names/collation.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* Questions without repeats, since a page of rows has far fewer names than cells. */
+typedef struct {
+    name_question *questions;
+    size_t count;
+    GHashTable *by_spelling[NAME_KINDS];
+} question_list;
+
+static question_list list_new(store *store, size_t most) {
+    question_list list = {.questions = store_allocate(store, most * sizeof(name_question))};
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++)
+        list.by_spelling[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+    return list;
+}
+
+static void list_free(question_list *list) {
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++)
+        g_hash_table_unref(list->by_spelling[kind]);
+}
+
+/* NULL for an empty span. */
+static name_question *list_add(store *store, question_list *list, name_kind kind, const char *text,
+                               name_span span) {
+    if (span.length == 0)
+        return NULL;
+
+    char spelling[NAME_SIZE];
+    name_span_copy(text, span, spelling);
+    name_question *question = g_hash_table_lookup(list->by_spelling[kind], spelling);
+    if (question)
+        return question;
+
+    question = &list->questions[list->count++];
+    *question = (name_question){kind, .spelling = store_keep(store, spelling)};
+    g_hash_table_insert(list->by_spelling[kind], (char *)question->spelling, question);
+    return question;
+}
+
+/* One cell on its way. */
+typedef struct {
+    name_spans spans;
+    name_question *of[NAME_KINDS], *whole;
+} cell_reading;
+
+/* A name that is known whole stays so, unless the type before its '#' is spelled as its own rows
+ * spell it. */
+static bool is_split(store *store, const cell_reading *reading, const json_t *definitions) {
+    const name_question *head = reading->of[NAME_TYPE];
+    if (!serial_type_splits_rows(json_object_get(definitions, head->name.key)))
+        return false;
+
+    bool own_spelling = text_equal(store_kept_key(store, head->spelling), head->name.key);
+    return own_spelling || reading->whole->state != NAME_STORED;
+}
+
+static void settle_doubts(store *store, const name_cell *cells, cell_reading *readings,
+                          size_t count) {
+    question_list list = list_new(store, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        cell_reading *each = &readings[i];
+        if (each->spans.whole.length > 0)
+            each->of[NAME_TYPE] =
+                list_add(store, &list, NAME_TYPE, cells[i].text, each->spans.of[NAME_TYPE]);
+    }
+    names_look_up(store, list.questions, list.count);
+
+    json_auto_t *definitions = json_object();
+    size_t heads = list.count;
+    for (size_t i = 0; i < heads; i++)
+        json_object_set_new_nocheck(definitions, list.questions[i].name.key, json_null());
+    definitions_read_many(store, KIND_SERIAL, definitions);
+
+    /* Only a head in another spelling leaves a doubt that its definition does not settle. */
+    for (size_t i = 0; i < count; i++) {
+        const name_question *head = readings[i].of[NAME_TYPE];
+        if (head && !text_equal(store_kept_key(store, head->spelling), head->name.key))
+            readings[i].whole =
+                list_add(store, &list, NAME_TYPE, cells[i].text, readings[i].spans.whole);
+    }
+    names_look_up(store, list.questions + heads, list.count - heads);
+
+    for (size_t i = 0; i < count; i++) {
+        if (readings[i].of[NAME_TYPE] && !is_split(store, &readings[i], definitions))
+            name_spans_take_whole(&readings[i].spans);
+    }
+    list_free(&list);
+}
+
+/* A scope ends its row's name, where most collations ignore a no-break space. Such a scope has
+ * shared the row of the one without it. */
+static void drop_ignored_blanks(store *store, name_question *question) {
+    char trimmed[NAME_SIZE];
+    name_trim(question->spelling, trimmed);
+    if (question->kind != NAME_SCOPE || !*trimmed || text_equal(trimmed, question->spelling))
+        return;
+
+    if (collation_equates(store, trimmed, question->spelling))
+        question->spelling = store_keep(store, trimmed);
+}
+
+static bool answer(store *store, question_list *list, cell_mode mode, fault *why) {
+    if (mode == CELLS_LOOK_UP) {
+        names_look_up(store, list->questions, list->count);
+        return true;
+    }
+
+    for (size_t i = 0; mode == CELLS_KEEP && i < list->count; i++) {
+        list->questions[i].apart = true;
+        drop_ignored_blanks(store, &list->questions[i]);
+    }
+    return names_record(store, list->questions, list->count, why);
+}
+
+static void fill(store *store, name_cell *cell, const cell_reading *reading, cell_mode mode) {
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++) {
+        const name_question *question = reading->of[kind];
+        cell->names[kind] = (name){0};
+        if (!question)
+            continue;
+
+        bool is_known = question->state == NAME_STORED || question->state == NAME_NEW_SPELLING;
+        if (is_known || mode != CELLS_LOOK_UP)
+            cell->names[kind] = question->name;
+        else
+            cell->names[kind] = names_own(store, question->spelling);
+    }
+
+    SCOPED_BUFFER resolved = {0};
+    name_spans_replace(cell->text, &reading->spans, cell->names[NAME_TYPE].text,
+                       cell->names[NAME_SCOPE].text, &resolved);
+    cell->resolved = store_keep(store, buffer_text(&resolved));
+    cell->is_serial = reading->spans.is_serial;
+}
+
+bool cells_resolve(store *store, name_cell *cells, size_t count, cell_mode mode, fault *why) {
+    cell_reading *readings = store_allocate(store, count * sizeof *readings);
+    for (size_t i = 0; i < count; i++)
+        readings[i].spans = name_spans_find(cells[i].place, cells[i].text);
+    settle_doubts(store, cells, readings, count);
+
+    question_list list = list_new(store, NAME_KINDS * count);
+    for (size_t i = 0; i < count; i++) {
+        cell_reading *each = &readings[i];
+        for (name_kind kind = 0; kind < NAME_KINDS; kind++)
+            each->of[kind] = list_add(store, &list, kind, cells[i].text, each->spans.of[kind]);
+
+        if (each->of[NAME_TYPE])
+            each->of[NAME_TYPE]->is_serial |= each->spans.is_serial;
+    }
+
+    bool answered = answer(store, &list, mode, why);
+    for (size_t i = 0; answered && i < count; i++)
+        fill(store, &cells[i], &readings[i], mode);
+
+    list_free(&list);
+    return answered;
+}

@@ -1,0 +1,81 @@
+#include "daemon/store/names/choice.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const known_spelling *find_exactly(const name_evidence *evidence, const known_spelling *list,
+                                          const char *spelling) {
+    for (const known_spelling *each = list; each; each = each->next) {
+        if (text_equal(each->spelling, spelling))
+            return each;
+        if (evidence->ignores_case && strcasecmp(each->spelling, spelling) == 0)
+            return each;
+    }
+    return NULL;
+}
+
+static name_choice refuse(void) {
+    return (name_choice){NAME_REFUSED, NULL};
+}
+
+/* NAME_NEW if the list has no name to offer. */
+static name_choice choose_among(const name_evidence *evidence, const known_spelling *list,
+                                bool by_folding, fault *why) {
+    const char *chosen = NULL;
+    int spellings = 0;
+
+    for (const known_spelling *each = list; each; each = each->next) {
+        if (by_folding && !each->folds)
+            continue;
+
+        if (chosen && !text_equal(chosen, each->name)) {
+            fault_set(why, PKSEED_CONFLICT,
+                      "'%.150s' could mean '%.150s' or '%.150s', which are apart in this store: "
+                      "spell it as one of them is ('pkseed doctor' lists such names)",
+                      evidence->spelling, chosen, each->name);
+            return refuse();
+        }
+        chosen = each->name;
+        spellings++;
+    }
+
+    if (spellings >= SPELLINGS_MAX) {
+        fault_set(why, PKSEED_BAD_REQUEST,
+                  "'%.200s' has been spelled in %d ways, which is the limit: use one of those",
+                  chosen, SPELLINGS_MAX);
+        return refuse();
+    }
+    if (!chosen)
+        return (name_choice){NAME_NEW, NULL};
+
+    return (name_choice){NAME_NEW_SPELLING, chosen};
+}
+
+/* Another service may have made the row, and it must go on counting there. */
+static name_choice choose_by_row(const name_evidence *evidence) {
+    const known_spelling *owner = find_exactly(evidence, evidence->folding_alike, evidence->row);
+    if (owner)
+        return (name_choice){NAME_NEW_SPELLING, owner->name};
+
+    return (name_choice){NAME_NEW, evidence->row};
+}
+
+name_choice name_choose(const name_evidence *evidence, fault *why) {
+    const known_spelling *exact =
+        find_exactly(evidence, evidence->folding_alike, evidence->spelling);
+    if (exact && exact->is_stored)
+        return (name_choice){NAME_STORED, exact->name};
+    if (exact)
+        return (name_choice){NAME_NEW_SPELLING, exact->name};
+
+    name_choice choice = choose_among(evidence, evidence->collating_alike, false, why);
+    if (choice.state != NAME_NEW)
+        return choice;
+
+    if (evidence->row)
+        return choose_by_row(evidence);
+    if (evidence->apart)
+        return choice;
+
+    return choose_among(evidence, evidence->folding_alike, true, why);
+}

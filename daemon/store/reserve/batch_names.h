@@ -1,0 +1,22 @@
+/* The names of a batch's counters. The engine has looked them up without a lock, so they are
+ * resolved again before a row is made under them, and recorded in the same commit. */
+#pragma once
+
+#include "daemon/store/names/names.h"
+#include "daemon/store/reserve/reservation.h"
+
+typedef struct {
+    name_question *questions;
+    size_t *first; /* where each reservation's questions begin, and where the last one's end */
+} batch_names;
+
+bool batch_names_are_in_doubt(const reservation *item);
+
+/* Once the rows have been read. Without the lock on creation, nothing is asked. */
+batch_names batch_names_resolve(store *store, const batch_part *part, bool has_lock);
+
+/* If its names are not the ones that it goes by, settles its outcome and returns false. */
+bool batch_names_confirm(const batch_names *names, const batch_part *part, size_t place);
+
+/* Queued: the names of those that move, or that are flagged as rewound. */
+void batch_names_record(store *store, const batch_names *names, const batch_part *part);
