@@ -73,7 +73,7 @@ const guide_entry guide[] = {
     {"raise", "order 100000"},
     {"reset", "trial --confirm trial"},
     {"widen", "--dry-run"},
-    {"upgrade", "--dry-run"},
+    {"upgrade", "--now"},
     {"keygen", "billing"},
     {"bench", "--clients 10 --seconds 3"},
     {0},

@@ -5,7 +5,7 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, "format: " __VA_ARGS__)
 
-enum { FIRST_EXTENDED_TOKEN = 4, LETTERED_WIDTH_MAX = 12 };
+enum { LETTERED_WIDTH_MAX = 12 };
 
 const date_token date_tokens[] = {
     {"{yyyy}", DATE_YEAR, 4, '1', '9'},
@@ -47,9 +47,7 @@ static bool read_sized_seq(format *form, const char *rest, format_part *part, fa
 
     *part = (format_part){.kind = PART_SEQ, .length = (uint8_t)width};
     form->width = (int)width;
-    if (form->base)
-
-        return true;
+    return true;
 }
 
 /* `rest` goes on after "{check:". CHECK_NONE if it names none. */
@@ -83,7 +81,6 @@ static void add_date(format *form, size_t index, format_part *part) {
     form->fields |= 1u << token->field;
     if (token->length == 4)
         form->whole_year = true;
-    if (index >= FIRST_EXTENDED_TOKEN)
 }
 
 static bool refuse_token(const char *token, fault *why) {
