@@ -27,7 +27,7 @@ typedef struct {
     settings *all;
     int lock, signals;
     password password;
-    guard *guard;
+    high_water *high_water;
     workers *workers;
     engine *engine;
     runtime *runtime;
@@ -172,9 +172,9 @@ static bool open_state(server *self, fault *why) {
 
     SCOPED_BUFFER path = {0};
     buffer_printf(&path, "%s/guard.db", folder);
-    self->guard = guard_open(path.data, why);
+    self->high_water = high_water_open(path.data, why);
 
-    return self->guard != NULL;
+    return self->high_water != NULL;
 }
 
 static bool start_engine(server *self, fault *why) {
@@ -182,7 +182,7 @@ static bool start_engine(server *self, fault *why) {
     db_options options = {
         .url = &all->url, .password = &self->password.current, .option_file = all->option_file};
 
-    self->workers = workers_start(&options, self->guard, why);
+    self->workers = workers_start(&options, self->high_water, why);
     if (!self->workers)
         return false;
 
@@ -190,8 +190,8 @@ static bool start_engine(server *self, fault *why) {
         return fail(why, PKSEED_UNAVAILABLE, "the kernel gives no random numbers");
     srandom((unsigned)all->engine.run);
 
-    all->engine.reservers = workers_in_lane(&all->url, LANE_RESERVE);
-    all->engine.waiters = workers_in_lane(&all->url, LANE_WAIT);
+    all->engine.reservers = workers_in_pool(&all->url, POOL_RESERVE);
+    all->engine.waiters = workers_in_pool(&all->url, POOL_WAIT);
 
     runtime_hooks hooks = {self, submit, write_log, steady_us};
     self->engine = engine_new(&all->engine, &hooks, wall_ms(), steady_us());
@@ -286,7 +286,7 @@ static void finish(server *self, const fault *why) {
     if (self->workers)
         workers_stop(self->workers);
 
-    guard_close(self->guard);
+    high_water_close(self->high_water);
     password_free(&self->password);
     if (self->lock >= 0)
         close(self->lock);

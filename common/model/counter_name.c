@@ -128,8 +128,8 @@ bool counter_split(definition_kind kind, const char *row, counter_parts *parts) 
     return separated;
 }
 
-void counter_twins(const char *row, bool defined, void (*visit)(void *context, const char *twin),
-                   void *context) {
+void counter_equivalents(const char *row, bool defined,
+                         void (*visit)(void *context, const char *equivalent), void *context) {
     counter_parts parts;
     if (!counter_split(KIND_RULE, row, &parts))
         return;
@@ -137,9 +137,9 @@ void counter_twins(const char *row, bool defined, void (*visit)(void *context, c
     int fewest = defined ? parts.depth + 1 : parts.rule.levels;
     for (int levels = parts.rule.levels; levels >= fewest; levels--)
         for (const char *const *ending = (const char *[]){"-", "|-", NULL}; *ending; ending++) {
-            char twin[NAME_SIZE];
-            if (code_row(&parts.name, levels, *ending, twin) && !text_equal(twin, row))
-                visit(context, twin);
+            char equivalent[NAME_SIZE];
+            if (code_row(&parts.name, levels, *ending, equivalent) && !text_equal(equivalent, row))
+                visit(context, equivalent);
         }
 }
 

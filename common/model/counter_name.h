@@ -31,12 +31,12 @@ typedef struct {
  * parts are then filled all the same. */
 bool counter_split(definition_kind kind, const char *row, counter_parts *parts);
 
-enum { TWINS_MAX = 2 * RULE_LEVELS };
+enum { EQUIVALENTS_MAX = 2 * RULE_LEVELS };
 
 /* Visits the other rows that print a grade-code counter's codes: its rule with a last '|', and, if
  * the rule is `defined`, as it was before it gained levels. */
-void counter_twins(const char *row, bool defined, void (*visit)(void *context, const char *twin),
-                   void *context);
+void counter_equivalents(const char *row, bool defined,
+                         void (*visit)(void *context, const char *equivalent), void *context);
 
 /* What comes after TYPE in the names of a type's rows: "#", "-" or ":". */
 const char *counter_separator(definition_kind kind);

@@ -9,9 +9,9 @@ typedef enum {
     KIND_SERIAL,
     KIND_RULE,
     KIND_LAYOUT,
-    KIND_RAISED,  /* a counter was raised by hand: drop what is cached below it */
-    KIND_RESET,   /* a counter was started again, which is no rewind; the body is a rising stamp */
-    KIND_SWEEP,   /* compare every remembered counter with the store */
+    KIND_RAISED, /* a counter was raised by hand: drop what is cached below it */
+    KIND_RESET,  /* a counter was started again, which is no rewind; the body is a rising stamp */
+    KIND_REWIND_CHECK, /* compare every remembered counter with the store */
     KIND_CLOSED,  /* the days that a serial type, or one scope of it, is closed and pruned before */
     KIND_TAKEN,   /* the service with this name has been taken over */
     KIND_RETIRED, /* whether a type is, and the groups of its rows */

@@ -1,7 +1,7 @@
 #include "daemon/admin/task.h"
 
 #include "daemon/store/changes.h"
-#include "daemon/store/reserve/hand_back.h"
+#include "daemon/store/reserve/return_unused.h"
 
 #include <pwd.h>
 #include <stdarg.h>
@@ -11,25 +11,26 @@
 static const int tasks_max[] = {64, 1000};
 
 static bool is_for_applications(const task_kind *kind) {
-    return kind->lane == LANE_EDIT || kind->lane == LANE_BULK;
+    return kind->pool == POOL_CLIENT_WRITE || kind->pool == POOL_BULK;
 }
 
-static void hand_back_first(task *task) {
-    size_t count = task->tails.length / sizeof(tail);
+static void return_unused_first(task *task) {
+    size_t count = task->unused_ranges.length / sizeof(unused_range);
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        hand_back giving = {.tails = (tail *)(void *)task->tails.data + done,
-                            .count = MIN(count - done, ROWS_AT_ONCE)};
-        hand_back_run(&giving.job, task->store);
+        return_unused giving = {.unused_ranges =
+                                    (unused_range *)(void *)task->unused_ranges.data + done,
+                                .count = MIN(count - done, ROWS_AT_ONCE)};
+        return_unused_run(&giving.job, task->store);
         store_end_page(task->store);
     }
 }
 
 static void task_free(task *TAKEN task) {
-    for (size_t at = 0; at < task->tails.length; at += sizeof(tail))
-        free(((tail *)(void *)(task->tails.data + at))->row);
+    for (size_t at = 0; at < task->unused_ranges.length; at += sizeof(unused_range))
+        free(((unused_range *)(void *)(task->unused_ranges.data + at))->row);
 
-    feed_free(&task->feed);
-    buffer_free(&task->tails);
+    change_list_free(&task->change_list);
+    buffer_free(&task->unused_ranges);
     gate_free(&task->gate);
     json_decref(task->notes);
     json_decref(task->warnings);
@@ -46,19 +47,19 @@ static void task_run(job *job, store *store) {
     json_decref(task->reply);
     json_array_clear(task->warnings);
 
-    hand_back_first(task);
+    return_unused_first(task);
     task->reply = store_ok(store) || job->diagnoses ? task->kind->run(task) : NULL;
     if (json_array_size(task->warnings) > 0)
         json_object_set(task->reply, "warnings", task->warnings);
 
     /* So that whoever made a change finds it in force when the reply comes. */
-    if (task->reply && job->lane == LANE_CHANGE && !store->db.in_transaction)
-        feed_read(store, task->known.revision, &task->feed);
+    if (task->reply && job->pool == POOL_ADMIN_WRITE && !store->db.in_transaction)
+        change_list_read(store, task->known.revision, &task->change_list);
 }
 
 static void answer(task *task, request *TAKEN request) {
     const job *job = &task->job;
-    bool writes = job->lane == LANE_CHANGE || is_for_applications(task->kind);
+    bool writes = job->pool == POOL_ADMIN_WRITE || is_for_applications(task->kind);
     bool unknown = job->status == DB_FAILED && writes && !task->args->dry_run;
     if (job->status == DB_UNFIT)
         store_explain_unfit(job->error, &task->why);
@@ -78,7 +79,7 @@ static void answer(task *task, request *TAKEN request) {
 static void task_done(job *job) {
     task *task = (void *)job;
     task->host->running[is_for_applications(task->kind)]--;
-    task->host->learn(task->host->context, &task->feed);
+    task->host->learn(task->host->context, &task->change_list);
 
     request *request = request_unhold(task->request);
     if (request)
@@ -92,7 +93,7 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
         return fail(why, PKSEED_BUSY, "too many listings and changes are waiting for the store");
 
     task *made = allocate(sizeof *made);
-    *made = (task){.job = {.lane = kind->lane,
+    *made = (task){.job = {.pool = kind->pool,
                            .run = task_run,
                            .done = task_done,
                            .diagnoses = request->args.op == OP_DOCTOR},

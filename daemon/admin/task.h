@@ -8,7 +8,7 @@ typedef struct task task;
 
 typedef struct {
     json_t *(*run)(task *task); /* the reply, or NULL with task->why set */
-    lane lane;
+    pool pool;
     gate_reason reason;                              /* for what it writes */
     bool (*check)(const issuer *issuer, task *task); /* before, on the engine's thread */
     void (*finish)(void *context, json_t *reply);    /* after, likewise */
@@ -20,7 +20,7 @@ typedef struct {
     creation_policy creation;
     const char *owner; /* this daemon, in pk_daemon */
     void *context;
-    void (*learn)(void *context, const feed *feed);
+    void (*learn)(void *context, const change_list *change_list);
     int running[2]; /* for operators, and for applications */
 } task_host;
 
@@ -37,15 +37,15 @@ struct task {
     int64_t now_ms, key_days;
     store_state known;
     char owner[OWNER_SIZE];
-    json_t *notes; /* from `check` */
-    buffer tails;  /* likewise: to hand back before the rest */
+    json_t *notes;        /* from `check` */
+    buffer unused_ranges; /* likewise: to hand back before the rest */
 
     store *store;
     gate gate;
     bool own_scope_only; /* its client must not reach numbers that have no scope */
     json_t *reply, *warnings, *held;
     fault why;
-    feed feed;
+    change_list change_list;
 };
 
 bool task_start(task_host *host, request *TAKEN_ON_SUCCESS request, const task_kind *kind,

@@ -96,17 +96,17 @@ bool allocator_wait(allocator *allocator, counter *counter, request *request, fa
     if (!request_park(request, &counter->waiters, why))
         return false;
 
-    counter->exact = request->order != NULL;
+    counter->exact = request->exact_request != NULL;
     counter->unrecorded |= request->names.are_new;
     schedule_counter(allocator, counter);
     return true;
 }
 
-bool allocator_order(allocator *allocator, counter *counter, request *request, fault *why) {
+bool allocator_exact_request(allocator *allocator, counter *counter, request *request, fault *why) {
     if (!counter->exact)
         counter_drop(counter);
-    counter->keyed |= request->order->entry.key || request->order->registers;
-    counter->unguessable |= request->order->unguessable;
+    counter->keyed |= request->exact_request->entry.key || request->exact_request->registers;
+    counter->must_be_read |= request->exact_request->must_be_read;
     return allocator_wait(allocator, counter, request, why);
 }
 

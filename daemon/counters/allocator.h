@@ -17,7 +17,7 @@ typedef struct {
     /* Fills in the bounds and the step. False if nothing is to be reserved after all. */
     bool (*prepare)(void *context, const counter *counter, reservation *reservation);
     /* What a batch has seen of the store. */
-    void (*learn)(void *context, const feed *feed, bool met_rewind);
+    void (*learn)(void *context, const change_list *change_list, bool met_rewind);
 } allocator_hooks;
 
 allocator *allocator_new(const allocator_options *options, const allocator_hooks *hooks,
@@ -41,8 +41,8 @@ bool allocator_wait(allocator *allocator, counter *counter, request *TAKEN_ON_SU
                     fault *why);
 
 /* Commits exactly the request's order, with all else that waits, and answers it. */
-bool allocator_order(allocator *allocator, counter *counter, request *TAKEN_ON_SUCCESS request,
-                     fault *why);
+bool allocator_exact_request(allocator *allocator, counter *counter,
+                             request *TAKEN_ON_SUCCESS request, fault *why);
 
 /* Reserves the next range in the background. */
 void allocator_refill(allocator *allocator, counter *counter);
@@ -71,16 +71,16 @@ const fullest_counter *allocator_fullest(const allocator *allocator);
 /* Forgets an idle counter. What it has not used goes back with the next allocator_hand_back, which
  * is due once this returns true. */
 bool allocator_retire(allocator *allocator, counter *TAKEN counter);
-void allocator_hand_back(allocator *allocator, lane lane);
+void allocator_return_unused(allocator *allocator, pool pool);
 
 /* Forgets a serial type's idle counters, or only one scope's, and adds their tails to the list. */
-void allocator_give_up(allocator *allocator, name type, name scope, buffer *tails);
+void allocator_give_up(allocator *allocator, name type, name scope, buffer *unused_ranges);
 
 typedef struct {
     int64_t returned; /* segments */
     int64_t passed;   /* not, because another writer had reserved above them */
     int64_t left;     /* not, because the store failed or has yet to answer; or still in memory */
-} hand_back_count;
+} return_unused_count;
 
 /* Since allocator_stop_refilling. */
-hand_back_count allocator_handed_back(const allocator *allocator);
+return_unused_count allocator_has_returned(const allocator *allocator);

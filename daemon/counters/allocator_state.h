@@ -3,11 +3,11 @@
 
 #include "daemon/counters/allocator.h"
 
-#include "daemon/store/reserve/hand_back.h"
+#include "daemon/store/reserve/return_unused.h"
 
 /* Counters that need a reservation, by the kind of batch that they can share. */
 typedef enum {
-    LINE_GUESSED, /* exact orders on a row whose value is known: one round trip */
+    LINE_OPTIMISTIC, /* exact orders on a row whose value is known: one round trip */
     LINE_KNOWN,
     LINE_NEW, /* their rows may have to be made, which only one batch at a time can do */
     LINE_MARKS,
@@ -34,14 +34,14 @@ struct allocator {
 
     counter_line lines[LINE_COUNT], resting;
     line_kind next_line;
-    int64_t rest_ends_ms, no_guessing_until_ms;
+    int64_t rest_ends_ms, cautious_until_ms;
 
     counter *walker;
     bool walking;
     fullest_counter fullest, fullest_so_far;
 
-    buffer tails[2]; /* of pk_seed and pk_mark */
-    hand_back_count handed_back;
+    buffer unused_ranges[2]; /* of pk_seed and pk_mark */
+    return_unused_count returned;
 };
 
 /* allocator.c */
@@ -50,9 +50,9 @@ void allocator_remove(allocator *allocator, counter *TAKEN counter);
 void allocator_note_share(allocator *allocator, const counter *counter);
 
 /* schedule.c */
-bool schedule_can_guess(const allocator *allocator, const counter *counter);
+bool schedule_can_be_optimistic(const allocator *allocator, const counter *counter);
 void schedule_counter(allocator *allocator, counter *counter);
 void schedule_rest(allocator *allocator, counter *counter, int64_t ms);
 
 /* batches.c: takes up to `most` counters from the front of the line. */
-void batches_start(allocator *allocator, counter_line *line, size_t most, lane lane);
+void batches_start(allocator *allocator, counter_line *line, size_t most, pool pool);

@@ -7,15 +7,15 @@
 #include <utlist.h>
 
 enum {
-    ORDERS_A_COUNTER = 512,
-    ORDERS_A_BATCH = 1000,
+    EXACT_REQUESTS_A_COUNTER = 512,
+    EXACT_REQUESTS_A_BATCH = 1000,
     FAILED_REST_MS = 100,
     BLOCKED_REST_MS = 50, /* at most; it doubles from nothing */
     REFUSED_REST_MS = 5000,
     REGROUP_MS = 1, /* turns at a contended row are dear, so let those just answered ask again */
     CONTENDED_MS = 100,
     SHARED_MS = 60000,
-    WRONG_GUESS_MS = 100,
+    CAUTIOUS_MS = 100,
 };
 
 /* The engine's side of a reservation. */
@@ -48,13 +48,13 @@ static void measure_need(const counter *counter, reservation *reservation) {
     reservation->least = counter->waiters.first ? MAX(fewest - remaining, 1) : 1;
 }
 
-static void gather_orders(ticket *ticket, reservation *reservation) {
+static void gather_exact_requests(ticket *ticket, reservation *reservation) {
     request_queue *waiters = &ticket->counter->waiters;
-    size_t most = (size_t)MIN(waiters->count, ORDERS_A_COUNTER);
-    reservation->orders = allocate(most * sizeof(order *));
+    size_t most = (size_t)MIN(waiters->count, EXACT_REQUESTS_A_COUNTER);
+    reservation->exact_requests = allocate(most * sizeof(exact_request *));
 
     for (int64_t numbers = 0;
-         waiters->first && reservation->order_count < most && numbers < COUNT_MAX;) {
+         waiters->first && reservation->exact_request_count < most && numbers < COUNT_MAX;) {
         request *next = waiters->first;
         fault why;
         if (!request_is_heard(next, &why)) {
@@ -65,7 +65,7 @@ static void gather_orders(ticket *ticket, reservation *reservation) {
         request_move(next, NULL);
         next->held = true;
         DL_APPEND(ticket->held.first, next);
-        reservation->orders[reservation->order_count++] = next->order;
+        reservation->exact_requests[reservation->exact_request_count++] = next->exact_request;
         numbers += next->args.count;
     }
 }
@@ -85,7 +85,7 @@ static bool add_counter(errand *errand, counter *counter) {
                           .type = counter->type,
                           .unrecorded = counter->unrecorded,
                           .exists = counter->exists,
-                          .guess = counter->reserved,
+                          .expected = counter->reserved,
                           .shared = allocator->runtime->now_ms < counter->shared_until_ms};
     item->existing_only = !counter->exists && counter->waiters.first;
     for (const request *each = counter->waiters.first; item->existing_only && each;
@@ -94,16 +94,16 @@ static bool add_counter(errand *errand, counter *counter) {
 
     bool wanted = allocator->hooks.prepare(allocator->hooks.context, counter, item);
     if (wanted && counter->exact)
-        gather_orders(out, item);
+        gather_exact_requests(out, item);
     else
         measure_need(counter, item);
 
-    if (!wanted || (counter->exact && item->order_count == 0)) {
+    if (!wanted || (counter->exact && item->exact_request_count == 0)) {
         reservation_clear(item);
         return false;
     }
     counter->reserving = true;
-    batch->guessing &= schedule_can_guess(allocator, counter);
+    batch->optimistic &= schedule_can_be_optimistic(allocator, counter);
     batch->count++;
     return true;
 }
@@ -120,9 +120,10 @@ static void release_held(const allocator *allocator, ticket *ticket, const reser
         if (item->outcome == RESERVE_REFUSED) {
             request_fail(each, item->refusal);
         } else if (item->outcome == RESERVED) {
-            if (!each->order->replayed && !each->order->refusal)
-                meter_add(&counter->traffic, allocator->runtime->now_ms, each->order->count);
-            request_send_order(each);
+            if (!each->exact_request->replayed && !each->exact_request->refusal)
+                meter_add(&counter->traffic, allocator->runtime->now_ms,
+                          each->exact_request->count);
+            request_send_exact_request(each);
         } else {
             request_move(each, &counter->waiters);
         }
@@ -136,12 +137,12 @@ static void take_range(const errand *errand, const ticket *ticket, const reserva
     int64_t now_ms = errand->allocator->runtime->now_ms;
     counter *counter = ticket->counter;
     bool dropped = ticket->drops != counter->drops;
-    if (!item->orders && (dropped || counter->exact))
+    if (!item->exact_requests && (dropped || counter->exact))
         return;
 
     if (counter->reserved > 0 && item->below != counter->reserved) {
         counter->shared_until_ms = now_ms + SHARED_MS;
-        if (errand->batch.job.lane == LANE_WAIT)
+        if (errand->batch.job.pool == POOL_WAIT)
             counter->contended_until_ms = now_ms + CONTENDED_MS;
     }
     if (counter->reserved == 0 || item->version != counter->version + 1)
@@ -152,7 +153,7 @@ static void take_range(const errand *errand, const ticket *ticket, const reserva
     counter->version = item->version;
     counter->ceiling = item->ceiling;
     counter->one_row = item->one_row && !dropped;
-    if (!item->orders)
+    if (!item->exact_requests)
         counter_add(counter, (range){item->below, item->last, 0});
     allocator_note_share(errand->allocator, counter);
 }
@@ -167,7 +168,7 @@ static void take_refusal(allocator *allocator, counter *counter, const reservati
     /* Smaller requests may still fit. */
     int64_t from_count = why->status == PKSEED_EXHAUSTED ? item->least : 0;
     request *each, *after;
-    DL_FOREACH_SAFE (item->orders ? NULL : counter->waiters.first, each, after) {
+    DL_FOREACH_SAFE (item->exact_requests ? NULL : counter->waiters.first, each, after) {
         if (each->args.count >= from_count)
             request_fail(each, why);
     }
@@ -207,7 +208,7 @@ static void take_outcome(const errand *errand, ticket *ticket, reservation *item
     counter *counter = ticket->counter;
     counter->exists = item->exists;
     counter->one_row = false;
-    counter->unguessable |= item->unguessable;
+    counter->must_be_read |= item->must_be_read;
     counter->blocked = item->outcome == RESERVE_BLOCKED ? MIN(counter->blocked + 1, 8) : 0;
 
     if (item->outcome == RESERVED) {
@@ -232,7 +233,7 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
                     allocator->catalog->state.revision != errand->batch.known.revision;
 
     counter->reserving = false;
-    if (item->orders ? outdated && !answered : outdated || answered)
+    if (item->exact_requests ? outdated && !answered : outdated || answered)
         requests_resume(&counter->waiters);
 
     if (outcome == RESERVE_FAILED && !counter->waiters.first)
@@ -241,7 +242,8 @@ static void carry_on(const errand *errand, counter *counter, const reservation *
         schedule_rest(allocator, counter, FAILED_REST_MS);
     else if (outcome == RESERVE_BLOCKED && counter->waiters.first)
         schedule_rest(allocator, counter, MIN((1 << counter->blocked) / 4, BLOCKED_REST_MS));
-    else if (outcome == RESERVED && errand->batch.job.lane == LANE_WAIT && item->order_count > 1)
+    else if (outcome == RESERVED && errand->batch.job.pool == POOL_WAIT &&
+             item->exact_request_count > 1)
         schedule_rest(allocator, counter, REGROUP_MS);
     else if (counter->waiters.first)
         schedule_counter(allocator, counter);
@@ -267,12 +269,12 @@ static void batch_done(job *job) {
     errand *errand = (void *)job;
     allocator *allocator = errand->allocator;
     batch *batch = &errand->batch;
-    if (job->lane == LANE_RESERVE) {
+    if (job->pool == POOL_RESERVE) {
         errand->line->batches--;
         errand->line->travelling -= batch->count;
     }
-    if (batch->guessed_wrong)
-        allocator->no_guessing_until_ms = allocator->runtime->now_ms + WRONG_GUESS_MS;
+    if (batch->was_outdated)
+        allocator->cautious_until_ms = allocator->runtime->now_ms + CAUTIOUS_MS;
     report_failure(errand);
 
     bool met_rewind = false;
@@ -282,34 +284,34 @@ static void batch_done(job *job) {
             item->outcome == RESERVE_REFUSED && item->refusal->status == PKSEED_STORE_REWOUND;
         take_outcome(errand, &errand->tickets[i], item);
     }
-    allocator->hooks.learn(allocator->hooks.context, &batch->feed, met_rewind);
+    allocator->hooks.learn(allocator->hooks.context, &batch->change_list, met_rewind);
 
     for (size_t i = 0; i < batch->count; i++) {
         carry_on(errand, errand->tickets[i].counter, &batch->items[i]);
         reservation_clear(&batch->items[i]);
     }
-    feed_free(&batch->feed);
+    change_list_free(&batch->change_list);
     free(batch->items);
     free(errand);
 }
 
-void batches_start(allocator *allocator, counter_line *line, size_t most, lane lane) {
+void batches_start(allocator *allocator, counter_line *line, size_t most, pool pool) {
     most = MIN(most, line->count);
     errand *errand = allocate(sizeof *errand + most * sizeof(ticket));
     batch *batch = &errand->batch;
     errand->allocator = allocator;
     errand->line = line;
-    batch->job = (job){.lane = lane, .run = batch_run, .done = batch_done};
+    batch->job = (job){.pool = pool, .run = batch_run, .done = batch_done};
     batch->items = must_have(reallocarray(NULL, most, sizeof(reservation)));
     batch->known = allocator->catalog->state;
     batch->creation = allocator->options.creation;
-    batch->guessing = lane == LANE_WAIT || line == &allocator->lines[LINE_GUESSED];
+    batch->optimistic = pool == POOL_WAIT || line == &allocator->lines[LINE_OPTIMISTIC];
 
-    for (size_t orders = 0; most > 0 && orders < ORDERS_A_BATCH; most--) {
+    for (size_t exact_requests = 0; most > 0 && exact_requests < EXACT_REQUESTS_A_BATCH; most--) {
         counter *next = line->first;
         allocator_line_up(next, NULL, 0);
         if (add_counter(errand, next))
-            orders += batch->items[batch->count - 1].order_count;
+            exact_requests += batch->items[batch->count - 1].exact_request_count;
     }
 
     if (batch->count == 0) {
@@ -317,7 +319,7 @@ void batches_start(allocator *allocator, counter_line *line, size_t most, lane l
         free(errand);
         return;
     }
-    if (lane == LANE_RESERVE) {
+    if (pool == POOL_RESERVE) {
         line->batches++;
         line->travelling += batch->count;
     }

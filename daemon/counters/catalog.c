@@ -105,14 +105,14 @@ int catalog_closed_before(const catalog *catalog, name type, name scope) {
     return (int)MAX(own, whole);
 }
 
-void catalog_retire(catalog *catalog, const char *key, const json_t *notice) {
+void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast) {
     if (!catalog->retired)
         catalog->retired = json_object();
 
     json_object_del(catalog->retired, key);
-    if (get_flag(notice, "retired"))
+    if (get_flag(broadcast, "retired"))
         json_object_set_new_nocheck(catalog->retired, key,
-                                    json_deep_copy(json_object_get(notice, "groups")));
+                                    json_deep_copy(json_object_get(broadcast, "groups")));
 }
 
 bool catalog_is_retired(const catalog *catalog, name type) {

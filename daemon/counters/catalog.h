@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/counters/name_cache.h"
-#include "daemon/runtime/tallies.h"
+#include "daemon/runtime/type_totals.h"
 #include "daemon/store/definitions.h"
 
 #include <uthash.h>
@@ -18,7 +18,7 @@ typedef struct definition {
     definition_body as;
     day_facts today; /* in a serial type's zone, as worked out in `today_minute` */
     int64_t today_minute;
-    type_tally *tally; /* once it has been used */
+    type_totals *totals; /* once it has been used */
 } definition;
 
 typedef struct {
@@ -58,7 +58,7 @@ bool catalog_check_readable(const definition *known, fault *why);
 void catalog_close(catalog *catalog, const char *key, int before);
 int catalog_closed_before(const catalog *catalog, name type, name scope); /* or 0 */
 
-void catalog_retire(catalog *catalog, const char *key, const json_t *notice); /* or restore */
+void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast); /* or restore */
 bool catalog_is_retired(const catalog *catalog, name type);
 
 void catalog_keep_printed(catalog *catalog, const char *key, const char *printed);

@@ -144,7 +144,7 @@ int64_t counter_take(counter *counter, int64_t most, int64_t *first) {
     return count;
 }
 
-bool counter_tail(const counter *counter, int64_t *back_to) {
+bool counter_unused_range(const counter *counter, int64_t *back_to) {
     *back_to = counter->reserved;
     for (int i = counter->range_count - 1; i >= 0 && counter->ranges[i].last == *back_to; i--)
         *back_to = counter->ranges[i].below;

@@ -31,12 +31,12 @@ struct counter {
     unsigned drops; /* a batch that began before a drop brings a range that is no longer wanted */
     bool exact : 1; /* nothing is cached: each request is committed */
     bool keyed : 1; /* some order has written its numbers out */
-    bool unguessable : 1; /* some order has been */
-    bool reserving : 1;   /* it is in a batch; it is never in two */
-    bool exists : 1;      /* in the store, as far as is known */
-    bool unrecorded : 1;  /* see reservation */
-    bool one_row : 1;     /* it has no twin there, and `reserved` was its value */
-    uint8_t blocked;      /* times in a row that someone else held its row */
+    bool must_be_read : 1; /* some order has been */
+    bool reserving : 1;    /* it is in a batch; it is never in two */
+    bool exists : 1;       /* in the store, as far as is known */
+    bool unrecorded : 1;   /* see reservation */
+    bool one_row : 1;      /* it has no twin there, and `reserved` was its value */
+    uint8_t blocked;       /* times in a row that someone else held its row */
 
     int64_t passed; /* the last number issued */
     int64_t issued_wall_ms;
@@ -86,7 +86,7 @@ void counter_skip_breaks(counter *counter, int64_t count);
 int64_t counter_take(counter *counter, int64_t most, int64_t *first);
 
 /* The value that the row could go back to, if the end of the last reservation is unused. */
-bool counter_tail(const counter *counter, int64_t *back_to);
+bool counter_unused_range(const counter *counter, int64_t *back_to);
 
 void meter_add(meter *traffic, int64_t now_ms, int64_t count);
 

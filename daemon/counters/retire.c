@@ -4,26 +4,26 @@
 #include <stdlib.h>
 
 typedef struct {
-    hand_back giving;
+    return_unused giving;
     allocator *allocator;
 } errand;
 
-static void retire_into(allocator *allocator, counter *TAKEN counter, buffer *tails) {
-    tail unused = {NULL, counter->reserved, counter->version, 0};
-    if (counter_tail(counter, &unused.back_to)) {
+static void retire_into(allocator *allocator, counter *TAKEN counter, buffer *unused_ranges) {
+    unused_range unused = {NULL, counter->reserved, counter->version, 0};
+    if (counter_unused_range(counter, &unused.back_to)) {
         unused.row = duplicate(counter->row);
-        buffer_add(tails, (const char *)&unused, sizeof unused);
+        buffer_add(unused_ranges, (const char *)&unused, sizeof unused);
     }
     allocator_remove(allocator, counter);
 }
 
 bool allocator_retire(allocator *allocator, counter *counter) {
-    buffer *tails = &allocator->tails[counter->kind == KIND_LAYOUT];
-    retire_into(allocator, counter, tails);
-    return tails->length / sizeof(tail) >= ROWS_AT_ONCE;
+    buffer *unused_ranges = &allocator->unused_ranges[counter->kind == KIND_LAYOUT];
+    retire_into(allocator, counter, unused_ranges);
+    return unused_ranges->length / sizeof(unused_range) >= ROWS_AT_ONCE;
 }
 
-void allocator_give_up(allocator *allocator, name type, name scope, buffer *tails) {
+void allocator_give_up(allocator *allocator, name type, name scope, buffer *unused_ranges) {
     counter *each, *after;
     HASH_ITER (hh, allocator->seeds, each, after) {
         if (each->kind != KIND_SERIAL || each->range_count == 0 || !counter_is_idle(each))
@@ -32,14 +32,14 @@ void allocator_give_up(allocator *allocator, name type, name scope, buffer *tail
             (scope.key && !text_equal(counter_scope_in(each->key), scope.key)))
             continue;
 
-        retire_into(allocator, each, tails);
+        retire_into(allocator, each, unused_ranges);
     }
 }
 
-static void hand_back_done(job *job) {
+static void return_unused_done(job *job) {
     errand *errand = (void *)job;
-    hand_back *giving = &errand->giving;
-    hand_back_count *count = &errand->allocator->handed_back;
+    return_unused *giving = &errand->giving;
+    return_unused_count *count = &errand->allocator->returned;
     if (giving->kind != KIND_LAYOUT && (job->status == DB_OK || !errand->allocator->stopping))
         count->left -= (int64_t)giving->count;
     if (giving->kind != KIND_LAYOUT && job->status == DB_OK) {
@@ -48,31 +48,32 @@ static void hand_back_done(job *job) {
     }
 
     for (size_t i = 0; i < giving->count; i++)
-        free(giving->tails[i].row);
-    free(giving->tails);
+        free(giving->unused_ranges[i].row);
+    free(giving->unused_ranges);
     free(errand);
 }
 
-void allocator_hand_back(allocator *allocator, lane lane) {
-    for (size_t marks = 0; marks < COUNT_OF(allocator->tails); marks++) {
-        buffer *tails = &allocator->tails[marks];
-        if (tails->length == 0)
+void allocator_return_unused(allocator *allocator, pool pool) {
+    for (size_t marks = 0; marks < COUNT_OF(allocator->unused_ranges); marks++) {
+        buffer *unused_ranges = &allocator->unused_ranges[marks];
+        if (unused_ranges->length == 0)
             continue;
 
         errand *made = allocate(sizeof *made);
-        *made = (errand){{.job = {.lane = lane, .run = hand_back_run, .done = hand_back_done},
-                          .kind = marks ? KIND_LAYOUT : KIND_SERIAL,
-                          .tails = (tail *)(void *)tails->data,
-                          .count = tails->length / sizeof(tail)},
-                         allocator};
-        *tails = (buffer){0};
-        allocator->handed_back.left += marks ? 0 : (int64_t)made->giving.count;
+        *made =
+            (errand){{.job = {.pool = pool, .run = return_unused_run, .done = return_unused_done},
+                      .kind = marks ? KIND_LAYOUT : KIND_SERIAL,
+                      .unused_ranges = (unused_range *)(void *)unused_ranges->data,
+                      .count = unused_ranges->length / sizeof(unused_range)},
+                     allocator};
+        *unused_ranges = (buffer){0};
+        allocator->returned.left += marks ? 0 : (int64_t)made->giving.count;
         runtime_submit(allocator->runtime, &made->giving.job);
     }
 }
 
-hand_back_count allocator_handed_back(const allocator *allocator) {
-    hand_back_count count = allocator->handed_back;
+return_unused_count allocator_has_returned(const allocator *allocator) {
+    return_unused_count count = allocator->returned;
     for (const counter *each = allocator->seeds; each; each = each->hh.next)
         count.left += counter_remaining(each) > 0;
     return count;

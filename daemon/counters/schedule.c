@@ -8,7 +8,7 @@
 enum { GATHER_US = 1000 };
 
 static const size_t most_in_batch[LINE_COUNT] = {
-    [LINE_GUESSED] = 200, /* the check on its rows grows with their square */
+    [LINE_OPTIMISTIC] = 200, /* the check on its rows grows with their square */
     [LINE_KNOWN] = 500,
     [LINE_NEW] = ROWS_AT_ONCE,
     [LINE_MARKS] = 100,
@@ -16,9 +16,9 @@ static const size_t most_in_batch[LINE_COUNT] = {
 
 /* A key's numbers are written out, so they can be guessed only while no other daemon uses the row.
  */
-bool schedule_can_guess(const allocator *allocator, const counter *counter) {
+bool schedule_can_be_optimistic(const allocator *allocator, const counter *counter) {
     return allocator->options.waiters > 0 && counter->exact && counter->one_row &&
-           !counter->unguessable &&
+           !counter->must_be_read &&
            !(counter->keyed && allocator->runtime->now_ms < counter->shared_until_ms);
 }
 
@@ -28,8 +28,9 @@ static line_kind line_for(const allocator *allocator, const counter *counter) {
     if (!counter->exists)
         return LINE_NEW;
 
-    bool guessing = allocator->runtime->now_ms >= allocator->no_guessing_until_ms;
-    return guessing && schedule_can_guess(allocator, counter) ? LINE_GUESSED : LINE_KNOWN;
+    bool optimistic = allocator->runtime->now_ms >= allocator->cautious_until_ms;
+    return optimistic && schedule_can_be_optimistic(allocator, counter) ? LINE_OPTIMISTIC
+                                                                        : LINE_KNOWN;
 }
 
 void schedule_counter(allocator *allocator, counter *counter) {
@@ -69,8 +70,8 @@ static void send_contended(allocator *allocator, counter_line *line) {
     const runtime *runtime = allocator->runtime;
     while (line->first && line->first->exists &&
            runtime->now_ms < line->first->contended_until_ms &&
-           runtime->jobs_in[LANE_WAIT] < allocator->options.waiters)
-        batches_start(allocator, line, 1, LANE_WAIT);
+           runtime->jobs_in[POOL_WAIT] < allocator->options.waiters)
+        batches_start(allocator, line, 1, POOL_WAIT);
 }
 
 /* A commit costs as much as dozens of rows. So while a batch of this line is under way, another
@@ -94,24 +95,24 @@ int64_t allocator_advance(allocator *allocator) {
 
     /* Batches are made as late as can be: each then serves more requests, and no expired one. */
     for (int passed = 0;
-         passed < LINE_COUNT && runtime->jobs_in[LANE_RESERVE] < allocator->options.reservers;) {
+         passed < LINE_COUNT && runtime->jobs_in[POOL_RESERVE] < allocator->options.reservers;) {
         line_kind kind = allocator->next_line;
         allocator->next_line = (kind + 1) % LINE_COUNT;
         bool ripe = is_ripe(allocator, kind);
         passed = ripe ? 0 : passed + 1;
         if (ripe)
-            batches_start(allocator, &allocator->lines[kind], most_in_batch[kind], LANE_RESERVE);
+            batches_start(allocator, &allocator->lines[kind], most_in_batch[kind], POOL_RESERVE);
     }
 
     int64_t next_ms = allocator->resting.first ? allocator->rest_ends_ms : INT64_MAX;
     for (int kind = 0; kind < LINE_COUNT; kind++)
         if (allocator->lines[kind].first &&
-            runtime->jobs_in[LANE_RESERVE] < allocator->options.reservers)
+            runtime->jobs_in[POOL_RESERVE] < allocator->options.reservers)
             next_ms = MIN(next_ms, runtime->now_ms + GATHER_US / 1000);
     return next_ms;
 }
 
 void allocator_stop_refilling(allocator *allocator) {
     allocator->stopping = true;
-    allocator->handed_back.returned = allocator->handed_back.passed = 0;
+    allocator->returned.returned = allocator->returned.passed = 0;
 }

@@ -26,10 +26,10 @@ typedef struct {
     bool storeless;       /* needs no open store */
 } handler;
 
-#define READS(run, in_lane) run, .lane = (in_lane)
-#define EDITS(run, why) run, .lane = LANE_EDIT, .reason = (why)
-#define EDITS_MANY(run, why) run, .lane = LANE_BULK, .reason = (why)
-#define CHANGES(run, why) run, .lane = LANE_CHANGE, .reason = (why)
+#define READS(run, in_pool) run, .pool = (in_pool)
+#define EDITS(run, why) run, .pool = POOL_CLIENT_WRITE, .reason = (why)
+#define EDITS_MANY(run, why) run, .pool = POOL_BULK, .reason = (why)
+#define CHANGES(run, why) run, .pool = POOL_ADMIN_WRITE, .reason = (why)
 #define OF_CODES .kind = KIND_RULE
 
 // clang-format off
@@ -43,9 +43,9 @@ static const handler handlers[OP_COUNT] = {
     [OP_SERIAL_LAST] = {.issue = serial_last},
     [OP_SERIAL_START] = {.issue = serial_refuse_start, .needs_task = serial_may_be_new,
                          .task = {EDITS(start_serial, REASON_TAKE), .check = check_start}},
-    [OP_SERIAL_PEEK] = {.task = {READS(peek_serial, LANE_EDIT), .check = check_peek}},
-    [OP_SERIAL_LOOKUP] = {.task = {READS(look_up_serial, LANE_EDIT)}},
-    [OP_SERIAL_AUDIT] = {.task = {READS(audit_series, LANE_READ)}},
+    [OP_SERIAL_PEEK] = {.task = {READS(peek_serial, POOL_CLIENT_WRITE), .check = check_peek}},
+    [OP_SERIAL_LOOKUP] = {.task = {READS(look_up_serial, POOL_CLIENT_WRITE)}},
+    [OP_SERIAL_AUDIT] = {.task = {READS(audit_series, POOL_READ)}},
     [OP_SERIAL_VOID] = {.task = {EDITS(void_number, REASON_AMEND)}},
     [OP_SERIAL_RESTORE] = {.task = {CHANGES(restore_number, REASON_RESTORE_NUMBER)}},
     [OP_SERIAL_CONTINUE] = {.task = {CHANGES(continue_serial, REASON_CONTINUE), .check = check_continue}},
@@ -57,10 +57,10 @@ static const handler handlers[OP_COUNT] = {
                  .task = {EDITS(fill_codes, REASON_TAKE)}},
     [OP_CODE_CLAIM] = {OF_CODES, .task = {EDITS(claim_code, REASON_TAKE)}},
     [OP_CODE_MOVE] = {OF_CODES, .task = {EDITS_MANY(move_code, REASON_TAKE)}},
-    [OP_CODE_EXPLAIN] = {OF_CODES, .task = {READS(explain_code, LANE_EDIT)}},
-    [OP_CODE_CHILDREN] = {OF_CODES, .task = {READS(list_children, LANE_READ)}},
-    [OP_CODE_FIND] = {OF_CODES, .task = {READS(find_codes, LANE_READ)}},
-    [OP_CODE_EXPORT] = {OF_CODES, .task = {READS(export_codes, LANE_READ)}},
+    [OP_CODE_EXPLAIN] = {OF_CODES, .task = {READS(explain_code, POOL_CLIENT_WRITE)}},
+    [OP_CODE_CHILDREN] = {OF_CODES, .task = {READS(list_children, POOL_READ)}},
+    [OP_CODE_FIND] = {OF_CODES, .task = {READS(find_codes, POOL_READ)}},
+    [OP_CODE_EXPORT] = {OF_CODES, .task = {READS(export_codes, POOL_READ)}},
     [OP_CODE_LABEL] = {OF_CODES, .task = {EDITS(label_code, REASON_AMEND)}},
     [OP_CODE_RETIRE] = {OF_CODES, .task = {EDITS_MANY(retire_code, REASON_AMEND)}},
     [OP_CODE_RESTORE] = {OF_CODES, .task = {EDITS_MANY(restore_code, REASON_AMEND)}},
@@ -80,15 +80,15 @@ static const handler handlers[OP_COUNT] = {
                                   .finish = finish_recovery}},
     [OP_SEED_IMPORT] = {.task = {CHANGES(take_over, REASON_TAKE_OVER)}},
     [OP_STORE_IMPORT] = {.task = {CHANGES(import_page, REASON_IMPORT)}},
-    [OP_STORE_EXPORT] = {.task = {READS(export_page, LANE_READ)}},
+    [OP_STORE_EXPORT] = {.task = {READS(export_page, POOL_READ)}},
     [OP_TABLE_WIDEN] = {.task = {CHANGES(widen_table, REASON_DEFINE)}},
     [OP_STORE_UPGRADE] = {.answer = upgrade_answer, .storeless = true},
 
-    [OP_SEEDS] = {.task = {READS(list_seeds, LANE_READ), .check = check_seeds,
+    [OP_SEEDS] = {.task = {READS(list_seeds, POOL_READ), .check = check_seeds,
                            .finish = listings_explain_seeds}},
-    [OP_DAEMONS] = {.task = {READS(list_daemons, LANE_READ)}},
-    [OP_LOG] = {.task = {READS(list_log, LANE_READ)}},
-    [OP_DOCTOR] = {.task = {READS(run_doctor, LANE_READ)}, .storeless = true},
+    [OP_DAEMONS] = {.task = {READS(list_daemons, POOL_READ)}},
+    [OP_LOG] = {.task = {READS(list_log, POOL_READ)}},
+    [OP_DOCTOR] = {.task = {READS(run_doctor, POOL_READ)}, .storeless = true},
     [OP_RULES] = {.answer = listings_definitions},
     [OP_SERIALS] = {.answer = listings_definitions},
     [OP_LAYOUTS] = {.answer = listings_definitions},
@@ -125,7 +125,7 @@ static bool admit_type(engine *engine, request *request, fault *why) {
         return true;
 
     if (issues && op != OP_SERIAL_START)
-        request->tally = issuer_tally(&engine->issuer, handlers[op].kind, type);
+        request->totals = issuer_totals(&engine->issuer, handlers[op].kind, type);
     if (!catalog_is_retired(&engine->catalog, type))
         return true;
 

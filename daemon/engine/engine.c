@@ -11,14 +11,14 @@ static bool prepare(void *context, const counter *counter, reservation *reservat
     return generators_prepare(&((engine *)context)->issuer, counter, reservation);
 }
 
-static void learn_from_task(void *context, const feed *feed) {
-    membership_learn(&((engine *)context)->member, feed);
+static void learn_from_task(void *context, const change_list *change_list) {
+    membership_learn(&((engine *)context)->member, change_list);
 }
 
-static void learn_from_batch(void *context, const feed *feed, bool met_rewind) {
+static void learn_from_batch(void *context, const change_list *change_list, bool met_rewind) {
     membership *member = &((engine *)context)->member;
     member->rewound = MAX(member->rewound, met_rewind);
-    membership_learn(member, feed);
+    membership_learn(member, change_list);
 }
 
 /* Those that are not noted as they change. */
@@ -82,7 +82,7 @@ void engine_free(engine *engine) {
     catalog_free(&engine->catalog);
     name_lookups_free(&engine->lookups);
     name_cache_free(&engine->names);
-    tallies_free(&engine->runtime.types);
+    totals_free(&engine->runtime.types);
     buffer_free(&engine->room.runs);
     free(engine);
 }
@@ -148,7 +148,7 @@ void engine_stop(engine *engine) {
 }
 
 static bool is_reserving(const runtime *runtime) {
-    return runtime->jobs_in[LANE_RESERVE] + runtime->jobs_in[LANE_WAIT] > 0;
+    return runtime->jobs_in[POOL_RESERVE] + runtime->jobs_in[POOL_WAIT] > 0;
 }
 
 /* False once no counter is left. */
@@ -159,12 +159,12 @@ static bool hand_some_back(engine *engine) {
         if (!next && !(next = allocator_first(allocator, KIND_SERIAL)))
             break;
         if (allocator_retire(allocator, next)) {
-            allocator_hand_back(allocator, LANE_RESERVE);
+            allocator_return_unused(allocator, POOL_RESERVE);
             jobs++;
         }
     }
 
-    allocator_hand_back(allocator, LANE_RESERVE);
+    allocator_return_unused(allocator, POOL_RESERVE);
     return is_reserving(&engine->runtime);
 }
 
@@ -189,7 +189,7 @@ void engine_give_up(engine *engine) {
     if (engine->phase < DRAINING)
         return;
 
-    hand_back_count count = allocator_handed_back(engine->issuer.allocator);
+    return_unused_count count = allocator_has_returned(engine->issuer.allocator);
     runtime_event(&engine->runtime, count.left ? LEVEL_WARNING : LEVEL_INFO, "stopped",
                   "handed back %jd segments. Skipped: %jd that others have reserved past, and %jd "
                   "for want of the store",

@@ -2,7 +2,7 @@
 
 #include "daemon/generators/all/generators.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
 
 #include <stdlib.h>
@@ -46,34 +46,35 @@ static void apply_change(membership *member, const json_t *change) {
         catalog_retire(member->catalog, key, body);
     else if (kind == KIND_PRINTED && get_text(body, "scope", NULL))
         catalog_keep_printed(member->catalog, key, get_text(body, "scope", NULL));
-    else if (kind == KIND_SWEEP && member->opened)
-        member->sweep_wanted = true;
+    else if (kind == KIND_REWIND_CHECK && member->opened)
+        member->rewind_check_wanted = true;
 }
 
-void membership_learn(membership *member, const feed *feed) {
+void membership_learn(membership *member, const change_list *change_list) {
     catalog *catalog = member->catalog;
     int64_t known = catalog->state.revision;
-    if (!feed->changes || (!feed->whole && (feed->since > known || feed->state.revision < known)))
+    if (!change_list->changes || (!change_list->whole && (change_list->since > known ||
+                                                          change_list->state.revision < known)))
         return;
 
     /* The store has gone back, and may have lost names too. */
-    if (feed->whole) {
+    if (change_list->whole) {
         catalog_reset(catalog);
         name_cache_forget_all(catalog->names);
     }
 
-    bool news = feed->whole || feed->state.importing != catalog->state.importing;
+    bool news = change_list->whole || change_list->state.importing != catalog->state.importing;
     size_t index;
     const json_t *change;
-    json_array_foreach (feed->changes, index, change) {
-        if (feed->whole || get_number(change, "revision", 0) > known) {
+    json_array_foreach (change_list->changes, index, change) {
+        if (change_list->whole || get_number(change, "revision", 0) > known) {
             apply_change(member, change);
             news = true;
         }
     }
 
-    catalog->state = feed->state;
-    member->created = feed->state.created;
+    catalog->state = change_list->state;
+    member->created = change_list->state.created;
     if (news && member->opened) {
         name_cache_forget_recent(catalog->names); /* a change may have recorded one of them */
         requests_resume_all(member->room);
@@ -108,29 +109,29 @@ typedef struct {
     int64_t revision;
     char owner[OWNER_SIZE];
     store_state after;
-} sweep;
+} rewind_check;
 
 /* What is owed is read first: a restore after that undoes the answer too, or is found by a
  * heartbeat. */
-static void sweep_run(job *job, store *store) {
-    sweep *check = (sweep *)job;
+static void rewind_check_run(job *job, store *store) {
+    rewind_check *check = (rewind_check *)job;
     store_state before;
     meta_read_state(store, &before);
-    rewinds_sweep(store, &job->abandoned);
+    rewinds_check_all(store, &job->abandoned);
 
-    if (before.owes)
-        hold_answer(store, check->owner);
+    if (before.check_pending)
+        freeze_answer(store, check->owner);
     meta_read_state(store, &check->after);
 }
 
-static void sweep_done(job *job) {
-    sweep *check = (sweep *)job;
+static void rewind_check_done(job *job) {
+    rewind_check *check = (rewind_check *)job;
     membership *member = check->member;
-    member->sweep = NULL;
-    member->sweep_wanted |= job->status != DB_OK;
+    member->rewind_check = NULL;
+    member->rewind_check_wanted |= job->status != DB_OK;
 
-    if (!member->sweep_wanted) {
-        member->swept = check->revision;
+    if (!member->rewind_check_wanted) {
+        member->checked = check->revision;
         member->rewound = check->after.rewound;
         member->restored = false;
         member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
@@ -138,16 +139,17 @@ static void sweep_done(job *job) {
     free(check);
 }
 
-static void start_sweep(membership *member) {
-    sweep *check = allocate(sizeof *check);
-    *check = (sweep){{.lane = LANE_UPKEEP, .run = sweep_run, .done = sweep_done},
-                     member,
-                     member->catalog->state.revision,
-                     "",
-                     {0}};
+static void start_rewind_check(membership *member) {
+    rewind_check *check = allocate(sizeof *check);
+    *check =
+        (rewind_check){{.pool = POOL_UPKEEP, .run = rewind_check_run, .done = rewind_check_done},
+                       member,
+                       member->catalog->state.revision,
+                       "",
+                       {0}};
     text_copy(check->owner, sizeof check->owner, member->owner);
-    member->sweep = &check->job;
-    member->sweep_wanted = false;
+    member->rewind_check = &check->job;
+    member->rewind_check_wanted = false;
     runtime_submit(member->room->runtime, &check->job);
 }
 
@@ -190,14 +192,14 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->failing = member->refused = false;
     member->reached_ms = runtime->now_ms;
     member->facts = beat->facts;
-    member->rewound = beat->feed.state.rewound;
+    member->rewound = beat->change_list.state.rewound;
     member->catalog->ignores_case = beat->facts.ignores_case;
     member->catalog->names->ignores_case = beat->facts.ignores_case;
-    membership_learn(member, &beat->feed);
+    membership_learn(member, &beat->change_list);
 
-    member->sweep_wanted |= beat->feed.state.owes && !member->sweep;
-    if (member->sweep_wanted && !member->sweep && !member->stopping)
-        start_sweep(member);
+    member->rewind_check_wanted |= beat->change_list.state.check_pending && !member->rewind_check;
+    if (member->rewind_check_wanted && !member->rewind_check && !member->stopping)
+        start_rewind_check(member);
     if (!member->opened) {
         member->opened = true;
         requests_resume_all(member->room);
@@ -224,8 +226,8 @@ static void beat_done(job *job) {
     if (beat->restored && beat->renewed) {
         runtime_event(member->room->runtime, LEVEL_WARNING, "store_restored",
                       "the store has lost this daemon's last heartbeat: checking every counter");
-        member->swept = 0;
-        member->restored = member->wary = member->sweep_wanted = true;
+        member->checked = 0;
+        member->restored = member->wary = member->rewind_check_wanted = true;
         member->catalog->state.revision = -1;
     }
     if (beat->renewed)
@@ -236,7 +238,7 @@ static void beat_done(job *job) {
     else
         beat_failed(member, job);
 
-    feed_free(&beat->feed);
+    change_list_free(&beat->change_list);
     free(job);
 }
 
@@ -248,7 +250,7 @@ static void start_beat(membership *member, bool leaving) {
     visit *made = allocate(sizeof *made);
     made->member = member;
     made->beat = (heartbeat){
-        .job = {.lane = LANE_HEARTBEAT, .run = heartbeat_run, .done = beat_done, .diagnoses = true},
+        .job = {.pool = POOL_HEARTBEAT, .run = heartbeat_run, .done = beat_done, .diagnoses = true},
         .opened = member->opened,
         .joined = member->joined,
         .failing = member->failing,
@@ -263,7 +265,7 @@ static void start_beat(membership *member, bool leaving) {
         .node_given = options->node_given,
         .lease_ms = options->lease_seconds * 1000,
         .revision = member->catalog->state.revision,
-        .swept = member->swept,
+        .checked = member->checked,
         .node = member->issuer->node};
     member->beating = true;
     member->beat_began_ms = now_ms;
@@ -278,8 +280,8 @@ void membership_advance(membership *member) {
 
 void membership_stop(membership *member) {
     member->stopping = true;
-    if (member->sweep)
-        member->sweep->abandoned = true;
+    if (member->rewind_check)
+        member->rewind_check->abandoned = true;
 }
 
 void membership_leave(membership *member) {

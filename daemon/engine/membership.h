@@ -21,11 +21,11 @@ typedef struct {
     fault fatal; /* why the daemon must exit, if it must */
     int64_t beat_due_ms, beat_began_ms, renewed_ms, reached_ms;
 
-    job *sweep; /* under way */
-    bool sweep_wanted;
+    job *rewind_check; /* under way */
+    bool rewind_check_wanted;
     bool restored; /* and its counters have not all been checked yet */
     bool wary;     /* it has ever seen that */
-    int64_t swept, rewound, created, nodes_leased;
+    int64_t checked, rewound, created, nodes_leased;
 
     char owner[OWNER_SIZE];
     table_facts facts;
@@ -38,7 +38,7 @@ void membership_stop(membership *member);
 void membership_leave(membership *member);
 
 /* Brings the catalog up to what a job has seen, if it saw anything. */
-void membership_learn(membership *member, const feed *feed);
+void membership_learn(membership *member, const change_list *change_list);
 
 /* Why the store cannot be used just now, or NULL. */
 const char *membership_problem(const membership *member);

@@ -62,9 +62,9 @@ static void write_limits(const engine *engine, const char *name, buffer *out) {
         buffer_printf(out, "%s{limit=\"%s\"} %.6g\n", name, each->name, limit_share(each));
 }
 
-static void begin_type_series(buffer *out, const char *name, const type_tally *tally) {
+static void begin_type_series(buffer *out, const char *name, const type_totals *totals) {
     buffer_printf(out, "%s{type=\"", name);
-    for (const char *at = tally->type; *at; at++)
+    for (const char *at = totals->type; *at; at++)
         if (*at == '\n')
             buffer_add_text(out, "\\n");
         else
@@ -73,21 +73,21 @@ static void begin_type_series(buffer *out, const char *name, const type_tally *t
 }
 
 static void write_type_values(const engine *engine, const char *name, buffer *out) {
-    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+    for (const type_totals *each = engine->runtime.types; each; each = each->hh.next) {
         begin_type_series(out, name, each);
         buffer_printf(out, "%jd\n", each->issued);
     }
 }
 
 static void write_type_errors(const engine *engine, const char *name, buffer *out) {
-    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+    for (const type_totals *each = engine->runtime.types; each; each = each->hh.next) {
         begin_type_series(out, name, each);
         buffer_printf(out, "%jd\n", each->errors);
     }
 }
 
 static void write_type_shares(const engine *engine, const char *name, buffer *out) {
-    for (const type_tally *each = engine->runtime.types; each; each = each->hh.next) {
+    for (const type_totals *each = engine->runtime.types; each; each = each->hh.next) {
         begin_type_series(out, name, each);
         buffer_printf(out, "%.6g\n", each->fullest);
     }

@@ -147,7 +147,7 @@ static void start_lookups(name_lookups *lookups) {
     count = MIN(count, NAMES_A_TRIP);
 
     lookup_job *asked = allocate(sizeof *asked + count * sizeof(lookup));
-    asked->job = (job){.lane = LANE_NAMES, .run = run_lookups, .done = take_lookups};
+    asked->job = (job){.pool = POOL_NAMES, .run = run_lookups, .done = take_lookups};
     asked->owner = lookups;
     for (name_kind kind = 0; kind < NAME_KINDS; kind++)
         take_wanted(lookups, kind, asked, count);

@@ -47,9 +47,9 @@ static inline int64_t issuer_cushion(const issuer *issuer, const counter *counte
 }
 
 /* NULL unless the type is defined, and among the first TALLIES_MAX to be used. */
-static inline type_tally *issuer_tally(const issuer *issuer, definition_kind kind, name type) {
+static inline type_totals *issuer_totals(const issuer *issuer, definition_kind kind, name type) {
     definition *known = catalog_find(issuer->catalog, kind, type);
-    if (known && !known->tally)
-        known->tally = tallies_find(&issuer->runtime->types, known->name);
-    return known ? known->tally : NULL;
+    if (known && !known->totals)
+        known->totals = totals_find(&issuer->runtime->types, known->name);
+    return known ? known->totals : NULL;
 }

@@ -8,12 +8,12 @@
 
 enum { RECALLS_MAX = 1000 };
 
-void keys_make_order(const issuer *issuer, request *request, const shape *shape,
-                     const order_key *key, bool for_ever) {
-    order_free(request->order);
-    request->order = order_new(request->args.count, shape, key);
+void keys_make_exact_request(const issuer *issuer, request *request, const shape *shape,
+                             const exact_request_key *key, bool for_ever) {
+    exact_request_free(request->exact_request);
+    request->exact_request = exact_request_new(request->args.count, shape, key);
 
-    ledger_entry *entry = &request->order->entry;
+    ledger_entry *entry = &request->exact_request->entry;
     entry->issued_ms = issuer->runtime->wall_ms;
     entry->expires_ms = for_ever ? 0 : entry->issued_ms + issuer->options.key_days * DAY_MS;
 }
@@ -21,20 +21,21 @@ void keys_make_order(const issuer *issuer, request *request, const shape *shape,
 typedef struct {
     job job;
     request *request;
-    order *order;
+    exact_request *exact_request;
     fault refusal; /* if the key is new */
 } recall;
 
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
     ledger_entry *wanted[2];
-    const db_rows *asked = ledger_ask(store, wanted, order_wanted(asking->order, wanted));
+    const db_rows *asked =
+        ledger_ask(store, wanted, exact_request_wanted(asking->exact_request, wanted));
     store_send(store);
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);
-    if (plan_replay(asking->order, &found) && !asking->order->refusal)
-        rows_remember_seen(store, KIND_SERIAL, &asking->order->replayed_from, 1);
+    if (plan_replay(asking->exact_request, &found) && !asking->exact_request->refusal)
+        rows_remember_seen(store, KIND_SERIAL, &asking->exact_request->replayed_from, 1);
     ledger_index_free(&found);
 }
 
@@ -45,8 +46,9 @@ static void recall_done(job *job) {
         fault_set(&asking->refusal, PKSEED_UNAVAILABLE, "the key could not be looked up: %s",
                   job->error);
 
-    if (request && job->status == DB_OK && asking->order->replayed && !asking->order->refusal)
-        request_send_order(request);
+    if (request && job->status == DB_OK && asking->exact_request->replayed &&
+        !asking->exact_request->refusal)
+        request_send_exact_request(request);
     else if (request)
         request_fail(request, &asking->refusal);
     free(asking);
@@ -56,15 +58,15 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
     fault refusal = *why;
     if (status_allows_retry(why->status))
         return false;
-    if (issuer->runtime->jobs_in[LANE_EDIT] >= RECALLS_MAX)
+    if (issuer->runtime->jobs_in[POOL_CLIENT_WRITE] >= RECALLS_MAX)
         return fail(why, PKSEED_BUSY, "too many keys are being looked up");
     if (!request_park(request, NULL, why))
         return false;
 
     recall *asking = allocate(sizeof *asking);
-    *asking = (recall){{.lane = LANE_EDIT, .run = recall_run, .done = recall_done},
+    *asking = (recall){{.pool = POOL_CLIENT_WRITE, .run = recall_run, .done = recall_done},
                        request,
-                       request->order,
+                       request->exact_request,
 
                        refusal};
     request->held = true;

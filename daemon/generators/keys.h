@@ -4,8 +4,8 @@
 #include "daemon/generators/generator.h"
 
 /* Gives the request its order. `key` may be NULL. */
-void keys_make_order(const issuer *issuer, request *request, const shape *shape,
-                     const order_key *key, bool for_ever);
+void keys_make_exact_request(const issuer *issuer, request *request, const shape *shape,
+                             const exact_request_key *key, bool for_ever);
 
 /* For a request with an order that its type now refuses, for the reason in `why`: looks its key up
  * first, and answers either way. If this returns false, `why` stands, or has become `busy`. */

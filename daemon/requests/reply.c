@@ -7,10 +7,10 @@ static void finish(request *TAKEN request, const result *result) {
     stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
                         request->args.count, runtime->hooks.stopwatch_us() - request->began_us);
 
-    if (request->tally && result->status)
-        request->tally->errors++;
-    else if (request->tally)
-        request->tally->issued += request->args.count;
+    if (request->totals && result->status)
+        request->totals->errors++;
+    else if (request->totals)
+        request->totals->issued += request->args.count;
     runtime->stats.by_door[request->door]++;
     request->answered = true;
     request->channel->deliver(request, result);
@@ -42,24 +42,25 @@ void request_send_values(request *request, const shape *shape, json_t *extra) {
     json_decref(extra);
 }
 
-void request_send_order(request *request) {
-    const order *order = request->order;
-    if (order->refusal) {
-        request_fail(request, order->refusal);
+void request_send_exact_request(request *request) {
+    const exact_request *exact_request = request->exact_request;
+    if (exact_request->refusal) {
+        request_fail(request, exact_request->refusal);
         return;
     }
 
-    const shape *printed = order->replayed ? &order->replayed_shape : &order->shape;
-    bool voided = order->replayed && order->voided;
+    const shape *printed =
+        exact_request->replayed ? &exact_request->replayed_shape : &exact_request->shape;
+    bool voided = exact_request->replayed && exact_request->voided;
     if (voided && request->bare) {
         char value[PKSEED_VALUE_SIZE];
         fault why;
-        shape_print(printed, order->first, value);
+        shape_print(printed, exact_request->first, value);
         fault_set(&why, PKSEED_CONFLICT, KEY_IS_VOID, value);
         request_fail(request, &why);
         return;
     }
 
-    request_add_run(request, order->first, order->count);
+    request_add_run(request, exact_request->first, exact_request->count);
     request_send_values(request, printed, voided ? json_pack("{ss}", "state", "void") : NULL);
 }

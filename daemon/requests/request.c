@@ -101,7 +101,7 @@ bool request_is_heard(const request *request, fault *why) {
 }
 
 void request_free(request *request) {
-    order_free(request->order);
+    exact_request_free(request->exact_request);
     arguments_free(&request->args);
     free(request->who);
     grant_release(request->grant);
@@ -120,8 +120,8 @@ request *request_unhold(request *held) {
 
 static void resume(request *TAKEN request) {
     request_move(request, NULL);
-    order_free(request->order);
-    request->order = NULL;
+    exact_request_free(request->exact_request);
+    request->exact_request = NULL;
     request->resume(request);
 }
 

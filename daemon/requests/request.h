@@ -53,8 +53,8 @@ struct request {
     void *owner;                            /* for `resume` */
 
     unsigned rights;
-    grant *grant;      /* held; NULL if only `rights` limit it */
-    type_tally *tally; /* or NULL */
+    grant *grant;        /* held; NULL if only `rights` limit it */
+    type_totals *totals; /* or NULL */
     door door;
     dialect dialect;
     unsigned peer;      /* below PEER_BUCKETS; clients that share a bucket share its limits */
@@ -73,7 +73,7 @@ struct request {
     request *older, *newer; /* among the parked */
     request *prev, *next;
     request_queue *queue;
-    order *order;
+    exact_request *exact_request;
     job *job; /* that works for it alone */
 
     request_names names;
@@ -101,7 +101,7 @@ void request_add_run(request *request, int64_t first, int64_t count);
 void request_send_values(request *TAKEN request, const shape *shape, json_t *TAKEN extra);
 
 /* Answers with what its order was given. */
-void request_send_order(request *TAKEN request);
+void request_send_exact_request(request *TAKEN request);
 
 void requests_resume(request_queue *queue);
 void requests_resume_all(waiting_room *room); /* that no job holds */

@@ -4,14 +4,14 @@
 
 void runtime_submit(runtime *runtime, job *job) {
     runtime->jobs++;
-    runtime->jobs_in[job->lane]++;
+    runtime->jobs_in[job->pool]++;
 
     runtime->hooks.submit(runtime->hooks.context, job);
 }
 
 void runtime_job_done(runtime *runtime, job *job) {
     runtime->jobs--;
-    runtime->jobs_in[job->lane]--;
+    runtime->jobs_in[job->pool]--;
     stats_count_job(&runtime->stats, runtime->now_ms, job);
 
     job->done(job);

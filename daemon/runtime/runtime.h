@@ -5,7 +5,7 @@
 #include "daemon/runtime/events.h"
 #include "daemon/runtime/limits.h"
 #include "daemon/runtime/stats.h"
-#include "daemon/runtime/tallies.h"
+#include "daemon/runtime/type_totals.h"
 
 typedef struct {
     void *context;
@@ -17,10 +17,10 @@ typedef struct {
 typedef struct runtime {
     runtime_hooks hooks;
     int64_t wall_ms, now_ms, now_us; /* `now` never steps */
-    int jobs, jobs_in[LANE_COUNT];
+    int jobs, jobs_in[POOL_COUNT];
     event_log events;
     statistics stats;
-    type_tally *types;
+    type_totals *types;
     limit_table limits;
 } runtime;
 

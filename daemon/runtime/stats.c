@@ -73,7 +73,7 @@ void stats_count_job(statistics *stats, int64_t now_ms, const job *job) {
 
     if (job->status > DB_RACE)
         stats->store_failures++;
-    if (job->lane == LANE_RESERVE || job->lane == LANE_WAIT)
+    if (job->pool == POOL_RESERVE || job->pool == POOL_WAIT)
         observe(stats, now_ms, SERIES_STORE, 0, job->took_us);
 }
 

@@ -6,9 +6,9 @@
 typedef struct workers workers;
 
 /* How many jobs of this lane run at once. */
-int workers_in_lane(const store_url *url, lane lane);
+int workers_in_pool(const store_url *url, pool pool);
 
-workers *workers_start(const db_options *options, guard *guard, fault *why);
+workers *workers_start(const db_options *options, high_water *high_water, fault *why);
 void workers_submit(workers *workers, job *TAKEN job);
 
 /* Readable while workers_collect has something to return. */

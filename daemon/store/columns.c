@@ -42,7 +42,7 @@ json_t *columns_to_json(const column *columns, const db_rows *rows, size_t row) 
 }
 
 json_t *columns_page(store *store, const column *columns, const char *table, const char *condition,
-                     const char *order, const list_arguments *page) {
+                     const char *exact_request, const list_arguments *page) {
     SCOPED_BUFFER query = {0};
     bool filtered = page->filter && *page->filter;
     columns_add_names(&query, columns, columns_count(columns));
@@ -56,7 +56,7 @@ json_t *columns_page(store *store, const column *columns, const char *table, con
     }
 
     const db_rows *found = db_query(&store->db, "SELECT %-s) ORDER BY %-s LIMIT %jd OFFSET %jd",
-                                    query.data, order, page->limit + 1, page->offset);
+                                    query.data, exact_request, page->limit + 1, page->offset);
     json_t *rows = json_array();
     for (size_t i = 0; i < MIN(found->count, (size_t)page->limit); i++)
         json_array_append_new(rows, columns_to_json(columns, found, i));

@@ -108,19 +108,19 @@ static const db_rows *ask_changes(store *store, int64_t known) {
 
 /* The state is read first: a change that commits between the two is then listed twice, not never.
  */
-feed_question feed_ask(store *store, int64_t known) {
+change_list_question change_list_ask(store *store, int64_t known) {
     const db_rows *state = meta_ask_state(store);
-    return (feed_question){known, state, ask_changes(store, known)};
+    return (change_list_question){known, state, ask_changes(store, known)};
 }
 
-void feed_take(store *store, feed_question asked, feed *feed) {
-    feed_free(feed);
-    meta_take_state(store, asked.state, &feed->state);
-    feed->since = asked.known;
-    feed->whole = asked.known < 0 || feed->state.revision < asked.known;
+void change_list_take(store *store, change_list_question asked, change_list *change_list) {
+    change_list_free(change_list);
+    meta_take_state(store, asked.state, &change_list->state);
+    change_list->since = asked.known;
+    change_list->whole = asked.known < 0 || change_list->state.revision < asked.known;
 
     const db_rows *rows = asked.changes;
-    if (feed->whole && asked.known >= 0) {
+    if (change_list->whole && asked.known >= 0) {
         rows = ask_changes(store, -1);
         db_send(&store->db);
     }
@@ -132,18 +132,18 @@ void feed_take(store *store, feed_question asked, feed *feed) {
                                         "key", text_json(db_text(rows, i, 1)), "body",
                                         json_loads(db_text(rows, i, 2), 0, NULL), "revision",
                                         (json_int_t)db_number(rows, i, 3)));
-    feed->changes = changes;
+    change_list->changes = changes;
     if (!store_ok(store))
-        feed_free(feed);
+        change_list_free(change_list);
 }
 
-void feed_read(store *store, int64_t known, feed *feed) {
-    feed_question asked = feed_ask(store, known);
+void change_list_read(store *store, int64_t known, change_list *change_list) {
+    change_list_question asked = change_list_ask(store, known);
     db_send(&store->db);
-    feed_take(store, asked, feed);
+    change_list_take(store, asked, change_list);
 }
 
-void feed_free(feed *feed) {
-    json_decref(feed->changes);
-    feed->changes = NULL;
+void change_list_free(change_list *change_list) {
+    json_decref(change_list->changes);
+    change_list->changes = NULL;
 }

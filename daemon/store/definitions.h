@@ -34,15 +34,15 @@ typedef struct {
     int64_t since;   /* the revision that was known */
     bool whole;      /* every definition, in place of those held */
     json_t *changes; /* of {kind, key, body, revision}; NULL until it has been read */
-} feed;
+} change_list;
 
 typedef struct {
     int64_t known;
     const db_rows *state, *changes;
-} feed_question;
+} change_list_question;
 
 /* What changed after revision `known`. A store that is behind it gives everything. */
-feed_question feed_ask(store *store, int64_t known);
-void feed_take(store *store, feed_question asked, feed *feed);
-void feed_read(store *store, int64_t known, feed *feed);
-void feed_free(feed *feed);
+change_list_question change_list_ask(store *store, int64_t known);
+void change_list_take(store *store, change_list_question asked, change_list *change_list);
+void change_list_read(store *store, int64_t known, change_list *change_list);
+void change_list_free(change_list *change_list);

@@ -9,7 +9,7 @@
 
 /* The guard learns of a heartbeat after the store has, so a store that has not gone back passes. */
 static void add_is_behind(store *store, buffer *out, char owner[OWNER_SIZE]) {
-    int64_t beat = guard_identity(store->guard, &store->db, owner);
+    int64_t beat = high_water_identity(store->high_water, &store->db, owner);
     db_add(&store->db, out, "COALESCE((SELECT beat FROM pk_daemon WHERE owner = %s), 0) < %jd",
            owner, beat);
 }
@@ -25,15 +25,16 @@ const db_rows *meta_ask_state(store *store) {
         driver->now_ms, driver->read_only, behind.data, owner);
 }
 
-static void take_hold(const db_rows *rows, store_state *state) {
+static void take_freeze(const db_rows *rows, store_state *state) {
     for (size_t i = 0; i < rows->count; i++) {
         const char *name = db_text(rows, i, 0);
-        if (!text_starts(name, OWES))
+        if (!text_starts(name, CHECK_PENDING))
             continue;
 
         state->held_ms =
             state->owing++ ? MIN(state->held_ms, db_number(rows, i, 1)) : db_number(rows, i, 1);
-        state->owes |= strncmp(name + strlen(OWES), db_text(rows, i, 6), OWES_OWNER) == 0;
+        state->check_pending |=
+            strncmp(name + strlen(CHECK_PENDING), db_text(rows, i, 6), CHECK_PENDING_OWNER) == 0;
     }
 }
 
@@ -58,7 +59,7 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
                       .margin = value_of(asked, "margin"),
                       .recovered_ms = value_of(asked, "recovered"),
                       .recoveries = value_of(asked, "recoveries")};
-    take_hold(asked, state);
+    take_freeze(asked, state);
 
     if (format > STORE_FORMAT)
         db_fail(db, DB_REFUSED, "the store has format %jd, and this pkseedd reads %d: upgrade it",
@@ -89,7 +90,8 @@ void meta_add_unchanged(store *store, buffer *out, const store_state *state) {
         "1 FROM pk_meta"
         " WHERE name LIKE %s OR value <> CASE name WHEN 'revision' THEN %jd WHEN 'format' THEN %jd"
         " WHEN 'importing' THEN 0 ELSE value END)",
-        store->db.driver->read_only, behind.data, OWES "%", state->revision, (int64_t)STORE_FORMAT);
+        store->db.driver->read_only, behind.data, CHECK_PENDING "%", state->revision,
+        (int64_t)STORE_FORMAT);
 }
 
 void meta_begin_change(store *store, store_state *state) {
@@ -98,7 +100,7 @@ void meta_begin_change(store *store, store_state *state) {
     meta_read_state(store, state);
 }
 
-void meta_begin_edit(store *store, store_state *state) {
+void meta_begin_client_write(store *store, store_state *state) {
     db_begin(&store->db);
     db_later(&store->db, REVISION "%-s", store->db.driver->lock_to_read);
     meta_read_state(store, state);

@@ -11,8 +11,8 @@
     "run 'pkseed import --abandon'"
 
 /* The rows of a hold are OWES, the start of a daemon's id, '/' and its node. */
-#define OWES "owes/"
-enum { OWES_OWNER = 20 };
+#define CHECK_PENDING "owes/"
+enum { CHECK_PENDING_OWNER = 20 };
 
 typedef struct {
     int64_t revision;
@@ -22,8 +22,8 @@ typedef struct {
     int64_t now_ms;
 
     /* See hold.h. */
-    bool behind; /* this daemon's last heartbeat is missing */
-    bool owes;   /* this daemon is among those `owing` */
+    bool behind;        /* this daemon's last heartbeat is missing */
+    bool check_pending; /* this daemon is among those `owing` */
     int64_t owing, held_ms, lost_since_ms;
     int64_t margin, recovered_ms; /* new counters start past the margin of that recovery */
     int64_t recoveries;           /* that have ended a hold */
@@ -39,7 +39,7 @@ void meta_add_unchanged(store *store, buffer *out, const store_state *state);
 
 /* Each begins a transaction: one with a revision of its own, or one that no such can overlap. */
 void meta_begin_change(store *store, store_state *state);
-void meta_begin_edit(store *store, store_state *state);
+void meta_begin_client_write(store *store, store_state *state);
 
 /* Queued: waits for the lock under which counters and names are made. */
 void meta_lock_creation(store *store);

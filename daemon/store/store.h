@@ -4,36 +4,36 @@
 #pragma once
 
 #include "common/model/name.h"
-#include "daemon/store/guard.h"
+#include "daemon/store/high_water.h"
 
 #include <stdatomic.h>
 
 /* One worker's view. */
 typedef struct store {
     db db;
-    guard *guard;
+    high_water *high_water;
     table_facts facts; /* read when first needed */
     void (*pause)(int64_t ms);
 } store;
 
 /* Each lane has workers of its own, so that none of these kinds of work waits for another. */
 typedef enum {
-    LANE_RESERVE, /* batches, which never wait for a row */
-    LANE_WAIT,    /* one counter, in the queue for its row's lock */
-    LANE_NAMES,   /* looking spellings up */
-    LANE_HEARTBEAT,
-    LANE_UPKEEP, /* sweeps, and handing back what is no longer needed */
-    LANE_READ,   /* listings */
-    LANE_EDIT,   /* what applications ask for besides numbers */
-    LANE_BULK,   /* such edits as may be long */
-    LANE_CHANGE, /* what operators change */
-    LANE_COUNT
-} lane;
+    POOL_RESERVE, /* batches, which never wait for a row */
+    POOL_WAIT,    /* one counter, in the queue for its row's lock */
+    POOL_NAMES,   /* looking spellings up */
+    POOL_HEARTBEAT,
+    POOL_UPKEEP,       /* sweeps, and handing back what is no longer needed */
+    POOL_READ,         /* listings */
+    POOL_CLIENT_WRITE, /* what applications ask for besides numbers */
+    POOL_BULK,         /* such edits as may be long */
+    POOL_ADMIN_WRITE,  /* what operators change */
+    POOL_COUNT
+} pool;
 
 typedef struct job job;
 struct job {
     job *prev, *next;
-    lane lane;
+    pool pool;
     void (*run)(job *, store *); /* on a worker; runs again after a lost race */
     void (*done)(job *TAKEN);    /* on the engine's thread */
     bool diagnoses;              /* so it runs even if the store cannot be described */

@@ -44,9 +44,9 @@ static sim_daemon *gather_daemons(sim_store *on) {
             continue;
 
         each->cut_until_ms = 0;
-        if (each->guard)
+        if (each->high_water)
             sim_wake(each);
-        if (each->guard || !chosen || !chosen->guard)
+        if (each->high_water || !chosen || !chosen->high_water)
             chosen = each;
     }
 
@@ -58,7 +58,7 @@ static sim_daemon *gather_daemons(sim_store *on) {
 static bool has_state_dir_from(const sim_store *on, int run) {
     for (int i = 0; i < DAEMONS; i++) {
         const sim_daemon *each = &sim.daemons[i];
-        if (each->store == on && each->guard && each->state_dir <= run)
+        if (each->store == on && each->high_water && each->state_dir <= run)
             return true;
     }
     return false;
@@ -126,7 +126,7 @@ void operator_fail_over(sim_store *on) {
 
 void operator_replace(sim_daemon *gone) {
     deed *losing = unrecovered_loss(gone->store);
-    if (losing && gone->guard)
+    if (losing && gone->high_water)
         losing->loss.unwitnessed = true;
 
     sim_lose_state_dir(gone);

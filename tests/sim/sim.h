@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-enum { STORES = 2, DAEMONS = 5, WORKERS_IN_LANE = 4 };
+enum { STORES = 2, DAEMONS = 5, WORKERS_IN_POOL = 4 };
 
 /* Ten seconds before 2025-02-25, so that most histories cross a midnight. */
 #define FIRST_MS INT64_C(1740441590000)
@@ -40,14 +40,14 @@ typedef struct {
 typedef struct {
     const char *name;
     sim_store *store;
-    engine *engine; /* NULL while it is down */
-    guard *guard;   /* its state dir; NULL until it first starts, and after that is lost */
-    int run;        /* numbers every start of any daemon */
-    int state_dir;  /* the run that made it */
-    bool crashed;   /* so nothing that it says is heard */
+    engine *engine;         /* NULL while it is down */
+    high_water *high_water; /* its state dir; NULL until it first starts, and after that is lost */
+    int run;                /* numbers every start of any daemon */
+    int state_dir;          /* the run that made it */
+    bool crashed;           /* so nothing that it says is heard */
     int64_t clock_shift_ms, paused_until_ms, cut_until_ms;
     GQueue queued, finished;
-    sim_worker workers[LANE_COUNT][WORKERS_IN_LANE];
+    sim_worker workers[POOL_COUNT][WORKERS_IN_POOL];
 } sim_daemon;
 
 /* A request and its reply, as the client saw them. */

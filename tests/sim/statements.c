@@ -73,10 +73,10 @@ static void make_pattern(const char *text, int length, GString *pattern, GPtrArr
 }
 
 int __wrap_sqlite3_prepare_v2(sqlite3 *connection, const char *text, int length,
-                              sqlite3_stmt **statement, const char **tail) {
+                              sqlite3_stmt **statement, const char **unused_range) {
     GHashTable *kept = kept_for(connection);
     if (length < 0 || !can_share(text, length))
-        return __real_sqlite3_prepare_v2(connection, text, length, statement, tail);
+        return __real_sqlite3_prepare_v2(connection, text, length, statement, unused_range);
 
     g_autoptr(GString) pattern = g_string_sized_new((gsize)length);
     g_autoptr(GPtrArray) literals = g_ptr_array_sized_new(16);
@@ -84,7 +84,8 @@ int __wrap_sqlite3_prepare_v2(sqlite3 *connection, const char *text, int length,
 
     *statement = g_hash_table_lookup(kept, pattern->str);
     if (!*statement) {
-        int status = __real_sqlite3_prepare_v2(connection, pattern->str, -1, statement, tail);
+        int status =
+            __real_sqlite3_prepare_v2(connection, pattern->str, -1, statement, unused_range);
         if (status != SQLITE_OK)
             return status;
         g_hash_table_insert(kept, g_strdup(pattern->str), *statement);

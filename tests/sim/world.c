@@ -61,8 +61,8 @@ static void pause_worker(int64_t ms) {
         sim_wait(ms);
 }
 
-static sim_worker *free_worker(sim_daemon *self, lane in) {
-    int count = MIN(workers_in_lane(&self->store->url, in), WORKERS_IN_LANE);
+static sim_worker *free_worker(sim_daemon *self, pool in) {
+    int count = MIN(workers_in_pool(&self->store->url, in), WORKERS_IN_POOL);
     for (int i = 0; i < count; i++)
         if (!self->workers[in][i].busy)
             return &self->workers[in][i];
@@ -71,15 +71,15 @@ static sim_worker *free_worker(sim_daemon *self, lane in) {
 
 /* Lanes overtake each other, but each keeps its order. NULL if no job can begin. */
 static job *choose_job(sim_daemon *self) {
-    job *firsts[LANE_COUNT];
-    bool seen[LANE_COUNT] = {0};
+    job *firsts[POOL_COUNT];
+    bool seen[POOL_COUNT] = {0};
     int count = 0;
 
     for (GList *link = self->queued.head; link; link = link->next) {
         job *work = link->data;
-        if (!seen[work->lane] && free_worker(self, work->lane))
+        if (!seen[work->pool] && free_worker(self, work->pool))
             firsts[count++] = work;
-        seen[work->lane] = true;
+        seen[work->pool] = true;
     }
 
     if (count == 0)
@@ -94,7 +94,7 @@ static bool run_a_job(sim_daemon *self) {
     if (!work)
         return false;
 
-    sim_worker *worker = free_worker(self, work->lane);
+    sim_worker *worker = free_worker(self, work->pool);
     sim_daemon *interrupted = sim.working;
     g_queue_remove(&self->queued, work);
     worker->busy = true;
@@ -190,15 +190,15 @@ static void hire_workers(sim_daemon *self) {
     db connection = {.driver = sim_faulty_driver(self->store),
                      .options = sim_store_direct(self->store)->options};
 
-    for (int in = 0; in < LANE_COUNT; in++)
-        for (int i = 0; i < WORKERS_IN_LANE; i++)
+    for (int in = 0; in < POOL_COUNT; in++)
+        for (int i = 0; i < WORKERS_IN_POOL; i++)
             self->workers[in][i].view =
-                (store){.db = connection, .guard = self->guard, .pause = pause_worker};
+                (store){.db = connection, .high_water = self->high_water, .pause = pause_worker};
 }
 
 static void dismiss_workers(sim_daemon *self) {
-    for (int in = 0; in < LANE_COUNT; in++) {
-        for (int i = 0; i < WORKERS_IN_LANE; i++)
+    for (int in = 0; in < POOL_COUNT; in++) {
+        for (int i = 0; i < WORKERS_IN_POOL; i++)
             db_close(&self->workers[in][i].view.db);
     }
 }
@@ -219,8 +219,8 @@ static engine_options options_of(const sim_daemon *self) {
                             .node_given = self->store->kind->adopted_table != NULL,
                             .node_first = 1,
                             .node_last = DAEMONS,
-                            .reservers = workers_in_lane(&self->store->url, LANE_RESERVE),
-                            .waiters = workers_in_lane(&self->store->url, LANE_WAIT),
+                            .reservers = workers_in_pool(&self->store->url, POOL_RESERVE),
+                            .waiters = workers_in_pool(&self->store->url, POOL_WAIT),
                             .run = self->run,
                             .host = self->name,
                             .store_label = self->store->kind->name};
@@ -234,9 +234,9 @@ void sim_start(sim_daemon *self) {
 
     self->run = ++sim.runs;
     self->crashed = false;
-    if (!self->guard) {
+    if (!self->high_water) {
         fault why;
-        self->guard = must_have(guard_open(NULL, &why));
+        self->high_water = must_have(high_water_open(NULL, &why));
         self->state_dir = self->run;
     }
     hire_workers(self);
@@ -297,8 +297,8 @@ void sim_stop(sim_daemon *self) {
 
 void sim_lose_state_dir(sim_daemon *self) {
     sim_crash(self);
-    guard_close(self->guard);
-    self->guard = NULL;
+    high_water_close(self->high_water);
+    self->high_water = NULL;
     self->state_dir = 0;
 }
 

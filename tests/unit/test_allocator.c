@@ -33,8 +33,8 @@ static bool prepare(void *context, const counter *counter, reservation *reservat
     return true;
 }
 
-static void learn(void *context, const feed *feed, bool met_rewind) {
-    (void)context, (void)feed, (void)met_rewind;
+static void learn(void *context, const change_list *change_list, bool met_rewind) {
+    (void)context, (void)change_list, (void)met_rewind;
 }
 
 static void deliver(request *request, const result *result) {
@@ -82,8 +82,9 @@ static counter *ask(int tenant, bool exact) {
     request_init(made, &via, &rig.room);
     made->args.op = OP_SERIAL;
     made->resume = resume;
-    made->order = exact ? order_new(1, &(shape){.width = 1}, NULL) : NULL;
-    assert_true((exact ? allocator_order : allocator_wait)(rig.allocator, asked, made, &why));
+    made->exact_request = exact ? exact_request_new(1, &(shape){.width = 1}, NULL) : NULL;
+    assert_true(
+        (exact ? allocator_exact_request : allocator_wait)(rig.allocator, asked, made, &why));
     return asked;
 }
 
@@ -93,8 +94,9 @@ static void finish(reserve_outcome first) {
     for (reservation *item = done->items; item < done->items + done->count; item++) {
         item->outcome = item == done->items ? first : RESERVED;
         item->exists = item->one_row = true;
-        item->below = item->guess;
-        item->last = item->below + (item->orders ? (int64_t)item->order_count : 200);
+        item->below = item->expected;
+        item->last =
+            item->below + (item->exact_requests ? (int64_t)item->exact_request_count : 200);
         item->ceiling = INT64_MAX;
     }
     runtime_job_done(&rig.runtime, &done->job);
@@ -106,8 +108,8 @@ TEST(all_that_waits_shares_a_batch_and_is_then_guessed) {
             ask(i % 100, true);
         allocator_advance(rig.allocator);
         assert_true(rig.out_count == 1 && rig.out[0]->count == 100 &&
-                    rig.out[0]->items[7].order_count == 3);
-        assert_int_equal(rig.out[0]->guessing, round);
+                    rig.out[0]->items[7].exact_request_count == 3);
+        assert_int_equal(rig.out[0]->optimistic, round);
 
         finish(RESERVED);
         assert_int_equal(rig.answered, 300 * (round + 1));
@@ -137,7 +139,7 @@ TEST(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered) {
     assert_int_equal(rig.answered, 9);
 
     allocator_advance(rig.allocator);
-    assert_true(rig.out_count == 1 && rig.out[0]->count == 1 && rig.out[0]->job.lane == LANE_WAIT);
+    assert_true(rig.out_count == 1 && rig.out[0]->count == 1 && rig.out[0]->job.pool == POOL_WAIT);
     finish(RESERVED);
     assert_true(rig.answered == 10 && rig.refused == 0);
 }

@@ -25,7 +25,7 @@ TEST(gives_only_what_was_added_and_returns_only_what_was_not_given) {
                     owner[previous] = GIVEN;
                 }
             }
-            for (counter_tail(held, &back_to); back_to < held->reserved;)
+            for (counter_unused_range(held, &back_to); back_to < held->reserved;)
                 assert_int_equal(owner[++back_to], OURS);
         }
         counter_free(held);

@@ -15,10 +15,11 @@ static reservation on_row(int64_t value, int64_t floor, int64_t ceiling) {
                                   .ceiling = ceiling}};
 }
 
-static order *keyed(int64_t count, const char *key) {
+static exact_request *keyed(int64_t count, const char *key) {
     key_terms terms = {KIND_SERIAL, count, WIDTH_DEFAULT, "", "", .takes_width = true};
-    order *made = order_new(count, &(shape){.width = 1},
-                            key ? &(order_key){key, "serial/t", NULL, terms} : NULL);
+    exact_request *made =
+        exact_request_new(count, &(shape){.width = 1},
+                          key ? &(exact_request_key){key, "serial/t", NULL, terms} : NULL);
     made->entry.counter = "t";
     return made;
 }
@@ -47,46 +48,48 @@ TEST(a_segment_stays_in_bounds_and_serves_what_waits) {
 }
 
 TEST(orders_follow_each_other_and_a_key_is_one_request) {
-    order *orders[] = {keyed(2, "a"), keyed(2, "a"),  keyed(3, "a"),
-                       keyed(9, "b"), keyed(1, NULL), keyed(4, "old")};
+    exact_request *exact_requests[] = {keyed(2, "a"), keyed(2, "a"),  keyed(3, "a"),
+                                       keyed(9, "b"), keyed(1, NULL), keyed(4, "old")};
     ledger_entry old = {"serial/t", "old",     "count=4 width=6 date= scope=", "t", 1, 4, "",
                         "",         .width = 1};
     ledger_index keys = {0};
     ledger_index_add(&keys, &old);
     reservation item = on_row(4, 1, 9);
-    item.orders = orders;
-    item.order_count = COUNT_OF(orders);
+    item.exact_requests = exact_requests;
+    item.exact_request_count = COUNT_OF(exact_requests);
 
     plan_reservation(&item, &wide, NULL, &keys);
-    assert_true(orders[0]->first == 5 && !orders[0]->replayed && orders[0]->entry.last == 6);
-    assert_true(orders[1]->first == 5 && orders[1]->replayed);
-    assert_int_equal(orders[2]->refusal->status, PKSEED_CONFLICT);
-    assert_int_equal(orders[3]->refusal->status, PKSEED_EXHAUSTED);
+    assert_true(exact_requests[0]->first == 5 && !exact_requests[0]->replayed &&
+                exact_requests[0]->entry.last == 6);
+    assert_true(exact_requests[1]->first == 5 && exact_requests[1]->replayed);
+    assert_int_equal(exact_requests[2]->refusal->status, PKSEED_CONFLICT);
+    assert_int_equal(exact_requests[3]->refusal->status, PKSEED_EXHAUSTED);
     assert_null(ledger_index_find(&keys, "serial/t", "b"));
-    assert_true(orders[4]->first == 7 && orders[5]->first == 1 && item.rows.target == 7);
+    assert_true(exact_requests[4]->first == 7 && exact_requests[5]->first == 1 &&
+                item.rows.target == 7);
 
     ledger_index_free(&keys);
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        order_free(orders[i]);
+    for (size_t i = 0; i < COUNT_OF(exact_requests); i++)
+        exact_request_free(exact_requests[i]);
 }
 
 TEST(a_counter_that_may_not_move_still_answers_its_keys) {
-    order *orders[] = {keyed(1, "old"), keyed(1, "new")};
+    exact_request *exact_requests[] = {keyed(1, "old"), keyed(1, "new")};
     ledger_entry old = {"serial/t", "old",     "count=1 width=6 date= scope=", "t#2024", 8, 8, "",
                         "",         .width = 1};
     ledger_index keys = {0};
     ledger_index_add(&keys, &old);
     reservation item = on_row(0, 1, 99);
-    item.orders = orders;
-    item.order_count = COUNT_OF(orders);
+    item.exact_requests = exact_requests;
+    item.exact_request_count = COUNT_OF(exact_requests);
 
     plan_reservation(&item, &wide, &(fault){PKSEED_FORBIDDEN, "no more counters"}, &keys);
-    assert_true(orders[0]->first == 8 && !orders[0]->refusal && !item.rows.moving);
-    assert_int_equal(orders[1]->refusal->status, PKSEED_FORBIDDEN);
+    assert_true(exact_requests[0]->first == 8 && !exact_requests[0]->refusal && !item.rows.moving);
+    assert_int_equal(exact_requests[1]->refusal->status, PKSEED_FORBIDDEN);
 
     ledger_index_free(&keys);
-    order_free(orders[0]);
-    order_free(orders[1]);
+    exact_request_free(exact_requests[0]);
+    exact_request_free(exact_requests[1]);
 }
 
 RUN(CASE(a_segment_stays_in_bounds_and_serves_what_waits),

@@ -32,7 +32,7 @@ static family *count_children(task *task, const code_tree *tree, const grade_cod
                                sets[i]->ceiling - base, base + 1};
         if (tree->rule.fills)
             families[i].left =
-                MAX(sets[i]->ceiling - MAX(sizes[i].sealed, below) - sizes[i].counted, 0);
+                MAX(sets[i]->ceiling - MAX(sizes[i].below_floor, below) - sizes[i].counted, 0);
     }
     return families;
 }
@@ -46,8 +46,8 @@ static json_t *next_child(task *task, const code_tree *tree, const grade_code *c
         family_size size;
         register_count(task->store, tree, code, 1, &size);
         register_free_numbers(task->store, tree, code,
-                              MAX(size.sealed, tree->rule.start[code->depth] - 1), &children.next,
-                              1);
+                              MAX(size.below_floor, tree->rule.start[code->depth] - 1),
+                              &children.next, 1);
     }
     grade_code child = code_child(&tree->rule, code, children.next);
     return code_json(&tree->rule, &child);

@@ -8,7 +8,8 @@
 
 #include "daemon/admin/codes/tree.h"
 
-static bool is_unused(task *task, const brood *siblings, const grade_code *code, int64_t number) {
+static bool is_unused(task *task, const child_allocation *siblings, const grade_code *code,
+                      int64_t number) {
     const code_record *found = NULL;
     family_size size;
     register_read(task->store, siblings->tree, code, 1, REGISTER_PEEK, &found);
@@ -20,15 +21,15 @@ static bool is_unused(task *task, const brood *siblings, const grade_code *code,
                     found->retired ? "'%s' has been retired, and is never issued again"
                                    : "'%s' is taken",
                     printed);
-    return number == 0 || number > size.sealed ||
+    return number == 0 || number > size.below_floor ||
            fail(&task->why, PKSEED_CONFLICT,
                 "'%s' may have been issued before its counter was recovered or raised to %jd. If "
                 "it exists, import it",
-                printed, size.sealed);
+                printed, size.below_floor);
 }
 
 /* Numbers below a `start` may have been issued before it was defined. */
-static bool is_from_start(task *task, const brood *siblings, const grade_code *code) {
+static bool is_from_start(task *task, const child_allocation *siblings, const grade_code *code) {
     int64_t number, start = siblings->counter->spec.floor;
     return !text_number(code->plain + strlen(siblings->parent.plain), &number) || number >= start ||
            (number == 0 && siblings->tree->rule.registered) ||
@@ -36,17 +37,18 @@ static bool is_from_start(task *task, const brood *siblings, const grade_code *c
                 task->args->code.code, start);
 }
 
-static bool claim_registered(task *task, brood *siblings, const grade_code *code, int64_t number) {
+static bool claim_registered(task *task, child_allocation *siblings, const grade_code *code,
+                             int64_t number) {
     if (!tree_note_child(task, siblings, number) || !is_unused(task, siblings, code, number) ||
         !is_from_start(task, siblings, code))
         return false;
 
     code_record record = {*code, .label = task->args->code.label};
     tree_register(task, WRITE_NEW, siblings->tree, &record, 1);
-    return tree_close_brood(task, siblings);
+    return tree_close_child_allocation(task, siblings);
 }
 
-static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
+static bool claim_by_hand(task *task, child_allocation *siblings, const grade_code *code) {
     const char *printed = task->args->code.code;
     if (!is_from_start(task, siblings, code))
         return false;
@@ -61,12 +63,12 @@ static bool claim_by_hand(task *task, brood *siblings, const grade_code *code) {
     return true;
 }
 
-static bool claim_counted(task *task, brood *siblings, int64_t number) {
+static bool claim_counted(task *task, child_allocation *siblings, int64_t number) {
     if (number <= siblings->counter->value)
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
                     siblings->counter->value);
-    return tree_note_child(task, siblings, number) && tree_close_brood(task, siblings);
+    return tree_note_child(task, siblings, number) && tree_close_child_allocation(task, siblings);
 }
 
 /* A retry may have waited for the locks of the request that it repeats, so its key is looked for
@@ -91,8 +93,8 @@ json_t *claim_code(task *task) {
     snprintf(terms, sizeof terms, "op=claim code=%s", code.plain);
     grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
     int64_t number = code_number(&tree->rule, &code);
-    brood siblings;
-    bool claimed = tree_open_brood(task, tree, &parent, &siblings) &&
+    child_allocation siblings;
+    bool claimed = tree_open_child_allocation(task, tree, &parent, &siblings) &&
                    !tree_find_key(task, tree, args->key) &&
                    (tree->rule.registered ? claim_registered(task, &siblings, &code, number)
                     : number              ? claim_counted(task, &siblings, number)
@@ -134,7 +136,7 @@ static json_t *replay(task *task, const code_tree *tree, const key_terms *terms)
     return json_pack("{sO}", "ids", ids);
 }
 
-static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers,
+static json_t *record_filled(task *task, child_allocation *siblings, const int64_t *numbers,
                              const key_terms *terms) {
     const rule *grades = &siblings->tree->rule;
     size_t count = (size_t)task->args->count;
@@ -157,7 +159,7 @@ static json_t *record_filled(task *task, brood *siblings, const int64_t *numbers
     }
 
     tree_register(task, WRITE_NEW, siblings->tree, records, count);
-    if (!tree_close_brood(task, siblings))
+    if (!tree_close_child_allocation(task, siblings))
         return NULL;
     task_commit(task, NULL, NULL, NULL);
     return json_pack("{sO}", "ids", ids);
@@ -170,13 +172,13 @@ json_t *fill_codes(task *task) {
     if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
         return NULL;
 
-    brood siblings;
+    child_allocation siblings;
     size_t count = (size_t)task->args->count;
     int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
     key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->scope.given != NULL,
                        .rule = "", .parent = args->parent ? args->parent : ""};
-    if (!tree_open_brood(task, tree, &parent, &siblings) || tree_find_key(task, tree, args->key) ||
-        !tree_next_numbers(task, &siblings, numbers, count))
+    if (!tree_open_child_allocation(task, tree, &parent, &siblings) ||
+        tree_find_key(task, tree, args->key) || !tree_next_numbers(task, &siblings, numbers, count))
         return replay(task, tree, &terms);
 
     for (size_t i = 0; i < count; i++)

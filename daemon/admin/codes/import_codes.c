@@ -3,7 +3,7 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/codes/tree.h"
-#include "daemon/store/reserve/lineage.h"
+#include "daemon/store/reserve/ancestors.h"
 
 typedef struct {
     const code_tree *tree;
@@ -98,8 +98,8 @@ static bool record_ancestors(task *task, intake *self, bool *any_retired) {
         copying |= found[i] && codes[i].depth == 0;
     }
     tree_register(task, WRITE_IF_NEW, self->tree, implied, implied_count);
-    return !copying || lineage_allows(self->tree, &(grade_code){"", 0},
-                                      (const code_record *[]){self->records}, &task->why);
+    return !copying || ancestors_allow(self->tree, &(grade_code){"", 0},
+                                       (const code_record *[]){self->records}, &task->why);
 }
 
 static bool is_under_retired(const intake *self, grade_code code) {

@@ -14,7 +14,7 @@ enum { ATTEMPTS = 100 };
 
 typedef struct {
     const code_tree *tree;
-    brood siblings; /* of its new top */
+    child_allocation siblings; /* of its new top */
     code_record *records;
     code_move *moves;
     size_t count;
@@ -181,7 +181,7 @@ static json_t *carry_out(task *task, relocation *self, const char *terms) {
     int64_t number = code_number(grades, &self->moves[0].to);
     if (!tree_record_key(task, &self->siblings, args->key, terms, number, number))
         return NULL;
-    if (!tree_close_brood(task, &self->siblings))
+    if (!tree_close_child_allocation(task, &self->siblings))
         return NULL;
     task_commit(task, self->tree->type.text,
                 json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given),
@@ -220,7 +220,7 @@ json_t *move_code(task *task) {
     code_tree strict = *self.tree;
     strict.rule.require_parent = true;
     return may_move(task, self.tree, top, &parent) && gather(task, &self, top) &&
-                   tree_open_brood(task, &strict, &parent, &self.siblings)
+                   tree_open_child_allocation(task, &strict, &parent, &self.siblings)
                ? carry_out(task, &self, terms)
                : NULL;
 }

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "daemon/generators/code/code.h"
-#include "daemon/store/reserve/lineage.h"
+#include "daemon/store/reserve/ancestors.h"
 #include "daemon/store/reserve/plan.h"
 
 const code_tree *tree_load(task *task, spelling type) {
@@ -80,7 +80,7 @@ static bool takes_children(task *task, const code_tree *tree, const grade_code *
     if (tree->rule.registered) {
         const code_record *line[RULE_LEVELS + 1] = {0};
         lock_line(task, tree, parent, line);
-        return lineage_allows(tree, parent, line, &task->why);
+        return ancestors_allow(tree, parent, line, &task->why);
     }
 
     code_question question = {tree->rule.require_parent && parent->depth > 0 ? tree : NULL, *parent,
@@ -89,23 +89,26 @@ static bool takes_children(task *task, const code_tree *tree, const grade_code *
     return !question.tree || question.taken || claims_refuse_orphan(tree, parent, &task->why);
 }
 
-bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out) {
-    *out = (brood){tree, *parent, *rows_new_sets(task->store, 1), NULL};
+bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_code *parent,
+                                child_allocation *out) {
+    *out = (child_allocation){tree, *parent, *rows_new_sets(task->store, 1), NULL};
     return code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why) &&
            takes_children(task, tree, parent) && gate_lock(&task->gate, &out->counter, 1);
 }
 
-bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count) {
-    const row_set *counter = brood->counter;
+bool tree_next_numbers(task *task, const child_allocation *child_allocation, int64_t *numbers,
+                       size_t count) {
+    const row_set *counter = child_allocation->counter;
     for (size_t i = 0; i < count; i++)
         numbers[i] = rows_base(counter) + 1 + (int64_t)i;
 
-    if (brood->tree->rule.fills) {
+    if (child_allocation->tree->rule.fills) {
         family_size size;
-        register_count(task->store, brood->tree, &brood->parent, 1, &size);
-        int64_t above = MAX(size.sealed, counter->spec.floor - 1);
+        register_count(task->store, child_allocation->tree, &child_allocation->parent, 1, &size);
+        int64_t above = MAX(size.below_floor, counter->spec.floor - 1);
         if (size.counted != rows_base(counter) - above)
-            register_free_numbers(task->store, brood->tree, &brood->parent, above, numbers, count);
+            register_free_numbers(task->store, child_allocation->tree, &child_allocation->parent,
+                                  above, numbers, count);
     }
 
     size_t fitting = count;
@@ -131,18 +134,19 @@ row_set *tree_lock_gaps(task *task, const code_tree *tree) {
     return mark;
 }
 
-bool tree_note_child(task *task, brood *brood, int64_t number) {
-    brood->counter->target = MAX(brood->counter->target, number);
-    if (number > brood->counter->value || brood->gaps || !brood->tree->rule.registered)
+bool tree_note_child(task *task, child_allocation *child_allocation, int64_t number) {
+    child_allocation->counter->target = MAX(child_allocation->counter->target, number);
+    if (number > child_allocation->counter->value || child_allocation->gaps ||
+        !child_allocation->tree->rule.registered)
         return true;
-    return (brood->gaps = tree_lock_gaps(task, brood->tree)) != NULL;
+    return (child_allocation->gaps = tree_lock_gaps(task, child_allocation->tree)) != NULL;
 }
 
-bool tree_close_brood(task *task, brood *brood) {
-    if (!gate_raise(&task->gate, &brood->counter, 1))
+bool tree_close_child_allocation(task *task, child_allocation *child_allocation) {
+    if (!gate_raise(&task->gate, &child_allocation->counter, 1))
         return false;
-    if (brood->gaps)
-        return gate_raise(&task->gate, &brood->gaps, 1);
+    if (child_allocation->gaps)
+        return gate_raise(&task->gate, &child_allocation->gaps, 1);
 
     return true;
 }
@@ -174,25 +178,26 @@ const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char 
     return earlier;
 }
 
-bool tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
-                     int64_t first, int64_t last) {
+bool tree_record_key(task *task, const child_allocation *child_allocation, const char *key,
+                     const char *terms, int64_t first, int64_t last) {
     if (!key)
         return true;
 
     shape printed;
-    code_child_shape(&brood->tree->rule, &brood->parent, &printed);
-    ledger_entry *entry = &(ledger_entry){space_of(task, brood->tree),
-                                          key,
-                                          terms,
-                                          store_kept_key(task->store, brood->counter->spec.row),
-                                          first,
-                                          last,
-                                          printed.prefix,
-                                          printed.suffix,
-                                          printed.width,
-                                          task->now_ms,
-                                          task->now_ms + task->key_days * DAY_MS,
-                                          .day = NO_DAY};
+    code_child_shape(&child_allocation->tree->rule, &child_allocation->parent, &printed);
+    ledger_entry *entry =
+        &(ledger_entry){space_of(task, child_allocation->tree),
+                        key,
+                        terms,
+                        store_kept_key(task->store, child_allocation->counter->spec.row),
+                        first,
+                        last,
+                        printed.prefix,
+                        printed.suffix,
+                        printed.width,
+                        task->now_ms,
+                        task->now_ms + task->key_days * DAY_MS,
+                        .day = NO_DAY};
     return gate_record(&task->gate, entry);
 }
 

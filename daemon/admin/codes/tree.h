@@ -27,19 +27,21 @@ typedef struct {
     grade_code parent;
     row_set *counter;
     row_set *gaps; /* the tree's gap mark, once that is locked */
-} brood;
+} child_allocation;
 
 /* Checks that the parent takes children, and locks it and their counter. */
-bool tree_open_brood(task *task, const code_tree *tree, const grade_code *parent, brood *out);
+bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_code *parent,
+                                child_allocation *out);
 
 /* The next numbers that the counter would give, or that `fill` would. */
-bool tree_next_numbers(task *task, const brood *brood, int64_t *numbers, size_t count);
+bool tree_next_numbers(task *task, const child_allocation *child_allocation, int64_t *numbers,
+                       size_t count);
 
 /* Moves the counter, or the gap mark, for a child with this number, which is 0 for one by hand.
  * Call it for each child before anything is written, and tree_close_brood just before the commit.
  */
-bool tree_note_child(task *task, brood *brood, int64_t number);
-bool tree_close_brood(task *task, brood *brood);
+bool tree_note_child(task *task, child_allocation *child_allocation, int64_t number);
+bool tree_close_child_allocation(task *task, child_allocation *child_allocation);
 
 /* For one code, or one request's. */
 void tree_register(task *task, register_writing how, const code_tree *tree,
@@ -50,12 +52,12 @@ row_set *tree_lock_gaps(task *task, const code_tree *tree);
 
 /* The request's key. Finding gives NULL if it has none or is new. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key);
-bool tree_record_key(task *task, const brood *brood, const char *key, const char *terms,
-                     int64_t first, int64_t last);
+bool tree_record_key(task *task, const child_allocation *child_allocation, const char *key,
+                     const char *terms, int64_t first, int64_t last);
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL */
 
 /* The counters of every defined tree, with their floors, and with their values as targets. */
 size_t tree_all_counters(task *task, row_set ***sets);
 
 /* For gap marks that a restore has taken back: seals every counter of their trees. */
-void tree_seal_lost_gaps(task *task, row_set **marks, size_t count);
+void tree_close_lost_gaps(task *task, row_set **marks, size_t count);

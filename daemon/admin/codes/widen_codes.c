@@ -83,7 +83,7 @@ static bool widen_record(task *task, const widening *self, code_record *copy, js
 static bool finish(task *task, const widening *self) {
     grade_code *parents;
     int64_t *numbers;
-    size_t count = register_seals(task->store, self->from, &parents, &numbers);
+    size_t count = register_floors(task->store, self->from, &parents, &numbers);
 
     reuse_floor *floors = store_allocate(task->store, count * sizeof *floors);
     for (size_t i = 0; i < count; i++) {

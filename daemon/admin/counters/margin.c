@@ -5,7 +5,7 @@
 #include "daemon/generators/all/forecast.h"
 #include "daemon/generators/snowflake/snowflake.h"
 #include "daemon/store/records/seeds.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static bool bring_marks_past_the_present(task *task) {
     bool nodes[NODE_MAX + 1] = {0};
     layout layout;
     memset(nodes, task->args->seed.all, sizeof nodes);
-    hold_silent_nodes(task->store, nodes);
+    freeze_silent_nodes(task->store, nodes);
 
     json_auto_t *marks = json_pack("{si}", MARGINS_MARK, 0),
                 *defined = definitions_names(task->store, KIND_LAYOUT);
@@ -124,8 +124,8 @@ int64_t margin_cover_all(task *task, int64_t margin) {
     gate_hide_codes(&task->gate, sets, trees);
 
     /* What an earlier recovery could not see is still unseen. */
-    hold_release(task->store, rows_add_within(task->gate.state.margin, margin, INT64_MAX),
-                 &task->gate.state);
+    freeze_release(task->store, rows_add_within(task->gate.state.margin, margin, INT64_MAX),
+                   &task->gate.state);
     return count;
 }
 

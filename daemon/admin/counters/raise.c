@@ -45,7 +45,7 @@ static bool check_is_a_row(task *task, const row_set *set) {
 }
 
 /* A grade-code counter is named by any of its twins, and changed through the newest. */
-static void include_twins(task *task, counter_spec *spec) {
+static void include_equivalents(task *task, counter_spec *spec) {
     counter_parts parts;
     if (!counter_split(KIND_RULE, spec->row, &parts))
         return;
@@ -69,7 +69,7 @@ static row_set *lock_named_row(task *task) {
     if (!gate_resolve(&task->gate, &set, 1))
         return NULL;
 
-    include_twins(task, &set->spec);
+    include_equivalents(task, &set->spec);
     if (!gate_lock(&task->gate, &set, 1) || !check_is_a_row(task, set))
         return NULL;
 

@@ -7,7 +7,7 @@
 #include "daemon/admin/codes/tree.h"
 #include "daemon/admin/counters/margin.h"
 #include "daemon/store/heartbeat/daemons.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
 
 enum { SETTLE_MS = 1200, POLL_MS = 200, WAIT_MS = 120000, SHOWN = 1000, LOGGED = 20 };
@@ -18,17 +18,18 @@ static int64_t ask_every_daemon(task *task) {
     /* A restore may have taken daemons off the list. They are back on it after one heartbeat. */
     store->pause(SETTLE_MS);
     task_begin(task);
-    definitions_write(store, task->gate.state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
+    definitions_write(store, task->gate.state.revision, KIND_REWIND_CHECK, EVERY_COUNTER, NULL);
     store_commit(store);
 
-    rewinds_sweep(store, NULL);
-    for (int waited = 0; waited < WAIT_MS &&
-                         daemons_count_unswept(store, task->owner, task->gate.state.revision, true);
+    rewinds_check_all(store, NULL);
+    for (int waited = 0;
+         waited < WAIT_MS &&
+         daemons_count_unchecked(store, task->owner, task->gate.state.revision, true);
          waited += POLL_MS)
         store->pause(POLL_MS);
 
-    hold_answer(store, task->owner);
-    return daemons_count_unswept(store, task->owner, task->gate.state.revision, false);
+    freeze_answer(store, task->owner);
+    return daemons_count_unchecked(store, task->owner, task->gate.state.revision, false);
 }
 
 typedef struct {
@@ -69,13 +70,13 @@ static bool skip_ahead(task *task, const recovery *self, const rewound_counter *
         return false;
 
     if (count > 0 && !task->args->dry_run && sets[0]->spec.kind == KIND_LAYOUT)
-        tree_seal_lost_gaps(task, sets, count);
+        tree_close_lost_gaps(task, sets, count);
     return true;
 }
 
 static json_t *lift_margin(task *task) {
     task_begin(task);
-    hold_lift_margin(task->store);
+    freeze_lift_margin(task->store);
     if (task->gate.state.margin > 0)
         task_commit(task, "margin",
                     json_pack("{sI}", "margin", (json_int_t)task->gate.state.margin),
@@ -106,7 +107,7 @@ static bool commit_recovery(task *task, const recovery *self) {
                 json_pack("{sI sI sI so}", "counters", (json_int_t)self->count, "covered",
                           (json_int_t)covered, "margin", (json_int_t)self->margin, "first",
                           sample));
-    hold_note_margins(task->store);
+    freeze_note_margins(task->store);
     return true;
 }
 

@@ -71,8 +71,8 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
                               text_json(parts.name.period), "first", (json_int_t)start, "last",
                               (json_int_t)set->value);
     if (args->after == ABSENT) {
-        tally all = {key, .last = set->value};
-        tallies_take(task->store, &all, 1, start, NULL);
+        totals all = {key, .last = set->value};
+        ledger_sums_take(task->store, &all, 1, start, NULL);
         json_object_update_new(reply, audit_summary(&all.sums, rewinds_is_rewound(set)));
     }
 

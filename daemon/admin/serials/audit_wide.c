@@ -126,7 +126,7 @@ static scope_line *line_of(task *task, survey *self, const char *scope) {
     return (scope_line *)(void *)self->lines.data + place;
 }
 
-static void note(task *task, survey *self, const row_set *set, const tally *counted) {
+static void note(task *task, survey *self, const row_set *set, const totals *counted) {
     const ledger_sums *sums = &counted->sums;
     bool rewound = rewinds_is_rewound(set);
     const char *scope = strlen(set->spec.row) > strlen(self->series->named.type.text)
@@ -156,16 +156,16 @@ static void add_up(task *task, survey *self, const char **names, size_t count) {
     rows_read(task->store, sets, count, ROWS_PEEK);
     closings_find_pruned(task->store, sets, count);
 
-    tally *tallies = store_allocate(task->store, count * sizeof *tallies);
+    totals *totals_table = store_allocate(task->store, count * sizeof *totals_table);
     for (size_t i = 0; i < count; i++) {
-        tallies[i] = (tally){rows_key(sets[i]), .last = sets[i]->value};
+        totals_table[i] = (totals){rows_key(sets[i]), .last = sets[i]->value};
         if (!sets[i]->stored && self->series->type.pruned)
-            tallies[i].last = ledger_last_number(task->store, tallies[i].counter);
+            totals_table[i].last = ledger_last_number(task->store, totals_table[i].counter);
     }
 
-    tallies_take(task->store, tallies, count, self->series->type.start, self->window);
+    ledger_sums_take(task->store, totals_table, count, self->series->type.start, self->window);
     for (size_t i = 0; i < count; i++)
-        note(task, self, sets[i], &tallies[i]);
+        note(task, self, sets[i], &totals_table[i]);
     store_end_page(task->store);
 }
 

@@ -92,18 +92,18 @@ static size_t choose(task *task, pruning *self, seed_row *rows, size_t count) {
     calendar_day(type->zone, task->now_ms, &today);
 
     size_t closed = 0, chosen = 0;
-    tally *tallies = store_allocate(task->store, count * sizeof *tallies);
+    totals *totals_table = store_allocate(task->store, count * sizeof *totals_table);
     for (size_t i = 0; i < count; i++)
         if (find_closing(task, self, rows[i].name, key, &end) && end <= today) {
-            tallies[closed] =
-                (tally){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
+            totals_table[closed] =
+                (totals){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
             rows[closed++] = rows[i];
         }
     if (type->mode == MODE_GAPLESS)
-        tallies_take(task->store, tallies, closed, type->start, NULL);
+        ledger_sums_take(task->store, totals_table, closed, type->start, NULL);
 
     for (size_t i = 0; i < closed; i++) {
-        if (tallies[i].sums.missing > 0 || !find_closing(task, self, rows[i].name, key, &end))
+        if (totals_table[i].sums.missing > 0 || !find_closing(task, self, rows[i].name, key, &end))
             continue;
         json_object_set_new_nocheck(self->marks, key,
                                     json_integer(MAX(end, get_number(self->marks, key, 0))));
@@ -170,7 +170,8 @@ static bool prune_page(task *task, pruning *self) {
         gate_prune(&task->gate, rows, chosen);
     }
     if (!self->more && self->pruned > 0) /* so that the guards forget them in time */
-        definitions_write(task->store, task->gate.state.revision, KIND_SWEEP, EVERY_COUNTER, NULL);
+        definitions_write(task->store, task->gate.state.revision, KIND_REWIND_CHECK, EVERY_COUNTER,
+                          NULL);
     task_commit(task, !self->more && self->pruned ? self->series->named.type.text : NULL, NULL,
                 json_pack("{sI}", "pruned", (json_int_t)self->pruned));
     store_end_page(task->store);

@@ -202,7 +202,7 @@ ledger_entry *series_new_entry(task *task, const series *series, const char *cou
 
 void series_give_up_caches(const issuer *issuer, task *task, name type, name scope) {
     if (!task->args->dry_run)
-        allocator_give_up(issuer->allocator, type, scope, &task->tails);
+        allocator_give_up(issuer->allocator, type, scope, &task->unused_ranges);
 }
 
 bool entry_is_earlier(const ledger_entry *entry) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/admin/task.h"
-#include "daemon/store/records/tallies.h"
+#include "daemon/store/records/ledger_sums.h"
 
 typedef struct series {
     subject named;

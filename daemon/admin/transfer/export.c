@@ -2,13 +2,13 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/tables.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 
 static json_t *list_tables(task *task) {
     if (task->gate.state.rewound > 0)
         return task_refuse(task, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
-    if (!hold_allows(&task->gate.state, &task->why))
+    if (!freeze_allows(&task->gate.state, &task->why))
         return NULL;
     if (task->gate.state.importing)
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);

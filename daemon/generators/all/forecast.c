@@ -55,9 +55,9 @@ void forecast_visit(issuer *issuer, const counter *counter) {
 
     double share = (double)counter->reserved / (double)counter->ceiling;
     forecast ahead = forecast_of(issuer, counter, counter->reserved, counter->ceiling);
-    type_tally *tally = issuer_tally(issuer, counter->kind, counter->type);
-    if (tally && serial_is_current(issuer, counter, issuer->runtime->wall_ms))
-        tally->fullest_so_far = MAX(tally->fullest_so_far, share);
+    type_totals *totals = issuer_totals(issuer, counter->kind, counter->type);
+    if (totals && serial_is_current(issuer, counter, issuer->runtime->wall_ms))
+        totals->fullest_so_far = MAX(totals->fullest_so_far, share);
 
     bool near = ahead.verdict == FORECAST_ENDS
                     ? ahead.seconds < NEAR_END_S
@@ -75,7 +75,7 @@ void forecast_end_round(issuer *issuer) {
     issuer->nearest = issuer->nearest_so_far;
     issuer->nearest_so_far.row[0] = '\0';
 
-    for (type_tally *each = issuer->runtime->types; each; each = each->hh.next) {
+    for (type_totals *each = issuer->runtime->types; each; each = each->hh.next) {
         each->fullest = each->fullest_so_far;
         each->fullest_so_far = 0;
     }

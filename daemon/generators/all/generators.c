@@ -50,9 +50,9 @@ static bool is_spent(issuer *issuer, const counter *counter, bool crowded) {
            (own->is_stale && own->is_stale(issuer, counter));
 }
 
-static void patrol(issuer *issuer, int64_t max_cached) {
+static void periodic_scan(issuer *issuer, int64_t max_cached) {
     bool crowded = (int64_t)allocator_count(issuer->allocator) > max_cached / 10 * 9;
-    int may_retire = issuer->runtime->jobs_in[LANE_UPKEEP] > 0 ? 0 : crowded ? VISITS : RETIRED;
+    int may_retire = issuer->runtime->jobs_in[POOL_UPKEEP] > 0 ? 0 : crowded ? VISITS : RETIRED;
 
     counter *next = NULL;
     for (int visits = 0; visits < VISITS && (next = allocator_walk(issuer->allocator)); visits++) {
@@ -67,12 +67,12 @@ static void patrol(issuer *issuer, int64_t max_cached) {
 
     if (!next)
         forecast_end_round(issuer);
-    allocator_hand_back(issuer->allocator, LANE_UPKEEP);
+    allocator_return_unused(issuer->allocator, POOL_UPKEEP);
 }
 
 void generators_tick(issuer *issuer, int64_t max_cached) {
     for (size_t kind = 0; kind < COUNT_OF(generators); kind++)
         if (generators[kind]->tick)
             generators[kind]->tick(issuer);
-    patrol(issuer, max_cached);
+    periodic_scan(issuer, max_cached);
 }

@@ -79,8 +79,8 @@ static counter *locate(issuer *issuer, const request *request, const definition 
 }
 
 /* `widths` is "" for a defined rule, so that a retry still matches after it gains a level. */
-static void make_order(const issuer *issuer, request *request, const shape *form,
-                       const char *widths) {
+static void make_exact_request(const issuer *issuer, request *request, const shape *form,
+                               const char *widths) {
     const code_arguments *args = &request->args.code;
     char space[COUNTER_ID_SIZE];
     ledger_space(KIND_RULE, request->names.type, request->names.scope, space);
@@ -90,11 +90,11 @@ static void make_order(const issuer *issuer, request *request, const shape *form
                        .rule = widths,
                        .parent = args->parent ? args->parent : "",
                        .takes_scope = request->names.scope.text != NULL};
-    order_key key = {args->key, space, .terms = terms};
-    keys_make_order(issuer, request, form, args->key ? &key : NULL, false);
+    exact_request_key key = {args->key, space, .terms = terms};
+    keys_make_exact_request(issuer, request, form, args->key ? &key : NULL, false);
 
     if (args->label && *args->label)
-        request->order->label = args->label;
+        request->exact_request->label = args->label;
 }
 
 bool code_issue(issuer *issuer, request *request, fault *why) {
@@ -106,7 +106,7 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
         if (!request->args.code.key || why->status != PKSEED_CONFLICT)
             return false;
 
-        make_order(issuer, request, &form, "");
+        make_exact_request(issuer, request, &form, "");
         return keys_recall(issuer, request, why);
     }
 
@@ -114,7 +114,7 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
     if (!known)
         rule_print(&chosen, chosen.levels, widths);
 
-    make_order(issuer, request, &form, widths);
-    request->order->registers = chosen.registered;
-    return allocator_order(issuer->allocator, counter, request, why);
+    make_exact_request(issuer, request, &form, widths);
+    request->exact_request->registers = chosen.registered;
+    return allocator_exact_request(issuer->allocator, counter, request, why);
 }

@@ -47,7 +47,7 @@ static void answer(const reading *self, request *TAKEN request, const counter *h
 
     int64_t last = self->value;
     if (held && !held->exact && held->reserved >= self->value && held->version >= self->version)
-        counter_tail(held, &last);
+        counter_unused_range(held, &last);
     request_reply(request,
                   json_pack("{so?}", "last", self->found ? json_sprintf("%jd", last) : NULL));
 }
@@ -79,14 +79,14 @@ bool serial_check_numeric(const issuer *issuer, name type, fault *why) {
 
 bool serial_last(issuer *issuer, request *request, fault *why) {
     name type = request->names.type;
-    if (issuer->runtime->jobs_in[LANE_EDIT] >= READINGS_MAX)
+    if (issuer->runtime->jobs_in[POOL_CLIENT_WRITE] >= READINGS_MAX)
         return fail(why, PKSEED_BUSY, "too many counters are being read");
     if (!serial_check_numeric(issuer, type, why) || !request_park(request, NULL, why))
         return false;
 
     reading *made = allocate(sizeof *made);
     *made = (reading){
-        {.lane = LANE_EDIT, .run = read_row, .done = take_row}, issuer, .request = request};
+        {.pool = POOL_CLIENT_WRITE, .run = read_row, .done = take_row}, issuer, .request = request};
     text_copy(made->row, sizeof made->row, type.text);
     made->is_new = request->names.are_new;
     request->held = true;

@@ -44,12 +44,12 @@ static counter *locate(issuer *issuer, const request *request, const serial_read
 }
 
 /* The date is as given, so that a retry may cross midnight. */
-static void make_order(const issuer *issuer, request *request, const serial_reading *read,
-                       const shape *printed) {
+static void make_exact_request(const issuer *issuer, request *request, const serial_reading *read,
+                               const shape *printed) {
     const serial_type *type = read->type;
     bool gapless = type->mode == MODE_GAPLESS, per_scope = type->scheme.per_scope;
     if (!read->key) {
-        keys_make_order(issuer, request, printed, NULL, gapless);
+        keys_make_exact_request(issuer, request, printed, NULL, gapless);
         return;
     }
 
@@ -73,8 +73,9 @@ static void make_order(const issuer *issuer, request *request, const serial_read
                        .takes_width = format_is_plain(&type->scheme.form),
                        .takes_date = read->takes_date,
                        .takes_scope = numbering_is_scoped(&type->scheme)};
-    keys_make_order(issuer, request, printed,
-                    &(order_key){read->key, space, may_have_moved ? moved : NULL, terms}, gapless);
+    keys_make_exact_request(
+        issuer, request, printed,
+        &(exact_request_key){read->key, space, may_have_moved ? moved : NULL, terms}, gapless);
 }
 
 static void send_lease(request *TAKEN request, counter *counter, const shape *shape) {
@@ -123,12 +124,12 @@ bool serial_issue(issuer *issuer, request *request, fault *why) {
     if (!counter && !read.key)
         return false;
     if (!counter) {
-        make_order(issuer, request, &read, &(shape){.scrambler.key = read.type->key});
+        make_exact_request(issuer, request, &read, &(shape){.scrambler.key = read.type->key});
         return keys_recall(issuer, request, why);
     }
 
-    make_order(issuer, request, &read, &printed);
-    request->order->entry.day = read.day.number;
-    request->order->unguessable |= read.type->ordered;
-    return allocator_order(issuer->allocator, counter, request, why);
+    make_exact_request(issuer, request, &read, &printed);
+    request->exact_request->entry.day = read.day.number;
+    request->exact_request->must_be_read |= read.type->ordered;
+    return allocator_exact_request(issuer->allocator, counter, request, why);
 }

@@ -4,7 +4,7 @@
 #include "daemon/store/gate/owners.h"
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/tallies.h"
+#include "daemon/store/records/ledger_sums.h"
 #include "daemon/store/recovery/rewinds.h"
 
 #include <assert.h>
@@ -78,9 +78,9 @@ static void aim(const gate *gate, const gate_policy *policy, row_set *set) {
 
     /* A row that is high enough still steps its version, or a daemon could return numbers below
      * the target that it has cached. */
-    bool covering = policy->caches != CACHES_KEPT && set->target > 0 && is_cached(set);
+    bool drops_segments = policy->caches != CACHES_KEPT && set->target > 0 && is_cached(set);
     bool making = set->needed && set->found == 0;
-    set->moving = set->target > set->value || covering || making;
+    set->moving = set->target > set->value || drops_segments || making;
     set->target = MAX(set->target, set->value);
 }
 
@@ -105,19 +105,19 @@ static bool passes_gapless_numbers(const row_set *set) {
 }
 
 static bool check_all_void(gate *gate, row_set **sets, size_t count) {
-    tally *tallies = store_allocate(gate->store, count * sizeof *tallies);
+    totals *totals_table = store_allocate(gate->store, count * sizeof *totals_table);
     size_t used = 0;
     int64_t start = 1;
     for (size_t i = 0; i < count; i++) {
         if (!passes_gapless_numbers(sets[i]) || sets[i]->value == 0)
             continue;
 
-        tallies[used++] = (tally){rows_key(sets[i]), .last = sets[i]->value};
+        totals_table[used++] = (totals){rows_key(sets[i]), .last = sets[i]->value};
         start = sets[i]->spec.serial->start;
     }
-    tallies_take(gate->store, tallies, used, start, NULL);
+    ledger_sums_take(gate->store, totals_table, used, start, NULL);
 
-    for (const tally *each = tallies; each < tallies + used; each++) {
+    for (const totals *each = totals_table; each < totals_table + used; each++) {
         int64_t in_use = each->sums.issued + each->sums.missing;
         if (in_use > 0)
             return fail(gate->why, PKSEED_CONFLICT,
@@ -206,13 +206,13 @@ static bool raise_distinct(gate *gate, const gate_policy *policy, row_set **sets
 
 /* Notes the set's rows as taken. False if an earlier set has one of them. */
 static bool take_rows(GHashTable *taken, const row_set *set) {
-    for (int i = 0; i < set->twin_count; i++) {
-        if (g_hash_table_contains(taken, set->twins[i].id))
+    for (int i = 0; i < set->equivalent_count; i++) {
+        if (g_hash_table_contains(taken, set->equivalents[i].id))
             return false;
     }
 
-    for (int i = 0; i < set->twin_count; i++)
-        g_hash_table_add(taken, (char *)set->twins[i].id);
+    for (int i = 0; i < set->equivalent_count; i++)
+        g_hash_table_add(taken, (char *)set->equivalents[i].id);
     return true;
 }
 
@@ -280,8 +280,9 @@ bool gate_raise(gate *gate, row_set **sets, size_t count) {
 /* The stamp is a time, not a revision, because revisions start over after a restore. */
 static void stamp_reset(gate *gate, const row_set *set) {
     json_auto_t *stamp = json_integer(MAX(gate->now_ms, set->reset + 1));
-    for (const twin *each = set->twins; each < set->twins + set->twin_count; each++) {
-        if (each > set->twins && !each->stored)
+    for (const equivalent *each = set->equivalents; each < set->equivalents + set->equivalent_count;
+         each++) {
+        if (each > set->equivalents && !each->stored)
             continue;
 
         rewinds_clear(gate->store, &(rewound_counter){each->id, 0}, 1);

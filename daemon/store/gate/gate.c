@@ -13,7 +13,7 @@ bool gate_begin(gate *gate) {
     if (policy->is_change)
         meta_begin_change(gate->store, &gate->state);
     else
-        meta_begin_edit(gate->store, &gate->state);
+        meta_begin_client_write(gate->store, &gate->state);
 
     return policy_check_store(policy, &gate->state, gate->why);
 }
@@ -50,8 +50,8 @@ bool gate_check_type(gate *gate, name type) {
     if (!gate_policies[gate->reason].issues)
         return true;
 
-    json_auto_t *notice = definitions_read(gate->store, KIND_RETIRED, type.key);
-    if (!get_flag(notice, "retired"))
+    json_auto_t *broadcast = definitions_read(gate->store, KIND_RETIRED, type.key);
+    if (!get_flag(broadcast, "retired"))
         return true;
 
     definitions_refuse_retired(type, gate->why);

@@ -1,7 +1,7 @@
 #include "daemon/store/gate/policy.h"
 
 #include "daemon/store/planted.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
 
 #define CHANGES_COUNTERS .is_change = true, .moves = true
@@ -42,7 +42,7 @@ bool policy_check_store(const gate_policy *policy, const store_state *state, fau
     if (policy->issues && state->importing)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
     if (policy->rewound == REWOUND_REFUSED)
-        return hold_allows(state, why);
+        return freeze_allows(state, why);
 
     return true;
 }

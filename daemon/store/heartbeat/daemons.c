@@ -3,7 +3,7 @@
 #include "common/base/version.h"
 #include "daemon/store/columns.h"
 #include "daemon/store/gate/gate.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,30 +84,30 @@ static void write_own_row(heartbeat *beat, db *db, const own_row *own, int node,
                   "INSERT INTO pk_daemon (owner, run, node, host, version, beat, swept, seen_ms,"
                   " expires_ms) VALUES (%s, %jd, %-s, %s, %s, %jd, %jd, %jd, %jd)",
                   beat->owner, beat->run, node_text, beat->host, PKSEED_VERSION, number,
-                  beat->swept, beat->store_ms, expires);
+                  beat->checked, beat->store_ms, expires);
     else if (db_change(db,
                        "UPDATE pk_daemon SET run = %jd, node = %-s, host = %s, version = %s,"
                        " beat = %jd, swept = %jd, seen_ms = %jd, expires_ms = %jd"
                        " WHERE owner = %s AND beat = %jd",
-                       beat->run, node_text, beat->host, PKSEED_VERSION, number, beat->swept,
+                       beat->run, node_text, beat->host, PKSEED_VERSION, number, beat->checked,
                        beat->store_ms, expires, beat->owner, own->beat) != 1)
         db_fail(db, DB_RACE, "another daemon writes this one's heartbeat");
 }
 
 static void keep_node(heartbeat *beat, store *store) {
     db *db = &store->db;
-    int64_t last_beat = guard_identity(store->guard, db, beat->owner);
+    int64_t last_beat = high_water_identity(store->high_water, db, beat->owner);
     own_row own = read_own_row(db, beat->owner);
     if (!db_ok(db))
         return;
 
     beat->restored |= own.beat < last_beat;
     if (own.beat < last_beat)
-        hold_begin(store, beat->owner, beat->node, &beat->feed.state);
+        freeze_begin(store, beat->owner, beat->node, &beat->change_list.state);
     if (beat->joined && own.listed && own.beat >= last_beat && own.run != beat->run) {
         /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
-        guard_new_identity(store->guard, db);
-        last_beat = guard_identity(store->guard, db, beat->owner);
+        high_water_new_identity(store->high_water, db);
+        last_beat = high_water_identity(store->high_water, db, beat->owner);
         own = (own_row){.node = NO_NODE};
     }
 
@@ -115,8 +115,8 @@ static void keep_node(heartbeat *beat, store *store) {
         return;
 
     /* Others may have come and gone while this one was away. */
-    if (own.listed && beat->store_ms - own.seen_ms > HOLD_OVERLAP_MS / 2)
-        hold_note_daemons(store, beat->owner, &beat->feed.state);
+    if (own.listed && beat->store_ms - own.seen_ms > FREEZE_OVERLAP_MS / 2)
+        freeze_note_daemons(store, beat->owner, &beat->change_list.state);
 
     int64_t number = MAX(own.beat, last_beat) + 1;
     int node = choose_node(beat, store, own.node);
@@ -124,7 +124,7 @@ static void keep_node(heartbeat *beat, store *store) {
     if (!db_ok(db))
         return;
 
-    guard_set_beat(store->guard, db, number);
+    high_water_set_beat(store->high_water, db, number);
     beat->node = node;
     beat->renewed = true;
     beat->nodes_leased =
@@ -137,11 +137,11 @@ static void keep_node(heartbeat *beat, store *store) {
 /* An account that may not delete still issues safely, and `doctor` names what it lacks. */
 static void tidy_up(store *store, int64_t now_ms) {
     db *db = &store->db;
-    int64_t long_ago = now_ms - GUARD_MEMORY_MS;
+    int64_t long_ago = now_ms - HIGH_WATER_MEMORY_MS;
     if (db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
-    guard_forget_daemons(store->guard, db, now_ms);
+    high_water_forget_daemons(store->high_water, db, now_ms);
     gate_expire_keys(store, now_ms);
     db_reset(db);
 }
@@ -151,26 +151,26 @@ void heartbeat_run(job *job, store *store) {
     if (!beat->opened || beat->failing)
         migrations_run(store, &beat->migration);
 
-    feed_read(store, beat->revision, &beat->feed);
-    beat->store_ms = beat->feed.state.now_ms;
+    change_list_read(store, beat->revision, &beat->change_list);
+    beat->store_ms = beat->change_list.state.now_ms;
     keep_node(beat, store);
-    if ((beat->wary || !beat->opened) && beat->feed.state.owing == 0)
-        hold_for_lost_heartbeats(store, &beat->feed.state);
-    hold_note_daemons(store, beat->owner, &beat->feed.state);
-    if (beat->renewed && beat->feed.state.recoveries)
-        hold_note_margins(store);
+    if ((beat->wary || !beat->opened) && beat->change_list.state.owing == 0)
+        freeze_for_lost_heartbeats(store, &beat->change_list.state);
+    freeze_note_daemons(store, beat->owner, &beat->change_list.state);
+    if (beat->renewed && beat->change_list.state.recoveries)
+        freeze_note_margins(store);
     if (beat->restored)
-        feed_read(store, -1, &beat->feed);
+        change_list_read(store, -1, &beat->change_list);
 
-    if (beat->opened && beat->feed.state.revision != beat->revision)
+    if (beat->opened && beat->change_list.state.revision != beat->revision)
         store_describe(store);
     beat->facts = store->facts;
     if (beat->renewed && store_ok(store))
         tidy_up(store, beat->store_ms);
 }
 
-int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision,
-                              bool running_only) {
+int64_t daemons_count_unchecked(store *store, const char *owner, int64_t revision,
+                                bool running_only) {
     const char *now = store->db.driver->now_ms;
     SCOPED_BUFFER running = {0};
     if (running_only)

@@ -20,7 +20,7 @@ typedef struct {
     const char *host;
     int node_first, node_last;
     bool node_given;
-    int64_t lease_ms, revision, swept;
+    int64_t lease_ms, revision, checked;
     int node; /* in, the one held; out, the one to use */
 
     bool renewed;
@@ -28,13 +28,14 @@ typedef struct {
     char owner[OWNER_SIZE];
     fault no_node;
     table_facts facts;
-    feed feed;
+    change_list change_list;
     int64_t store_ms, nodes_leased;
 } heartbeat;
 
 void heartbeat_run(job *job, store *store);
 
 /* Other daemons that have not checked their counters since this revision asked them to. */
-int64_t daemons_count_unswept(store *store, const char *owner, int64_t revision, bool running_only);
+int64_t daemons_count_unchecked(store *store, const char *owner, int64_t revision,
+                                bool running_only);
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner);

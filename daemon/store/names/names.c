@@ -240,7 +240,7 @@ static const char *examine_new_serial(store *store, name_question *question) {
 
 static void refuse_others_rows(store *store, name_question *questions, size_t count) {
     name_question *heads = store_allocate(store, count * sizeof *heads);
-    name_question **tails = store_allocate(store, count * sizeof(name_question *));
+    name_question **unused_ranges = store_allocate(store, count * sizeof(name_question *));
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
         if (!is_new_serial(&questions[i]))
@@ -249,7 +249,7 @@ static void refuse_others_rows(store *store, name_question *questions, size_t co
         const char *head = examine_new_serial(store, &questions[i]);
         if (head) {
             heads[doubtful] = (name_question){NAME_TYPE, .spelling = head};
-            tails[doubtful++] = &questions[i];
+            unused_ranges[doubtful++] = &questions[i];
         }
     }
     if (doubtful == 0)
@@ -266,8 +266,8 @@ static void refuse_others_rows(store *store, name_question *questions, size_t co
             continue;
 
         fault why;
-        counter_refuse_serial_row(tails[i]->spelling, &why);
-        refuse(store, tails[i], &why);
+        counter_refuse_serial_row(unused_ranges[i]->spelling, &why);
+        refuse(store, unused_ranges[i], &why);
     }
 }
 

@@ -51,13 +51,13 @@ static void write_id(const store *store, definition_kind kind, const char *row,
     store_key(store->facts.ignores_case, row, key);
 }
 
-static twin *find_id(const row_batch *batch, const char *id) {
-    twin *found;
+static equivalent *find_id(const row_batch *batch, const char *id) {
+    equivalent *found;
     HASH_FIND_STR(batch->by_id, id, found);
     return found;
 }
 
-twin *rows_find(const store *store, const row_batch *batch, const char *row) {
+equivalent *rows_find(const store *store, const row_batch *batch, const char *row) {
     char id[COUNTER_ID_SIZE];
     write_id(store, batch->sets[0]->spec.kind, row, id);
     return find_id(batch, id);
@@ -65,17 +65,17 @@ twin *rows_find(const store *store, const row_batch *batch, const char *row) {
 
 typedef struct {
     store *store;
-    const char *rows[TWINS_MAX + 1];
+    const char *rows[EQUIVALENTS_MAX + 1];
     int count;
-} twin_names;
+} equivalent_names;
 
-static void note_twin(void *context, const char *row) {
-    twin_names *names = context;
+static void note_equivalent(void *context, const char *row) {
+    equivalent_names *names = context;
     names->rows[names->count++] = store_keep(names->store, row);
 }
 
-static void index_twin(row_batch *batch, twin *added) {
-    twin *first = find_id(batch, added->id);
+static void index_equivalent(row_batch *batch, equivalent *added) {
+    equivalent *first = find_id(batch, added->id);
     if (!first) {
         HASH_ADD_KEYPTR(hh, batch->by_id, added->id, strlen(added->id), added);
         return;
@@ -83,32 +83,34 @@ static void index_twin(row_batch *batch, twin *added) {
 
     added->same = first->same;
     first->same = added;
-    batch->tangled |= batch->locking != ROWS_PEEK;
+    batch->is_ambiguous |= batch->locking != ROWS_PEEK;
 }
 
-static void list_twins(store *store, row_batch *batch, row_set *set) {
-    twin_names names;
+static void list_equivalents(store *store, row_batch *batch, row_set *set) {
+    equivalent_names names;
     names.store = store;
     names.rows[0] = set->spec.row;
     names.count = 1;
     if (set->spec.kind == KIND_RULE)
-        counter_twins(set->spec.row, set->spec.defined, note_twin, &names);
+        counter_equivalents(set->spec.row, set->spec.defined, note_equivalent, &names);
 
-    *set = (row_set){.spec = set->spec,
-                     .began_after_ms = set->began_after_ms,
-                     .doubtful = set->doubtful,
-                     .needed = set->needed,
-                     .target = set->target,
-                     .twin_count = names.count,
-                     .twins = store_allocate(store, (size_t)names.count * sizeof(twin))};
+    *set =
+        (row_set){.spec = set->spec,
+                  .began_after_ms = set->began_after_ms,
+                  .doubtful = set->doubtful,
+                  .needed = set->needed,
+                  .target = set->target,
+                  .equivalent_count = names.count,
+                  .equivalents = store_allocate(store, (size_t)names.count * sizeof(equivalent))};
     for (int i = 0; i < names.count; i++) {
         char id[COUNTER_ID_SIZE];
         write_id(store, set->spec.kind, names.rows[i], id);
-        set->twins[i] = (twin){.set = set, .row = names.rows[i], .id = store_keep(store, id)};
-        index_twin(batch, &set->twins[i]);
+        set->equivalents[i] =
+            (equivalent){.set = set, .row = names.rows[i], .id = store_keep(store, id)};
+        index_equivalent(batch, &set->equivalents[i]);
     }
 
-    set->id = set->twins[0].id;
+    set->id = set->equivalents[0].id;
     set->ceiling = set->spec.kind == KIND_LAYOUT ? set->spec.ceiling
                                                  : MIN(set->spec.ceiling, store->facts.value_max);
 }
@@ -116,22 +118,22 @@ static void list_twins(store *store, row_batch *batch, row_set *set) {
 /* The guard is read first: read second, it could hold another worker's later reservation. */
 void rows_prepare(store *store, row_batch *batch) {
     for (size_t i = 0; i < batch->count; i++)
-        list_twins(store, batch, batch->sets[i]);
+        list_equivalents(store, batch, batch->sets[i]);
 
     size_t count = 0;
-    guard_entry *entries = store_allocate(store, HASH_COUNT(batch->by_id) * sizeof *entries);
-    for (const twin *each = batch->by_id; each; each = each->hh.next)
+    high_water_entry *entries = store_allocate(store, HASH_COUNT(batch->by_id) * sizeof *entries);
+    for (const equivalent *each = batch->by_id; each; each = each->hh.next)
         entries[count++].counter = each->id;
-    guard_read(store->guard, &store->db, entries, count);
+    high_water_read(store->high_water, &store->db, entries, count);
 
-    for (twin *first = batch->by_id; first; first = first->hh.next, entries++)
-        for (twin *each = first; each; each = each->same)
+    for (equivalent *first = batch->by_id; first; first = first->hh.next, entries++)
+        for (equivalent *each = first; each; each = each->same)
             each->mark = entries->mark;
 }
 
 /* A twin that is skipped would go unnoticed, and it may be the highest. */
 static bool is_probed(const row_set *set) {
-    return set->doubtful || set->twin_count > 1;
+    return set->doubtful || set->equivalent_count > 1;
 }
 
 void rows_ask_unlocked(store *store, row_batch *batch) {
@@ -141,7 +143,7 @@ void rows_ask_unlocked(store *store, row_batch *batch) {
         return;
 
     SCOPED_BUFFER names = {0};
-    for (const twin *each = batch->by_id; each; each = each->hh.next)
+    for (const equivalent *each = batch->by_id; each; each = each->hh.next)
         if (is_probed(each->set))
             db_add_item(db, &names, each->row);
     if (!names.length)
@@ -158,7 +160,7 @@ void rows_ask(store *store, row_batch *batch) {
     const counter_spec *first = &batch->sets[0]->spec;
     SCOPED_BUFFER names = {0};
     SCOPED_BUFFER ids = {0};
-    for (const twin *each = batch->by_id; each; each = each->hh.next) {
+    for (const equivalent *each = batch->by_id; each; each = each->hh.next) {
         db_add_item(db, &names, each->row);
         db_add_item(db, &ids, each->id);
     }
@@ -171,14 +173,14 @@ void rows_ask(store *store, row_batch *batch) {
                  first->row, rows_table(first->kind), rows_hint(store, first->kind),
                  buffer_text(&names), locks[batch->locking]);
 
-    batch->notices =
+    batch->broadcasts =
         db_later(db,
                  "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)"
                  " UNION ALL SELECT id, NULL FROM pk_rewound WHERE id IN (%-s)",
                  kind_names[KIND_RESET], buffer_text(&ids), buffer_text(&ids));
 }
 
-static void fill(twin *row, const db_rows *found, size_t i) {
+static void fill(equivalent *row, const db_rows *found, size_t i) {
     row_set *set = row->set;
     row->stored = db_text(found, i, 0);
     if (!db_whole(found, i, 1, &row->value))
@@ -190,23 +192,23 @@ static void fill(twin *row, const db_rows *found, size_t i) {
 /* A lone counter owns whatever was found, however it is spelled. */
 static void place_respelled(row_set *set, const db_rows *found, size_t i) {
     int place = db_number(found, i, 3) ? 0 : 1;
-    while (place < set->twin_count && set->twins[place].stored)
+    while (place < set->equivalent_count && set->equivalents[place].stored)
         place++;
-    if (place < set->twin_count)
-        fill(&set->twins[place], found, i);
+    if (place < set->equivalent_count)
+        fill(&set->equivalents[place], found, i);
 }
 
 static void take_found(store *store, row_batch *batch) {
     const db_rows *found = batch->found;
     size_t strays = found->count;
     for (size_t i = 0; i < found->count; i++) {
-        twin *first = rows_find(store, batch, db_text(found, i, 0));
+        equivalent *first = rows_find(store, batch, db_text(found, i, 0));
         strays -= first != NULL;
-        for (twin *each = first; each; each = each->same)
+        for (equivalent *each = first; each; each = each->same)
             fill(each, found, i);
     }
 
-    batch->tangled |= strays > 0 && batch->count > 1;
+    batch->is_ambiguous |= strays > 0 && batch->count > 1;
     for (size_t i = 0; strays > 0 && batch->count == 1 && i < found->count; i++)
         if (!rows_find(store, batch, db_text(found, i, 0)))
             place_respelled(batch->sets[0], found, i);
@@ -214,27 +216,28 @@ static void take_found(store *store, row_batch *batch) {
 
 static void take_seen(store *store, row_batch *batch) {
     for (size_t i = 0; batch->seen && i < batch->seen->count; i++) {
-        twin *named = rows_find(store, batch, db_text(batch->seen, i, 0));
+        equivalent *named = rows_find(store, batch, db_text(batch->seen, i, 0));
         if (named)
             named->seen = true;
         else if (batch->count > 1)
-            batch->tangled = true;
+            batch->is_ambiguous = true;
     }
 }
 
-static void take_notices(row_batch *batch) {
-    const db_rows *notices = batch->notices;
-    for (size_t i = 0; i < notices->count; i++) {
-        twin *first = find_id(batch, db_text(notices, i, 0));
-        for (twin *each = first; each; each = each->same) {
-            each->set->flagged |= !db_text(notices, i, 1);
-            each->set->reset = MAX(each->set->reset, db_number(notices, i, 1));
+static void take_broadcasts(row_batch *batch) {
+    const db_rows *broadcasts = batch->broadcasts;
+    for (size_t i = 0; i < broadcasts->count; i++) {
+        equivalent *first = find_id(batch, db_text(broadcasts, i, 0));
+        for (equivalent *each = first; each; each = each->same) {
+            each->set->flagged |= !db_text(broadcasts, i, 1);
+            each->set->reset = MAX(each->set->reset, db_number(broadcasts, i, 1));
         }
     }
 }
 
 static void sum_up(const store *store, const row_batch *batch, row_set *set) {
-    for (const twin *each = set->twins; each < set->twins + set->twin_count; each++) {
+    for (const equivalent *each = set->equivalents; each < set->equivalents + set->equivalent_count;
+         each++) {
         set->found += each->stored != NULL;
         set->value = MAX(set->value, each->value);
         set->last_version = MAX(set->last_version, each->version);
@@ -242,8 +245,8 @@ static void sum_up(const store *store, const row_batch *batch, row_set *set) {
         if (each->mark.reset >= set->reset)
             set->remembered = MAX(set->remembered, each->mark.value);
     }
-    set->stored = set->twins[0].stored;
-    set->version = set->twins[0].version;
+    set->stored = set->equivalents[0].stored;
+    set->version = set->equivalents[0].version;
 
     if (batch->locking == ROWS_SKIP && store->db.driver->see_uncommitted && !is_probed(set))
         set->skipped |= !set->stored;
@@ -276,7 +279,7 @@ void rows_release(row_batch *batch) {
 void rows_take(store *store, row_batch *batch) {
     take_found(store, batch);
     take_seen(store, batch);
-    take_notices(batch);
+    take_broadcasts(batch);
     rows_release(batch);
 
     for (size_t i = 0; i < batch->count; i++)
@@ -286,15 +289,15 @@ void rows_take(store *store, row_batch *batch) {
 
 // NOLINTNEXTLINE(misc-no-recursion): each call has half as many
 void rows_read(store *store, row_set **sets, size_t count, row_locking locking) {
-    row_batch batch = {sets, count, locking, .tangled = count > ROWS_AT_ONCE};
-    if (count > 0 && !batch.tangled) {
+    row_batch batch = {sets, count, locking, .is_ambiguous = count > ROWS_AT_ONCE};
+    if (count > 0 && !batch.is_ambiguous) {
         rows_prepare(store, &batch);
         rows_ask(store, &batch);
         db_send(&store->db);
         rows_take(store, &batch);
     }
 
-    if (batch.tangled && count > 1) {
+    if (batch.is_ambiguous && count > 1) {
         rows_read(store, sets, count / 2, locking);
         rows_read(store, sets + count / 2, count - count / 2, locking);
     }
@@ -321,13 +324,13 @@ bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault
 }
 
 void rows_remember(store *store, row_set **sets, size_t count) {
-    guard_entry *entries = store_allocate(store, count * sizeof *entries);
+    high_water_entry *entries = store_allocate(store, count * sizeof *entries);
     size_t used = 0;
     for (size_t i = 0; i < count; i++)
         if (sets[i]->moving)
-            entries[used++] = (guard_entry){sets[i]->id, {sets[i]->target, sets[i]->reset}};
+            entries[used++] = (high_water_entry){sets[i]->id, {sets[i]->target, sets[i]->reset}};
 
-    guard_raise(store->guard, &store->db, entries, used);
+    high_water_raise(store->high_water, &store->db, entries, used);
 }
 
 void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen,

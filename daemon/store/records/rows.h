@@ -24,24 +24,24 @@ typedef struct {
 
 typedef struct row_set row_set;
 
-typedef struct twin {
+typedef struct equivalent {
     UT_hash_handle hh;
-    struct twin *same; /* the same row, for another set */
+    struct equivalent *same; /* the same row, for another set */
     row_set *set;
     const char *row, *id; /* the id is TABLE/KEY, as the guard, pk_rewound and notices name it */
-    guard_mark mark;
+    high_water_mark mark;
     bool seen;          /* by the read that takes no lock */
     const char *stored; /* the table's own spelling, or NULL if there is no such row */
     int64_t value, version;
-} twin;
+} equivalent;
 
 struct row_set {
     counter_spec spec;
     int64_t began_after_ms; /* a recovery that came before its period, or 0 */
     bool doubtful;          /* so under ROWS_SKIP, find out whether a row that is not read exists */
 
-    twin *twins; /* its own row first */
-    int twin_count, found;
+    equivalent *equivalents; /* its own row first */
+    int equivalent_count, found;
     const char *id, *stored;
     int64_t value;   /* the highest among the twins */
     int64_t version; /* of its own row; the highest is `last_version` */
@@ -70,9 +70,9 @@ typedef struct {
 
     /* Another writer has spelled some row otherwise, or two counters share a row. The results are
      * then of no use, and the sets must be read in smaller batches; one alone is never tangled. */
-    bool tangled;
-    twin *by_id;
-    const db_rows *seen, *found, *notices;
+    bool is_ambiguous;
+    equivalent *by_id;
+    const db_rows *seen, *found, *broadcasts;
 } row_batch;
 
 const char *rows_table(definition_kind kind);
@@ -89,7 +89,7 @@ void rows_prepare(store *store, row_batch *batch);
 void rows_ask_unlocked(store *store, row_batch *batch);
 void rows_ask(store *store, row_batch *batch);
 void rows_take(store *store, row_batch *batch);
-twin *rows_find(const store *store, const row_batch *batch, const char *row); /* or NULL */
+equivalent *rows_find(const store *store, const row_batch *batch, const char *row); /* or NULL */
 void rows_release(row_batch *batch); /* after rows_take, nothing is left to release */
 
 /* All of that, for any number of counters, each read afresh. Locking needs a transaction. */

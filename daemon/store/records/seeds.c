@@ -186,14 +186,15 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     const char *sort = page->sort ? page->sort : "type";
     SCOPED_BUFFER group = {0};
     SCOPED_BUFFER condition = {0};
-    SCOPED_BUFFER order = {0};
+    SCOPED_BUFFER exact_request = {0};
     add_group(store, &group);
     add_selection(store, &condition, group.data, page, hidden);
-    buffer_printf(&order, "%s%s%s", sort, page->reverse ? " DESC" : "",
+    buffer_printf(&exact_request, "%s%s%s", sort, page->reverse ? " DESC" : "",
                   text_equal(sort, "type") ? "" : ", type");
 
     json_auto_t *folded = list_is_grouped(page) ? fold_groups(store, group.data, &condition) : NULL;
-    json_t *listed = columns_page(store, columns, "pk_seed", condition.data, order.data, page),
+    json_t *listed =
+               columns_page(store, columns, "pk_seed", condition.data, exact_request.data, page),
            *row;
     size_t index;
     json_array_foreach (json_object_get(listed, "rows"), index, row) {

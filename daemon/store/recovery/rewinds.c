@@ -14,8 +14,8 @@ bool rewinds_flag(store *store, row_set *set) {
 
     /* Another of our workers may have handed a tail back since the guard was read. */
     if (set->spec.kind != KIND_RULE) {
-        guard_entry again = {.counter = set->id};
-        guard_read(store->guard, db, &again, 1);
+        high_water_entry again = {.counter = set->id};
+        high_water_read(store->high_water, db, &again, 1);
         set->remembered = MIN(set->remembered, again.mark.value);
     }
     if (set->value >= set->remembered)
@@ -63,7 +63,7 @@ json_t *rewinds_known_rows(store *store, const char *prefix) {
     char after[COUNTER_ID_SIZE];
     text_copy(after, MIN(start.length, sizeof after), start.data);
     for (bool more = true; more;) {
-        json_auto_t *ids = guard_list(store->guard, &store->db, after, ROWS_AT_ONCE);
+        json_auto_t *ids = high_water_list(store->high_water, &store->db, after, ROWS_AT_ONCE);
         more = json_array_size(ids) == ROWS_AT_ONCE;
         for (size_t i = 0; i < json_array_size(ids); i++) {
             text_copy(after, sizeof after, json_string_value(json_array_get(ids, i)));
@@ -93,7 +93,8 @@ static void follow_names(store *store, row_set **sets, size_t count, cell_mode m
         if (text_equal(key, sets[i]->spec.row))
             continue;
 
-        guard_rename(store->guard, &store->db, rows_table(KIND_SERIAL), sets[i]->spec.row, key);
+        high_water_rename(store->high_water, &store->db, rows_table(KIND_SERIAL), sets[i]->spec.row,
+                          key);
         sets[i]->spec.row = key;
     }
 }
@@ -120,7 +121,7 @@ static void record_parts(store *store, row_set **sets, size_t count) {
 }
 
 /* Only those that look behind are locked, to be sure. */
-static void sweep_page(store *store, row_set **sets, size_t count) {
+static void rewind_check_page(store *store, row_set **sets, size_t count) {
     follow_names(store, sets, count, CELLS_LOOK_UP);
     rows_read(store, sets, count, ROWS_PEEK);
 
@@ -139,7 +140,7 @@ static void sweep_page(store *store, row_set **sets, size_t count) {
     closings_find_pruned(store, sets, suspects);
 
     size_t pruned = 0;
-    guard_entry *gone = store_allocate(store, suspects * sizeof *gone);
+    high_water_entry *gone = store_allocate(store, suspects * sizeof *gone);
     for (size_t i = 0; i < suspects; i++) {
         rewinds_flag(store, sets[i]);
         if (sets[i]->pruned)
@@ -148,15 +149,15 @@ static void sweep_page(store *store, row_set **sets, size_t count) {
 
     int64_t now_ms = db_value(&store->db, "SELECT %-s", store->db.driver->now_ms);
     if (db_commit(&store->db))
-        guard_forget(store->guard, &store->db, gone, pruned, now_ms);
+        high_water_forget(store->high_water, &store->db, gone, pruned, now_ms);
 }
 
-void rewinds_sweep(store *store, const atomic_bool *abandoned) {
+void rewinds_check_all(store *store, const atomic_bool *abandoned) {
     char after[COUNTER_ID_SIZE] = "";
     while (store_ok(store)) {
         if (abandoned && *abandoned)
             db_fail(&store->db, DB_BUSY, "the daemon is stopping");
-        json_auto_t *ids = guard_list(store->guard, &store->db, after, ROWS_AT_ONCE / 2);
+        json_auto_t *ids = high_water_list(store->high_water, &store->db, after, ROWS_AT_ONCE / 2);
         if (json_array_size(ids) == 0)
             return;
 
@@ -171,7 +172,7 @@ void rewinds_sweep(store *store, const atomic_bool *abandoned) {
             text_copy(after, sizeof after, id);
         }
 
-        sweep_page(store, sets, count);
+        rewind_check_page(store, sets, count);
         db_forget(&store->db);
     }
 }

@@ -44,85 +44,88 @@ static void plan_segment(reservation *reservation, const fault *barred) {
     reservation->last = MAX(base + MIN(size, left), MIN(reservation->reach, set->ceiling));
 }
 
-static bool is_retry(const order *order, const ledger_entry *earlier) {
-    return earlier && key_terms_match(&order->terms, earlier->terms, earlier->counter);
+static bool is_retry(const exact_request *exact_request, const ledger_entry *earlier) {
+    return earlier && key_terms_match(&exact_request->terms, earlier->terms, earlier->counter);
 }
 
 /* In the space that keys have moved from, the same key may be another scope's. */
-bool plan_replay(order *order, const ledger_index *keys) {
-    const char *key = order->entry.key;
-    const ledger_entry *moved =
-        order->moved.space ? ledger_index_find(keys, order->moved.space, key) : NULL;
-    const ledger_entry *earlier = is_retry(order, moved) ? moved
-                                  : key ? ledger_index_find(keys, order->entry.space, key)
+bool plan_replay(exact_request *exact_request, const ledger_index *keys) {
+    const char *key = exact_request->entry.key;
+    const ledger_entry *moved = exact_request->moved.space
+                                    ? ledger_index_find(keys, exact_request->moved.space, key)
+                                    : NULL;
+    const ledger_entry *earlier = is_retry(exact_request, moved) ? moved
+                                  : key ? ledger_index_find(keys, exact_request->entry.space, key)
                                         : NULL;
-    if (!earlier && moved && key_terms_share_scope(&order->terms, moved->terms, moved->counter))
+    if (!earlier && moved &&
+        key_terms_share_scope(&exact_request->terms, moved->terms, moved->counter))
         earlier = moved;
 
-    order->replayed = earlier != NULL;
-    if (is_retry(order, earlier)) {
-        order->first = earlier->first;
-        order->voided = earlier->voided;
-        order->replayed_from = (row_sighting){earlier->counter, earlier->last};
-        ledger_shape(earlier, &order->shape.scrambler.key, &order->replayed_shape);
+    exact_request->replayed = earlier != NULL;
+    if (is_retry(exact_request, earlier)) {
+        exact_request->first = earlier->first;
+        exact_request->voided = earlier->voided;
+        exact_request->replayed_from = (row_sighting){earlier->counter, earlier->last};
+        ledger_shape(earlier, &exact_request->shape.scrambler.key, &exact_request->replayed_shape);
     } else if (earlier) {
-        bool own = key_terms_share_scope(&order->terms, earlier->terms, earlier->counter);
-        order->refusal = allocate(sizeof *order->refusal);
-        fault_set(order->refusal, PKSEED_CONFLICT,
+        bool own = key_terms_share_scope(&exact_request->terms, earlier->terms, earlier->counter);
+        exact_request->refusal = allocate(sizeof *exact_request->refusal);
+        fault_set(exact_request->refusal, PKSEED_CONFLICT,
                   "the key '%.130s' was first used with other arguments: %.300s", key,
                   own ? earlier->terms : "another scope");
     }
-    return order->replayed;
+    return exact_request->replayed;
 }
 
-static void explain_disorder(const reservation *reservation, const order *order, fault *why) {
+static void explain_disorder(const reservation *reservation, const exact_request *exact_request,
+                             fault *why) {
     char asked[DAY_SIZE], latest[DAY_SIZE];
-    calendar_print(order->entry.day, asked);
+    calendar_print(exact_request->entry.day, asked);
     calendar_print(reservation->latest_day, latest);
     fault_set(why, PKSEED_CONFLICT,
               "'%.200s' is ordered, and already has a document of %s, which is after %s",
               reservation->rows.spec.row, latest, asked);
 }
 
-static void enter(order *order, ledger_index *keys) {
-    ledger_entry *entry = &order->entry;
-    entry->first = order->first;
-    entry->last = order->first + (order->count - 1);
-    entry->prefix = order->shape.prefix;
-    entry->suffix = order->shape.suffix;
-    entry->width = order->shape.width;
-    entry->style = order->shape.style;
+static void enter(exact_request *exact_request, ledger_index *keys) {
+    ledger_entry *entry = &exact_request->entry;
+    entry->first = exact_request->first;
+    entry->last = exact_request->first + (exact_request->count - 1);
+    entry->prefix = exact_request->shape.prefix;
+    entry->suffix = exact_request->shape.suffix;
+    entry->width = exact_request->shape.width;
+    entry->style = exact_request->shape.style;
 
     if (!PLANTED(batch_forgets_its_own_keys))
         ledger_index_add(keys, entry);
 }
 
-static void plan_orders(reservation *reservation, const fault *barred, ledger_index *keys) {
+static void plan_exact_requests(reservation *reservation, const fault *barred, ledger_index *keys) {
     const row_set *set = &reservation->rows;
     int64_t base = rows_base(set);
 
-    for (size_t i = 0; i < reservation->order_count; i++) {
-        order *order = reservation->orders[i];
-        const ledger_entry *entry = &order->entry;
-        free(order->refusal);
-        order->refusal = NULL;
-        if (plan_replay(order, keys))
+    for (size_t i = 0; i < reservation->exact_request_count; i++) {
+        exact_request *exact_request = reservation->exact_requests[i];
+        const ledger_entry *entry = &exact_request->entry;
+        free(exact_request->refusal);
+        exact_request->refusal = NULL;
+        if (plan_replay(exact_request, keys))
             continue;
 
         if (reservation->ordered && entry->day < reservation->latest_day) {
-            order->refusal = allocate(sizeof *order->refusal);
-            explain_disorder(reservation, order, order->refusal);
-        } else if (set->ceiling - base < order->count) {
-            order->refusal = allocate(sizeof *order->refusal);
-            plan_explain_exhausted(set, base, order->count, order->refusal);
+            exact_request->refusal = allocate(sizeof *exact_request->refusal);
+            explain_disorder(reservation, exact_request, exact_request->refusal);
+        } else if (set->ceiling - base < exact_request->count) {
+            exact_request->refusal = allocate(sizeof *exact_request->refusal);
+            plan_explain_exhausted(set, base, exact_request->count, exact_request->refusal);
         } else if (barred) {
-            order->refusal = fault_copy(barred);
+            exact_request->refusal = fault_copy(barred);
         } else {
-            order->first = base + 1;
-            reservation->last = base += order->count;
+            exact_request->first = base + 1;
+            reservation->last = base += exact_request->count;
             reservation->latest_day = entry->day;
             if (entry->key)
-                enter(order, keys);
+                enter(exact_request, keys);
         }
     }
 }
@@ -144,8 +147,8 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
     reservation->outcome = RESERVED;
     reservation->below = reservation->last = set->value;
     reservation->ceiling = set->ceiling;
-    if (reservation->orders)
-        plan_orders(reservation, barred, keys);
+    if (reservation->exact_requests)
+        plan_exact_requests(reservation, barred, keys);
     else
         plan_segment(reservation, barred);
 

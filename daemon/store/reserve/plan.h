@@ -12,7 +12,7 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
 
 /* Gives the order what its key was given before, or a refusal if it asks for something else. False
  * if the key is new. */
-bool plan_replay(order *order, const ledger_index *keys);
+bool plan_replay(exact_request *exact_request, const ledger_index *keys);
 
 void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why);
 

@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-order *order_new(int64_t count, const shape *shape, const order_key *key) {
+exact_request *exact_request_new(int64_t count, const shape *shape, const exact_request_key *key) {
     char printed[TERMS_SIZE];
-    order model = {.count = count, .shape = *shape, .entry.day = NO_DAY};
+    exact_request model = {.count = count, .shape = *shape, .entry.day = NO_DAY};
     if (key) {
         key_terms_print(&key->terms, printed);
         model.terms = key->terms;
         model.entry = (ledger_entry){key->space, key->key, printed, .day = NO_DAY};
         model.moved.space = key->moved_space;
-        model.unguessable = key->moved_space != NULL;
+        model.must_be_read = key->moved_space != NULL;
     }
 
     const char **texts[] = {&model.entry.space, &model.entry.key,   &model.entry.terms,
@@ -22,7 +22,7 @@ order *order_new(int64_t count, const shape *shape, const order_key *key) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
 
-    order *made = must_have(malloc(sizeof *made + size));
+    exact_request *made = must_have(malloc(sizeof *made + size));
     char *at = made->text;
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const char *given = *texts[i];
@@ -32,23 +32,23 @@ order *order_new(int64_t count, const shape *shape, const order_key *key) {
         at = stpcpy(at, given) + 1;
     }
     model.moved.key = model.entry.key;
-    memcpy(made, &model, offsetof(order, text));
+    memcpy(made, &model, offsetof(exact_request, text));
     return made;
 }
 
-size_t order_wanted(order *order, ledger_entry **wanted) {
+size_t exact_request_wanted(exact_request *exact_request, ledger_entry **wanted) {
     size_t count = 0;
-    if (order->entry.key)
-        wanted[count++] = &order->entry;
-    if (order->moved.space)
-        wanted[count++] = &order->moved;
+    if (exact_request->entry.key)
+        wanted[count++] = &exact_request->entry;
+    if (exact_request->moved.space)
+        wanted[count++] = &exact_request->moved;
     return count;
 }
 
-void order_free(order *order) {
-    if (order)
-        free(order->refusal);
-    free(order);
+void exact_request_free(exact_request *exact_request) {
+    if (exact_request)
+        free(exact_request->refusal);
+    free(exact_request);
 }
 
 void reservation_refuse(reservation *reservation, const fault *why) {
@@ -60,7 +60,7 @@ void reservation_refuse(reservation *reservation, const fault *why) {
 
 void reservation_clear(reservation *reservation) {
     free(reservation->rule);
-    free(reservation->orders);
+    free(reservation->exact_requests);
     free(reservation->refusal);
     free(reservation->first_spelling);
 }

@@ -11,13 +11,13 @@
 enum { STEP_SHARE = 32 };
 
 /* One request for exactly `count` numbers. */
-typedef struct order {
+typedef struct exact_request {
     int64_t count;
     shape shape;
     key_terms terms;
     ledger_entry entry; /* what would be recorded; its `key` is NULL if nothing is */
     ledger_entry moved; /* where else its key may be, if `moved.space` is set */
-    bool unguessable;   /* more than its row must be read first */
+    bool must_be_read;  /* more than its row must be read first */
     bool registers;     /* its codes are recorded */
     const char *label;  /* for those; the request's */
 
@@ -28,20 +28,20 @@ typedef struct order {
     row_sighting replayed_from; /* until the job ends */
     fault *refusal;
     char text[]; /* that `terms` and `entry` point into */
-} order;
+} exact_request;
 
 typedef struct {
     const char *key, *space;
     const char *moved_space; /* may be NULL */
     key_terms terms;
-} order_key;
+} exact_request_key;
 
 /* Copies the text that it is given. `key` is NULL for a request with none. */
-order *order_new(int64_t count, const shape *shape, const order_key *key);
+exact_request *exact_request_new(int64_t count, const shape *shape, const exact_request_key *key);
 
 /* Adds the entries to ask the ledger for, at most two. Returns how many. */
-size_t order_wanted(order *order, ledger_entry **wanted);
-void order_free(order *TAKEN order);
+size_t exact_request_wanted(exact_request *exact_request, ledger_entry **wanted);
+void exact_request_free(exact_request *TAKEN exact_request);
 
 typedef enum {
     RESERVE_FAILED, /* with the job's error. It may have been committed, and is never used. */
@@ -55,11 +55,11 @@ typedef enum {
 typedef struct {
     row_set rows; /* first, so that the rows lead back to their reservation */
     name type;
-    bool unrecorded; /* its names were new when they were looked up */
-    bool exists;     /* as far as is known; the job corrects it */
-    int64_t guess;   /* its value, in a batch that is `guessing` */
-    bool shared;     /* another daemon has used it lately */
-    rule *rule;      /* if it has a register, or its parent must exist; owned */
+    bool unrecorded;  /* its names were new when they were looked up */
+    bool exists;      /* as far as is known; the job corrects it */
+    int64_t expected; /* its value, in a batch that is `guessing` */
+    bool shared;      /* another daemon has used it lately */
+    rule *rule;       /* if it has a register, or its parent must exist; owned */
     bool scoped, ordered;
     bool existing_only;         /* none of its requests may create it */
     int stored_day, latest_day; /* if it is ordered: before and after its orders */
@@ -70,13 +70,13 @@ typedef struct {
     int64_t step;  /* for those to come */
     int64_t reach; /* the range ends no lower than this */
     /* ...or exact orders. */
-    order **orders;
-    size_t order_count;
+    exact_request **exact_requests;
+    size_t exact_request_count;
 
     reserve_outcome outcome;
     int64_t below, last; /* the range is below + 1 to last */
     int64_t version, ceiling;
-    bool one_row, unguessable;
+    bool one_row, must_be_read;
     bool margined; /* a recovery's margin has made it skip */
     fault *refusal;
     char *first_spelling; /* of its scope, if only its letter case was wrong */
@@ -92,10 +92,10 @@ typedef struct {
     size_t count;
     store_state known; /* the revision that they were worked out from */
     creation_policy creation;
-    bool guessing; /* every item has a `guess`, so try to do all in one round trip */
+    bool optimistic; /* every item has a `guess`, so try to do all in one round trip */
 
-    bool guessed_wrong;
-    feed feed;
+    bool was_outdated;
+    change_list change_list;
 } batch;
 
 void batch_run(job *job, store *store);
@@ -114,4 +114,4 @@ void batch_keep_new_entries(batch_part *part);
 void batch_remember(store *store, batch_part *part);
 
 /* False if the guesses were wrong; nothing has then been written. */
-bool batch_guess(batch *batch, store *store);
+bool batch_run_optimistic(batch *batch, store *store);

@@ -3,11 +3,11 @@
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/recovery/hold.h"
+#include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
+#include "daemon/store/reserve/ancestors.h"
 #include "daemon/store/reserve/batch_names.h"
 #include "daemon/store/reserve/latest.h"
-#include "daemon/store/reserve/lineage.h"
 #include "daemon/store/reserve/plan.h"
 
 #include <stdlib.h>
@@ -20,29 +20,30 @@ typedef struct {
     batch_names names;
     json_t *changed; /* "kind/key" of definitions newer than the batch */
     bool all_stale, may_create;
-    lineage_reading parents;
+    ancestor_reading parents;
     int64_t created;
 } reading;
 
 batch_part batch_part_of(store *store, reservation *items, size_t count) {
-    size_t orders = 0;
+    size_t exact_requests = 0;
     for (size_t i = 0; i < count; i++)
-        orders += items[i].order_count;
+        exact_requests += items[i].exact_request_count;
     batch_part part = {items, count, store_allocate(store, count * sizeof(row_set *)),
-                       store_allocate(store, 2 * orders * sizeof(ledger_entry *)), 0};
+                       store_allocate(store, 2 * exact_requests * sizeof(ledger_entry *)), 0};
 
     for (size_t i = 0; i < count; i++) {
         const char *counter = NULL;
         part.sets[i] = &items[i].rows;
         items[i].rows.target = 0;
 
-        for (size_t j = 0; j < items[i].order_count; j++) {
-            ledger_entry *entry = &items[i].orders[j]->entry;
+        for (size_t j = 0; j < items[i].exact_request_count; j++) {
+            ledger_entry *entry = &items[i].exact_requests[j]->entry;
             if (!entry->key)
                 continue;
             entry->counter = counter =
                 counter ? counter : store_kept_key(store, items[i].rows.spec.row);
-            part.entry_count += order_wanted(items[i].orders[j], part.entries + part.entry_count);
+            part.entry_count +=
+                exact_request_wanted(items[i].exact_requests[j], part.entries + part.entry_count);
         }
     }
     return part;
@@ -51,10 +52,10 @@ batch_part batch_part_of(store *store, reservation *items, size_t count) {
 void batch_keep_new_entries(batch_part *part) {
     part->entry_count = 0;
     for (const reservation *item = part->items; item < part->items + part->count; item++)
-        for (size_t i = 0; item->outcome == RESERVED && i < item->order_count; i++) {
-            order *order = item->orders[i];
-            if (order->entry.key && !order->replayed && !order->refusal)
-                part->entries[part->entry_count++] = &order->entry;
+        for (size_t i = 0; item->outcome == RESERVED && i < item->exact_request_count; i++) {
+            exact_request *exact_request = item->exact_requests[i];
+            if (exact_request->entry.key && !exact_request->replayed && !exact_request->refusal)
+                part->entries[part->entry_count++] = &exact_request->entry;
         }
 }
 
@@ -74,11 +75,13 @@ static void remember_replays(store *store, batch_part *part) {
 
         item->rows.moving |= item->one_row && item->last > item->rows.remembered;
         item->exists |= item->rows.moving;
-        for (size_t i = 0; i < item->order_count; i++) {
-            const order *order = item->orders[i];
-            if (order->replayed && !order->refusal &&
-                !(item->one_row && text_equal(order->replayed_from.row, order->entry.counter)))
-                buffer_add(&elsewhere, (const char *)&order->replayed_from, sizeof(row_sighting));
+        for (size_t i = 0; i < item->exact_request_count; i++) {
+            const exact_request *exact_request = item->exact_requests[i];
+            if (exact_request->replayed && !exact_request->refusal &&
+                !(item->one_row &&
+                  text_equal(exact_request->replayed_from.row, exact_request->entry.counter)))
+                buffer_add(&elsewhere, (const char *)&exact_request->replayed_from,
+                           sizeof(row_sighting));
         }
     }
 
@@ -108,12 +111,12 @@ static creation_locks ask_to_create(store *store, const batch_part *part) {
 static void note_changes(const batch *batch, reading *found) {
     size_t index;
     const json_t *change;
-    json_array_foreach (batch->feed.changes, index, change) {
+    json_array_foreach (batch->change_list.changes, index, change) {
         SCOPED_BUFFER name = {0};
         buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
         json_object_set_new(found->changed, name.data, json_true());
     }
-    found->all_stale = batch->feed.whole || json_object_get(found->changed, "taken/leaf") ||
+    found->all_stale = batch->change_list.whole || json_object_get(found->changed, "taken/leaf") ||
                        json_object_get(found->changed, "taken/tinyid");
 }
 
@@ -121,23 +124,23 @@ static void note_changes(const batch *batch, reading *found) {
  * it has either committed, and is seen, or has yet to read the row. */
 static void read_part(batch *batch, store *store, batch_part *part, reading *found) {
     found->rows =
-        (row_batch){part->sets, part->count, batch->job.lane == LANE_WAIT ? ROWS_WAIT : ROWS_SKIP,
-                    .tangled = false};
+        (row_batch){part->sets, part->count, batch->job.pool == POOL_WAIT ? ROWS_WAIT : ROWS_SKIP,
+                    .is_ambiguous = false};
     rows_prepare(store, &found->rows);
     rows_ask_unlocked(store, &found->rows);
 
     db_begin(&store->db);
     creation_locks locks = ask_to_create(store, part);
     rows_ask(store, &found->rows);
-    feed_question changes = feed_ask(store, batch->known.revision);
+    change_list_question changes = change_list_ask(store, batch->known.revision);
     const db_rows *keys = ledger_ask(store, part->entries, part->entry_count);
     const db_rows *latest = latest_ask(store, part);
-    found->parents = lineage_begin(store, part);
-    lineage_ask(store, part, &found->parents);
+    found->parents = ancestors_begin(store, part);
+    ancestors_ask(store, part, &found->parents);
     db_send(&store->db);
 
     rows_take(store, &found->rows);
-    feed_take(store, changes, &batch->feed);
+    change_list_take(store, changes, &batch->change_list);
     ledger_take(store, keys, &found->keys);
     latest_take(store, part, latest);
     closings_find_pruned(store, part->sets, part->count);
@@ -173,8 +176,8 @@ static bool is_stale(const reading *found, const reservation *item) {
 /* Whether it must be tried again, for a lock or for a moment. */
 static bool must_wait(const batch *batch, const reading *found, reservation *item,
                       bool parent_held) {
-    const store_state *state = &batch->feed.state;
-    if (state->importing || parent_held || hold_is_young(state))
+    const store_state *state = &batch->change_list.state;
+    if (state->importing || parent_held || freeze_is_young(state))
         return true; /* the feed tells the engine of an import */
 
     const row_set *set = &item->rows;
@@ -195,10 +198,10 @@ static bool pass_checks(const batch *batch, store *store, reservation *item, fau
         return true;
 
     rewinds_flag(store, set);
-    if (!policy_check_counter(policy, &batch->feed.state, set, why))
+    if (!policy_check_counter(policy, &batch->change_list.state, set, why))
         return false;
 
-    return policy_check_store(policy, &batch->feed.state, why);
+    return policy_check_store(policy, &batch->change_list.state, why);
 }
 
 /* False if the outcome is settled before any numbers are looked at. */
@@ -226,7 +229,7 @@ static bool admit(const batch *batch, store *store, const reading *found, batch_
     const row_set *set = &item->rows;
     item->exists = set->found > 0;
     if (set->stored && !text_equal(store_kept_key(store, set->stored), rows_key(set)))
-        item->unguessable = true;
+        item->must_be_read = true;
     return true;
 }
 
@@ -238,7 +241,7 @@ static bool may_create(const batch *batch, const reading *found, const reservati
                     "'%.200s' is not among the counters that were taken over: define it first",
                     spec->row);
 
-    int64_t created = batch->feed.state.created + found->created;
+    int64_t created = batch->change_list.state.created + found->created;
     return policy_check_creation(batch->creation, spec, created, why);
 }
 
@@ -253,7 +256,7 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         const fault *barred = found->parents.of[i].barred;
         if (!barred && counted && !may_create(batch, found, item, &why))
             barred = &why;
-        plan_margin(item, &batch->feed.state);
+        plan_margin(item, &batch->change_list.state);
         plan_reservation(item, &store->facts, barred, &found->keys);
         found->created += counted && item->rows.moving;
     }
@@ -265,7 +268,7 @@ static void write_part(store *store, const batch_part *part, reading *found) {
     meta_count_created(store, found->created);
     batch_names_record(store, &found->names, part);
     latest_write(store, part);
-    lineage_record(store, part, &found->parents);
+    ancestors_record(store, part, &found->parents);
 
     if (PLANTED(ledger_is_written_after_the_commit))
         db_commit(&store->db);
@@ -314,17 +317,17 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
     reading found = {.changed = json_object()};
     read_part(batch, store, &part, &found);
 
-    bool planned = store_ok(store) && !found.rows.tangled;
+    bool planned = store_ok(store) && !found.rows.is_ambiguous;
     if (planned) {
         found.names = batch_names_resolve(store, &part, found.may_create);
-        lineage_take(store, &part, &found.parents);
+        ancestors_take(store, &part, &found.parents);
         plan_part(batch, store, &part, &found);
         write_part(store, &part, &found);
     }
     ledger_index_free(&found.keys);
     json_decref(found.changed);
 
-    if (store->db.status == DB_BUSY && (planned || batch->job.lane == LANE_WAIT)) {
+    if (store->db.status == DB_BUSY && (planned || batch->job.pool == POOL_WAIT)) {
         block_all(store, &part);
         return;
     }
@@ -347,10 +350,10 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
 
 void batch_run(job *job, store *store) {
     batch *batch = (void *)job;
-    if (batch->guessing && batch_guess(batch, store))
+    if (batch->optimistic && batch_run_optimistic(batch, store))
         return;
 
-    batch->guessed_wrong = batch->guessing;
+    batch->was_outdated = batch->optimistic;
     reserve_part(batch, store, batch->items, batch->count, true);
     for (size_t i = 0; i < batch->count; i++)
         job->races += batch->items[i].outcome == RESERVE_BLOCKED;

@@ -69,12 +69,12 @@ void convert_rows(store *store) {
 }
 
 /* Only a collation can have given a name another key than its row had. */
-void convert_guard(store *store) {
-    if (!store_ok(store) || !guard_is_outdated(store->guard, &store->db))
+void convert_high_water(store *store) {
+    if (!store_ok(store) || !high_water_is_outdated(store->high_water, &store->db))
         return;
 
     if (collation_equates_more(store))
-        rewinds_sweep(store, NULL);
+        rewinds_check_all(store, NULL);
     if (store_ok(store))
-        guard_set_current(store->guard, &store->db);
+        high_water_set_current(store->high_water, &store->db);
 }

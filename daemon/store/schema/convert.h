@@ -8,4 +8,4 @@
 void convert_rows(store *store);
 
 /* Afterwards, likewise for this daemon's guard.db. */
-void convert_guard(store *store);
+void convert_high_water(store *store);

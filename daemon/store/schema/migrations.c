@@ -91,7 +91,7 @@ static int64_t read_format(store *store) {
 static void wait_for_older_daemons(store *store, migration *asked) {
     db *db = &store->db;
     char owner[OWNER_SIZE];
-    guard_identity(store->guard, db, owner);
+    high_water_identity(store->high_water, db, owner);
 
     const db_rows *leased = db_query(db,
                                      "SELECT version, host FROM pk_daemon WHERE expires_ms > %-s"
@@ -133,7 +133,7 @@ void migrations_run(store *store, migration *asked) {
     store_describe(store);
     if (format < STORE_FORMAT || !fenced)
         convert_rows(store);
-    convert_guard(store);
+    convert_high_water(store);
 }
 
 void migrations_add_schema(buffer *out) {

@@ -6,7 +6,7 @@
 
 #define RECORD "SELECT code, label, moved_to, implied, retired, name FROM pk_code"
 
-enum { SEAL_LETTER = 'z', PARENTS_A_TRIP = 200 };
+enum { FLOOR_LETTER = 'z', PARENTS_A_TRIP = 200 };
 
 static void write_name(const code_tree *tree, int letter, const char *plain,
                        char name[REGISTER_NAME_SIZE]) {
@@ -20,23 +20,23 @@ void register_name(const code_tree *tree, const grade_code *code, char name[REGI
     write_name(tree, 'a' + code->depth, code->plain, name);
 }
 
-void register_seal_name(const code_tree *tree, const grade_code *parent,
-                        char name[REGISTER_NAME_SIZE]) {
-    write_name(tree, SEAL_LETTER, parent->plain, name);
+void register_floor_name(const code_tree *tree, const grade_code *parent,
+                         char name[REGISTER_NAME_SIZE]) {
+    write_name(tree, FLOOR_LETTER, parent->plain, name);
 }
 
 reuse_floor register_floor(store *store, const code_tree *tree, const grade_code *parent,
                            int64_t number) {
     char row[REGISTER_NAME_SIZE];
     char printed[PKSEED_VALUE_SIZE];
-    register_seal_name(tree, parent, row);
+    register_floor_name(tree, parent, row);
     code_print(&tree->rule, parent, printed);
     return (reuse_floor){store_keep(store, row), store_keep(store, printed), number};
 }
 
 bool register_is_floor(const char *row) {
     const char *tab = strchr(row, '\t');
-    return tab && tab[1] == SEAL_LETTER;
+    return tab && tab[1] == FLOOR_LETTER;
 }
 
 /* From the first name that begins one way, to the last that begins the other. */
@@ -166,16 +166,16 @@ void register_count(store *store, const code_tree *tree, const grade_code *paren
                     family_size *sizes) {
     const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
     for (size_t i = 0; i < count; i++) {
-        char seal[REGISTER_NAME_SIZE];
+        char floor[REGISTER_NAME_SIZE];
         SCOPED_BUFFER children = {0};
-        register_seal_name(tree, &parents[i], seal);
+        register_floor_name(tree, &parents[i], floor);
         register_add_range(store, &children, tree, &parents[i], parents[i].depth + 1);
         asked[i] =
             db_later(&store->db,
                      "SELECT COUNT(CASE retired WHEN 0 THEN 1 END), COUNT(CASE WHEN number > "
                      "COALESCE((SELECT number FROM pk_code WHERE name = %s), 0) THEN 1 END),"
                      " (SELECT number FROM pk_code WHERE name = %s) FROM pk_code WHERE %-s",
-                     seal, seal, children.data);
+                     floor, floor, children.data);
         if ((i + 1) % PARENTS_A_TRIP == 0 || i + 1 == count)
             db_send(&store->db);
     }
@@ -200,10 +200,10 @@ void register_free_numbers(store *store, const code_tree *tree, const grade_code
             numbers[found++] = above;
 }
 
-size_t register_seals(store *store, const code_tree *tree, grade_code **parents,
-                      int64_t **numbers) {
+size_t register_floors(store *store, const code_tree *tree, grade_code **parents,
+                       int64_t **numbers) {
     SCOPED_BUFFER condition = {0};
-    add_letters(store, &condition, tree, SEAL_LETTER, SEAL_LETTER, "");
+    add_letters(store, &condition, tree, FLOOR_LETTER, FLOOR_LETTER, "");
     const db_rows *rows =
         db_query(&store->db, "SELECT code, number FROM pk_code WHERE %-s", condition.data);
 

@@ -41,9 +41,9 @@ size_t register_children(store *store, const code_tree *tree, const grade_code *
                          int64_t offset, int64_t limit, code_record **records);
 
 typedef struct {
-    int64_t live;    /* children that are not retired */
-    int64_t counted; /* children above the seal that a counter could give, retired or not */
-    int64_t sealed;  /* see register_seal_name */
+    int64_t live;        /* children that are not retired */
+    int64_t counted;     /* children above the seal that a counter could give, retired or not */
+    int64_t below_floor; /* see register_seal_name */
 } family_size;
 
 /* For parents of one depth. */
@@ -71,8 +71,8 @@ bool register_has_type(store *store, name type); /* in any of its trees */
 
 /* After a counter is raised by hand or recovered, codes up to its value may exist that the register
  * does not have. A seal keeps those from being filled or claimed. */
-void register_seal_name(const code_tree *tree, const grade_code *parent,
-                        char name[REGISTER_NAME_SIZE]);
+void register_floor_name(const code_tree *tree, const grade_code *parent,
+                         char name[REGISTER_NAME_SIZE]);
 
 typedef struct {
     const char *row, *parent; /* its name in pk_code, and the parent as it is printed */
@@ -83,7 +83,8 @@ typedef struct {
 reuse_floor register_floor(store *store, const code_tree *tree, const grade_code *parent,
                            int64_t number);
 bool register_is_floor(const char *row);
-size_t register_seals(store *store, const code_tree *tree, grade_code **parents, int64_t **numbers);
+size_t register_floors(store *store, const code_tree *tree, grade_code **parents,
+                       int64_t **numbers);
 
 /* A counter in pk_mark that moves whenever a code is taken without moving its own counter, so that
  * the guard notices a restore that loses one. */

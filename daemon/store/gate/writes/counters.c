@@ -45,8 +45,8 @@ void write_counters(store *store, row_set **sets, size_t count) {
             db_add(&store->db, &added, "%-s(%s,%jd,1)", added.length ? "," : "", set->spec.row,
                    set->target);
 
-        for (const twin *each = set->twins; set->moving && each < set->twins + set->twin_count;
-             each++) {
+        for (const equivalent *each = set->equivalents;
+             set->moving && each < set->equivalents + set->equivalent_count; each++) {
             move made = {each->value < 0, set->target - MAX(each->value, 0), each->stored};
             if (each->stored)
                 buffer_add(&moves, (const char *)&made, sizeof made);

@@ -18,7 +18,7 @@ typedef struct {
 
     ledger_sums sums;
     int64_t last_earlier;
-} tally;
+} totals;
 
 /* Only documents dated within it are counted. A number with no date, such as a missing one, counts
  * if the dated ones on either side of it leave room for that. */
@@ -28,5 +28,5 @@ typedef struct {
 } day_window;
 
 /* The numbers from `start` on. `window` may be NULL. */
-void tallies_take(store *store, tally *tallies, size_t count, int64_t start,
-                  const day_window *window);
+void ledger_sums_take(store *store, totals *totals_table, size_t count, int64_t start,
+                      const day_window *window);

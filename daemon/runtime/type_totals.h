@@ -4,15 +4,15 @@
 #include <stdint.h>
 #include <uthash.h>
 
-enum { TALLIES_MAX = 1000 };
+enum { TOTALS_MAX = 1000 };
 
 typedef struct {
     UT_hash_handle hh;
     int64_t issued, errors;
     double fullest, fullest_so_far; /* as of the patrol's last round, and in this one */
     char type[];
-} type_tally;
+} type_totals;
 
 /* Finds or makes it. NULL once there are TALLIES_MAX others. */
-type_tally *tallies_find(type_tally **all, const char *type);
-void tallies_free(type_tally **all);
+type_totals *totals_find(type_totals **all, const char *type);
+void totals_free(type_totals **all);

@@ -1,31 +1,31 @@
-#include "daemon/runtime/tallies.h"
+#include "daemon/runtime/type_totals.h"
 
 #include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-type_tally *tallies_find(type_tally **all, const char *type) {
-    type_tally *found;
+type_totals *totals_find(type_totals **all, const char *type) {
+    type_totals *found;
     HASH_FIND_STR(*all, type, found);
-    if (found || HASH_COUNT(*all) == TALLIES_MAX)
+    if (found || HASH_COUNT(*all) == TOTALS_MAX)
         return found;
 
     size_t size = strlen(type) + 1;
-    type_tally *added = allocate(sizeof *added + size);
+    type_totals *added = allocate(sizeof *added + size);
     memcpy(added->type, type, size);
     HASH_ADD_STR(*all, type, added);
 
     return added;
 }
 
-void tallies_free(type_tally **all) {
+void totals_free(type_totals **all) {
     /* Clearing frees the table alone, and leaves its items linked. */
-    type_tally *each = *all;
+    type_totals *each = *all;
     HASH_CLEAR(hh, *all);
 
     while (each) {
-        type_tally *next = each->hh.next;
+        type_totals *next = each->hh.next;
         free(each);
         each = next;
     }

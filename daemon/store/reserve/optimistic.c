@@ -9,46 +9,48 @@
 
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
-#include "daemon/store/reserve/lineage.h"
+#include "daemon/store/reserve/ancestors.h"
 #include "daemon/store/reserve/plan.h"
 
 static void assume(reservation *item) {
     row_set *set = &item->rows;
     set->found = 1;
-    set->stored = set->twins[0].stored = set->spec.row;
-    set->value = set->twins[0].value = item->guess;
-    set->reset = set->twins[0].mark.reset; /* a reset since then would have changed the revision */
-    for (int i = 0; i < set->twin_count; i++)
-        set->remembered = MAX(set->remembered, set->twins[i].mark.value);
+    set->stored = set->equivalents[0].stored = set->spec.row;
+    set->value = set->equivalents[0].value = item->expected;
+    set->reset =
+        set->equivalents[0].mark.reset; /* a reset since then would have changed the revision */
+    for (int i = 0; i < set->equivalent_count; i++)
+        set->remembered = MAX(set->remembered, set->equivalents[i].mark.value);
 }
 
 /* The batch's rows, and the values for which their plans are right, as SQL. */
 typedef struct {
-    buffer names, twins, bounds;
-} guesses;
+    buffer names, equivalents, bounds;
+} expectations;
 
 /* False if there is anything unusual about the item. */
-static bool add_guess(const db *db, guesses *out, const reservation *item, bool exactly) {
+static bool add_expectation(const db *db, expectations *out, const reservation *item,
+                            bool exactly) {
     const row_set *set = &item->rows;
     int64_t low = MAX(set->remembered, set->spec.floor - 1);
-    int64_t high = set->ceiling - (item->last - item->guess);
-    if (!set->moving || item->guess < low)
+    int64_t high = set->ceiling - (item->last - item->expected);
+    if (!set->moving || item->expected < low)
         return false;
 
-    for (size_t i = 0; i < item->order_count; i++) {
-        if (item->orders[i]->refusal)
+    for (size_t i = 0; i < item->exact_request_count; i++) {
+        if (item->exact_requests[i]->refusal)
             return false;
-        exactly |= item->orders[i]->entry.key && !PLANTED(keyed_guess_is_not_checked);
-        exactly |= item->orders[i]->registers;
+        exactly |= item->exact_requests[i]->entry.key && !PLANTED(keyed_guess_is_not_checked);
+        exactly |= item->exact_requests[i]->registers;
     }
     if (PLANTED(guess_ignores_the_guard))
         low = 0;
 
     db_add_item(db, &out->names, set->spec.row);
-    for (int i = 1; i < set->twin_count; i++)
-        db_add_item(db, &out->twins, set->twins[i].row);
+    for (int i = 1; i < set->equivalent_count; i++)
+        db_add_item(db, &out->equivalents, set->equivalents[i].row);
     db_add(db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row,
-           exactly ? item->guess : low, exactly ? item->guess : high);
+           exactly ? item->expected : low, exactly ? item->expected : high);
     return true;
 }
 
@@ -58,75 +60,75 @@ static bool add_guess(const db *db, guesses *out, const reservation *item, bool 
 static bool can_write_unread(const batch *batch, const store *store) {
     const reservation *first = batch->items;
     for (const reservation *item = first; item < first + batch->count; item++)
-        if (item->shared || item->last - item->guess != first->last - first->guess)
+        if (item->shared || item->last - item->expected != first->last - first->expected)
             return false;
     return store->facts.at_once && batch->count > 1;
 }
 
 static void require_all_found(const batch *batch, store *store, const char *count,
-                              const guesses *guessed) {
+                              const expectations *expected_value) {
     SCOPED_BUFFER check = {0};
     db_add(&store->db, &check, "%-s = %jd AND ", count, (int64_t)batch->count);
     meta_add_unchanged(store, &check, &batch->known);
-    if (guessed->twins.length)
+    if (expected_value->equivalents.length)
         db_add(&store->db, &check, " AND NOT EXISTS (SELECT 1 FROM pk_seed%-s WHERE type IN (%-s))",
-               store->facts.by_name, guessed->twins.data);
+               store->facts.by_name, expected_value->equivalents.data);
     db_require(&store->db, check.data);
 }
 
 /* Queues all that comes before the commit. Returns the rows as they were locked, if they are read.
  */
 static const db_rows *queue_writes(const batch *batch, store *store, const batch_part *part,
-                                   const guesses *guessed, bool unread) {
+                                   const expectations *expected_value, bool unread) {
     db *db = &store->db;
-    SCOPED_BUFFER as_guessed = {0};
-    db_add(db, &as_guessed, "type IN (%-s) AND version < %jd AND CASE type%-s END",
-           guessed->names.data, store->facts.version_max, guessed->bounds.data);
+    SCOPED_BUFFER as_expected = {0};
+    db_add(db, &as_expected, "type IN (%-s) AND version < %jd AND CASE type%-s END",
+           expected_value->names.data, store->facts.version_max, expected_value->bounds.data);
 
     const db_rows *locked = NULL;
     db_begin(db);
     if (unread) {
-        write_step_unread(store, as_guessed.data, batch->items->last - batch->items->guess);
-        require_all_found(batch, store, "ROW_COUNT()", guessed);
+        write_step_unread(store, as_expected.data, batch->items->last - batch->items->expected);
+        require_all_found(batch, store, "ROW_COUNT()", expected_value);
     } else {
         locked = db_later(db, "SELECT type, value, version FROM pk_seed%-s WHERE %-s%-s",
-                          store->facts.by_name, as_guessed.data,
-                          batch->job.lane == LANE_WAIT ? db->driver->lock_to_write
+                          store->facts.by_name, as_expected.data,
+                          batch->job.pool == POOL_WAIT ? db->driver->lock_to_write
                                                        : db->driver->try_to_write);
-        require_all_found(batch, store, "FOUND_ROWS()", guessed);
+        require_all_found(batch, store, "FOUND_ROWS()", expected_value);
         write_counters(store, part->sets, part->count);
     }
 
-    lineage_reading parents = lineage_begin(store, part);
-    lineage_require(store, part, &parents);
-    lineage_record(store, part, &parents);
+    ancestor_reading parents = ancestors_begin(store, part);
+    ancestors_require(store, part, &parents);
+    ancestors_record(store, part, &parents);
     if (!PLANTED(keys_are_not_recorded))
         write_entries(store, part->entries, part->entry_count);
     return locked;
 }
 
 /* False if the batch is not one to guess at. */
-static bool send_guesses(const batch *batch, store *store, const batch_part *part,
-                         const db_rows **locked) {
-    guesses guessed = {0};
+static bool send_optimistic(const batch *batch, store *store, const batch_part *part,
+                            const db_rows **locked) {
+    expectations expected_value = {0};
     bool unread = can_write_unread(batch, store), usual = true;
     for (size_t i = 0; usual && i < batch->count; i++)
-        usual = add_guess(&store->db, &guessed, &batch->items[i], unread);
+        usual = add_expectation(&store->db, &expected_value, &batch->items[i], unread);
     if (usual) {
-        *locked = queue_writes(batch, store, part, &guessed, unread);
+        *locked = queue_writes(batch, store, part, &expected_value, unread);
         db_commit(&store->db);
     }
 
-    buffer_free(&guessed.names);
-    buffer_free(&guessed.twins);
-    buffer_free(&guessed.bounds);
+    buffer_free(&expected_value.names);
+    buffer_free(&expected_value.equivalents);
+    buffer_free(&expected_value.bounds);
     return usual;
 }
 
 static void shift(reservation *item, int64_t value, int64_t version) {
-    int64_t distance = PLANTED(guess_is_not_shifted) ? 0 : value - item->guess;
-    for (size_t i = 0; i < item->order_count; i++)
-        item->orders[i]->first += distance;
+    int64_t distance = PLANTED(guess_is_not_shifted) ? 0 : value - item->expected;
+    for (size_t i = 0; i < item->exact_request_count; i++)
+        item->exact_requests[i]->first += distance;
 
     item->below += distance;
     item->rows.target = item->last += distance;
@@ -137,8 +139,8 @@ static void shift(reservation *item, int64_t value, int64_t version) {
 static void take_locked(batch *batch, store *store, const row_batch *rows, const db_rows *locked) {
     size_t matched = 0;
     for (size_t i = 0; i < locked->count; i++) {
-        const twin *own = rows_find(store, rows, db_text(locked, i, 0));
-        if (!own || own != own->set->twins)
+        const equivalent *own = rows_find(store, rows, db_text(locked, i, 0));
+        if (!own || own != own->set->equivalents)
             continue;
         shift((reservation *)own->set, db_number(locked, i, 1), db_number(locked, i, 2));
         matched++;
@@ -148,10 +150,10 @@ static void take_locked(batch *batch, store *store, const row_batch *rows, const
         db_fail(&store->db, DB_FAILED, "the rows that were locked are not those that were named");
 }
 
-bool batch_guess(batch *batch, store *store) {
+bool batch_run_optimistic(batch *batch, store *store) {
     db *db = &store->db;
     batch_part part = batch_part_of(store, batch->items, batch->count);
-    row_batch rows = {part.sets, part.count, ROWS_SKIP, .tangled = false};
+    row_batch rows = {part.sets, part.count, ROWS_SKIP, .is_ambiguous = false};
     rows_prepare(store, &rows);
 
     ledger_index keys = {0};
@@ -163,7 +165,8 @@ bool batch_guess(batch *batch, store *store) {
     batch_keep_new_entries(&part);
 
     const db_rows *locked = NULL;
-    bool committed = !rows.tangled && send_guesses(batch, store, &part, &locked) && db_ok(db);
+    bool committed =
+        !rows.is_ambiguous && send_optimistic(batch, store, &part, &locked) && db_ok(db);
     if (committed && locked)
         take_locked(batch, store, &rows, locked);
     rows_release(&rows);

@@ -5,35 +5,35 @@
 #include "common/model/layout.h"
 #include "daemon/store/meta.h"
 
-enum { HOLD_OVERLAP_MS = 5000 };
+enum { FREEZE_OVERLAP_MS = 5000 };
 
 /* A row of pk_mark with the sum of all margins. It is guarded, so a restore cannot undo one unseen.
  */
 #define MARGINS_MARK "margins"
 
 /* Has the guard remember the daemons seen since HOLD_OVERLAP_MS before this one last renewed. */
-void hold_note_daemons(store *store, const char *owner, const store_state *state);
-void hold_note_margins(store *store);
+void freeze_note_daemons(store *store, const char *owner, const store_state *state);
+void freeze_note_margins(store *store);
 
 /* For a daemon that has found its last heartbeat gone, before it writes another. */
-void hold_begin(store *store, const char *owner, int node, const store_state *state);
+void freeze_begin(store *store, const char *owner, int node, const store_state *state);
 
 /* A part of that, which is repeated afterwards: a dump is restored a table at a time, and may wipe
  * the hold out again. False if this daemon remembers no heartbeat at all. */
-bool hold_for_lost_heartbeats(store *store, const store_state *state);
+bool freeze_for_lost_heartbeats(store *store, const store_state *state);
 
 /* Queued. */
-void hold_answer(store *store, const char *owner);
+void freeze_answer(store *store, const char *owner);
 
 /* Sets the flags of the nodes that the silent daemons held. */
-void hold_silent_nodes(store *store, bool nodes[NODE_MAX + 1]);
+void freeze_silent_nodes(store *store, bool nodes[NODE_MAX + 1]);
 
 /* Queued: ends the hold, and has every new counter start past `margin`. */
-void hold_release(store *store, int64_t margin, const store_state *state);
-void hold_lift_margin(store *store);
+void freeze_release(store *store, int64_t margin, const store_state *state);
+void freeze_lift_margin(store *store);
 
 /* Whether the daemons that run may yet answer, so that a request should wait. */
-bool hold_is_young(const store_state *state);
+bool freeze_is_young(const store_state *state);
 
 /* Fails with store_rewound if nothing may be reserved. */
-bool hold_allows(const store_state *state, fault *why);
+bool freeze_allows(const store_state *state, fault *why);

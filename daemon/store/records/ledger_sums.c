@@ -1,5 +1,5 @@
 /* Entries are walked in order, since a sum could not tell a number with two from a missing one. */
-#include "daemon/store/records/tallies.h"
+#include "daemon/store/records/ledger_sums.h"
 #include "common/model/key_terms.h"
 
 #include <sys/param.h>
@@ -18,7 +18,7 @@ void ledger_sums_add(ledger_sums *to, const ledger_sums *more) {
 }
 
 typedef struct {
-    tally *tally;
+    totals *totals;
     const day_window *window;
     const db_rows *page, *voids;
     size_t voids_passed;
@@ -32,7 +32,7 @@ static void ask_for_page(store *store, walk *self) {
         store,
         self->window ? "first_number, last_number, arguments = '', arguments, issued_ms"
                      : "first_number, last_number, arguments = ''",
-        self->tally->counter, self->reached, PAGE_ROWS);
+        self->totals->counter, self->reached, PAGE_ROWS);
 }
 
 static void pass_gap(walk *self, int64_t last) {
@@ -46,7 +46,7 @@ static void pass_day(walk *self, int day) {
     const day_window *window = self->window;
     if (!window ||
         (MIN(self->last_day, day) <= window->to && MAX(self->last_day, day) >= window->from))
-        ledger_sums_add(&self->tally->sums, &self->undated);
+        ledger_sums_add(&self->totals->sums, &self->undated);
     self->undated = (ledger_sums){0};
     self->last_day = day;
 }
@@ -67,7 +67,7 @@ static void pass_entry(walk *self, size_t row) {
     self->reached = last;
     if (db_number(self->page, row, 2)) {
         own.earlier = numbers - own.voided;
-        self->tally->last_earlier = last;
+        self->totals->last_earlier = last;
     } else {
         own.issued = numbers - own.voided;
         own.lowest = first;
@@ -85,7 +85,7 @@ static void pass_entry(walk *self, size_t row) {
 
     pass_day(self, day);
     if (day >= window->from && day <= window->to)
-        ledger_sums_add(&self->tally->sums, &own);
+        ledger_sums_add(&self->totals->sums, &own);
 }
 
 /* True if another page follows. */
@@ -99,7 +99,7 @@ static bool pass_page(walk *self) {
         count--;
 
     size_t row = 0;
-    for (; row < count && db_number(page, row, 1) <= self->tally->last; row++)
+    for (; row < count && db_number(page, row, 1) <= self->totals->last; row++)
         pass_entry(self, row);
 
     bool more = row == count && page->count == PAGE_ROWS;
@@ -113,25 +113,25 @@ static void finish(store *store, walk *self) {
         db_send(&store->db);
     }
 
-    pass_gap(self, self->tally->last);
+    pass_gap(self, self->totals->last);
     pass_day(self, DAY_LAST);
     db_discard(self->voids);
 }
 
-void tallies_take(store *store, tally *tallies, size_t count, int64_t start,
-                  const day_window *window) {
+void ledger_sums_take(store *store, totals *totals_table, size_t count, int64_t start,
+                      const day_window *window) {
     walk walks[COUNTERS_A_TRIP];
     for (size_t done = 0; done < count;) {
         size_t asked = 0;
         for (int64_t rows = 0; done < count && asked < COUNTERS_A_TRIP && rows < PAGE_ROWS;
              done++) {
             walk *next = &walks[asked++];
-            *next = (walk){&tallies[done], window, .start = start, .reached = start - 1};
+            *next = (walk){&totals_table[done], window, .start = start, .reached = start - 1};
             ask_for_page(store, next);
             next->voids = db_later(&store->db,
                                    "SELECT number FROM pk_void WHERE counter = %s ORDER BY number",
-                                   tallies[done].counter);
-            rows += MIN(tallies[done].last, PAGE_ROWS);
+                                   totals_table[done].counter);
+            rows += MIN(totals_table[done].last, PAGE_ROWS);
         }
 
         db_send(&store->db);

@@ -7,15 +7,15 @@
 typedef struct {
     char *row;
     int64_t last, version, back_to;
-} tail;
+} unused_range;
 
 /* Tails of one table. */
 typedef struct {
     job job;
     definition_kind kind;
-    tail *tails;
+    unused_range *unused_ranges;
     size_t count;
     size_t returned;
-} hand_back;
+} return_unused;
 
-void hand_back_run(job *job, store *store);
+void return_unused_run(job *job, store *store);

@@ -40,7 +40,7 @@ size_t tree_all_counters(task *task, row_set ***sets) {
     return all.length / sizeof(row_set *);
 }
 
-void tree_seal_lost_gaps(task *task, row_set **marks, size_t count) {
+void tree_close_lost_gaps(task *task, row_set **marks, size_t count) {
     json_auto_t *lost = json_object();
     for (size_t i = 0; i < count; i++)
         if (!strchr(marks[i]->spec.row, *counter_separator(KIND_LAYOUT)))

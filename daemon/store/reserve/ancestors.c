@@ -1,12 +1,12 @@
-#include "daemon/store/reserve/lineage.h"
+#include "daemon/store/reserve/ancestors.h"
 
 #include <string.h>
 
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/trees/claims.h"
 
-bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_record *const *line,
-                    fault *why) {
+bool ancestors_allow(const code_tree *tree, const grade_code *parent,
+                     const code_record *const *line, fault *why) {
     if (line[0])
         return fail(why, PKSEED_CONFLICT,
                     "codes are still being copied into '%.200s': let 'pkseed widen-codes' finish, "
@@ -29,29 +29,29 @@ bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_
            claims_refuse_orphan(tree, parent, why);
 }
 
-lineage_reading lineage_begin(store *store, const batch_part *part) {
-    lineage *all = store_allocate(store, part->count * sizeof *all);
+ancestor_reading ancestors_begin(store *store, const batch_part *part) {
+    ancestors *all = store_allocate(store, part->count * sizeof *all);
     for (size_t i = 0; i < part->count; i++)
         if (part->items[i].rule)
             all[i].tree = code_tree_of_row(store, part->sets[i]->spec.row, part->items[i].rule,
                                            &all[i].parent);
-    return (lineage_reading){.of = all};
+    return (ancestor_reading){.of = all};
 }
 
-static bool is_registered(const lineage *each) {
+static bool is_registered(const ancestors *each) {
     return each->tree && each->tree->rule.registered;
 }
 
-static void name_ancestor(const lineage *each, int depth, char name[REGISTER_NAME_SIZE]) {
+static void name_ancestor(const ancestors *each, int depth, char name[REGISTER_NAME_SIZE]) {
     grade_code ancestor = code_ancestor(&each->tree->rule, &each->parent, depth);
     register_name(each->tree, &ancestor, name);
 }
 
 /* Each once, from this depth down. Returns how many. */
 static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
-                            const lineage_reading *reading, int from_depth) {
+                            const ancestor_reading *reading, int from_depth) {
     json_auto_t *added = json_object();
-    for (const lineage *each = reading->of; each < reading->of + part->count; each++)
+    for (const ancestors *each = reading->of; each < reading->of + part->count; each++)
         for (int depth = from_depth; is_registered(each) && depth <= each->parent.depth; depth++) {
             char name[REGISTER_NAME_SIZE];
             name_ancestor(each, depth, name);
@@ -63,7 +63,7 @@ static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
 }
 
 /* A row that the second read has and the first has not was skipped, since someone holds it. */
-void lineage_ask(store *store, const batch_part *part, lineage_reading *reading) {
+void ancestors_ask(store *store, const batch_part *part, ancestor_reading *reading) {
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
     if (!add_ancestors(store, &names, part, reading, 0))
@@ -77,7 +77,7 @@ void lineage_ask(store *store, const batch_part *part, lineage_reading *reading)
                                  driver->by_primary_key, names.data);
 }
 
-void lineage_require(store *store, const batch_part *part, const lineage_reading *reading) {
+void ancestors_require(store *store, const batch_part *part, const ancestor_reading *reading) {
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
     SCOPED_BUFFER check = {0};
@@ -92,7 +92,7 @@ void lineage_require(store *store, const batch_part *part, const lineage_reading
 }
 
 /* `places` has each name's row in `locked`, or -1 if it is held. */
-static void judge(store *store, lineage *each, reservation *item, const db_rows *locked,
+static void judge(store *store, ancestors *each, reservation *item, const db_rows *locked,
                   const json_t *places) {
     code_record records[RULE_LEVELS + 1];
     const code_record *line[RULE_LEVELS + 1] = {0};
@@ -101,7 +101,7 @@ static void judge(store *store, lineage *each, reservation *item, const db_rows 
         name_ancestor(each, depth, name);
         int64_t place = get_number(places, name, INT64_MIN);
         each->held |= place == -1;
-        item->unguessable |= place == INT64_MIN && depth > 0;
+        item->must_be_read |= place == INT64_MIN && depth > 0;
         if (place < 0)
             continue;
 
@@ -111,12 +111,12 @@ static void judge(store *store, lineage *each, reservation *item, const db_rows 
     }
 
     fault why;
-    if (!lineage_allows(each->tree, &each->parent, line, &why))
+    if (!ancestors_allow(each->tree, &each->parent, line, &why))
         each->barred = memcpy(store_allocate(store, sizeof why), &why, sizeof why);
 }
 
 /* Without a register, a parent is looked for only before its first child. */
-static void ask_counters(store *store, const batch_part *part, const lineage_reading *reading) {
+static void ask_counters(store *store, const batch_part *part, const ancestor_reading *reading) {
     code_question *questions = store_allocate(store, part->count * sizeof *questions);
     for (size_t i = 0; i < part->count; i++)
         if (!is_registered(&reading->of[i]) && part->sets[i]->found == 0 &&
@@ -130,7 +130,7 @@ static void ask_counters(store *store, const batch_part *part, const lineage_rea
                                  reading->of[i].barred = store_allocate(store, sizeof(fault)));
 }
 
-void lineage_take(store *store, batch_part *part, lineage_reading *reading) {
+void ancestors_take(store *store, batch_part *part, ancestor_reading *reading) {
     json_auto_t *places = json_object();
     for (size_t i = 0; reading->seen && i < reading->seen->count; i++)
         json_object_set_new_nocheck(places, db_text(reading->seen, i, 0), json_integer(-1));
@@ -144,27 +144,28 @@ void lineage_take(store *store, batch_part *part, lineage_reading *reading) {
     ask_counters(store, part, reading);
 }
 
-static void add_issued_codes(const lineage *each, const reservation *item, buffer *codes) {
-    for (size_t i = 0; i < item->order_count; i++) {
-        const order *order = item->orders[i];
-        if (order->replayed || order->refusal)
+static void add_issued_codes(const ancestors *each, const reservation *item, buffer *codes) {
+    for (size_t i = 0; i < item->exact_request_count; i++) {
+        const exact_request *exact_request = item->exact_requests[i];
+        if (exact_request->replayed || exact_request->refusal)
             continue;
 
-        for (int64_t offset = 0; offset < order->count; offset++) {
-            grade_code child = code_child(&each->tree->rule, &each->parent, order->first + offset);
-            tree_record code = {each->tree, {child, .label = order->label}};
+        for (int64_t offset = 0; offset < exact_request->count; offset++) {
+            grade_code child =
+                code_child(&each->tree->rule, &each->parent, exact_request->first + offset);
+            tree_record code = {each->tree, {child, .label = exact_request->label}};
             buffer_add(codes, (const char *)&code, sizeof code);
         }
     }
 }
 
-void lineage_record(store *store, const batch_part *part, const lineage_reading *reading) {
+void ancestors_record(store *store, const batch_part *part, const ancestor_reading *reading) {
     SCOPED_BUFFER codes = {0};
     reuse_floor *floors = store_allocate(store, part->count * sizeof *floors);
     size_t floor_count = 0;
 
     for (size_t i = 0; i < part->count; i++) {
-        const lineage *each = &reading->of[i];
+        const ancestors *each = &reading->of[i];
         const reservation *item = &part->items[i];
         if (!is_registered(each) || item->outcome != RESERVED)
             continue;

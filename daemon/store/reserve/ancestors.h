@@ -6,8 +6,8 @@
 #include "daemon/store/trees/register.h"
 
 /* From the records of the top, each ancestor, and the parent itself; any may be NULL. */
-bool lineage_allows(const code_tree *tree, const grade_code *parent, const code_record *const *line,
-                    fault *why);
+bool ancestors_allow(const code_tree *tree, const grade_code *parent,
+                     const code_record *const *line, fault *why);
 
 /* What a batch finds out about one reservation's parent. */
 typedef struct {
@@ -15,20 +15,20 @@ typedef struct {
     grade_code parent;
     bool held;     /* someone is changing it or an ancestor */
     fault *barred; /* why it takes no children, or NULL */
-} lineage;
+} ancestors;
 
 typedef struct {
-    lineage *of; /* for each of the part's reservations */
+    ancestors *of; /* for each of the part's reservations */
     const db_rows *locked, *seen;
-} lineage_reading;
+} ancestor_reading;
 
-lineage_reading lineage_begin(store *store, const batch_part *part);
-void lineage_ask(store *store, const batch_part *part, lineage_reading *reading); /* queued */
-void lineage_take(store *store, batch_part *part, lineage_reading *reading);
+ancestor_reading ancestors_begin(store *store, const batch_part *part);
+void ancestors_ask(store *store, const batch_part *part, ancestor_reading *reading); /* queued */
+void ancestors_take(store *store, batch_part *part, ancestor_reading *reading);
 
 /* In place of those two, for a guess: queues a check that every ancestor is there and not retired.
  */
-void lineage_require(store *store, const batch_part *part, const lineage_reading *reading);
+void ancestors_require(store *store, const batch_part *part, const ancestor_reading *reading);
 
-void lineage_record(store *store, const batch_part *part,
-                    const lineage_reading *reading); /* queued */
+void ancestors_record(store *store, const batch_part *part,
+                      const ancestor_reading *reading); /* queued */
