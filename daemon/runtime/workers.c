@@ -178,7 +178,7 @@ void workers_stop(workers *workers) {
     pthread_mutex_unlock(&workers->lock);
 
     for (int i = 0; i < workers->count; i++)
-        pthread_join(workers->all[i].thread, NULL);
+        pthread_join(workers->each[i].thread, NULL);
     if (workers->signal >= 0)
         close(workers->signal);
     free(workers);
