@@ -35,7 +35,10 @@ static int64_t start_of(const audit_reader *self, const json_t *counter) {
     return MAX(before_first, asked);
 }
 
-static int visit_page(audit_reader *self, const char *counter, int64_t after, int64_t limit) {
+static int visit_page(audit_reader *self, const json_t *entry, int64_t after, int64_t limit) {
+    const char *counter = get_text(entry, "counter", "");
+    const char *scope = get_text(entry, "scope", counter_scope_in(counter));
+
     json_auto_t *request = json_pack("{ss sO sO* ss sI sI}", "op", "serial.audit", "type",
                                      json_object_get(self->request, "type"), "scope",
                                      json_object_get(self->request, "scope"), "counter", counter,
@@ -46,7 +49,7 @@ static int visit_page(audit_reader *self, const char *counter, int64_t after, in
     const json_t *rows = json_object_get(page, "rows");
     for (size_t i = 0; i < json_array_size(rows) && status == EXIT_DONE; i++) {
         json_t *row = json_array_get(rows, i);
-        json_object_set_new(row, "scope", json_string(counter_scope_in(counter)));
+        json_object_set_new(row, "scope", json_string(scope));
         status = self->visit(self->context, row, is_within_dates(self->summary, row));
     }
 
@@ -58,11 +61,10 @@ static int visit_page(audit_reader *self, const char *counter, int64_t after, in
 
 /* Stops where the summary did, even if more has been issued since. */
 static int visit_counter(audit_reader *self, const json_t *counter) {
-    const char *name = get_text(counter, "counter", "");
     int64_t last = get_number(counter, "last", 0);
 
     for (int64_t after = start_of(self, counter); after < last; after += PAGE_MAX) {
-        int status = visit_page(self, name, after, MIN(last - after, PAGE_MAX));
+        int status = visit_page(self, counter, after, MIN(last - after, PAGE_MAX));
         if (status != EXIT_DONE)
             return status;
     }

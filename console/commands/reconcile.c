@@ -1,12 +1,12 @@
 /* pkseed reconcile: compares a gapless ledger with the application's own list. */
 #include <glib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
 #include "console/commands/audit_reader.h"
 #include "console/commands/command.h"
+#include "console/commands/scope_names.h"
 #include "console/files/cells.h"
 #include "console/files/serial_file.h"
 
@@ -26,6 +26,7 @@ typedef struct {
     serial_file file; /* first, so that the sheet's callback can find the rest */
     const invocation *call;
     const char *type;
+    scope_names scopes;
 
     GPtrArray *listed;   /* of listed_number, in the order of the files */
     GHashTable *by_name; /* the same, by what add_name gives */
@@ -41,18 +42,14 @@ static const char *null_if_empty(const char *text) {
 }
 
 /* What tells one number from another. */
-static void add_name(const reconciliation *self, buffer *out, const char *value,
-                     const char *scope) {
-    if (self->file.type.scheme.per_scope) {
-        char *folded = buffer_extend(out, strlen(scope));
-        text_fold(folded, strlen(scope) + 1, scope);
-    }
+static void add_name(reconciliation *self, buffer *out, const char *value, const char *scope) {
+    if (self->file.type.scheme.per_scope)
+        buffer_add_text(out, scope_names_find(&self->scopes, scope));
 
     buffer_printf(out, "\t%s", value);
 }
 
-static listed_number *find_listed(const reconciliation *self, const char *value,
-                                  const char *scope) {
+static listed_number *find_listed(reconciliation *self, const char *value, const char *scope) {
     SCOPED_BUFFER name = {0};
     add_name(self, &name, value, scope);
 
@@ -95,13 +92,17 @@ static void keep_listed(reconciliation *self, const listed_number *row) {
     g_hash_table_insert(self->by_name, kept_name, kept);
 }
 
+static bool is_same_scope(reconciliation *self, const char *a, const char *b) {
+    return text_equal(scope_names_find(&self->scopes, a), scope_names_find(&self->scopes, b));
+}
+
 static void take_row(sheet *sheet, char **cells) {
     reconciliation *self = (reconciliation *)sheet;
     const char *value, *scope;
     if (!serial_file_row(&self->file, cells, &value, &scope))
         return;
 
-    if (self->file.scope && strcasecmp(scope, self->file.scope) != 0)
+    if (self->file.scope && !is_same_scope(self, scope, self->file.scope))
         return;
 
     listed_number row = {
@@ -200,22 +201,26 @@ static int compare_ledger_row(void *context, json_t *row, bool within_dates) {
     return EXIT_DONE;
 }
 
-/* Each counter's last number from before its ledger began, by its folded name. */
+/* Each counter's last number from before its ledger began, by its period and scope. */
 static json_t *read_last_earlier(const json_t *summary) {
+    bool splits_rows = serial_type_splits_rows(json_object_get(summary, "definition"));
     json_t *last_earlier = json_object();
     const json_t *counter;
     size_t index;
 
     json_array_foreach (json_object_get(summary, "counters"), index, counter) {
-        char name[NAME_SIZE];
-        text_fold(name, sizeof name, get_text(counter, "counter", ""));
+        counter_parts parts;
+        bool has_parts = counter_split(KIND_SERIAL, get_text(counter, "counter", ""), &parts);
+        const char *period = has_parts && splits_rows ? parts.name.period : "";
+
+        g_autofree char *name = g_strdup_printf("%s\t%s", period, get_text(counter, "scope", ""));
         json_object_set(last_earlier, name, json_object_get(counter, "last_earlier"));
     }
 
     return last_earlier;
 }
 
-static bool is_before_ledger(const reconciliation *self, const json_t *last_earlier,
+static bool is_before_ledger(reconciliation *self, const json_t *last_earlier,
                              const listed_number *number) {
     value_reading reading;
     if (!serial_file_read(&self->file, number->value, null_if_empty(number->scope), &reading))
@@ -224,12 +229,8 @@ static bool is_before_ledger(const reconciliation *self, const json_t *last_earl
     if (reading.number < self->file.type.start)
         return true;
 
-    counter_name counter = {KIND_SERIAL, self->type, .scope = reading.scope,
-                            .period = reading.period};
-    char name[NAME_SIZE];
-    fault ignored;
-    counter_row(&counter, name, &ignored);
-    text_fold(name, sizeof name, name);
+    const char *scope = scope_names_find(&self->scopes, reading.scope);
+    g_autofree char *name = g_strdup_printf("%s\t%s", reading.period, scope);
 
     return reading.number <= get_number(last_earlier, name, 0);
 }
@@ -305,6 +306,8 @@ static int read_list(reconciliation *self, const json_t *summary) {
     status = sheet_read_all(&self->file.sheet, call, FIRST_FILE);
     if (status != EXIT_DONE)
         return status;
+    if (self->scopes.status != EXIT_DONE)
+        return self->scopes.status;
 
     if (self->listed->len == 0 && get_flag(call->options, "void_unused"))
         return command_refuse(call, PKSEED_BAD_REQUEST,
@@ -329,6 +332,7 @@ static int reconcile(reconciliation *self, const json_t *request) {
         return command_refuse(call, PKSEED_STORE_REWOUND,
                               "a counter is rewound: run 'pkseed recover' first");
 
+    scope_names_init(&self->scopes, call, self->type, summary);
     status = read_list(self, summary);
     if (status != EXIT_DONE)
         return status;
@@ -377,6 +381,7 @@ int run_reconcile(invocation *call) {
     };
     int status = reconcile(&self, request);
 
+    scope_names_free(&self.scopes);
     g_ptr_array_unref(self.listed);
     g_hash_table_unref(self.by_name);
     g_string_chunk_free(self.text);

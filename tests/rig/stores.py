@@ -13,6 +13,10 @@ NARROW = "CREATE TABLE pk_seed (type varchar(30) primary key, value int null, ve
 _numbers = itertools.count()
 
 
+def seed_table(collation: str) -> str:
+    return f"CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint) COLLATE {collation}"
+
+
 class Store:
     url: str
 

@@ -3,7 +3,7 @@
 
 #include "console/tui/widgets/input.h"
 
-enum { FORM_FIELDS = 14 };
+enum { FORM_FIELDS = 15 };
 
 typedef struct {
     const char *title;

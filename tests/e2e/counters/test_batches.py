@@ -45,10 +45,10 @@ def test_round_trips_to_the_database(start, mysql):
         asked.one("serial", type=name, **fields)
         return sum(name.encode() in data or b"ROLLBACK;" in data or data[5:] == b"COMMIT" for data in proxy.sent)
     assert [trips(daemon, "my-strict") for _ in range(3)] == [4, 1, 1]
-    assert [trips(other, "my-strict"), trips(daemon, "my-strict"), trips(other, "my-strict")] == [2, 1, 1]
-    assert [trips(daemon, "my-gapless", key=key) for key in "abc"] == [2, 1, 1]
+    assert [trips(other, "my-strict"), trips(daemon, "my-strict"), trips(other, "my-strict")] == [3, 1, 1]
+    assert [trips(daemon, "my-gapless", key=key) for key in "abc"] == [4, 1, 1]
     assert [trips(each, "my-gapless", key=key) for each, key in zip([other, daemon, other, daemon], "defa")] == [
-        2, 3, 3, 2]
+        3, 3, 3, 2]
 
 
 @pytest.mark.parametrize("hold", ["SELECT * FROM pk_seed WHERE type IN ({}) FOR UPDATE", "insert"])

@@ -1,63 +1,209 @@
-"""Names that differ for pkseed and are one row for the table, or that look like parts of another name."""
+"""Spellings of one name, names that stay apart, and names that look like parts of others."""
+import json
+import os
+import random
+import time
 import unicodedata
 
 import pytest
 
-from rig.common import eventually
+from helpers import in_parallel, pipelined
+from rig.stores import seed_table
 
-BINARY = "CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint) COLLATE utf8mb4_bin"
 BILLS = {"mode": "gapless", "unique": "scope"}
 YEARLY = {"format": "{yyyy}-{seq:4}", "unique": "scope"}
-SPELLINGS = [("école", "École"), ("café", unicodedata.normalize("NFD", "café")), ("dept", "de\u200bpt"),
-             ("de\u200bpt", "dept"), ("ab", "\uff41b")]
+SPELLINGS = [("Café", "Cafe\u0301"), ("Müller", "MÜLLER"), ("acme", "acme\u00a0"), ("dept", "de\u200bpt"),
+             ("ab", "\uff21\uff22"), ("Straße", "STRASSE"), ("\u3392", "mhz")]
+TOKEN = "a-limited-token-0123456789"
+
+
+@pytest.fixture(params=["sqlite", "mysql", "mysql-utf8mb4_bin", "mysql-utf8mb4_general_ci"])
+def any_store(request):
+    kind, _, collation = request.param.partition("-")
+    store = request.getfixturevalue(kind)
+    if collation:
+        store.sql(seed_table(collation))
+    return store
+
+
+def test_two_spellings_of_a_scope_share_numbers_keys_closings_and_listings(start, any_store):
+    daemon = start(any_store)
+    daemon.ok("serial.define", type="bill", format="{scope}/{yyyy}/{seq}", **BILLS)
+    other_daemon = start(any_store)
+
+    def bill(asked, scope, key, date="2025-06-01"):
+        return asked.ask("serial", type="bill", scope=scope, key=key, date=date)
+    for first, other in SPELLINGS:
+        assert bill(daemon, first, "a")["ids"] == bill(other_daemon, other, "a")["ids"] == [f"{first}/2025/1"]
+        assert bill(other_daemon, other, "b")["ids"] == [f"{first}/2025/2"]
+
+        daemon.ok("serial.void", type="BILL", scope=other, value=f"{first}/2025/2", reason="spoiled")
+        audit = daemon.ok("serial.audit", type="bill", scope=other, date="2025-06-01")
+        assert (audit["whole"], audit["issued"], audit["void"]) == (True, 1, 1)
+
+        daemon.ok("serial.close", type="bill", scope=first, before="2025-01-01")
+        assert "closed" in bill(other_daemon, other, "c", date="2024-06-01")["message"]
+    assert {row["type"] for row in daemon.ok("seeds")["rows"]} == {f"bill#2025#{first}" for first, _ in SPELLINGS}
+
+
+def test_two_spellings_of_a_type_share_its_definition_keys_and_claims(start, any_store):
+    daemon = start(any_store)
+    for first, other in SPELLINGS:
+        daemon.ok("serial.define", type=first, mode="gapless", format="N{seq}")
+        assert [daemon.one("serial", type=name, key=key) for name, key in [(other, "a"), (first, "a"), (first, "b")]
+                ] == ["N1", "N1", "N2"]
+        daemon.refused("conflict", "seed.raise", type=other, value=50)
+        daemon.refused("conflict", "seed.import", source="redis", rows=[{"type": other, "value": 50}])
+
+        daemon.ok("rule.define", type=other, rule="2")
+        daemon.one("code.claim", type=first, code="HQ")
+        daemon.refused("conflict", "code.claim", type=other, code="HQ")
+
+        assert daemon.ok("type.retire", type=other, confirm=other)["type"] == first
+        assert "retired" in daemon.ask("serial", type=first, key="c")["message"]
+
+
+def test_daemons_that_meet_two_spellings_at_once_agree_on_one_name(start, any_store):
+    daemons = [start(any_store)]
+    daemons[0].ok("serial.define", type="bill", format="{scope}/{seq}", **BILLS)
+    daemons.append(start(any_store))
+
+    def work(number):
+        spelling = ["Café", "CAFE\u0301"][number]
+        return pipelined(daemons[number].endpoint, [
+            {"op": "serial", "type": "bill", "scope": f"{spelling}{n}", "key": spelling} for n in range(300)])
+    for ours, theirs in zip(*in_parallel(2, work)):
+        name = ours["ids"][0].split("/")[0]
+        assert {*ours["ids"], *theirs["ids"]} == {f"{name}/1", f"{name}/2"}
+
+
+def fold(spelling):
+    visible = spelling.replace("\u200b", "").replace("\u00ad", "")
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold()).strip()
+
+
+def random_spellings(count):
+    rng, pieces = random.Random(1), "aAeEéÉsSß\u0301\u200b\u00ad\u00a0\uff41\u212aкКk"
+    return ["x" + "".join(rng.choices(pieces, k=rng.randint(1, 3))) for _ in range(count)]
+
+
+def numbers_given(daemon, scopes):
+    daemon.ok("serial.define", type="t", mode="strict", format="{seq}", unique="scope")
+    return [int(daemon.one("serial", type="t", scope=scope)) for scope in scopes]
+
+
+def test_scopes_are_one_exactly_when_unicode_folds_them_alike(local):
+    scopes = random_spellings(500)
+    folded = [fold(scope) for scope in scopes]
+    assert numbers_given(local, scopes) == [folded[:place + 1].count(each) for place, each in enumerate(folded)]
+
+
+@pytest.mark.parametrize("collation", ["utf8mb4_general_ci", "utf8mb4_unicode_ci"])
+def test_what_the_collation_takes_for_one_row_is_one_name_in_every_respect(start, mysql, collation):
+    mysql.sql(seed_table(collation))
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="bill", format="{scope}/{yyyy}/{seq}", **BILLS)
+    assert [daemon.one("serial", type="bill", scope=scope, key=key, date=f"{year}-06-01")
+            for scope, key, year in [("Café", "a", 2025), ("cafe", "a", 2025), ("CAFE", "b", 2026)]] == [
+        "Café/2025/1", "Café/2025/1", "Café/2026/1"]
+
+
+def test_plain_types_are_not_folded_where_the_java_service_minds_case(start, mysql):
+    mysql.sql(seed_table("utf8mb4_bin"), "INSERT INTO pk_seed VALUES ('order', 50, 1)")
+    daemon = start(mysql)
+    assert [daemon.one("serial", type=name) for name in ("order", "Order")] == ["000051", "000001"]
+
+
+def test_a_row_that_another_writer_spelled_otherwise_is_the_type_s(start, mysql):
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="Счёт", format="Z{seq:4}")
+    mysql.sql("INSERT INTO pk_seed VALUES ('счёт', 7, 1)")
+    assert daemon.one("serial", type="Счёт") == "Z0008"
+
+
+def test_an_adopted_row_with_a_trailing_space_is_its_type_and_can_be_audited(start, mysql):
+    mysql.sql(seed_table("utf8mb4_bin"), "INSERT INTO pk_seed VALUES ('order ', 50, 1), ('bill ', 50, 1)")
+    daemon = start(mysql)
+    assert daemon.one("serial", type="order") == "000051"
+
+    daemon.ok("serial.define", type="bill", mode="gapless")
+    assert daemon.one("serial", type="bill", key="k") == "000051"
+    audit = daemon.ok("serial.audit", type="bill")
+    assert (audit["whole"], audit["issued"]) == (True, 1)
+    daemon.refused("conflict", "serial.continue", type="bill", last="150")
+
+
+def test_a_name_has_a_limited_number_of_spellings_and_must_be_visible(local):
+    for count in range(100):
+        local.one("serial", type="a" + "\u200b" * (count // 10) + "b" + "\u00ad" * (count % 10))
+    assert "100 ways" in local.refused("bad_request", "serial", type="\uff41b")
+    assert "invisible" in local.refused("bad_request", "serial", type="\u200b\u00a0")
+
+
+def test_exact_scopes_keep_letter_case_apart(start, any_store):
+    daemon = start(any_store)
+    assert "'unique'" in daemon.refused("bad_request", "serial.define", type="bill", exact_scopes=True)
+    daemon.ok("serial.define", type="bill", format="{scope}/{yyyy}/{seq}", exact_scopes=True, **BILLS)
+    daemon.ok("rule.define", type="dept", rule="2", register=True, exact_scopes=True)
+
+    for scope in "001aB", "001Ab":
+        assert daemon.one("serial", type="bill", scope=scope, key="k", date="2025-06-01") == f"{scope}/2025/1"
+        assert daemon.one("code", type="dept", scope=scope, key="k") == "01"
+    assert daemon.one("serial", type="bill", scope="001\uff41B", key="j", date="2025-06-01") == "001aB/2025/2"
+
+    daemon.ok("serial.close", type="bill", scope="001aB", before="2026-01-01")
+    assert daemon.one("serial", type="bill", scope="001Ab", key="j", date="2025-06-01") == "001Ab/2025/2"
+    assert {row["scope"] for row in daemon.ok("serial.audit", type="bill", period="2025")["rows"]} == {"001aB", "001Ab"}
+
+    for op, name in ("serial.define", "bill"), ("rule.define", "dept"):
+        fields = {"rule": "2"} if name == "dept" else {}
+        assert "cannot change" in daemon.refused("conflict", op, type=name, exact_scopes=False, **fields)
+
+
+def test_a_grant_follows_the_name_and_minds_exact_scopes(web, store, folder):
+    (folder / "tokens").write_text(f"{TOKEN} issue app Счёт exact scope=Müller\n")
+    daemon = web(store, "--tokens-file", str(folder / "tokens"))
+    daemon.ok("serial.define", type="счёт", unique="scope")
+    daemon.ok("serial.define", type="exact", unique="scope", exact_scopes=True)
+
+    def status(name, scope):
+        body = json.dumps({"type": name, "scope": scope})
+        return daemon.fetch("/v1/serial", "POST", body, Authorization=f"Bearer {TOKEN}")[0]
+    assert [status("СЧЁТ", scope) for scope in ("MÜLLER", "Mu\u0308ller", "Muller")] == [200, 200, 403]
+    assert [status("exact", scope) for scope in ("Müller", "Mu\u0308ller", "MÜLLER")] == [200, 200, 403]
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_reconcile_goes_by_the_name(start, store, folder, exact):
+    daemon = start(store, clock=True)
+    daemon.ok("serial.define", type="bill", format="{seq}", exact_scopes=exact, **BILLS)
+    for key, scope in enumerate(["Müller", "MÜLLER"]):
+        daemon.one("serial", type="bill", scope=scope, key=str(key))
+
+    path = folder / "list.csv"
+    path.write_text(f"tenant,number\nMu\u0308ller,1\nMÜLLER,{1 if exact else 2}\n")
+    os.utime(path, (time.time() + 7200,) * 2)
+    assert "problems: 0" in daemon.command("reconcile", "bill", path, "--column", "number", "--scope-column", "tenant",
+                                           "--void-unused").stdout
 
 
 @pytest.mark.parametrize("mode", ["cached", "strict"])
-def test_another_spelling_of_a_scope_cannot_reopen_what_was_closed_or_pruned(start, mysql, mode):
-    daemon = start(mysql)
-    for number, (first, other) in enumerate(SPELLINGS):
-        name = f"t{number}"
-        daemon.ok("serial.define", type=name, mode=mode, **YEARLY)
-        daemon.one("serial", type=name, scope=other, date="2025-06-01")
-        assert daemon.one("serial", type=name, scope=first, date="2024-06-01") == "2024-0001"
+def test_another_spelling_of_a_scope_cannot_reopen_what_was_pruned(start, store, mode):
+    daemon = start(store)
+    daemon.ok("serial.define", type="t", mode=mode, **YEARLY)
+    for first, other in SPELLINGS:
+        daemon.one("serial", type="t", scope=other, date="2025-06-01")
+        assert daemon.one("serial", type="t", scope=first, date="2024-06-01") == "2024-0001"
+        daemon.ok("serial.close", type="t", scope=first, before="2025-01-01")
+    assert daemon.ok("serial.prune", type="t")["pruned"] == len(SPELLINGS)
 
-        daemon.ok("serial.close", type=name, scope=first, before="2025-01-01")
-        assert "closed" in daemon.refused("conflict", "serial", type=name, scope=other, date="2024-06-01")
-        assert daemon.ok("serial.prune", type=name)["pruned"] == 1
-
-    newcomer = start(mysql)
-    for number, (first, other) in enumerate(SPELLINGS):
-        asked = {"type": f"t{number}", "scope": other}
-        assert not newcomer.ok("serial.continue", last="2024-0000", **asked)["changed"]
-        assert not newcomer.ok("serial.continue", last="2024-0001", **asked)["changed"]
-        assert "pruned" in newcomer.refused("conflict", "serial", date="2024-06-01", **asked)
-        assert newcomer.one("serial", date="2026-06-01", **asked) == "2026-0001"
-        assert newcomer.one("serial", type=f"t{number}", scope="third", date="2024-06-01") == "2024-0001"
+    newcomer = start(store)
+    for _, other in SPELLINGS:
+        assert not newcomer.ok("serial.continue", type="t", scope=other, last="2024-0001")["changed"]
+        newcomer.refused("conflict", "serial", type="t", scope=other, date="2024-06-01")
+        assert newcomer.one("serial", type="t", scope=other, date="2026-06-01") == "2026-0001"
+    assert newcomer.one("serial", type="t", scope="third", date="2024-06-01") == "2024-0001"
     assert newcomer.ok("seed.recover")["counters"] == 0
-
-
-def test_a_pruned_scope_stays_pruned_in_a_store_that_equates_more(start, sqlite, mysql, folder):
-    old, new = start(sqlite), start(mysql)
-    old.ok("serial.define", type="t", **YEARLY)
-    old.one("serial", type="t", scope="école", date="2024-06-01")
-    old.ok("serial.close", type="t", scope="école", before="2025-01-01")
-    old.ok("serial.prune", type="t")
-
-    old.command("export", folder / "all")
-    assert new.command("import", folder / "all").stderr == ""
-    assert "pruned" in new.refused("conflict", "serial", type="t", scope="École", date="2024-06-01")
-
-
-def test_another_spelling_of_a_type_in_use_cannot_be_defined_as_if_new(start, mysql):
-    daemon = start(mysql)
-    for number, (first, other) in enumerate(SPELLINGS):
-        first, other = f"x-{number}{first}", f"x-{number}{other}"
-        assert daemon.ids("code", type=first, rule="2", count=2) == ["01", "02"]
-        assert first in daemon.refused("conflict", "rule.define", type=other, rule="2", register=True, fill=True)
-
-    daemon.one("code", type="café-bar", rule="3")
-    daemon.one("code", type="cafe", rule="3")
-    daemon.ok("rule.define", type="café", rule="2")
 
 
 def test_pruning_leaves_a_code_type_that_is_named_like_a_period(start, store):
@@ -80,128 +226,3 @@ def test_a_code_type_shares_nothing_with_a_scope_that_it_is_named_like(local):
     local.refused("conflict", "code", type="a", scope="b", key="j")
     assert "'##'" in local.refused("bad_request", "rule.define", type="a##b", rule="2", register=True)
     assert "'##'" in local.refused("bad_request", "code", type="a#", rule="2", scope="b")
-
-
-def test_an_import_warns_if_this_store_tells_apart_what_the_other_did_not(start, mysql, folder):
-    old = start(mysql)
-    old.one("serial", type="order")
-    old.command("export", folder / "plain")
-    old.one("serial", type="заказ")
-    assert old.one("serial", type="Заказ") == "000002"
-    old.command("export", folder / "all")
-
-    new = start(None)
-    assert new.command("import", folder / "plain").stderr == ""
-    assert "'заказ'" in new.command("import", folder / "all", "--dry-run").stderr
-    assert old.command("import", folder / "all").stderr == ""
-
-
-def test_an_import_warns_if_letter_case_begins_to_matter(start, sqlite, mysql, folder):
-    mysql.sql(BINARY)
-    old = start(sqlite)
-    old.one("serial", type="Order")
-    old.command("export", folder / "all")
-    assert "'Order'" in start(mysql).command("import", folder / "all").stderr
-
-
-@pytest.mark.parametrize("op, fields", [
-    ("serial.continue", {"type": "счёт", "last": "50"}), ("serial.continue", {"type": "акт#2031", "last": "50"}),
-    ("serial.import", {"type": "счёт", "rows": [{"last": "50"}]}), ("serial.start", {"type": "акт#2031", "after": 50}),
-    ("serial", {"type": "акт#2031"}), ("seed.raise", {"type": "счёт", "value": 50}),
-    ("seed.raise", {"type": "акт#2031", "value": 50}), ("seed.raise", {"type": "отдел-2-", "value": 50}),
-    ("seed.import", {"source": "redis", "rows": [{"type": "план", "value": 1}, {"type": "счёт", "value": 50}]}),
-    ("seed.import", {"source": "redis", "rows": [{"type": "Счёт", "value": 0}, {"type": "отдел-2-", "value": 5}]}),
-    ("store.import", {"table": "pk_seed", "format": 2, "rows": [{"type": "счёт", "value": 50}]})])
-def test_no_row_is_made_under_another_spelling_of_a_defined_type(start, mysql, op, fields):
-    daemon = start(mysql)
-    daemon.ok("serial.define", type="Счёт", mode="gapless")
-    daemon.ok("serial.define", type="Акт", mode="gapless", format="{yyyy}-{seq}")
-    daemon.ok("rule.define", type="Отдел", rule="2", register=True)
-    assert "spell it that way" in daemon.refused("conflict", op, **fields) and mysql.seeds() == []
-    assert [daemon.one("serial", type="Счёт", key="k"), daemon.one("serial", type="Акт", key="k", date="2031-01-01"),
-            daemon.one("code", type="Отдел")] == ["000001", "2031-1", "01"]
-
-
-def test_another_spelling_is_free_where_it_gets_round_nothing(start, mysql):
-    daemon = start(mysql)
-    daemon.ok("serial.define", type="Счёт", mode="strict")
-    daemon.ok("serial.define", type="Чек", mode="gapless")
-    daemon.one("serial", type="Счёт"), daemon.one("serial", type="Чек", key="k")
-    daemon.ok("seed.raise", type="счёт", value=50)
-    daemon.ok("seed.raise", type="счёт#1", value=7)
-    assert [daemon.one("serial", type=name) for name in ("Счёт", "счёт#1", "счёт#2")] == ["000051", "000008", "000001"]
-    daemon.refused("conflict", "serial.continue", type="чек", last="50")
-
-
-@pytest.mark.parametrize("op, definition, row", [
-    ("serial", ("serial.define", {"format": "Z{seq:4}"}), "счёт"),
-    ("code", ("rule.define", {"rule": "2", "register": True}), "счёт-2-")])
-def test_a_defined_type_does_not_follow_a_row_that_another_writer_spelled_otherwise(start, mysql, op, definition, row):
-    daemon = start(mysql)
-    daemon.ok(definition[0], type="Счёт", **definition[1])
-    mysql.sql(f"INSERT INTO pk_seed VALUES ('{row}', 7, 1)")
-    assert row in daemon.refused("conflict", op, type="Счёт")
-    mysql.sql(f"UPDATE pk_seed SET type = '{row.capitalize()}'")
-    assert eventually(lambda: daemon.ask(op, type="Счёт").get("ids")) in (["Z0008"], ["08"])
-
-
-def moves(old, new, folder, cause):
-    """An import with a cause is refused for it, and changes nothing."""
-    old.command("export", folder / "all")
-    said = new.command("import", folder / "all", status=1 if cause else 0).stderr
-    assert not cause or (cause in said and new.ok("seeds")["rows"] == new.ok("serials")["rows"] == [])
-    new.one("serial", type="still-issuing")
-
-
-@pytest.mark.parametrize("name, scope, cause", [("Bill", "a", "'Bill"), ("bill", "ACME", "ACME"), ("bill", "a", None)])
-def test_keys_in_lower_case_do_not_go_where_case_matters(start, mysql, folder, name, scope, cause):
-    mysql.sql(BINARY)
-    old, new = start(None), start(mysql)
-    old.ok("serial.define", type=name, **BILLS)
-    value = old.one("serial", type=name, scope=scope, key="k")
-    moves(old, new, folder, cause)
-    assert cause or new.one("serial", type=name, scope=scope, key="k") == value
-
-
-@pytest.mark.parametrize("definition, requests, cause", [
-    (("serial.define", {"mode": "gapless"}), [("serial", {"type": "счёт"})], "'счёт'"),
-    (("serial.define", {"format": "{scope}-{seq}"}), [("serial", {"type": "счёт#a#b"})], "'счёт#a#b'"),
-    (("rule.define", {"rule": "2", "register": True}), [("code", {"type": "счёт", "rule": "2"})], "'счёт-2-'"),
-    (("serial.define", BILLS), [("serial", {"scope": each, "key": "k"}) for each in ("Москва", "москва")], "Москва"),
-    (("rule.define", {"rule": "2", "register": True}), [("code", {"scope": each}) for each in ("é", "e\u0301")], "é"),
-    (("serial.define", BILLS), [("serial", {"scope": each, "key": "k"}) for each in ("café", "cafe")], None),
-    (("serial.define", {"unique": "scope"}), [("serial", {"scope": each}) for each in ("Москва", "москва")], None),
-    (("serial.define", {}), [("serial", {"type": each}) for each in ("Чек", "чек")], None)])
-def test_an_import_does_not_merge_what_must_stay_apart(start, mysql, folder, definition, requests, cause):
-    old, new = start(None), start(mysql)
-    old.ok(definition[0], type="Счёт", **definition[1])
-    for op, fields in requests:
-        old.one(op, **{"type": "Счёт", **fields})
-    moves(old, new, folder, cause)
-
-
-def test_tenants_that_differ_in_case_do_not_merge_on_sqlite(start, mysql, folder):
-    mysql.sql(BINARY)
-    old = start(mysql)
-    old.ok("serial.define", type="bill", **BILLS)
-    for scope in "ACME", "acme":
-        old.one("serial", type="bill", scope=scope, key="k")
-    moves(old, start(None), folder, "ACME")
-
-
-def test_an_adopted_row_with_a_trailing_space_is_its_type(start, mysql, folder):
-    mysql.sql(BINARY, "INSERT INTO pk_seed VALUES ('order ', 50, 1), ('bill ', 50, 1)")
-    old, new = start(mysql), start(None)
-    assert old.one("serial", type="order") == "000051"
-    moves(old, new, folder, None)
-    assert int(new.one("serial", type="order")) > 51
-
-    old.ok("serial.define", type="bill", mode="gapless")
-    old.refused("conflict", "serial.continue", type="bill", last="150")
-
-
-def test_a_defined_type_is_retired_under_its_own_spelling(start, mysql):
-    daemon = start(mysql)
-    daemon.ok("serial.define", type="Акт")
-    daemon.one("serial", type="Акт")
-    assert "spell it that way" in daemon.refused("conflict", "type.retire", type="акт", confirm="акт")

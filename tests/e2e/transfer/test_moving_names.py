@@ -1,0 +1,110 @@
+"""An export keeps its names in a store that compares them otherwise, or else is refused whole."""
+import json
+import subprocess
+
+import pytest
+
+from rig.common import BUILD
+from rig.stores import seed_table
+
+BILLS = {"mode": "gapless", "unique": "scope", "format": "{yyyy}-{seq}"}
+
+
+def move(old, new, folder, status=0):
+    old.command("export", folder / "all")
+    return new.command("import", folder / "all", status=status).stderr
+
+
+def bill(daemon, scope, key):
+    return daemon.one("serial", type="Bill", scope=scope, key=key, date="2025-06-01")
+
+
+@pytest.mark.parametrize("collation", ["utf8mb4_bin", "utf8mb4_general_ci"])
+def test_names_in_any_letter_case_keep_their_records(start, mysql, folder, collation):
+    mysql.sql(seed_table(collation))
+    old, new = start(None), start(mysql)
+    old.ok("serial.define", type="Bill", **BILLS)
+    old.ok("serial.define", type="Exact", exact_scopes=True, **BILLS)
+    bill(old, "ACME", "k")
+    old.one("serial", type="Order")
+    old.one("code.claim", type="Dept", rule="2", code="HQ")
+    for scope in "aB", "Ab":
+        old.one("serial", type="exact", scope=scope, key=scope, date="2025-06-01")
+
+    assert move(old, new, folder) == ""
+    assert [bill(new, "\uff41cme", key) for key in "kj"] == ["2025-1", "2025-2"]
+    assert int(new.one("serial", type="ORDER")) > 1
+    new.refused("conflict", "code.claim", type="dept", rule="2", code="HQ")
+    assert new.one("serial", type="exact", scope="Ab", key="aB", date="2025-06-01") == "2025-2"
+
+
+def test_a_spelling_that_only_the_old_collation_equated_keeps_its_name(start, mysql, folder):
+    mysql.sql(seed_table("utf8mb4_general_ci"))
+    old, new = start(mysql), start(None)
+    old.ok("serial.define", type="Bill", **BILLS)
+    assert [bill(old, scope, scope) for scope in ("Café", "Cafe")] == ["2025-1", "2025-2"]
+
+    assert move(old, new, folder) == ""
+    assert bill(new, "cafe", "k") == "2025-3"
+
+
+def test_a_name_that_is_spelled_otherwise_here_is_the_same_name(start, store, folder):
+    old, new = start(None), start(store)
+    for daemon, scope in (old, "\uff21cme"), (new, "acme"):
+        daemon.ok("serial.define", type="t", mode="strict", format="{seq}", unique="scope")
+        daemon.ids("serial", type="t", scope=scope, count=7 if daemon is old else 2)
+
+    move(old, new, folder)
+    assert new.one("serial", type="t", scope="ACME") == "8"
+    assert [row["type"] for row in new.ok("seeds")["rows"]] == ["t##acme"]
+
+
+@pytest.mark.parametrize("definition, op, fields, refused", [
+    (("serial.define", BILLS), "serial", {"key": "k"}, True),
+    (("rule.define", {"rule": "2", "register": True}), "code", {}, True),
+    (("serial.define", {"unique": "scope"}), "serial", {}, False)])
+def test_tenants_with_records_are_not_merged(start, mysql, folder, definition, op, fields, refused):
+    mysql.sql(seed_table("utf8mb4_general_ci"))
+    old, new = start(None), start(mysql)
+    old.ok(definition[0], type="t", **definition[1])
+    for scope in "café", "cafe":
+        old.one(op, type="t", scope=scope, **fields)
+
+    said = move(old, new, folder, status=int(refused))
+    assert ("would mix their numbers" in said) == refused == (new.ok("seeds")["rows"] == [])
+    new.one("serial", type="still-issuing")
+
+
+def test_plain_types_that_merge_go_on_from_the_higher(start, mysql, folder):
+    mysql.sql(seed_table("utf8mb4_bin"), "INSERT INTO pk_seed VALUES ('order ', 50, 1), ('Order', 900, 1)")
+    old, new = start(mysql), start(None)
+    move(old, new, folder)
+    assert new.one("serial", type="order") == "000901"
+
+
+def test_an_old_export_from_a_store_that_ignored_accents_gets_a_warning(local, folder):
+    lines = [{"pkseed_export": 2, "collation": "utf8mb4_general_ci"},
+             {"table": "pk_seed", "row": {"type": "reçu", "value": 5}}, {"end": 1}]
+    (folder / "all").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert "'reçu'" in local.command("import", folder / "all").stderr
+    assert local.one("serial", type="REÇU") == "000006"
+
+
+def test_an_export_imports_from_a_pipe(start, folder):
+    old, new = start(None), start(None)
+    old.one("code", type="d", rule="2")
+    old.command("export", folder / "all")
+    subprocess.run([BUILD / "pkseed", "--endpoint", new.endpoint, "import", "/dev/stdin"],
+                   input=(folder / "all").read_bytes(), check=True)
+    assert new.one("code", type="d", rule="2") == "02"
+
+
+def test_of_two_floors_for_one_parent_the_higher_holds(start, store, folder):
+    old, new = start(None), start(store)
+    for daemon, floor in (old, 30), (new, 10):
+        daemon.ok("rule.define", type="d", rule="2", register=True, fill=True)
+        daemon.ok("seed.raise", type="d-2-", value=floor)
+
+    move(old, new, folder)
+    assert "may have been issued" in new.refused("conflict", "code.claim", type="d", code="20")
+    assert new.one("code", type="d") == "31"
