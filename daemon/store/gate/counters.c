@@ -216,8 +216,8 @@ static bool take_rows(GHashTable *taken, const row_set *set) {
     return true;
 }
 
-/* Two spellings in a list, or two twins, can be one counter. The later ones must read it again
- * after the first has moved it. Puts the first ones first, and returns how many they are. */
+/* Two spellings in a list, or two equivalent rows, can be one counter. The later ones must read it
+ * again after the first has moved it. Puts the first ones first, and returns how many they are. */
 static size_t set_repeats_aside(row_set **sets, size_t count) {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     size_t distinct = 0;

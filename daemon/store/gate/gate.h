@@ -2,8 +2,8 @@
  *
  * A task gives its reason, and says what it wants. The reason selects a row of gate_policies, and
  * the gate makes every check that the row asks for, writes whatever must go with the change, and
- * notes it in the guard once it is committed. Each function that returns false has set `why`.
- * In a dry run, all is checked and nothing is committed. */
+ * notes it in the high-water marks once it is committed. Each function that returns false has set
+ * `why`. In a dry run, all is checked and nothing is committed. */
 #pragma once
 
 #include "daemon/store/gate/policy.h"

@@ -74,3 +74,12 @@ def test_a_retired_type_stops_and_hides_and_comes_back_where_it_was(start, store
 
     daemon.command("restore-type", "invoce")
     assert eventually(lambda: other.ask("serial", type="invoce", scope="a").get("ids")) == ["a-002"]
+
+
+def test_a_type_has_a_limited_number_of_formats_and_stays_usable_at_the_limit(local):
+    for number in range(33):
+        local.ok("serial.define", type="t", format=f"F{number}x{{yyyy}}-{{seq}}", mode="strict")
+        local.one("serial", type="t")
+
+    assert "32 formats" in local.refused("bad_request", "serial.define", type="t", format="G{yyyy}-{seq}")
+    assert local.one("serial", type="t").startswith("F32x")

@@ -55,7 +55,8 @@ void write_codes(store *store, register_writing how, const tree_record *codes, s
 
 /* In one statement, since only that is undone. */
 bool write_codes_if_new(store *store, const tree_record *codes, size_t count) {
-    if (!db_send(&store->db))
+    db_send(&store->db);
+    if (!db_ok(&store->db))
         return true;
 
     row_writer writer = {.verb = "INSERT"};

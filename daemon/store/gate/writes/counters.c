@@ -12,27 +12,49 @@ typedef struct {
 } move;
 
 static int by_amount(const void *left, const void *right) {
-    const move *a = left, *b = right;
+    const move *a = left;
+    const move *b = right;
     if (a->absolute != b->absolute)
         return a->absolute - b->absolute;
+
     return (a->amount > b->amount) - (a->amount < b->amount);
+}
+
+static void write_equal_moves(store *store, definition_kind kind, const move *moves, size_t count) {
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add_item(&store->db, &names, moves[i].row);
+
+    const char *base = moves[0].absolute ? "" : "COALESCE(value, 0) + ";
+    db_rows *result =
+        db_later(&store->db,
+                 "UPDATE %-s%-s SET value = %-s%jd, version = COALESCE(version, 0) + 1"
+                 " WHERE type IN (%-s)",
+                 rows_table(kind), rows_hint(store, kind), base, moves[0].amount, names.data);
+    db_expect(result, (int64_t)count);
 }
 
 static void write_moves(store *store, definition_kind kind, move *moves, size_t count) {
     qsort(moves, count, sizeof *moves, by_amount);
 
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        SCOPED_BUFFER names = {0};
-        while (end < count && by_amount(&moves[first], &moves[end]) == 0)
-            db_add_item(&store->db, &names, moves[end++].row);
+    size_t first = 0;
+    for (size_t end = 1; end <= count; end++) {
+        if (end < count && by_amount(&moves[first], &moves[end]) == 0)
+            continue;
 
-        db_expect(db_later(&store->db,
-                           "UPDATE %-s%-s SET value = %-s%jd, version = COALESCE(version, 0) + 1"
-                           " WHERE type IN (%-s)",
-                           rows_table(kind), rows_hint(store, kind),
-                           moves[first].absolute ? "" : "COALESCE(value, 0) + ",
-                           moves[first].amount, names.data),
-                  (int64_t)(end - first));
+        write_equal_moves(store, kind, moves + first, end - first);
+        first = end;
+    }
+}
+
+static void add_moves(buffer *moves, const row_set *set) {
+    for (int i = 0; i < set->equivalent_count; i++) {
+        const equivalent *row = &set->equivalents[i];
+        if (!row->stored)
+            continue;
+
+        move made = {row->value < 0, set->target - MAX(row->value, 0), row->stored};
+        buffer_add(moves, (const char *)&made, sizeof made);
     }
 }
 
@@ -41,21 +63,17 @@ void write_counters(store *store, row_set **sets, size_t count) {
     SCOPED_BUFFER moves = {0};
     for (size_t i = 0; i < count; i++) {
         const row_set *set = sets[i];
-        if (set->moving && !set->stored)
-            db_add(&store->db, &added, "%-s(%s,%jd,1)", added.length ? "," : "", set->spec.row,
-                   set->target);
+        if (!set->moving)
+            continue;
 
-        for (const equivalent *each = set->equivalents;
-             set->moving && each < set->equivalents + set->equivalent_count; each++) {
-            move made = {each->value < 0, set->target - MAX(each->value, 0), each->stored};
-            if (each->stored)
-                buffer_add(&moves, (const char *)&made, sizeof made);
-        }
+        if (!set->stored)
+            db_add(&store->db, &added, ",(%s,%jd,1)", set->spec.row, set->target);
+        add_moves(&moves, set);
     }
 
     if (added.length)
         db_later(&store->db, "INSERT INTO %-s (type, value, version) VALUES %-s",
-                 rows_table(sets[0]->spec.kind), added.data);
+                 rows_table(sets[0]->spec.kind), added.data + 1);
     if (moves.length)
         write_moves(store, sets[0]->spec.kind, (move *)(void *)moves.data,
                     moves.length / sizeof(move));
@@ -68,14 +86,19 @@ void write_step_unread(store *store, const char *condition, int64_t distance) {
 }
 
 int64_t write_step_all(store *store, definition_kind kind, int64_t distance) {
-    int64_t most = kind == KIND_LAYOUT ? INT64_MAX : store->facts.value_max;
+    int64_t most = INT64_MAX;
+    int64_t last_version = INT64_MAX;
+    if (kind != KIND_LAYOUT) {
+        most = store->facts.value_max;
+        last_version = store->facts.version_max;
+    }
+
     distance = MIN(distance, most);
     return db_change(&store->db,
                      "UPDATE %-s SET value = CASE WHEN value > %jd THEN %jd WHEN value > 0 THEN "
                      "value + %jd ELSE %jd END,"
                      " version = COALESCE(version, 0) + (COALESCE(version, 0) < %jd)",
-                     rows_table(kind), most - distance, most, distance, distance,
-                     kind == KIND_LAYOUT ? INT64_MAX : store->facts.version_max);
+                     rows_table(kind), most - distance, most, distance, distance, last_version);
 }
 
 void write_deletions(store *store, const seed_row *rows, size_t count) {

@@ -4,9 +4,13 @@
 enum { EXPIRY_SLICE_MS = 6000 }; /* twice the time between calls, so that it catches up */
 
 static void add_optional(buffer *out, int64_t number, int64_t none) {
-    buffer_add_text(out, number == none ? ",NULL" : ",");
-    if (number != none)
-        buffer_add_number(out, number);
+    if (number == none) {
+        buffer_add_text(out, ",NULL");
+        return;
+    }
+
+    buffer_add_text(out, ",");
+    buffer_add_number(out, number);
 }
 
 static void add_entries(store *store, const char *verb, ledger_entry *const *entries,
@@ -14,9 +18,9 @@ static void add_entries(store *store, const char *verb, ledger_entry *const *ent
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < count; i++) {
         const ledger_entry *entry = entries[i];
-        db_add(&store->db, &values, "%-s(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", i ? "," : "",
-               entry->space, entry->key, entry->terms, entry->counter, entry->first, entry->last,
-               entry->prefix, entry->suffix, (int64_t)entry->width, entry->issued_ms);
+        db_add(&store->db, &values, ",(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", entry->space, entry->key,
+               entry->terms, entry->counter, entry->first, entry->last, entry->prefix,
+               entry->suffix, (int64_t)entry->width, entry->issued_ms);
         add_optional(&values, entry->expires_ms, 0);
         add_optional(&values, entry->day, NO_DAY);
         add_optional(&values, shape_style_pack(entry->style), 0);
@@ -25,7 +29,7 @@ static void add_entries(store *store, const char *verb, ledger_entry *const *ent
 
     if (count > 0)
         db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb, LEDGER_COLUMNS,
-                 values.data);
+                 values.data + 1);
 }
 
 void write_entries(store *store, ledger_entry *const *entries, size_t count) {
@@ -59,12 +63,14 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
     const char *code;
     const json_t *ignored;
     json_object_foreach (codes, code, ignored) {
-        db_add(&store->db, &values, "%-s(%s,%s)", values.length ? "," : "", tree->key, code);
+        db_add(&store->db, &values, ",(%s,%s)", tree->key, code);
     }
 
-    return !values.length ? 0
-                          : db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
-                                      store->db.driver->insert_new, values.data);
+    if (values.length == 0)
+        return 0;
+
+    return db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
+                     store->db.driver->insert_new, values.data + 1);
 }
 
 void write_rows(store *store, const table *table, const json_t *rows) {
@@ -83,7 +89,8 @@ void write_rows(store *store, const table *table, const json_t *rows) {
 
 bool write_rows_if_new(store *store, const table *table, const json_t *rows) {
     write_rows(store, table, rows);
-    if (db_send(&store->db) || !store->db.duplicate)
+    db_send(&store->db);
+    if (db_ok(&store->db) || !store->db.duplicate)
         return true;
 
     db_recover(&store->db);
