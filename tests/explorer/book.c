@@ -35,6 +35,15 @@ bool was_refused(const exchange *asked) {
     return json_is_false(json_object_get(asked->reply, "retry"));
 }
 
+bool may_have_run(const char *op) {
+    for (guint i = 0; i < sim.exchanges->len; i++) {
+        const exchange *each = sim.exchanges->pdata[i];
+        if (text_equal(get_text(each->request, "op", ""), op) && !was_refused(each))
+            return true;
+    }
+    return false;
+}
+
 bool deed_is(const deed *self, const char *op) {
     return text_equal(get_text(self->told->request, "op", ""), op);
 }
@@ -42,6 +51,14 @@ bool deed_is(const deed *self, const char *op) {
 bool book_has(const book *in, deed_kind kind) {
     EACH_DEED (each, in) {
         if (each->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+bool has_unfinished_import(const book *in) {
+    EACH_DEED (each, in) {
+        if (each->kind == DEED_IMPORT && each->lost)
             return true;
     }
     return false;
@@ -232,8 +249,11 @@ void book_note_import(sim_store *into, bool finished) {
         deed *copy = copy_into(book_of(into), each);
         copy->since = event->told;
         copy->lost |= !finished;
-        if (import_splits_name(exported, each, into->kind))
-            g_clear_pointer(&copy->values, json_decref);
+        if (!import_splits_name(exported, each, into->kind))
+            continue;
+
+        g_clear_pointer(&copy->values, json_decref);
+        copy->number = 0;
     }
 }
 

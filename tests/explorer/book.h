@@ -68,8 +68,10 @@ void book_note_import(sim_store *into, bool finished);
 
 bool succeeded(const exchange *asked);
 bool was_refused(const exchange *asked); /* and so surely did nothing */
+bool may_have_run(const char *op);       /* on any store */
 bool deed_is(const deed *self, const char *op);
 bool book_has(const book *in, deed_kind kind);
+bool has_unfinished_import(const book *in);
 
 /* Whether the daemon had to know of the fact when it was asked. */
 bool deed_binds(const deed *fact, const deed *asked);
@@ -98,6 +100,7 @@ bool may_be_same(const char *a, const char *b); /* also if both are NULL */
 bool may_be_row_of(const char *row, const char *type);
 bool is_spelled_two_ways(const book *in, const deed *self);
 bool import_splits_name(const book *from, const deed *self, const store_kind *into);
+bool java_may_count_apart(const book *in, const deed *java); /* false for any other deed */
 void names_forget(void);
 
 /* verdict.c */
@@ -123,6 +126,9 @@ typedef enum {
     KNOWN_LOST_CLAIM,
     KNOWN_CODE_IN_AUDIT,
     KNOWN_MOVED_KEY,
+    KNOWN_NAMED_LIKE_A_ROW,
+    KNOWN_PRUNED_ROW_REMADE,
+    KNOWN_SCRAMBLED_REPLAY,
     KNOWN_FAULTS
 } known_fault;
 
@@ -138,6 +144,7 @@ void known_violation(known_fault which, const char *format, ...) PRINTF_LIKE(2);
 /* judge.c, judge_audit.c and judge_loss.c */
 void judge_reply(const exchange *asked);
 void judge_audit(const book *in, const exchange *asked);
+bool may_have_remade_pruned_row(const book *in);
 bool loss_goes_unnoticed(const sim_store *on, const loss *lost);
 
 /* False if no restore accounts for the repeat. Otherwise it is known, or outside the promise. */

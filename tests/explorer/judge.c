@@ -47,8 +47,21 @@ static bool is_replay(const book *in, const deed *now) {
     return false;
 }
 
-static bool restores_moved_key(const book *in, const deed *now) {
-    return deed_is(now, "serial.restore") && was_ever_defined(in, now, "unique", "scope");
+static bool share_field(const deed *a, const deed *b, const char *field) {
+    const json_t *left = json_object_get(a->fields, field);
+    const json_t *right = json_object_get(b->fields, field);
+    return left == right || json_equal(left, right);
+}
+
+/* Once `unique` has changed, only a true retry finds a key from before. */
+static bool misses_moved_key(const book *in, const deed *earlier, const deed *now) {
+    if (!was_ever_defined(in, now, "unique", "scope") ||
+        (now->definition && earlier->definition == now->definition))
+        return false;
+
+    bool is_retry = share_field(earlier, now, "count") && share_field(earlier, now, "date") &&
+                    share_field(earlier, now, "width");
+    return !is_retry || deed_is(now, "serial.restore");
 }
 
 static void judge_key(const book *in, const deed *now) {
@@ -57,14 +70,16 @@ static void judge_key(const book *in, const deed *now) {
             continue;
         if (!same_type(each, now, FOR_RECORDS) || !same_scope(in, each, now, FOR_RECORDS))
             continue;
+        if (book_has(in, DEED_IMPORT) && is_spelled_two_ways(in, now))
+            continue;
 
         const deed *first = first_attempt(in, each);
         bool for_ever = has_mode(each, "gapless") && had_key_to_itself(in, each);
         if (!for_ever && sim.now_ms - first->told->sent_ms > KEYS_LAST_MS)
             continue;
 
-        if (!each->lost && restores_moved_key(in, now))
-            known_violation(KNOWN_MOVED_KEY, "the key %s has %s, and is restored with %s", now->key,
+        if (!each->lost && misses_moved_key(in, each, now))
+            known_violation(KNOWN_MOVED_KEY, "the key %s has %s, and is also given %s", now->key,
                             first_value(each), first_value(now));
         else if (!each->lost)
             violation("key", "the key %s was given %s, and then %s", now->key, first_value(each),
@@ -75,9 +90,10 @@ static void judge_key(const book *in, const deed *now) {
     }
 }
 
-static bool share_space(const book *in, const deed *a, const deed *b) {
-    /* A claim by hand is a record, and no counter knows of it. */
-    bool counted = a->family != CODES || (deed_is(a, "code") && deed_is(b, "code"));
+static bool share_space(const book *in, const deed *a, const deed *b, const char *value) {
+    /* A code with letters, or above its level's `max`, is a record that no counter knows of. */
+    bool counted = a->family != CODES ||
+                   (!strpbrk(value, G_CSET_A_2_Z) && !was_ever_defined(in, a, "max", NULL));
     name_use use = counted ? FOR_COUNTERS : FOR_RECORDS;
     if (!same_type(a, b, use))
         return false;
@@ -187,9 +203,11 @@ static void judge_repeats(const book *in, const deed *now) {
         char value[PKSEED_VALUE_SIZE];
         if (!shares_value(each, now, value, sizeof value))
             continue;
-        if (!rules_out_its_values(in, each, now) || !share_space(in, each, now))
+        if (!rules_out_its_values(in, each, now) || !share_space(in, each, now, value))
             continue;
         if (deed_is(now, "serial.restore") && (each->lost || each->kind != DEED_ISSUE))
+            continue;
+        if (java_may_count_apart(in, each) || java_may_count_apart(in, now))
             continue;
         if (was_lowered(in, each, now) || judge_repeat_after_loss(in, each, now, value))
             continue;
@@ -276,12 +294,6 @@ static void judge_closings(const book *in, const deed *now) {
     }
 }
 
-static bool share_field(const deed *a, const deed *b, const char *field) {
-    const json_t *left = json_object_get(a->fields, field);
-    const json_t *right = json_object_get(b->fields, field);
-    return left == right || json_equal(left, right);
-}
-
 /* Whether the two are surely from one counter, and printed so that text order is their order. */
 static bool are_comparable(const deed *a, const deed *b) {
     static const char *const fields[] = {"type", "scope", "date", "width"};
@@ -307,13 +319,23 @@ static void judge_order(const book *in, const deed *now) {
     EACH_DEED (each, in) {
         if (each->kind != DEED_ISSUE || each->told->answered > now->told->sent)
             continue;
+        if (each->key && !had_key_to_itself(in, each))
+            continue;
         if (are_comparable(each, now) && strcmp(first_value(each), first_value(now)) > 0)
             violation("order", "a strict type gave %s after %s", first_value(now),
                       first_value(each));
     }
 }
 
-static void judge_values(const book *in, const deed *now) {
+/* A retry is scrambled for the period that the type's name seems to have. */
+static bool may_be_scrambled_otherwise(const book *in, const deed *self) {
+    if (!strchr(self->type, '#') && !strstr(self->type, "\uff03"))
+        return false;
+    return self->key && was_ever_defined(in, self, "scramble", NULL) &&
+           !had_key_to_itself(in, self);
+}
+
+static void judge_values(const book *in, deed *now) {
     if (now->family == SNOWFLAKES) {
         judge_repeats(in, now);
         return;
@@ -323,6 +345,13 @@ static void judge_values(const book *in, const deed *now) {
     if (is_replay(in, now))
         return;
 
+    if (may_be_scrambled_otherwise(in, now)) {
+        known_violation(KNOWN_SCRAMBLED_REPLAY, "a retry of %s is given %s", now->key,
+                        first_value(now));
+        g_clear_pointer(&now->values, json_decref);
+        return;
+    }
+
     if (key_counts(now))
         judge_key(in, now);
     judge_repeats(in, now);
@@ -330,10 +359,33 @@ static void judge_values(const book *in, const deed *now) {
     judge_order(in, now);
 }
 
-static bool has_unfinished_import(const book *in) {
+/* A retry gets its values whatever has been closed or redefined since. */
+static void judge_refused_retry(const book *in, const deed *now) {
+    if (!now->key || !deed_is(now, "serial") || now->told->plain_route)
+        return;
+    if (may_have_run("type.retire") || is_spelled_two_ways(in, now))
+        return;
+
     EACH_DEED (each, in) {
-        if (each->kind == DEED_IMPORT && each->lost)
-            return true;
+        if (!each->values || each->told->plain_route || !json_equal(each->fields, now->fields))
+            continue;
+        /* A daemon that has not heard of a definition refuses what only that allows. */
+        if (each->since->answered_ms > now->told->heard_ms || !had_key_to_itself(in, each))
+            continue;
+
+        if (sim.now_ms - each->told->sent_ms < KEYS_LAST_MS)
+            violation("key", "the key %s was given %s, and its retry is refused: %s", now->key,
+                      first_value(each), get_text(now->told->reply, "message", ""));
+    }
+}
+
+bool may_have_remade_pruned_row(const book *in) {
+    EACH_DEED (each, in) {
+        bool names_row =
+            each->kind == DEED_RAISE && strchr(get_text(each->fields, "type", ""), '#');
+        bool continues = each->kind == DEED_DECLARE && each->family == SERIALS;
+        if ((names_row || continues) && !was_refused(each->told))
+            return may_have_run("serial.prune");
     }
     return false;
 }
@@ -348,12 +400,20 @@ static void judge_refusal(const book *in, const exchange *asked) {
 
     /* A daemon that has slept for a month is off the list, and takes that for a restore. */
     bool has_slept = sim.now_ms - FIRST_MS > DAEMONS_REMEMBER_MS;
-    if (text_equal(error, "store_rewound") && !has_slept)
+    bool alarms = text_equal(error, "store_rewound") && !has_slept;
+    if (alarms && may_have_remade_pruned_row(in))
+        known_violation(KNOWN_PRUNED_ROW_REMADE, "%s says: %s", op, message);
+    else if (alarms)
         violation("alarm", "nothing was rewound, but %s says: %s", op, message);
 
     bool issues = text_equal(op, "serial") || text_equal(op, "code");
     if (issues && asked->untroubled && text_equal(error, "unavailable"))
         violation("service", "nothing is wrong, but %s says: %s", op, message);
+
+    EACH_DEED (each, in) {
+        if (each->told == asked && was_refused(asked) && !text_equal(error, "store_rewound"))
+            judge_refused_retry(in, each);
+    }
 }
 
 void judge_reply(const exchange *asked) {

@@ -20,9 +20,28 @@ static bool may_have_skipped(const deed *each) {
     return !succeeded(each->told) || json_object_get(each->told->reply, "warnings");
 }
 
+/* A day that began after the recovery has lost nothing, and gets no margin once it has begun. */
+static bool began_after(const book *in, const deed *audit, const loss *lost) {
+    const char *period = get_text(audit->told->reply, "period", "");
+    date day;
+    if (!text_date(period, &day))
+        return false;
+
+    int64_t begins_ms = calendar_number(day) * DAY_MS;
+    EACH_DEED (each, in) {
+        bool early = text_equal(get_text(each->fields, "date", ""), period) &&
+                     each->told->sent_ms < begins_ms;
+        if (early || each->told->clock_shift_ms != 0)
+            return false;
+    }
+    return begins_ms - 2 * DAY_MS > lost->recovered_ms;
+}
+
 static bool may_have_holes(const book *in, const deed *audit) {
     EACH_DEED (each, in) {
-        if (each->kind == DEED_LOSS || (each->kind == DEED_IMPORT && each->lost))
+        if (each->kind == DEED_LOSS && !began_after(in, audit, &each->loss))
+            return true;
+        if (each->kind == DEED_IMPORT && each->lost)
             return true;
         if (!may_be_row_of(each->type, audit->type))
             continue;
@@ -32,11 +51,28 @@ static bool may_have_holes(const book *in, const deed *audit) {
     return false;
 }
 
+static bool is_named_like_a_row(const char *type) {
+    return strchr(type, '#') || strstr(type, "\uff03");
+}
+
 /* A code type such as invoice#2025 has rows among those of the serial type invoice. */
 static bool has_code_among_its_rows(const book *in, const deed *audit) {
     EACH_DEED (each, in) {
-        bool has_mark = strchr(each->type, '#') || strstr(each->type, "\uff03");
-        if (each->family == CODES && has_mark && may_be_row_of(each->type, audit->type))
+        if (each->family == CODES && is_named_like_a_row(each->type) &&
+            may_be_row_of(each->type, audit->type))
+            return true;
+    }
+    return false;
+}
+
+/* The serial type invoice#2025 counts in a row that invoice may take for its own. */
+static bool shares_rows(const book *in, const deed *audit) {
+    EACH_DEED (each, in) {
+        if (each->family != SERIALS || each->kind > DEED_DEFINE || !succeeded(each->told))
+            continue;
+        if (may_be_same(each->type, audit->type) || !may_be_row_of(each->type, audit->type))
+            continue;
+        if (is_named_like_a_row(each->type) || is_named_like_a_row(audit->type))
             return true;
     }
     return false;
@@ -45,6 +81,10 @@ static bool has_code_among_its_rows(const book *in, const deed *audit) {
 static void report_holes(const book *in, const deed *audit, int64_t missing) {
     if (has_code_among_its_rows(in, audit))
         known_violation(KNOWN_CODE_IN_AUDIT, "%jd grade codes count as missing", missing);
+    else if (may_have_remade_pruned_row(in))
+        known_violation(KNOWN_PRUNED_ROW_REMADE, "a pruned period is rewound");
+    else if (shares_rows(in, audit))
+        known_violation(KNOWN_NAMED_LIKE_A_ROW, "%jd numbers of another type are missing", missing);
     else
         violation("audit", "nothing was lost, but it is rewound or lacks %jd numbers", missing);
 }
@@ -54,7 +94,9 @@ static void judge_counts(const book *in, const deed *audit) {
     int64_t doubled = get_number(reply, "doubled", 0);
     int64_t missing = get_number(reply, "missing", 0);
 
-    if (doubled > 0 && !may_have_doubles(in, audit))
+    if (doubled > 0 && may_have_remade_pruned_row(in))
+        known_violation(KNOWN_PRUNED_ROW_REMADE, "%jd numbers are doubled", doubled);
+    else if (doubled > 0 && !may_have_doubles(in, audit))
         violation("audit", "%jd numbers are doubled", doubled);
     if ((missing > 0 || get_flag(reply, "rewound")) && !may_have_holes(in, audit))
         report_holes(in, audit, missing);
@@ -83,10 +125,14 @@ static void judge_row(const book *in, const deed *audit, const json_t *row) {
     const char *value = get_text(row, "value", NULL);
     const char *key = get_text(row, "key", "");
 
-    if (text_equal(state, "issued") && !was_asked(in, audit, DEED_ISSUE, "key", key))
-        violation("audit", "%s has the key %s, which no client sent", value, key);
-    if (text_equal(state, "void") && value && !was_asked(in, audit, DEED_VOID, "value", value))
-        violation("audit", "%s is void, and nobody voided it", value);
+    bool unasked = text_equal(state, "issued") && !was_asked(in, audit, DEED_ISSUE, "key", key);
+    if (text_equal(state, "void") && value)
+        unasked = !was_asked(in, audit, DEED_VOID, "value", value);
+
+    if (unasked && shares_rows(in, audit))
+        known_violation(KNOWN_NAMED_LIKE_A_ROW, "%s is of another type", value);
+    else if (unasked)
+        violation("audit", "%s is %s, and no client asked for that", value, state);
 }
 
 static bool is_listed(const json_t *rows, const char *value, const char *field, const char *text) {

@@ -58,9 +58,10 @@ static bool was_dated_ahead(const repeat *self) {
     return strcmp(dated, day) > 0 || self->earlier->told->clock_shift_ms > 0;
 }
 
-static bool is_outside_the_promise(const repeat *self) {
+static bool is_outside_the_promise(const repeat *self, const deed *losing) {
     const deed *earlier = self->earlier;
-    if (earlier->lost && (earlier->kind != DEED_ISSUE || earlier->since != earlier->told))
+    bool imported_here = earlier->since != earlier->told && earlier->since != losing->since;
+    if (earlier->lost && (earlier->kind != DEED_ISSUE || imported_here))
         return true; /* what came from a file must be imported again */
     if (earlier->lost && deed_is(earlier, "serial.restore"))
         return true;
@@ -92,6 +93,21 @@ static known_fault fault_of_lost_definition(const repeat *self) {
     return found;
 }
 
+static bool may_number_otherwise(const deed *a, const deed *b) {
+    static const char *const fields[] = {"format",       "zone",   "start",   "reset",
+                                         "fiscal_start", "unique", "scramble"};
+    if (a->family != SERIALS || !a->definition || !b->definition)
+        return true;
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const json_t *left = json_object_get(a->definition, fields[i]);
+        const json_t *right = json_object_get(b->definition, fields[i]);
+        if (left != right && !json_equal(left, right))
+            return true;
+    }
+    return false;
+}
+
 /* How this deed may have made a counter that lacks the margin. */
 static known_fault way_round_margin(const repeat *self, const deed *each) {
     if (each->kind == DEED_IMPORT)
@@ -101,11 +117,15 @@ static known_fault way_round_margin(const repeat *self, const deed *each) {
 
     if (deed_is(each, "serial.continue"))
         return KNOWN_MARGIN_CONTINUE;
-    if (each->kind == DEED_DECLARE)
+    if (each->kind == DEED_DECLARE ||
+        (deed_is(each, "seed.import") && self->later->family == CODES))
         return KNOWN_MARGIN_IMPORT;
     if (deed_is(each, "seed.raise") || deed_is(each, "serial.start"))
         return KNOWN_MARGIN_RAISE;
     if (each->kind != DEED_DEFINE || each->family != self->later->family)
+        return KNOWN_FAULTS;
+
+    if (!may_number_otherwise(self->earlier, self->later))
         return KNOWN_FAULTS;
 
     bool moves_zone =
@@ -149,8 +169,8 @@ static known_fault name_fault(const repeat *self, const deed *losing) {
 
 bool judge_repeat_after_loss(const book *in, const deed *earlier, const deed *later,
                              const char *value) {
-    if (earlier->lost && earlier->since != earlier->told && !book_has(in, DEED_LOSS))
-        return true; /* its import did not finish */
+    if (earlier->lost && earlier->since != earlier->told && has_unfinished_import(in))
+        return true;
 
     EACH_DEED (each, in) {
         const loss *lost = &each->loss;
@@ -162,7 +182,7 @@ bool judge_repeat_after_loss(const book *in, const deed *earlier, const deed *la
             continue;
 
         repeat self = {in, lost, earlier, later, value};
-        if (is_outside_the_promise(&self))
+        if (is_outside_the_promise(&self, each))
             return true;
 
         known_fault found = name_fault(&self, each);

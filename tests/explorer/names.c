@@ -152,3 +152,33 @@ bool is_spelled_two_ways(const book *in, const deed *self) {
 bool import_splits_name(const book *from, const deed *self, const store_kind *into) {
     return rule_of_names == NAMES_AS_GIVEN && has_spelling_apart(from, self, into);
 }
+
+static bool only_folding_equates(const store_kind *kind, const char *other, const char *type) {
+    g_autofree char *start = g_strndup(other, strcspn(other, "#-"));
+    if (!may_be_same(start, type))
+        return false;
+
+    const char *left = spelling_of(start)->given;
+    const char *right = spelling_of(type)->given;
+    if (kind->collation)
+        return !sim_collation_equates(kind->collation, left, right);
+    return g_ascii_strcasecmp(left, right) != 0;
+}
+
+/* The Java service folds nothing, so it may count in another row than pkseed does for its type. */
+bool java_may_count_apart(const book *in, const deed *java) {
+    const store_kind *kind = java->told->store->kind;
+    if (!get_flag(java->fields, "java"))
+        return false;
+
+    for (guint i = 0; i < sim.exchanges->len; i++) {
+        const exchange *each = sim.exchanges->pdata[i];
+        if (only_folding_equates(kind, get_text(each->request, "type", ""), java->type))
+            return true;
+    }
+    EACH_DEED (each, in) {
+        if (only_folding_equates(kind, each->type, java->type))
+            return true;
+    }
+    return false;
+}

@@ -68,9 +68,11 @@ void operator_back_up(sim_store *on) {
     if (unrecovered_loss(on))
         return;
 
-    if (!has_state_dir_from(on, sim.runs)) {
+    /* A backup holds only rows, so the tables must be complete. */
+    if (!has_state_dir_from(on, sim.runs) || sim.troubled_until_ms > 0) {
         weather before = sim.weather;
-        gather_daemons(on);
+        json_auto_t *upgrade = json_pack("{ss}", "op", "store.upgrade");
+        sim_ask(gather_daemons(on), upgrade);
         sim.weather = before;
     }
 

@@ -108,7 +108,10 @@ static void java_issues(const step_target *on) {
             return;
     }
 
-    sim_java_issues(on->store, json_string_value(type));
+    g_autofree char *name = g_strdup(json_string_value(type));
+    if (!on->store->kind->collation)
+        g_strchomp(name);
+    sim_java_issues(on->store, name);
 }
 
 static void lower_row(const step_target *on) {
@@ -141,7 +144,7 @@ static void import_store(const step_target *on) {
     operator_import(on->daemon);
 }
 
-static void send_request(const step_target *on, bool plain_route) {
+static void send_and_wait(const step_target *on, bool plain_route) {
     json_auto_t *request = json_in(on->rest);
     sim_send(on->daemon, request, plain_route);
     if (g_str_has_suffix(on->rest, "&"))
@@ -152,11 +155,11 @@ static void send_request(const step_target *on, bool plain_route) {
 }
 
 static void ask(const step_target *on) {
-    send_request(on, false);
+    send_and_wait(on, false);
 }
 
 static void ask_by_plain_route(const step_target *on) {
-    send_request(on, true);
+    send_and_wait(on, true);
 }
 
 typedef enum { ON_NOTHING, ON_DAEMON, ON_STORE } target_kind;

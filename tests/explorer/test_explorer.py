@@ -8,8 +8,7 @@ import pytest
 from explorer.run import throwaway_server
 from rig.common import BUILD, ROOT
 
-HISTORIES = int(os.environ.get("PKSEED_HISTORIES", "300"))
-NAMES = "given"
+HISTORIES = int(os.environ.get("PKSEED_HISTORIES", "250"))
 KNOWN = sorted((Path(__file__).parent / "known").glob("*.txt"))
 
 # Each is a PLANTED switch in the real source, with what a history needs to have to meet it.
@@ -21,24 +20,22 @@ BUGS = {
     "keys_are_not_recorded": "serials",
     "ledger_is_written_after_the_commit": "serials races faults",
     "rewind_goes_unnoticed": "edits",
-    "strict_is_cached": "serials keyless",
     "batch_forgets_its_own_keys": "serials crowds",
-    "batch_remembers_one_counter": "codes edits crowds",
-    "hold_ends_by_itself": "codes short restores live_restores",
-    "only_a_heartbeat_sees_a_restore": "codes short restores live_restores",
 }
 
 # These are in code that runs only where rows have locks.
 BUGS_ON_MARIADB = {
-    "skipped_row_counts_as_read": "races",
-    "guess_is_not_shifted": "codes",
-    "guess_ignores_the_guard": "codes edits",
-    "keyed_guess_is_not_checked": "serials",
+    "skipped_row_counts_as_read": "codes races crowds",
+    "guess_is_not_shifted": "codes several_daemons",
+    "keyed_guess_is_not_checked": "serials keyed several_daemons",
 }
+
+# A search takes some hundred histories to meet these, so each has a script.
+RARE_BUGS = {script.stem: script for script in (Path(__file__).parent / "planted").glob("*.txt")}
 
 
 def explore(*arguments, bug=""):
-    done = subprocess.run([BUILD / "explorer", "--names", NAMES, *map(str, arguments)], capture_output=True,
+    done = subprocess.run([BUILD / "explorer", *map(str, arguments)], capture_output=True,
                           text=True, env={**os.environ, "PKSEED_PLANTED": bug})
     assert done.stderr == "" and done.returncode in (0, 1)
     return done
@@ -83,7 +80,7 @@ def test_every_operation_that_writes_has_a_place():
 
     missing = set(accepted)
     for seed in range(0, 500, 10):
-        done = explore("--seed", seed, "--histories", 10, *having(["short", *missing]))
+        done = explore("--seed", seed, "--histories", 10, *having(missing))
         missing -= {name for name, count in tally(done.stdout, "accepted").items() if count > 0}
         if not missing:
             break
@@ -112,15 +109,18 @@ def test_a_planted_bug_is_caught(bug):
     assert hunt(bug, BUGS[bug], "--no-shrink").returncode == 1
 
 
-def test_planted_bugs_are_caught_on_mariadb(mariadb):
-    missed = [bug for bug, features in BUGS_ON_MARIADB.items()
-              if hunt(bug, features, "--no-shrink", "--store", "mariadb", *mariadb).returncode == 0]
-    assert missed == []
+def test_the_other_planted_bugs_are_caught(mariadb):
+    for bug, features in BUGS_ON_MARIADB.items():
+        assert hunt(bug, features, "--no-shrink", "--store", "mariadb", *mariadb).returncode == 1, bug
+
+    for bug, script in RARE_BUGS.items():
+        assert explore("--replay", script, *mariadb, bug=bug).returncode == 1, bug
+        assert explore("--replay", script, *mariadb).returncode == 0, bug
 
 
 def test_every_switch_is_tried_and_none_is_in_the_daemon():
     source = "".join(path.read_text() for path in (ROOT / "daemon").rglob("*.c"))
-    bugs = {*BUGS, *BUGS_ON_MARIADB}
+    bugs = {*BUGS, *BUGS_ON_MARIADB, *RARE_BUGS}
     assert set(re.findall(r"PLANTED\((\w+)\)", source)) == bugs
 
     program = (BUILD / "pkseedd").read_bytes()

@@ -20,6 +20,9 @@ const char *const known_names[KNOWN_FAULTS] = {
     [KNOWN_LOST_CLAIM] = "lost_claim",
     [KNOWN_CODE_IN_AUDIT] = "code_in_audit",
     [KNOWN_MOVED_KEY] = "moved_key",
+    [KNOWN_NAMED_LIKE_A_ROW] = "named_like_a_row",
+    [KNOWN_PRUNED_ROW_REMADE] = "pruned_row_remade",
+    [KNOWN_SCRAMBLED_REPLAY] = "scrambled_replay",
 };
 
 const char *fault_sought;

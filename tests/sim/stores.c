@@ -114,16 +114,17 @@ static void dump_table(db *direct, const char *table, buffer *out) {
     }
 }
 
-void sim_back_up(sim_store *self) {
-    const char *listing = "SELECT name FROM sqlite_master WHERE type = 'table'";
+static const db_rows *list_tables(sim_store *self) {
     if (self->kind->collation)
-        listing = "SHOW TABLES";
+        return db_query(sim_store_direct(self), "SHOW TABLES");
+    return db_query(sim_store_direct(self), "SELECT name FROM sqlite_master WHERE type = 'table'");
+}
 
-    db *direct = sim_store_direct(self);
-    const db_rows *tables = db_query(direct, "%-s", listing);
+void sim_back_up(sim_store *self) {
+    const db_rows *tables = list_tables(self);
     buffer_cut(&self->backup, 0);
     for (size_t i = 0; i < tables->count; i++)
-        dump_table(direct, db_text(tables, i, 0), &self->backup);
+        dump_table(&self->direct, db_text(tables, i, 0), &self->backup);
 }
 
 void sim_restore(sim_store *self) {
@@ -195,8 +196,10 @@ bool sim_collation_equates(const char *collation, const char *a, const char *b) 
     if (!comparisons)
         comparisons = json_object();
 
+    /* In most rows a name does not come last, where the server would pass over blanks. */
     SCOPED_BUFFER question = {0};
-    db_add(server_direct(), &question, "SELECT %s = %s COLLATE %-s", a, b, collation);
+    db_add(server_direct(), &question, "SELECT CONCAT(%s, '-') = CONCAT(%s, '-') COLLATE %-s", a, b,
+           collation);
     if (!json_object_get(comparisons, question.data)) {
         int64_t equal = db_value(server_direct(), "%-s", question.data);
         json_object_set_new(comparisons, question.data, json_boolean(equal));

@@ -4,7 +4,6 @@
 #include <string.h>
 
 cast play;
-char **features_wanted;
 
 /* Spellings that some store takes for one name, and others that only look like it. */
 static const char *const *const spellings[] = {
@@ -23,24 +22,19 @@ static const char *const dates[] = {"2024-02-25", "2024-06-01", "2024-12-31", "2
                                     "2025-01-26", "2025-02-10", "2025-02-24", "2025-02-25",
                                     "2025-02-26", "2025-03-01", NULL};
 
-static const char *const formats[] = {"{seq:2}",
-                                      "{seq:3}",
-                                      "{seq:6}",
-                                      "{seq}",
-                                      "1{seq:2}",
-                                      "{seq}{check:luhn}",
-                                      "{seq:3:base32}",
-                                      "{scope}-{seq:5}",
-                                      "{scope}/{yyyy}/{seq}",
-                                      "{yyyy}-{seq:5}",
-                                      "{yy}{seq:5}",
-                                      "{yy}{MM}-{seq:5}",
-                                      "{fy_start}-{seq:5}",
-                                      "{week_year}W{ww}-{seq}",
-                                      "{yyyy}{MM}{dd}-{seq}",
-                                      "{MM}{dd}-{seq:5}",
-                                      "{dd}-{seq:5}",
-                                      NULL};
+enum { DATES_OF_LAST_YEAR = 3 };
+
+static const char *const digit_formats[] = {"{seq:2}",  "{seq:3}",           "{seq:6}", "{seq}",
+                                            "1{seq:2}", "{seq}{check:luhn}", NULL};
+
+static const char *const other_formats[] = {"{seq:5}", "{seq}", "{seq:3:base32}", "{scope}-{seq:5}",
+                                            NULL};
+
+static const char *const dated_formats[] = {"{yyyy}-{seq:5}",       "{scope}/{yyyy}/{seq}",
+                                            "{yy}{seq:5}",          "{yy}{MM}-{seq:5}",
+                                            "{fy_start}-{seq:5}",   "{week_year}W{ww}-{seq}",
+                                            "{yyyy}{MM}{dd}-{seq}", "{MM}{dd}-{seq:5}",
+                                            "{dd}-{seq:5}",         NULL};
 
 int below(int sides) {
     return roll(&play.luck, sides);
@@ -58,16 +52,7 @@ const char *pick_listed(const char *const *list) {
     return list[below((int)g_strv_length((char **)list))];
 }
 
-bool uses(const char *feature, int histories) {
-    if (features_wanted && g_strv_contains((const char *const *)features_wanted, feature))
-        return true;
-
-    dice own = dice_from(play.features ^ g_str_hash(feature));
-    roll(&own, 1);
-    return one_in(&own, histories);
-}
-
-static void add_choice(choices *to, const char *text) {
+void add_choice(choices *to, const char *text) {
     if (to->count < CHOICES_MAX)
         to->of[to->count++] = g_intern_string(text);
 }
@@ -77,9 +62,51 @@ static void draw(choices *to, const char *const *from, int count) {
         add_choice(to, pick_listed(from));
 }
 
-static void draw_spellings(choices *to) {
-    int count = chance(2) ? 1 : 2 + below(2);
-    draw(to, spellings[below(COUNT_OF(spellings))], count);
+const char *some_day(void) {
+    return pick_listed(dates);
+}
+
+static void draw_spellings(choices *to, bool several) {
+    const char *const *all = spellings[below(COUNT_OF(spellings))];
+    draw(to, all, 1);
+
+    for (int more = several ? 1 + below(2) : 0; more > 0;) {
+        const char *other = pick_listed(all);
+        if (text_equal(other, to->of[0]))
+            continue;
+        add_choice(to, other);
+        more--;
+    }
+}
+
+void draw_formats(void) {
+    play.formats.count = 0;
+    int count = 1 + below(3);
+    if (uses("dated", 4))
+        draw(&play.formats, dated_formats, count);
+    else if (uses("digits", 3))
+        draw(&play.formats, digit_formats, count);
+    else
+        draw(&play.formats, other_formats, count);
+
+    /* These fields matter only under such a format. */
+    if (uses("fiscal_start", 12))
+        play.formats.of[0] = "{fy_start}-{seq:5}";
+    if (uses("zone", 10))
+        add_choice(&play.formats, "{yyyy}{MM}{dd}-{seq}");
+    if (uses("scramble", 8))
+        add_choice(&play.formats, PICK("{seq:2}", "{seq:3}"));
+}
+
+static void draw_modes(void) {
+    if (uses("keyless", 16))
+        play.modes = (choices){{"cached", "strict"}, 2};
+    else if (uses("mode_changes", 4))
+        play.modes = (choices){{"strict", PICK("strict", "cached", "gapless"), "gapless"}, 3};
+    else if (uses("keyed", 4))
+        play.modes = (choices){{PICK("strict", "gapless", "gapless")}, 1};
+    else
+        draw(&play.modes, (const char *const[]){"cached", "strict", "gapless", NULL}, 1 + below(2));
 }
 
 static const char *pick_trimmed(const choices *from) {
@@ -89,7 +116,7 @@ static const char *pick_trimmed(const choices *from) {
 
 const char *some_row(void) {
     const char *existing = sim_row_at(&sim.stores[play.store], below(1000));
-    if (existing && chance(2))
+    if (existing && chance(3))
         return existing;
 
     const char *type = pick_trimmed(&play.types);
@@ -101,7 +128,7 @@ const char *some_row(void) {
     SCOPED_BUFFER row = {0};
     if (of_codes && shape == 0)
         buffer_printf(&row, "%s-%s-#%s", type, play.rule, scope);
-    else if (of_codes && shape == 1)
+    else if (of_codes && shape < 4 && last_definition(CODES, "wide"))
         buffer_printf(&row, "wide-%s-", play.wide_rule);
     else if (of_codes)
         buffer_printf(&row, "%s-%s-", type, play.rule);
@@ -120,7 +147,7 @@ const char *some_row(void) {
 static void draw_look_alike(void) {
     const char *type = pick_trimmed(&play.types);
     const char *scope = pick_trimmed(&play.scopes);
-    const char *day = pick(&play.dates);
+    const char *day = play.dates.of[0];
     const char *mark = chance(6) ? "\uff03" : "#";
 
     int shape = below(5);
@@ -150,42 +177,31 @@ static void draw_rule(void) {
 }
 
 void cast_draw(uint64_t seed) {
-    static const unsigned subjects[] = {ABOUT_SERIALS, ABOUT_SERIALS,   ABOUT_SERIALS,
-                                        ABOUT_SERIALS, ABOUT_SERIALS,   ABOUT_CODES,
-                                        ABOUT_CODES,   ABOUT_CODES,     ABOUT_SERIALS | ABOUT_CODES,
-                                        ABOUT_ANY,     ABOUT_SNOWFLAKES};
-
     play = (cast){.luck = dice_from(seed), .lines = script_new()};
-    play.features = (uint64_t)below(1 << 30) << 16;
-    play.subjects = subjects[below(COUNT_OF(subjects))];
-    if (uses("serials", INT_MAX))
-        play.subjects = ABOUT_SERIALS;
-    if (uses("codes", INT_MAX))
-        play.subjects = ABOUT_CODES;
-    if (uses("snowflakes", INT_MAX))
-        play.subjects = ABOUT_SNOWFLAKES;
+    themes_draw();
+    play.subjects = themes_subjects();
     play.daemons = 1 + below(3);
+    if (uses("races", 12) || uses("live_restores", 4) || uses("several_daemons", 16))
+        play.daemons = MAX(play.daemons, 2);
 
-    draw_spellings(&play.types);
-    draw_spellings(&play.scopes);
-    if (chance(2))
+    draw_spellings(&play.types, uses("type_spellings", 8));
+    draw_spellings(&play.scopes, uses("scope_spellings", 8));
+    if (chance(3))
         add_choice(&play.scopes, "b");
+
     draw(&play.dates, dates, 1 + below(3));
-    draw(&play.formats, formats, 1 + below(3));
-    if (uses("scramble", 5))
-        add_choice(&play.formats, PICK("{seq:2}", "{seq:3}"));
-    draw(&play.modes, (const char *const[]){"cached", "strict", "gapless", "gapless", NULL},
-         1 + below(3));
-    if (uses("keyless", 8))
-        play.modes = (choices){{"cached", "strict"}, 2};
+    if (uses("serial.prune", 12) || chance(3))
+        play.dates.of[0] = dates[below(DATES_OF_LAST_YEAR)];
     draw(&play.zones, (const char *const[]){"UTC", "Asia/Tokyo", "America/Denver", NULL}, 3);
     draw(&play.layouts, (const char *const[]){"default", "twitter", "js53", "own", NULL},
          1 + below(2));
+    draw_formats();
+    draw_modes();
     draw_rule();
 
-    if (chance(4))
+    if (uses("look_alikes", 16))
         draw_look_alike();
-    if (chance(8))
+    if (chance(12))
         add_choice(&play.types, "other");
 }
 
@@ -260,7 +276,7 @@ void set_new_key(json_t *request) {
 }
 
 void set_some_count(json_t *request) {
-    if (uses("large_counts", 5))
+    if (uses("large_counts", 8))
         set_number(request, "count", 1 + below(20));
     else if (chance(3))
         set_number(request, "count", 2 + below(chance(4) ? 20 : 3));

@@ -3,8 +3,12 @@
 
 #include <string.h>
 
+/* The tree that others are widened into must stay empty until then. */
 static const char *some_tree_type(void) {
-    return uses("code.widen", 3) && chance(4) ? "wide" : pick(&play.types);
+    const deed *copy = some_deed(DEED_DECLARE, CODES);
+    if (copy && text_equal(copy->type, "wide") && chance(2))
+        return "wide";
+    return pick(&play.types);
 }
 
 static const char *rule_of(const char *type) {
@@ -12,7 +16,7 @@ static const char *rule_of(const char *type) {
 }
 
 static const char *some_tree_scope(void) {
-    if (!uses("tree_scopes", 3) || chance(4))
+    if (!uses("tree_scopes", 6) || chance(4))
         return NULL;
     return pick(&play.scopes);
 }
@@ -35,7 +39,7 @@ static json_t *request_with_rule(const char *op) {
 }
 
 static void add_own_part(buffer *code, int width) {
-    if (uses("letters", 3) && chance(3))
+    if (uses("letters", 6) && chance(2))
         buffer_printf(code, "%.*s", width, PICK("HQX", "ABC"));
     else if (chance(10))
         buffer_printf(code, "%.*s", width, "999");
@@ -74,7 +78,7 @@ static const char *some_code(const json_t *request) {
 }
 
 static void maybe_set_key(json_t *request) {
-    if (uses("code_keys", 2) && chance(2))
+    if (uses("code_keys", 3) && chance(2))
         set_new_key(request);
 }
 
@@ -91,6 +95,15 @@ static json_t *claim_code(void) {
     json_t *request = request_with_rule("code.claim");
     set_text(request, "code", some_code(request));
     maybe_set_key(request);
+    return request;
+}
+
+json_t *claim_of(const char *type, const char *scope, const char *code) {
+    json_t *request = new_request("code.claim", type);
+    set_text(request, "scope", scope);
+    set_text(request, "code", code);
+    if (!last_definition(CODES, type))
+        set_text(request, "rule", rule_of(type));
     return request;
 }
 
@@ -114,23 +127,28 @@ static void set_for_each_level(json_t *request, const char *field, int number) {
 
 json_t *define_some_rule(void) {
     const char *type = some_tree_type();
+    if (uses("code.widen", 12) && last_definition(CODES, type) && !last_definition(CODES, "wide"))
+        type = "wide";
+
     json_t *request = new_request("rule.define", type);
-    bool gains_level = uses("levels", 6) && chance(2);
+    bool gains_level = uses("levels", 10) && chance(2);
     json_object_set_new(request, "rule",
                         json_sprintf("%s%s", rule_of(type), gains_level ? "|2" : ""));
 
     if (*play.separator)
         set_text(request, "separator", play.separator);
-    if (uses("rule_start", 3) && chance(2))
+    if (uses("rule_start", 8) && chance(2))
         set_for_each_level(request, "start", 1 + below(6));
-    if (uses("rule_max", 6) && chance(2))
+    if (uses("rule_max", 10) && chance(2))
         set_for_each_level(request, "max", 8);
-    if (uses("require_parent", 6))
+    if (uses("require_parent", 10))
         set_flag(request, "require_parent", chance(2));
+    if (uses("exact_scopes", 12) && !chance(4))
+        set_flag(request, "exact_scopes", true);
     if (uses("pad", 16))
         set_flag(request, "pad", true);
 
-    if (!uses("no_register", 4) && !chance(4))
+    if (uses("registers", 3) || chance(2))
         set_flag(request, "register", true);
     if (get_flag(request, "register") && uses("fill", 3) && chance(2))
         set_flag(request, "fill", true);
@@ -177,13 +195,13 @@ static json_t *widen_tree(void) {
 }
 
 const request_maker code_makers[] = {
-    {"code", ABOUT_CODES, 20, 1, issue_codes},
-    {"code.claim", ABOUT_CODES, 12, 1, claim_code},
+    {"code", ABOUT_CODES, 12, 1, issue_codes},
+    {"code.claim", ABOUT_CODES, 9, 1, claim_code},
     {"rule.define", ABOUT_CODES, 5, 1, define_some_rule},
-    {"code.import", ABOUT_CODES, 4, 3, import_codes},
-    {"code.move", ABOUT_CODES, 9, 2, move_code},
-    {"code.retire", ABOUT_CODES, 5, 4, retire_or_restore_code},
-    {"code.label", ABOUT_CODES, 2, 4, label_code},
-    {"code.widen", ABOUT_CODES, 4, 3, widen_tree},
+    {"code.import", ABOUT_CODES, 3, 8, import_codes},
+    {"code.move", ABOUT_CODES, 9, 8, move_code},
+    {"code.retire", ABOUT_CODES, 4, 10, retire_or_restore_code},
+    {"code.label", ABOUT_CODES, 2, 6, label_code},
+    {"code.widen", ABOUT_CODES, 4, 12, widen_tree},
     {0},
 };

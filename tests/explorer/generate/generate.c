@@ -42,12 +42,12 @@ static char some_daemon(void) {
     return name[0];
 }
 
-static void send(json_t *TAKEN request, bool waits) {
+void send_request(json_t *TAKEN request, bool waits) {
     if (!request)
         return;
 
     bool is_serial = text_equal(get_text(request, "op", ""), "serial");
-    bool plain = is_serial && uses("plain_route", 4) && !chance(4);
+    bool plain = is_serial && uses("plain_route", 10) && !chance(4);
     g_autofree char *start = g_strdup_printf("%s %c", plain ? "plain" : "ask", some_daemon());
 
     step_with_json(start, request, waits ? "" : " &");
@@ -57,7 +57,10 @@ static void send(json_t *TAKEN request, bool waits) {
 static int weight_of(const request_maker *maker) {
     if (!(maker->subjects & play.subjects) || !uses(maker->name, maker->histories))
         return 0;
-    return maker->weight;
+
+    /* Some histories hardly use an operation that most have plenty of. */
+    g_autofree char *scarce = g_strconcat("little_", maker->name, NULL);
+    return uses(scarce, 8) ? 1 : maker->weight;
 }
 
 static json_t *fresh_request(void) {
@@ -67,8 +70,9 @@ static json_t *fresh_request(void) {
 
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const request_maker *each = tables[i]; each->name; each++) {
-            total += weight_of(each);
-            if (below(total) < weight_of(each))
+            int weight = weight_of(each);
+            total += weight;
+            if (below(total) < weight)
                 chosen = each;
         }
     }
@@ -113,20 +117,24 @@ static json_t *some_request(void) {
 static void send_together(void) {
     for (int count = 1 + below(chance(4) ? 6 : 2); count > 0; count--) {
         json_t *request = some_request();
-        if (chance(5))
-            send(json_deep_copy(request), false);
-        send(request, false);
+        if (chance(3))
+            send_request(json_deep_copy(request), false);
+        send_request(request, false);
     }
-    send(some_request(), true);
+    send_request(some_request(), true);
 }
 
-/* Applications that nobody has stopped. */
+static bool is_issuing(const json_t *request) {
+    operation_id op = operation_find(get_text(request, "op", ""));
+    return op == OP_ID || op == OP_SERIAL || op == OP_CODE;
+}
+
+/* Applications at work, and nobody else. */
 static void keep_issuing(void) {
     for (int count = 1 + below(8); count > 0; count--) {
         json_t *request = chance(2) ? repeated_request() : fresh_request();
-        operation_id op = operation_find(get_text(request, "op", ""));
-        if (op == OP_ID || op == OP_SERIAL || op == OP_CODE)
-            send(request, !chance(3));
+        if (is_issuing(request))
+            send_request(request, !chance(3));
         else
             json_decref(request);
     }
@@ -135,6 +143,13 @@ static void keep_issuing(void) {
 static void lower_a_row(void) {
     step_with_name("lower", some_row());
     keep_issuing();
+}
+
+/* MySQL passes over spaces at the end of a name, so an adopted table may have them. */
+static void issue_as_java(void) {
+    const char *type = pick(&play.types);
+    g_autofree char *name = g_strconcat(type, chance(3) ? " " : "", NULL);
+    step_with_name("java", name);
 }
 
 static void upset_a_daemon(void) {
@@ -152,11 +167,19 @@ static void upset_a_daemon(void) {
         step("cut %c %d", who, below(4000));
 }
 
+static void skip_time(void) {
+    step("skip %s", PICK("12", "24", "48", "100", "200", "1000", "8760"));
+
+    char yesterday[DAY_SIZE];
+    calendar_print((int)(sim.now_ms / DAY_MS) - 1, yesterday);
+    add_choice(&play.dates, yesterday);
+}
+
 static void pass_some_time(void) {
-    if (uses("long_times", 3) && chance(2))
-        step("skip %s", PICK("12", "24", "24", "48", "200", "1000", "8760"));
+    if (uses("long_times", 6) && !chance(3))
+        skip_time();
     else
-        step("wait %s", PICK("100", "600", "2500", "2500"));
+        step("wait %s", PICK("100", "600", "2500"));
 }
 
 static void step_a_clock(void) {
@@ -166,8 +189,8 @@ static void step_a_clock(void) {
 }
 
 static void take_one_step(void) {
-    bool has_mishaps = uses("mishaps", 2) || play.subjects == ABOUT_SNOWFLAKES;
-    bool has_clock_steps = uses("clocks", play.subjects & ABOUT_SNOWFLAKES ? 2 : 6);
+    bool has_mishaps = uses("mishaps", 6);
+    bool has_clock_steps = uses("clocks", 16);
 
     if (has_mishaps && chance(10))
         upset_a_daemon();
@@ -175,25 +198,25 @@ static void take_one_step(void) {
         step_a_clock();
     else if (chance(14))
         pass_some_time();
-    else if (uses("java", 8) && chance(6))
-        step_with_name("java", pick(&play.types));
-    else if (uses("edits", 10) && chance(15))
+    else if (uses("java", 20) && chance(4))
+        issue_as_java();
+    else if (uses("look_alikes", 16) && chance(10))
+        add_choice(&play.types, some_row());
+    else if (uses("edits", 20) && chance(15))
         lower_a_row();
-    else if (chance(sim.weather == CALM && !uses("crowds", 5) ? 12 : 2))
+    else if (chance(sim.weather == CALM && !uses("crowds", 10) ? 12 : 2))
         send_together();
     else
-        send(some_request(), true);
+        send_request(some_request(), true);
 }
 
 static void run_spell(int most_steps) {
-    bool rough = uses("races", 3) && !chance(4);
+    bool rough = uses("races", 12) && !chance(4);
     if (rough) {
-        const char *kind = uses("faults", 2) ? "faults" : "races";
+        const char *kind = uses("faults", 3) ? "faults" : "races";
         step("%s %d", kind, below(10000));
     }
 
-    if (uses("short", 3))
-        most_steps = MIN(most_steps, 8);
     for (int steps = 1 + below(most_steps); steps > 0; steps--)
         take_one_step();
     if (rough)
@@ -201,64 +224,68 @@ static void run_spell(int most_steps) {
 }
 
 static void define_first(void) {
-    if (play.subjects & ABOUT_SERIALS && !chance(5))
-        send(define_some_serial(), true);
-    if (play.subjects & ABOUT_CODES && chance(2))
-        send(define_some_rule(), true);
+    if (play.subjects & ABOUT_SERIALS && !uses("java", 20) && !chance(6))
+        send_request(define_some_serial(), true);
+    if (play.subjects & ABOUT_CODES && (uses("registers", 3) || chance(3)))
+        send_request(define_some_rule(), true);
+    if (play.subjects & ABOUT_CODES && uses("code.widen", 12))
+        send_request(define_some_rule(), true);
 }
 
 static void lose_time(void) {
     int store = play.store + 1;
-    if (uses("live_restores", 3))
+    if (uses("live_restores", 4))
         for (int i = 0; i < play.daemons; i++)
             step("start %c", any_daemon());
 
     step("backup %d", store);
     if (!last_definition(SERIALS, play.types.of[0]) && chance(2))
         define_first();
-    run_spell(14);
+    if (chance(2))
+        keep_issuing();
+    run_spell(8);
 
-    for (int count = below(play.daemons + 1); count > 0; count--)
-        step("replace %c", some_daemon());
+    bool loses_all = uses("lost_daemons", 3);
+    for (const char *name = play.store ? "xy" : "abc"; *name; name++) {
+        bool has_state = sim_daemon_named((char[]){*name, '\0'})->state_dir != 0;
+        if (has_state && (loses_all || chance(4)))
+            step("replace %c", *name);
+    }
 
     bool fails_over = chance(8);
     step("%s %d", fails_over ? "failover" : "restore", store);
-    if (fails_over || uses("live_restores", 3))
+    if (fails_over || uses("live_restores", 4))
         keep_issuing();
     step("recover %d", store);
+
+    /* An operator's next steps are repairs, before the applications come back. */
+    for (int count = below(4); count > 0; count--) {
+        json_t *request = fresh_request();
+        if (is_issuing(request))
+            json_decref(request);
+        else
+            send_request(request, true);
+    }
 }
 
 static void move_to_other_store(void) {
     int from = play.store;
     if (chance(2)) {
         play.store = !from;
-        run_spell(5);
+        if (chance(2))
+            define_first();
+        run_spell(3);
         play.store = from;
     }
 
     step("export %c", some_daemon());
     play.store = !from;
-    if (uses("faults", 2) && chance(4)) {
+    if (uses("faults", 3) && chance(4)) {
         step("faults %d", below(10000));
         step("import %c", some_daemon());
         step("calm");
     }
     step("import %c", some_daemon());
-}
-
-/* Clients come back for what they may have missed, and the books are audited. */
-static void close_the_books(void) {
-    for (int count = 0; count < 6; count++)
-        send(repeated_request(), true);
-
-    for (int i = 0; i < play.types.count; i++) {
-        const json_t *definition = last_definition(SERIALS, play.types.of[i]);
-        if (!text_equal(get_text(definition, "mode", ""), "gapless"))
-            continue;
-
-        send(audit_everything(play.types.of[i], NULL), true);
-        send(audit_everything(play.types.of[i], pick(&play.scopes)), true);
-    }
 }
 
 static const store_kind *some_store(void) {
@@ -289,22 +316,24 @@ script *generate_history(uint64_t seed, const store_kind *kind) {
     cast_draw(seed);
     history_begin();
 
-    bool moves = uses("moves", 3);
-    bool restores = uses("restores", 3);
+    bool moves = uses("moves", 16);
+    bool restores = uses("restores", 16);
     choose_stores(kind, moves);
     if (!restores || !chance(4))
         define_first();
 
-    for (int acts = 1 + below(2); acts > 0; acts--) {
-        if (!restores || !chance(3))
-            run_spell(chance(2) ? 8 : 30);
+    if (!restores && !chance(4))
+        keep_issuing();
+    if (!restores || chance(2))
+        run_spell(chance(3) ? 6 : 20);
+    for (int acts = chance(5) ? 2 : 1; acts > 0; acts--) {
         if (restores)
             lose_time();
-        if (moves && (!restores || chance(2)))
+        if (moves)
             move_to_other_store();
+        run_spell(restores || moves ? 6 : 10);
     }
-    run_spell(25);
-    close_the_books();
+    reckon_up();
 
     history_end();
     return play.lines;

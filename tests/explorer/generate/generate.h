@@ -19,9 +19,8 @@ typedef struct {
     unsigned subjects;
     choices types, scopes, dates, formats, modes, zones, layouts;
     const char *rule, *wide_rule, *separator;
-    uint64_t features; /* which optional fields it uses; see uses() */
-    int daemons;       /* on each store */
-    int store;         /* that clients use now */
+    int daemons; /* on each store */
+    int store;   /* that clients use now */
 
     script *lines;
     int keys;
@@ -32,17 +31,26 @@ extern char **features_wanted; /* which every history then uses; or NULL */
 
 /* generate.c: runs the history as it makes it. NULL for `kind` is any store. */
 script *generate_history(uint64_t seed, const store_kind *kind);
+void send_request(json_t *TAKEN request, bool waits); /* unless it is NULL */
+
+/* reckoning.c */
+void reckon_up(void);
+
+/* themes.c */
+void themes_draw(void);
+unsigned themes_subjects(void);
+bool uses(const char *feature, int histories); /* by a theme, or else in one of so many */
 
 /* cast.c */
 void cast_draw(uint64_t seed);
+void draw_formats(void);    /* others of the same sort */
+const char *some_day(void); /* which need not be in the cast */
+void add_choice(choices *to, const char *text);
 int below(int sides);
 bool chance(int one_in_how_many);
 const char *pick(const choices *from);
 #define PICK(...) pick_listed((const char *const[]){__VA_ARGS__, NULL})
 const char *pick_listed(const char *const *list);
-
-/* True in one of `histories`, always the same for one name. */
-bool uses(const char *feature, int histories);
 
 /* The name of a row that one of the cast's types may count in. */
 const char *some_row(void);
@@ -75,4 +83,11 @@ extern const request_maker serial_makers[], code_makers[], other_makers[];
 
 json_t *define_some_serial(void);
 json_t *define_some_rule(void);
-json_t *audit_everything(const char *type, const char *scope);
+json_t *close_periods(void);
+json_t *prune_periods(void);
+bool takes_scope(const json_t *definition);
+
+/* With those of the scope, the day and a new key that the type has a use for. */
+json_t *fitting_serial_request(const char *type, const char *scope, const char *day);
+json_t *audit_of(const char *type, const char *scope, const char *day); /* NULL for all days */
+json_t *claim_of(const char *type, const char *scope, const char *code);

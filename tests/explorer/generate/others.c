@@ -57,7 +57,7 @@ static json_t *retire_or_restore_type(void) {
 
 static json_t *raise_row(void) {
     json_t *request = new_request("seed.raise", some_row());
-    set_number(request, "value", chance(4) ? 0 : below(9));
+    set_number(request, "value", chance(6) ? 0 : below(9));
     return request;
 }
 
@@ -102,14 +102,14 @@ const request_maker other_makers[] = {
     {"id", ABOUT_SNOWFLAKES, 25, 1, issue_snowflakes},
     {"layout.define", ABOUT_SNOWFLAKES, 3, 1, define_layout},
     {"node.raise", ABOUT_SNOWFLAKES, 2, 2, raise_node},
-    {"definitions.apply", ABOUT_ROWS, 3, 6, apply_definitions},
-    {"type.retire", ABOUT_ROWS, 4, 8, retire_or_restore_type},
-    {"seed.raise", ABOUT_ROWS, 5, 3, raise_row},
-    {"seed.reset", ABOUT_ROWS, 2, 10, reset_row},
-    {"seed.import", ABOUT_ROWS, 4, 4, take_over},
-    {"seed.recover", ABOUT_ANY, 1, 8, recover_or_lift},
-    {"abandon", ABOUT_ANY, 1, 8, abandon_import},
-    {"table.widen", ABOUT_ANY, 1, 8, widen_table},
-    {"store.upgrade", ABOUT_ANY, 1, 8, upgrade_store},
+    {"definitions.apply", ABOUT_ROWS, 3, 12, apply_definitions},
+    {"type.retire", ABOUT_ROWS, 4, 16, retire_or_restore_type},
+    {"seed.raise", ABOUT_ROWS, 8, 10, raise_row},
+    {"seed.reset", ABOUT_ROWS, 2, 16, reset_row},
+    {"seed.import", ABOUT_ROWS, 6, 12, take_over},
+    {"seed.recover", ABOUT_ANY, 1, 16, recover_or_lift},
+    {"abandon", ABOUT_ANY, 1, 16, abandon_import},
+    {"table.widen", ABOUT_ANY, 1, 12, widen_table},
+    {"store.upgrade", ABOUT_ANY, 1, 16, upgrade_store},
     {0},
 };

@@ -7,7 +7,7 @@ static bool has_mode(const json_t *definition, const char *mode) {
     return text_equal(get_text(definition, "mode", "cached"), mode);
 }
 
-static bool takes_scope(const json_t *definition) {
+bool takes_scope(const json_t *definition) {
     return text_equal(get_text(definition, "unique", ""), "scope") ||
            strstr(get_text(definition, "format", ""), "{scope}");
 }
@@ -30,17 +30,30 @@ static json_t *request_about_series(const char *op, const json_t **definition) {
     return request;
 }
 
-static json_t *issue_serials(void) {
-    const json_t *definition;
-    json_t *request = request_about_series("serial", &definition);
-    set_some_count(request);
+json_t *fitting_serial_request(const char *type, const char *scope, const char *day) {
+    const json_t *definition = last_definition(SERIALS, type);
+    json_t *request = new_request("serial", type);
+    if (takes_scope(definition))
+        set_text(request, "scope", scope);
+    if (takes_date(definition))
+        set_text(request, "date", day);
 
-    if (takes_date(definition) && !uses("only_today", 5) && !chance(5))
-        set_text(request, "date", pick(&play.dates));
-    bool may_have_key = has_mode(definition, "strict") && !uses("keyless", 8);
+    bool may_have_key = has_mode(definition, "strict") && !uses("keyless", 16);
     if (has_mode(definition, "gapless") || (may_have_key && chance(2)))
         set_new_key(request);
-    if (!*get_text(definition, "format", "") && uses("width", 6) && chance(2))
+    return request;
+}
+
+static json_t *issue_serials(void) {
+    const char *type = pick(&play.types);
+    const char *scope = pick(&play.scopes);
+    const char *day = uses("only_today", 8) || chance(6) ? NULL : pick(&play.dates);
+    json_t *request = fitting_serial_request(type, scope, day);
+    set_some_count(request);
+
+    if (chance(30))
+        set_text(request, "scope", scope);
+    if (uses("width", 12) && chance(3))
         set_number(request, "width", 1 + below(3));
     return request;
 }
@@ -52,10 +65,12 @@ static json_t *lease_serials(void) {
     return request;
 }
 
+/* A new literal is what lets a type in use change its numbering. */
 static void set_some_format(json_t *request) {
     SCOPED_BUFFER format = {0};
-    if (!uses("no_literals", 3))
-        buffer_add_text(&format, PICK("", "A", "B", "C"));
+    if (!uses("digits", 3) || chance(3))
+        buffer_printf(&format, "%c", 'A' + below(6));
+
     buffer_add_text(&format, pick(&play.formats));
     set_text(request, "format", format.data);
 }
@@ -64,7 +79,7 @@ static void set_some_format(json_t *request) {
 static bool names_field(const char *field, int histories, bool first) {
     if (!uses(field, histories))
         return false;
-    return first ? !chance(4) : chance(3);
+    return first ? !chance(4) : chance(2);
 }
 
 json_t *define_some_serial(void) {
@@ -72,26 +87,28 @@ json_t *define_some_serial(void) {
     bool first = !last_definition(SERIALS, type);
     json_t *request = new_request("serial.define", type);
 
-    if (!uses("plain", 5) && (first || chance(2)))
+    if (!uses("plain", 8) && (first || !chance(3)))
         set_some_format(request);
-    if (first || chance(3))
+    if (first || chance(2))
         set_text(request, "mode", pick(&play.modes));
-    if (names_field("unique", 2, first))
+    if (names_field("unique", 5, first))
         set_text(request, "unique", first || chance(2) ? "scope" : "type");
-    if (names_field("start", 4, first))
+    if (names_field("exact_scopes", 12, first))
+        set_flag(request, "exact_scopes", !chance(4));
+    if (names_field("start", 6, first))
         set_number(request, "start", chance(2) ? 1 : 2 + below(20));
-    if (names_field("zone", 4, first))
+    if (names_field("zone", 10, first))
         set_text(request, "zone", pick(&play.zones));
-    if (names_field("fiscal_start", 3, first))
-        set_text(request, "fiscal_start", PICK("01-01", "02-01", "02-20", "04-01"));
-    if (names_field("reset", 8, first))
+    if (names_field("fiscal_start", 12, first))
+        set_text(request, "fiscal_start", PICK("01-01", "01-15", "02-01", "02-20", "04-01"));
+    if (names_field("reset", 12, first))
         set_text(request, "reset", PICK("never", "year", "fiscal_year", "month"));
     if (names_field("step", 6, first))
         set_number(request, "step", 1 + below(3));
 
-    if (names_field("scramble", 5, first) && !has_mode(request, "gapless"))
+    if (names_field("scramble", 8, first) && !has_mode(request, "gapless"))
         set_flag(request, "scramble", !chance(4));
-    if (names_field("ordered", 8, first) && !has_mode(request, "cached"))
+    if (names_field("ordered", 16, first) && !has_mode(request, "cached"))
         set_flag(request, "ordered", !chance(4));
     return request;
 }
@@ -161,19 +178,21 @@ static json_t *restore_number(void) {
     return request;
 }
 
-static json_t *close_periods(void) {
+json_t *close_periods(void) {
     const json_t *definition;
     json_t *request = request_about_series("serial.close", &definition);
     if (chance(2))
         json_object_del(request, "scope");
 
-    set_text(
-        request, "before",
-        PICK("2024-07-01", "2025-01-01", "2025-02-01", "2025-02-20", "2025-02-25", "2025-04-01"));
+    const char *new_year = get_text(definition, "fiscal_start", "01-01");
+    const char *day = chance(2) ? new_year : PICK("01-01", "02-01", "02-25", "04-01");
+    json_object_set_new(request, "before", json_sprintf("2025-%s", day));
     return request;
 }
 
-static json_t *prune_periods(void) {
+json_t *prune_periods(void) {
+    if (!some_deed(DEED_CLOSE, SERIALS))
+        return close_periods();
     return new_request("serial.prune", pick(&play.types));
 }
 
@@ -183,9 +202,13 @@ static json_t *start_series(void) {
     return request;
 }
 
-json_t *audit_everything(const char *type, const char *scope) {
+json_t *audit_of(const char *type, const char *scope, const char *day) {
     json_t *request = new_request("serial.audit", type);
     set_text(request, "scope", scope);
+    set_text(request, "date", day);
+    if (day)
+        return request;
+
     set_text(request, "from", "1970-01-01");
     set_text(request, "to", "2199-12-31");
     set_number(request, "limit", 300);
@@ -193,29 +216,26 @@ json_t *audit_everything(const char *type, const char *scope) {
 }
 
 static json_t *audit_series(void) {
-    const json_t *definition;
-    json_t *request = request_about_series("serial.audit", &definition);
-    if (!has_mode(definition, "gapless")) {
-        json_decref(request);
+    const char *type = pick(&play.types);
+    const json_t *definition = last_definition(SERIALS, type);
+    if (!has_mode(definition, "gapless"))
         return NULL;
-    }
 
-    if (chance(2))
-        set_text(request, "date", pick(&play.dates));
-    return request;
+    const char *scope = takes_scope(definition) ? pick(&play.scopes) : NULL;
+    return audit_of(type, scope, chance(2) ? pick(&play.dates) : NULL);
 }
 
 const request_maker serial_makers[] = {
-    {"serial", ABOUT_SERIALS, 30, 1, issue_serials},
+    {"serial", ABOUT_SERIALS, 16, 1, issue_serials},
     {"serial.define", ABOUT_SERIALS, 7, 1, define_some_serial},
-    {"serial.audit", ABOUT_SERIALS, 3, 1, audit_series},
-    {"serial.close", ABOUT_SERIALS, 6, 2, close_periods},
-    {"serial.prune", ABOUT_SERIALS, 6, 2, prune_periods},
-    {"serial.void", ABOUT_SERIALS, 6, 3, void_number},
-    {"serial.restore", ABOUT_SERIALS, 5, 3, restore_number},
-    {"serial.continue", ABOUT_SERIALS, 5, 3, continue_series},
-    {"serial.import", ABOUT_SERIALS, 4, 6, import_serials},
-    {"serial.lease", ABOUT_SERIALS, 5, 5, lease_serials},
-    {"serial.start", ABOUT_SERIALS, 4, 5, start_series},
+    {"serial.audit", ABOUT_SERIALS, 1, 1, audit_series},
+    {"serial.close", ABOUT_SERIALS, 4, 8, close_periods},
+    {"serial.prune", ABOUT_SERIALS, 7, 12, prune_periods},
+    {"serial.void", ABOUT_SERIALS, 7, 8, void_number},
+    {"serial.restore", ABOUT_SERIALS, 3, 8, restore_number},
+    {"serial.continue", ABOUT_SERIALS, 3, 8, continue_series},
+    {"serial.import", ABOUT_SERIALS, 3, 12, import_serials},
+    {"serial.lease", ABOUT_SERIALS, 4, 12, lease_serials},
+    {"serial.start", ABOUT_SERIALS, 3, 12, start_series},
     {0},
 };
