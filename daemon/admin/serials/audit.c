@@ -52,6 +52,9 @@ json_t *audit_numbers(task *task, const series *series, const char *counter, int
 
 /* False if it has never been used. A pruned counter ends where its ledger does. */
 static bool read_counter(task *task, const series *series, row_set *set) {
+    if (!series_owns_row(task, series, set->spec.row))
+        return false;
+
     rows_read(task->store, &set, 1, ROWS_PEEK);
     closings_find_pruned(task->store, &set, 1);
     if (!set->stored && series->type.pruned && !rewinds_is_rewound(set))

@@ -68,6 +68,9 @@ static void common_start(json_t *periods, char start[PERIOD_SIZE]) {
 }
 
 static void offer(task *task, survey *self, const char *row) {
+    if (!series_owns_row(task, self->series, row))
+        return;
+
     counter_parts parts = {.name = {.period = "", .scope = ""}};
     char period[PERIOD_SIZE], key[NAME_SIZE];
     if (strlen(row) > strlen(self->series->named.type.text))

@@ -57,6 +57,21 @@ row_set *series_counter(task *task, const series *series, const char *period, na
     return set;
 }
 
+bool series_owns_row(task *task, const series *series, const char *row) {
+    bool is_split_row = strlen(row) > strlen(series->named.type.text);
+    if (!is_split_row)
+        return true;
+    if (!series->type.owns_split_rows)
+        return false;
+
+    counter_parts parts;
+    if (!counter_split(KIND_RULE, row, &parts))
+        return true;
+
+    /* A scope too can end like a code's row, but only a series has gapless entries. */
+    return ledger_last_number(task->store, store_kept_key(task->store, row)) > 0;
+}
+
 const char *series_scope_shown(task *task, const series *series, const char *scope) {
     char *shown = db_keep(&task->store->db, scope);
     if (series->type.exact_scopes)

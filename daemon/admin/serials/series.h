@@ -26,6 +26,10 @@ const char *series_space(task *task, const series *series, name scope, bool per_
 /* Not yet read. NULL if its name is too long. */
 row_set *series_counter(task *task, const series *series, const char *period, name scope);
 
+/* For a row named TYPE or TYPE#..., which may be another serial type's or a code type's. The series
+ * must be gapless. */
+bool series_owns_row(task *task, const series *series, const char *row);
+
 /* As people know it, without the mark of an exact scope. */
 const char *series_scope_shown(task *task, const series *series, const char *scope);
 

@@ -88,14 +88,49 @@ static bool give_terms(task *task, const series *series, const series_value *rea
     return true;
 }
 
+/* The key's entry from before `unique` changed, if a request for these numbers would have met it.
+ * Any other entry with that key is another scope's. */
+static const ledger_entry *find_moved_key(task *task, const series *series,
+                                          const series_value *read, const ledger_entry *entry) {
+    const numbering *scheme = &series->type.scheme;
+    if (!series->type.keys_moved || !read->scope.key)
+        return NULL;
+
+    const char *space = series_space(task, series, read->scope, !scheme->per_scope);
+    const ledger_entry *moved = ledger_read_key(task->store, space, entry->key);
+    if (!moved)
+        return NULL;
+
+    char day[DAY_SIZE] = "";
+    if (entry->day != NO_DAY)
+        calendar_print(entry->day, day);
+
+    key_terms asked = {.kind = KIND_SERIAL,
+                       .count = task->args->count,
+                       .date = day,
+                       .scope = read->scope.key,
+                       .takes_scope = true};
+    if (key_terms_share_scope(&asked, moved->terms, moved->counter))
+        return moved;
+    if (key_terms_match(&asked, moved->terms, moved->counter))
+        return moved;
+
+    return NULL;
+}
+
 /* The entry that has any of its numbers, or its key. */
-static const ledger_entry *find_rival(task *task, ledger_entry *entry) {
+static const ledger_entry *find_rival(task *task, const series *series, const series_value *read,
+                                      ledger_entry *entry) {
     const ledger_entry *rival;
     ledger_find_overlaps(task->store, &entry, 1, &rival);
     if (rival)
         return rival;
 
-    return ledger_read_key(task->store, entry->space, entry->key);
+    rival = ledger_read_key(task->store, entry->space, entry->key);
+    if (rival)
+        return rival;
+
+    return find_moved_key(task, series, read, entry);
 }
 
 static bool is_same_entry(const ledger_entry *a, const ledger_entry *b) {
@@ -145,7 +180,7 @@ json_t *restore_number(task *task) {
     if (!give_terms(task, series, &read, entry))
         return NULL;
 
-    const ledger_entry *rival = find_rival(task, entry);
+    const ledger_entry *rival = find_rival(task, series, &read, entry);
     if (rival && !is_same_entry(rival, entry))
         return task_refuse(task, PKSEED_CONFLICT,
                            "the ledger already has '%s', or the key '%.130s', otherwise",

@@ -231,3 +231,46 @@ def test_http_serves_tenants_and_the_right_to_manage(web, folder):
     assert daemon.ok("log")["rows"][0]["who"] == "token billing"
     assert daemon.fetch(path, **shop)[0] == 409
     assert daemon.fetch("/v1/serial.prune", "POST", '{"type":"inv"}', **admin)[0] == 403
+
+
+@pytest.mark.parametrize("before, after", [("scope", "type"), ("type", "scope")])
+def test_a_restore_finds_a_key_from_before_unique_changed(daemon, before, after):
+    daemon.ok("serial.define", type="t", format="{scope}-{seq}", mode="gapless", unique=before)
+    assert daemon.one("serial", type="t", scope="acme", key="k") == "acme-1"
+    daemon.ok("serial.define", type="t", unique=after)
+
+    daemon.refused("conflict", "serial.restore", type="t", scope="acme", key="k", value="acme-6")
+    assert not daemon.ok("serial.restore", type="t", scope="acme", key="k", value="acme-1")["changed"]
+    assert daemon.ok("serial.restore", type="t", scope="bolt", key="k", value="bolt-1")["changed"]
+    assert [daemon.one("serial", type="t", scope=scope, key="k") for scope in ("acme", "bolt")] == ["acme-1", "bolt-1"]
+
+
+def test_a_restore_finds_a_key_from_before_the_type_had_scopes(daemon):
+    daemon.ok("serial.define", type="t", format="A{seq:3}", mode="gapless")
+    assert daemon.one("serial", type="t", key="k") == "A001"
+    daemon.ok("serial.define", type="t", format="B{seq:3}", unique="scope")
+
+    assert daemon.one("serial", type="t", scope="acme", key="k") == "A001"
+    daemon.refused("conflict", "serial.restore", type="t", scope="acme", key="k", value="B001")
+
+
+def test_an_audit_leaves_out_code_types_that_are_named_like_its_rows(daemon):
+    daemon.ok("serial.define", **INVOICES)
+    for scope in "acme", "shop-2-":
+        daemon.one("serial", type="inv", scope=scope, key="k")
+    for code_type in "inv#", "inv#2025":
+        daemon.one("code", type=code_type, rule="2|2")
+
+    audit = daemon.ok("serial.audit", type="inv")
+    assert audit["whole"] and [row["scope"] for row in audit["rows"]] == ["acme", "shop-2-"]
+    daemon.refused("not_found", "serial.audit", type="inv", counter="inv#-2|2-")
+    assert daemon.ok("serial.audit", type="inv", period="-2|2-")["missing"] == 0
+
+
+def test_an_audit_of_one_counter_leaves_out_types_that_are_named_like_its_rows(daemon):
+    daemon.ok("serial.define", type="t", mode="gapless")
+    for other in "t##s", "t#x":
+        daemon.one("serial", type=other)
+
+    for fields in {"scope": "s"}, {"period": "x"}, {"counter": "t#x"}:
+        daemon.refused("not_found", "serial.audit", type="t", **fields)
