@@ -21,11 +21,17 @@ allocator *allocator_new(const allocator_options *options, const allocator_hooks
 }
 
 static counter **table_of(allocator *allocator, definition_kind kind) {
-    return kind == KIND_LAYOUT ? &allocator->marks : &allocator->seeds;
+    if (kind == KIND_LAYOUT)
+        return &allocator->marks;
+
+    return &allocator->seeds;
 }
 
 counter *allocator_first(const allocator *allocator, definition_kind kind) {
-    return kind == KIND_LAYOUT ? allocator->marks : allocator->seeds;
+    if (kind == KIND_LAYOUT)
+        return allocator->marks;
+
+    return allocator->seeds;
 }
 
 size_t allocator_count(const allocator *allocator) {
@@ -34,8 +40,10 @@ size_t allocator_count(const allocator *allocator) {
 
 counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row) {
     char key[NAME_SIZE];
-    counter *table = allocator_first(allocator, kind), *found;
     store_key(allocator->catalog->ignores_case, row, key);
+
+    counter *table = allocator_first(allocator, kind);
+    counter *found;
     HASH_FIND_STR(table, key, found);
     return found;
 }
@@ -76,44 +84,35 @@ counter *allocator_counter(allocator *allocator, name type, name scope, counter_
     return NULL;
 }
 
-void allocator_line_up(counter *counter, counter_line *line, int64_t now_us) {
-    if (counter->line == line)
-        return;
-    if (counter->line) {
-        DL_DELETE(counter->line->first, counter);
-        counter->line->count--;
-    }
-
-    if (line) {
-        DL_APPEND(line->first, counter);
-        if (line->count++ == 0)
-            line->since_us = now_us;
-    }
-    counter->line = line;
-}
-
 bool allocator_wait(allocator *allocator, counter *counter, request *request, fault *why) {
     if (!request_park(request, &counter->waiters, why))
         return false;
 
     counter->exact = request->exact_request != NULL;
     counter->unrecorded |= request->names.are_new;
-    schedule_counter(allocator, counter);
+    lines_join(allocator, counter);
     return true;
 }
 
 bool allocator_exact_request(allocator *allocator, counter *counter, request *request, fault *why) {
     if (!counter->exact)
         counter_drop(counter);
+
     counter->keyed |= request->exact_request->entry.key || request->exact_request->registers;
     counter->must_be_read |= request->exact_request->must_be_read;
     return allocator_wait(allocator, counter, request, why);
 }
 
 void allocator_refill(allocator *allocator, counter *counter) {
-    if (!counter->reserving && !counter->line && allocator->runtime->now_ms >= counter->retry_ms &&
-        !allocator->stopping && !allocator->catalog->state.importing && counter_has_room(counter))
-        schedule_counter(allocator, counter);
+    if (counter->reserving || counter->line)
+        return;
+    if (allocator->runtime->now_ms < counter->retry_ms)
+        return;
+    if (allocator->stopping || allocator->catalog->state.importing)
+        return;
+
+    if (counter_has_room(counter))
+        lines_join(allocator, counter);
 }
 
 void allocator_drop_below(allocator *allocator, const char *id, int64_t value) {
@@ -122,16 +121,20 @@ void allocator_drop_below(allocator *allocator, const char *id, int64_t value) {
             counter_drop(each);
         for (counter *each = allocator->marks; each; each = each->hh.next)
             counter_drop(each);
+
         return;
     }
 
     counter_spec spec = rows_spec_of_id(id);
     counter *found = allocator_find(allocator, spec.kind, spec.row);
-    if (found && (found->range_count == 0 || found->ranges[0].below < value))
+    if (!found)
+        return;
+
+    if (found->range_count == 0 || found->ranges[0].below < value)
         counter_drop(found);
 }
 
-static void note(fullest_counter *fullest, const counter *counter) {
+static void keep_if_fuller(fullest_counter *fullest, const counter *counter) {
     double share = (double)counter->reserved / (double)counter->ceiling;
     if (counter->kind == KIND_LAYOUT || share <= fullest->share)
         return;
@@ -141,8 +144,8 @@ static void note(fullest_counter *fullest, const counter *counter) {
 }
 
 void allocator_note_share(allocator *allocator, const counter *counter) {
-    note(&allocator->fullest, counter);
-    note(&allocator->fullest_so_far, counter);
+    keep_if_fuller(&allocator->fullest, counter);
+    keep_if_fuller(&allocator->fullest_so_far, counter);
 }
 
 const fullest_counter *allocator_fullest(const allocator *allocator) {
@@ -150,7 +153,10 @@ const fullest_counter *allocator_fullest(const allocator *allocator) {
 }
 
 counter *allocator_walk(allocator *allocator) {
-    counter *next = allocator->walking ? allocator->walker : allocator->seeds;
+    counter *next = allocator->seeds;
+    if (allocator->walking)
+        next = allocator->walker;
+
     allocator->walking = next != NULL;
     if (!next) {
         allocator->fullest = allocator->fullest_so_far;
@@ -159,7 +165,7 @@ counter *allocator_walk(allocator *allocator) {
     }
 
     allocator->walker = next->hh.next;
-    note(&allocator->fullest_so_far, next);
+    keep_if_fuller(&allocator->fullest_so_far, next);
     return next;
 }
 
@@ -167,7 +173,7 @@ void allocator_remove(allocator *allocator, counter *counter) {
     if (allocator->walker == counter)
         allocator->walker = counter->hh.next;
 
-    allocator_line_up(counter, NULL, 0);
+    lines_leave(counter);
     HASH_DEL(*table_of(allocator, counter->kind), counter);
     counter_free(counter);
 }
@@ -176,9 +182,10 @@ static void free_table(counter **table) {
     counter *each = *table;
     HASH_CLEAR(hh, *table);
 
-    for (counter *next; each; each = next) {
-        next = each->hh.next;
+    while (each) {
+        counter *next = each->hh.next;
         counter_free(each);
+        each = next;
     }
 }
 

@@ -9,7 +9,8 @@ typedef struct allocator allocator;
 typedef struct {
     int64_t max_cached;
     creation_policy creation;
-    int reservers, waiters; /* jobs that can run at once in LANE_RESERVE and LANE_WAIT */
+    int reservers; /* jobs that can run at once in POOL_RESERVE */
+    int waiters;   /* and in POOL_WAIT */
 } allocator_options;
 
 typedef struct {
@@ -40,7 +41,7 @@ size_t allocator_count(const allocator *allocator); /* of pk_seed */
 bool allocator_wait(allocator *allocator, counter *counter, request *TAKEN_ON_SUCCESS request,
                     fault *why);
 
-/* Commits exactly the request's order, with all else that waits, and answers it. */
+/* Commits the request's exact_request, with all else that waits, and answers it. */
 bool allocator_exact_request(allocator *allocator, counter *counter,
                              request *TAKEN_ON_SUCCESS request, fault *why);
 
@@ -68,12 +69,13 @@ typedef struct {
 /* The one nearest its end, as of the last whole round of the walk or any reservation since. */
 const fullest_counter *allocator_fullest(const allocator *allocator);
 
-/* Forgets an idle counter. What it has not used goes back with the next allocator_hand_back, which
- * is due once this returns true. */
+/* Forgets an idle counter. What it has not used goes back with the next allocator_return_unused,
+ * which is due once this returns true. */
 bool allocator_retire(allocator *allocator, counter *TAKEN counter);
 void allocator_return_unused(allocator *allocator, pool pool);
 
-/* Forgets a serial type's idle counters, or only one scope's, and adds their tails to the list. */
+/* Forgets a serial type's idle counters, or only one scope's, and adds their unused ranges to the
+ * list. */
 void allocator_give_up(allocator *allocator, name type, name scope, buffer *unused_ranges);
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 /* Counters that need a reservation, by the kind of batch that they can share. */
 typedef enum {
-    LINE_OPTIMISTIC, /* exact orders on a row whose value is known: one round trip */
+    LINE_OPTIMISTIC, /* exact requests on a row whose value is known: one round trip */
     LINE_KNOWN,
     LINE_NEW, /* their rows may have to be made, which only one batch at a time can do */
     LINE_MARKS,
@@ -30,29 +30,35 @@ struct allocator {
     runtime *runtime;
     bool stopping;
 
-    counter *seeds, *marks; /* hash tables */
+    counter *seeds; /* a hash table of pk_seed's */
+    counter *marks; /* and one of pk_mark's */
 
-    counter_line lines[LINE_COUNT], resting;
+    counter_line lines[LINE_COUNT];
+    counter_line resting;
     line_kind next_line;
-    int64_t rest_ends_ms, cautious_until_ms;
+    int64_t rest_ends_ms;
+    int64_t cautious_until_ms;
 
     counter *walker;
     bool walking;
-    fullest_counter fullest, fullest_so_far;
+    fullest_counter fullest;
+    fullest_counter fullest_so_far;
 
-    buffer unused_ranges[2]; /* of pk_seed and pk_mark */
+    buffer unused_seeds; /* each an unused_range, yet to be returned */
+    buffer unused_marks;
     return_unused_count returned;
 };
 
 /* allocator.c */
-void allocator_line_up(counter *counter, counter_line *line, int64_t now_us); /* NULL for none */
 void allocator_remove(allocator *allocator, counter *TAKEN counter);
 void allocator_note_share(allocator *allocator, const counter *counter);
 
-/* schedule.c */
-bool schedule_can_be_optimistic(const allocator *allocator, const counter *counter);
-void schedule_counter(allocator *allocator, counter *counter);
-void schedule_rest(allocator *allocator, counter *counter, int64_t ms);
+/* lines.c */
+bool lines_can_be_optimistic(const allocator *allocator, const counter *counter);
+void lines_join(allocator *allocator, counter *counter); /* unless it is in a batch, or rests */
+void lines_leave(counter *counter);
+void lines_rest(allocator *allocator, counter *counter, int64_t ms);
+void lines_wake_rested(allocator *allocator);
 
 /* batches.c: takes up to `most` counters from the front of the line. */
 void batches_start(allocator *allocator, counter_line *line, size_t most, pool pool);

@@ -22,8 +22,12 @@ void catalog_free(catalog *catalog) {
     json_decref(catalog->closings);
     json_decref(catalog->retired);
     json_decref(catalog->printed);
-    catalog->closings = catalog->retired = catalog->printed = NULL;
-    catalog->took_leaf = catalog->took_tinyid = false;
+
+    catalog->closings = NULL;
+    catalog->retired = NULL;
+    catalog->printed = NULL;
+    catalog->took_leaf = false;
+    catalog->took_tinyid = false;
 
     for (int kind = 0; kind < CATALOG_KINDS; kind++) {
         definition *entry = catalog->all[kind];
@@ -40,8 +44,11 @@ void catalog_free(catalog *catalog) {
 
 void catalog_reset(catalog *catalog) {
     catalog_free(catalog);
-    for (const char *const *name = layout_builtin_names; *name; name++)
-        layout_builtin(*name, &entry_for(catalog, KIND_LAYOUT, *name)->as.layout);
+
+    for (const char *const *name = layout_builtin_names; *name; name++) {
+        definition *entry = entry_for(catalog, KIND_LAYOUT, *name);
+        layout_builtin(*name, &entry->as.layout);
+    }
 }
 
 void catalog_put(catalog *catalog, definition_kind kind, const char *key, const json_t *body,
@@ -49,6 +56,7 @@ void catalog_put(catalog *catalog, definition_kind kind, const char *key, const 
     definition *entry = entry_for(catalog, kind, key);
     if (revision <= entry->revision)
         return;
+
     free(entry->name);
     entry->name = duplicate(get_text(body, "name", key));
     entry->revision = revision;
@@ -83,8 +91,12 @@ bool catalog_check_readable(const definition *known, fault *why) {
 
 int64_t catalog_count(const catalog *catalog, definition_kind kind) {
     int64_t count = HASH_COUNT(catalog->all[kind]);
-    for (const char *const *name = layout_builtin_names; kind == KIND_LAYOUT && *name; name++)
+    if (kind != KIND_LAYOUT)
+        return count;
+
+    for (const char *const *name = layout_builtin_names; *name; name++)
         count--;
+
     return count;
 }
 

@@ -12,7 +12,8 @@ enum { CATALOG_KINDS = KIND_LAYOUT + 1 };
 
 typedef struct definition {
     UT_hash_handle hh;
-    char *key, *name;
+    char *key;
+    char *name;
     int64_t revision;
     bool unreadable; /* so its type issues nothing */
     definition_body as;
@@ -29,7 +30,8 @@ typedef struct {
     name_cache *names;
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
-    bool took_leaf, took_tinyid;
+    bool took_leaf;
+    bool took_tinyid;
 } catalog;
 
 /* Forgets all but the built-in layouts. */

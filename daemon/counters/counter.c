@@ -12,8 +12,13 @@ enum { MINUTE_MS = 60000, SLOT_MS = MINUTE_MS / (METER_SLOTS - 1), SUSTAINED_MS 
  * and so is always apart from its key. */
 counter *counter_new(definition_kind kind, const char *key, const char *row, name type) {
     size_t key_size = strlen(key) + 1;
-    size_t row_size = text_equal(row, key) && !strchr(row, '#') ? 0 : strlen(row) + 1;
-    size_t type_size = text_equal(type.text, row) ? 0 : strlen(type.text) + 1;
+    size_t row_size = 0;
+    size_t type_size = 0;
+    if (!text_equal(row, key) || strchr(row, '#'))
+        row_size = strlen(row) + 1;
+    if (!text_equal(type.text, row))
+        type_size = strlen(type.text) + 1;
+
     counter *made = allocate(sizeof *made + key_size + row_size + 2 * type_size);
     made->kind = kind;
     made->ceiling = INT64_MAX;
@@ -30,6 +35,7 @@ counter *counter_new(definition_kind kind, const char *key, const char *row, nam
         made->type.text = memcpy(room, type.text, type_size);
         made->type.key = memcpy(room + type_size, type.key, type_size);
     }
+
     return made;
 }
 
@@ -39,7 +45,10 @@ const char *counter_scope(const counter *counter) {
         return counter_scope_in(after_type);
 
     const char *mark = strchr(after_type, '#');
-    return mark ? mark + 1 : "";
+    if (!mark)
+        return "";
+
+    return mark + 1;
 }
 
 void counter_free(counter *counter) {
@@ -58,6 +67,7 @@ int64_t counter_remaining(const counter *counter) {
     int64_t remaining = 0;
     for (int i = 0; i < counter->range_count; i++)
         remaining += counter->ranges[i].last - counter->ranges[i].below;
+
     return remaining;
 }
 
@@ -72,6 +82,7 @@ static int joinable(const counter *counter) {
     for (int i = counter->range_count - 2; i >= 0; i--)
         if (counter->ranges[i].last == counter->ranges[i + 1].below)
             return i;
+
     return -1;
 }
 
@@ -79,17 +90,28 @@ bool counter_has_room(const counter *counter) {
     return counter->range_count < RANGES_MAX || joinable(counter) >= 0;
 }
 
+/* Joins two ranges if it can, and else throws the first away. */
+static void make_room(counter *counter) {
+    int index = joinable(counter);
+    if (index < 0) {
+        remove_range(counter, 0);
+        return;
+    }
+
+    counter->ranges[index].last = counter->ranges[index + 1].last;
+    remove_range(counter, index + 1);
+}
+
 void counter_add(counter *counter, range reserved) {
     /* Only a counter that was started again comes back lower. */
     if (counter->range_count > 0 && reserved.below < counter->ranges[counter->range_count - 1].last)
         counter->range_count = 0;
-    if (counter->range_count == RANGES_MAX) {
-        int index = joinable(counter);
-        if (index >= 0)
-            counter->ranges[index].last = counter->ranges[index + 1].last;
-        remove_range(counter, index + 1);
-    }
-    counter->ranges[counter->range_count++] = reserved;
+
+    if (counter->range_count == RANGES_MAX)
+        make_room(counter);
+
+    counter->ranges[counter->range_count] = reserved;
+    counter->range_count++;
 }
 
 void counter_clip(counter *counter, int64_t floor, int64_t ceiling) {
@@ -118,29 +140,45 @@ void counter_note_value(counter *counter, int64_t wall_ms, int64_t value) {
 void counter_drop(counter *counter) {
     counter->seen[0].wall_ms = 0; /* a raise is not use */
     counter->range_count = 0;
-    counter->reserved = counter->retry_ms = 0;
+    counter->reserved = 0;
+    counter->retry_ms = 0;
     counter->one_row = false;
     counter->drops++;
 }
 
+/* The first range that does not continue the one before it, within `count` numbers; or -1. */
+static int first_break(const counter *counter, int64_t count) {
+    const range *ranges = counter->ranges;
+
+    for (int i = 1; i < counter->range_count; i++) {
+        if (ranges[i - 1].last - ranges[0].below >= count)
+            return -1;
+        if (ranges[i].below != ranges[i - 1].last)
+            return i;
+    }
+
+    return -1;
+}
+
 void counter_skip_breaks(counter *counter, int64_t count) {
-    for (int i = 1;
-         i < counter->range_count && counter->ranges[i - 1].last - counter->ranges[0].below < count;
-         i++)
-        if (counter->ranges[i].below != counter->ranges[i - 1].last) {
-            counter_clip(counter, counter->ranges[i].below + 1, INT64_MAX);
-            i = 0;
-        }
+    int index = first_break(counter, count);
+    while (index >= 0) {
+        counter_clip(counter, counter->ranges[index].below + 1, INT64_MAX);
+        index = first_break(counter, count);
+    }
 }
 
 int64_t counter_take(counter *counter, int64_t most, int64_t *first) {
     range *held = &counter->ranges[0];
     int64_t count = MIN(most, held->last - held->below);
     *first = held->below + 1;
+
     held->spent += count;
-    counter->passed = held->below += count;
+    held->below += count;
+    counter->passed = held->below;
     if (held->below == held->last)
         remove_range(counter, 0);
+
     return count;
 }
 
@@ -149,36 +187,48 @@ bool counter_unused_range(const counter *counter, int64_t *back_to) {
     for (int i = counter->range_count - 1; i >= 0 && counter->ranges[i].last == *back_to; i--)
         *back_to = counter->ranges[i].below;
 
-    /* Another daemon may have reserved in between and handed all of it back. It remembers the row
+    /* Another daemon may have reserved in between and returned all of it. It remembers the row
      * as it left it, and would take anything lower for a rewind. */
     *back_to = MAX(*back_to, counter->alone_above);
     if (PLANTED(tail_takes_an_issued_number) && *back_to < counter->reserved)
         --*back_to;
+
     return *back_to < counter->reserved;
 }
 
 void meter_add(meter *traffic, int64_t now_ms, int64_t count) {
-    int64_t slot = now_ms / SLOT_MS, gone = slot - traffic->last_ms / SLOT_MS;
-    if (traffic->first_ms == 0 || gone >= METER_SLOTS)
+    int64_t slot = now_ms / SLOT_MS;
+    int64_t gone = slot - traffic->last_ms / SLOT_MS;
+    if (traffic->first_ms == 0 || gone >= METER_SLOTS) {
         *traffic = (meter){.first_ms = now_ms};
-    else
-        for (; gone > 0; gone--)
-            traffic->used[(slot - gone + 1) % METER_SLOTS] = 0;
+    } else {
+        for (int64_t fresh = slot - gone + 1; fresh <= slot; fresh++)
+            traffic->used[fresh % METER_SLOTS] = 0;
+    }
+
     traffic->used[slot % METER_SLOTS] += count;
     traffic->last_ms = now_ms;
 }
 
 static int64_t recent_use(const meter *traffic, int64_t now_ms) {
+    int64_t oldest = MAX(now_ms / SLOT_MS - (METER_SLOTS - 1), 0);
+    int64_t newest = traffic->last_ms / SLOT_MS;
+
     int64_t used = 0;
-    for (int64_t slot = MAX(now_ms / SLOT_MS - (METER_SLOTS - 1), 0);
-         slot <= traffic->last_ms / SLOT_MS; slot++)
+    for (int64_t slot = oldest; slot <= newest; slot++)
         used += traffic->used[slot % METER_SLOTS];
+
     return used;
 }
 
 int64_t meter_minute(const meter *traffic, int64_t now_ms) {
-    int64_t used = recent_use(traffic, now_ms), age = now_ms - traffic->first_ms;
-    return age >= SUSTAINED_MS && age < MINUTE_MS ? used * 600 / (age / 100) : used;
+    int64_t used = recent_use(traffic, now_ms);
+    int64_t age = now_ms - traffic->first_ms;
+    if (age < SUSTAINED_MS || age >= MINUTE_MS)
+        return used;
+
+    /* In tenths of a second, so that the product stays small. */
+    return used * (MINUTE_MS / 100) / (age / 100);
 }
 
 double meter_rate(const meter *traffic, int64_t now_ms) {

@@ -9,19 +9,22 @@ enum { RANGES_MAX = 4, METER_SLOTS = 4 };
 
 /* The numbers below + 1 to last, which needs no number past INT64_MAX. */
 typedef struct {
-    int64_t below, last;
+    int64_t below;
+    int64_t last;
     int64_t spent; /* taken from it so far */
 } range;
 
 typedef struct {
     int64_t used[METER_SLOTS];
-    int64_t first_ms, last_ms;
+    int64_t first_ms;
+    int64_t last_ms;
 } meter;
 
 typedef struct counter counter;
 struct counter {
     UT_hash_handle hh;
-    counter *prev, *next;
+    counter *prev;
+    counter *next;
     struct counter_line *line; /* the allocator's line that it is in, if any */
     request_queue waiters;
 
@@ -30,24 +33,33 @@ struct counter {
     definition_kind kind;
     unsigned drops; /* a batch that began before a drop brings a range that is no longer wanted */
     bool exact : 1; /* nothing is cached: each request is committed */
-    bool keyed : 1; /* some order has written its numbers out */
-    bool must_be_read : 1; /* some order has been */
+    bool keyed : 1; /* some exact request has written its numbers out */
+    bool must_be_read : 1; /* some exact request has needed its row read first */
     bool reserving : 1;    /* it is in a batch; it is never in two */
     bool exists : 1;       /* in the store, as far as is known */
     bool unrecorded : 1;   /* see reservation */
-    bool one_row : 1;      /* it has no twin there, and `reserved` was its value */
+    bool one_row : 1;      /* it has no equivalent row there, and `reserved` was its value */
     uint8_t blocked;       /* times in a row that someone else held its row */
 
     int64_t passed; /* the last number issued */
     int64_t issued_wall_ms;
-    int64_t spread_tick;                /* the last in which a snowflake skipped */
-    uint32_t shuffle, dealt;            /* the order of its low bytes, and how many it has had */
-    int64_t reserved, version, ceiling; /* as of this daemon's last reservation */
-    int64_t alone_above;                /* no other writer has had the row since it was at this */
-    int64_t retry_ms, contended_until_ms, shared_until_ms;
+    int64_t spread_tick; /* the last in which a snowflake skipped */
+    uint32_t shuffle;    /* the order of its low bytes */
+    uint32_t dealt;      /* how many of them it has had */
+
+    /* As of this daemon's last reservation. */
+    int64_t reserved;
+    int64_t version;
+    int64_t ceiling;
+
+    int64_t alone_above; /* no other writer has had the row since it was at this */
+    int64_t retry_ms;
+    int64_t contended_until_ms;
+    int64_t shared_until_ms;
     meter traffic;
     struct {
-        int64_t wall_ms, value;
+        int64_t wall_ms;
+        int64_t value;
     } seen[2]; /* its row: as the history began, and up to a week later */
 
     name type;

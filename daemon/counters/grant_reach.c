@@ -57,6 +57,7 @@ bool grant_reaches_type(const grant *grant, const name_cache *names, name type) 
         if (!is_pattern && is_name_of(names, NAME_TYPE, limit, type))
             return true;
     }
+
     return false;
 }
 
@@ -67,11 +68,14 @@ bool grant_reaches_scope(const grant *grant, const name_cache *names, name scope
     for (size_t i = 0; scope.text && i < json_array_size(grant->scopes); i++) {
         const char *limit = json_string_value(json_array_get(grant->scopes, i));
         char marked[NAME_SIZE];
-        if (exact)
+        if (exact) {
             name_mark_exact(limit, marked);
+            limit = marked;
+        }
 
-        if (is_name_of(names, NAME_SCOPE, exact ? marked : limit, scope))
+        if (is_name_of(names, NAME_SCOPE, limit, scope))
             return true;
     }
+
     return false;
 }

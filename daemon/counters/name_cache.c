@@ -59,7 +59,10 @@ name name_cache_guess(const name_cache *cache, name_kind kind, const char *spell
 }
 
 static size_t size_unless_same(const char *text, const char *other) {
-    return text_equal(text, other) ? 0 : strlen(text) + 1;
+    if (text_equal(text, other))
+        return 0;
+
+    return strlen(text) + 1;
 }
 
 static entry *entry_new(const char *spelling, const char *text, const char *key) {
@@ -77,6 +80,7 @@ static entry *entry_new(const char *spelling, const char *text, const char *key)
     made->answer.name.text = made->answer.name.key;
     if (text_size)
         made->answer.name.text = memcpy(room + key_size, text, text_size);
+
     return made;
 }
 
@@ -100,6 +104,7 @@ size_t name_cache_count(const name_cache *cache) {
     size_t count = 0;
     for (name_kind kind = 0; kind < NAME_KINDS; kind++)
         count += g_hash_table_size(cache->stored[kind]);
+
     return count;
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 } cached_name;
 
 typedef struct {
-    GHashTable *stored[NAME_KINDS], *recent[NAME_KINDS];
+    GHashTable *stored[NAME_KINDS];
+    GHashTable *recent[NAME_KINDS];
     bool ignores_case;
 } name_cache;
 
