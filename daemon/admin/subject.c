@@ -2,11 +2,11 @@
 #include "daemon/admin/task.h"
 
 static const char *keep_text(task *task, const char *text) {
-    return json_string_value(task_hold(task, json_string_nocheck(text)));
+    return json_string_value(task_keep(task, json_string_nocheck(text)));
 }
 
 /* A long task frees what it has read as it goes, so the name is copied out of that. */
-static name keep(task *task, name found) {
+static name keep_name(task *task, name found) {
     return (name){keep_text(task, found.text), keep_text(task, found.key)};
 }
 
@@ -17,15 +17,20 @@ bool task_name_scopes(task *task, const subject *subject, const char *const *spe
     size_t asked = 0;
 
     for (size_t i = 0; i < count; i++) {
-        char marked[NAME_SIZE];
-        if (!spellings[i] || !*spellings[i])
+        const char *spelling = spellings[i];
+        if (!spelling || !*spelling)
             continue;
-        if (exact)
-            name_mark_exact(spellings[i], marked);
 
-        const char *spelling = store_keep(task->store, exact ? marked : spellings[i]);
-        questions[asked++] = (name_question){NAME_SCOPE, .spelling = spelling};
+        char marked[NAME_SIZE];
+        if (exact) {
+            name_mark_exact(spelling, marked);
+            spelling = marked;
+        }
+
+        questions[asked++] =
+            (name_question){NAME_SCOPE, .spelling = store_keep(task->store, spelling)};
     }
+
     if (!gate_name(&task->gate, questions, asked))
         return false;
 
@@ -35,7 +40,7 @@ bool task_name_scopes(task *task, const subject *subject, const char *const *spe
         if (!spellings[i] || !*spellings[i])
             continue;
 
-        scopes[i] = keep(task, answer->name);
+        scopes[i] = keep_name(task, answer->name);
         answer++;
     }
     return true;
@@ -46,8 +51,8 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
     if (!gate_name(&task->gate, &question, 1))
         return false;
 
-    out->type = keep(task, question.name);
-    out->stored = task_hold(task, definitions_read(task->store, kind, out->type.key));
+    out->type = keep_name(task, question.name);
+    out->stored = task_keep(task, definitions_read(task->store, kind, out->type.key));
     if (!gate_check_type(&task->gate, out->type))
         return false;
 

@@ -8,33 +8,35 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-static const int tasks_max[] = {64, 1000};
+enum { OPERATOR_TASKS_MAX = 64, APPLICATION_TASKS_MAX = 1000 };
 
 static bool is_for_applications(const task_kind *kind) {
     return kind->pool == POOL_CLIENT_WRITE || kind->pool == POOL_BULK;
 }
 
 static void return_unused_first(task *task) {
-    size_t count = task->unused_ranges.length / sizeof(unused_range);
+    unused_range *ranges = (void *)task->unused_ranges.data;
+    size_t count = task->unused_ranges.length / sizeof *ranges;
+
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        return_unused giving = {.unused_ranges =
-                                    (unused_range *)(void *)task->unused_ranges.data + done,
-                                .count = MIN(count - done, ROWS_AT_ONCE)};
-        return_unused_run(&giving.job, task->store);
+        return_unused page = {.unused_ranges = ranges + done,
+                              .count = MIN(count - done, ROWS_AT_ONCE)};
+        return_unused_run(&page.job, task->store);
         store_end_page(task->store);
     }
 }
 
 static void task_free(task *TAKEN task) {
-    for (size_t at = 0; at < task->unused_ranges.length; at += sizeof(unused_range))
-        free(((unused_range *)(void *)(task->unused_ranges.data + at))->row);
+    unused_range *ranges = (void *)task->unused_ranges.data;
+    for (size_t i = 0; i < task->unused_ranges.length / sizeof *ranges; i++)
+        free(ranges[i].row);
 
     change_list_free(&task->change_list);
     buffer_free(&task->unused_ranges);
     gate_free(&task->gate);
     json_decref(task->notes);
     json_decref(task->warnings);
-    json_decref(task->held);
+    json_decref(task->kept);
     json_decref(task->reply);
     free(task);
 }
@@ -44,11 +46,15 @@ static void task_run(job *job, store *store) {
     task->store = store;
     task->gate.store = store;
     task->gate.is_open = false;
+
+    /* A job may run more than once. */
     json_decref(task->reply);
+    task->reply = NULL;
     json_array_clear(task->warnings);
 
     return_unused_first(task);
-    task->reply = store_ok(store) || job->diagnoses ? task->kind->run(task) : NULL;
+    if (store_ok(store) || job->diagnoses)
+        task->reply = task->kind->run(task);
     if (json_array_size(task->warnings) > 0)
         json_object_set(task->reply, "warnings", task->warnings);
 
@@ -57,15 +63,26 @@ static void task_run(job *job, store *store) {
         change_list_read(store, task->known.revision, &task->change_list);
 }
 
+static void explain_store_failure(task *task) {
+    const job *job = &task->job;
+    if (job->status == DB_UNFIT) {
+        store_explain_unfit(job->error, &task->why);
+        return;
+    }
+
+    bool writes = job->pool == POOL_ADMIN_WRITE || is_for_applications(task->kind);
+    const char *advice = "";
+    if (job->status == DB_FAILED && writes && !task->args->dry_run)
+        advice = ". The outcome is unknown: look before you try again";
+
+    fault_set(&task->why, PKSEED_UNAVAILABLE, "the store failed: %s%s", job->error, advice);
+}
+
 static void answer(task *task, request *TAKEN request) {
     const job *job = &task->job;
-    bool writes = job->pool == POOL_ADMIN_WRITE || is_for_applications(task->kind);
-    bool unknown = job->status == DB_FAILED && writes && !task->args->dry_run;
-    if (job->status == DB_UNFIT)
-        store_explain_unfit(job->error, &task->why);
-    else if (job->status != DB_OK)
-        fault_set(&task->why, PKSEED_UNAVAILABLE, "the store failed: %s%s", job->error,
-                  unknown ? ". The outcome is unknown: look before you try again" : "");
+    if (job->status != DB_OK)
+        explain_store_failure(task);
+
     if (job->status != DB_OK || !task->reply) {
         request_fail(request, &task->why);
         return;
@@ -87,11 +104,7 @@ static void task_done(job *job) {
     task_free(task);
 }
 
-bool task_start(task_host *host, request *request, const task_kind *kind, fault *why) {
-    int *running = &host->running[is_for_applications(kind)];
-    if (*running >= tasks_max[is_for_applications(kind)])
-        return fail(why, PKSEED_BUSY, "too many listings and changes are waiting for the store");
-
+static task *task_new(task_host *host, request *request, const task_kind *kind) {
     task *made = allocate(sizeof *made);
     *made = (task){.job = {.pool = kind->pool,
                            .run = task_run,
@@ -106,18 +119,35 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
                    .own_scope_only = request->grant && request->grant->scopes,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
-
                    .key_days = host->issuer->options.key_days,
                    .warnings = json_array(),
-                   .held = json_array()};
+                   .kept = json_array()};
+
     made->gate = (gate){.reason = kind->reason,
                         .dry_run = request->args.dry_run,
                         .creation = host->creation,
                         .now_ms = made->now_ms,
                         .why = &made->why};
     text_copy(made->owner, sizeof made->owner, host->owner);
-    if ((kind->check && !kind->check(host->issuer, made)) ||
-        !request_park(request, NULL, &made->why)) {
+
+    return made;
+}
+
+static bool admit(task *task) {
+    if (task->kind->check && !task->kind->check(task->host->issuer, task))
+        return false;
+
+    return request_park(task->request, NULL, &task->why);
+}
+
+bool task_start(task_host *host, request *request, const task_kind *kind, fault *why) {
+    int *running = &host->running[is_for_applications(kind)];
+    int most = is_for_applications(kind) ? APPLICATION_TASKS_MAX : OPERATOR_TASKS_MAX;
+    if (*running >= most)
+        return fail(why, PKSEED_BUSY, "too many listings and changes are waiting for the store");
+
+    task *made = task_new(host, request, kind);
+    if (!admit(made)) {
         *why = made->why;
         task_free(made);
         return false;
@@ -126,6 +156,7 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
     request->held = true;
     request->job = &made->job;
     ++*running;
+
     runtime_submit(host->issuer->runtime, &made->job);
     return true;
 }
@@ -143,8 +174,10 @@ const char *task_who(task *task) {
         return task->who ? task->who : "unknown";
 
     char room[4096];
-    struct passwd account, *found = NULL;
-    if (getpwuid_r((uid_t)task->user, &account, room, sizeof room, &found) == 0 && found)
+    struct passwd account;
+    struct passwd *found = NULL;
+    int error = getpwuid_r((uid_t)task->user, &account, room, sizeof room, &found);
+    if (error == 0 && found)
         return store_keep(task->store, found->pw_name);
 
     SCOPED_BUFFER number = {0};
@@ -154,10 +187,14 @@ const char *task_who(task *task) {
 
 void task_commit(task *task, const char *subject, json_t *before, json_t *after) {
     bool commits = !task->args->dry_run && !task->outer;
-    if (subject && commits)
-        changes_record(task->store,
-                       &(change_record){task->now_ms, task->gate.state.revision, task_who(task),
-                                        operations[task->args->op].name, subject, before, after});
+    if (subject && commits) {
+        change_record record = {task->now_ms,   task->gate.state.revision,
+                                task_who(task), operations[task->args->op].name,
+                                subject,        before,
+                                after};
+        changes_record(task->store, &record);
+    }
+
     json_decref(before);
     json_decref(after);
 
@@ -171,11 +208,12 @@ void task_warn(task *task, const char *format, ...) {
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
+
     json_array_append_new(task->warnings, text_json(text));
 }
 
-json_t *task_hold(task *task, json_t *value) {
+json_t *task_keep(task *task, json_t *value) {
     if (value)
-        json_array_append_new(task->held, value);
+        json_array_append_new(task->kept, value);
     return value;
 }

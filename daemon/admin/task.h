@@ -1,8 +1,11 @@
-/* An operation that runs whole on a store worker: a listing from the store, an edit or a change. */
+/* An operation that runs whole on a store worker: a listing from the store, a client write or an
+ * admin write. */
 #pragma once
 
 #include "daemon/generators/generator.h"
 #include "daemon/store/gate/gate.h"
+
+#include <glib.h>
 
 typedef struct task task;
 
@@ -30,20 +33,25 @@ struct task {
     task_host *host;  /* the engine's, not to be touched by `run` */
     request *request; /* likewise */
     const arguments *args;
-    const arguments
-        *outer; /* while `args` is one row of `apply`, which begins and commits for all */
+
+    /* Set while `args` is one row of `apply`, which begins and commits for all of them. */
+    const arguments *outer;
+
     const char *who;
     int64_t user;
-    int64_t now_ms, key_days;
+    int64_t now_ms;
+    int64_t key_days;
     store_state known;
     char owner[OWNER_SIZE];
     json_t *notes;        /* from `check` */
-    buffer unused_ranges; /* likewise: to hand back before the rest */
+    buffer unused_ranges; /* likewise: to return before the rest */
 
     store *store;
     gate gate;
     bool own_scope_only; /* its client must not reach numbers that have no scope */
-    json_t *reply, *warnings, *held;
+    json_t *reply;
+    json_t *warnings;
+    json_t *kept; /* by task_keep */
     fault why;
     change_list change_list;
 };
@@ -53,8 +61,8 @@ bool task_start(task_host *host, request *TAKEN_ON_SUCCESS request, const task_k
 
 #define task_refuse(task, ...) (fault_set(&(task)->why, __VA_ARGS__), NULL)
 
-/* A change takes a revision, and an edit only holds changes off. One that is begun and never
- * committed is rolled back. */
+/* An admin write takes a revision, and a client write only keeps admin writes waiting. One that is
+ * begun and never committed is rolled back. */
 bool task_begin(task *task);
 
 /* Commits, unless this is a dry run; with an entry in the log, unless `subject` is NULL. */
@@ -66,11 +74,12 @@ const char *task_who(task *task);
 void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
 
 /* Keeps the value, which may be NULL, until the task ends. Returns it. */
-json_t *task_hold(task *task, json_t *TAKEN value);
+json_t *task_keep(task *task, json_t *TAKEN value);
 
 /* A type, the request's scope of it, and its definition. They last as long as the task. */
 typedef struct {
-    name type, scope;
+    name type;
+    name scope;
     json_t *stored; /* NULL if it is not defined */
 } subject;
 

@@ -19,9 +19,9 @@ static intake intake_new(task *task, const code_tree *tree, size_t most) {
     return (intake){tree,
                     store_allocate(task->store, most * sizeof(code_record)),
                     0,
-                    task_hold(task, json_object()),
-                    task_hold(task, json_object()),
-                    .ancestors = task_hold(task, json_object())};
+                    task_keep(task, json_object()),
+                    task_keep(task, json_object()),
+                    .ancestors = task_keep(task, json_object())};
 }
 
 static void note_number(intake *self, const char *parent, int64_t number) {

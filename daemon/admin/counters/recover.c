@@ -135,7 +135,7 @@ json_t *recover_counters(task *task) {
     task_begin(task);
     unheard = MAX(unheard, task->gate.state.owing);
 
-    recovery self = {.rows = task_hold(task, json_array())};
+    recovery self = {.rows = task_keep(task, json_array())};
     self.count = rewinds_lock(task->store, &self.flagged);
     bool unseen = args->all || task->gate.state.owing > 0,
          blind = unseen || (self.count > 0 && (unheard > 0 || task->store->facts.adopted));

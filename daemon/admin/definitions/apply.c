@@ -1,4 +1,4 @@
-/* definitions.apply: many definitions in one change. Each row is a request to define. */
+/* definitions.apply: many definitions in one transaction. Each row is a request to define. */
 #include "daemon/admin/admin.h"
 
 #include <stdlib.h>
@@ -7,9 +7,11 @@
 
 enum { LOGGED = 50 };
 
-static bool is_a_definition(const arguments *args, fault *why) {
-    return operations[args->op].traits & TRAIT_DEFINES ||
-           fail(why, PKSEED_BAD_REQUEST,
+static bool check_is_definition(const arguments *args, fault *why) {
+    if (operations[args->op].traits & TRAIT_DEFINES)
+        return true;
+
+    return fail(why, PKSEED_BAD_REQUEST,
                 "its 'op' must be serial.define, rule.define or layout.define");
 }
 
@@ -20,57 +22,80 @@ static bool enter_row(task *task, const json_t *row, arguments *args) {
     task->outer = task->args;
     task->args = args;
 
-    bool good = arguments_decode(args, text, strlen(text), NULL, &task->why) &&
-                is_a_definition(args, &task->why);
+    bool decoded = arguments_decode(args, text, strlen(text), NULL, &task->why);
     free(text);
-    return good;
+    if (!decoded)
+        return false;
+
+    return check_is_definition(args, &task->why);
 }
 
-static void leave_row(task *task, const json_t *row, arguments *args, bool good) {
-    fault cause = task->why;
+static void leave_row(task *task, arguments *args) {
     task->args = task->outer;
     task->outer = NULL;
     arguments_free(args);
-    if (!good)
-        fault_set(&task->why, cause.status, "nothing has changed, because of '%.100s': %.380s",
-                  get_text(row, "type", get_text(row, "layout", "an item with no name")),
-                  cause.message);
+}
+
+/* Names the row in the refusal that it has caused. */
+static bool blame_row(task *task, const json_t *row) {
+    fault cause = task->why;
+    const char *name = get_text(row, "type", get_text(row, "layout", "an item with no name"));
+
+    return fail(&task->why, cause.status, "nothing has changed, because of '%.100s': %.380s", name,
+                cause.message);
 }
 
 bool check_apply(const issuer *issuer, task *task) {
     const json_t *rows = task->args->seed.rows;
-    bool good = true;
-    for (size_t i = 0; good && i < json_array_size(rows); i++) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+
         arguments args;
-        good = enter_row(task, json_array_get(rows, i), &args) &&
-               (args.op != OP_SERIAL_DEFINE || check_serial_definition(issuer, task));
-        leave_row(task, json_array_get(rows, i), &args, good);
+        bool good = enter_row(task, row, &args);
+        if (good && args.op == OP_SERIAL_DEFINE)
+            good = check_serial_definition(issuer, task);
+        leave_row(task, &args);
+
+        if (!good)
+            return blame_row(task, row);
     }
-    return good;
+
+    return true;
 }
 
 static void add_value(buffer *out, const json_t *value) {
-    char *text = value ? must_have(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY)) : NULL;
-    buffer_add_text(out, text ? text : "default");
+    if (!value) {
+        buffer_add_text(out, "default");
+        return;
+    }
+
+    char *text = must_have(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY));
+    buffer_add_text(out, text);
     free(text);
 }
 
 static json_t *describe_change(const operation *op, const char *name, const json_t *reply) {
     const json_t *before = json_object_get(reply, "before");
     SCOPED_BUFFER text = {0};
+
+    /* The first field is the name. */
     for (const field *each = op->fields + 1; each->name; each++) {
-        const json_t *was = json_object_get(before, each->name),
-                     *now = json_object_get(reply, each->name);
+        const json_t *was = json_object_get(before, each->name);
+        const json_t *now = json_object_get(reply, each->name);
         if (was == now || json_equal(was, now))
             continue;
 
-        buffer_printf(&text, "%s%s ", text.length ? ", " : "", each->name);
+        if (text.length > 0)
+            buffer_add_text(&text, ", ");
+        buffer_printf(&text, "%s ", each->name);
+
         if (before) {
             add_value(&text, was);
             buffer_add_text(&text, " -> ");
         }
         add_value(&text, now);
     }
+
     return json_pack("{ss# so ss so}", "kind", op->name, (int)strcspn(op->name, "."), "name",
                      text_json(name), "change", before ? "changed" : "added", "differences",
                      text_json(buffer_text(&text)));
@@ -102,28 +127,42 @@ static bool apply_row(task *task, GHashTable *seen, json_t *changes) {
     return true;
 }
 
+static void commit_changes(task *task, const json_t *changes) {
+    size_t count = json_array_size(changes);
+    json_t *first = json_array();
+    for (size_t i = 0; i < MIN(count, LOGGED); i++)
+        json_array_append(first, json_array_get(changes, i));
+
+    json_t *logged = json_pack("{sI so}", "changed", (json_int_t)count, "first", first);
+    task_commit(task, "definitions", NULL, logged);
+}
+
 json_t *apply_definitions(task *task) {
     const json_t *rows = task->args->seed.rows;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    json_auto_t *changes = json_array(), *logged = json_array();
+    json_auto_t *changes = json_array();
     if (!task_begin(task))
         return NULL;
 
     for (size_t i = 0; i < json_array_size(rows) && store_ok(task->store); i++) {
+        const json_t *row = json_array_get(rows, i);
+
         arguments args;
-        bool good =
-            enter_row(task, json_array_get(rows, i), &args) && apply_row(task, seen, changes);
-        leave_row(task, json_array_get(rows, i), &args, good);
-        if (!good)
+        bool good = enter_row(task, row, &args);
+        if (good)
+            good = apply_row(task, seen, changes);
+        leave_row(task, &args);
+
+        if (!good) {
+            blame_row(task, row);
             return NULL;
+        }
     }
 
     size_t count = json_array_size(changes);
-    for (size_t i = 0; i < MIN(count, LOGGED); i++)
-        json_array_append(logged, json_array_get(changes, i));
     if (count > 0)
-        task_commit(task, "definitions", NULL,
-                    json_pack("{sI sO}", "changed", (json_int_t)count, "first", logged));
+        commit_changes(task, changes);
+
     return json_pack("{sO sI sI sb}", "rows", changes, "changed", (json_int_t)count, "unchanged",
                      (json_int_t)(json_array_size(rows) - count), "dry_run", task->args->dry_run);
 }

@@ -29,46 +29,57 @@ json_t *store_definition(task *task, definition_kind kind, name type, json_t *ol
     json_object_set_new(reply, "changed", json_boolean(changed));
     if (task->outer)
         json_object_set_new(reply, "before", as_shown(old));
+
     if (changed) {
         definitions_write(task->store, task->gate.state.revision, kind, type.key, stored);
         task_commit(task, shown, as_shown(old), as_shown(stored));
     }
+
     return reply;
 }
 
-static bool check_layout(task *task, const char *key, layout *layout) {
+static bool read_layout(task *task, const char *key, layout *layout) {
     if (key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "'layout' may have only ASCII letters, digits, '_' and '-'");
     if (layout_builtin(key, layout))
         return fail(&task->why, PKSEED_CONFLICT, "the layout '%.32s' is built in", key);
+
     if (!layout_from_json(task->args->define.given, layout, &task->why))
         return false;
 
     if (layout->epoch_ms > task->now_ms)
         return fail(&task->why, PKSEED_BAD_REQUEST, "'epoch' is in the future");
-    return layout_position_at(layout, task->now_ms) <= layout_last_position(layout) ||
-           fail(&task->why, PKSEED_BAD_REQUEST,
-                "the time field has already run out: give it more bits or a later epoch");
+    if (layout_position_at(layout, task->now_ms) > layout_last_position(layout))
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "the time field has already run out: give it more bits or a later epoch");
+
+    return true;
+}
+
+static bool is_layout_used(task *task, const char *key) {
+    seed_row *marks;
+    return seeds_of_type(task->store, KIND_LAYOUT, (name){key, key}, SEEDS_PARTS, 1, &marks) > 0;
 }
 
 json_t *define_layout(task *task) {
     char key[NAME_SIZE];
-    layout layout;
     text_fold(key, sizeof key, task->args->define.layout);
-    if (!check_layout(task, key, &layout))
+
+    layout layout;
+    if (!read_layout(task, key, &layout))
         return NULL;
 
     if (!task_begin(task))
         return NULL;
 
     json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
-    json_auto_t *body = layout_to_json(&layout), *was = json_copy(stored);
+    json_auto_t *body = layout_to_json(&layout);
+    json_auto_t *was = json_copy(stored);
     json_object_del(was, "name");
 
-    seed_row *marks;
-    if (stored && !json_equal(was, body) &&
-        seeds_of_type(task->store, KIND_LAYOUT, (name){key, key}, SEEDS_PARTS, 1, &marks))
+    bool changes = stored && !json_equal(was, body);
+    if (changes && is_layout_used(task, key))
         return task_refuse(task, PKSEED_CONFLICT,
                            "the layout '%.32s' has been used and cannot change: define another",
                            key);

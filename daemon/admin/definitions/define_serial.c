@@ -17,21 +17,48 @@
 
 enum { LOOK_ALIKES_SHOWN = 3 };
 
+static bool looks_alike(const catalog *catalog, const task *task, const definition *other,
+                        const format *form) {
+    const format *theirs = &other->as.serial.scheme.form;
+    if (other->unreadable || format_is_plain(theirs))
+        return false;
+    if (!grant_reaches_type(task->request->grant, catalog->names, definition_name(other)))
+        return false;
+
+    return format_overlaps(theirs, 0, form);
+}
+
+/* Notes [name, format] of other types that could print the same values as a new format. */
 static void note_look_alikes(const catalog *catalog, task *task, const definition *own) {
     format form;
     fault ignored;
-    if (!format_parse(get_text(task->args->define.given, "format", ""), &form, &ignored) ||
-        format_is_plain(&form) || (own && text_equal(own->as.serial.scheme.form.text, form.text)))
+    if (!format_parse(get_text(task->args->define.given, "format", ""), &form, &ignored))
+        return;
+
+    bool is_unchanged = own && text_equal(own->as.serial.scheme.form.text, form.text);
+    if (is_unchanged || format_is_plain(&form))
         return;
 
     task->notes = json_array();
-    for (const definition *other = catalog->all[KIND_SERIAL];
-         other && json_array_size(task->notes) < LOOK_ALIKES_SHOWN; other = other->hh.next) {
-        const format *theirs = &other->as.serial.scheme.form;
-        if (other != own && !other->unreadable && !format_is_plain(theirs) &&
-            grant_reaches_type(task->request->grant, catalog->names, definition_name(other)) &&
-            format_overlaps(theirs, 0, &form))
-            json_array_append_new(task->notes, json_pack("[ss]", other->name, theirs->text));
+    for (const definition *other = catalog->all[KIND_SERIAL]; other; other = other->hh.next) {
+        if (other == own || !looks_alike(catalog, task, other, &form))
+            continue;
+
+        const char *theirs = other->as.serial.scheme.form.text;
+        json_array_append_new(task->notes, json_pack("[ss]", other->name, theirs));
+        if (json_array_size(task->notes) == LOOK_ALIKES_SHOWN)
+            return;
+    }
+}
+
+static void warn_of_look_alikes(task *task) {
+    for (size_t i = 0; i < json_array_size(task->notes); i++) {
+        const json_t *other = json_array_get(task->notes, i);
+        task_warn(task,
+                  "the type '%.200s' could print the same values, under %s: keep the two out of "
+                  "one column",
+                  json_string_value(json_array_get(other, 0)),
+                  json_string_value(json_array_get(other, 1)));
     }
 }
 
@@ -50,10 +77,11 @@ bool check_serial_definition(const issuer *issuer, task *task) {
         return false;
 
     const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, type);
-    if ((!known || known->as.serial.mode == MODE_CACHED) &&
-        strcasecmp(get_text(args->given, "mode", mode_names[MODE_CACHED]),
-                   mode_names[MODE_CACHED]) != 0)
+    const char *mode = get_text(args->given, "mode", mode_names[MODE_CACHED]);
+    bool was_cached = !known || known->as.serial.mode == MODE_CACHED;
+    if (was_cached && strcasecmp(mode, mode_names[MODE_CACHED]) != 0)
         series_give_up_caches(issuer, task, type, (name){0});
+
     if (!task->outer)
         note_look_alikes(issuer->catalog, task, known);
     return true;
@@ -61,50 +89,138 @@ bool check_serial_definition(const issuer *issuer, task *task) {
 
 typedef struct {
     name name;
-    serial_type old, new;
-    buffer old_name, new_name; /* of their numberings */
     const json_t *stored;
-    json_t *earlier;
+    serial_type old;
+    serial_type new;
+    const char *old_numbering; /* its name */
+    bool changes_numbering;
+    json_t *earlier; /* the numberings that have been used, with the digits of a plain one */
 
-    unsigned rows; /* which are the type's */
-    int64_t plain_value;
+    bool has_split_rows; /* it has counted in rows named TYPE#... */
+    int64_t plain_value; /* of the row named TYPE */
 } redefinition;
 
-static bool read_rows(task *task, redefinition *change) {
-    seed_row *rows;
-    bool any = seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_PARTS, 1, &rows);
-    change->rows =
-        SEEDS_OWN | ((any && change->old.owns_split_rows) || change->old.pruned ? SEEDS_PARTS : 0);
+static const char *numbering_name(task *task, const numbering *scheme) {
+    SCOPED_BUFFER text = {0};
+    numbering_add_name(&text, scheme);
+    return store_keep(task->store, buffer_text(&text));
+}
 
-    if (numbering_is_split(&change->new.scheme) && strchr(change->name.text, '#'))
+/* The stored definition, with what the request gives in place of its own. */
+static json_t *merge_given(const task *task, json_t *stored) {
+    json_t *merged = json_object();
+    json_object_update(merged, stored);
+
+    /* A row of `apply` says all that there is to say. */
+    if (task->outer) {
+        for (const field *each = operations[OP_SERIAL_DEFINE].fields; each->name; each++)
+            json_object_del(merged, each->name);
+    }
+
+    json_object_update_new(merged, json_deep_copy(task->args->define.given));
+    return merged;
+}
+
+static bool read_change(task *task, const subject *named, redefinition *change) {
+    *change = (redefinition){.name = named->type, .stored = named->stored};
+    change->earlier = task_keep(task, json_object());
+    json_object_update(change->earlier, json_object_get(named->stored, "earlier"));
+
+    const json_t *merged = task_keep(task, merge_given(task, named->stored));
+    if (!serial_type_from_json(named->stored, &change->old, &task->why))
+        return false;
+    if (!serial_type_from_json(merged, &change->new, &task->why))
+        return false;
+
+    const char *new_numbering = numbering_name(task, &change->new.scheme);
+    change->old_numbering = numbering_name(task, &change->old.scheme);
+    change->changes_numbering = !text_equal(change->old_numbering, new_numbering);
+
+    return numbering_is_safe(&change->new.scheme, &task->why);
+}
+
+static unsigned which_rows(const redefinition *change) {
+    if (change->has_split_rows)
+        return SEEDS_OWN | SEEDS_PARTS;
+
+    return SEEDS_OWN;
+}
+
+static bool is_used(const redefinition *change) {
+    return change->has_split_rows || change->plain_value > 0;
+}
+
+/* `names_taken` is whether any row is named TYPE#..., whichever type it is of. */
+static bool check_room_to_split(task *task, const redefinition *change, bool names_taken) {
+    if (!numbering_is_split(&change->new.scheme))
+        return true;
+
+    if (strchr(change->name.text, '#'))
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "a type with periods or scopes cannot have '#'");
-    if (numbering_is_split(&change->new.scheme) && any && !(change->rows & SEEDS_PARTS))
+    if (names_taken && !change->has_split_rows)
         return fail(&task->why, PKSEED_CONFLICT,
                     "other types are named '%.200s#...', where its periods and scopes would go",
                     change->name.text);
 
-    if (change->old.mode != change->new.mode || change->old.ordered != change->new.ordered ||
-        change->old.start != change->new.start ||
-        !text_equal(change->old_name.data, change->new_name.data))
-        gate_touch(&task->gate, KIND_SERIAL, change->name, change->rows);
-
-    seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_OWN, 1, &rows);
-    change->plain_value = rows->value;
     return true;
 }
 
-static bool check_numbering(task *task, redefinition *change) {
-    if (text_equal(change->old_name.data, change->new_name.data))
+static bool affects_reservations(const redefinition *change) {
+    if (change->changes_numbering || change->old.start != change->new.start)
         return true;
 
-    bool split = numbering_is_split(&change->old.scheme);
-    if (split ? change->rows & SEEDS_PARTS : change->plain_value > 0)
-        json_object_set_new(change->earlier, change->old_name.data,
-                            json_integer(snprintf(NULL, 0, "%jd",
-                                                  split && format_is_plain(&change->old.scheme.form)
-                                                      ? INT64_MAX
-                                                      : change->plain_value)));
+    return change->old.mode != change->new.mode || change->old.ordered != change->new.ordered;
+}
+
+/* Finds out what the type has issued. If the change affects reservations, its rows stay locked. */
+static bool lock_and_read_rows(task *task, redefinition *change) {
+    seed_row *rows;
+    bool names_taken =
+        seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_PARTS, 1, &rows) > 0;
+    bool owns_them = names_taken && change->old.owns_split_rows;
+    change->has_split_rows = owns_them || change->old.pruned;
+    if (!check_room_to_split(task, change, names_taken))
+        return false;
+
+    if (affects_reservations(change))
+        gate_touch(&task->gate, KIND_SERIAL, change->name, which_rows(change));
+
+    if (seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_OWN, 1, &rows) > 0)
+        change->plain_value = rows[0].value;
+    return true;
+}
+
+/* The numbering that is given up joins the earlier ones, if anything was issued under it. */
+static void remember_old_numbering(redefinition *change) {
+    const numbering *old = &change->old.scheme;
+    bool is_split = numbering_is_split(old);
+    bool was_used = is_split ? change->has_split_rows : change->plain_value > 0;
+    if (!was_used)
+        return;
+
+    /* Its counters are not read, so they may have reached any length. */
+    int64_t highest = change->plain_value;
+    if (is_split && format_is_plain(&old->form))
+        highest = INT64_MAX;
+
+    int digits = snprintf(NULL, 0, "%jd", highest);
+    json_object_set_new(change->earlier, change->old_numbering, json_integer(digits));
+}
+
+static bool refuse_repeat(task *task, const redefinition *change, const char *earlier_format) {
+    const char *culprit = "this format";
+    if (text_equal(earlier_format, change->new.scheme.form.text))
+        culprit = "with another 'reset', 'fiscal_start', 'unique' or 'scramble', this";
+
+    const char *how = *earlier_format ? "under " : "as a plain number";
+    return fail(&task->why, PKSEED_CONFLICT,
+                "%s could print a number already issued for '%.200s' %s%s: make the format "
+                "differ in a literal or in length",
+                culprit, change->name.text, how, earlier_format);
+}
+
+static bool check_earlier_numberings(task *task, const redefinition *change) {
     if (json_object_size(change->earlier) > EARLIER_MAX)
         return fail(&task->why, PKSEED_BAD_REQUEST, "a type may use at most %d formats",
                     EARLIER_MAX);
@@ -116,48 +232,87 @@ static bool check_numbering(task *task, redefinition *change) {
         if (!numbering_from_name(name, &earlier, &task->why))
             return false;
 
-        const char *text = earlier.form.text;
         if (numbering_could_repeat(&earlier, (int)json_integer_value(digits), &change->new.scheme))
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "%s could print a number already issued for '%.200s' %s%s: make the format "
-                        "differ in a literal or in length",
-                        text_equal(text, change->new.scheme.form.text)
-                            ? "with another 'reset', 'fiscal_start', 'unique' or 'scramble', this"
-                            : "this format",
-                        change->name.text, *text ? "under " : "as a plain number", text);
+            return refuse_repeat(task, change, earlier.form.text);
     }
+
     return true;
+}
+
+/* Whether the period gains days that can still be issued for, though it may have been pruned. */
+static bool revives_period(const json_t *before, const json_t *after, const char *period,
+                           closing closed) {
+    int first;
+    int last;
+    int was_last;
+    if (!serial_type_span_of(after, period, &first, &last))
+        return false;
+    if (!serial_type_span_of(before, period, &first, &was_last))
+        return false;
+
+    bool gains_open_days = last > was_last && last >= closed.pruned;
+    bool may_be_pruned = was_last < MAX(closed.pruned, closed.scopes_pruned);
+    return gains_open_days && may_be_pruned;
 }
 
 /* Numberings share a counter where their periods have one name, and a pruned one cannot go on. */
 static bool check_pruned(task *task, const redefinition *change) {
-    if (!change->old.pruned || !change->new.scheme.period_fields ||
-        text_equal(change->old_name.data, change->new_name.data))
+    if (!change->old.pruned || !change->new.scheme.period_fields)
         return true;
 
     closing closed = closings_read(task->store, change->name.key);
-    json_auto_t *before = serial_type_spans(change->stored), *after = json_object();
+    json_auto_t *before = serial_type_spans(change->stored);
+    json_auto_t *after = json_object();
     numbering_add_spans(&change->new.scheme, after);
 
     const char *period;
     const json_t *ignored;
     json_object_foreach (after, period, ignored) {
-        int first, last, was_last;
-        if (serial_type_span_of(after, period, &first, &last) && last >= closed.pruned &&
-            serial_type_span_of(before, period, &first, &was_last) && last > was_last &&
-            was_last < MAX(closed.pruned, closed.scopes_pruned))
+        if (revives_period(before, after, period, closed))
             return fail(&task->why, PKSEED_CONFLICT,
                         "this would give later dates to the period %s of '%.200s', whose counter "
                         "may have been pruned: use another type",
                         period, change->name.text);
     }
+
     return true;
+}
+
+static bool check_settings(task *task, const redefinition *change) {
+    const serial_type *old = &change->old;
+    const serial_type *new = &change->new;
+
+    bool is_gapless_in_use = old->mode == MODE_GAPLESS && is_used(change);
+    bool stays_gapless = new->mode == MODE_GAPLESS &&new->start == old->start;
+    if (is_gapless_in_use && !stays_gapless)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' is a gapless series in use: its mode and start cannot change",
+                    change->name.text);
+
+    if (change->has_split_rows && new->exact_scopes != old->exact_scopes)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' is in use, so 'exact_scopes' cannot change", change->name.text);
+
+    return true;
+}
+
+static bool check_change(task *task, const redefinition *change) {
+    if (change->changes_numbering) {
+        if (!check_earlier_numberings(task, change))
+            return false;
+        if (!check_pruned(task, change))
+            return false;
+    }
+
+    return check_settings(task, change);
 }
 
 /* The audit can then tell numbers from before the ledger from holes in it. */
 static void cover_earlier_numbers(task *task, const redefinition *change) {
     seed_row *rows;
-    size_t count = seeds_of_type(task->store, KIND_SERIAL, change->name, change->rows, 0, &rows);
+    size_t count =
+        seeds_of_type(task->store, KIND_SERIAL, change->name, which_rows(change), 0, &rows);
+
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         counter_parts parts;
@@ -176,83 +331,65 @@ static void cover_earlier_numbers(task *task, const redefinition *change) {
                   used > 1 ? ", and the type's other counters likewise" : "");
 }
 
-static bool check_mode(task *task, const redefinition *change) {
-    bool used = change->rows & SEEDS_PARTS || change->plain_value > 0;
-    if (change->old.mode == MODE_GAPLESS && used &&
-        (change->new.mode != MODE_GAPLESS || change->new.start != change->old.start))
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "'%.200s' is a gapless series in use: its mode and start cannot change",
-                    change->name.text);
-    if (change->rows & SEEDS_PARTS && change->new.exact_scopes != change->old.exact_scopes)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "'%.200s' is in use, so 'exact_scopes' cannot change", change->name.text);
-
+/* What a gapless or an ordered type needs to know of the numbers that came before. */
+static void record_the_past(task *task, const redefinition *change) {
     if (change->new.mode == MODE_GAPLESS && change->old.mode != MODE_GAPLESS)
         cover_earlier_numbers(task, change);
-    if (change->new.ordered && !change->old.ordered && used)
+
+    bool becomes_ordered = change->new.ordered && !change->old.ordered;
+    if (becomes_ordered && is_used(change))
         latest_fill(task->store, change->name, change->new.zone);
-    return true;
-}
-
-static bool check_change(task *task, redefinition *change) {
-    numbering_add_name(&change->old_name, &change->old.scheme);
-    numbering_add_name(&change->new_name, &change->new.scheme);
-    bool allowed = numbering_is_safe(&change->new.scheme, &task->why) && read_rows(task, change) &&
-                   check_numbering(task, change) && check_pruned(task, change) &&
-                   check_mode(task, change);
-
-    buffer_free(&change->old_name);
-    buffer_free(&change->new_name);
-    return allowed;
 }
 
 static json_t *new_scramble_key(void) {
     scramble_key key;
-    char text[2 * SCRAMBLE_KEY_BYTES + 1];
     randombytes_buf(key.bytes, sizeof key.bytes);
-    return json_string(sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes));
+
+    char text[2 * SCRAMBLE_KEY_BYTES + 1];
+    sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes);
+    return json_string(text);
 }
 
 static json_t *make_body(const redefinition *change) {
-    const json_t *stored = change->stored;
     json_t *body = serial_type_to_json(&change->new);
     if (json_object_size(change->earlier) > 0)
         json_object_set(body, "earlier", change->earlier);
 
-    json_object_set(body, "pruned", json_object_get(stored, "pruned"));
-    if (json_object_set(body, "scramble_key", json_object_get(stored, "scramble_key")) != 0 &&
-        change->new.scheme.scrambled)
+    json_t *pruned = json_object_get(change->stored, "pruned");
+    if (pruned)
+        json_object_set(body, "pruned", pruned);
+
+    /* A type keeps its key for ever, since the values that it has issued are read by it. */
+    json_t *key = json_object_get(change->stored, "scramble_key");
+    if (key)
+        json_object_set(body, "scramble_key", key);
+    else if (change->new.scheme.scrambled)
         json_object_set_new(body, "scramble_key", new_scramble_key());
+
     return body;
 }
 
 json_t *define_serial(task *task) {
+    if (!task_begin(task))
+        return NULL;
+
     subject named;
-    if (!task_begin(task) || !task_load_subject(task, KIND_SERIAL, task->args->type, &named))
+    if (!task_load_subject(task, KIND_SERIAL, task->args->type, &named))
         return NULL;
 
-    json_t *stored = named.stored;
-    json_auto_t *earlier = json_object();
-    redefinition change = {.name = named.type, .earlier = earlier};
-    json_auto_t *merged = json_object(), *given = json_deep_copy(task->args->define.given);
-    change.stored = stored;
-    json_object_update(merged, stored);
-    for (const field *each = operations[OP_SERIAL_DEFINE].fields; task->outer && each->name; each++)
-        json_object_del(merged, each->name); /* a file says all that there is to say */
-    json_object_update(merged, given);
-    json_object_update(earlier, json_object_get(stored, "earlier"));
-
-    if (!serial_type_from_json(stored, &change.old, &task->why) ||
-        !serial_type_from_json(merged, &change.new, &task->why) || !check_change(task, &change))
+    redefinition change;
+    if (!read_change(task, &named, &change))
+        return NULL;
+    if (!lock_and_read_rows(task, &change))
         return NULL;
 
-    for (size_t i = 0; i < json_array_size(task->notes); i++) {
-        const json_t *other = json_array_get(task->notes, i);
-        task_warn(task,
-                  "the type '%.200s' could print the same values, under %s: keep the two out of "
-                  "one column",
-                  json_string_value(json_array_get(other, 0)),
-                  json_string_value(json_array_get(other, 1)));
-    }
-    return store_definition(task, KIND_SERIAL, change.name, stored, make_body(&change));
+    if (change.changes_numbering)
+        remember_old_numbering(&change);
+    if (!check_change(task, &change))
+        return NULL;
+
+    record_the_past(task, &change);
+    warn_of_look_alikes(task);
+
+    return store_definition(task, KIND_SERIAL, named.type, named.stored, make_body(&change));
 }

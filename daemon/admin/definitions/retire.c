@@ -1,4 +1,5 @@
-/* type.retire and type.restore. Only a notice changes: the counters stay, so nothing can repeat. */
+/* type.retire and type.restore. Only a flag in the store changes: the counters stay, so nothing can
+ * repeat. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/seeds.h"
@@ -14,23 +15,34 @@ static void add_groups(const seed_row *rows, size_t count, json_t *groups) {
 
 static json_t *set_retired(task *task, bool retired) {
     subject named;
-    if (!task_begin(task) || !task_load_subject(task, KIND_RETIRED, task->args->type, &named))
+    if (!task_begin(task))
+        return NULL;
+    if (!task_load_subject(task, KIND_RETIRED, task->args->type, &named))
         return NULL;
 
     name type = named.type;
     const json_t *was = named.stored;
     json_auto_t *serial = definitions_read(task->store, KIND_SERIAL, type.key);
     json_auto_t *rule = definitions_read(task->store, KIND_RULE, type.key);
-    json_auto_t *groups = json_object();
 
-    seed_row *serials, *codes;
-    size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type,
-                                        serial ? SEEDS_OWN | SEEDS_PARTS : SEEDS_OWN, 1, &serials);
+    unsigned which = SEEDS_OWN;
+    if (serial)
+        which |= SEEDS_PARTS;
+
+    seed_row *serials;
+    seed_row *codes;
+    size_t serial_count = seeds_of_type(task->store, KIND_SERIAL, type, which, 1, &serials);
     size_t code_count = seeds_of_rule(task->store, type, &codes);
-    add_groups(serials, strchr(type.text, '#') ? 0 : serial_count, groups);
-    add_groups(codes, code_count, groups);
-    if (!serial && !rule && !was && serial_count + code_count == 0)
+
+    bool is_defined = serial || rule;
+    if (!is_defined && !was && serial_count + code_count == 0)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type.text);
+
+    /* A group ends at the first '#', so that of such a name would hide other types too. */
+    json_auto_t *groups = json_object();
+    if (!strchr(type.text, '#'))
+        add_groups(serials, serial_count, groups);
+    add_groups(codes, code_count, groups);
 
     bool changed = get_flag(was, "retired") != retired;
     if (changed) {
@@ -39,6 +51,7 @@ static json_t *set_retired(task *task, bool retired) {
         task_commit(task, type.text, json_pack("{sb}", "retired", !retired),
                     json_pack("{sb}", "retired", retired));
     }
+
     return json_pack("{so sb sb}", "type", text_json(type.text), "retired", retired, "changed",
                      changed);
 }
@@ -48,6 +61,7 @@ json_t *retire_type(task *task) {
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "every request for this type will be refused: repeat its name in "
                            "'confirm' if that is what you want");
+
     return set_retired(task, true);
 }
 

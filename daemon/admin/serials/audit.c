@@ -11,12 +11,26 @@
 #include "daemon/store/recovery/rewinds.h"
 
 json_t *audit_summary(const ledger_sums *sums, bool rewound) {
-    return json_pack("{sb sI sI sI sI sI so* sb}", "whole",
-                     sums->missing + sums->doubled == 0 && !rewound, "issued",
-                     (json_int_t)sums->issued, "void", (json_int_t)sums->voided, "earlier",
-                     (json_int_t)sums->earlier, "missing", (json_int_t)sums->missing, "doubled",
-                     (json_int_t)sums->doubled, "first_doubled",
-                     sums->doubled ? json_integer(sums->first_doubled) : NULL, "rewound", rewound);
+    bool whole = sums->missing + sums->doubled == 0 && !rewound;
+    json_t *summary =
+        json_pack("{sb sI sI sI sI sI}", "whole", whole, "issued", (json_int_t)sums->issued, "void",
+                  (json_int_t)sums->voided, "earlier", (json_int_t)sums->earlier, "missing",
+                  (json_int_t)sums->missing, "doubled", (json_int_t)sums->doubled);
+
+    if (sums->doubled)
+        json_object_set_new(summary, "first_doubled", json_integer(sums->first_doubled));
+    json_object_set_new(summary, "rewound", json_boolean(rewound));
+
+    return summary;
+}
+
+static void fill_row(json_t *row, const series *series, const ledger_entry *entry, int64_t number) {
+    bool has_entry = !text_equal(get_text(row, "state", ""), "missing");
+    if (has_entry)
+        json_object_update_new(
+            row, json_pack("{ss so}", "state", "doubled", "other_key", text_json(entry->key)));
+    else
+        json_object_update_new(row, entry_to_json(series, entry, number));
 }
 
 json_t *audit_numbers(task *task, const series *series, const char *counter, int64_t after,
@@ -30,27 +44,24 @@ json_t *audit_numbers(task *task, const series *series, const char *counter, int
     ledger_entry *entries;
     size_t count =
         ledger_read_above(task->store, counter, after, 3 * MAX(last - after, 0), &entries);
-    for (const ledger_entry *entry = entries; entry < entries + count; entry++)
-        for (int64_t number = MAX(entry->first, after + 1); number <= MIN(entry->last, last);
-             number++) {
-            json_t *row = json_array_get(rows, (size_t)(number - after - 1));
-            json_object_update_new(row, text_equal(get_text(row, "state", ""), "missing")
-                                            ? entry_to_json(series, entry, number)
-                                            : json_pack("{ss so}", "state", "doubled", "other_key",
-                                                        text_json(entry->key)));
-        }
+    for (const ledger_entry *entry = entries; entry < entries + count; entry++) {
+        int64_t end = MIN(entry->last, last);
+        for (int64_t number = MAX(entry->first, after + 1); number <= end; number++)
+            fill_row(json_array_get(rows, (size_t)(number - after - 1)), series, entry, number);
+    }
 
     json_auto_t *voids = voids_list(task->store, counter, after, last);
-    json_t *voided;
-    size_t index;
-    json_array_foreach (voids, index, voided) {
-        json_object_update(
-            json_array_get(rows, (size_t)(get_number(voided, "number", 0) - after - 1)), voided);
+    for (size_t i = 0; i < json_array_size(voids); i++) {
+        json_t *voided = json_array_get(voids, i);
+        int64_t number = get_number(voided, "number", 0);
+        json_object_update(json_array_get(rows, (size_t)(number - after - 1)), voided);
     }
+
     return rows;
 }
 
-/* False if it has never been used. A pruned counter ends where its ledger does. */
+/* False if it has never been used, or is another type's. A pruned counter ends where its ledger
+ * does. */
 static bool read_counter(task *task, const series *series, row_set *set) {
     if (!series_owns_row(task, series, set->spec.row))
         return false;
@@ -59,14 +70,17 @@ static bool read_counter(task *task, const series *series, row_set *set) {
     closings_find_pruned(task->store, &set, 1);
     if (!set->stored && series->type.pruned && !rewinds_is_rewound(set))
         set->value = ledger_last_number(task->store, rows_key(set));
+
     return set->value > 0 || rewinds_is_rewound(set);
 }
 
 static json_t *audit_counter(task *task, const series *series, const row_set *set) {
     const serial_arguments *args = &task->args->serial;
     const char *key = rows_key(set);
-    int64_t start = series->type.start, after = MAX(args->after, start - 1);
+    int64_t start = series->type.start;
+    int64_t after = MAX(args->after, start - 1);
     int64_t last = after + MIN(args->limit, set->value - after);
+
     counter_parts parts;
     counter_split(KIND_SERIAL, set->spec.row, &parts);
 
@@ -84,10 +98,14 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
     return reply;
 }
 
+/* Leaves `*day` as it is if there is no text. */
 static bool read_day(task *task, const series *series, const char *name, const char *text,
                      int *day) {
+    if (!text)
+        return true;
+
     int64_t unix_ms;
-    return !text || calendar_read(name, text, series->type.zone, day, &unix_ms, &task->why);
+    return calendar_read(name, text, series->type.zone, day, &unix_ms, &task->why);
 }
 
 static void period_of(const series *series, int day, char period[PERIOD_SIZE]) {
@@ -97,16 +115,22 @@ static void period_of(const series *series, int day, char period[PERIOD_SIZE]) {
 
 /* A year or a month that is not itself a period of the type stands for its days. */
 static bool read_span(const series *series, const char *text, day_window *window) {
-    bool year = strlen(text) == strlen("YYYY");
-    char first[32], period[PERIOD_SIZE];
-    date day;
-    snprintf(first, sizeof first, year ? "%.16s-01-01" : "%.16s-01", text);
-    if (!text_date(first, &day))
+    bool is_year = strlen(text) == strlen("YYYY");
+    char first_text[32];
+    snprintf(first_text, sizeof first_text, "%.16s%s", text, is_year ? "-01-01" : "-01");
+
+    date first;
+    if (!text_date(first_text, &first))
         return false;
 
-    bool wraps = year || day.month == 12;
-    window->from = calendar_number(day);
-    window->to = calendar_number((date){day.year + wraps, wraps ? 1 : day.month + 1, 1}) - 1;
+    date next = {first.year, first.month + 1, 1};
+    if (is_year || first.month == 12)
+        next = (date){first.year + 1, 1, 1};
+
+    window->from = calendar_number(first);
+    window->to = calendar_number(next) - 1;
+
+    char period[PERIOD_SIZE];
     period_of(series, window->from, period);
     return !text_equal(period, text);
 }
@@ -119,6 +143,7 @@ static json_t *audit_named(task *task, const series *series) {
 
     counter_parts parts;
     counter_split(KIND_SERIAL, asked, &parts);
+
     name scope = series->named.scope;
     if (!scope.text && !is_own_row)
         scope = names_own(task->store, parts.name.scope);
@@ -141,32 +166,40 @@ static json_t *audit_period(task *task, const series *series, day_window *window
         return audit_many(task, series, NULL, NULL);
 
     int day = 0;
-    char period[PERIOD_SIZE];
     calendar_day(series->type.zone, task->now_ms, &day);
     if (!read_day(task, series, "date", args->date, &day))
         return NULL;
-    period_of(series, day, period);
 
-    row_set *set =
-        series_counter(task, series, args->period ? args->period : period, series->named.scope);
+    char period_of_day[PERIOD_SIZE];
+    period_of(series, day, period_of_day);
+    const char *period = args->period ? args->period : period_of_day;
+
+    row_set *set = series_counter(task, series, period, series->named.scope);
     if (!set)
         return NULL;
-    if ((!every_scope || args->period) && read_counter(task, series, set))
-        return audit_counter(task, series, set);
+
+    if (!every_scope || args->period) {
+        bool is_used = read_counter(task, series, set);
+        if (is_used)
+            return audit_counter(task, series, set);
+    }
 
     if (args->period && read_span(series, args->period, window))
         return audit_many(task, series, NULL, window);
-    return every_scope ? audit_many(task, series, args->period ? args->period : period, NULL)
-                       : task_refuse(task, PKSEED_NOT_FOUND,
-                                     "nothing has been issued from '%.200s'. For other dates, give "
-                                     "'period' (as 2025 or 2025-02), or 'from' and 'to'",
-                                     set->spec.row);
+    if (every_scope)
+        return audit_many(task, series, period, NULL);
+
+    return task_refuse(task, PKSEED_NOT_FOUND,
+                       "nothing has been issued from '%.200s'. For other dates, give "
+                       "'period' (as 2025 or 2025-02), or 'from' and 'to'",
+                       set->spec.row);
 }
 
 json_t *audit_series(task *task) {
     const serial_arguments *args = &task->args->serial;
     bool ranged = args->from || args->to;
-    if (!!args->date + !!args->period + !!args->counter + ranged > 1)
+    int choices = (args->date != NULL) + (args->period != NULL) + (args->counter != NULL) + ranged;
+    if (choices > 1)
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "give 'date' or 'period', not both, and neither with 'from' and 'to'");
 
@@ -178,13 +211,18 @@ json_t *audit_series(task *task) {
 
     /* The zone outlasts the pages of a wide audit. */
     char zone[sizeof series->type.zone];
-    day_window window = {0, DAY_LAST, memcpy(zone, series->type.zone, sizeof zone)};
+    memcpy(zone, series->type.zone, sizeof zone);
+
+    day_window window = {0, DAY_LAST, zone};
     if (!ranged)
         return audit_period(task, series, &window);
 
-    if (!read_day(task, series, "from", args->from, &window.from) ||
-        !read_day(task, series, "to", args->to, &window.to))
+    if (!read_day(task, series, "from", args->from, &window.from))
         return NULL;
-    return window.from <= window.to ? audit_many(task, series, NULL, &window)
-                                    : task_refuse(task, PKSEED_BAD_REQUEST, "'from' is after 'to'");
+    if (!read_day(task, series, "to", args->to, &window.to))
+        return NULL;
+    if (window.from > window.to)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'from' is after 'to'");
+
+    return audit_many(task, series, NULL, &window);
 }

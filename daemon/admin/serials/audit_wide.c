@@ -21,154 +21,199 @@ typedef struct {
 typedef struct {
     const series *series;
     const day_window *window;
-    name scope;
-    json_t *periods; /* in lower case; NULL for any */
+    GHashTable *periods; /* a set, in lower case; NULL for any */
 
     json_t *names;    /* of the counters to look at, by key */
-    json_t *counters; /* those with numbers in the window, for the reply */
+    json_t *counters; /* those with numbers in the window, for the reply; NULL if it needs none */
     json_t *places;   /* in `lines`, by the scope's key */
     buffer lines;
     scope_line total;
 } survey;
 
-static void add_period(json_t *periods, const char *period) {
+static void add_period(GHashTable *periods, const char *period) {
     char folded[PERIOD_SIZE];
     text_fold(folded, sizeof folded, period);
-    json_object_set_new_nocheck(periods, folded, json_true());
+    g_hash_table_add(periods, g_strdup(folded));
 }
 
-static json_t *periods_in(const series *series, const day_window *window) {
-    if (!window || window->to - window->from > DAY_2100)
+static void add_periods_in(GHashTable *periods, const numbering *scheme, const day_window *window) {
+    for (int number = window->from; number <= window->to; number++) {
+        char period[PERIOD_SIZE];
+        day_facts day = calendar_facts(number, scheme->fiscal_start);
+        numbering_period(scheme, &day, period);
+        add_period(periods, period);
+    }
+}
+
+/* NULL for any: a very long window has too many days to go through. */
+static GHashTable *choose_periods(const series *series, const char *period,
+                                  const day_window *window) {
+    bool has_short_window = window && window->to - window->from <= DAY_2100;
+    if (!period && !has_short_window)
         return NULL;
 
-    json_t *periods = json_object();
-    for (const numbering *scheme = series->numberings;
-         scheme < series->numberings + series->numbering_count; scheme++)
-        for (int number = window->from; number <= window->to; number++) {
-            char period[PERIOD_SIZE];
-            day_facts day = calendar_facts(number, scheme->fiscal_start);
-            numbering_period(scheme, &day, period);
-            add_period(periods, period);
-        }
+    GHashTable *periods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (period) {
+        add_period(periods, period);
+        return periods;
+    }
+
+    for (size_t i = 0; i < series->numbering_count; i++)
+        add_periods_in(periods, &series->numberings[i], window);
     return periods;
 }
 
 /* The digits that every period begins with, so that the others need not be read. */
-static void common_start(json_t *periods, char start[PERIOD_SIZE]) {
-    const char *period, *first = NULL;
-    const json_t *ignored;
-    size_t length = 0;
-    json_object_foreach (periods, period, ignored) {
-        if (!first)
-            length = strspn(first = period, "0123456789-");
-        while (strncmp(first, period, length) != 0)
-            length--;
-    }
-    text_copy(start, length + 1, first ? first : "");
-}
-
-static void offer(task *task, survey *self, const char *row) {
-    if (!series_owns_row(task, self->series, row))
+static void common_start(GHashTable *periods, char start[PERIOD_SIZE]) {
+    start[0] = '\0';
+    if (!periods || g_hash_table_size(periods) == 0)
         return;
 
-    counter_parts parts = {.name = {.period = "", .scope = ""}};
-    char period[PERIOD_SIZE], key[NAME_SIZE];
-    if (strlen(row) > strlen(self->series->named.type.text))
-        counter_split(KIND_SERIAL, row, &parts);
-    text_fold(period, sizeof period, parts.name.period);
-    store_key(task->store->facts.ignores_case, row, key);
+    g_autofree const char **all = (const char **)g_hash_table_get_keys_as_array(periods, NULL);
+    size_t length = strspn(all[0], "0123456789-");
+    for (size_t i = 1; all[i]; i++) {
+        while (strncmp(all[0], all[i], length) != 0)
+            length--;
+    }
 
-    if ((!self->periods || json_object_get(self->periods, period)) &&
-        !json_object_get(self->names, key) &&
-        (!self->scope.key ||
-         text_equal(self->scope.key, key + strlen(key) - strlen(parts.name.scope))))
+    text_copy(start, length + 1, all[0]);
+}
+
+static bool is_split_row(const survey *self, const char *row) {
+    return strlen(row) > strlen(self->series->named.type.text);
+}
+
+static void add_if_wanted(task *task, survey *self, const char *row) {
+    counter_parts parts = {.name = {.period = "", .scope = ""}};
+    if (is_split_row(self, row))
+        counter_split(KIND_SERIAL, row, &parts);
+
+    char period[PERIOD_SIZE];
+    text_fold(period, sizeof period, parts.name.period);
+    if (self->periods && !g_hash_table_contains(self->periods, period))
+        return;
+
+    char key[NAME_SIZE];
+    store_key(task->store->facts.ignores_case, row, key);
+    if (json_object_get(self->names, key))
+        return;
+
+    /* A key is as long as its name, so it ends with the key of the scope. */
+    const char *scope_key = key + strlen(key) - strlen(parts.name.scope);
+    name wanted = self->series->named.scope;
+    if (wanted.key && !text_equal(wanted.key, scope_key))
+        return;
+
+    if (series_owns_row(task, self->series, row))
         json_object_set_new_nocheck(self->names, key, json_string_nocheck(row));
 }
 
-static void offer_all(task *task, survey *self, json_t *TAKEN rows) {
+static void add_all_wanted(task *task, survey *self, json_t *TAKEN rows) {
     for (size_t i = 0; i < json_array_size(rows); i++)
-        offer(task, self, json_string_value(json_array_get(rows, i)));
+        add_if_wanted(task, self, json_string_value(json_array_get(rows, i)));
+
     json_decref(rows);
 }
 
 /* A counter may have lost its row to pruning or to a restore, and is audited all the same. */
 static void find_counters(task *task, survey *self) {
     name type = self->series->named.type;
-    char start[PERIOD_SIZE], after[NAME_SIZE] = "";
-    common_start(self->periods, start);
-    offer(task, self, type.text);
+    add_if_wanted(task, self, type.text);
     if (!self->series->type.owns_split_rows)
         return;
 
-    for (size_t count = NAMES_A_PAGE;
-         count == NAMES_A_PAGE && json_object_size(self->names) <= COUNTERS_MAX;) {
+    char start[PERIOD_SIZE];
+    common_start(self->periods, start);
+
+    char after[NAME_SIZE] = "";
+    bool more = true;
+    while (more && json_object_size(self->names) <= COUNTERS_MAX) {
         seed_row *rows;
-        count = seeds_page(task->store, type, start, after, NAMES_A_PAGE, &rows);
+        size_t count = seeds_page(task->store, type, start, after, NAMES_A_PAGE, &rows);
         for (size_t i = 0; i < count; i++)
-            offer(task, self, rows[i].name);
+            add_if_wanted(task, self, rows[i].name);
+
         store_end_page(task->store);
+        more = count == NAMES_A_PAGE;
     }
 
     SCOPED_BUFFER prefix = {0};
-    buffer_printf(&prefix, "%s#%s", self->series->named.type.key, start);
+    buffer_printf(&prefix, "%s#%s", type.key, start);
     if (self->series->type.pruned)
-        offer_all(task, self, ledger_counters(task->store, prefix.data));
-    offer_all(task, self, rewinds_known_rows(task->store, prefix.data));
+        add_all_wanted(task, self, ledger_counters(task->store, prefix.data));
+    add_all_wanted(task, self, rewinds_known_rows(task->store, prefix.data));
 }
 
-static scope_line *line_of(task *task, survey *self, const char *scope) {
+static scope_line *find_or_add_line(task *task, survey *self, const char *scope) {
     const char *key = store_kept_key(task->store, scope);
-    size_t count = self->lines.length / sizeof(scope_line),
-           place = (size_t)get_number(self->places, key, (int64_t)count);
+    size_t count = self->lines.length / sizeof(scope_line);
+    size_t place = (size_t)get_number(self->places, key, (int64_t)count);
+
     if (place == count) {
-        json_object_set_new_nocheck(self->places, key, json_integer((json_int_t)place));
-        scope_line added = {.scope = json_string_value(task_hold(
-                                task, text_json(series_scope_shown(task, self->series, scope))))};
+        json_t *shown = task_keep(task, text_json(series_scope_shown(task, self->series, scope)));
+        scope_line added = {.scope = json_string_value(shown)};
         buffer_add(&self->lines, (const char *)&added, sizeof added);
+        json_object_set_new_nocheck(self->places, key, json_integer((json_int_t)place));
     }
-    return (scope_line *)(void *)self->lines.data + place;
+
+    scope_line *lines = (void *)self->lines.data;
+    return &lines[place];
 }
 
-static void note(task *task, survey *self, const row_set *set, const totals *counted) {
+static void add_to_line(scope_line *line, const ledger_sums *sums, bool rewound) {
+    ledger_sums_add(&line->sums, sums);
+    line->rewound |= rewound;
+}
+
+static bool is_listed(const task *task, const survey *self, const totals *counted) {
+    if (task->args->serial.by_counter)
+        return counted->last > 0;
+
+    return self->counters && counted->sums.highest > 0;
+}
+
+static void note_counter(task *task, survey *self, const row_set *set, const totals *counted) {
     const ledger_sums *sums = &counted->sums;
-    bool rewound = rewinds_is_rewound(set);
-    const char *scope = strlen(set->spec.row) > strlen(self->series->named.type.text)
-                            ? counter_scope_in(set->spec.row)
-                            : "";
-    if (task->args->serial.by_counter ? counted->last > 0 : self->counters && sums->highest > 0)
-        json_array_append_new(
-            self->counters,
+    const char *scope = "";
+    if (is_split_row(self, set->spec.row))
+        scope = counter_scope_in(set->spec.row);
+
+    if (is_listed(task, self, counted)) {
+        json_t *listed =
             json_pack("{so so sI sI sI}", "counter", text_json(set->spec.row), "scope",
                       text_json(series_scope_shown(task, self->series, scope)), "first",
                       (json_int_t)sums->lowest, "last", (json_int_t)sums->highest, "last_earlier",
-                      (json_int_t)counted->last_earlier));
+                      (json_int_t)counted->last_earlier);
+        json_array_append_new(self->counters, listed);
+    }
+
+    bool rewound = rewinds_is_rewound(set);
     if (sums->highest + sums->earlier == 0 && !rewound)
         return;
 
-    scope_line *lines[] = {&self->total, line_of(task, self, scope)};
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        ledger_sums_add(&lines[i]->sums, sums);
-        lines[i]->rewound |= rewound;
-    }
+    add_to_line(&self->total, sums, rewound);
+    add_to_line(find_or_add_line(task, self, scope), sums, rewound);
 }
 
 static void add_up(task *task, survey *self, const char **names, size_t count) {
     row_set **sets = rows_new_sets(task->store, count);
     for (size_t i = 0; i < count; i++)
         sets[i]->spec = rows_spec_named(names[i]);
+
     rows_read(task->store, sets, count, ROWS_PEEK);
     closings_find_pruned(task->store, sets, count);
 
-    totals *totals_table = store_allocate(task->store, count * sizeof *totals_table);
+    totals *counted = store_allocate(task->store, count * sizeof *counted);
     for (size_t i = 0; i < count; i++) {
-        totals_table[i] = (totals){rows_key(sets[i]), .last = sets[i]->value};
+        counted[i] = (totals){rows_key(sets[i]), .last = sets[i]->value};
         if (!sets[i]->stored && self->series->type.pruned)
-            totals_table[i].last = ledger_last_number(task->store, totals_table[i].counter);
+            counted[i].last = ledger_last_number(task->store, counted[i].counter);
     }
 
-    ledger_sums_take(task->store, totals_table, count, self->series->type.start, self->window);
+    ledger_sums_take(task->store, counted, count, self->series->type.start, self->window);
     for (size_t i = 0; i < count; i++)
-        note(task, self, sets[i], &totals_table[i]);
+        note_counter(task, self, sets[i], &counted[i]);
+
     store_end_page(task->store);
 }
 
@@ -178,21 +223,24 @@ static int by_name(const void *left, const void *right) {
 }
 
 static void add_all_up(task *task, survey *self) {
+    const char **names = allocate((json_object_size(self->names) + 1) * sizeof *names);
     size_t count = 0;
-    const char **names = allocate((json_object_size(self->names) + 1) * sizeof *names), *key;
+
+    const char *key;
     const json_t *name;
     json_object_foreach (self->names, key, name) {
         names[count++] = json_string_value(name);
     }
-
     qsort(names, count, sizeof *names, by_name);
+
     for (size_t done = 0; done < count && store_ok(task->store); done += ROWS_AT_ONCE)
         add_up(task, self, names + done, MIN(count - done, ROWS_AT_ONCE));
+
     free(names);
 }
 
 static json_t *list_scopes(const survey *self) {
-    scope_line *lines = (scope_line *)(void *)self->lines.data;
+    scope_line *lines = (void *)self->lines.data;
     size_t count = self->lines.length / sizeof *lines;
     if (count > 0)
         qsort(lines, count, sizeof *lines, by_name);
@@ -203,66 +251,104 @@ static json_t *list_scopes(const survey *self) {
         json_object_update_new(row, audit_summary(&lines[i].sums, lines[i].rewound));
         json_array_append_new(rows, row);
     }
+
     return json_pack("{so sb}", "rows", rows, "more", false);
 }
 
+/* A number without a date is in every window. */
 static bool is_within(const json_t *row, const day_window *window) {
     date day;
-    return !window || !text_date(get_text(row, "date", ""), &day) ||
-           (calendar_number(day) >= window->from && calendar_number(day) <= window->to);
+    if (!window || !text_date(get_text(row, "date", ""), &day))
+        return true;
+
+    int number = calendar_number(day);
+    return number >= window->from && number <= window->to;
+}
+
+static void add_numbers(task *task, const survey *self, const json_t *counter, json_t *rows,
+                        size_t most) {
+    int64_t after = MAX(get_number(counter, "first", 0) - 1, 0);
+    int64_t last = get_number(counter, "last", 0);
+
+    while (after < last && json_array_size(rows) < most && store_ok(task->store)) {
+        const char *key = store_kept_key(task->store, get_text(counter, "counter", ""));
+        int64_t end = after + MIN(PAGE_MAX, last - after);
+        json_auto_t *page = audit_numbers(task, self->series, key, after, end);
+
+        for (size_t i = 0; i < json_array_size(page) && json_array_size(rows) < most; i++) {
+            json_t *row = json_array_get(page, i);
+            if (is_within(row, self->window))
+                json_array_append(rows, row);
+        }
+
+        store_end_page(task->store);
+        after = end;
+    }
 }
 
 /* The first page. The rest are asked for by counter. */
 static json_t *list_numbers(task *task, const survey *self) {
-    json_t *rows = json_array(), *row;
-    size_t most = (size_t)task->args->serial.limit, place, index;
-    const json_t *each;
-    json_array_foreach (self->counters, place, each) {
-        int64_t last = get_number(each, "last", 0);
-        for (int64_t after = MAX(get_number(each, "first", 0) - 1, 0);
-             after < last && json_array_size(rows) <= most && store_ok(task->store);
-             after += PAGE_MAX) {
-            json_auto_t *page = audit_numbers(
-                task, self->series, store_kept_key(task->store, get_text(each, "counter", "")),
-                after, after + MIN(PAGE_MAX, last - after));
-            json_array_foreach (page, index, row) {
-                if (json_array_size(rows) <= most && is_within(row, self->window))
-                    json_array_append(rows, row);
-            }
-            store_end_page(task->store);
-        }
-    }
+    size_t limit = (size_t)task->args->serial.limit;
+    json_t *rows = json_array();
 
-    bool more = json_array_remove(rows, most) == 0;
+    /* One row too many tells that there are more. */
+    for (size_t i = 0; i < json_array_size(self->counters); i++)
+        add_numbers(task, self, json_array_get(self->counters, i), rows, limit + 1);
+
+    bool more = json_array_size(rows) > limit;
+    if (more)
+        json_array_remove(rows, limit);
+
     return json_pack("{so sb}", "rows", rows, "more", more);
 }
 
-json_t *audit_many(task *task, const series *series, const char *period, const day_window *window) {
-    const serial_arguments *args = &task->args->serial;
-    bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
-    json_auto_t *periods = period ? json_object() : periods_in(series, window),
-                *names = json_object(), *places = json_object();
-    json_auto_t *counters = every_scope && !args->by_counter ? NULL : json_array();
-    if (period)
-        add_period(periods, period);
+static json_t *report(task *task, const survey *self, const char *period, bool every_scope) {
+    json_t *reply = json_pack("{ss*}", "period", period);
+    if (self->window) {
+        json_object_set_new(reply, "from", calendar_json(self->window->from));
+        json_object_set_new(reply, "to", calendar_json(self->window->to));
+    }
 
-    struct series kept = *series; /* past the end of a page */
-    survey self = {&kept, window, series->named.scope, periods, names, counters, .places = places};
+    json_object_update_new(reply, audit_summary(&self->total.sums, self->total.rewound));
+    if (every_scope)
+        json_object_update_new(reply, list_scopes(self));
+    else
+        json_object_update_new(reply, list_numbers(task, self));
+
+    if (task->args->serial.by_counter) {
+        json_object_set(reply, "counters", self->counters);
+        json_object_set_new(reply, "now_ms", json_integer(task->now_ms));
+        json_object_set_new(reply, "definition", serial_type_to_json(&self->series->type));
+    }
+
+    return reply;
+}
+
+json_t *audit_many(task *task, const series *series, const char *period, const day_window *window) {
+    struct series kept = *series; /* the store frees the original at the end of a page */
+    g_autoptr(GHashTable) periods = choose_periods(series, period, window);
+    json_auto_t *names = json_object();
+    json_auto_t *places = json_object();
+
+    bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
+    json_auto_t *counters = NULL;
+    if (!every_scope || task->args->serial.by_counter)
+        counters = json_array();
+
+    survey self = {.series = &kept,
+                   .window = window,
+                   .periods = periods,
+                   .names = names,
+                   .counters = counters,
+                   .places = places};
     find_counters(task, &self);
     if (json_object_size(names) > COUNTERS_MAX)
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "that is over %d counters: audit fewer days at a time", COUNTERS_MAX);
-    add_all_up(task, &self);
 
-    json_t *reply = json_pack("{ss* so* so*}", "period", period, "from",
-                              window ? calendar_json(window->from) : NULL, "to",
-                              window ? calendar_json(window->to) : NULL);
-    json_object_update_new(reply, audit_summary(&self.total.sums, self.total.rewound));
-    json_object_update_new(reply, every_scope ? list_scopes(&self) : list_numbers(task, &self));
-    if (args->by_counter)
-        json_object_update_new(reply, json_pack("{sO sI so}", "counters", counters, "now_ms",
-                                                (json_int_t)task->now_ms, "definition",
-                                                serial_type_to_json(&kept.type)));
+    add_all_up(task, &self);
+    json_t *reply = report(task, &self, period, every_scope);
+
     buffer_free(&self.lines);
     return reply;
 }

@@ -11,56 +11,78 @@
 enum { PRUNE_ROWS = 5000 };
 
 static json_t *closing_json(closing closed) {
-    return closed.before ? json_pack("{so}", "before", calendar_json(closed.before)) : NULL;
+    if (!closed.before)
+        return NULL;
+
+    return json_pack("{so}", "before", calendar_json(closed.before));
+}
+
+static void store_closing(task *task, const series *series, const char *key, closing was,
+                          closing now) {
+    if (series->type.mode != MODE_CACHED)
+        seeds_lock(task->store, series->named.type, series->named.scope);
+
+    closings_write(task->store, task->gate.state.revision, key, now);
+    task_commit(task, key, closing_json(was), closing_json(now));
 }
 
 json_t *close_serial(task *task) {
-    const serial_arguments *args = &task->args->serial;
-    int asked;
-    int64_t unix_ms;
     if (!task_begin(task))
         return NULL;
 
     const series *series = series_load(task, SERIES_DEFINED);
-    if (!series || (series->named.scope.text && !series_check_scope(task, series)) ||
-        !calendar_read("before", args->date, series->type.zone, &asked, &unix_ms, &task->why))
+    if (!series)
         return NULL;
 
-    char key[NAME_SIZE], day[DAY_SIZE];
-    closings_key(series->named.type, series->named.scope, key);
-    closing type = closings_read(task->store, series->named.type.key),
-            was = closings_read(task->store, key);
-    closing now = {MAX(asked, MAX(was.pruned, type.pruned)), was.pruned, was.scopes_pruned};
-    calendar_print(type.before, day);
-    if (series->named.scope.text && now.before < type.before)
+    const subject *named = &series->named;
+    if (named->scope.text && !series_check_scope(task, series))
+        return NULL;
+
+    int asked;
+    int64_t unix_ms;
+    if (!calendar_read("before", task->args->serial.date, series->type.zone, &asked, &unix_ms,
+                       &task->why))
+        return NULL;
+
+    char key[NAME_SIZE];
+    closings_key(named->type, named->scope, key);
+    closing of_type = closings_read(task->store, named->type.key);
+    closing was = closings_read(task->store, key);
+
+    int pruned = MAX(was.pruned, of_type.pruned);
+    closing now = {MAX(asked, pruned), was.pruned, was.scopes_pruned};
+    if (named->scope.text && now.before < of_type.before) {
+        char day[DAY_SIZE];
+        calendar_print(of_type.before, day);
         return task_refuse(
             task, PKSEED_CONFLICT,
             "the whole of '%.200s' is closed before %s: reopen it without 'scope' first",
-            series->named.type.text, day);
-
-    if (now.before != was.before) {
-        if (series->type.mode != MODE_CACHED)
-            seeds_lock(task->store, series->named.type, series->named.scope);
-        closings_write(task->store, task->gate.state.revision, key, now);
-        task_commit(task, key, closing_json(was), closing_json(now));
+            named->type.text, day);
     }
 
+    bool changed = now.before != was.before;
+    if (changed)
+        store_closing(task, series, key, was, now);
     if (now.before > asked)
         task_warn(task, "earlier periods have been pruned, and can never be reopened");
-    return json_pack("{ss ss* so sb}", "type", series->named.type.text, "scope",
-                     task->args->scope.given, "before", calendar_json(now.before), "changed",
-                     now.before != was.before);
+
+    return json_pack("{ss ss* so sb}", "type", named->type.text, "scope", task->args->scope.given,
+                     "before", calendar_json(now.before), "changed", changed);
 }
 
-/* It goes a page at a time, each a change of its own, so that no lock is held for long. */
+/* It goes a page at a time, each in a transaction of its own, so that no lock is held for long. */
 typedef struct {
-    json_t *spans, *spans_for;
+    json_t *spans;
+    json_t *spans_for; /* the definition that they were worked out from */
     char after[NAME_SIZE];
     bool more;
-    int64_t pruned, kept;
+    int64_t pruned;
+    int64_t kept;
 
+    /* Of the present page. */
     const series *series;
-    json_t *closings, *marks; /* by key: the bodies, and the new `pruned` of those that gain one */
+    json_t *closings;      /* their bodies, by key */
+    json_t *pruned_before; /* the new `pruned` of the closings that gain one, by key */
 } pruning;
 
 /* The key of the closing under which the row's period has ended, and the day after its end. A code
@@ -68,76 +90,123 @@ typedef struct {
 static bool find_closing(task *task, const pruning *self, const char *row, char key[NAME_SIZE],
                          int *end) {
     counter_parts parts;
-    int first, last;
-    if (counter_split(KIND_RULE, row, &parts) || !counter_split(KIND_SERIAL, row, &parts) ||
-        !serial_type_span_of(self->spans, parts.name.period, &first, &last))
+    if (counter_split(KIND_RULE, row, &parts))
+        return false;
+    if (!counter_split(KIND_SERIAL, row, &parts))
         return false;
 
+    int first;
+    int last;
+    if (!serial_type_span_of(self->spans, parts.name.period, &first, &last))
+        return false;
     *end = last + 1;
-    for (int own = 0; own < 2; own++) {
-        closings_key(self->series->named.type,
-                     names_own(task->store, own ? parts.name.scope : NULL), key);
-        if (*end <= closing_from_json(json_object_get(self->closings, key)).before)
+
+    /* The whole type's closing, and then the scope's own. */
+    const char *scopes[] = {NULL, parts.name.scope};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+        closings_key(self->series->named.type, names_own(task->store, scopes[i]), key);
+        closing closed = closing_from_json(json_object_get(self->closings, key));
+        if (*end <= closed.before)
             return true;
     }
+
     return false;
 }
 
-/* A period that has not ended is kept: pruning could not be undone if its closing were a typo. So
- * is a gapless counter that is not whole, since only its row shows a hole at the end. */
-static size_t choose(task *task, pruning *self, seed_row *rows, size_t count) {
-    const serial_type *type = &self->series->type;
-    int today = 0, end;
-    char key[NAME_SIZE];
-    calendar_day(type->zone, task->now_ms, &today);
+/* Moves the rows of closed periods to the front, and returns how many. A period that has not ended
+ * is left out: pruning could not be undone if its closing were a typo. */
+static size_t choose_closed(task *task, const pruning *self, seed_row *rows, size_t count) {
+    int today = 0;
+    calendar_day(self->series->type.zone, task->now_ms, &today);
 
-    size_t closed = 0, chosen = 0;
-    totals *totals_table = store_allocate(task->store, count * sizeof *totals_table);
-    for (size_t i = 0; i < count; i++)
-        if (find_closing(task, self, rows[i].name, key, &end) && end <= today) {
-            totals_table[closed] =
-                (totals){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
-            rows[closed++] = rows[i];
-        }
-    if (type->mode == MODE_GAPLESS)
-        ledger_sums_take(task->store, totals_table, closed, type->start, NULL);
-
-    for (size_t i = 0; i < closed; i++) {
-        if (totals_table[i].sums.missing > 0 || !find_closing(task, self, rows[i].name, key, &end))
-            continue;
-        json_object_set_new_nocheck(self->marks, key,
-                                    json_integer(MAX(end, get_number(self->marks, key, 0))));
-        rows[chosen++] = rows[i];
+    size_t chosen = 0;
+    for (size_t i = 0; i < count; i++) {
+        char key[NAME_SIZE];
+        int end;
+        bool is_closed = find_closing(task, self, rows[i].name, key, &end);
+        if (is_closed && end <= today)
+            rows[chosen++] = rows[i];
     }
+
     return chosen;
 }
 
-static void write_marks(task *task, const pruning *self) {
+/* Likewise for gapless counters that are whole. Only its row shows a hole at the end of one. */
+static size_t choose_whole(task *task, const pruning *self, seed_row *rows, size_t count) {
+    totals *counted = store_allocate(task->store, count * sizeof *counted);
+    for (size_t i = 0; i < count; i++)
+        counted[i] = (totals){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
+
+    ledger_sums_take(task->store, counted, count, self->series->type.start, NULL);
+
+    size_t chosen = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (counted[i].sums.missing <= 0)
+            rows[chosen++] = rows[i];
+    }
+
+    return chosen;
+}
+
+static void note_pruned(task *task, pruning *self, const seed_row *rows, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char key[NAME_SIZE];
+        int end;
+        if (!find_closing(task, self, rows[i].name, key, &end))
+            continue;
+
+        int64_t day = MAX(end, get_number(self->pruned_before, key, 0));
+        json_object_set_new_nocheck(self->pruned_before, key, json_integer(day));
+    }
+}
+
+static void write_closings(task *task, const pruning *self) {
+    const char *type_key = self->series->named.type.key;
+    int64_t revision = task->gate.state.revision;
+    closing was = closing_from_json(json_object_get(self->closings, type_key));
+    closing type = was;
+
     const char *key;
     const json_t *end;
-    closing was = closing_from_json(json_object_get(self->closings, self->series->named.type.key)),
-            type = was;
-    json_object_foreach (self->marks, key, end) {
+    json_object_foreach (self->pruned_before, key, end) {
         int day = (int)json_integer_value(end);
         closing scope = closing_from_json(json_object_get(self->closings, key));
-        if (text_equal(key, self->series->named.type.key)) {
+
+        if (text_equal(key, type_key)) {
             type.pruned = MAX(type.pruned, day);
         } else if (scope.pruned < day) {
             type.scopes_pruned = MAX(type.scopes_pruned, day);
-            closings_write(task->store, task->gate.state.revision, key,
-                           (closing){scope.before, .pruned = day});
+            closings_write(task->store, revision, key, (closing){scope.before, .pruned = day});
         }
     }
-    if (type.pruned != was.pruned || type.scopes_pruned != was.scopes_pruned)
-        closings_write(task->store, task->gate.state.revision, self->series->named.type.key, type);
 
-    /* With its rows gone, the type must still count as used. */
-    if (!self->series->type.pruned) {
-        json_auto_t *body = json_deep_copy(self->series->named.stored);
-        json_object_set_new(body, "pruned", json_true());
-        definitions_write(task->store, task->gate.state.revision, KIND_SERIAL,
-                          self->series->named.type.key, body);
+    if (type.pruned != was.pruned || type.scopes_pruned != was.scopes_pruned)
+        closings_write(task->store, revision, type_key, type);
+}
+
+/* With its rows gone, the type must still count as used. */
+static void mark_type_pruned(task *task, const series *series) {
+    if (series->type.pruned)
+        return;
+
+    json_auto_t *body = json_deep_copy(series->named.stored);
+    json_object_set_new(body, "pruned", json_true());
+    definitions_write(task->store, task->gate.state.revision, KIND_SERIAL, series->named.type.key,
+                      body);
+}
+
+static void commit_page(task *task, const pruning *self) {
+    if (self->more || self->pruned == 0) {
+        task_commit(task, NULL, NULL, NULL);
+        return;
     }
+
+    /* So that every daemon drops its high-water marks of them in time. */
+    definitions_write(task->store, task->gate.state.revision, KIND_REWIND_CHECK, EVERY_COUNTER,
+                      NULL);
+
+    json_t *logged = json_pack("{sI}", "pruned", (json_int_t)self->pruned);
+    task_commit(task, self->series->named.type.text, NULL, logged);
 }
 
 static bool prune_page(task *task, pruning *self) {
@@ -148,41 +217,45 @@ static bool prune_page(task *task, pruning *self) {
     if (!self->series)
         return false;
 
-    if (!json_equal(self->spans_for, self->series->named.stored)) {
-        self->spans_for = self->series->named.stored;
-        self->spans = task_hold(task, serial_type_spans(self->spans_for));
+    const subject *named = &self->series->named;
+    if (!json_equal(self->spans_for, named->stored)) {
+        self->spans_for = named->stored;
+        self->spans = task_keep(task, serial_type_spans(named->stored));
     }
-    json_auto_t *closings = closings_of_type(task->store, self->series->named.type),
-                *marks = json_object();
+
+    json_auto_t *closings = closings_of_type(task->store, named->type);
+    json_auto_t *pruned_before = json_object();
     self->closings = closings;
-    self->marks = marks;
+    self->pruned_before = pruned_before;
 
     seed_row *rows;
-    size_t count =
-        seeds_page(task->store, self->series->named.type, "", self->after, PRUNE_ROWS, &rows);
+    size_t count = seeds_page(task->store, named->type, "", self->after, PRUNE_ROWS, &rows);
+    size_t chosen = choose_closed(task, self, rows, count);
+    if (self->series->type.mode == MODE_GAPLESS)
+        chosen = choose_whole(task, self, rows, chosen);
+
     self->more = count == PRUNE_ROWS;
-    size_t chosen = choose(task, self, rows, count);
     self->pruned += (int64_t)chosen;
     self->kept += (int64_t)(count - chosen);
 
     if (chosen > 0 && !task->args->dry_run) {
-        write_marks(task, self);
+        note_pruned(task, self, rows, chosen);
+        write_closings(task, self);
+        mark_type_pruned(task, self->series);
         gate_prune(&task->gate, rows, chosen);
     }
-    if (!self->more && self->pruned > 0) /* so that the guards forget them in time */
-        definitions_write(task->store, task->gate.state.revision, KIND_REWIND_CHECK, EVERY_COUNTER,
-                          NULL);
-    task_commit(task, !self->more && self->pruned ? self->series->named.type.text : NULL, NULL,
-                json_pack("{sI}", "pruned", (json_int_t)self->pruned));
+
+    commit_page(task, self);
     store_end_page(task->store);
     return store_ok(task->store);
 }
 
 json_t *prune_serial(task *task) {
     pruning self = {.more = true};
-    while (self.more)
+    while (self.more) {
         if (!prune_page(task, &self))
             return NULL;
+    }
 
     return json_pack("{sI sI sb}", "pruned", (json_int_t)self.pruned, "kept", (json_int_t)self.kept,
                      "dry_run", task->args->dry_run);

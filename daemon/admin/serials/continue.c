@@ -7,19 +7,22 @@
 
 #include <glib.h>
 
-/* What this daemon has cached goes back first, so that the type can go on without a gap. */
+/* What this daemon has cached is returned first, so that the type can go on without a gap. */
 bool check_continue(const issuer *issuer, task *task) {
     const request_names *names = &task->request->names;
     if (!serial_name_is_free(issuer->catalog, names->type, &task->why))
         return false;
 
-    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, names->type);
-    const serial_type *type = known && !known->unreadable ? &known->as.serial : &plain_serial;
     const char *value = task->args->serial.value;
     if (!value || names->scope.text) {
         series_give_up_caches(issuer, task, names->type, names->scope);
         return true;
     }
+
+    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, names->type);
+    const serial_type *type = &plain_serial;
+    if (known && !known->unreadable)
+        type = &known->as.serial;
 
     value_reading reading;
     char key[NAME_SIZE];
@@ -70,10 +73,12 @@ static bool move_counters(task *task, continuation *all) {
         row_set *set = all->sets[i];
         bool moves = !set->pruned && set->target > rows_base(set);
         bool may_be_cached = all->series->type.mode == MODE_CACHED && set->value > 0;
+
         all->moved += moves;
         if (!moves && !may_be_cached)
             set->target = 0;
     }
+
     return gate_raise(&task->gate, all->sets, all->count);
 }
 
@@ -109,24 +114,26 @@ json_t *continue_serial(task *task) {
         return NULL;
 
     const row_set *set = all.sets[0];
-    task_commit(task, set->moving ? set->spec.row : NULL, value_state(set->value),
-                value_state(set->target));
+    const char *subject = set->moving ? set->spec.row : NULL;
+    task_commit(task, subject, value_state(set->value), value_state(set->target));
 
     int64_t base = MAX(set->target, set->spec.floor - 1);
-    char next[PKSEED_VALUE_SIZE];
-    bool has_next = base < set->ceiling && !set->pruned;
-    if (has_next)
-        shape_print(&last.reading.printed, base + 1, next);
+    char printed[PKSEED_VALUE_SIZE];
+    const char *next = NULL;
+    if (base < set->ceiling && !set->pruned) {
+        shape_print(&last.reading.printed, base + 1, printed);
+        next = printed;
+    }
 
     return json_pack("{so sI sI so sb sb}", "counter", text_json(set->spec.row), "was",
                      (json_int_t)set->value, "value", (json_int_t)set->target, "next",
-                     text_json(has_next ? next : NULL), "changed", all.moved > 0, "dry_run",
-                     task->args->dry_run);
+                     text_json(next), "changed", all.moved > 0, "dry_run", task->args->dry_run);
 }
 
 json_t *import_serials(task *task) {
     const json_t *rows = task->args->serial.rows;
     size_t count = json_array_size(rows);
+
     series_value *values = store_allocate(task->store, count * sizeof *values);
     for (size_t i = 0; i < count; i++) {
         values[i].value = get_text(json_array_get(rows, i), "last", "");
@@ -139,6 +146,7 @@ json_t *import_serials(task *task) {
 
     const char *subject = all.moved ? all.series->named.type.text : NULL;
     task_commit(task, subject, NULL, json_pack("{si}", "continued", all.moved));
+
     return json_pack("{si si so}", "counters", (int)all.count, "continued", all.moved, "definition",
                      serial_type_to_json(&all.series->type));
 }
@@ -152,12 +160,17 @@ json_t *start_serial(task *task) {
         return NULL;
 
     const series *series = series_load(task, SERIES_ANY);
-    if (!series || !serial_type_check_numeric(&series->type, series->named.type.text, &task->why))
+    if (!series)
+        return NULL;
+    if (!serial_type_check_numeric(&series->type, series->named.type.text, &task->why))
         return NULL;
 
     row_set *set = series_counter(task, series, "", (name){0});
-    if (!set || !gate_lock(&task->gate, &set, 1))
+    if (!set)
         return NULL;
+    if (!gate_lock(&task->gate, &set, 1))
+        return NULL;
+
     if (set->found > 0)
         return json_pack("{sb}", "started", false);
     if (series->type.mode == MODE_GAPLESS)

@@ -21,9 +21,12 @@ bool check_peek(const issuer *issuer, task *task) {
         return false;
 
     task->notes = json_pack("{si}", "day", read.day.number);
-    const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, row);
-    if (held && held->range_count > 0 && read.type->mode == MODE_CACHED)
-        json_object_set_new(task->notes, "below", json_integer(held->ranges[0].below));
+
+    /* What this daemon has cached is issued before anything that the row would give. */
+    const counter *cached = allocator_find(issuer->allocator, KIND_SERIAL, row);
+    if (cached && cached->range_count > 0 && read.type->mode == MODE_CACHED)
+        json_object_set_new(task->notes, "below", json_integer(cached->ranges[0].below));
+
     return true;
 }
 
@@ -34,7 +37,8 @@ static const char *printed_scope(task *task, const series *series) {
 
     char key[NAME_SIZE];
     closings_key(series->named.type, scope, key);
-    const json_t *kept = task_hold(task, definitions_read(task->store, KIND_PRINTED, key));
+
+    const json_t *kept = task_keep(task, definitions_read(task->store, KIND_PRINTED, key));
     return get_text(kept, "scope", series_scope_shown(task, series, scope.text));
 }
 
@@ -45,10 +49,11 @@ json_t *peek_serial(task *task) {
         return NULL;
 
     const numbering *scheme = &series->type.scheme;
-    char period[PERIOD_SIZE], value[PKSEED_VALUE_SIZE];
-    day_facts day =
-        calendar_facts((int)MAX(get_number(task->notes, "day", 0), 0), scheme->fiscal_start);
+    int day_number = (int)MAX(get_number(task->notes, "day", 0), 0);
+    day_facts day = calendar_facts(day_number, scheme->fiscal_start);
+    char period[PERIOD_SIZE];
     numbering_period(scheme, &day, period);
+
     row_set *set = series_counter(task, series, period, series->named.scope);
     if (!set)
         return NULL;
@@ -65,39 +70,55 @@ json_t *peek_serial(task *task) {
         return NULL;
     }
 
+    const char *scope = printed_scope(task, series);
     shape printed;
-    if (!numbering_shape(scheme, &series->type.key, &day, printed_scope(task, series), &printed,
-                         &task->why))
+    if (!numbering_shape(scheme, &series->type.key, &day, scope, &printed, &task->why))
         return NULL;
     if (format_is_plain(&scheme->form))
         printed.width = args->width == ABSENT ? WIDTH_DEFAULT : (int)args->width;
 
+    char value[PKSEED_VALUE_SIZE];
     shape_print(&printed, rows_base(set) + 1, value);
     return json_pack("{so}", "next", text_json(value));
 }
 
+/* The entry of the request's key in one space, unless it is another scope's. */
+static const ledger_entry *read_key(task *task, const series *series, bool per_scope) {
+    name scope = series->named.scope;
+    const char *space = series_space(task, series, scope, per_scope);
+    const ledger_entry *entry = ledger_read_key(task->store, space, task->args->serial.key);
+    if (!entry)
+        return NULL;
+
+    key_terms asked = {.scope = scope.key};
+    if (scope.key && !key_terms_share_scope(&asked, entry->terms, entry->counter))
+        return NULL;
+
+    return entry;
+}
+
 /* A key may be in either space, if `unique` has changed. */
 static bool find_key(task *task, const series *series, series_number *found) {
-    const char *key = task->args->serial.key;
-    name scope = series->named.scope;
+    bool per_scope = series->type.scheme.per_scope;
+    const ledger_entry *entry = read_key(task, series, per_scope);
+    if (!entry && series->type.keys_moved)
+        entry = read_key(task, series, !per_scope);
 
-    for (int moved = 0; moved <= series->type.keys_moved; moved++) {
-        const char *space =
-            series_space(task, series, scope, series->type.scheme.per_scope != moved);
-        const ledger_entry *entry = ledger_read_key(task->store, space, key);
-        if (!entry)
-            continue;
+    if (!entry)
+        return fail(&task->why, PKSEED_NOT_FOUND,
+                    "the key '%.130s' is not in the ledger of this type", task->args->serial.key);
 
-        key_terms asked = {.scope = scope.key};
-        if (scope.key && !key_terms_share_scope(&asked, entry->terms, entry->counter))
-            continue;
+    *found = (series_number){
+        .read.reading.number = entry->first, .counter = entry->counter, .entry = entry};
+    return true;
+}
 
-        *found = (series_number){
-            .read.reading.number = entry->first, .counter = entry->counter, .entry = entry};
-        return true;
-    }
-    return fail(&task->why, PKSEED_NOT_FOUND, "the key '%.130s' is not in the ledger of this type",
-                key);
+static bool find_number(task *task, const series *series, series_number *found) {
+    const serial_arguments *args = &task->args->serial;
+    if (args->key)
+        return find_key(task, series, found);
+
+    return series_find(task, series, args->value, found);
 }
 
 json_t *look_up_serial(task *task) {
@@ -105,20 +126,25 @@ json_t *look_up_serial(task *task) {
     if (!args->value == !args->key)
         return task_refuse(task, PKSEED_BAD_REQUEST, "give 'value' or 'key', and not both");
 
-    series_number found;
     const series *series = series_load(task, SERIES_DEFINED);
-    if (!series || !series_check_scope(task, series) ||
-        !(args->key ? find_key(task, series, &found)
-                    : series_find(task, series, args->value, &found)))
+    if (!series)
+        return NULL;
+    if (!series_check_scope(task, series))
+        return NULL;
+
+    series_number found = {0};
+    if (!find_number(task, series, &found))
         return NULL;
     if (!found.entry)
         return json_pack("{ss ss}", "value", args->value, "state", "missing");
 
     int64_t number = found.read.reading.number;
     json_t *reply = entry_to_json(series, found.entry, number);
+
     json_auto_t *voids = voids_list(task->store, found.counter, number - 1, number);
     json_object_update(reply, json_array_get(voids, 0));
     json_object_del(reply, "number");
+
     json_object_set_new(reply, "count", json_integer(found.entry->last - found.entry->first + 1));
     return reply;
 }

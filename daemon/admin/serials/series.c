@@ -36,8 +36,11 @@ bool series_check_scope(task *task, const series *series) {
 }
 
 const char *series_space(task *task, const series *series, name scope, bool per_scope) {
+    if (!per_scope)
+        scope = (name){0};
+
     char space[COUNTER_ID_SIZE];
-    ledger_space(KIND_SERIAL, series->named.type, per_scope ? scope : (name){0}, space);
+    ledger_space(KIND_SERIAL, series->named.type, scope, space);
     return store_keep(task->store, space);
 }
 
@@ -92,10 +95,11 @@ static bool split_value(const series *series, const numbering *scheme, series_va
     return numbering_read(&any_scope, key, each->value, NULL, &each->reading);
 }
 
-/* Sets each value's scope. `*stranger` is the first whose printed scope has another name than the
+/* Sets each value's scope. `*mismatched` is the first whose printed scope has another name than the
  * one that was given, or NULL. */
 static bool name_scopes(task *task, const series *series, series_value *values, size_t count,
-                        const series_value **stranger) {
+                        const series_value **mismatched) {
+    /* The printed scopes come first, and then those that were given in another spelling. */
     const char **spellings = store_allocate(task->store, 2 * count * sizeof *spellings);
     name *scopes = store_allocate(task->store, 2 * count * sizeof *scopes);
     for (size_t i = 0; i < count; i++) {
@@ -103,25 +107,27 @@ static bool name_scopes(task *task, const series *series, series_value *values, 
         if (*spellings[i] && !text_equal(spellings[i], values[i].given_scope))
             spellings[count + i] = values[i].given_scope;
     }
+
     if (!task_name_scopes(task, &series->named, spellings, 2 * count, scopes))
         return false;
 
-    *stranger = NULL;
+    *mismatched = NULL;
     for (size_t i = 0; i < count; i++) {
         name given = scopes[count + i];
         values[i].scope = scopes[i];
-        if (!*stranger && given.text && !name_equal(given, scopes[i]))
-            *stranger = &values[i];
+        if (!*mismatched && given.text && !name_equal(given, scopes[i]))
+            *mismatched = &values[i];
     }
     return true;
 }
 
 static bool refuse_value(task *task, const series *series, const series_value *bad) {
     const format *form = &series->type.scheme.form;
+    const char *format_text = format_is_plain(form) ? "a plain number" : form->text;
+
     return fail(&task->why, PKSEED_BAD_REQUEST,
                 "'%.130s' is not a value that '%.200s' prints%s: its format is %s", bad->value,
-                series->named.type.text, bad->given_scope ? " for this scope" : "",
-                format_is_plain(form) ? "a plain number" : form->text);
+                series->named.type.text, bad->given_scope ? " for this scope" : "", format_text);
 }
 
 static bool could_be_requested(const char *scope) {
@@ -138,18 +144,20 @@ bool series_read(task *task, const series *series, series_value *values, size_t 
         name given = {each->given_scope, each->given_scope};
         if (!serial_check_scope(scheme, given, scheme->per_scope, &task->why))
             return false;
+
         if (!split_value(series, scheme, each))
             return refuse_value(task, series, each);
+
         if (!could_be_requested(each->reading.scope))
             return fail(&task->why, PKSEED_BAD_REQUEST,
                         "no request could name the scope of '%.130s'", each->value);
     }
 
-    const series_value *stranger;
-    if (!name_scopes(task, series, values, count, &stranger))
+    const series_value *mismatched;
+    if (!name_scopes(task, series, values, count, &mismatched))
         return false;
-    if (stranger)
-        return refuse_value(task, series, stranger);
+    if (mismatched)
+        return refuse_value(task, series, mismatched);
 
     return true;
 }
@@ -174,8 +182,10 @@ static bool find_under(task *task, const series *series, const numbering *scheme
     if (!split_value(series, scheme, read))
         return false;
 
-    const series_value *stranger;
-    if (!name_scopes(task, series, read, 1, &stranger) || stranger)
+    const series_value *mismatched;
+    if (!name_scopes(task, series, read, 1, &mismatched))
+        return false;
+    if (mismatched)
         return false;
 
     row_set *set = series_counter(task, series, read->reading.period, read->scope);
@@ -185,6 +195,7 @@ static bool find_under(task *task, const series *series, const numbering *scheme
     rows_read(task->store, &set, 1, ROWS_PEEK);
     found->counter = rows_key(set);
     found->entry = ledger_read_number(task->store, found->counter, read->reading.number);
+
     return is_in_ledger(series, found, set);
 }
 
@@ -194,6 +205,7 @@ bool series_find(task *task, const series *series, const char *value, series_num
         if (find_under(task, series, &series->numberings[i], found))
             return true;
     }
+
     return fail(&task->why, PKSEED_NOT_FOUND, "'%s' is not in the ledger of this type", value);
 }
 
@@ -232,22 +244,28 @@ void entry_print(const series *series, const ledger_entry *entry, int64_t number
 }
 
 int entry_day(const series *series, const ledger_entry *entry) {
-    return entry->day != NO_DAY ? entry->day
-                                : key_terms_day(entry->terms, entry->issued_ms, series->type.zone);
+    if (entry->day != NO_DAY)
+        return entry->day;
+
+    return key_terms_day(entry->terms, entry->issued_ms, series->type.zone);
 }
 
 json_t *entry_to_json(const series *series, const ledger_entry *entry, int64_t number) {
     if (entry_is_earlier(entry))
         return json_pack("{ss}", "state", "earlier");
 
-    char value[PKSEED_VALUE_SIZE], when[TIME_SIZE];
+    char value[PKSEED_VALUE_SIZE];
     entry_print(series, entry, number, value);
     if (text_starts(entry->key, MISSING_KEY))
         return json_pack("{so}", "value", text_json(value));
 
+    /* A superseded key is shown without its mark. */
     char key[NAME_SIZE];
     text_copy(key, MIN(strcspn(entry->key, SUPERSEDED_KEY) + 1, sizeof key), entry->key);
+
+    char when[TIME_SIZE];
     text_time(when, entry->issued_ms);
+
     return json_pack("{so ss so ss so*}", "value", text_json(value), "state", "issued", "key",
                      text_json(key), "issued_at", when, "date",
                      calendar_json(entry_day(series, entry)));

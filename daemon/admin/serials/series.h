@@ -35,7 +35,8 @@ const char *series_scope_shown(task *task, const series *series, const char *sco
 
 /* A printed value, and its scope as it was given beside it, or NULL. */
 typedef struct {
-    const char *value, *given_scope;
+    const char *value;
+    const char *given_scope;
 
     value_reading reading;
     name scope;
@@ -58,7 +59,7 @@ bool series_find(task *task, const series *series, const char *value, series_num
 ledger_entry *series_new_entry(task *task, const series *series, const char *counter,
                                const series_value *read);
 
-/* A `check`: takes what this daemon has cached of the type, for the task to hand back first. */
+/* A `check`: takes what this daemon has cached of the type, for the task to return first. */
 void series_give_up_caches(const issuer *issuer, task *task, name type, name scope);
 
 bool entry_is_earlier(const ledger_entry *entry);

@@ -28,13 +28,19 @@ static bool make_void(task *task, const series *series, const series_number *fou
                              .scope = found->read.scope,
                              .counter = found->counter,
                              .number = found->read.reading.number,
-                             .day = found->entry ? entry_day(series, found->entry) : NO_DAY,
+                             .day = NO_DAY,
                              .reason = args->reason,
                              .who = task_who(task)};
+    if (found->entry)
+        number.day = entry_day(series, found->entry);
+
     if (!gate_void(&task->gate, &number))
         return false;
-    if (!found->entry && !enter_missing(task, series, found))
-        return false;
+
+    if (!found->entry) {
+        if (!enter_missing(task, series, found))
+            return false;
+    }
 
     json_t *after = json_pack("{ss ss ss*}", "state", "void", "reason", args->reason, "scope",
                               task->args->scope.given);
@@ -45,7 +51,9 @@ static bool make_void(task *task, const series *series, const series_number *fou
 json_t *void_number(task *task) {
     const serial_arguments *args = &task->args->serial;
     const series *series = begin_on_series(task);
-    if (!series || !series_check_scope(task, series))
+    if (!series)
+        return NULL;
+    if (!series_check_scope(task, series))
         return NULL;
 
     series_number found;
@@ -56,8 +64,11 @@ json_t *void_number(task *task) {
     if (reason && !text_equal(reason, args->reason))
         return task_refuse(task, PKSEED_CONFLICT, "'%s' is already void: %.300s", args->value,
                            reason);
-    if (!reason && !make_void(task, series, &found))
-        return NULL;
+
+    if (!reason) {
+        if (!make_void(task, series, &found))
+            return NULL;
+    }
 
     return json_pack("{ss ss ss}", "value", args->value, "state", "void", "reason", args->reason);
 }
@@ -144,7 +155,9 @@ static bool is_same_entry(const ledger_entry *a, const ledger_entry *b) {
 static bool enter_restored(task *task, row_set *set, ledger_entry *entry) {
     int64_t base = rows_base(set);
     set->target = entry->last;
-    if (!gate_raise(&task->gate, &set, 1) || !gate_record(&task->gate, entry))
+    if (!gate_raise(&task->gate, &set, 1))
+        return false;
+    if (!gate_record(&task->gate, entry))
         return false;
 
     int64_t before = MAX(entry->first - 1 - base, 0);
@@ -161,12 +174,17 @@ static bool enter_restored(task *task, row_set *set, ledger_entry *entry) {
 json_t *restore_number(task *task) {
     const serial_arguments *args = &task->args->serial;
     const series *series = begin_on_series(task);
+    if (!series)
+        return NULL;
+
     series_value read = {args->value, .given_scope = task->args->scope.given};
-    if (!series || !series_read(task, series, &read, 1))
+    if (!series_read(task, series, &read, 1))
         return NULL;
 
     row_set *set = series_counter(task, series, read.reading.period, read.scope);
-    if (!set || !gate_lock(&task->gate, &set, 1))
+    if (!set)
+        return NULL;
+    if (!gate_lock(&task->gate, &set, 1))
         return NULL;
 
     int64_t number = read.reading.number;
@@ -185,8 +203,11 @@ json_t *restore_number(task *task) {
         return task_refuse(task, PKSEED_CONFLICT,
                            "the ledger already has '%s', or the key '%.130s', otherwise",
                            args->value, args->key);
-    if (!rival && !enter_restored(task, set, entry))
-        return NULL;
+
+    if (!rival) {
+        if (!enter_restored(task, set, entry))
+            return NULL;
+    }
 
     return json_pack("{ss ss sb}", "value", args->value, "key", args->key, "changed", !rival);
 }
