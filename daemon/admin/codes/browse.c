@@ -6,34 +6,49 @@
 #include "daemon/admin/codes/tree.h"
 
 typedef struct {
-    int64_t children, left;
+    int64_t children;
+    int64_t left;
     int64_t next; /* where the counter would go on */
 } family;
 
-/* For codes of one depth. */
+static family family_of(const rule *grades, const row_set *counter, const family_size *size) {
+    int64_t below_start = counter->spec.floor - 1;
+    int64_t base = MIN(rows_base(counter), counter->ceiling);
+    family made = {
+        .children = MAX(base - below_start, 0), .left = counter->ceiling - base, .next = base + 1};
+
+    if (grades->registered)
+        made.children = size->live;
+
+    if (grades->fills) {
+        int64_t unusable = MAX(size->below_floor, below_start);
+        made.left = MAX(counter->ceiling - unusable - size->counted, 0);
+    }
+
+    return made;
+}
+
+/* For codes of one depth. All is zero if they can have no children. */
 static family *count_children(task *task, const code_tree *tree, const grade_code *codes,
                               size_t count) {
     family *families = store_allocate(task->store, count * sizeof *families);
-    family_size *sizes = store_allocate(task->store, count * sizeof *sizes);
     row_set **sets = rows_new_sets(task->store, count);
-    fault too_long;
-    for (size_t i = 0; i < count; i++)
-        if (codes[i].depth == tree->rule.levels ||
-            !code_tree_counter(task->store, tree, &codes[i], &sets[i]->spec, &too_long))
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i].depth == tree->rule.levels)
             return families;
 
+        fault too_long;
+        if (!code_tree_counter(task->store, tree, &codes[i], &sets[i]->spec, &too_long))
+            return families;
+    }
+
+    family_size *sizes = store_allocate(task->store, count * sizeof *sizes);
     rows_read(task->store, sets, count, ROWS_PEEK);
     if (tree->rule.registered)
         register_count(task->store, tree, codes, count, sizes);
 
-    for (size_t i = 0; i < count; i++) {
-        int64_t below = sets[i]->spec.floor - 1, base = MIN(rows_base(sets[i]), sets[i]->ceiling);
-        families[i] = (family){tree->rule.registered ? sizes[i].live : MAX(base - below, 0),
-                               sets[i]->ceiling - base, base + 1};
-        if (tree->rule.fills)
-            families[i].left =
-                MAX(sets[i]->ceiling - MAX(sizes[i].below_floor, below) - sizes[i].counted, 0);
-    }
+    for (size_t i = 0; i < count; i++)
+        families[i] = family_of(&tree->rule, sets[i], &sizes[i]);
     return families;
 }
 
@@ -42,14 +57,16 @@ static json_t *next_child(task *task, const code_tree *tree, const grade_code *c
     if (children.left == 0)
         return json_null();
 
+    int64_t number = children.next;
     if (tree->rule.fills) {
         family_size size;
         register_count(task->store, tree, code, 1, &size);
-        register_free_numbers(task->store, tree, code,
-                              MAX(size.below_floor, tree->rule.start[code->depth] - 1),
-                              &children.next, 1);
+
+        int64_t above = MAX(size.below_floor, tree->rule.start[code->depth] - 1);
+        register_free_numbers(task->store, tree, code, above, &number, 1);
     }
-    grade_code child = code_child(&tree->rule, code, children.next);
+
+    grade_code child = code_child(&tree->rule, code, number);
     return code_json(&tree->rule, &child);
 }
 
@@ -61,17 +78,27 @@ static json_t *explain_standing(task *task, const code_tree *tree, const grade_c
     }
 
     const code_record *found = NULL;
-    register_read(task->store, tree, code, code->depth > 0, REGISTER_PEEK, &found);
-    return json_pack("{sb so sb so*}", "taken", found != NULL, "label",
-                     text_json(found ? found->label : NULL), "retired", found && found->retired,
-                     "moved_to", found && found->moved_to ? text_json(found->moved_to) : NULL);
+    if (code->depth > 0)
+        register_read(task->store, tree, code, 1, REGISTER_PEEK, &found);
+    if (!found)
+        return json_pack("{sb sn sb}", "taken", false, "label", "retired", false);
+
+    json_t *standing = json_pack("{sb so sb}", "taken", true, "label", text_json(found->label),
+                                 "retired", found->retired != 0);
+    if (found->moved_to)
+        json_object_set_new(standing, "moved_to", text_json(found->moved_to));
+
+    return standing;
 }
 
 json_t *explain_code(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree = tree_load(task, task->args->type);
+    if (!tree)
+        return NULL;
+
     grade_code code;
-    if (!tree || !tree_read_code(task, tree, args->code, &code))
+    if (!tree_read_code(task, tree, args->code, &code))
         return NULL;
 
     json_t *ancestors = json_array();
@@ -90,16 +117,21 @@ json_t *explain_code(task *task) {
     family children = *count_children(task, tree, &code, 1);
     if (get_flag(reply, "retired"))
         children.left = 0;
-    json_object_update_new(reply, json_pack("{sI sI so}", "children", (json_int_t)children.children,
-                                            "children_left", (json_int_t)children.left,
-                                            "next_child", next_child(task, tree, &code, children)));
+
+    json_object_set_new(reply, "children", json_integer(children.children));
+    json_object_set_new(reply, "children_left", json_integer(children.left));
+    json_object_set_new(reply, "next_child", next_child(task, tree, &code, children));
     return reply;
 }
 
 static json_t *record_json(const code_tree *tree, const code_record *record) {
-    return json_pack("{so so* so*}", "code", code_json(&tree->rule, &record->code), "label",
-                     tree->rule.registered ? text_json(record->label) : NULL, "implied",
-                     record->implied ? json_true() : NULL);
+    json_t *row = json_pack("{so}", "code", code_json(&tree->rule, &record->code));
+    if (tree->rule.registered)
+        json_object_set_new(row, "label", text_json(record->label));
+    if (record->implied)
+        json_object_set_new(row, "implied", json_true());
+
+    return row;
 }
 
 static json_t *describe_children(task *task, const code_tree *tree, const code_record *records,
@@ -112,55 +144,67 @@ static json_t *describe_children(task *task, const code_tree *tree, const code_r
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *row = record_json(tree, &records[i]);
-        json_object_update_new(row, json_pack("{sb sI sI}", "by_hand",
-                                              !code_number(&tree->rule, &codes[i]), "children",
-                                              (json_int_t)families[i].children, "children_left",
-                                              (json_int_t)families[i].left));
+        bool by_hand = code_number(&tree->rule, &codes[i]) == 0;
+
+        json_object_set_new(row, "by_hand", json_boolean(by_hand));
+        json_object_set_new(row, "children", json_integer(families[i].children));
+        json_object_set_new(row, "children_left", json_integer(families[i].left));
         json_array_append_new(rows, row);
     }
+
     return rows;
 }
 
-/* Without a register, all that the counter has passed are listed, and then those claimed by hand.
- */
+/* Without a register: all that the counter has passed, and then those claimed by hand. */
 static size_t assume_children(task *task, const code_tree *tree, const grade_code *parent,
-                              int64_t counted, code_record **records) {
+                              int64_t counted, code_record **out) {
     const code_arguments *args = &task->args->code;
-    int64_t end = args->offset + args->limit, from = MAX(args->offset, counted);
+    code_record *records = store_allocate(task->store, (size_t)args->limit * sizeof *records);
     size_t count = 0;
-    *records = store_allocate(task->store, (size_t)args->limit * sizeof **records);
-    for (int64_t i = args->offset; i < MIN(end, counted); i++)
-        (*records)[count++].code =
-            code_child(&tree->rule, parent, tree->rule.start[parent->depth] + i);
 
+    int64_t start = tree->rule.start[parent->depth];
+    int64_t end = args->offset + args->limit;
+    for (int64_t i = args->offset; i < MIN(end, counted); i++)
+        records[count++].code = code_child(&tree->rule, parent, start + i);
+
+    int64_t from = MAX(args->offset, counted);
     json_auto_t *by_hand =
         claims_list(task->store, tree, parent, from - counted, MAX(end - from, 0));
     for (size_t i = 0; i < json_array_size(by_hand); i++) {
-        grade_code *code = &(*records)[count++].code;
+        grade_code *code = &records[count++].code;
         text_copy(code->plain, sizeof code->plain, json_string_value(json_array_get(by_hand, i)));
         code->depth = parent->depth + 1;
     }
+
+    *out = records;
     return count;
 }
 
 json_t *list_children(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree = tree_load(task, task->args->type);
-    grade_code parent;
-    if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
+    if (!tree)
         return NULL;
 
-    code_record *records;
+    grade_code parent;
+    if (!tree_read_parent(task, tree, args->parent, &parent))
+        return NULL;
+
     family own = *count_children(task, tree, &parent, 1);
-    int64_t total =
-        own.children + (tree->rule.registered ? 0 : claims_count(task->store, tree, &parent));
-    size_t count =
-        tree->rule.registered
-            ? register_children(task->store, tree, &parent, args->offset, args->limit, &records)
-            : assume_children(task, tree, &parent, own.children, &records);
-    return json_pack("{so sI sb sI}", "rows", describe_children(task, tree, records, count),
-                     "total", (json_int_t)total, "more", total > args->offset + args->limit,
-                     "children_left", (json_int_t)own.left);
+    int64_t total = own.children;
+
+    code_record *records;
+    size_t count;
+    if (tree->rule.registered) {
+        count = register_children(task->store, tree, &parent, args->offset, args->limit, &records);
+    } else {
+        total += claims_count(task->store, tree, &parent);
+        count = assume_children(task, tree, &parent, own.children, &records);
+    }
+
+    json_t *rows = describe_children(task, tree, records, count);
+    return json_pack("{so sI sb sI}", "rows", rows, "total", (json_int_t)total, "more",
+                     total > args->offset + args->limit, "children_left", (json_int_t)own.left);
 }
 
 static json_t *placed_json(const code_tree *tree, const code_record *record) {
@@ -179,26 +223,37 @@ json_t *find_codes(task *task) {
     code_record *records;
     size_t count =
         register_find(task->store, tree, args->text, args->offset, args->limit + 1, &records);
+
     json_t *rows = json_array();
     for (size_t i = 0; i < MIN(count, (size_t)args->limit); i++)
         json_array_append_new(rows, placed_json(tree, &records[i]));
+
     return json_pack("{so sb}", "rows", rows, "more", count > (size_t)args->limit);
 }
 
 json_t *export_codes(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree = tree_load_registered(task, task->args->type);
+    if (!tree)
+        return NULL;
+
     grade_code after;
-    if (!tree || (args->after && !tree_read_code(task, tree, args->after, &after)))
+    if (args->after && !tree_read_code(task, tree, args->after, &after))
         return NULL;
 
     code_record *records;
     size_t count =
         register_page(task->store, tree, args->after ? &after : NULL, IMPORT_MAX, &records);
+
     json_t *rows = json_array();
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (!records[i].retired && !records[i].implied)
             json_array_append_new(rows, placed_json(tree, &records[i]));
-    return json_pack("{so so?}", "rows", rows, "after",
-                     count == IMPORT_MAX ? code_json(&tree->rule, &records[count - 1].code) : NULL);
+    }
+
+    json_t *next = NULL;
+    if (count == IMPORT_MAX)
+        next = code_json(&tree->rule, &records[count - 1].code);
+
+    return json_pack("{so so?}", "rows", rows, "after", next);
 }

@@ -1,5 +1,5 @@
 /* Taking codes that a counter alone cannot give: code.claim, and `code` under `fill`. Applications
- * send these, so they are edits: they take no revision, and have their own lane. */
+ * send these, so they are client writes: they take no revision, and have their own worker pool. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,49 +8,64 @@
 
 #include "daemon/admin/codes/tree.h"
 
-static bool is_unused(task *task, const child_allocation *siblings, const grade_code *code,
-                      int64_t number) {
+static bool check_unused(task *task, const child_allocation *siblings, const grade_code *code,
+                         int64_t number) {
     const code_record *found = NULL;
     family_size size;
     register_read(task->store, siblings->tree, code, 1, REGISTER_PEEK, &found);
     register_count(task->store, siblings->tree, &siblings->parent, 1, &size);
 
     const char *printed = task->args->code.code;
-    if (found)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    found->retired ? "'%s' has been retired, and is never issued again"
-                                   : "'%s' is taken",
+    if (found && found->retired)
+        return fail(&task->why, PKSEED_CONFLICT, "'%s' has been retired, and is never issued again",
                     printed);
-    return number == 0 || number > size.below_floor ||
-           fail(&task->why, PKSEED_CONFLICT,
-                "'%s' may have been issued before its counter was recovered or raised to %jd. If "
-                "it exists, import it",
-                printed, size.below_floor);
+    if (found)
+        return fail(&task->why, PKSEED_CONFLICT, "'%s' is taken", printed);
+
+    if (number != 0 && number <= size.below_floor)
+        return fail(
+            &task->why, PKSEED_CONFLICT,
+            "'%s' may have been issued before its counter was recovered or raised to %jd. If "
+            "it exists, import it",
+            printed, size.below_floor);
+
+    return true;
 }
 
 /* Numbers below a `start` may have been issued before it was defined. */
-static bool is_from_start(task *task, const child_allocation *siblings, const grade_code *code) {
-    int64_t number, start = siblings->counter->spec.floor;
-    return !text_number(code->plain + strlen(siblings->parent.plain), &number) || number >= start ||
-           (number == 0 && siblings->tree->rule.registered) ||
-           fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
-                task->args->code.code, start);
+static bool check_from_start(task *task, const child_allocation *siblings, const grade_code *code) {
+    int64_t number;
+    if (!text_number(code->plain + strlen(siblings->parent.plain), &number))
+        return true;
+    if (number == 0 && siblings->tree->rule.registered)
+        return true;
+
+    int64_t start = siblings->counter->spec.floor;
+    if (number < start)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
+                    task->args->code.code, start);
+
+    return true;
 }
 
 static bool claim_registered(task *task, child_allocation *siblings, const grade_code *code,
                              int64_t number) {
-    if (!tree_note_child(task, siblings, number) || !is_unused(task, siblings, code, number) ||
-        !is_from_start(task, siblings, code))
+    if (!tree_note_child(task, siblings, number))
+        return false;
+    if (!check_unused(task, siblings, code, number))
+        return false;
+    if (!check_from_start(task, siblings, code))
         return false;
 
     code_record record = {*code, .label = task->args->code.label};
     tree_register(task, WRITE_NEW, siblings->tree, &record, 1);
+
     return tree_close_child_allocation(task, siblings);
 }
 
 static bool claim_by_hand(task *task, child_allocation *siblings, const grade_code *code) {
     const char *printed = task->args->code.code;
-    if (!is_from_start(task, siblings, code))
+    if (!check_from_start(task, siblings, code))
         return false;
 
     json_auto_t *codes = json_pack("{sb}", code->plain, true);
@@ -68,23 +83,61 @@ static bool claim_counted(task *task, child_allocation *siblings, int64_t number
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
                     siblings->counter->value);
-    return tree_note_child(task, siblings, number) && tree_close_child_allocation(task, siblings);
+
+    if (!tree_note_child(task, siblings, number))
+        return false;
+
+    return tree_close_child_allocation(task, siblings);
+}
+
+/* `number` is 0 for a code that no counter gives. */
+static bool take_code(task *task, child_allocation *siblings, const grade_code *code,
+                      int64_t number) {
+    if (siblings->tree->rule.registered)
+        return claim_registered(task, siblings, code, number);
+    if (number != 0)
+        return claim_counted(task, siblings, number);
+
+    return claim_by_hand(task, siblings, code);
+}
+
+/* False if the request is refused, or its key has been used. */
+static bool open_for_new_key(task *task, const code_tree *tree, const grade_code *parent,
+                             child_allocation *siblings) {
+    if (!tree_open_child_allocation(task, tree, parent, siblings))
+        return false;
+
+    const ledger_entry *earlier = tree_find_key(task, tree, task->args->code.key);
+    return earlier == NULL;
+}
+
+static json_t *claim_reply(const task *task) {
+    return json_pack("{s[s]}", "ids", task->args->code.code);
 }
 
 /* A retry may have waited for the locks of the request that it repeats, so its key is looked for
- * once more when it is refused. */
-static json_t *answer_claim(task *task, const code_tree *tree, const char *terms, bool claimed) {
-    const ledger_entry *earlier = claimed ? NULL : tree_find_key(task, tree, task->args->code.key);
-    if (earlier && !text_equal(earlier->terms, terms))
+ * once more when it is refused. Without one, the refusal stands. */
+static json_t *replay_claim(task *task, const code_tree *tree, const char *terms) {
+    const ledger_entry *earlier = tree_find_key(task, tree, task->args->code.key);
+    if (!earlier)
+        return NULL;
+    if (!text_equal(earlier->terms, terms))
         return tree_refuse_key(task, earlier);
-    return claimed || earlier ? json_pack("{s[s]}", "ids", task->args->code.code) : NULL;
+
+    return claim_reply(task);
 }
 
 json_t *claim_code(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = task_begin(task) ? tree_load(task, task->args->type) : NULL;
+    if (!task_begin(task))
+        return NULL;
+
+    const code_tree *tree = tree_load(task, task->args->type);
+    if (!tree)
+        return NULL;
+
     grade_code code;
-    if (!tree || !tree_read_code(task, tree, args->code, &code))
+    if (!tree_read_code(task, tree, args->code, &code))
         return NULL;
     if (code.depth == 0)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'code' is empty");
@@ -93,32 +146,44 @@ json_t *claim_code(task *task) {
     snprintf(terms, sizeof terms, "op=claim code=%s", code.plain);
     grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
     int64_t number = code_number(&tree->rule, &code);
+
     child_allocation siblings;
-    bool claimed = tree_open_child_allocation(task, tree, &parent, &siblings) &&
-                   !tree_find_key(task, tree, args->key) &&
-                   (tree->rule.registered ? claim_registered(task, &siblings, &code, number)
-                    : number              ? claim_counted(task, &siblings, number)
-                                          : claim_by_hand(task, &siblings, &code));
-    if (claimed) {
-        if (!tree_record_key(task, &siblings, args->key, terms, number, number))
-            return NULL;
-        task_commit(task, tree->type.text, NULL,
-                    json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given));
-    }
-    return answer_claim(task, tree, terms, claimed);
+    if (!open_for_new_key(task, tree, &parent, &siblings))
+        return replay_claim(task, tree, terms);
+    if (!take_code(task, &siblings, &code, number))
+        return replay_claim(task, tree, terms);
+    if (!tree_record_key(task, &siblings, args->key, terms, number, number))
+        return NULL;
+
+    json_t *logged = json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given);
+    task_commit(task, tree->type.text, NULL, logged);
+    return claim_reply(task);
 }
 
 /* Filled numbers need not follow each other. Each run after the first has a key of our own. */
 static const char *run_key(task *task, size_t done) {
-    SCOPED_BUFFER key = {0};
-    if (!task->args->code.key)
-        return NULL;
+    const char *given = task->args->code.key;
+    if (!given || done == 0)
+        return given;
 
-    buffer_printf(&key, done ? "%s\t%zu" : "%s", task->args->code.key, done);
+    SCOPED_BUFFER key = {0};
+    buffer_printf(&key, "%s\t%zu", given, done);
     return store_keep(task->store, key.data);
 }
 
-static json_t *replay(task *task, const code_tree *tree, const key_terms *terms) {
+static void add_run(json_t *ids, const ledger_entry *run) {
+    shape printed;
+    ledger_shape(run, &(scramble_key){{0}}, &printed);
+
+    for (int64_t number = run->first; number <= MAX(run->last, run->first); number++) {
+        char value[PKSEED_VALUE_SIZE];
+        size_t length = shape_print(&printed, number, value);
+        json_array_append_new(ids, json_stringn(value, length));
+    }
+}
+
+/* As replay_claim. */
+static json_t *replay_fill(task *task, const code_tree *tree, const key_terms *terms) {
     json_auto_t *ids = json_array();
     while (json_array_size(ids) < (size_t)task->args->count) {
         const ledger_entry *run = tree_find_key(task, tree, run_key(task, json_array_size(ids)));
@@ -127,12 +192,9 @@ static json_t *replay(task *task, const code_tree *tree, const key_terms *terms)
         if (!key_terms_match(terms, run->terms, run->counter))
             return tree_refuse_key(task, run);
 
-        shape printed;
-        char value[PKSEED_VALUE_SIZE];
-        ledger_shape(run, &(scramble_key){{0}}, &printed);
-        for (int64_t number = run->first; number <= MAX(run->last, run->first); number++)
-            json_array_append_new(ids, json_stringn(value, shape_print(&printed, number, value)));
+        add_run(ids, run);
     }
+
     return json_pack("{sO}", "ids", ids);
 }
 
@@ -145,44 +207,60 @@ static json_t *record_filled(task *task, child_allocation *siblings, const int64
 
     json_auto_t *ids = json_array();
     code_record *records = store_allocate(task->store, count * sizeof *records);
-    for (size_t i = 0, run = 0; i < count; i++) {
-        code_record record = {code_child(grades, &siblings->parent, numbers[i]),
-                              .label = task->args->code.label};
-        records[i] = record;
-        json_array_append_new(ids, code_json(grades, &record.code));
-        if (i + 1 < count && numbers[i + 1] == numbers[i] + 1)
+    for (size_t i = 0; i < count; i++) {
+        records[i].code = code_child(grades, &siblings->parent, numbers[i]);
+        records[i].label = task->args->code.label;
+        json_array_append_new(ids, code_json(grades, &records[i].code));
+    }
+
+    size_t run_start = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool run_goes_on = i + 1 < count && numbers[i + 1] == numbers[i] + 1;
+        if (run_goes_on)
             continue;
 
-        if (!tree_record_key(task, siblings, run_key(task, run), printed, numbers[run], numbers[i]))
+        const char *key = run_key(task, run_start);
+        if (!tree_record_key(task, siblings, key, printed, numbers[run_start], numbers[i]))
             return NULL;
-        run = i + 1;
+        run_start = i + 1;
     }
 
     tree_register(task, WRITE_NEW, siblings->tree, records, count);
     if (!tree_close_child_allocation(task, siblings))
         return NULL;
+
     task_commit(task, NULL, NULL, NULL);
     return json_pack("{sO}", "ids", ids);
 }
 
 json_t *fill_codes(task *task) {
     const code_arguments *args = &task->args->code;
-    const code_tree *tree = task_begin(task) ? tree_load_registered(task, task->args->type) : NULL;
-    grade_code parent;
-    if (!tree || !tree_read_parent(task, tree, args->parent, &parent))
+    if (!task_begin(task))
         return NULL;
 
-    child_allocation siblings;
+    const code_tree *tree = tree_load_registered(task, task->args->type);
+    if (!tree)
+        return NULL;
+
+    grade_code parent;
+    if (!tree_read_parent(task, tree, args->parent, &parent))
+        return NULL;
+
     size_t count = (size_t)task->args->count;
     int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
     key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->scope.given != NULL,
                        .rule = "", .parent = args->parent ? args->parent : ""};
-    if (!tree_open_child_allocation(task, tree, &parent, &siblings) ||
-        tree_find_key(task, tree, args->key) || !tree_next_numbers(task, &siblings, numbers, count))
-        return replay(task, tree, &terms);
 
-    for (size_t i = 0; i < count; i++)
+    child_allocation siblings;
+    if (!open_for_new_key(task, tree, &parent, &siblings))
+        return replay_fill(task, tree, &terms);
+    if (!tree_next_numbers(task, &siblings, numbers, count))
+        return replay_fill(task, tree, &terms);
+
+    for (size_t i = 0; i < count; i++) {
         if (!tree_note_child(task, &siblings, numbers[i]))
             return NULL;
+    }
+
     return record_filled(task, &siblings, numbers, &terms);
 }

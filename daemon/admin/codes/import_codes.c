@@ -1,5 +1,5 @@
-/* code.import. It is a change, so no edit overlaps it; and it takes the counters before the
- * register, so no batch does. */
+/* code.import. It is an admin write, so no client write overlaps it; and it takes the counters
+ * before the register, so no batch does. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/codes/tree.h"
@@ -10,57 +10,63 @@ typedef struct {
     code_record *records;
     size_t count;
 
-    json_t *highest, *by_hand; /* numbers by plain parent, and a set of plain codes */
-    json_t *ancestors;         /* by plain code: false if it is retired */
-    int raised, claimed, registered;
-} intake;
+    json_t *highest;      /* numbers, by plain parent */
+    json_t *by_hand;      /* a set of plain codes, as the gate takes it */
+    GPtrArray *ancestors; /* plain codes, in the order in which they were met */
+    GHashTable *met;      /* the same, as a set */
+    GHashTable *retired;  /* those of them that are */
 
-static intake intake_new(task *task, const code_tree *tree, size_t most) {
-    return (intake){tree,
-                    store_allocate(task->store, most * sizeof(code_record)),
-                    0,
-                    task_keep(task, json_object()),
-                    task_keep(task, json_object()),
-                    .ancestors = task_keep(task, json_object())};
-}
+    int raised;
+    int claimed;
+    int registered;
+} code_import;
 
-static void note_number(intake *self, const char *parent, int64_t number) {
+static void note_number(code_import *self, const char *parent, int64_t number) {
     if (number > get_number(self->highest, parent, 0))
         json_object_set_new_nocheck(self->highest, parent, json_integer(number));
 }
 
 /* Notes a code and those of its ancestors that are new to this page. */
-static void note_code(intake *self, grade_code code) {
-    for (const rule *grades = &self->tree->rule; code.depth > 0;) {
+static void note_code(code_import *self, grade_code code) {
+    const rule *grades = &self->tree->rule;
+    while (code.depth > 0) {
         int64_t number = code_number(grades, &code);
-        if (!number)
+        if (number == 0)
             json_object_set_new_nocheck(self->by_hand, code.plain, json_true());
 
         code = code_ancestor(grades, &code, code.depth - 1);
         note_number(self, code.plain, number);
-        if (json_object_get(self->ancestors, code.plain))
+        if (g_hash_table_contains(self->met, code.plain))
             return;
-        json_object_set_new_nocheck(self->ancestors, code.plain, json_true());
+
+        char *plain = g_strdup(code.plain);
+        g_ptr_array_add(self->ancestors, plain);
+        g_hash_table_add(self->met, plain);
     }
 }
 
-static grade_code noted(const intake *self, const char *plain) {
+/* For a plain code that has been read before. */
+static grade_code code_from_plain(const code_import *self, const char *plain) {
     grade_code code;
-    fault ignored;
     text_copy(code.plain, sizeof code.plain, plain);
+
+    fault ignored;
     rule_depth(&self->tree->rule, plain, &code.depth, &ignored);
     return code;
 }
 
-static bool raise_parents(task *task, intake *self) {
+static bool raise_parents(task *task, code_import *self) {
     row_set **sets = rows_new_sets(task->store, json_object_size(self->highest));
     size_t count = 0;
+
     const char *plain;
     const json_t *number;
     json_object_foreach (self->highest, plain, number) {
-        grade_code parent = noted(self, plain);
-        sets[count]->target = json_integer_value(number);
-        if (!code_tree_counter(task->store, self->tree, &parent, &sets[count++]->spec, &task->why))
+        row_set *set = sets[count++];
+        set->target = json_integer_value(number);
+
+        grade_code parent = code_from_plain(self, plain);
+        if (!code_tree_counter(task->store, self->tree, &parent, &set->spec, &task->why))
             return false;
     }
 
@@ -73,66 +79,74 @@ static bool raise_parents(task *task, intake *self) {
 }
 
 /* Ancestors that are not there are recorded as implied, so that they are never issued. */
-static bool record_ancestors(task *task, intake *self, bool *any_retired) {
-    size_t count = 0;
-    grade_code *codes =
-        store_allocate(task->store, json_object_size(self->ancestors) * sizeof *codes);
-    const code_record **found =
-        store_allocate(task->store, json_object_size(self->ancestors) * sizeof(code_record *));
-    const char *plain;
-    const json_t *ignored;
-    json_object_foreach (self->ancestors, plain, ignored) {
-        codes[count++] = noted(self, plain);
-    }
+static bool record_ancestors(task *task, code_import *self) {
+    size_t count = self->ancestors->len;
+    grade_code *codes = store_allocate(task->store, count * sizeof *codes);
+    for (size_t i = 0; i < count; i++)
+        codes[i] = code_from_plain(self, g_ptr_array_index(self->ancestors, i));
+
+    const code_record **found = store_allocate(task->store, count * sizeof(code_record *));
     register_read(task->store, self->tree, codes, count, REGISTER_PEEK, found);
 
     code_record *implied = store_allocate(task->store, count * sizeof *implied);
     size_t implied_count = 0;
-    bool copying = false;
     for (size_t i = 0; i < count; i++) {
-        if (!found[i] && codes[i].depth > 0)
+        /* The top has a record only while another tree is being copied in. */
+        bool is_top = codes[i].depth == 0;
+        if (is_top && found[i] && !ancestors_allow(self->tree, &codes[i], &found[i], &task->why))
+            return false;
+
+        if (!found[i] && !is_top)
             implied[implied_count++] = (code_record){codes[i], .implied = true};
         if (found[i] && found[i]->retired)
-            json_object_set_new_nocheck(self->ancestors, codes[i].plain, json_false());
-        *any_retired |= found[i] && found[i]->retired;
-        copying |= found[i] && codes[i].depth == 0;
+            g_hash_table_add(self->retired, g_strdup(codes[i].plain));
     }
+
     tree_register(task, WRITE_IF_NEW, self->tree, implied, implied_count);
-    return !copying || ancestors_allow(self->tree, &(grade_code){"", 0},
-                                       (const code_record *[]){self->records}, &task->why);
+    return true;
 }
 
-static bool is_under_retired(const intake *self, grade_code code) {
-    while (code.depth > 1) {
-        code = code_ancestor(&self->tree->rule, &code, code.depth - 1);
-        if (json_is_false(json_object_get(self->ancestors, code.plain)))
-            return true;
+static bool check_no_retired_ancestor(task *task, const code_import *self, const grade_code *code) {
+    const rule *grades = &self->tree->rule;
+    for (int depth = 1; depth < code->depth; depth++) {
+        grade_code ancestor = code_ancestor(grades, code, depth);
+        if (!g_hash_table_contains(self->retired, ancestor.plain))
+            continue;
+
+        json_auto_t *printed = code_json(grades, code);
+        return fail(&task->why, PKSEED_CONFLICT, "'%s' is new, and under a code that is retired",
+                    json_string_value(printed));
     }
-    return false;
+
+    return true;
+}
+
+static bool is_up_to_date(const code_record *stored, const char *label) {
+    if (stored->implied)
+        return false;
+
+    return !label || text_equal(label, stored->label);
 }
 
 /* A code that is there takes the new label, and stays retired if it is. */
-static bool merge_records(task *task, intake *self) {
+static bool merge_records(task *task, code_import *self) {
     grade_code *codes = store_allocate(task->store, self->count * sizeof *codes);
-    const code_record **found = store_allocate(task->store, self->count * sizeof(code_record *));
     for (size_t i = 0; i < self->count; i++)
         codes[i] = self->records[i].code;
+
+    const code_record **found = store_allocate(task->store, self->count * sizeof(code_record *));
     register_read(task->store, self->tree, codes, self->count, REGISTER_PEEK, found);
 
     code_record *changed = store_allocate(task->store, self->count * sizeof *changed);
     for (size_t i = 0; i < self->count; i++) {
-        code_record record = found[i] ? *found[i] : self->records[i];
-        const char *label = self->records[i].label;
-        if (!found[i] && is_under_retired(self, record.code)) {
-            json_auto_t *printed = code_json(&self->tree->rule, &record.code);
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "'%s' is new, and under a code that is retired",
-                        json_string_value(printed));
-        }
-        if (found[i] && !record.implied && (!label || text_equal(label, record.label)))
+        const code_record *given = &self->records[i];
+        if (!found[i] && !check_no_retired_ancestor(task, self, &given->code))
+            return false;
+        if (found[i] && is_up_to_date(found[i], given->label))
             continue;
 
-        record.label = label;
+        code_record record = found[i] ? *found[i] : *given;
+        record.label = given->label;
         record.implied = false;
         changed[self->registered++] = record;
     }
@@ -142,45 +156,101 @@ static bool merge_records(task *task, intake *self) {
 }
 
 /* Most pages are all new, and need no lookup. */
-static bool record_codes(task *task, intake *self) {
-    bool any_retired = false;
-    if (!record_ancestors(task, self, &any_retired))
-        return false;
+static bool record_codes(task *task, code_import *self) {
+    if (g_hash_table_size(self->retired) > 0)
+        return merge_records(task, self);
 
     tree_record *codes = store_allocate(task->store, self->count * sizeof *codes);
     for (size_t i = 0; i < self->count; i++)
         codes[i] = (tree_record){self->tree, self->records[i]};
 
-    bool all_new = !any_retired && gate_register_if_new(&task->gate, codes, self->count);
-    self->registered = all_new ? (int)self->count : 0;
-    return all_new || merge_records(task, self);
+    bool all_new = gate_register_if_new(&task->gate, codes, self->count);
+    if (!all_new)
+        return merge_records(task, self);
+
+    self->registered = (int)self->count;
+    return true;
 }
 
-static bool read_codes(task *task, intake *self) {
+static bool read_record(task *task, const code_tree *tree, size_t index, code_record *record) {
     const code_arguments *args = &task->args->code;
-    if (args->labels && (!self->tree->rule.registered ||
-                         json_array_size(args->labels) != json_array_size(args->codes)))
+    const char *printed = json_string_value(json_array_get(args->codes, index));
+    if (printed && !tree_read_code(task, tree, printed, &record->code))
+        return false;
+    if (record->code.depth == 0)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "'codes' must be strings, and none empty");
+
+    const char *label = json_string_value(json_array_get(args->labels, index));
+    if (!label || !*label)
+        return true;
+    if (text_has_control(label) || text_characters(label) > LABEL_CHARACTERS)
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "the label of '%s' has a control character, or over %d characters", printed,
+                    LABEL_CHARACTERS);
+
+    record->label = label;
+    return true;
+}
+
+static bool read_codes(task *task, code_import *self) {
+    const code_arguments *args = &task->args->code;
+    self->count = json_array_size(args->codes);
+    self->records = store_allocate(task->store, self->count * sizeof *self->records);
+
+    bool labels_fit = self->tree->rule.registered && json_array_size(args->labels) == self->count;
+    if (args->labels && !labels_fit)
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "'labels' needs a type with 'register', and one label or null for each code");
 
-    for (; self->count < json_array_size(args->codes); self->count++) {
-        code_record *record = &self->records[self->count];
-        const char *printed = json_string_value(json_array_get(args->codes, self->count));
-        if (printed && !tree_read_code(task, self->tree, printed, &record->code))
+    for (size_t i = 0; i < self->count; i++) {
+        if (!read_record(task, self->tree, i, &self->records[i]))
             return false;
-        if (record->code.depth == 0)
-            return fail(&task->why, PKSEED_BAD_REQUEST, "'codes' must be strings, and none empty");
-
-        const char *label = json_string_value(json_array_get(args->labels, self->count));
-        if (label && (text_has_control(label) || text_characters(label) > LABEL_CHARACTERS))
-            return fail(&task->why, PKSEED_BAD_REQUEST,
-                        "the label of '%s' has a control character, or over %d characters", printed,
-                        LABEL_CHARACTERS);
-
-        record->label = label && *label ? label : NULL;
-        note_code(self, record->code);
+        note_code(self, self->records[i].code);
     }
+
     return true;
+}
+
+static bool import_with_register(task *task, code_import *self) {
+    row_set *gaps = tree_lock_gaps(task, self->tree);
+    if (!gaps)
+        return false;
+
+    if (!raise_parents(task, self))
+        return false;
+    if (!record_ancestors(task, self))
+        return false;
+    if (!record_codes(task, self))
+        return false;
+
+    return gate_raise(&task->gate, &gaps, 1);
+}
+
+static bool import_without_register(task *task, code_import *self) {
+    if (!raise_parents(task, self))
+        return false;
+
+    int64_t claimed;
+    if (!gate_claim(&task->gate, self->tree, self->by_hand, &claimed))
+        return false;
+
+    self->claimed = (int)claimed;
+    return true;
+}
+
+static json_t *commit_and_report(task *task, const code_import *self) {
+    const code_tree *tree = self->tree;
+    char text[RULE_SIZE];
+    rule_print(&tree->rule, tree->rule.levels, text);
+
+    json_t *reply = json_pack("{ss si si si}", "rule", text, "raised", self->raised, "claimed",
+                              self->claimed, "registered", self->registered);
+    if (self->raised + self->claimed + self->registered > 0)
+        task_commit(task, tree->type.text, NULL, json_incref(reply));
+
+    if (self->count == 0)
+        json_object_set_new(reply, "definition", rule_to_json(&tree->rule));
+    return reply;
 }
 
 json_t *import_codes(task *task) {
@@ -191,27 +261,27 @@ json_t *import_codes(task *task) {
     if (!tree)
         return NULL;
 
-    intake self = intake_new(task, tree, json_array_size(task->args->code.codes));
-    row_set *gaps = NULL;
-    if (!read_codes(task, &self) ||
-        (tree->rule.registered && !(gaps = tree_lock_gaps(task, tree))) ||
-        !raise_parents(task, &self))
+    json_auto_t *highest = json_object();
+    json_auto_t *by_hand = json_object();
+    g_autoptr(GPtrArray) ancestors = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) met = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) retired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    code_import self = {.tree = tree,
+                        .highest = highest,
+                        .by_hand = by_hand,
+                        .ancestors = ancestors,
+                        .met = met,
+                        .retired = retired};
+    if (!read_codes(task, &self))
         return NULL;
 
-    int64_t claimed = 0;
-    if (!gaps && !gate_claim(&task->gate, tree, self.by_hand, &claimed))
+    bool imported;
+    if (tree->rule.registered)
+        imported = import_with_register(task, &self);
+    else
+        imported = import_without_register(task, &self);
+    if (!imported)
         return NULL;
-    if (gaps && (!record_codes(task, &self) || !gate_raise(&task->gate, &gaps, 1)))
-        return NULL;
-    self.claimed = (int)claimed;
 
-    char text[RULE_SIZE];
-    rule_print(&tree->rule, tree->rule.levels, text);
-    json_t *reply = json_pack("{ss si si si}", "rule", text, "raised", self.raised, "claimed",
-                              self.claimed, "registered", self.registered);
-    if (self.raised + self.claimed + self.registered > 0)
-        task_commit(task, tree->type.text, NULL, json_incref(reply));
-    if (self.count == 0)
-        json_object_set_new(reply, "definition", rule_to_json(&tree->rule));
-    return reply;
+    return commit_and_report(task, &self);
 }

@@ -18,11 +18,17 @@ static void add_counters(task *task, name type, buffer *all) {
     row_set **sets = rows_new_sets(store, count);
     for (size_t i = 0; i < count; i++) {
         counter_parts parts;
-        if (!counter_split(KIND_RULE, rows[i].name, &parts) || !rule_begins(&parts.rule, grades))
+        if (!counter_split(KIND_RULE, rows[i].name, &parts))
+            continue;
+        if (!rule_begins(&parts.rule, grades))
             continue;
 
-        sets[i]->spec = (counter_spec){KIND_RULE, rows[i].name,  true, grades->start[parts.depth],
-                                       INT64_MAX, .rule = grades};
+        sets[i]->spec = (counter_spec){.kind = KIND_RULE,
+                                       .row = rows[i].name,
+                                       .defined = true,
+                                       .floor = grades->start[parts.depth],
+                                       .ceiling = INT64_MAX,
+                                       .rule = grades};
         sets[i]->target = rows[i].value;
         buffer_add(all, (const char *)&sets[i], sizeof(row_set *));
     }
@@ -36,26 +42,33 @@ size_t tree_all_counters(task *task, row_set ***sets) {
         add_counters(task, names_own(task->store, key), &all);
     }
 
-    *sets = memcpy(store_allocate(task->store, all.length), buffer_text(&all), all.length);
+    *sets = store_allocate(task->store, all.length);
+    memcpy(*sets, buffer_text(&all), all.length);
     return all.length / sizeof(row_set *);
 }
 
 void tree_close_lost_gaps(task *task, row_set **marks, size_t count) {
-    json_auto_t *lost = json_object();
-    for (size_t i = 0; i < count; i++)
-        if (!strchr(marks[i]->spec.row, *counter_separator(KIND_LAYOUT)))
-            json_object_set_new(lost, marks[i]->spec.row, json_true());
-    if (json_object_size(lost) == 0)
+    g_autoptr(GHashTable) lost = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count; i++) {
+        const char *row = marks[i]->spec.row;
+        bool is_node_mark = strchr(row, *counter_separator(KIND_LAYOUT)) != NULL;
+        if (!is_node_mark)
+            g_hash_table_add(lost, (char *)row);
+    }
+    if (g_hash_table_size(lost) == 0)
         return;
 
     row_set **sets;
-    size_t found = tree_all_counters(task, &sets), chosen = 0;
+    size_t found = tree_all_counters(task, &sets);
+
+    size_t chosen = 0;
     for (size_t i = 0; i < found; i++) {
         grade_code parent;
         const code_tree *tree =
             code_tree_of_row(task->store, sets[i]->spec.row, sets[i]->spec.rule, &parent);
-        if (tree && json_object_get(lost, register_gap_mark(task->store, tree).row))
+        if (tree && g_hash_table_contains(lost, register_gap_mark(task->store, tree).row))
             sets[chosen++] = sets[i];
     }
+
     gate_hide_codes(&task->gate, sets, chosen);
 }

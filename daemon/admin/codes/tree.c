@@ -27,12 +27,15 @@ const code_tree *tree_load(task *task, spelling type) {
 
 const code_tree *tree_load_registered(task *task, spelling type) {
     const code_tree *tree = tree_load(task, type);
-    return !tree || tree->rule.registered
-               ? tree
-               : task_refuse(task, PKSEED_CONFLICT,
-                             "'%.200s' has no register, so it is not known which of its codes "
-                             "exist: define it with 'register'",
-                             tree->type.text);
+    if (!tree)
+        return NULL;
+    if (!tree->rule.registered)
+        return task_refuse(task, PKSEED_CONFLICT,
+                           "'%.200s' has no register, so it is not known which of its codes "
+                           "exist: define it with 'register'",
+                           tree->type.text);
+
+    return tree;
 }
 
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code) {
@@ -47,8 +50,10 @@ bool tree_read_parent(task *task, const code_tree *tree, const char *printed, gr
     return code_read_parent(&tree->rule, printed, parent, &task->why);
 }
 
-static void lock_line(task *task, const code_tree *tree, const grade_code *last,
-                      const code_record **line) {
+/* Takes a shared lock on `last` and on each of its ancestors. `line` gets their records by depth.
+ */
+static void lock_ancestry(task *task, const code_tree *tree, const grade_code *last,
+                          const code_record **line) {
     grade_code codes[RULE_LEVELS + 1];
     for (int depth = 0; depth <= last->depth; depth++)
         codes[depth] = code_ancestor(&tree->rule, last, depth);
@@ -57,67 +62,85 @@ static void lock_line(task *task, const code_tree *tree, const grade_code *last,
 
 const code_record *tree_lock_record(task *task, const code_tree *tree, bool *under_retired) {
     const char *printed = task->args->code.code;
-    const code_record *line[RULE_LEVELS + 1] = {0}, *found = NULL;
     grade_code code;
     if (!tree_read_code(task, tree, printed, &code))
         return NULL;
 
+    const code_record *line[RULE_LEVELS + 1] = {0};
+    const code_record *found = NULL;
     if (code.depth > 0) {
         grade_code parent = code_ancestor(&tree->rule, &code, code.depth - 1);
-        lock_line(task, tree, &parent, line);
+        lock_ancestry(task, tree, &parent, line);
         register_read(task->store, tree, &code, 1, REGISTER_LOCK, &found);
     }
 
     *under_retired = false;
     for (int depth = 0; depth < code.depth; depth++)
         *under_retired |= line[depth] && line[depth]->retired;
-    return found ? found
-                 : task_refuse(task, PKSEED_NOT_FOUND, "there is no code '%.130s' in '%.200s'",
-                               printed, tree->type.text);
+
+    if (!found)
+        return task_refuse(task, PKSEED_NOT_FOUND, "there is no code '%.130s' in '%.200s'", printed,
+                           tree->type.text);
+
+    return found;
 }
 
-static bool takes_children(task *task, const code_tree *tree, const grade_code *parent) {
+/* Refuses one that takes no children. */
+static bool lock_parent(task *task, const code_tree *tree, const grade_code *parent) {
     if (tree->rule.registered) {
         const code_record *line[RULE_LEVELS + 1] = {0};
-        lock_line(task, tree, parent, line);
+        lock_ancestry(task, tree, parent, line);
         return ancestors_allow(tree, parent, line, &task->why);
     }
 
-    code_question question = {tree->rule.require_parent && parent->depth > 0 ? tree : NULL, *parent,
-                              false};
+    if (!tree->rule.require_parent || parent->depth == 0)
+        return true;
+
+    code_question question = {tree, *parent, false};
     claims_answer(task->store, &question, 1);
-    return !question.tree || question.taken || claims_refuse_orphan(tree, parent, &task->why);
+    if (!question.taken)
+        return claims_refuse_orphan(tree, parent, &task->why);
+
+    return true;
 }
 
 bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_code *parent,
                                 child_allocation *out) {
     *out = (child_allocation){tree, *parent, *rows_new_sets(task->store, 1), NULL};
-    return code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why) &&
-           takes_children(task, tree, parent) && gate_lock(&task->gate, &out->counter, 1);
+    if (!code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why))
+        return false;
+    if (!lock_parent(task, tree, parent))
+        return false;
+
+    return gate_lock(&task->gate, &out->counter, 1);
 }
 
-bool tree_next_numbers(task *task, const child_allocation *child_allocation, int64_t *numbers,
+bool tree_next_numbers(task *task, const child_allocation *siblings, int64_t *numbers,
                        size_t count) {
-    const row_set *counter = child_allocation->counter;
+    const row_set *counter = siblings->counter;
     for (size_t i = 0; i < count; i++)
         numbers[i] = rows_base(counter) + 1 + (int64_t)i;
 
-    if (child_allocation->tree->rule.fills) {
+    if (siblings->tree->rule.fills) {
         family_size size;
-        register_count(task->store, child_allocation->tree, &child_allocation->parent, 1, &size);
+        register_count(task->store, siblings->tree, &siblings->parent, 1, &size);
+
         int64_t above = MAX(size.below_floor, counter->spec.floor - 1);
-        if (size.counted != rows_base(counter) - above)
-            register_free_numbers(task->store, child_allocation->tree, &child_allocation->parent,
-                                  above, numbers, count);
+        bool has_gaps = size.counted != rows_base(counter) - above;
+        if (has_gaps)
+            register_free_numbers(task->store, siblings->tree, &siblings->parent, above, numbers,
+                                  count);
     }
 
     size_t fitting = count;
     while (fitting > 0 && numbers[fitting - 1] > counter->ceiling)
         fitting--;
-    if (fitting < count)
-        plan_explain_exhausted(counter, counter->ceiling - (int64_t)fitting, (int64_t)count,
-                               &task->why);
-    return fitting == count;
+    if (fitting == count)
+        return true;
+
+    plan_explain_exhausted(counter, counter->ceiling - (int64_t)fitting, (int64_t)count,
+                           &task->why);
+    return false;
 }
 
 row_set *tree_lock_gaps(task *task, const code_tree *tree) {
@@ -134,19 +157,24 @@ row_set *tree_lock_gaps(task *task, const code_tree *tree) {
     return mark;
 }
 
-bool tree_note_child(task *task, child_allocation *child_allocation, int64_t number) {
-    child_allocation->counter->target = MAX(child_allocation->counter->target, number);
-    if (number > child_allocation->counter->value || child_allocation->gaps ||
-        !child_allocation->tree->rule.registered)
+bool tree_note_child(task *task, child_allocation *siblings, int64_t number) {
+    row_set *counter = siblings->counter;
+    counter->target = MAX(counter->target, number);
+
+    /* Such a code moves no counter, so only the gap mark would show that a restore has lost it. */
+    bool fills_gap = siblings->tree->rule.registered && number <= counter->value;
+    if (!fills_gap || siblings->gaps)
         return true;
-    return (child_allocation->gaps = tree_lock_gaps(task, child_allocation->tree)) != NULL;
+
+    siblings->gaps = tree_lock_gaps(task, siblings->tree);
+    return siblings->gaps != NULL;
 }
 
-bool tree_close_child_allocation(task *task, child_allocation *child_allocation) {
-    if (!gate_raise(&task->gate, &child_allocation->counter, 1))
+bool tree_close_child_allocation(task *task, child_allocation *siblings) {
+    if (!gate_raise(&task->gate, &siblings->counter, 1))
         return false;
-    if (child_allocation->gaps)
-        return gate_raise(&task->gate, &child_allocation->gaps, 1);
+    if (siblings->gaps)
+        return gate_raise(&task->gate, &siblings->gaps, 1);
 
     return true;
 }
@@ -166,39 +194,45 @@ static const char *space_of(task *task, const code_tree *tree) {
     return store_keep(task->store, space);
 }
 
-/* Its commit may never have been heard of, and the codes are about to be given out. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key) {
+    if (!key)
+        return NULL;
+
     store *store = task->store;
-    const ledger_entry *earlier = key ? ledger_read_key(store, space_of(task, tree), key) : NULL;
-    if (earlier) {
-        rows_remember_seen(store, KIND_SERIAL, &(row_sighting){earlier->counter, earlier->last}, 1);
-        rows_remember_seen(store, KIND_LAYOUT,
-                           &(row_sighting){register_gap_mark(store, tree).row, INT64_MAX}, 1);
-    }
+    const ledger_entry *earlier = ledger_read_key(store, space_of(task, tree), key);
+    if (!earlier)
+        return NULL;
+
+    /* Its commit may never have been heard of, and the codes are about to be given out. */
+    row_sighting counter = {earlier->counter, earlier->last};
+    row_sighting gaps = {register_gap_mark(store, tree).row, INT64_MAX};
+    rows_remember_seen(store, KIND_SERIAL, &counter, 1);
+    rows_remember_seen(store, KIND_LAYOUT, &gaps, 1);
+
     return earlier;
 }
 
-bool tree_record_key(task *task, const child_allocation *child_allocation, const char *key,
+bool tree_record_key(task *task, const child_allocation *siblings, const char *key,
                      const char *terms, int64_t first, int64_t last) {
     if (!key)
         return true;
 
     shape printed;
-    code_child_shape(&child_allocation->tree->rule, &child_allocation->parent, &printed);
-    ledger_entry *entry =
-        &(ledger_entry){space_of(task, child_allocation->tree),
-                        key,
-                        terms,
-                        store_kept_key(task->store, child_allocation->counter->spec.row),
-                        first,
-                        last,
-                        printed.prefix,
-                        printed.suffix,
-                        printed.width,
-                        task->now_ms,
-                        task->now_ms + task->key_days * DAY_MS,
-                        .day = NO_DAY};
-    return gate_record(&task->gate, entry);
+    code_child_shape(&siblings->tree->rule, &siblings->parent, &printed);
+
+    ledger_entry entry = {.space = space_of(task, siblings->tree),
+                          .key = key,
+                          .terms = terms,
+                          .counter = store_kept_key(task->store, siblings->counter->spec.row),
+                          .first = first,
+                          .last = last,
+                          .prefix = printed.prefix,
+                          .suffix = printed.suffix,
+                          .width = printed.width,
+                          .issued_ms = task->now_ms,
+                          .expires_ms = task->now_ms + task->key_days * DAY_MS,
+                          .day = NO_DAY};
+    return gate_record(&task->gate, &entry);
 }
 
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier) {

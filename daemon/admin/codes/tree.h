@@ -34,14 +34,14 @@ bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_c
                                 child_allocation *out);
 
 /* The next numbers that the counter would give, or that `fill` would. */
-bool tree_next_numbers(task *task, const child_allocation *child_allocation, int64_t *numbers,
+bool tree_next_numbers(task *task, const child_allocation *siblings, int64_t *numbers,
                        size_t count);
 
 /* Moves the counter, or the gap mark, for a child with this number, which is 0 for one by hand.
- * Call it for each child before anything is written, and tree_close_brood just before the commit.
- */
-bool tree_note_child(task *task, child_allocation *child_allocation, int64_t number);
-bool tree_close_child_allocation(task *task, child_allocation *child_allocation);
+ * Call it for each child before anything is written, and close the allocation just before the
+ * commit. */
+bool tree_note_child(task *task, child_allocation *siblings, int64_t number);
+bool tree_close_child_allocation(task *task, child_allocation *siblings);
 
 /* For one code, or one request's. */
 void tree_register(task *task, register_writing how, const code_tree *tree,
@@ -52,12 +52,13 @@ row_set *tree_lock_gaps(task *task, const code_tree *tree);
 
 /* The request's key. Finding gives NULL if it has none or is new. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key);
-bool tree_record_key(task *task, const child_allocation *child_allocation, const char *key,
+bool tree_record_key(task *task, const child_allocation *siblings, const char *key,
                      const char *terms, int64_t first, int64_t last);
 json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL */
 
 /* The counters of every defined tree, with their floors, and with their values as targets. */
 size_t tree_all_counters(task *task, row_set ***sets);
 
-/* For gap marks that a restore has taken back: seals every counter of their trees. */
+/* For gap marks that a restore has taken back: puts a no-reuse floor at every counter of their
+ * trees. */
 void tree_close_lost_gaps(task *task, row_set **marks, size_t count);

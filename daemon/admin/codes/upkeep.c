@@ -8,31 +8,36 @@ static json_t *logged(const task *task, const char *name, json_t *TAKEN value) {
                      name, value);
 }
 
-static const code_record *begin(task *task, const code_tree **tree, bool *under_retired) {
+static const code_record *begin_on_code(task *task, const code_tree **tree, bool *under_retired) {
     if (!task_begin(task))
         return NULL;
 
     *tree = tree_load_registered(task, task->args->type);
-    return *tree ? tree_lock_record(task, *tree, under_retired) : NULL;
+    if (!*tree)
+        return NULL;
+
+    return tree_lock_record(task, *tree, under_retired);
 }
 
 json_t *label_code(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree;
     bool under_retired;
-    const code_record *found = begin(task, &tree, &under_retired);
+    const code_record *found = begin_on_code(task, &tree, &under_retired);
     if (!found)
         return NULL;
 
     code_record renamed = *found;
     renamed.label = *args->label ? args->label : NULL;
     renamed.implied = false;
+
     bool changed = found->implied || !text_equal(found->label ? found->label : "", args->label);
     if (changed) {
         tree_register(task, WRITE_OVER, tree, &renamed, 1);
         task_commit(task, tree->type.text, logged(task, "label", text_json(found->label)),
                     logged(task, "label", text_json(renamed.label)));
     }
+
     return json_pack("{ss so sb}", "code", args->code, "label", text_json(renamed.label), "changed",
                      changed);
 }
@@ -58,7 +63,7 @@ static json_t *set_retired(task *task, bool retired) {
     const char *printed = task->args->code.code;
     const code_tree *tree;
     bool under_retired;
-    const code_record *top = begin(task, &tree, &under_retired);
+    const code_record *top = begin_on_code(task, &tree, &under_retired);
     if (!top)
         return NULL;
 
@@ -69,15 +74,20 @@ static json_t *set_retired(task *task, bool retired) {
         return task_refuse(task, PKSEED_CONFLICT,
                            "'%s' is under a retired code: restore that first", printed);
 
-    int affected = (top->retired > 0) == retired ? 0 : count_affected(task, tree, top);
-    if (affected > 0) {
+    int affected = 0;
+    bool was_retired = top->retired > 0;
+    if (was_retired != retired) {
+        affected = count_affected(task, tree, top);
+        if (affected < 0)
+            return NULL;
+
         gate_set_retired(&task->gate, tree, &top->code, retired);
-        task_commit(task, tree->type.text, logged(task, "retired", json_boolean(!retired)),
+        task_commit(task, tree->type.text, logged(task, "retired", json_boolean(was_retired)),
                     logged(task, "retired", json_boolean(retired)));
     }
-    return affected < 0 ? NULL
-                        : json_pack("{ss sb si sb}", "code", printed, "retired", retired, "codes",
-                                    affected, "changed", affected > 0);
+
+    return json_pack("{ss sb si sb}", "code", printed, "retired", retired, "codes", affected,
+                     "changed", affected > 0);
 }
 
 json_t *retire_code(task *task) {

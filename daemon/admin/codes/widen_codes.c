@@ -8,13 +8,17 @@
 #include "daemon/admin/codes/tree.h"
 
 typedef struct {
-    const code_tree *from, *to;
+    const code_tree *from;
+    const code_tree *to;
     json_t *highest; /* numbers, by printed parent in the new tree */
 } widening;
 
+/* Each level is first all zeros, and then gets its old characters at its end. */
 static grade_code widened(const widening *self, const grade_code *code) {
     grade_code wide = {"", 0};
-    for (const char *part = code->plain; wide.depth < code->depth;) {
+    const char *part = code->plain;
+
+    while (wide.depth < code->depth) {
         size_t width = (size_t)self->from->rule.width[wide.depth];
         wide = code_child(&self->to->rule, &wide, 0);
         memcpy(wide.plain + strlen(wide.plain) - width, part, width);
@@ -23,29 +27,37 @@ static grade_code widened(const widening *self, const grade_code *code) {
     return wide;
 }
 
-static bool is_wider(task *task, const widening *self) {
-    const rule *from = &self->from->rule, *to = &self->to->rule;
+static bool check_wider(task *task, const widening *self) {
+    const rule *from = &self->from->rule;
+    const rule *to = &self->to->rule;
     if (!name_equal(self->from->scope, self->to->scope) && self->from->scope.text)
         return fail(&task->why, PKSEED_CONFLICT, "the two types must agree in 'exact_scopes'");
 
-    for (int level = 0; level < from->levels; level++)
+    for (int level = 0; level < from->levels; level++) {
         if (level == to->levels || to->width[level] < from->width[level])
             return fail(&task->why, PKSEED_CONFLICT,
                         "level %d of '%.200s' is missing, or narrower than in '%.200s'", level + 1,
                         self->to->type.text, self->from->type.text);
+    }
+
     return true;
 }
 
 /* The new tree must be empty, unless this same copy was interrupted. */
-static bool claim_target(task *task, const widening *self) {
+static bool check_target(task *task, const widening *self) {
     const code_record *top = NULL;
     register_read(task->store, self->to, &(grade_code){"", 0}, 1, REGISTER_PEEK, &top);
-    if (top ? text_equal(top->label, self->from->key)
-            : !task->args->code.after && register_size(task->store, self->to, 1) == 0) {
-        gate_set_copy_source(&task->gate, self->to, self->from->key);
-        return true;
-    }
-    return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type.text);
+
+    bool is_free = false;
+    if (top)
+        is_free = text_equal(top->label, self->from->key);
+    else if (!task->args->code.after)
+        is_free = register_size(task->store, self->to, 1) == 0;
+
+    if (!is_free)
+        return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type.text);
+
+    return true;
 }
 
 static void note_number(const widening *self, const grade_code *parent, int64_t number) {
@@ -55,32 +67,45 @@ static void note_number(const widening *self, const grade_code *parent, int64_t 
         json_object_set_new(self->highest, printed, json_integer(number));
 }
 
+static void widen_moved_to(task *task, const widening *self, code_record *record) {
+    grade_code target;
+    if (!code_read(&self->from->rule, record->moved_to, &target, &task->why))
+        return;
+
+    char printed[PKSEED_VALUE_SIZE];
+    target = widened(self, &target);
+    code_print(&self->to->rule, &target, printed);
+    record->moved_to = store_keep(task->store, printed);
+}
+
 /* Retired codes go along, since one of them may be printed alike in both trees. */
-static bool widen_record(task *task, const widening *self, code_record *copy, json_t *map) {
-    code_record record = *copy;
-    const rule *from = &self->from->rule, *to = &self->to->rule;
-    char printed[PKSEED_VALUE_SIZE], moved_to[PKSEED_VALUE_SIZE];
-    grade_code old = record.code, target;
-    record.code = widened(self, &old);
-    code_print(to, &record.code, printed);
-    if (!code_read(to, printed, &target, &task->why) || target.depth != old.depth)
+static bool widen_record(task *task, const widening *self, code_record *record, json_t *map) {
+    const rule *to = &self->to->rule;
+    grade_code old = record->code;
+    record->code = widened(self, &old);
+
+    char printed[PKSEED_VALUE_SIZE];
+    code_print(to, &record->code, printed);
+
+    grade_code read_back;
+    bool is_readable = code_read(to, printed, &read_back, &task->why);
+    if (!is_readable || read_back.depth != old.depth)
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%s' has a level of zeros, which a padded rule cannot print", printed);
 
-    if (record.moved_to && code_read(from, record.moved_to, &target, &task->why)) {
-        target = widened(self, &target);
-        code_print(to, &target, moved_to);
-        record.moved_to = store_keep(task->store, moved_to);
-    }
-    *copy = record;
+    if (record->moved_to)
+        widen_moved_to(task, self, record);
 
-    grade_code parent = code_ancestor(to, &record.code, record.code.depth - 1);
-    note_number(self, &parent, code_number(to, &record.code));
-    json_array_append_new(map, json_pack("{so ss}", "from", code_json(from, &old), "to", printed));
+    grade_code parent = code_ancestor(to, &record->code, record->code.depth - 1);
+    note_number(self, &parent, code_number(to, &record->code));
+
+    json_t *from = code_json(&self->from->rule, &old);
+    json_array_append_new(map, json_pack("{so ss}", "from", from, "to", printed));
     return true;
 }
 
-static bool finish(task *task, const widening *self) {
+/* After the last page: copies the no-reuse floors, and lets the new tree issue. */
+static bool finish_copy(task *task, const widening *self) {
     grade_code *parents;
     int64_t *numbers;
     size_t count = register_floors(task->store, self->from, &parents, &numbers);
@@ -94,61 +119,94 @@ static bool finish(task *task, const widening *self) {
     gate_raise_floors(&task->gate, floors, count);
 
     gate_set_copy_source(&task->gate, self->to, NULL);
-    return register_size(task->store, self->from, INT64_MAX) ==
-               register_size(task->store, self->to, INT64_MAX) ||
-           fail(&task->why, PKSEED_CONFLICT,
-                "'%.200s' has gained codes during the copy: stop issuing from it, and run this "
-                "again",
-                self->from->type.text);
+
+    int64_t from_size = register_size(task->store, self->from, INT64_MAX);
+    int64_t to_size = register_size(task->store, self->to, INT64_MAX);
+    if (from_size != to_size)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' has gained codes during the copy: stop issuing from it, and run this "
+                    "again",
+                    self->from->type.text);
+
+    return true;
 }
 
 static bool raise_parents(task *task, const widening *self) {
     row_set **sets = rows_new_sets(task->store, json_object_size(self->highest));
     size_t count = 0;
+
     const char *printed;
     const json_t *number;
     json_object_foreach (self->highest, printed, number) {
+        row_set *set = sets[count++];
+        set->target = json_integer_value(number);
+
         grade_code parent;
-        sets[count]->target = json_integer_value(number);
-        if (!code_read(&self->to->rule, printed, &parent, &task->why) ||
-            !code_tree_counter(task->store, self->to, &parent, &sets[count++]->spec, &task->why))
+        if (!code_read(&self->to->rule, printed, &parent, &task->why))
+            return false;
+        if (!code_tree_counter(task->store, self->to, &parent, &set->spec, &task->why))
             return false;
     }
+
     return gate_raise(&task->gate, sets, count);
+}
+
+/* `after` is NULL for the first page. */
+static json_t *copy_page(task *task, const widening *self, const grade_code *after) {
+    code_record *records;
+    size_t count = register_page(task->store, self->from, after, IMPORT_MAX, &records);
+
+    bool is_last = count < IMPORT_MAX;
+    json_auto_t *next = NULL;
+    if (!is_last)
+        next = code_json(&self->from->rule, &records[count - 1].code);
+
+    json_auto_t *map = json_array();
+    for (size_t i = 0; i < count; i++) {
+        if (!widen_record(task, self, &records[i], map))
+            return NULL;
+    }
+    tree_register(task, WRITE_OVER, self->to, records, count);
+
+    if (is_last) {
+        if (!finish_copy(task, self))
+            return NULL;
+    }
+    if (!raise_parents(task, self))
+        return NULL;
+
+    const char *subject = is_last ? self->to->type.text : NULL;
+    json_t *logged =
+        json_pack("{ss ss*}", "from", self->from->type.text, "scope", task->args->scope.given);
+    task_commit(task, subject, NULL, logged);
+
+    return json_pack("{sO sO?}", "map", map, "after", next);
 }
 
 json_t *widen_codes(task *task) {
     const code_arguments *args = &task->args->code;
-    json_auto_t *highest = json_object(), *map = json_array();
-    widening self = {.highest = highest};
-    grade_code after;
     if (!task_begin(task))
         return NULL;
-    if (!(self.from = tree_load_registered(task, task->args->type)) ||
-        !(self.to = tree_load_registered(task, task->args->new_type)) || !is_wider(task, &self) ||
-        (args->after && !tree_read_code(task, self.from, args->after, &after)) ||
-        !claim_target(task, &self))
+
+    const code_tree *from = tree_load_registered(task, task->args->type);
+    if (!from)
         return NULL;
 
-    code_record *records;
-    size_t count =
-        register_page(task->store, self.from, args->after ? &after : NULL, IMPORT_MAX, &records);
-    bool last = count < IMPORT_MAX;
-    json_auto_t *next = last ? NULL : code_json(&self.from->rule, &records[count - 1].code);
-    for (size_t i = 0; i < count; i++) {
-        if (!widen_record(task, &self, &records[i], map))
-            return NULL;
-    }
-    tree_register(task, WRITE_OVER, self.to, records, count);
-
-    if (last && !finish(task, &self))
-        return NULL;
-    if (!raise_parents(task, &self))
+    const code_tree *to = tree_load_registered(task, task->args->new_type);
+    if (!to)
         return NULL;
 
-    json_t *reply = json_pack("{sO sO?}", "map", map, "after", next);
-    task_commit(
-        task, last ? self.to->type.text : NULL, NULL,
-        json_pack("{ss ss*}", "from", self.from->type.text, "scope", task->args->scope.given));
-    return reply;
+    json_auto_t *highest = json_object();
+    widening self = {from, to, highest};
+    if (!check_wider(task, &self))
+        return NULL;
+
+    grade_code after;
+    if (args->after && !tree_read_code(task, from, args->after, &after))
+        return NULL;
+    if (!check_target(task, &self))
+        return NULL;
+
+    gate_set_copy_source(&task->gate, to, from->key);
+    return copy_page(task, &self, args->after ? &after : NULL);
 }

@@ -8,7 +8,6 @@
 #include "daemon/store/recovery/freeze.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum { CAUTION = 10, LEAST_SUGGESTED = 100, ASSUMED_LOST_S = 86400 };
@@ -18,6 +17,7 @@ bool check_recovery(const issuer *issuer, task *task) {
     for (const counter *each = allocator_first(issuer->allocator, KIND_SERIAL); each;
          each = each->hh.next)
         top = MAX(top, forecast_top_rate(issuer, each));
+
     task->notes =
         json_pack("{sf sI}", "rate", top, "lead_ms", (json_int_t)snowflake_lead_ms(issuer));
     return true;
@@ -25,11 +25,16 @@ bool check_recovery(const issuer *issuer, task *task) {
 
 int64_t margin_suggest(const task *task) {
     const store_state *state = &task->gate.state;
-    double lost_s = state->lost_since_ms ? (double)(state->held_ms - state->lost_since_ms) / 1000
-                                         : ASSUMED_LOST_S;
-    double most = json_number_value(json_object_get(task->notes, "rate")) * lost_s *
-                  (double)state->owing * CAUTION;
-    return (int64_t)llround(pow(10, ceil(log10(MIN(MAX(most, LEAST_SUGGESTED), 1e18)))));
+    double lost_s = ASSUMED_LOST_S;
+    if (state->lost_since_ms)
+        lost_s = (double)(state->held_ms - state->lost_since_ms) / 1000;
+
+    double rate = json_number_value(json_object_get(task->notes, "rate"));
+    double most = rate * lost_s * (double)state->owing * CAUTION;
+    most = MIN(MAX(most, LEAST_SUGGESTED), 1e18);
+
+    /* The next power of ten. */
+    return (int64_t)llround(pow(10, ceil(log10(most))));
 }
 
 /* A silent node may have issued ahead of the clock, and if it is only cut off, it still does. */
@@ -37,24 +42,31 @@ static void add_silent_marks(task *task, const char *key, const layout *layout, 
                              json_t *marks) {
     int64_t until_ms = task->gate.state.now_ms + get_number(task->notes, "lead_ms", 0);
     for (int node = 0; node <= NODE_MAX && node >> layout->bits[ROLE_NODE] == 0; node++) {
+        if (!nodes[node])
+            continue;
+
         char row[NAME_SIZE];
-        if (nodes[node] &&
-            counter_row(&(counter_name){KIND_LAYOUT, key, .node = node}, row, &task->why))
+        counter_name mark = {KIND_LAYOUT, key, .node = node};
+        if (counter_row(&mark, row, &task->why))
             json_object_set_new(marks, row, json_integer(layout_position_at(layout, until_ms)));
     }
 }
 
-static bool bring_marks_past_the_present(task *task) {
-    bool nodes[NODE_MAX + 1] = {0};
-    layout layout;
-    memset(nodes, task->args->seed.all, sizeof nodes);
+/* The positions that the silent nodes' marks must reach in every layout, by row. */
+static json_t *find_silent_marks(task *task) {
+    bool nodes[NODE_MAX + 1];
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        nodes[i] = task->args->seed.all;
     freeze_silent_nodes(task->store, nodes);
 
-    json_auto_t *marks = json_pack("{si}", MARGINS_MARK, 0),
-                *defined = definitions_names(task->store, KIND_LAYOUT);
-    for (const char *const *name = layout_builtin_names; *name; name++)
+    json_t *marks = json_pack("{si}", MARGINS_MARK, 0);
+    layout layout;
+    for (const char *const *name = layout_builtin_names; *name; name++) {
         if (layout_builtin(*name, &layout))
             add_silent_marks(task, *name, &layout, nodes, marks);
+    }
+
+    json_auto_t *defined = definitions_names(task->store, KIND_LAYOUT);
     for (size_t i = 0; i < json_array_size(defined); i++) {
         const char *key = json_string_value(json_array_get(defined, i));
         json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
@@ -62,50 +74,68 @@ static bool bring_marks_past_the_present(task *task) {
             add_silent_marks(task, key, &layout, nodes, marks);
     }
 
-    size_t count = 0;
+    return marks;
+}
+
+static bool bring_marks_past_the_present(task *task) {
+    json_auto_t *marks = find_silent_marks(task);
     row_set **sets = rows_new_sets(task->store, json_object_size(marks));
+    size_t count = 0;
+
     const char *row;
     const json_t *position;
     json_object_foreach (marks, row, position) {
-        sets[count]->spec = (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1,
-                                           .ceiling = INT64_MAX};
-        sets[count]->needed = true;
-        sets[count++]->target = json_integer_value(position);
+        row_set *set = sets[count++];
+        set->spec = (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1,
+                                   .ceiling = INT64_MAX};
+        set->needed = true;
+        set->target = json_integer_value(position);
     }
+
     return gate_raise(&task->gate, sets, count);
 }
 
 /* A row below its `start` gives numbers from there, so that is where the margin must begin. */
 static bool raise_to_floors(task *task, row_set **sets, size_t count) {
     size_t below = 0;
-    for (size_t i = 0; i < count; i++)
-        if (sets[i]->target < sets[i]->spec.floor - 1) {
-            sets[i]->target = MIN(sets[i]->spec.floor - 1, task->store->facts.value_max);
-            sets[below++] = sets[i];
-        }
+    for (size_t i = 0; i < count; i++) {
+        row_set *set = sets[i];
+        if (set->target >= set->spec.floor - 1)
+            continue;
+
+        set->target = MIN(set->spec.floor - 1, task->store->facts.value_max);
+        sets[below++] = set;
+    }
+
     return gate_raise(&task->gate, sets, below);
 }
 
-static bool bring_serials_to_their_start(task *task, const char *type) {
-    json_auto_t *stored = definitions_read(task->store, KIND_SERIAL, type);
+static bool bring_serials_to_their_start(task *task, const char *key) {
+    json_auto_t *stored = definitions_read(task->store, KIND_SERIAL, key);
     int64_t start = get_number(stored, "start", 1);
+    if (start <= 1)
+        return true;
+
+    name type = names_own(task->store, key);
     seed_row *rows;
-    size_t count = start > 1 ? seeds_of_type(task->store, KIND_SERIAL, names_own(task->store, type),
-                                             SEEDS_OWN | SEEDS_PARTS, 0, &rows)
-                             : 0;
+    size_t count = seeds_of_type(task->store, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS, 0, &rows);
 
     row_set **sets = rows_new_sets(task->store, count);
-    for (size_t i = 0; i < count; i++)
-        *sets[i] = (row_set){{KIND_SERIAL, rows[i].name, true, start, .ceiling = INT64_MAX},
-                             .target = rows[i].value};
+    for (size_t i = 0; i < count; i++) {
+        sets[i]->spec = (counter_spec){KIND_SERIAL, rows[i].name, .defined = true, .floor = start,
+                                       .ceiling = INT64_MAX};
+        sets[i]->target = rows[i].value;
+    }
+
     return raise_to_floors(task, sets, count);
 }
 
 static bool bring_counters_to_their_start(task *task) {
     json_auto_t *types = definitions_names(task->store, KIND_SERIAL);
-    for (size_t i = 0; i < json_array_size(types); i++)
+    for (size_t i = 0; i < json_array_size(types); i++) {
         if (!bring_serials_to_their_start(task, json_string_value(json_array_get(types, i))))
             return false;
+    }
 
     row_set **sets;
     size_t count = tree_all_counters(task, &sets);
@@ -113,19 +143,22 @@ static bool bring_counters_to_their_start(task *task) {
 }
 
 int64_t margin_cover_all(task *task, int64_t margin) {
-    if (!bring_marks_past_the_present(task) || !bring_counters_to_their_start(task))
+    if (!bring_marks_past_the_present(task))
+        return -1;
+    if (!bring_counters_to_their_start(task))
         return -1;
 
     int64_t count = gate_skip_all(&task->gate, margin);
 
     /* A register could else fill in, or let be claimed, a code that was issued in the lost time. */
     row_set **sets;
-    size_t trees = tree_all_counters(task, &sets);
-    gate_hide_codes(&task->gate, sets, trees);
+    size_t code_counters = tree_all_counters(task, &sets);
+    gate_hide_codes(&task->gate, sets, code_counters);
 
     /* What an earlier recovery could not see is still unseen. */
-    freeze_release(task->store, rows_add_within(task->gate.state.margin, margin, INT64_MAX),
-                   &task->gate.state);
+    int64_t all_margins = rows_add_within(task->gate.state.margin, margin, INT64_MAX);
+    freeze_release(task->store, all_margins, &task->gate.state);
+
     return count;
 }
 
@@ -134,8 +167,10 @@ int64_t margin_lost(task *task, const rewound_counter *flagged, size_t count) {
     mark->spec = (counter_spec){KIND_LAYOUT, MARGINS_MARK, .floor = 1, .ceiling = INT64_MAX};
     rows_read(task->store, &mark, 1, ROWS_PEEK);
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (text_equal(flagged[i].id, mark->id))
             return MAX(flagged[i].reached - mark->value, 0);
+    }
+
     return 0;
 }

@@ -4,7 +4,8 @@
 #include "daemon/admin/task.h"
 #include "daemon/store/recovery/rewinds.h"
 
-/* Raises every row of pk_seed and every node's mark, and ends the hold. Returns how many, or -1. */
+/* Raises every row of pk_seed and every node's mark, and ends the freeze. Returns how many, or -1.
+ */
 int64_t margin_cover_all(task *task, int64_t margin);
 
 /* The margins of earlier recoveries that the restore has undone. */

@@ -4,9 +4,16 @@
 
 #include "daemon/admin/admin.h"
 
-static json_t *row_state(bool exists, int64_t value, int64_t version) {
-    return exists ? json_pack("{sI sI}", "value", (json_int_t)value, "version", (json_int_t)version)
-                  : NULL;
+static json_t *row_state(int64_t value, int64_t version) {
+    return json_pack("{sI sI}", "value", (json_int_t)value, "version", (json_int_t)version);
+}
+
+static void commit_row(task *task, const row_set *set, int64_t value, int64_t version) {
+    json_t *before = NULL;
+    if (set->stored)
+        before = row_state(set->value, set->version);
+
+    task_commit(task, set->spec.row, before, row_state(value, version));
 }
 
 static json_t *row_reply(const row_set *set, int64_t value) {
@@ -20,8 +27,7 @@ static bool raise_and_commit(task *task, row_set *set, int64_t value) {
     if (!gate_raise(&task->gate, &set, 1))
         return false;
 
-    task_commit(task, set->spec.row, row_state(set->stored, set->value, set->version),
-                row_state(true, set->target, set->version + set->moving));
+    commit_row(task, set, set->target, set->version + set->moving);
     return true;
 }
 
@@ -34,7 +40,8 @@ static bool check_is_a_row(task *task, const row_set *set) {
         pattern = "TYPE#PERIOD#SCOPE";
     } else if (!serial && !set->stored) {
         json_auto_t *grades = definitions_read(task->store, KIND_RULE, rows_key(set));
-        pattern = grades ? "TYPE-RULE-PARENT" : NULL;
+        if (grades)
+            pattern = "TYPE-RULE-PARENT";
     }
     if (!pattern)
         return true;
@@ -44,7 +51,7 @@ static bool check_is_a_row(task *task, const row_set *set) {
                 set->spec.row, pattern);
 }
 
-/* A grade-code counter is named by any of its twins, and changed through the newest. */
+/* A grade-code counter is named by any of its equivalent rows, and changed through the newest. */
 static void include_equivalents(task *task, counter_spec *spec) {
     counter_parts parts;
     if (!counter_split(KIND_RULE, spec->row, &parts))
@@ -70,7 +77,9 @@ static row_set *lock_named_row(task *task) {
         return NULL;
 
     include_equivalents(task, &set->spec);
-    if (!gate_lock(&task->gate, &set, 1) || !check_is_a_row(task, set))
+    if (!gate_lock(&task->gate, &set, 1))
+        return NULL;
+    if (!check_is_a_row(task, set))
         return NULL;
 
     return set;
@@ -90,7 +99,11 @@ json_t *raise_seed(task *task) {
         return task_refuse(task, PKSEED_CONFLICT,
                            "'%.200s' is already at %jd, and lowering it would repeat numbers",
                            set->spec.row, set->value);
-    return raise_and_commit(task, set, args->value) ? row_reply(set, args->value) : NULL;
+
+    if (!raise_and_commit(task, set, args->value))
+        return NULL;
+
+    return row_reply(set, args->value);
 }
 
 json_t *reset_seed(task *task) {
@@ -98,47 +111,66 @@ json_t *reset_seed(task *task) {
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "a reset issues this counter's numbers again: repeat its name in "
                            "'confirm' if that is what you want");
+
     row_set *set = lock_named_row(task);
     if (!set)
         return NULL;
-    if (set->found == 0 && !set->flagged && set->remembered == 0)
+
+    bool was_lost = set->flagged || set->remembered != 0;
+    if (set->found == 0 && !was_lost)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no counter '%.200s'", set->spec.row);
 
     if (!gate_reset(&task->gate, set))
         return NULL;
 
-    task_commit(task, set->spec.row, row_state(set->stored, set->value, set->version),
-                row_state(true, 0, set->version + 1));
+    commit_row(task, set, 0, set->version + 1);
     return row_reply(set, 0);
+}
+
+static bool load_layout(task *task, const char *name, const char *key, layout *layout) {
+    json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
+    if (stored)
+        return layout_from_json(stored, layout, &task->why);
+    if (layout_builtin(key, layout))
+        return true;
+
+    return fail(&task->why, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
+}
+
+static row_set *node_mark(task *task, const char *layout_key, int64_t node) {
+    char row[NAME_SIZE];
+    counter_name mark = {KIND_LAYOUT, layout_key, .node = (int)MIN(node, INT32_MAX)};
+    counter_row(&mark, row, &task->why);
+
+    row_set *set = *rows_new_sets(task->store, 1);
+    set->spec =
+        (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1, .ceiling = INT64_MAX};
+    return set;
 }
 
 json_t *raise_node(task *task) {
     const id_arguments *args = &task->args->id;
-    const char *name = args->layout ? args->layout : layout_builtin_names[0];
-    char key[NAME_SIZE], row[NAME_SIZE], when[TIME_SIZE];
-    layout layout;
-    int64_t id;
-
     if (!task_begin(task))
         return NULL;
 
+    const char *name = args->layout ? args->layout : layout_builtin_names[0];
+    char key[NAME_SIZE];
     text_fold(key, sizeof key, name);
-    json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
-    if (!stored && !layout_builtin(key, &layout))
-        return task_refuse(task, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
-    if ((stored && !layout_from_json(stored, &layout, &task->why)) ||
-        !layout_read_id(&layout, args->id, &id, &task->why))
+
+    layout layout;
+    if (!load_layout(task, name, key, &layout))
         return NULL;
 
-    int64_t node = layout_node_of(&layout, id), position = layout_position_of(&layout, id);
-    row_set *set = *rows_new_sets(task->store, 1);
-    counter_row(&(counter_name){KIND_LAYOUT, key, .node = (int)MIN(node, INT32_MAX)}, row,
-                &task->why);
-    set->spec =
-        (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1, .ceiling = INT64_MAX};
-    if (!raise_and_commit(task, set, position))
+    int64_t id;
+    if (!layout_read_id(&layout, args->id, &id, &task->why))
         return NULL;
 
+    int64_t node = layout_node_of(&layout, id);
+    int64_t position = layout_position_of(&layout, id);
+    if (!raise_and_commit(task, node_mark(task, key, node), position))
+        return NULL;
+
+    char when[TIME_SIZE];
     text_time(when, layout_time_of(&layout, position));
     return json_pack("{ss sI ss ss sb}", "layout", key, "node", (json_int_t)node, "above", args->id,
                      "time", when, "dry_run", task->args->dry_run);

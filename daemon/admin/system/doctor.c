@@ -16,17 +16,24 @@ typedef struct {
 
 static void check_connection(task *task, finding *found) {
     const char *problem = checkup_connection(task->store, &task->gate.state);
-    buffer_add_text(&found->detail, problem ? problem : "a new connection can use the store");
-    if (problem)
-        found->fix =
-            "put that right on the server or in the daemon's settings; service then resumes";
+    if (!problem) {
+        buffer_add_text(&found->detail, "a new connection can use the store");
+        return;
+    }
+
+    buffer_add_text(&found->detail, problem);
+    found->fix = "put that right on the server or in the daemon's settings; service then resumes";
 }
 
 static void check_durability(task *task, finding *found) {
     const table_facts *facts = &task->store->facts;
-    buffer_printf(&found->detail, "%s: %s", facts->server,
-                  facts->weakness[0] ? "commits can be lost" : "commits are flushed to disk");
-    found->fix = facts->weakness[0] ? facts->weakness : NULL;
+    if (!facts->weakness[0]) {
+        buffer_printf(&found->detail, "%s: commits are flushed to disk", facts->server);
+        return;
+    }
+
+    buffer_printf(&found->detail, "%s: commits can be lost", facts->server);
+    found->fix = facts->weakness;
 }
 
 static void check_schema(task *task, finding *found) {
@@ -44,11 +51,14 @@ static void check_schema(task *task, finding *found) {
 
 static void check_privileges(task *task, finding *found) {
     const char *lacking = checkup_privileges(task->store);
-    buffer_add_text(&found->detail, lacking ? lacking : "every table can be read and written");
-    if (lacking)
-        found->fix =
-            "run the schema (pkseedd --print-schema), and grant SELECT, INSERT, UPDATE and "
-            "DELETE on every pk_ table";
+    if (!lacking) {
+        buffer_add_text(&found->detail, "every table can be read and written");
+        return;
+    }
+
+    buffer_add_text(&found->detail, lacking);
+    found->fix = "run the schema (pkseedd --print-schema), and grant SELECT, INSERT, UPDATE and "
+                 "DELETE on every pk_ table";
 }
 
 static void check_clock(task *task, finding *found) {
@@ -89,18 +99,24 @@ static void check_spellings(task *task, finding *found) {
     buffer_add_text(&found->detail, "these fold alike and stay apart, so spell each exactly:");
     for (size_t i = 0; i < MIN(json_array_size(groups), ALIKE_SHOWN); i++) {
         const json_t *group = json_array_get(groups, i);
-        buffer_add_text(&found->detail, i > 0 ? ";" : "");
-        for (size_t j = 0; j < json_array_size(group); j++)
-            buffer_printf(&found->detail, "%s '%s'", j > 0 ? " and" : "",
-                          json_string_value(json_array_get(group, j)));
+        if (i > 0)
+            buffer_add_text(&found->detail, ";");
+
+        for (size_t j = 0; j < json_array_size(group); j++) {
+            if (j > 0)
+                buffer_add_text(&found->detail, " and");
+            buffer_printf(&found->detail, " '%s'", json_string_value(json_array_get(group, j)));
+        }
     }
+
     if (json_array_size(groups) > ALIKE_SHOWN)
         buffer_add_text(&found->detail, "; and more, which pk_name has under one 'folded'");
 }
 
 static void check_rewinds(task *task, finding *found) {
     buffer_printf(&found->detail, "counters known to be rewound: %jd", task->gate.state.rewound);
-    found->fix = task->gate.state.rewound ? "run 'pkseed recover'" : NULL;
+    if (task->gate.state.rewound)
+        found->fix = "run 'pkseed recover'";
 }
 
 json_t *run_doctor(task *task) {
@@ -111,18 +127,24 @@ json_t *run_doctor(task *task) {
                   {"schema", check_schema},         {"privileges", check_privileges},
                   {"clock", check_clock},           {"replication", check_replication},
                   {"names", check_spellings},       {"rewinds", check_rewinds}};
-    json_t *rows = json_array();
-    bool healthy = true, connected = true;
 
-    for (size_t i = 0; i < COUNT_OF(checks) && connected; i++) {
+    json_t *rows = json_array();
+    bool healthy = true;
+
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
         finding found = {0};
         checks[i].run(task, &found);
         healthy = healthy && !found.fix;
-        connected = i > 0 || healthy;
+
         json_array_append_new(
             rows, json_pack("{ss sb so ss?}", "check", checks[i].name, "passed", !found.fix,
                             "detail", text_json(buffer_text(&found.detail)), "fix", found.fix));
         buffer_free(&found.detail);
+
+        /* Without a connection, the others can tell nothing. */
+        if (checks[i].run == check_connection && found.fix)
+            break;
     }
+
     return json_pack("{sb so}", "healthy", healthy, "rows", rows);
 }

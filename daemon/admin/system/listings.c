@@ -5,13 +5,18 @@
 #include "daemon/store/heartbeat/daemons.h"
 #include "daemon/store/records/seeds.h"
 
+/* Notes the groups of rows that the listing leaves out. */
 bool check_seeds(const issuer *issuer, task *task) {
+    task->notes = json_object();
+    if (task->args->list.all)
+        return true;
+
     const char *key;
     json_t *groups;
-    task->notes = json_object();
-    json_object_foreach (task->args->list.all ? NULL : issuer->catalog->retired, key, groups) {
+    json_object_foreach (issuer->catalog->retired, key, groups) {
         json_object_update(task->notes, groups);
     }
+
     return true;
 }
 

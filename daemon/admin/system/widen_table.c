@@ -10,10 +10,24 @@ static json_t *width_json(const table_facts *facts) {
                      (json_int_t)facts->value_max, "collation", facts->collation);
 }
 
+static bool alter_table(task *task, const table_facts *before, const char *statement) {
+    if (!seeds_widen(task->store, statement))
+        return fail(&task->why, PKSEED_FORBIDDEN,
+                    "this account may not alter pk_seed. Have this run: %s", statement);
+
+    collation_follow(task->store);
+    if (!task_begin(task))
+        return false;
+
+    task_commit(task, "pk_seed", width_json(before), width_json(&task->store->facts));
+    return true;
+}
+
 json_t *widen_table(task *task) {
     bool dry_run = task->args->dry_run;
     meta_read_state(task->store, &task->gate.state);
     store_describe(task->store);
+
     table_facts before = task->store->facts;
     if (!before.narrow)
         return json_pack("{sb sn sb}", "changed", false, "statement", "dry_run", dry_run);
@@ -21,15 +35,10 @@ json_t *widen_table(task *task) {
     SCOPED_BUFFER statement = {0};
     seeds_add_widening(&before, &statement);
     if (!dry_run) {
-        if (!seeds_widen(task->store, statement.data))
-            return task_refuse(task, PKSEED_FORBIDDEN,
-                               "this account may not alter pk_seed. Have this run: %s",
-                               statement.data);
-        collation_follow(task->store);
-        if (!task_begin(task))
+        if (!alter_table(task, &before, statement.data))
             return NULL;
-        task_commit(task, "pk_seed", width_json(&before), width_json(&task->store->facts));
     }
+
     return json_pack("{sb ss sb}", "changed", !dry_run, "statement", statement.data, "dry_run",
                      dry_run);
 }

@@ -14,11 +14,15 @@ static json_t *list_tables(task *task) {
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
 
     const char *collation = task->store->facts.collation;
+    if (text_equal(collation, EMBEDDED_COLLATION))
+        collation = NULL;
+
     json_t *names = json_array();
     for (const table *each = tables; each->name; each++)
         json_array_append_new(names, json_string(each->name));
+
     return json_pack("{si so ss*}", "format", STORE_FORMAT, "tables", names, "collation",
-                     text_equal(collation, EMBEDDED_COLLATION) ? NULL : collation);
+                     collation);
 }
 
 json_t *export_page(task *task) {
@@ -30,5 +34,6 @@ json_t *export_page(task *task) {
     const table *from = tables_find(args->table);
     if (!from)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
+
     return tables_export(task->store, from, args->after);
 }

@@ -30,12 +30,16 @@ static void note_defined_by_counters(task *task, page *page, definition_kind kin
         counter_parts parts;
         bool splits = counter_split(kind, row, &parts);
 
-        if (kind != KIND_SERIAL && splits)
-            json_object_set_new_nocheck(keys, parts.name.type, json_null());
-        else if (kind == KIND_SERIAL && serial)
-            json_object_set_new_nocheck(keys, serial->owns_split_rows ? parts.name.type : row,
-                                        json_null());
+        bool has_type = kind == KIND_SERIAL ? serial != NULL : splits;
+        if (!has_type)
+            continue;
+
+        const char *type = parts.name.type;
+        if (kind == KIND_SERIAL && !serial->owns_split_rows)
+            type = row;
+        json_object_set_new_nocheck(keys, type, json_null());
     }
+
     note_defined(task, page, kind, keys);
 }
 
@@ -50,6 +54,7 @@ static void note_defined_by_claims(task *task, page *page) {
         json_object_set_new_nocheck(keys, tree, json_null());
         json_object_set_new_nocheck(keys, type, json_null());
     }
+
     note_defined(task, page, KIND_RULE, keys);
 }
 
@@ -62,14 +67,19 @@ static bool merge_counters(task *task, page *page, definition_kind kind) {
         sets[i]->spec.kind = kind;
         sets[i]->target = get_number(row, "value", 0);
     }
+
     if (!gate_resolve(&task->gate, sets, count))
         return false;
 
     /* A trial has nothing to find in an empty table that any name and value fit. */
-    bool is_idle_trial = task->args->dry_run && !task->store->facts.narrow &&
-                         tables_is_empty(task->store, page->table);
-    if (!is_idle_trial && !gate_raise(&task->gate, sets, count))
-        return false;
+    bool is_idle_trial = false;
+    if (task->args->dry_run && !task->store->facts.narrow)
+        is_idle_trial = tables_is_empty(task->store, page->table);
+
+    if (!is_idle_trial) {
+        if (!gate_raise(&task->gate, sets, count))
+            return false;
+    }
 
     for (size_t i = 0; i < count; i++)
         page->changed += sets[i]->target > sets[i]->value;
@@ -106,7 +116,8 @@ static bool merge_rows(task *task, page *page) {
     return merge_records(task, page);
 }
 
-/* Format 2 has a table for how each type prints its scopes, which is a kind of definition now. */
+/* An export of format 2 has a table for how each type prints its scopes, which is a kind of
+ * definition now. */
 static json_t *printed_scope_row(const json_t *row) {
     json_auto_t *body = json_pack("{sO?}", "scope", json_object_get(row, "spelling"));
     char *text = must_have(json_dumps(body, JSON_COMPACT));
@@ -142,7 +153,11 @@ static bool is_row(const table *table, json_t *row) {
 
 static bool read_page(task *task, page *page) {
     const transfer_arguments *args = &task->args->transfer;
-    page->table = tables_find(text_equal(args->table, "pk_scope") ? "pk_definition" : args->table);
+    const char *table = args->table;
+    if (text_equal(table, "pk_scope"))
+        table = "pk_definition";
+
+    page->table = tables_find(table);
     if (!page->table)
         return fail(&task->why, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
 
@@ -162,7 +177,9 @@ static json_t *merge_page(task *task) {
     json_auto_t *defined = json_array();
     json_auto_t *lands = json_array();
     page page = {.rows = rows, .defined = defined, .lands = lands};
-    if (!read_page(task, &page) || !merge_rows(task, &page))
+    if (!read_page(task, &page))
+        return NULL;
+    if (!merge_rows(task, &page))
         return NULL;
 
     bool is_logged = !args->stamp && page.changed > 0;
@@ -178,38 +195,58 @@ static json_t *merge_page(task *task) {
 
 static json_t *pass_stage(task *task) {
     const transfer_arguments *args = &task->args->transfer;
-    bool begins = text_equal(args->stage, "begin"), was_unfinished = task->gate.state.importing;
-    if (!text_equal(args->stage, "abandon") &&
-        (!args->stamp || (!begins && !text_equal(args->stage, "end"))))
+    bool begins = text_equal(args->stage, "begin");
+    bool ends = text_equal(args->stage, "end");
+    bool abandons = text_equal(args->stage, "abandon");
+    bool is_stamped_stage = args->stamp && (begins || ends);
+    if (!is_stamped_stage && !abandons)
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "'stage' is begin or end, with 'stamp', or abandon");
 
+    bool was_unfinished = task->gate.state.importing != 0;
     if (begins != was_unfinished) {
         meta_set_importing(task->store, begins ? args->stamp : 0);
         gate_drop_caches(&task->gate);
         task_commit(task, "store", NULL, json_pack("{ss}", "stage", args->stage));
     }
+
     return json_pack("{sb}", "was_unfinished", was_unfinished);
+}
+
+/* For a request that has a stamp. */
+static bool check_stamp(task *task) {
+    const transfer_arguments *args = &task->args->transfer;
+    int64_t unfinished = task->gate.state.importing;
+    if (unfinished && unfinished != args->stamp)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "the import of another file has not finished: repeat that one, or run "
+                    "'pkseed import --abandon'");
+
+    bool needs_begun = !task->args->dry_run && !text_equal(args->stage, "begin");
+    if (needs_begun && !unfinished)
+        return fail(&task->why, PKSEED_CONFLICT, "this import has been abandoned: run it again");
+
+    return true;
 }
 
 json_t *import_page(task *task) {
     const transfer_arguments *args = &task->args->transfer;
-    if (!args->stage && (!args->table || !args->rows))
-        return task_refuse(task, PKSEED_BAD_REQUEST, "'%s' is missing",
-                           args->table ? "rows" : "table");
+    if (!args->stage && !args->table)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is missing");
+    if (!args->stage && !args->rows)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'rows' is missing");
     if (args->format > STORE_FORMAT)
         return task_refuse(task, PKSEED_CONFLICT,
                            "this export has format %jd, and this pkseedd reads %d: upgrade it",
                            args->format, STORE_FORMAT);
+
     if (!task_begin(task))
         return NULL;
+    if (args->stamp && !check_stamp(task))
+        return NULL;
 
-    int64_t unfinished = task->gate.state.importing;
-    if (args->stamp && unfinished && unfinished != args->stamp)
-        return task_refuse(task, PKSEED_CONFLICT,
-                           "the import of another file has not finished: repeat that one, or run "
-                           "'pkseed import --abandon'");
-    if (args->stamp && !unfinished && !task->args->dry_run && !text_equal(args->stage, "begin"))
-        return task_refuse(task, PKSEED_CONFLICT, "this import has been abandoned: run it again");
-    return args->stage ? pass_stage(task) : merge_page(task);
+    if (args->stage)
+        return pass_stage(task);
+
+    return merge_page(task);
 }

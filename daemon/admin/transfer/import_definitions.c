@@ -19,15 +19,22 @@ static void write_definition(task *task, page *page, const incoming *row) {
 
 /* Defining a type that is in use needs the checks of serial.define or rule.define. */
 static bool check_unused(task *task, definition_kind kind, name type) {
-    json_auto_t *claims = kind == KIND_RULE ? claims_of_type(task->store, type, 1) : NULL;
-    bool used = json_array_size(claims) > 0;
+    bool is_rule = kind == KIND_RULE;
+    bool used = false;
+    if (is_rule) {
+        json_auto_t *claims = claims_of_type(task->store, type, 1);
+        used = json_array_size(claims) > 0;
+    }
 
     seed_row *rows;
     size_t count = seeds_of_type(task->store, kind, type, SEEDS_OWN | SEEDS_PARTS, 0, &rows);
     for (size_t i = 0; i < count; i++) {
         counter_parts parts;
-        used |= counter_split(KIND_RULE, rows[i].name, &parts) == (kind == KIND_RULE);
+        bool is_code_row = counter_split(KIND_RULE, rows[i].name, &parts);
+        if (is_code_row == is_rule)
+            used = true;
     }
+
     if (!used)
         return true;
 
@@ -102,14 +109,17 @@ static bool merge_row(task *task, page *page, const incoming *row) {
     case KIND_PRINTED:
         merge_printed_scope(task, row);
         return true;
-    default: /* a notice, which was for the other store's daemons */
+    default: /* a broadcast, which was for the other store's daemons */
         return true;
     }
 }
 
 static name_place place_in_name(const json_t *row) {
     name_place place = name_place_of_definition(get_text(row, "kind", ""));
-    return place == PLACE_ID ? PLACE_NONE : place;
+    if (place == PLACE_ID)
+        return PLACE_NONE;
+
+    return place;
 }
 
 static bool merge_rows(task *task, page *page) {
@@ -139,11 +149,15 @@ bool import_definitions(task *task, page *page) {
     json_t *all = page->rows;
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *row = json_array_get(all, i);
-        json_array_append(place_in_name(row) == PLACE_SERIES ? others : types, row);
+        if (place_in_name(row) == PLACE_SERIES)
+            json_array_append(others, row);
+        else
+            json_array_append(types, row);
     }
 
     page->rows = types;
     bool merged = merge_rows(task, page);
+
     page->rows = others;
     if (merged)
         merged = merge_rows(task, page);

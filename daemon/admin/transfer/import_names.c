@@ -3,10 +3,14 @@
 #include "daemon/admin/transfer/import_page.h"
 
 static bool read_kind(task *task, const json_t *row, name_kind *kind) {
-    for (*kind = 0; *kind < NAME_KINDS; ++*kind) {
-        if (text_equal(get_text(row, "kind", ""), name_kind_names[*kind]))
+    const char *given = get_text(row, "kind", "");
+    for (name_kind each = 0; each < NAME_KINDS; each++) {
+        if (text_equal(given, name_kind_names[each])) {
+            *kind = each;
             return true;
+        }
     }
+
     return fail(&task->why, PKSEED_BAD_REQUEST, "a name's 'kind' is type or scope");
 }
 
@@ -24,7 +28,8 @@ static name_question *ask_about(task *task, const page *page, const char *column
     return questions;
 }
 
-static json_t *landing(const name_question *own, const name_question *spelling) {
+/* No key begins with a tab, so a name that is new cannot be taken for one that is here. */
+static json_t *trial_landing(const name_question *own, const name_question *spelling) {
     if (own->state != NAME_NEW)
         return text_json(own->name.key);
     if (spelling->collated)
@@ -89,9 +94,10 @@ bool import_names(task *task, page *page) {
         if (!check_spelling(task, &names[i], spelling))
             return false;
 
-        bool is_final = !task->args->dry_run;
-        json_array_append_new(page->lands, is_final ? text_json(names[i].name.key)
-                                                    : landing(&names[i], spelling));
+        if (task->args->dry_run)
+            json_array_append_new(page->lands, trial_landing(&names[i], spelling));
+        else
+            json_array_append_new(page->lands, text_json(names[i].name.key));
 
         names[i].folds |= get_number(json_array_get(page->rows, i), "folds", 0) > 0;
         spelling->folds = names[i].folds;

@@ -11,7 +11,9 @@
 enum { SHOWN = 1000, WARNED = 20 };
 
 typedef struct {
-    const char *name, *table, *column;
+    const char *name;
+    const char *table;
+    const char *column;       /* of the names; NULL if the rows come with the request */
     int64_t to_last_reserved; /* Leaf's max_id is the first number that is not reserved */
 } source;
 
@@ -19,18 +21,22 @@ static const source sources[] = {{"leaf", "leaf_alloc", "biz_tag", -1},
                                  {"tinyid", "tiny_id_info", "biz_type", 0},
                                  {"redis", "redis", NULL, 0}};
 
-static bool aim(task *task, const source *from, const seed_row *theirs, row_set *set) {
+static bool set_target(task *task, const source *from, const seed_row *theirs, row_set *set) {
+    if (!theirs->name)
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "the row 'NULL' cannot be taken over: it has no name");
+
     fault problem = {PKSEED_BAD_REQUEST, "it has no name"};
-    const char *name =
-        theirs->name ? arguments_clean_name((char *)store_keep(task->store, theirs->name), &problem)
-                     : NULL;
+    char *copy = db_keep(&task->store->db, theirs->name);
+    const char *name = arguments_clean_name(copy, &problem);
     if (!name)
         return fail(&task->why, PKSEED_BAD_REQUEST, "the row '%.200s' cannot be taken over: %.200s",
-                    theirs->name ? theirs->name : "NULL", problem.message);
+                    theirs->name, problem.message);
 
     /* After a restore, this may be the second time that the same counters are taken over. */
     int64_t margin = rows_add_within(task->args->seed.margin, task->gate.state.margin, INT64_MAX);
     int64_t last = MAX(theirs->value, 0) + from->to_last_reserved;
+
     set->spec = rows_spec_named(name);
     set->target = MIN(last, INT64_MAX - margin) + margin;
     set->needed = true;
@@ -115,49 +121,76 @@ static json_t *commit_and_report(task *task, const char *table, row_set **sets, 
     json_int_t margin = task->args->seed.margin;
     if (count > 0)
         task_commit(task, table, NULL, json_pack("{si sI}", "raised", raised, "margin", margin));
+
     return json_pack("{so sI si sb}", "rows", rows, "counters", (json_int_t)count, "raised", raised,
                      "dry_run", task->args->dry_run);
 }
 
-static bool read_given(task *task, seed_row **rows, size_t *count) {
+/* A row without a whole `value` gets no name, for which it is refused later. */
+static bool read_given(task *task, seed_row **out, size_t *count) {
     const json_t *given = task->args->seed.rows;
+    if (!given)
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "the source redis needs 'rows', which 'pkseed take-over' reads from it");
+
     *count = json_array_size(given);
-    *rows = store_allocate(task->store, *count * sizeof **rows);
+    seed_row *rows = store_allocate(task->store, *count * sizeof *rows);
     for (size_t i = 0; i < *count; i++) {
         const json_t *row = json_array_get(given, i);
-        (*rows)[i] = (seed_row){
-            json_is_integer(json_object_get(row, "value")) ? get_text(row, "type", NULL) : NULL,
-            get_number(row, "value", 0)};
+        rows[i].value = get_number(row, "value", 0);
+        if (json_is_integer(json_object_get(row, "value")))
+            rows[i].name = get_text(row, "type", NULL);
     }
-    return given || fail(&task->why, PKSEED_BAD_REQUEST,
-                         "the source redis needs 'rows', which 'pkseed take-over' reads from it");
+
+    *out = rows;
+    return true;
+}
+
+static bool read_theirs(task *task, const source *from, const char *table, seed_row **rows,
+                        size_t *count) {
+    if (!from->column)
+        return read_given(task, rows, count);
+
+    return seeds_read_foreign(task->store, table, from->column, rows, count, &task->why);
+}
+
+static bool check_only_site(task *task, const source *from, const char *table) {
+    if (!text_equal(from->name, "tinyid") || task->args->seed.every_site)
+        return true;
+
+    const char *shared = seeds_find_stride(task->store, table);
+    if (!shared)
+        return true;
+
+    return fail(&task->why, PKSEED_CONFLICT,
+                "'%.200s' has a delta other than 1, so other Tinyid sites issue the IDs "
+                "in between, and pkseed issues"
+                " them all. Stop every site, and take each one over with 'every_site'",
+                shared);
+}
+
+static const source *find_source(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        if (strcasecmp(sources[i].name, name) == 0)
+            return &sources[i];
+    }
+
+    return NULL;
 }
 
 json_t *take_over(task *task) {
     const seed_arguments *args = &task->args->seed;
-    const source *from = sources;
-    while (from < sources + COUNT_OF(sources) && strcasecmp(from->name, args->source) != 0)
-        from++;
-    if (from == sources + COUNT_OF(sources))
+    const source *from = find_source(args->source);
+    if (!from)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'source' is leaf, tinyid or redis");
 
     const char *table = args->table ? args->table : from->table;
     seed_row *theirs;
     size_t count;
-    if (!(from->column
-              ? seeds_read_foreign(task->store, table, from->column, &theirs, &count, &task->why)
-              : read_given(task, &theirs, &count)))
+    if (!read_theirs(task, from, table, &theirs, &count))
         return NULL;
-
-    const char *shared = text_equal(from->name, "tinyid") && !args->every_site
-                             ? seeds_find_stride(task->store, table)
-                             : NULL;
-    if (shared)
-        return task_refuse(task, PKSEED_CONFLICT,
-                           "'%.200s' has a delta other than 1, so other Tinyid sites issue the IDs "
-                           "in between, and pkseed issues"
-                           " them all. Stop every site, and take each one over with 'every_site'",
-                           shared);
+    if (!check_only_site(task, from, table))
+        return NULL;
 
     if (!task_begin(task))
         return NULL;
@@ -165,7 +198,7 @@ json_t *take_over(task *task) {
     row_set **sets = rows_new_sets(task->store, count);
     int64_t *lasts = store_allocate(task->store, count * sizeof *lasts);
     for (size_t i = 0; i < count; i++) {
-        if (!aim(task, from, &theirs[i], sets[i]))
+        if (!set_target(task, from, &theirs[i], sets[i]))
             return NULL;
         lasts[i] = sets[i]->target; /* which the raise replaces with the row's, if that is higher */
     }
