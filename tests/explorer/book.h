@@ -100,7 +100,8 @@ bool may_be_same(const char *a, const char *b); /* also if both are NULL */
 bool may_be_row_of(const char *row, const char *type);
 bool is_spelled_two_ways(const book *in, const deed *self);
 bool import_splits_name(const book *from, const deed *self, const store_kind *into);
-bool java_may_count_apart(const book *in, const deed *java); /* false for any other deed */
+bool java_may_split_name(const book *in, const char *type);
+bool history_has_torn_spelling(void);
 void names_forget(void);
 
 /* verdict.c */
@@ -129,6 +130,7 @@ typedef enum {
     KNOWN_NAMED_LIKE_A_ROW,
     KNOWN_PRUNED_ROW_REMADE,
     KNOWN_SCRAMBLED_REPLAY,
+    KNOWN_TORN_SPELLING,
     KNOWN_FAULTS
 } known_fault;
 

@@ -207,7 +207,7 @@ static void judge_repeats(const book *in, const deed *now) {
             continue;
         if (deed_is(now, "serial.restore") && (each->lost || each->kind != DEED_ISSUE))
             continue;
-        if (java_may_count_apart(in, each) || java_may_count_apart(in, now))
+        if (java_may_split_name(in, now->type))
             continue;
         if (was_lowered(in, each, now) || judge_repeat_after_loss(in, each, now, value))
             continue;

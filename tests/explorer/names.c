@@ -108,8 +108,28 @@ static bool same_on_both(const deed *a, const deed *b, name_use use, bool is_typ
            same_on(b->told->store->kind, left, right, use, is_type);
 }
 
+/* Types that were apart where letter case matters stay apart in any store that they move to. */
+static bool was_kept_apart(const deed *self) {
+    const char *first = NULL;
+    EACH_DEED (each, book_of(self->told->store)) {
+        if (!each->told->store->kind->minds_case || !may_be_row_of(each->type, self->type) ||
+            !*each->type)
+            continue;
+
+        if (first && !text_equal(first, each->type))
+            return true;
+        first = each->type;
+    }
+    return false;
+}
+
 bool same_type(const deed *a, const deed *b, name_use use) {
-    return a->family == b->family && same_on_both(a, b, use, true);
+    if (a->family != b->family || !same_on_both(a, b, use, true))
+        return false;
+    if (text_equal(spelling_of(a->type)->given, spelling_of(b->type)->given))
+        return true;
+
+    return !was_kept_apart(a) && !was_kept_apart(b);
 }
 
 bool same_scope(const book *in, const deed *a, const deed *b, name_use use) {
@@ -165,12 +185,8 @@ static bool only_folding_equates(const store_kind *kind, const char *other, cons
     return g_ascii_strcasecmp(left, right) != 0;
 }
 
-/* The Java service folds nothing, so it may count in another row than pkseed does for its type. */
-bool java_may_count_apart(const book *in, const deed *java) {
+static bool java_counts_apart(const book *in, const deed *java) {
     const store_kind *kind = java->told->store->kind;
-    if (!get_flag(java->fields, "java"))
-        return false;
-
     for (guint i = 0; i < sim.exchanges->len; i++) {
         const exchange *each = sim.exchanges->pdata[i];
         if (only_folding_equates(kind, get_text(each->request, "type", ""), java->type))
@@ -179,6 +195,64 @@ bool java_may_count_apart(const book *in, const deed *java) {
     EACH_DEED (each, in) {
         if (only_folding_equates(kind, each->type, java->type))
             return true;
+    }
+    return false;
+}
+
+/* The Java service folds nothing, so it may make a row of its own for a spelling of this type. */
+bool java_may_split_name(const book *in, const char *type) {
+    EACH_DEED (each, in) {
+        if (get_flag(each->fields, "java") && may_be_same(each->type, type) &&
+            java_counts_apart(in, each))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the collation takes this spelling for one of the others, and folding for another. */
+static bool is_torn(const char *collation, const char *text, const GPtrArray *others) {
+    bool by_collation_alone = false;
+    bool by_folding_alone = false;
+
+    for (guint i = 0; i < others->len; i++) {
+        const char *other = others->pdata[i];
+        bool folds = text_equal(spelling_of(text)->folded, spelling_of(other)->folded);
+        bool collates =
+            sim_collation_equates(collation, spelling_of(text)->given, spelling_of(other)->given);
+
+        by_collation_alone |= collates && !folds;
+        by_folding_alone |= folds && !collates;
+    }
+    return by_collation_alone && by_folding_alone;
+}
+
+static void add_spelling(GPtrArray *all, const char *name) {
+    if (!name)
+        return;
+
+    /* A row begins with its type. */
+    g_autofree char *start = g_strndup(name, strcspn(name, "#-"));
+    const char *text = g_intern_string(start);
+    if (!g_ptr_array_find(all, text, NULL))
+        g_ptr_array_add(all, (char *)text);
+}
+
+bool history_has_torn_spelling(void) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < sim.exchanges->len; i++) {
+        const exchange *each = sim.exchanges->pdata[i];
+        const json_t *rows = json_object_get(each->request, "rows");
+        add_spelling(all, get_text(each->request, "type", NULL));
+        add_spelling(all, get_text(each->request, "scope", NULL));
+        for (size_t row = 0; row < json_array_size(rows); row++)
+            add_spelling(all, get_text(json_array_get(rows, row), "type", NULL));
+    }
+
+    for (int i = 0; i < STORES && rule_of_names == NAMES_FOLDED; i++) {
+        const char *collation = sim.stores[i].kind->collation;
+        for (guint j = 0; collation && j < all->len; j++)
+            if (is_torn(collation, all->pdata[j], all))
+                return true;
     }
     return false;
 }

@@ -127,8 +127,11 @@ def test_every_switch_is_tried_and_none_is_in_the_daemon():
     assert [bug for bug in bugs if bug.encode() in program] == []
 
 
-@pytest.mark.parametrize("script", KNOWN, ids=lambda script: script.stem)
-def test_a_known_fault_is_still_found(script):
+def test_each_known_fault_is_still_found(mariadb):
     """When one is mended, take it out of the explorer's known faults, so that it cannot come back."""
-    assert explore("--replay", script, "--find", script.stem).stdout.startswith(f"# {script.stem}: ")
-    assert explore("--replay", script).returncode == 0
+    assert {script.stem for script in KNOWN} == set(tally(explore("--histories", 0).stdout, "known"))
+
+    for script in KNOWN:
+        found = explore("--replay", script, "--find", script.stem, *mariadb)
+        assert found.stdout.startswith(f"# {script.stem}: "), script.stem
+        assert explore("--replay", script, *mariadb).returncode == 0, script.stem

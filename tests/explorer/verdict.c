@@ -23,6 +23,7 @@ const char *const known_names[KNOWN_FAULTS] = {
     [KNOWN_NAMED_LIKE_A_ROW] = "named_like_a_row",
     [KNOWN_PRUNED_ROW_REMADE] = "pruned_row_remade",
     [KNOWN_SCRAMBLED_REPLAY] = "scrambled_replay",
+    [KNOWN_TORN_SPELLING] = "torn_spelling",
 };
 
 const char *fault_sought;
@@ -46,7 +47,16 @@ static void record(const char *kind, const char *format, va_list values) {
 void violation(const char *kind, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    record(kind, format, values);
+
+    bool turns_on_names = text_equal(kind, "repeat") || text_equal(kind, "key") ||
+                          text_equal(kind, "closed") || text_equal(kind, "audit");
+    if (turns_on_names && history_has_torn_spelling()) {
+        known_met[KNOWN_TORN_SPELLING] = true;
+        if (fault_sought)
+            record(known_names[KNOWN_TORN_SPELLING], format, values);
+    } else {
+        record(kind, format, values);
+    }
     va_end(values);
 }
 
