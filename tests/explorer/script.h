@@ -2,7 +2,7 @@
  * Any line can be left out and the rest still makes sense, which is what lets a script shrink. */
 #pragma once
 
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 typedef GPtrArray script;
 

@@ -1,5 +1,5 @@
 /* Turns requests and replies into deeds. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <limits.h>
 #include <string.h>

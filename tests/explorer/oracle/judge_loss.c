@@ -1,6 +1,6 @@
 /* Which repeats a restore accounts for. Each rule is as narrow as the fault that it stands for, so
  * that any other repeat after a restore is still a violation. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* An audit must add up, and agree with what clients were given. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <string.h>
 
@@ -55,16 +55,6 @@ static bool is_named_like_a_row(const char *type) {
     return strchr(type, '#') || strstr(type, "\uff03");
 }
 
-/* A code type such as invoice#2025 has rows among those of the serial type invoice. */
-static bool has_code_among_its_rows(const book *in, const deed *audit) {
-    EACH_DEED (each, in) {
-        if (each->family == CODES && is_named_like_a_row(each->type) &&
-            may_be_row_of(each->type, audit->type))
-            return true;
-    }
-    return false;
-}
-
 /* The serial type invoice#2025 counts in a row that invoice may take for its own. */
 static bool shares_rows(const book *in, const deed *audit) {
     EACH_DEED (each, in) {
@@ -79,9 +69,7 @@ static bool shares_rows(const book *in, const deed *audit) {
 }
 
 static void report_holes(const book *in, const deed *audit, int64_t missing) {
-    if (has_code_among_its_rows(in, audit))
-        known_violation(KNOWN_CODE_IN_AUDIT, "%jd grade codes count as missing", missing);
-    else if (may_have_remade_pruned_row(in))
+    if (may_have_remade_pruned_row(in))
         known_violation(KNOWN_PRUNED_ROW_REMADE, "a pruned period is rewound");
     else if (shares_rows(in, audit))
         known_violation(KNOWN_NAMED_LIKE_A_ROW, "%jd numbers of another type are missing", missing);

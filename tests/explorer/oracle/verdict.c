@@ -1,5 +1,5 @@
 /* The first violation of a history, and the known faults that it has met. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +18,6 @@ const char *const known_names[KNOWN_FAULTS] = {
     [KNOWN_REOPENED] = "reopened",
     [KNOWN_LOST_DEFINITION] = "lost_definition",
     [KNOWN_LOST_CLAIM] = "lost_claim",
-    [KNOWN_CODE_IN_AUDIT] = "code_in_audit",
     [KNOWN_MOVED_KEY] = "moved_key",
     [KNOWN_NAMED_LIKE_A_ROW] = "named_like_a_row",
     [KNOWN_PRUNED_ROW_REMADE] = "pruned_row_remade",

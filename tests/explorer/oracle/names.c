@@ -1,7 +1,7 @@
 /* Which spellings are one name. This uses GLib's Unicode tables, which the daemon does not.
  *
  * A violation needs two names that are surely the same, and an excuse only two that may be. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <string.h>
 

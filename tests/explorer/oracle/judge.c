@@ -1,5 +1,5 @@
 /* Holds each reply against the book. Where a promise may not apply, it is not enforced. */
-#include "tests/explorer/book.h"
+#include "tests/explorer/oracle/book.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static bool misses_moved_key(const book *in, const deed *earlier, const deed *no
 
     bool is_retry = share_field(earlier, now, "count") && share_field(earlier, now, "date") &&
                     share_field(earlier, now, "width");
-    return !is_retry || deed_is(now, "serial.restore");
+    return !is_retry && !deed_is(now, "serial.restore");
 }
 
 static void judge_key(const book *in, const deed *now) {
