@@ -8,32 +8,61 @@
 enum { TICK_MS = 100, BUSY_TICK_MS = 5, NOTABLE_STEP_MS = 1000 };
 
 static bool prepare(void *context, const counter *counter, reservation *reservation) {
-    return generators_prepare(&((engine *)context)->issuer, counter, reservation);
+    engine *engine = context;
+    return generators_prepare(&engine->issuer, counter, reservation);
 }
 
 static void learn_from_task(void *context, const change_list *change_list) {
-    membership_learn(&((engine *)context)->member, change_list);
+    engine *engine = context;
+    membership_learn(&engine->member, change_list);
 }
 
 static void learn_from_batch(void *context, const change_list *change_list, bool met_rewind) {
-    membership *member = &((engine *)context)->member;
-    member->rewound = MAX(member->rewound, met_rewind);
-    membership_learn(member, change_list);
+    engine *engine = context;
+    if (met_rewind) /* the next heartbeat brings the true count */
+        engine->member.rewound = MAX(engine->member.rewound, 1);
+
+    membership_learn(&engine->member, change_list);
+}
+
+static void note_limit(engine *engine, const char *name, int64_t most, int64_t used) {
+    limit *noted = limits_add(&engine->runtime.limits, name, most);
+    noted->used = used;
 }
 
 /* Those that are not noted as they change. */
 static void note_limits(engine *engine) {
     static const char *const names[CATALOG_KINDS] = {"serial_types", "rules", "layouts"};
-    limit_table *limits = &engine->runtime.limits;
-    limits_add(limits, "max_counters", engine->options.max_counters)->used = engine->member.created;
-    limits_add(limits, "max_cached", engine->options.max_cached)->used =
-        (int64_t)allocator_count(engine->issuer.allocator);
+    const engine_options *options = &engine->options;
+
+    int64_t cached = (int64_t)allocator_count(engine->issuer.allocator);
+    note_limit(engine, "max_counters", options->max_counters, engine->member.created);
+    note_limit(engine, "max_cached", options->max_cached, cached);
 
     for (definition_kind kind = 0; kind < COUNT_OF(names); kind++)
-        limits_add(limits, names[kind], definitions_max(kind))->used =
-            catalog_count(&engine->catalog, kind);
-    limits_add(limits, "nodes", engine->options.node_given ? 0 : NODE_USUAL_MAX)->used =
-        engine->member.nodes_leased;
+        note_limit(engine, names[kind], definitions_max(kind),
+                   catalog_count(&engine->catalog, kind));
+
+    int64_t most_nodes = NODE_USUAL_MAX;
+    if (options->node_given)
+        most_nodes = 0;
+    note_limit(engine, "nodes", most_nodes, engine->member.nodes_leased);
+}
+
+static void init_issuer(engine *engine, creation_policy creation) {
+    const engine_options *options = &engine->options;
+    allocator_options sizes = {options->max_cached, creation, options->reservers, options->waiters};
+    allocator_hooks hooks = {engine, prepare, learn_from_batch};
+
+    engine->issuer = (issuer){
+        .options = {options->step, options->max_step, options->outage_seconds,
+                    options->clock_tolerance_ms, options->key_days},
+        .runtime = &engine->runtime,
+        .catalog = &engine->catalog,
+        .node = NO_NODE,
+        .luck = {(unsigned short)options->run, (unsigned short)(options->run >> 16), 1},
+    };
+    engine->issuer.allocator = allocator_new(&sizes, &hooks, &engine->catalog, &engine->room);
 }
 
 engine *engine_new(const engine_options *options, const runtime_hooks *hooks, int64_t wall_ms,
@@ -58,20 +87,11 @@ engine *engine_new(const engine_options *options, const runtime_hooks *hooks, in
     catalog_reset(&made->catalog);
 
     creation_policy creation = {options->auto_create, options->max_counters};
-    made->issuer = (issuer){
-        .options = {options->step, options->max_step, options->outage_seconds,
-                    options->clock_tolerance_ms, options->key_days},
-        .runtime = &made->runtime,
-        .catalog = &made->catalog,
-        .allocator = allocator_new(&(allocator_options){options->max_cached, creation,
-                                                        options->reservers, options->waiters},
-                                   &(allocator_hooks){made, prepare, learn_from_batch},
-                                   &made->catalog, &made->room),
-        .node = NO_NODE,
-        .luck = {(unsigned short)options->run, (unsigned short)(options->run >> 16), 1}};
+    init_issuer(made, creation);
     made->tasks =
         (task_host){&made->issuer, creation, made->member.owner, made, learn_from_task, {0}};
     membership_init(&made->member, &made->options, &made->issuer, &made->catalog, &made->room);
+
     note_limits(made);
     return made;
 }
@@ -107,16 +127,24 @@ void engine_set_time(engine *engine, int64_t wall_ms, int64_t steady_us) {
 }
 
 engine_phase engine_phase_of(const engine *engine) {
-    return engine->phase == STARTING && engine->member.opened ? RUNNING : engine->phase;
+    if (engine->phase == STARTING && engine->member.opened)
+        return RUNNING;
+
+    return engine->phase;
 }
 
 const fault *engine_fatal(const engine *engine) {
-    return engine->member.fatal.status ? &engine->member.fatal : NULL;
+    if (engine->member.fatal.status == PKSEED_OK)
+        return NULL;
+
+    return &engine->member.fatal;
 }
 
 bool engine_is_at_rest(const engine *engine) {
-    return engine_phase_of(engine) == RUNNING && engine->issuer.node != NO_NODE &&
-           engine->room.waiting == 0 && engine->runtime.jobs == 0;
+    if (engine_phase_of(engine) != RUNNING || engine->issuer.node == NO_NODE)
+        return false;
+
+    return engine->room.waiting == 0 && engine->runtime.jobs == 0;
 }
 
 void engine_announce_leaving(engine *engine) {
@@ -151,37 +179,48 @@ static bool is_reserving(const runtime *runtime) {
     return runtime->jobs_in[POOL_RESERVE] + runtime->jobs_in[POOL_WAIT] > 0;
 }
 
-/* False once no counter is left. */
-static bool hand_some_back(engine *engine) {
+/* Starts a job for each worker, or none once no counter has anything to return. */
+static void return_some_counters(engine *engine) {
     allocator *allocator = engine->issuer.allocator;
-    for (int jobs = 0; jobs < engine->options.reservers;) {
+
+    int jobs = 0;
+    while (jobs < engine->options.reservers) {
         counter *next = allocator_first(allocator, KIND_LAYOUT);
-        if (!next && !(next = allocator_first(allocator, KIND_SERIAL)))
+        if (!next)
+            next = allocator_first(allocator, KIND_SERIAL);
+        if (!next)
             break;
-        if (allocator_retire(allocator, next)) {
+
+        bool fills_a_job = allocator_retire(allocator, next);
+        if (fills_a_job) {
             allocator_return_unused(allocator, POOL_RESERVE);
             jobs++;
         }
     }
 
     allocator_return_unused(allocator, POOL_RESERVE);
-    return is_reserving(&engine->runtime);
 }
 
-/* A listing or a sweep that is still under way does not hold the hand-back up. */
+/* A listing or a rewind check that is still under way does not delay the return of unused ranges.
+ */
 static void wind_down(engine *engine) {
-    const membership *member = &engine->member;
-    bool can_write = member->joined && !member->failing;
     if (engine->room.issuing > 0 || is_reserving(&engine->runtime))
         return;
-    if (engine->phase == DRAINING && can_write && hand_some_back(engine))
-        return;
+
+    bool can_write = engine->member.joined && !engine->member.failing;
+    bool can_return = engine->phase == DRAINING && can_write;
+    if (can_return)
+        return_some_counters(engine);
+
     if (engine->room.waiting > 0 || engine->runtime.jobs > 0)
         return;
 
-    engine->phase = engine->phase == DRAINING && can_write ? LEAVING : STOPPED;
-    if (engine->phase == LEAVING)
+    if (can_return) {
+        engine->phase = LEAVING;
         membership_leave(&engine->member);
+    } else {
+        engine->phase = STOPPED;
+    }
 }
 
 void engine_give_up(engine *engine) {
@@ -190,7 +229,8 @@ void engine_give_up(engine *engine) {
         return;
 
     return_unused_count count = allocator_has_returned(engine->issuer.allocator);
-    runtime_event(&engine->runtime, count.left ? LEVEL_WARNING : LEVEL_INFO, "stopped",
+    event_level level = count.left ? LEVEL_WARNING : LEVEL_INFO;
+    runtime_event(&engine->runtime, level, "stopped",
                   "handed back %jd segments. Skipped: %jd that others have reserved past, and %jd "
                   "for want of the store",
                   count.returned, count.passed, count.left);
@@ -215,5 +255,8 @@ int engine_advance(engine *engine) {
     stats_note_waiting(&runtime->stats, runtime->now_ms, room->issuing);
     if (engine->phase >= DRAINING)
         wind_down(engine);
-    return (int)MAX(MIN(due_ms - runtime->now_ms, room->waiting > 0 ? BUSY_TICK_MS : TICK_MS), 0);
+
+    int64_t longest_ms = room->waiting > 0 ? BUSY_TICK_MS : TICK_MS;
+    int64_t wait_ms = MIN(due_ms - runtime->now_ms, longest_ms);
+    return (int)MAX(wait_ms, 0);
 }

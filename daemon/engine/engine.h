@@ -7,13 +7,26 @@
 typedef struct engine engine;
 
 typedef struct {
-    int64_t deadline_ms, step, max_step, outage_seconds, clock_tolerance_ms, lease_seconds;
-    int64_t key_days, max_counters, max_cached, max_waiting;
-    bool auto_create, node_given, upgrade_now;
-    int node_first, node_last;
-    int reservers, waiters; /* jobs that can run at once in LANE_RESERVE and LANE_WAIT */
+    int64_t deadline_ms;
+    int64_t step;
+    int64_t max_step;
+    int64_t outage_seconds;
+    int64_t clock_tolerance_ms;
+    int64_t lease_seconds;
+    int64_t key_days;
+    int64_t max_counters;
+    int64_t max_cached;
+    int64_t max_waiting;
+    bool auto_create;
+    bool node_given;
+    bool upgrade_now;
+    int node_first;
+    int node_last;
+    int reservers; /* jobs that can run at once in POOL_RESERVE */
+    int waiters;   /* and in POOL_WAIT */
     int64_t run;
-    const char *host, *store_label;
+    const char *host;
+    const char *store_label;
 } engine_options;
 
 engine *engine_new(const engine_options *options, const runtime_hooks *hooks, int64_t wall_ms,
@@ -47,14 +60,14 @@ bool engine_is_leaving(const engine *engine);
 /* `problem` has no status if the reload was good. */
 void engine_note_reload(engine *engine, const fault *problem);
 
-/* Finishes what waits, hands unused numbers and the node back, and reaches STOPPED. */
+/* Finishes what waits, returns unused numbers and the node, and reaches STOPPED. */
 void engine_stop(engine *engine);
 
-/* Fails whatever still waits, and logs what a stop did and did not hand back. */
+/* Fails whatever still waits, and logs what a stop did and did not return. */
 void engine_give_up(engine *engine);
 
 /* Why this daemon should be sent no requests, or NULL. */
 const char *engine_not_ready(const engine *engine);
 
-/* Prometheus's text format. Only defined types' names become labels, up to TALLIES_MAX. */
+/* Prometheus's text format. Only defined types' names become labels, up to TOTALS_MAX. */
 void engine_add_metrics(const engine *engine, buffer *out);

@@ -25,7 +25,10 @@ const char *membership_problem(const membership *member) {
         return member->error;
     if (member->beating && member->room->runtime->now_ms - member->beat_began_ms > SILENT_MS)
         return "it does not answer";
-    return member->opened ? NULL : "it has not been opened yet";
+    if (!member->opened)
+        return "it has not been opened yet";
+
+    return NULL;
 }
 
 static void apply_change(membership *member, const json_t *change) {
@@ -37,9 +40,10 @@ static void apply_change(membership *member, const json_t *change) {
         catalog_put(member->catalog, kind, key, body, get_number(change, "revision", 0));
     else if (kind == KIND_RAISED || kind == KIND_RESET)
         allocator_drop_below(member->issuer->allocator, key, get_number(body, "value", INT64_MAX));
+    else if (kind == KIND_TAKEN && text_equal(key, "leaf"))
+        member->catalog->took_leaf = true;
     else if (kind == KIND_TAKEN)
-        *(text_equal(key, "leaf") ? &member->catalog->took_leaf : &member->catalog->took_tinyid) =
-            true;
+        member->catalog->took_tinyid = true;
     else if (kind == KIND_CLOSED)
         catalog_close(member->catalog, key, closing_from_json(body).before);
     else if (kind == KIND_RETIRED)
@@ -50,11 +54,20 @@ static void apply_change(membership *member, const json_t *change) {
         member->rewind_check_wanted = true;
 }
 
+/* A partial list is of use only if it begins within what is known, and does not end before it. */
+static bool can_apply(const change_list *change_list, int64_t known) {
+    if (!change_list->changes)
+        return false;
+    if (change_list->whole)
+        return true;
+
+    return change_list->since <= known && change_list->state.revision >= known;
+}
+
 void membership_learn(membership *member, const change_list *change_list) {
     catalog *catalog = member->catalog;
     int64_t known = catalog->state.revision;
-    if (!change_list->changes || (!change_list->whole && (change_list->since > known ||
-                                                          change_list->state.revision < known)))
+    if (!can_apply(change_list, known))
         return;
 
     /* The store has gone back, and may have lost names too. */
@@ -111,8 +124,8 @@ typedef struct {
     store_state after;
 } rewind_check;
 
-/* What is owed is read first: a restore after that undoes the answer too, or is found by a
- * heartbeat. */
+/* Whether a check is pending is read first: a restore after that undoes the answer too, or is found
+ * by a heartbeat. */
 static void rewind_check_run(job *job, store *store) {
     rewind_check *check = (rewind_check *)job;
     store_state before;
@@ -128,7 +141,8 @@ static void rewind_check_done(job *job) {
     rewind_check *check = (rewind_check *)job;
     membership *member = check->member;
     member->rewind_check = NULL;
-    member->rewind_check_wanted |= job->status != DB_OK;
+    if (job->status != DB_OK)
+        member->rewind_check_wanted = true;
 
     if (!member->rewind_check_wanted) {
         member->checked = check->revision;
@@ -136,18 +150,17 @@ static void rewind_check_done(job *job) {
         member->restored = false;
         member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
     }
+
     free(check);
 }
 
 static void start_rewind_check(membership *member) {
     rewind_check *check = allocate(sizeof *check);
-    *check =
-        (rewind_check){{.pool = POOL_UPKEEP, .run = rewind_check_run, .done = rewind_check_done},
-                       member,
-                       member->catalog->state.revision,
-                       "",
-                       {0}};
+    check->job = (job){.pool = POOL_UPKEEP, .run = rewind_check_run, .done = rewind_check_done};
+    check->member = member;
+    check->revision = member->catalog->state.revision;
     text_copy(check->owner, sizeof check->owner, member->owner);
+
     member->rewind_check = &check->job;
     member->rewind_check_wanted = false;
     runtime_submit(member->room->runtime, &check->job);
@@ -174,8 +187,8 @@ static void beat_failed(membership *member, const job *job) {
 static void beat_succeeded(membership *member, const heartbeat *beat) {
     runtime *runtime = member->room->runtime;
     const issuer *issuer = member->issuer;
-    if (!member->opened && issuer->node == NO_NODE && member->options->node_given &&
-        issuer->no_node.status == PKSEED_CONFLICT) {
+    bool node_is_taken = issuer->node == NO_NODE && issuer->no_node.status == PKSEED_CONFLICT;
+    if (!member->opened && member->options->node_given && node_is_taken) {
         member->fatal = issuer->no_node;
         return;
     }
@@ -189,7 +202,8 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     if (member->opened && beat->facts.ignores_case != member->catalog->ignores_case)
         fault_set(&member->fatal, PKSEED_CONFLICT, "pk_seed's collation has changed: start again");
 
-    member->failing = member->refused = false;
+    member->failing = false;
+    member->refused = false;
     member->reached_ms = runtime->now_ms;
     member->facts = beat->facts;
     member->rewound = beat->change_list.state.rewound;
@@ -197,9 +211,11 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->catalog->names->ignores_case = beat->facts.ignores_case;
     membership_learn(member, &beat->change_list);
 
-    member->rewind_check_wanted |= beat->change_list.state.check_pending && !member->rewind_check;
+    if (beat->change_list.state.check_pending && !member->rewind_check)
+        member->rewind_check_wanted = true;
     if (member->rewind_check_wanted && !member->rewind_check && !member->stopping)
         start_rewind_check(member);
+
     if (!member->opened) {
         member->opened = true;
         requests_resume_all(member->room);
@@ -215,11 +231,11 @@ static void note_migration(membership *member, const migration *done) {
 typedef struct {
     heartbeat beat;
     membership *member;
-} visit;
+} beat_job;
 
 static void beat_done(job *job) {
     heartbeat *beat = (heartbeat *)job;
-    membership *member = ((visit *)job)->member;
+    membership *member = ((beat_job *)job)->member;
     member->beating = false;
     member->beat_due_ms = member->room->runtime->now_ms + POLL_MS;
 
@@ -227,9 +243,12 @@ static void beat_done(job *job) {
         runtime_event(member->room->runtime, LEVEL_WARNING, "store_restored",
                       "the store has lost this daemon's last heartbeat: checking every counter");
         member->checked = 0;
-        member->restored = member->wary = member->rewind_check_wanted = true;
+        member->restored = true;
+        member->wary = true;
+        member->rewind_check_wanted = true;
         member->catalog->state.revision = -1;
     }
+
     if (beat->renewed)
         set_node(member, beat);
     note_migration(member, &beat->migration);
@@ -247,7 +266,7 @@ static void start_beat(membership *member, bool leaving) {
     int64_t now_ms = member->room->runtime->now_ms;
     int64_t renew_ms = MIN(RENEW_MS, options->lease_seconds * 1000 / 4);
 
-    visit *made = allocate(sizeof *made);
+    beat_job *made = allocate(sizeof *made);
     made->member = member;
     made->beat = (heartbeat){
         .job = {.pool = POOL_HEARTBEAT, .run = heartbeat_run, .done = beat_done, .diagnoses = true},
@@ -267,14 +286,17 @@ static void start_beat(membership *member, bool leaving) {
         .revision = member->catalog->state.revision,
         .checked = member->checked,
         .node = member->issuer->node};
+
     member->beating = true;
     member->beat_began_ms = now_ms;
     runtime_submit(member->room->runtime, &made->beat.job);
 }
 
 void membership_advance(membership *member) {
-    if (!member->beating && member->room->runtime->now_ms >= member->beat_due_ms &&
-        !member->fatal.status)
+    if (member->beating || member->fatal.status)
+        return;
+
+    if (member->room->runtime->now_ms >= member->beat_due_ms)
         start_beat(member, false);
 }
 

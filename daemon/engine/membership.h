@@ -12,20 +12,30 @@ typedef struct {
     catalog *catalog;
     waiting_room *room;
 
-    bool opened, joined, beating, stopping;
-    bool failing, refused; /* the last heartbeat did not get through; an operator must act */
-    bool upgrade_waiting;  /* or it did not because an older daemon holds a lease */
-    bool upgrade_now;      /* so it does not wait for one */
-    int found_format;      /* of the store, before any migration; 0 until that is known */
+    bool opened;
+    bool joined;
+    bool beating;
+    bool stopping;
+    bool failing;         /* the last heartbeat did not get through */
+    bool refused;         /* and an operator must act */
+    bool upgrade_waiting; /* or it did not because an older daemon holds a lease */
+    bool upgrade_now;     /* so it does not wait for one */
+    int found_format;     /* of the store, before any migration; 0 until that is known */
     char error[DB_ERROR_SIZE];
     fault fatal; /* why the daemon must exit, if it must */
-    int64_t beat_due_ms, beat_began_ms, renewed_ms, reached_ms;
+    int64_t beat_due_ms;
+    int64_t beat_began_ms;
+    int64_t renewed_ms;
+    int64_t reached_ms;
 
     job *rewind_check; /* under way */
     bool rewind_check_wanted;
     bool restored; /* and its counters have not all been checked yet */
     bool wary;     /* it has ever seen that */
-    int64_t checked, rewound, created, nodes_leased;
+    int64_t checked;
+    int64_t rewound;
+    int64_t created;
+    int64_t nodes_leased;
 
     char owner[OWNER_SIZE];
     table_facts facts;

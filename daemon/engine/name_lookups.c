@@ -39,8 +39,9 @@ void name_lookups_want(name_lookups *lookups, name_kind kind, const char *spelli
     GHashTable *wanted = lookups->wanted[kind];
     bool is_new = !g_hash_table_contains(wanted, spelling);
     lookups->wants_more |= is_new;
+
     if (record || is_new)
-        g_hash_table_insert(wanted, duplicate(spelling), record ? lookups : NULL);
+        g_hash_table_insert(wanted, duplicate(spelling), GINT_TO_POINTER(record));
 }
 
 bool name_lookups_wait(name_lookups *lookups, request *request, fault *why) {
@@ -57,9 +58,11 @@ static void record_spellings(store *store, const lookup_job *asked, name_questio
     for (size_t i = 0; i < asked->count; i++) {
         if (asked->all[i].record && questions[i].state == NAME_NEW_SPELLING) {
             places[count] = i;
-            new[count++] = questions[i];
+            new[count] = questions[i];
+            count++;
         }
     }
+
     if (count == 0)
         return;
 
@@ -101,7 +104,8 @@ static void take_failure(name_lookups *lookups, const job *job) {
 
     fault why;
     fault_set(&why, PKSEED_UNAVAILABLE, "the store failed: %s", job->error);
-    request *each, *after;
+    request *each;
+    request *after;
     DL_FOREACH_SAFE (lookups->waiting.first, each, after) {
         if (!(operations[each->args.op].traits & TRAIT_ISSUES))
             request_fail(each, &why);
@@ -120,6 +124,7 @@ static void take_lookups(job *job) {
         forget_answer(each);
         free(each->spelling);
     }
+
     if (job->status != DB_OK)
         take_failure(lookups, job);
     free(asked);
@@ -136,8 +141,10 @@ static void take_wanted(name_lookups *lookups, name_kind kind, lookup_job *asked
     void *record;
 
     g_hash_table_iter_init(&place, lookups->wanted[kind]);
-    while (asked->count < most && g_hash_table_iter_next(&place, &spelling, &record))
-        asked->all[asked->count++] = (lookup){kind, duplicate(spelling), .record = record != NULL};
+    while (asked->count < most && g_hash_table_iter_next(&place, &spelling, &record)) {
+        asked->all[asked->count] = (lookup){kind, duplicate(spelling), .record = record != NULL};
+        asked->count++;
+    }
 }
 
 static void start_lookups(name_lookups *lookups) {

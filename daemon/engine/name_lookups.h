@@ -14,7 +14,8 @@ typedef struct {
     GHashTable *wanted[NAME_KINDS]; /* spellings; the value is set for one that is to be recorded */
     bool wants_more;                /* than when a request last began to wait */
     bool under_way;
-    int64_t retry_ms, forget_ms;
+    int64_t retry_ms;
+    int64_t forget_ms;
 } name_lookups;
 
 void name_lookups_init(name_lookups *lookups, name_cache *cache, waiting_room *room,

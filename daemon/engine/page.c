@@ -12,11 +12,17 @@ page page_begin(const list_arguments *args) {
 }
 
 static int compare(const void *left, const void *right, void *context) {
-    const page_entry *a = left, *b = right;
+    const page *listing = context;
+    const page_entry *a = left;
+    const page_entry *b = right;
+
     int sign = (a->rank > b->rank) - (a->rank < b->rank);
     if (sign == 0)
         sign = strcasecmp(a->name, b->name);
-    return ((const page *)context)->reverse ? -sign : sign;
+    if (listing->reverse)
+        return -sign;
+
+    return sign;
 }
 
 static void keep_best(page *listing) {
@@ -42,18 +48,21 @@ void page_offer(page *listing, page_entry entry) {
             must_have(reallocarray(listing->entries, listing->capacity, sizeof(page_entry)));
     }
 
-    listing->entries[listing->count++] = entry;
+    listing->entries[listing->count] = entry;
+    listing->count++;
     if (listing->count == 2 * wanted)
         keep_best(listing);
 }
 
 json_t *page_finish(page *listing, json_t *(*render)(const void *context, const void *item),
                     const void *context) {
-    json_t *rows = json_array();
     keep_best(listing);
+
+    json_t *rows = json_array();
     for (size_t i = listing->offset; i < listing->count; i++)
         json_array_append_new(rows, render(context, listing->entries[i].item));
     free(listing->entries);
-    return json_pack("{so sI sb}", "rows", rows, "total", (json_int_t)listing->total, "more",
-                     listing->total > listing->offset + listing->limit);
+
+    bool more = listing->total > listing->offset + listing->limit;
+    return json_pack("{so sI sb}", "rows", rows, "total", (json_int_t)listing->total, "more", more);
 }

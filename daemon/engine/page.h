@@ -13,8 +13,11 @@ typedef struct {
 typedef struct {
     const char *filter;
     bool reverse;
-    size_t offset, limit;
-    size_t count, capacity, total;
+    size_t offset;
+    size_t limit;
+    size_t count;
+    size_t capacity;
+    size_t total;
     page_entry *entries;
     bool full; /* entries[offset + limit - 1] is the last that can still be on the page */
 } page;

@@ -1,4 +1,4 @@
-/* The engine's parts, for this folder alone. */
+/* The engine's parts, for this folder and those in it. */
 #pragma once
 
 #include "daemon/engine/engine.h"
@@ -10,8 +10,10 @@
 struct engine {
     engine_options options;
     engine_phase phase;
-    int64_t started_ms, tick_due_ms;
-    int64_t step_back_ms, stepped_at_ms; /* the wall clock's last step back */
+    int64_t started_ms;
+    int64_t tick_due_ms;
+    int64_t step_back_ms; /* the size of the wall clock's last step back */
+    int64_t stepped_at_ms;
 
     bool leaving_soon;
     fault reload_problem;

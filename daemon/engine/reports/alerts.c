@@ -1,10 +1,10 @@
-#include "daemon/engine/alerts.h"
+#include "daemon/engine/reports/alerts.h"
 
 #include <sys/param.h>
 
 #include "common/model/serial/calendar.h"
 
-enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730 };
+enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730, LAYOUT_REPLACED_DAYS = 30 };
 
 static bool store_rewound(const engine *engine, buffer *message) {
     int64_t count = engine->member.rewound;
@@ -20,6 +20,7 @@ static bool store_rewound(const engine *engine, buffer *message) {
         buffer_add_text(message, "the store has gone back in time, and counters are being checked");
         return true;
     }
+
     buffer_printf(message, "%jd %s below what was reserved, and stopped", count,
                   count == 1 ? "counter is" : "counters are");
     return count > 0;
@@ -64,6 +65,7 @@ static bool store_unreachable(const engine *engine, buffer *message) {
     if (problem)
         buffer_printf(message, "no store for %jd s: %s",
                       (engine->runtime.now_ms - engine->member.reached_ms) / 1000, problem);
+
     return problem != NULL;
 }
 
@@ -72,7 +74,8 @@ static bool lease_at_risk(const engine *engine, buffer *message) {
     int64_t age = (engine->runtime.now_ms - member->renewed_ms) / 1000;
     if (engine->issuer.node == NO_NODE) {
         buffer_add_text(message, engine->issuer.no_node.message);
-        return member->joined && (engine->options.node_given || !member->facts.adopted);
+        bool needs_node = engine->options.node_given || !member->facts.adopted;
+        return member->joined && needs_node;
     }
 
     buffer_printf(message, "the lease on node %d was last renewed %jd s ago, and lasts %jd s",
@@ -86,6 +89,7 @@ static bool counter_near_end(const engine *engine, buffer *message) {
                   (int)(MIN(nearest->share, 1) * 100));
     if (nearest->seconds != ABSENT)
         buffer_printf(message, ", and ends in about %jd hours", (nearest->seconds + 1800) / 3600);
+
     return nearest->row[0];
 }
 
@@ -93,15 +97,16 @@ static bool layout_near_end(const engine *engine, buffer *message) {
     for (const definition *known = engine->catalog.all[KIND_LAYOUT]; known;
          known = known->hh.next) {
         const layout *layout = &known->as.layout;
-        int64_t days =
-            (layout_time_of(layout, layout_last_position(layout)) - engine->runtime.wall_ms) /
-            DAY_MS;
+        int64_t ends_ms = layout_time_of(layout, layout_last_position(layout));
+        int64_t days = (ends_ms - engine->runtime.wall_ms) / DAY_MS;
+
         /* One that ended long ago has been replaced. */
-        if (!known->unreadable && days < LAYOUT_WARNING_DAYS && days > -30) {
+        if (!known->unreadable && days < LAYOUT_WARNING_DAYS && days > -LAYOUT_REPLACED_DAYS) {
             buffer_printf(message, "layout '%s' has %jd days left", known->name, MAX(days, 0));
             return true;
         }
     }
+
     return false;
 }
 
@@ -155,25 +160,30 @@ json_t *alerts_to_json(const engine *engine) {
     json_t *list = json_array();
     for (const alert *kind = alerts; kind->name; kind++) {
         SCOPED_BUFFER message = {0};
-        if (kind->is_on(engine, &message))
-            json_array_append_new(list,
-                                  json_pack("{ss ss so ss}", "name", kind->name, "severity",
-                                            kind->critical ? "critical" : "warning", "message",
-                                            text_json(message.data), "fix", kind->fix));
+        bool is_on = kind->is_on(engine, &message);
+        if (!is_on)
+            continue;
+
+        const char *severity = kind->critical ? "critical" : "warning";
+        json_t *row = json_pack("{ss ss so ss}", "name", kind->name, "severity", severity,
+                                "message", text_json(message.data), "fix", kind->fix);
+        json_array_append_new(list, row);
     }
+
     return list;
 }
 
 /* In an outage a daemon stays ready while its caches should last, since all daemons would otherwise
  * be taken out of service together. */
 const char *engine_not_ready(const engine *engine) {
-    const char *problem = membership_problem(&engine->member);
     if (engine_is_leaving(engine))
         return "the daemon is stopping";
     if (engine->catalog.state.importing)
         return "an import has not finished";
 
-    bool on_caches = engine->member.opened && engine->runtime.now_ms - engine->member.reached_ms <
-                                                  engine->options.outage_seconds * 1000;
-    return on_caches ? NULL : problem;
+    int64_t outage_ms = engine->runtime.now_ms - engine->member.reached_ms;
+    if (engine->member.opened && outage_ms < engine->options.outage_seconds * 1000)
+        return NULL;
+
+    return membership_problem(&engine->member);
 }

@@ -2,18 +2,22 @@
 #include <string.h>
 
 #include "daemon/admin/admin.h"
-#include "daemon/engine/admission.h"
-#include "daemon/engine/listings.h"
-#include "daemon/engine/status.h"
-#include "daemon/engine/upgrade.h"
+#include "daemon/engine/dispatch/admission.h"
+#include "daemon/engine/dispatch/upgrade.h"
+#include "daemon/engine/reports/listings.h"
+#include "daemon/engine/reports/status.h"
 #include "daemon/generators/code/code.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/generators/snowflake/snowflake.h"
 
 static void finish_recovery(void *context, json_t *reply) {
-    if (!json_object_get(reply, "lifted"))
-        ((engine *)context)->member.rewound =
-            get_flag(reply, "dry_run") ? get_number(reply, "counters", 0) : 0;
+    engine *engine = context;
+    if (json_object_get(reply, "lifted"))
+        return;
+
+    engine->member.rewound = 0;
+    if (get_flag(reply, "dry_run"))
+        engine->member.rewound = get_number(reply, "counters", 0);
 }
 
 typedef struct {
@@ -27,61 +31,61 @@ typedef struct {
 } handler;
 
 #define READS(run, in_pool) run, .pool = (in_pool)
-#define EDITS(run, why) run, .pool = POOL_CLIENT_WRITE, .reason = (why)
-#define EDITS_MANY(run, why) run, .pool = POOL_BULK, .reason = (why)
-#define CHANGES(run, why) run, .pool = POOL_ADMIN_WRITE, .reason = (why)
+#define CLIENT_WRITE(run, why) run, .pool = POOL_CLIENT_WRITE, .reason = (why)
+#define BULK_WRITE(run, why) run, .pool = POOL_BULK, .reason = (why)
+#define ADMIN_WRITE(run, why) run, .pool = POOL_ADMIN_WRITE, .reason = (why)
 #define OF_CODES .kind = KIND_RULE
 
 // clang-format off
 static const handler handlers[OP_COUNT] = {
     [OP_ID] = {.issue = snowflake_issue},
     [OP_DECODE] = {.issue = snowflake_decode},
-    [OP_NODE_RAISE] = {.task = {CHANGES(raise_node, REASON_RAISE)}},
+    [OP_NODE_RAISE] = {.task = {ADMIN_WRITE(raise_node, REASON_RAISE)}},
 
     [OP_SERIAL] = {.issue = serial_issue},
     [OP_SERIAL_LEASE] = {.issue = serial_issue},
     [OP_SERIAL_LAST] = {.issue = serial_last},
     [OP_SERIAL_START] = {.issue = serial_refuse_start, .needs_task = serial_may_be_new,
-                         .task = {EDITS(start_serial, REASON_TAKE), .check = check_start}},
+                         .task = {CLIENT_WRITE(start_serial, REASON_TAKE), .check = check_start}},
     [OP_SERIAL_PEEK] = {.task = {READS(peek_serial, POOL_CLIENT_WRITE), .check = check_peek}},
     [OP_SERIAL_LOOKUP] = {.task = {READS(look_up_serial, POOL_CLIENT_WRITE)}},
     [OP_SERIAL_AUDIT] = {.task = {READS(audit_series, POOL_READ)}},
-    [OP_SERIAL_VOID] = {.task = {EDITS(void_number, REASON_AMEND)}},
-    [OP_SERIAL_RESTORE] = {.task = {CHANGES(restore_number, REASON_RESTORE_NUMBER)}},
-    [OP_SERIAL_CONTINUE] = {.task = {CHANGES(continue_serial, REASON_CONTINUE), .check = check_continue}},
-    [OP_SERIAL_IMPORT] = {.task = {CHANGES(import_serials, REASON_CONTINUE), .check = check_continue}},
-    [OP_SERIAL_CLOSE] = {.task = {CHANGES(close_serial, REASON_DEFINE)}},
-    [OP_SERIAL_PRUNE] = {.task = {CHANGES(prune_serial, REASON_PRUNE)}},
+    [OP_SERIAL_VOID] = {.task = {CLIENT_WRITE(void_number, REASON_AMEND)}},
+    [OP_SERIAL_RESTORE] = {.task = {ADMIN_WRITE(restore_number, REASON_RESTORE_NUMBER)}},
+    [OP_SERIAL_CONTINUE] = {.task = {ADMIN_WRITE(continue_serial, REASON_CONTINUE), .check = check_continue}},
+    [OP_SERIAL_IMPORT] = {.task = {ADMIN_WRITE(import_serials, REASON_CONTINUE), .check = check_continue}},
+    [OP_SERIAL_CLOSE] = {.task = {ADMIN_WRITE(close_serial, REASON_DEFINE)}},
+    [OP_SERIAL_PRUNE] = {.task = {ADMIN_WRITE(prune_serial, REASON_PRUNE)}},
 
     [OP_CODE] = {OF_CODES, .issue = code_issue, .needs_task = code_is_filled,
-                 .task = {EDITS(fill_codes, REASON_TAKE)}},
-    [OP_CODE_CLAIM] = {OF_CODES, .task = {EDITS(claim_code, REASON_TAKE)}},
-    [OP_CODE_MOVE] = {OF_CODES, .task = {EDITS_MANY(move_code, REASON_TAKE)}},
+                 .task = {CLIENT_WRITE(fill_codes, REASON_TAKE)}},
+    [OP_CODE_CLAIM] = {OF_CODES, .task = {CLIENT_WRITE(claim_code, REASON_TAKE)}},
+    [OP_CODE_MOVE] = {OF_CODES, .task = {BULK_WRITE(move_code, REASON_TAKE)}},
     [OP_CODE_EXPLAIN] = {OF_CODES, .task = {READS(explain_code, POOL_CLIENT_WRITE)}},
     [OP_CODE_CHILDREN] = {OF_CODES, .task = {READS(list_children, POOL_READ)}},
     [OP_CODE_FIND] = {OF_CODES, .task = {READS(find_codes, POOL_READ)}},
     [OP_CODE_EXPORT] = {OF_CODES, .task = {READS(export_codes, POOL_READ)}},
-    [OP_CODE_LABEL] = {OF_CODES, .task = {EDITS(label_code, REASON_AMEND)}},
-    [OP_CODE_RETIRE] = {OF_CODES, .task = {EDITS_MANY(retire_code, REASON_AMEND)}},
-    [OP_CODE_RESTORE] = {OF_CODES, .task = {EDITS_MANY(restore_code, REASON_AMEND)}},
-    [OP_CODE_IMPORT] = {OF_CODES, .task = {CHANGES(import_codes, REASON_COPY_CODES)}},
-    [OP_CODE_WIDEN] = {OF_CODES, .task = {CHANGES(widen_codes, REASON_COPY_CODES)}},
+    [OP_CODE_LABEL] = {OF_CODES, .task = {CLIENT_WRITE(label_code, REASON_AMEND)}},
+    [OP_CODE_RETIRE] = {OF_CODES, .task = {BULK_WRITE(retire_code, REASON_AMEND)}},
+    [OP_CODE_RESTORE] = {OF_CODES, .task = {BULK_WRITE(restore_code, REASON_AMEND)}},
+    [OP_CODE_IMPORT] = {OF_CODES, .task = {ADMIN_WRITE(import_codes, REASON_COPY_CODES)}},
+    [OP_CODE_WIDEN] = {OF_CODES, .task = {ADMIN_WRITE(widen_codes, REASON_COPY_CODES)}},
 
-    [OP_SERIAL_DEFINE] = {.task = {CHANGES(define_serial, REASON_DEFINE), .check = check_serial_definition}},
-    [OP_RULE_DEFINE] = {OF_CODES, .task = {CHANGES(define_rule, REASON_DEFINE)}},
-    [OP_LAYOUT_DEFINE] = {.task = {CHANGES(define_layout, REASON_DEFINE)}},
-    [OP_DEFINITIONS_APPLY] = {.task = {CHANGES(apply_definitions, REASON_DEFINE), .check = check_apply}},
-    [OP_TYPE_RETIRE] = {.task = {CHANGES(retire_type, REASON_DEFINE)}},
-    [OP_TYPE_RESTORE] = {.task = {CHANGES(restore_type, REASON_DEFINE)}},
+    [OP_SERIAL_DEFINE] = {.task = {ADMIN_WRITE(define_serial, REASON_DEFINE), .check = check_serial_definition}},
+    [OP_RULE_DEFINE] = {OF_CODES, .task = {ADMIN_WRITE(define_rule, REASON_DEFINE)}},
+    [OP_LAYOUT_DEFINE] = {.task = {ADMIN_WRITE(define_layout, REASON_DEFINE)}},
+    [OP_DEFINITIONS_APPLY] = {.task = {ADMIN_WRITE(apply_definitions, REASON_DEFINE), .check = check_apply}},
+    [OP_TYPE_RETIRE] = {.task = {ADMIN_WRITE(retire_type, REASON_DEFINE)}},
+    [OP_TYPE_RESTORE] = {.task = {ADMIN_WRITE(restore_type, REASON_DEFINE)}},
 
-    [OP_SEED_RAISE] = {.task = {CHANGES(raise_seed, REASON_RAISE)}},
-    [OP_SEED_RESET] = {.task = {CHANGES(reset_seed, REASON_RESET)}},
-    [OP_SEED_RECOVER] = {.task = {CHANGES(recover_counters, REASON_RECOVER), .check = check_recovery,
+    [OP_SEED_RAISE] = {.task = {ADMIN_WRITE(raise_seed, REASON_RAISE)}},
+    [OP_SEED_RESET] = {.task = {ADMIN_WRITE(reset_seed, REASON_RESET)}},
+    [OP_SEED_RECOVER] = {.task = {ADMIN_WRITE(recover_counters, REASON_RECOVER), .check = check_recovery,
                                   .finish = finish_recovery}},
-    [OP_SEED_IMPORT] = {.task = {CHANGES(take_over, REASON_TAKE_OVER)}},
-    [OP_STORE_IMPORT] = {.task = {CHANGES(import_page, REASON_IMPORT)}},
+    [OP_SEED_IMPORT] = {.task = {ADMIN_WRITE(take_over, REASON_TAKE_OVER)}},
+    [OP_STORE_IMPORT] = {.task = {ADMIN_WRITE(import_page, REASON_IMPORT)}},
     [OP_STORE_EXPORT] = {.task = {READS(export_page, POOL_READ)}},
-    [OP_TABLE_WIDEN] = {.task = {CHANGES(widen_table, REASON_DEFINE)}},
+    [OP_TABLE_WIDEN] = {.task = {ADMIN_WRITE(widen_table, REASON_DEFINE)}},
     [OP_STORE_UPGRADE] = {.answer = upgrade_answer, .storeless = true},
 
     [OP_SEEDS] = {.task = {READS(list_seeds, POOL_READ), .check = check_seeds,
@@ -101,20 +105,39 @@ static const handler handlers[OP_COUNT] = {
 // clang-format on
 
 /* Leaf's Spring routing drops what follows a ';', and then a last '/' or else an extension. */
+static bool read_leaf_path(request *request, fault *why) {
+    const char *name = request->args.type.given;
+    const char *slash = strchr(name, '/');
+    if (slash && slash[1] && slash[1] != ';')
+        return fail(why, PKSEED_NOT_FOUND, "no such path");
+
+    size_t length = strcspn(name, ";/");
+    const char *dot = memrchr(name, '.', length);
+    if (dot && !slash)
+        length = (size_t)(dot - name);
+
+    return arguments_set(&request->args, "type", name, length, why);
+}
+
+static bool is_taken_over(const catalog *catalog, dialect service) {
+    if (service == DIALECT_LEAF)
+        return catalog->took_leaf;
+
+    return catalog->took_tinyid;
+}
+
+/* `existing_only` also keeps a request that is run again from having its name cut twice. */
 static bool read_dialect(const engine *engine, request *request, fault *why) {
-    bool leaf = request->dialect == DIALECT_LEAF;
-    if (request->args.op != OP_SERIAL || request->existing_only ||
-        !(leaf ? engine->catalog.took_leaf : engine->catalog.took_tinyid))
+    if (request->args.op != OP_SERIAL || request->existing_only)
+        return true;
+    if (!is_taken_over(&engine->catalog, request->dialect))
         return true;
 
-    const char *name = request->args.type.given, *slash = strchr(name, '/');
-    size_t length = strcspn(name, ";/");
-    const char *dot = slash ? NULL : memrchr(name, '.', length);
     request->existing_only = true;
-    if (leaf && slash && slash[1] && slash[1] != ';')
-        return fail(why, PKSEED_NOT_FOUND, "no such path");
-    return !leaf ||
-           arguments_set(&request->args, "type", name, dot ? (size_t)(dot - name) : length, why);
+    if (request->dialect != DIALECT_LEAF)
+        return true;
+
+    return read_leaf_path(request, why);
 }
 
 static bool admit_type(engine *engine, request *request, fault *why) {
@@ -160,7 +183,9 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
     admission admitted = admission_run(engine, request, handlers[op].kind, why);
     if (admitted == ADMISSION_WAITS)
         return name_lookups_wait(&engine->lookups, request, why);
-    if (admitted == ADMISSION_REFUSED || !admit_type(engine, request, why))
+    if (admitted == ADMISSION_REFUSED)
+        return false;
+    if (!admit_type(engine, request, why))
         return false;
 
     return hand_over(engine, request, why);
@@ -169,7 +194,8 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
 /* A parked request is simply run again when things change. */
 static void run_request(request *TAKEN request) {
     fault why;
-    if (!serve(request->owner, request, &why))
+    bool taken = serve(request->owner, request, &why);
+    if (!taken)
         request_fail(request, &why);
 }
 
@@ -179,19 +205,26 @@ void engine_begin(engine *engine, request *request, const channel *channel) {
     request->resume = run_request;
 }
 
+static const char *how_to_get_right(const request *request, const operation *op) {
+    if (request->door == DOOR_ZEROMQ)
+        return "";
+    if (op->rights == RIGHT_ADMIN)
+        return ": only ZeroMQ administers";
+
+    return ": a token in tokens_file can have it";
+}
+
 void engine_submit(engine *engine, request *request) {
     const operation *op = &operations[request->args.op];
-    if (request->rights & op->rights && engine->phase < DRAINING) {
+    bool has_right = request->rights & op->rights;
+    if (has_right && engine->phase < DRAINING) {
         run_request(request);
         return;
     }
 
     fault why = {PKSEED_UNAVAILABLE, "the daemon is stopping"};
-    if (!(request->rights & op->rights))
+    if (!has_right)
         fault_set(&why, PKSEED_FORBIDDEN, "%s needs the right '%s', which this connection lacks%s",
-                  op->name, rights_needed(op),
-                  request->door == DOOR_ZEROMQ ? ""
-                  : op->rights == RIGHT_ADMIN  ? ": only ZeroMQ administers"
-                                               : ": a token in tokens_file can have it");
+                  op->name, rights_needed(op), how_to_get_right(request, op));
     request_fail(request, &why);
 }

@@ -1,4 +1,4 @@
-#include "daemon/engine/upgrade.h"
+#include "daemon/engine/dispatch/upgrade.h"
 
 static void reply(request *TAKEN request, int was) {
     bool dry_run = request->args.dry_run;
@@ -11,8 +11,11 @@ bool upgrade_answer(engine *engine, request *request, fault *why) {
     membership *member = &engine->member;
     bool now = request->args.transfer.now;
     if (member->opened) {
-        bool waited_for_it = request->parked && member->found_format > 0;
-        reply(request, waited_for_it ? member->found_format : STORE_FORMAT);
+        int was = STORE_FORMAT;
+        if (request->parked && member->found_format > 0) /* it has waited for the migration */
+            was = member->found_format;
+
+        reply(request, was);
         return true;
     }
 

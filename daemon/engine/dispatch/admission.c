@@ -1,4 +1,4 @@
-#include "daemon/engine/admission.h"
+#include "daemon/engine/dispatch/admission.h"
 
 #include "daemon/counters/grant_reach.h"
 
@@ -13,7 +13,9 @@ typedef struct {
 typedef struct {
     engine *engine;
     request *request;
-    part type, new_type, scope;
+    part type;
+    part new_type;
+    part scope;
     bool exact_scopes;
 } entrant;
 
@@ -37,7 +39,10 @@ static bool has_exact_scopes(const definition *known, definition_kind kind) {
     if (!known || known->unreadable)
         return false;
 
-    return kind == KIND_RULE ? known->as.rule.exact_scopes : known->as.serial.exact_scopes;
+    if (kind == KIND_RULE)
+        return known->as.rule.exact_scopes;
+
+    return known->as.serial.exact_scopes;
 }
 
 /* A type that has never had scopes refuses one, or passes over it, whatever its name. Its cached
@@ -63,6 +68,7 @@ static bool find_scope(entrant *self, definition_kind kind, char marked[NAME_SIZ
         name_mark_exact(scope->spelling, marked);
         scope->spelling = marked;
     }
+
     return find(self->engine, scope);
 }
 
@@ -97,6 +103,7 @@ static bool find_limits(const entrant *self, name_kind kind, const json_t *limit
         name ignored;
         found &= find(self->engine, &(part){kind, limit, .name = &ignored});
     }
+
     return found;
 }
 
@@ -127,19 +134,26 @@ static admission forbid(fault *why, const char *message) {
 
 /* The grant's own spellings are looked up only if none of them is the request's, so that a client
  * with a limit that was never used is still served while the store is away. */
-static admission check_grant(const entrant *self, fault *why) {
+static admission admit_by_grant(const entrant *self, fault *why) {
     const grant *grant = self->request->grant;
     if (!reaches_type(self, &self->type) || !reaches_type(self, &self->new_type)) {
-        if (!find_limits(self, NAME_TYPE, grant->types))
+        bool knows_limits = find_limits(self, NAME_TYPE, grant->types);
+        if (!knows_limits)
             return ADMISSION_WAITS;
+
         return forbid(why, "this client is limited to other types");
     }
 
     if (!reaches_scope(self)) {
-        if (self->scope.spelling && !find_limits(self, NAME_SCOPE, grant->scopes))
+        bool knows_limits = true;
+        if (self->scope.spelling)
+            knows_limits = find_limits(self, NAME_SCOPE, grant->scopes);
+        if (!knows_limits)
             return ADMISSION_WAITS;
+
         return forbid(why, "this client is limited to its own scope, and must name it");
     }
+
     return ADMITTED;
 }
 
@@ -156,14 +170,19 @@ static admission admit_without_type(const entrant *self, fault *why) {
     }
 
     bool lists_types = request->args.op == OP_SERIALS || request->args.op == OP_RULES;
-    if (lists_types && !find_limits(self, NAME_TYPE, request->grant->types))
+    if (!lists_types)
+        return ADMITTED;
+
+    bool knows_limits = find_limits(self, NAME_TYPE, request->grant->types);
+    if (!knows_limits)
         return ADMISSION_WAITS;
+
     return ADMITTED;
 }
 
 /* A spelling that values are issued under is recorded, so that it keeps its name in an export.
  * A new name is recorded with its first counter. */
-static admission check_part(const entrant *self, const part *part, fault *why) {
+static admission admit_part(const entrant *self, const part *part, fault *why) {
     if (!part->answer || part->answer->state == NAME_STORED)
         return ADMITTED;
 
@@ -193,15 +212,17 @@ admission admission_run(engine *engine, request *request, definition_kind kind, 
         return admit_without_type(&self, why);
 
     char marked[NAME_SIZE];
-    if (!find_all(&self, kind, marked))
+    bool knows_names = find_all(&self, kind, marked);
+    if (!knows_names)
         return ADMISSION_WAITS;
 
     admission outcome = ADMITTED;
     if (grant_is_limited(request->grant))
-        outcome = check_grant(&self, why);
+        outcome = admit_by_grant(&self, why);
 
     const part *parts[] = {&self.type, &self.new_type, &self.scope};
     for (size_t i = 0; outcome == ADMITTED && i < COUNT_OF(parts); i++)
-        outcome = check_part(&self, parts[i], why);
+        outcome = admit_part(&self, parts[i], why);
+
     return outcome;
 }

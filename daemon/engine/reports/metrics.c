@@ -1,16 +1,17 @@
-#include <string.h>
-
+/* Prometheus's text format. */
 #include "common/base/version.h"
-#include "daemon/engine/alerts.h"
+#include "daemon/engine/reports/alerts.h"
 
 static void write_histogram(buffer *out, const char *name, const statistics *stats, int series) {
     SCOPED_BUFFER label = {0};
     if (series < GENERATORS)
         buffer_printf(&label, "generator=\"%s\"", operations[series].name);
-    const char *labels = buffer_text(&label), *comma = label.length ? "," : "";
-    const work_done *all = &stats->series[series];
-    int64_t below = 0;
 
+    const char *labels = buffer_text(&label);
+    const char *comma = label.length ? "," : "";
+    const work_done *all = &stats->series[series];
+
+    int64_t below = 0;
     for (int i = 0; i < BUCKETS; i++) {
         below += stats->buckets[series][i];
         buffer_printf(out, "%s_bucket{%s%sle=\"%g\"} %jd\n", name, labels, comma,
@@ -52,7 +53,8 @@ static void write_errors(const engine *engine, const char *name, buffer *out) {
 static void write_alerts(const engine *engine, const char *name, buffer *out) {
     for (const alert *kind = alerts; kind->name; kind++) {
         SCOPED_BUFFER message = {0};
-        buffer_printf(out, "%s{name=\"%s\"} %d\n", name, kind->name, kind->is_on(engine, &message));
+        bool is_on = kind->is_on(engine, &message);
+        buffer_printf(out, "%s{name=\"%s\"} %d\n", name, kind->name, is_on);
     }
 }
 
@@ -64,11 +66,16 @@ static void write_limits(const engine *engine, const char *name, buffer *out) {
 
 static void begin_type_series(buffer *out, const char *name, const type_totals *totals) {
     buffer_printf(out, "%s{type=\"", name);
-    for (const char *at = totals->type; *at; at++)
+
+    for (const char *at = totals->type; *at; at++) {
         if (*at == '\n')
             buffer_add_text(out, "\\n");
+        else if (*at == '"' || *at == '\\')
+            buffer_printf(out, "\\%c", *at);
         else
-            buffer_printf(out, strchr("\"\\", *at) ? "\\%c" : "%c", *at);
+            buffer_add(out, at, 1);
+    }
+
     buffer_add_text(out, "\"} ");
 }
 
@@ -100,7 +107,9 @@ static void write_build(const engine *engine, const char *name, buffer *out) {
 
 void engine_add_metrics(const engine *engine, buffer *out) {
     const struct {
-        const char *name, *type, *help;
+        const char *name;
+        const char *type;
+        const char *help;
         void (*write)(const struct engine *, const char *name, buffer *out);
         double value;
     } metrics[] = {
