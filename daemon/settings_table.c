@@ -54,8 +54,10 @@ const setting setting_table[] = {
 
 static void respell(char *out, size_t size, const char *name, char from, char to) {
     text_fold(out, size, name);
-    for (char *at = out; (at = strchr(at, from)); at++)
-        *at = to;
+
+    for (char *at = out; *at; at++)
+        if (*at == from)
+            *at = to;
 }
 
 const setting *setting_find(const char *name) {
@@ -64,46 +66,69 @@ const setting *setting_find(const char *name) {
     for (const setting *known = setting_table; known->name; known++)
         if (text_equal(known->name, plain))
             return known;
+
     return NULL;
 }
 
-static bool read_switch(const char *value, bool *on) {
-    static const char *const words[] = {"no", "yes", "off", "on", "false", "true", "0", "1"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(value, words[i]) == 0) {
-            *on = i % 2;
+static bool set_switch(const setting *which, const char *value, bool *on, fault *why) {
+    static const struct {
+        const char *word;
+        bool means;
+    } words[] = {
+        {"no", false},    {"yes", true},  {"off", false}, {"on", true},
+        {"false", false}, {"true", true}, {"0", false},   {"1", true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(value, words[i].word) == 0) {
+            *on = words[i].means;
             return true;
         }
-    return false;
+    }
+
+    return fail(why, PKSEED_BAD_REQUEST, "%s must be yes or no, not '%.40s'", which->name, value);
+}
+
+static bool set_number(const setting *which, const char *value, int64_t *number, fault *why) {
+    bool is_whole = text_number(value, number);
+    if (!is_whole || *number < which->min || *number > which->max)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "%s must be a whole number from %jd to %jd, not '%.40s'", which->name,
+                    which->min, which->max, value);
+
+    return true;
+}
+
+static bool add_to_list(const setting *which, const char *value, text_list *list, fault *why) {
+    if (list->count == ENDPOINTS_MAX)
+        return fail(why, PKSEED_BAD_REQUEST, "%s is given over %d times", which->name,
+                    ENDPOINTS_MAX);
+
+    list->items[list->count] = duplicate(value);
+    list->count++;
+    return true;
+}
+
+static void set_text(const char *value, char **text) {
+    free(*text);
+    *text = duplicate(value);
 }
 
 bool setting_apply(settings *all, const setting *which, const char *value, fault *why) {
-    void *member = (char *)all + which->offset;
-    text_list *list = member;
-    int64_t *number = member;
     if (!*value)
         return fail(why, PKSEED_BAD_REQUEST, "%s has no value", which->name);
 
+    void *member = (char *)all + which->offset;
     switch (which->type) {
     case SETTING_TEXT:
-        free(*(char **)member);
-        *(char **)member = duplicate(value);
+        set_text(value, member);
         return true;
     case SETTING_LIST:
-        if (list->count == ENDPOINTS_MAX)
-            return fail(why, PKSEED_BAD_REQUEST, "%s is given over %d times", which->name,
-                        ENDPOINTS_MAX);
-        list->items[list->count++] = duplicate(value);
-        return true;
+        return add_to_list(which, value, member, why);
     case SETTING_NUMBER:
-        return (text_number(value, number) && *number >= which->min && *number <= which->max) ||
-               fail(why, PKSEED_BAD_REQUEST,
-                    "%s must be a whole number from %jd to %jd, not '%.40s'", which->name,
-                    which->min, which->max, value);
+        return set_number(which, value, member, why);
     default:
-        return read_switch(value, member) ||
-               fail(why, PKSEED_BAD_REQUEST, "%s must be yes or no, not '%.40s'", which->name,
-                    value);
+        return set_switch(which, value, member, why);
     }
 }
 
@@ -118,7 +143,9 @@ void settings_print_help(void) {
         char flag[64];
         respell(flag, sizeof flag, known->name, '_', '-');
         printf("  --%s %s\n      %s", flag, known->argument, known->help);
-        printf(known->initial ? " (%s)\n" : "\n", known->initial);
+        if (known->initial)
+            printf(" (%s)", known->initial);
+        putchar('\n');
     }
 
     puts("  --print-config\n      Print a config file with every setting commented out\n"

@@ -4,7 +4,12 @@
 #include <string.h>
 
 const char *counter_separator(definition_kind kind) {
-    return kind == KIND_SERIAL ? "#" : kind == KIND_RULE ? "-" : ":";
+    if (kind == KIND_SERIAL)
+        return "#";
+    if (kind == KIND_RULE)
+        return "-";
+
+    return ":";
 }
 
 static bool has(const char *text) {
@@ -18,6 +23,7 @@ static bool join(char row[NAME_SIZE], const char *const *pieces) {
         size_t length = strlen(*pieces);
         if (used + length >= NAME_SIZE)
             return false;
+
         memcpy(row + used, *pieces, length);
         used += length;
     }
@@ -32,40 +38,72 @@ static bool code_row(const counter_name *name, int levels, const char *ending,
                      char row[NAME_SIZE]) {
     char text[RULE_SIZE];
     rule_print(name->rule, levels, text);
-    return JOIN(row, name->type, "-", text, ending, name->parent, has(name->scope) ? "#" : "",
-                has(name->scope) ? name->scope : "");
+    if (has(name->scope))
+        return JOIN(row, name->type, "-", text, ending, name->parent, "#", name->scope);
+
+    return JOIN(row, name->type, "-", text, ending, name->parent);
 }
 
 static bool keeps_scope(const char *row, const char *scope) {
     counter_parts parts;
-    return counter_split(KIND_RULE, row, &parts) && text_equal(parts.name.scope, scope);
+    if (!counter_split(KIND_RULE, row, &parts))
+        return false;
+
+    return text_equal(parts.name.scope, scope);
+}
+
+static bool serial_row(const counter_name *name, char row[NAME_SIZE]) {
+    const char *period = name->period ? name->period : "";
+    if (has(name->scope))
+        return JOIN(row, name->type, "#", period, "#", name->scope);
+    if (*period)
+        return JOIN(row, name->type, "#", period);
+
+    return JOIN(row, name->type);
+}
+
+/* The node is printed by hand, from its last digit, since this runs for every request. */
+static bool layout_row(const counter_name *name, char row[NAME_SIZE]) {
+    char digits[12];
+    char *first = digits + sizeof digits - 1;
+    *first = '\0';
+
+    int rest = name->node;
+    do {
+        first--;
+        *first = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+
+    return JOIN(row, name->type, ":", first);
+}
+
+static bool refuse_length(const char *parts, fault *why) {
+    return fail(why, PKSEED_BAD_REQUEST, "%s together are longer than %d characters", parts,
+                NAME_CHARACTERS);
 }
 
 bool counter_row(const counter_name *name, char row[NAME_SIZE], fault *why) {
-    const char *period = has(name->period) ? name->period : "";
-    bool fits;
-
     if (name->kind == KIND_RULE) {
-        fits = code_row(name, name->rule->levels, "-", row);
-        if (fits && has(name->scope) && !keeps_scope(row, name->scope))
+        if (!code_row(name, name->rule->levels, "-", row))
+            return refuse_length("type, rule and parent", why);
+        if (has(name->scope) && !keeps_scope(row, name->scope))
             return fail(why, PKSEED_BAD_REQUEST,
                         "this scope ends like the name of a grade-code counter, TYPE-RULE-PARENT");
-    } else if (name->kind == KIND_LAYOUT) {
-        char digits[12], *first = digits + sizeof digits - 1;
-        *first = '\0';
-        for (int rest = name->node; rest > 0 || !*first; rest /= 10)
-            *--first = (char)('0' + rest % 10);
-        fits = JOIN(row, name->type, ":", first);
-    } else if (has(name->scope)) {
-        fits = JOIN(row, name->type, "#", period, "#", name->scope);
-    } else {
-        fits = JOIN(row, name->type, *period ? "#" : "", period);
+
+        return true;
     }
 
-    return fits ||
-           fail(why, PKSEED_BAD_REQUEST, "%s together are longer than %d characters",
-                name->kind == KIND_RULE ? "type, rule and parent" : "type, period and scope",
-                NAME_CHARACTERS);
+    bool fits;
+    if (name->kind == KIND_LAYOUT)
+        fits = layout_row(name, row);
+    else
+        fits = serial_row(name, row);
+
+    if (!fits)
+        return refuse_length("type, period and scope", why);
+
+    return true;
 }
 
 /* Ends the text at `at`, and returns what followed; "" if `at` is NULL. */
@@ -82,10 +120,16 @@ static bool split_code(counter_parts *parts) {
     const char *widths = cut(text, strrchr(text, '-'));
     parts->name.rule = &parts->rule;
 
+    if (!*text)
+        return false;
+    if (!rule_recognise(widths, &parts->rule))
+        return false;
+
     fault ignored;
-    return *text && rule_recognise(widths, &parts->rule) &&
-           rule_depth(&parts->rule, parts->name.parent, &parts->depth, &ignored) &&
-           parts->depth < parts->rule.levels;
+    if (!rule_depth(&parts->rule, parts->name.parent, &parts->depth, &ignored))
+        return false;
+
+    return parts->depth < parts->rule.levels;
 }
 
 /* A name that is whole without a scope has none, whatever '#' its type may have. */
@@ -94,13 +138,16 @@ static bool split_scoped_code(const char *row, counter_parts *parts) {
     if (split_code(parts))
         return true;
 
-    for (const char *mark = strchr(row, '#'); mark && mark[1] && mark - row < NAME_SIZE - 1;
-         mark = strchr(mark + 1, '#')) {
+    for (const char *mark = strchr(row, '#'); mark; mark = strchr(mark + 1, '#')) {
+        if (!mark[1] || mark - row >= NAME_SIZE - 1)
+            return false;
+
         text_copy(parts->text, sizeof parts->text, row);
         parts->name.scope = cut(parts->text, parts->text + (mark - row));
         if (split_code(parts))
             return true;
     }
+
     return false;
 }
 
@@ -117,9 +164,10 @@ bool counter_split(definition_kind kind, const char *row, counter_parts *parts) 
 
     if (kind == KIND_LAYOUT) {
         int64_t node = 0;
-        bool numbered = text_number(cut(text, strrchr(text, ':')), &node) && node <= INT32_MAX;
+        const char *digits = cut(text, strrchr(text, ':'));
+        bool numbered = text_number(digits, &node);
         parts->name.node = (int)node;
-        return numbered;
+        return numbered && node <= INT32_MAX;
     }
 
     char *period = cut(text, strchr(text, '#'));
@@ -130,29 +178,46 @@ bool counter_split(definition_kind kind, const char *row, counter_parts *parts) 
 
 void counter_equivalents(const char *row, bool defined,
                          void (*visit)(void *context, const char *equivalent), void *context) {
+    static const char *const endings[] = {"-", "|-"};
+
     counter_parts parts;
     if (!counter_split(KIND_RULE, row, &parts))
         return;
 
-    int fewest = defined ? parts.depth + 1 : parts.rule.levels;
-    for (int levels = parts.rule.levels; levels >= fewest; levels--)
-        for (const char *const *ending = (const char *[]){"-", "|-", NULL}; *ending; ending++) {
+    int fewest = parts.rule.levels;
+    if (defined)
+        fewest = parts.depth + 1;
+
+    for (int levels = parts.rule.levels; levels >= fewest; levels--) {
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
             char equivalent[NAME_SIZE];
-            if (code_row(&parts.name, levels, *ending, equivalent) && !text_equal(equivalent, row))
+            bool fits = code_row(&parts.name, levels, endings[i], equivalent);
+            if (fits && !text_equal(equivalent, row))
                 visit(context, equivalent);
         }
+    }
 }
 
 const char *counter_scope_in(const char *row) {
-    const char *period = strchr(row, '#'), *scope = period ? strchr(period + 1, '#') : NULL;
-    return scope ? scope + 1 : "";
+    const char *period = strchr(row, '#');
+    if (!period)
+        return "";
+
+    const char *scope = strchr(period + 1, '#');
+    if (!scope)
+        return "";
+
+    return scope + 1;
 }
 
 void counter_scope_name(const char *type, const char *scope, char name[NAME_SIZE]) {
     size_t length = strnlen(type, NAME_SIZE - sizeof "##");
     text_copy(name, length + 1, type);
-    if (has(scope))
-        text_copy(stpcpy(name + length, "##"), NAME_SIZE - length - strlen("##"), scope);
+    if (!has(scope))
+        return;
+
+    char *end = stpcpy(name + length, "##");
+    text_copy(end, NAME_SIZE - length - strlen("##"), scope);
 }
 
 void counter_scope_type(const char *name, char type[NAME_SIZE]) {
@@ -164,9 +229,12 @@ void counter_scope_type(const char *name, char type[NAME_SIZE]) {
 
 bool counter_check_scopable(const char *type, fault *why) {
     const char *last = strrchr(type, '#');
-    return (!strstr(type, "##") && (!last || last[1])) ||
-           fail(why, PKSEED_BAD_REQUEST,
-                "a type with scopes or a register cannot have '##', or end in '#'");
+    bool ends_in_mark = last && !last[1];
+    if (ends_in_mark || strstr(type, "##"))
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "a type with scopes or a register cannot have '##', or end in '#'");
+
+    return true;
 }
 
 void counter_refuse_code_row(const char *type, fault *why) {

@@ -10,7 +10,8 @@
 typedef struct {
     definition_kind kind;
     const char *type;
-    const char *scope, *period; /* NULL or empty for none */
+    const char *scope;  /* NULL or empty for none */
+    const char *period; /* likewise */
     const rule *rule;
     const char *parent;
     int node;

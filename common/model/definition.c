@@ -1,5 +1,6 @@
 #include "common/model/definition.h"
 
+/* These are stored, and so never change. */
 const char *const kind_names[KIND_COUNT] = {"serial", "rule",   "layout", "raised",  "reset",
                                             "sweep",  "closed", "taken",  "retired", "printed"};
 
@@ -7,18 +8,30 @@ definition_kind kind_from_name(const char *name) {
     definition_kind kind = 0;
     while (kind < KIND_COUNT && !text_equal(kind_names[kind], name))
         kind++;
+
     return kind;
 }
 
-bool definition_read(definition_kind kind, const json_t *body, definition_body *parsed) {
+static bool read_serial_type(const json_t *body, serial_type *parsed) {
     fault ignored;
+    if (!serial_type_from_json(body, parsed, &ignored))
+        return false;
+
+    bool has_key = get_text(body, "scramble_key", NULL) != NULL;
+    return has_key || !parsed->scheme.scrambled;
+}
+
+bool definition_read(definition_kind kind, const json_t *body, definition_body *parsed) {
     if (!json_is_object(body))
         return false;
+
+    fault ignored;
     if (kind == KIND_SERIAL)
-        return serial_type_from_json(body, &parsed->serial, &ignored) &&
-               (!parsed->serial.scheme.scrambled || get_text(body, "scramble_key", NULL));
-    return kind == KIND_RULE ? rule_from_json(body, &parsed->rule, &ignored)
-                             : layout_from_json(body, &parsed->layout, &ignored);
+        return read_serial_type(body, &parsed->serial);
+    if (kind == KIND_RULE)
+        return rule_from_json(body, &parsed->rule, &ignored);
+
+    return layout_from_json(body, &parsed->layout, &ignored);
 }
 
 /* Format 2 kept a rule under `widths`, and a blank entry among a type's `earlier` formats. */

@@ -1,4 +1,4 @@
-/* What pk_definition holds: serial types, rules, layouts, and notices for every daemon. */
+/* What pk_definition holds: serial types, rules, layouts, and broadcasts for every daemon. */
 #pragma once
 
 #include "common/model/codes/rule.h"
@@ -21,7 +21,7 @@ typedef enum {
 
 extern const char *const kind_names[KIND_COUNT];
 
-/* The name of a KIND_RAISED notice that is about every counter. */
+/* The name of a KIND_RAISED broadcast that is about every counter. */
 #define EVERY_COUNTER "*"
 
 typedef union {

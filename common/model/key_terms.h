@@ -15,12 +15,17 @@ enum { TERMS_SIZE = 440, DATE_TERM_SIZE = 32 };
 
 typedef struct {
     definition_kind kind;
-    int64_t count, width;
-    const char *date, *scope;  /* "" if not given. A date is DAY, or DAY@UNIX_SECONDS for a time. */
-    const char *rule, *parent; /* of a grade code; `rule` is "" for a defined one */
+    int64_t count;
+    int64_t width;
+    const char *date;  /* DAY, DAY@UNIX_SECONDS for a time, or "" if not given */
+    const char *scope; /* "" if not given */
+    const char *rule;  /* of a grade code; "" for a defined one */
+    const char *parent;
 
     /* As the type is defined now, or the code was asked. */
-    bool takes_width, takes_date, takes_scope;
+    bool takes_width;
+    bool takes_date;
+    bool takes_scope;
 } key_terms;
 
 /* As pk_ledger.arguments holds them. */

@@ -56,7 +56,10 @@ static bool check_text(const field *spec, const char *text, fault *why) {
         return BAD("'%s' is empty", spec->name);
     if (strlen(text) > (size_t)spec->max && text_characters(text) > (size_t)spec->max)
         return BAD("'%s' is longer than %jd characters", spec->name, spec->max);
-    return !text_has_control(text) || BAD("'%s' has a control character", spec->name);
+    if (text_has_control(text))
+        return BAD("'%s' has a control character", spec->name);
+
+    return true;
 }
 
 char *arguments_clean_name(char *name, fault *why) {
@@ -66,13 +69,33 @@ char *arguments_clean_name(char *name, fault *why) {
         fault_set(why, PKSEED_BAD_REQUEST, "it is not UTF-8");
         return NULL;
     }
-    return check_text(spec, name, why) ? name : NULL;
+    if (!check_text(spec, name, why))
+        return NULL;
+
+    return name;
 }
 
 static bool set_number(arguments *args, const field *spec, bool whole, int64_t number, fault *why) {
     if (!whole || number < spec->min || number > spec->max)
         return BAD("'%s' must be a whole number from %jd to %jd", spec->name, spec->min, spec->max);
+
     store(args, spec, &number, sizeof number);
+    return true;
+}
+
+/* Of the fields that are neither text nor numbers, only an object can be given as text. */
+static bool set_object(arguments *args, const field *spec, const char *text, size_t size,
+                       fault *why) {
+    json_t *object = NULL;
+    if (spec->type == FIELD_OBJECT)
+        object = json_loadb(text, size, 0, NULL);
+    if (object)
+        keep_json(args, object);
+
+    store(args, spec, &object, sizeof(json_t *));
+    if (!json_is_object(object))
+        return BAD("'%s' must be given as JSON", spec->name);
+
     return true;
 }
 
@@ -83,13 +106,9 @@ bool arguments_set_field(arguments *args, const field *spec, const char *text, s
         bool whole = text_digits(text, size, &number);
         return set_number(args, spec, whole, number, why);
     }
+    if (spec->type > FIELD_NUMBER)
+        return set_object(args, spec, text, size, why);
 
-    if (spec->type > FIELD_NUMBER) {
-        json_t *object = spec->type == FIELD_OBJECT ? json_loadb(text, size, 0, NULL) : NULL;
-        keep_json(args, object ? object : json_null());
-        store(args, spec, &object, sizeof(json_t *));
-        return json_is_object(object) || BAD("'%s' must be given as JSON", spec->name);
-    }
     if (memchr(text, '\0', size))
         return BAD("'%s' has a control character", spec->name);
     if (u8_check((const uint8_t *)text, size))
@@ -98,6 +117,7 @@ bool arguments_set_field(arguments *args, const field *spec, const char *text, s
     char *copy = arguments_keep(args, text, size);
     if (spec->type == FIELD_NAME)
         copy = text_trim(copy);
+
     store(args, spec, &copy, sizeof copy);
     return check_text(spec, copy, why);
 }
@@ -107,27 +127,38 @@ static const field *find_field(const arguments *args, const char *name, fault *w
     if (!spec)
         fault_set(why, PKSEED_BAD_REQUEST, "unknown field '%.80s' for %s", name,
                   operations[args->op].name);
+
     return spec;
 }
 
 bool arguments_set(arguments *args, const char *name, const char *text, size_t size, fault *why) {
     const field *spec = find_field(args, name, why);
-    return spec && arguments_set_field(args, spec, text, size, why);
+    if (!spec)
+        return false;
+
+    return arguments_set_field(args, spec, text, size, why);
+}
+
+static const char *stored_text(const arguments *args, const field *spec) {
+    const void *member = (const char *)args + spec->offset;
+    return *(const char *const *)member;
 }
 
 /* Only text can be required of an operation that is not sent as JSON. */
 bool arguments_end(const arguments *args, fault *why) {
     for (const field *spec = operations[args->op].fields; spec->name; spec++)
-        if (spec->required && !*(const char *const *)((const char *)args + spec->offset))
+        if (spec->required && !stored_text(args, spec))
             return BAD("'%s' is missing", spec->name);
+
     return true;
 }
 
 const char *arguments_text(const arguments *args, const char *name) {
     const field *spec = operation_field(&operations[args->op], name);
-    return spec && spec->offset && spec->type < FIELD_NUMBER
-               ? *(const char *const *)((const char *)args + spec->offset)
-               : NULL;
+    if (!spec || !spec->offset || spec->type >= FIELD_NUMBER)
+        return NULL;
+
+    return stored_text(args, spec);
 }
 
 static bool take_text(arguments *args, const field *spec, json_t *value, fault *why) {
@@ -149,7 +180,43 @@ static bool all_integers(const json_t *list) {
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!json_is_integer(json_array_get(list, i)))
             return false;
+
     return json_is_array(list);
+}
+
+static bool take_flag(arguments *args, const field *spec, const json_t *value, fault *why) {
+    bool on = json_is_true(value);
+    store(args, spec, &on, sizeof on);
+
+    if (!json_is_boolean(value))
+        return BAD("'%s' must be true or false", spec->name);
+
+    return true;
+}
+
+static bool check_json(const field *spec, const json_t *value, fault *why) {
+    switch (spec->type) {
+    case FIELD_NUMBERS:
+        if (!all_integers(value))
+            return BAD("'%s' must be a list of whole numbers", spec->name);
+
+        break;
+    case FIELD_TEXTS:
+        if (!json_is_string(value) && !json_is_array(value))
+            return BAD("'%s' must be text, or a list of texts", spec->name);
+
+        break;
+    case FIELD_OBJECT:
+        if (!json_is_object(value))
+            return BAD("'%s' must be an object", spec->name);
+
+        break;
+    default:
+        if (!json_is_array(value) || json_array_size(value) > (size_t)spec->max)
+            return BAD("'%s' must be a list of at most %jd items", spec->name, spec->max);
+    }
+
+    return true;
 }
 
 static bool take_value(arguments *args, const field *spec, json_t *value, fault *why) {
@@ -157,21 +224,11 @@ static bool take_value(arguments *args, const field *spec, json_t *value, fault 
         return take_text(args, spec, value, why);
     if (spec->type == FIELD_NUMBER)
         return set_number(args, spec, json_is_integer(value), json_integer_value(value), why);
-    if (spec->type == FIELD_FLAG) {
-        store(args, spec, &(bool){json_is_true(value)}, sizeof(bool));
-        return json_is_boolean(value) || BAD("'%s' must be true or false", spec->name);
-    }
+    if (spec->type == FIELD_FLAG)
+        return take_flag(args, spec, value, why);
 
     store(args, spec, &value, sizeof(json_t *));
-    if (spec->type == FIELD_NUMBERS)
-        return all_integers(value) || BAD("'%s' must be a list of whole numbers", spec->name);
-    if (spec->type == FIELD_TEXTS)
-        return json_is_string(value) || json_is_array(value) ||
-               BAD("'%s' must be text, or a list of texts", spec->name);
-    if (spec->type == FIELD_OBJECT)
-        return json_is_object(value) || BAD("'%s' must be an object", spec->name);
-    return (json_is_array(value) && json_array_size(value) <= (size_t)spec->max) ||
-           BAD("'%s' must be a list of at most %jd items", spec->name, spec->max);
+    return check_json(spec, value, why);
 }
 
 static bool take_tag(arguments *args, const json_t *tag, fault *why) {
@@ -181,7 +238,10 @@ static bool take_tag(arguments *args, const json_t *tag, fault *why) {
     if (size > sizeof text)
         return BAD("'tag' is longer than %d bytes", TAG_BYTES);
 
-    args->tag = tag ? arguments_keep(args, text, size) : NULL;
+    args->tag = NULL;
+    if (tag)
+        args->tag = arguments_keep(args, text, size);
+
     return true;
 }
 
@@ -189,12 +249,16 @@ static bool take_operation(arguments *args, const json_t *request, const char *n
     const char *given = get_text(request, "op", NULL);
     if (name && json_object_get(request, "op") && !text_equal(given, name))
         return BAD("'op' differs from the path");
-    if (!name && !(name = given))
+
+    if (!name)
+        name = given;
+    if (!name)
         return BAD("'op' is missing, or not a string");
 
     operation_id op = operation_find(name);
     if (op == OP_COUNT)
         return BAD("unknown operation '%.80s'", name);
+
     arguments_begin(args, op);
     return true;
 }
@@ -202,8 +266,9 @@ static bool take_operation(arguments *args, const json_t *request, const char *n
 static bool take_object(arguments *args, json_t *request, const char *op, fault *why) {
     if (!json_is_object(request))
         return BAD("a request is one JSON object");
-    if (!take_tag(args, json_object_get(request, "tag"), why) ||
-        !take_operation(args, request, op, why))
+    if (!take_tag(args, json_object_get(request, "tag"), why))
+        return false;
+    if (!take_operation(args, request, op, why))
         return false;
 
     const char *name;
@@ -212,10 +277,17 @@ static bool take_object(arguments *args, json_t *request, const char *op, fault 
     json_object_foreach_safe (request, next, name, value) {
         if (text_equal(name, "op") || text_equal(name, "tag"))
             continue;
+
         const field *spec = find_field(args, name, why);
-        if (spec && json_is_null(value))
+        if (!spec)
+            return false;
+
+        if (json_is_null(value)) {
             json_object_del(request, name);
-        else if (!spec || !take_value(args, spec, value, why))
+            continue;
+        }
+
+        if (!take_value(args, spec, value, why))
             return false;
     }
 
@@ -224,6 +296,7 @@ static bool take_object(arguments *args, json_t *request, const char *op, fault 
             return BAD("'%s' is missing", spec->name);
     if (operations[args->op].traits & TRAIT_DEFINES)
         args->define.given = request;
+
     return true;
 }
 
@@ -238,8 +311,14 @@ bool arguments_check(json_t *request, fault *why) {
 bool arguments_decode(arguments *args, const char *text, size_t size, const char *op, fault *why) {
     if (size > REQUEST_BYTES)
         return BAD("the request is too large: over %d bytes", REQUEST_BYTES);
-    if (!op && arguments_scan(args, text, size))
-        return true;
+
+    if (!op) {
+        bool was_plain = arguments_scan(args, text, size);
+        if (was_plain)
+            return true;
+    }
+
+    /* The scan may have got part of the way. */
     arguments_free(args);
     arguments_init(args);
 

@@ -12,23 +12,39 @@ typedef struct {
 
 /* Text that was left out is NULL, and a number has its field's `absent`. */
 typedef struct {
-    const char *layout, *id;
+    const char *layout;
+    const char *id;
     const json_t *fields;
 } id_arguments;
 
 typedef struct {
-    const char *date, *key;
-    const char *value, *reason, *period, *from, *to, *counter;
+    const char *date;
+    const char *key;
+    const char *value;
+    const char *reason;
+    const char *period;
+    const char *from;
+    const char *to;
+    const char *counter;
     const json_t *rows;
     bool by_counter;
-    int64_t width, after, limit;
+    int64_t width;
+    int64_t after;
+    int64_t limit;
 } serial_arguments;
 
 typedef struct {
-    const char *rule, *parent, *code, *key;
-    const char *label, *text, *after;
-    const json_t *codes, *labels;
-    int64_t offset, limit;
+    const char *rule;
+    const char *parent;
+    const char *code;
+    const char *key;
+    const char *label;
+    const char *text;
+    const char *after;
+    const json_t *codes;
+    const json_t *labels;
+    int64_t offset;
+    int64_t limit;
 } code_arguments;
 
 /* A definition is a document: the given fields are laid over the stored ones, and the whole is then
@@ -39,29 +55,49 @@ typedef struct {
 } define_arguments;
 
 typedef struct {
-    const char *filter, *sort, *after, *within;
-    int64_t offset, limit;
-    bool reverse, grouped, all;
+    const char *filter;
+    const char *sort;
+    const char *after;
+    const char *within;
+    int64_t offset;
+    int64_t limit;
+    bool reverse;
+    bool grouped;
+    bool all;
 } list_arguments;
 
 enum { GROUP_FOLDED_ABOVE = 8 };
 
 /* A search shows what it finds. */
 static inline bool list_is_grouped(const list_arguments *page) {
-    return page->grouped && !page->within && !(page->filter && *page->filter);
+    bool is_search = page->filter && *page->filter;
+    if (is_search || page->within)
+        return false;
+
+    return page->grouped;
 }
 
 typedef struct {
-    const char *row, *confirm, *source, *table;
-    int64_t value, version, margin;
+    const char *row;
+    const char *confirm;
+    const char *source;
+    const char *table;
+    int64_t value;
+    int64_t version;
+    int64_t margin;
     const json_t *rows;
-    bool every_site, all, lift;
+    bool every_site;
+    bool all;
+    bool lift;
 } seed_arguments;
 
 typedef struct {
-    const char *table, *stage;
-    const json_t *after, *rows;
-    int64_t stamp, format;
+    const char *table;
+    const char *stage;
+    const json_t *after;
+    const json_t *rows;
+    int64_t stamp;
+    int64_t format;
     bool now;
 } transfer_arguments;
 
@@ -70,7 +106,8 @@ typedef struct {
     operation_id op; /* OP_COUNT until it is known */
     int64_t count;
     bool dry_run;
-    spelling type, scope;
+    spelling type;
+    spelling scope;
     spelling new_type; /* that a tree is copied to */
     union {
         id_arguments id;

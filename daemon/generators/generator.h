@@ -4,7 +4,11 @@
 #include "daemon/counters/allocator.h"
 
 typedef struct {
-    int64_t step, max_step, outage_seconds, clock_tolerance_ms, key_days;
+    int64_t step;
+    int64_t max_step;
+    int64_t outage_seconds;
+    int64_t clock_tolerance_ms;
+    int64_t key_days;
 } issuer_options;
 
 #define NEAR_END_SHARE 0.8
@@ -23,7 +27,8 @@ typedef struct {
     int node;      /* or NO_NODE */
     fault no_node; /* why not */
     unsigned short luck[3];
-    near_end nearest, nearest_so_far; /* as of the patrol's last round, and in this one */
+    near_end nearest;        /* as of the periodic scan's last round */
+    near_end nearest_so_far; /* in this round */
 } issuer;
 
 /* Answers the request or parks it. If it does neither, it says why. */
@@ -46,10 +51,13 @@ static inline int64_t issuer_cushion(const issuer *issuer, const counter *counte
     return (int64_t)((double)minute * (double)issuer->options.outage_seconds * (1.1 / 60));
 }
 
-/* NULL unless the type is defined, and among the first TALLIES_MAX to be used. */
+/* NULL unless the type is defined, and among the first TOTALS_MAX to be used. */
 static inline type_totals *issuer_totals(const issuer *issuer, definition_kind kind, name type) {
     definition *known = catalog_find(issuer->catalog, kind, type);
-    if (known && !known->totals)
+    if (!known)
+        return NULL;
+
+    if (!known->totals)
         known->totals = totals_find(&issuer->runtime->types, known->name);
-    return known ? known->totals : NULL;
+    return known->totals;
 }

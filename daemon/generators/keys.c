@@ -15,7 +15,9 @@ void keys_make_exact_request(const issuer *issuer, request *request, const shape
 
     ledger_entry *entry = &request->exact_request->entry;
     entry->issued_ms = issuer->runtime->wall_ms;
-    entry->expires_ms = for_ever ? 0 : entry->issued_ms + issuer->options.key_days * DAY_MS;
+    entry->expires_ms = 0;
+    if (!for_ever)
+        entry->expires_ms = entry->issued_ms + issuer->options.key_days * DAY_MS;
 }
 
 typedef struct {
@@ -27,30 +29,42 @@ typedef struct {
 
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
+    exact_request *exact = asking->exact_request;
+
     ledger_entry *wanted[2];
-    const db_rows *asked =
-        ledger_ask(store, wanted, exact_request_wanted(asking->exact_request, wanted));
+    size_t count = exact_request_wanted(exact, wanted);
+    const db_rows *asked = ledger_ask(store, wanted, count);
     store_send(store);
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);
-    if (plan_replay(asking->exact_request, &found) && !asking->exact_request->refusal)
-        rows_remember_seen(store, KIND_SERIAL, &asking->exact_request->replayed_from, 1);
+
+    bool replayed = plan_replay(exact, &found);
+    if (replayed && !exact->refusal)
+        rows_remember_seen(store, KIND_SERIAL, &exact->replayed_from, 1);
     ledger_index_free(&found);
+}
+
+static void answer(recall *asking, request *TAKEN request) {
+    if (asking->job.status != DB_OK) {
+        fault_set(&asking->refusal, PKSEED_UNAVAILABLE, "the key could not be looked up: %s",
+                  asking->job.error);
+        request_fail(request, &asking->refusal);
+        return;
+    }
+
+    if (asking->exact_request->replayed && !asking->exact_request->refusal)
+        request_send_exact_request(request);
+    else
+        request_fail(request, &asking->refusal);
 }
 
 static void recall_done(job *job) {
     recall *asking = (recall *)job;
     request *request = request_unhold(asking->request);
-    if (job->status != DB_OK)
-        fault_set(&asking->refusal, PKSEED_UNAVAILABLE, "the key could not be looked up: %s",
-                  job->error);
+    if (request)
+        answer(asking, request);
 
-    if (request && job->status == DB_OK && asking->exact_request->replayed &&
-        !asking->exact_request->refusal)
-        request_send_exact_request(request);
-    else if (request)
-        request_fail(request, &asking->refusal);
     free(asking);
 }
 
@@ -64,11 +78,11 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
         return false;
 
     recall *asking = allocate(sizeof *asking);
-    *asking = (recall){{.pool = POOL_CLIENT_WRITE, .run = recall_run, .done = recall_done},
-                       request,
-                       request->exact_request,
+    asking->job = (job){.pool = POOL_CLIENT_WRITE, .run = recall_run, .done = recall_done};
+    asking->request = request;
+    asking->exact_request = request->exact_request;
+    asking->refusal = refusal;
 
-                       refusal};
     request->held = true;
     request->job = &asking->job;
     runtime_submit(issuer->runtime, &asking->job);

@@ -3,10 +3,11 @@
 
 #include "daemon/generators/generator.h"
 
-/* Gives the request its order. `key` may be NULL. */
+/* Gives the request its exact_request. `key` may be NULL. */
 void keys_make_exact_request(const issuer *issuer, request *request, const shape *shape,
                              const exact_request_key *key, bool for_ever);
 
-/* For a request with an order that its type now refuses, for the reason in `why`: looks its key up
- * first, and answers either way. If this returns false, `why` stands, or has become `busy`. */
+/* For a request with an exact_request, which its type now refuses, for the reason in `why`: looks
+ * its key up first, and answers either way. If this returns false, `why` stands, or has become
+ * `busy`. */
 bool keys_recall(issuer *issuer, request *TAKEN_ON_SUCCESS request, fault *why);

@@ -6,8 +6,9 @@
 typedef struct {
     int holders;
     unsigned rights;
-    char *name;             /* for the log of changes */
-    json_t *types, *scopes; /* patterns and names that it is limited to; NULL for any */
+    char *name;     /* for the log of changes */
+    json_t *types;  /* the patterns and names that it is limited to; NULL for any */
+    json_t *scopes; /* likewise, but only names */
 } grant;
 
 /* `limits` is words with blanks between: PATTERN, type=PATTERN or scope=NAME. */

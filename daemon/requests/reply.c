@@ -4,14 +4,17 @@
 static void finish(request *TAKEN request, const result *result) {
     runtime *runtime = request->room->runtime;
     request_unpark(request);
+
+    int64_t took_us = runtime->hooks.stopwatch_us() - request->began_us;
     stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
-                        request->args.count, runtime->hooks.stopwatch_us() - request->began_us);
+                        request->args.count, took_us);
+    runtime->stats.by_door[request->door]++;
 
     if (request->totals && result->status)
         request->totals->errors++;
     else if (request->totals)
         request->totals->issued += request->args.count;
-    runtime->stats.by_door[request->door]++;
+
     request->answered = true;
     request->channel->deliver(request, result);
     if (!request->held)
@@ -28,7 +31,8 @@ void request_reply(request *request, json_t *body) {
 }
 
 void request_add_run(request *request, int64_t first, int64_t count) {
-    *(run *)(void *)buffer_extend(&request->room->runs, sizeof(run)) = (run){first, count};
+    run *added = (void *)buffer_extend(&request->room->runs, sizeof(run));
+    *added = (run){first, count};
 }
 
 void request_send_values(request *request, const shape *shape, json_t *extra) {
@@ -49,8 +53,10 @@ void request_send_exact_request(request *request) {
         return;
     }
 
-    const shape *printed =
-        exact_request->replayed ? &exact_request->replayed_shape : &exact_request->shape;
+    const shape *printed = &exact_request->shape;
+    if (exact_request->replayed)
+        printed = &exact_request->replayed_shape;
+
     bool voided = exact_request->replayed && exact_request->voided;
     if (voided && request->bare) {
         char value[PKSEED_VALUE_SIZE];
@@ -61,6 +67,10 @@ void request_send_exact_request(request *request) {
         return;
     }
 
+    json_t *extra = NULL;
+    if (voided)
+        extra = json_pack("{ss}", "state", "void");
+
     request_add_run(request, exact_request->first, exact_request->count);
-    request_send_values(request, printed, voided ? json_pack("{ss}", "state", "void") : NULL);
+    request_send_values(request, printed, extra);
 }

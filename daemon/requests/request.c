@@ -32,6 +32,7 @@ void request_move(request *request, request_queue *queue) {
         DL_APPEND(queue->first, request);
         queue->count++;
     }
+
     request->queue = queue;
 }
 
@@ -61,8 +62,10 @@ static bool park(request *request, request_queue *queue, int ahead, bool is_firs
     if (request->parked)
         return true;
 
+    int64_t patience_ms = slow ? SLOW_DEADLINE_MS : room->deadline_ms;
+    request->deadline_ms = room->runtime->now_ms + patience_ms;
     request->parked = true;
-    request->deadline_ms = room->runtime->now_ms + (slow ? SLOW_DEADLINE_MS : room->deadline_ms);
+
     room->waiting++;
     room->issuing += has_trait(request, TRAIT_ISSUES);
     room->by_peer[request->peer]++;
@@ -96,8 +99,12 @@ void request_unpark(request *request) {
 
 bool request_is_heard(const request *request, fault *why) {
     bool small = (int)request->args.op < GENERATORS && request->args.count <= SMALL_COUNT;
-    return small || !request->channel->backed_up || !request->channel->backed_up(request) ||
-           fail(why, PKSEED_BUSY, "earlier replies have not been read yet");
+    if (small || !request->channel->backed_up)
+        return true;
+    if (request->channel->backed_up(request))
+        return fail(why, PKSEED_BUSY, "earlier replies have not been read yet");
+
+    return true;
 }
 
 void request_free(request *request) {
@@ -132,12 +139,14 @@ void requests_resume(request_queue *queue) {
 }
 
 void requests_resume_all(waiting_room *room) {
-    request *each, *after;
-    for (size_t i = 0; i < COUNT_OF(room->parked); i++)
+    request *each;
+    request *after;
+    for (size_t i = 0; i < COUNT_OF(room->parked); i++) {
         DL_FOREACH_SAFE2 (room->parked[i], each, after, newer) {
             if (!each->held)
                 resume(each);
         }
+    }
 }
 
 void requests_note_trouble(waiting_room *room, const char *error) {
@@ -149,14 +158,20 @@ static void expire(request *TAKEN request, const char *trouble) {
     const waiting_room *room = request->room;
     if (!trouble && room->trouble[0] && room->trouble_ms >= request->began_us / 1000)
         trouble = room->trouble;
-    if (request->job)
+
+    /* The store's words may name what is beyond a limited client's reach. */
+    if (!trouble || grant_is_limited(request->grant))
+        trouble = "it is slow or locked";
+
+    const char *warning = "";
+    if (request->job) {
         request->job->abandoned = true;
+        if (!has_trait(request, TRAIT_REPEATABLE))
+            warning = ". The outcome is unknown: look before you try again";
+    }
 
     fault why;
-    bool unknown = request->job && !has_trait(request, TRAIT_REPEATABLE);
-    fault_set(&why, PKSEED_UNAVAILABLE, "the store was not usable in time: %s%s",
-              trouble && !grant_is_limited(request->grant) ? trouble : "it is slow or locked",
-              unknown ? ". The outcome is unknown: look before you try again" : "");
+    fault_set(&why, PKSEED_UNAVAILABLE, "the store was not usable in time: %s%s", trouble, warning);
     request_fail(request, &why);
 }
 

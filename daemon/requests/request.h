@@ -25,9 +25,11 @@ typedef struct {
 /* Where requests wait for the store, and for how long. */
 typedef struct {
     runtime *runtime;
-    int64_t deadline_ms, max_waiting;
+    int64_t deadline_ms;
+    int64_t max_waiting;
     request *parked[2]; /* in order of deadline: the usual, and the slow */
-    int waiting, issuing;
+    int waiting;
+    int issuing;
     int by_peer[PEER_BUCKETS];
     buffer runs;                 /* of the reply being made */
     char trouble[DB_ERROR_SIZE]; /* the store's last, for those that run out of time */
@@ -42,7 +44,9 @@ typedef struct {
 
 /* They are resolved each time that the request is run, and last only for that run. */
 typedef struct {
-    name type, scope, new_type;
+    name type;
+    name scope;
+    name new_type;
     bool are_new; /* the store has yet to record one of them */
 } request_names;
 
@@ -67,11 +71,15 @@ struct request {
     bool consecutive;   /* its numbers must follow each other */
     bool existing_only; /* it may not create a type */
 
-    int64_t began_us, deadline_ms;
-    bool parked, answered;
-    bool held;              /* by a job, which frees it if it has been answered meanwhile */
-    request *older, *newer; /* among the parked */
-    request *prev, *next;
+    int64_t began_us;
+    int64_t deadline_ms;
+    bool parked;
+    bool answered;
+    bool held;      /* by a job, which frees it if it has been answered meanwhile */
+    request *older; /* among the parked */
+    request *newer;
+    request *prev;
+    request *next;
     request_queue *queue;
     exact_request *exact_request;
     job *job; /* that works for it alone */
@@ -100,7 +108,7 @@ void request_reply(request *TAKEN request, json_t *TAKEN body);
 void request_add_run(request *request, int64_t first, int64_t count);
 void request_send_values(request *TAKEN request, const shape *shape, json_t *TAKEN extra);
 
-/* Answers with what its order was given. */
+/* Answers with what its exact_request was given. */
 void request_send_exact_request(request *TAKEN request);
 
 void requests_resume(request_queue *queue);
@@ -110,9 +118,9 @@ void requests_resume_all(waiting_room *room); /* that no job holds */
 void requests_expire(waiting_room *room, int64_t now_ms, const char *trouble);
 void requests_note_trouble(waiting_room *room, const char *error);
 
-/* For reply.c. */
-
 /* For a queue whose requests only share a trip. `is_first` says that none there wants the same. */
 bool request_park_among_others(request *request, request_queue *queue, bool is_first, fault *why);
+
+/* For reply.c. */
 void request_unpark(request *request);
 void request_free(request *TAKEN request);

@@ -10,6 +10,7 @@ static int append(const char *text, size_t size, void *out) {
 static void add_members(buffer *out, const json_t *object) {
     if (json_object_size(object) == 0)
         return;
+
     buffer_add(out, ",", 1);
     json_dump_callback(object, append, out, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
 }
@@ -33,23 +34,31 @@ void result_add_json(const result *result, const char *tag, buffer *out) {
     } else if (result->run_count > 0) {
         add_values(result, out);
     }
+
     add_members(out, result->body);
 
     if (tag) {
         buffer_add_text(out, ",\"tag\":");
         buffer_add_text(out, tag);
     }
+
     buffer_add(out, "}", 1);
 }
 
 const char *result_value(const result *result, int64_t index, char value[PKSEED_VALUE_SIZE]) {
-    for (const run *each = result->runs; each < result->runs + result->run_count;
-         index -= each++->count)
+    for (size_t i = 0; i < result->run_count; i++) {
+        const run *each = &result->runs[i];
         if (index < each->count) {
             shape_print(result->shape, each->first + index, value);
             return value;
         }
-    return json_string_value(json_array_get(json_object_get(result->body, "ids"), (size_t)index));
+
+        index -= each->count;
+    }
+
+    /* A task puts its values in the body. */
+    const json_t *ids = json_object_get(result->body, "ids");
+    return json_string_value(json_array_get(ids, (size_t)index));
 }
 
 void result_add_text(const result *result, buffer *out) {

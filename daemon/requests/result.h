@@ -6,7 +6,8 @@
 #include <jansson.h>
 
 typedef struct {
-    int64_t first, count;
+    int64_t first;
+    int64_t count;
 } run;
 
 /* A refusal, issued values, or else any other reply. It lasts only while it is being delivered. */

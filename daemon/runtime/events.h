@@ -10,7 +10,8 @@ extern const char *const level_names[LEVEL_COUNT];
 enum { EVENTS_KEPT = 200, EVENT_NAMES = 32 };
 
 typedef struct event {
-    int64_t number, at_ms;
+    int64_t number;
+    int64_t at_ms;
     event_level level;
     const char *name;
     int suppressed; /* of this name, since the one before */
@@ -21,7 +22,8 @@ typedef struct event {
 typedef struct {
     const char *name;
     int64_t window_ms; /* when `shown` last started from nothing */
-    int shown, suppressed;
+    int shown;
+    int suppressed;
 } event_rate;
 
 typedef struct {

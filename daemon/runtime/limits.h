@@ -8,7 +8,8 @@ enum { LIMITS_MAX = 16 };
 
 typedef struct {
     const char *name;
-    int64_t used, most;
+    int64_t used;
+    int64_t most;
     int64_t until_ms; /* when a peak has been shown for long enough */
 } limit;
 

@@ -15,6 +15,7 @@ static void add_quoted(buffer *line, const char *text) {
             buffer_add(line, "\\", 1);
         buffer_add(line, at, 1);
     }
+
     buffer_add(line, "\"", 1);
 }
 

@@ -16,8 +16,11 @@ typedef struct {
 
 typedef struct runtime {
     runtime_hooks hooks;
-    int64_t wall_ms, now_ms, now_us; /* `now` never steps */
-    int jobs, jobs_in[POOL_COUNT];
+    int64_t wall_ms;
+    int64_t now_ms; /* never steps */
+    int64_t now_us;
+    int jobs;
+    int jobs_in[POOL_COUNT];
     event_log events;
     statistics stats;
     type_totals *types;

@@ -13,20 +13,26 @@ typedef enum { DOOR_ZEROMQ, DOOR_HTTP, DOOR_REDIS, DOOR_COUNT } door;
 extern const char *const door_names[DOOR_COUNT];
 
 typedef struct {
-    int64_t count, values, total_us;
+    int64_t count;
+    int64_t values;
+    int64_t total_us;
 } work_done;
 
 typedef struct {
     int64_t second;
     work_done series[SERIES_COUNT];
-    int64_t races, waiting, errors;
+    int64_t races;
+    int64_t waiting;
+    int64_t errors;
 } stats_second;
 
 /* A series is a generator's requests, or the store's reservations. */
 typedef struct {
     work_done series[SERIES_COUNT];
     int64_t buckets[SERIES_COUNT][BUCKETS];
-    int64_t errors[STATUS_COUNT], races, store_failures;
+    int64_t errors[STATUS_COUNT];
+    int64_t races;
+    int64_t store_failures;
     int64_t by_door[DOOR_COUNT]; /* requests */
     stats_second history[HISTORY_SECONDS + 1];
 } statistics;

@@ -13,7 +13,8 @@
 enum { WORKERS_MAX = 16, KEEP_ALIVE_SECONDS = 5 };
 
 static const struct {
-    int on_mysql, on_sqlite;
+    int on_mysql;
+    int on_sqlite;
     unsigned patience_seconds;
 } pools[POOL_COUNT] = {
     [POOL_RESERVE] = {4, 1, 5},
@@ -37,24 +38,32 @@ typedef struct {
 struct workers {
     pthread_mutex_t lock;
     pthread_cond_t ready[POOL_COUNT];
-    job *waiting[POOL_COUNT], *finished;
+    job *waiting[POOL_COUNT];
+    job *finished;
     bool stopping;
     atomic_int host; /* where the last heartbeat got through */
-    int signal, count;
+    int signal;
+    int count;
     worker each[WORKERS_MAX];
 };
 
 int workers_in_pool(const store_url *url, pool pool) {
-    return url->mysql ? pools[pool].on_mysql : pools[pool].on_sqlite;
+    if (url->mysql)
+        return pools[pool].on_mysql;
+
+    return pools[pool].on_sqlite;
 }
 
+/* Called with the lock held. NULL once the workers are stopping and nothing waits. */
 static job *next_job(worker *self) {
     workers *all = self->all;
     while (!all->waiting[self->pool] && !all->stopping) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_sec += KEEP_ALIVE_SECONDS;
-        if (pthread_cond_timedwait(&all->ready[self->pool], &all->lock, &until) != ETIMEDOUT)
+
+        int status = pthread_cond_timedwait(&all->ready[self->pool], &all->lock, &until);
+        if (status != ETIMEDOUT)
             continue;
 
         pthread_mutex_unlock(&all->lock);
@@ -65,6 +74,7 @@ static job *next_job(worker *self) {
     job *next = all->waiting[self->pool];
     if (next)
         DL_DELETE(all->waiting[self->pool], next);
+
     return next;
 }
 
@@ -78,31 +88,40 @@ static void run_on_the_right_host(worker *self, job *job) {
 
     store_run(&self->store, job);
 
-    if (self->pool == POOL_HEARTBEAT && job->status == DB_OK)
+    if (self->pool != POOL_HEARTBEAT)
+        return;
+
+    if (job->status == DB_OK)
         self->all->host = db->host;
-    else if (self->pool == POOL_HEARTBEAT && job->status == DB_BUSY &&
-             db->options.url->host_count > 1)
+    else if (job->status == DB_BUSY && db->options.url->host_count > 1)
         db_move_to(db, (db->host + 1) % db->options.url->host_count);
+}
+
+static void finish_job(workers *all, job *TAKEN job) {
+    pthread_mutex_lock(&all->lock);
+    DL_APPEND(all->finished, job);
+    pthread_mutex_unlock(&all->lock);
+
+    eventfd_write(all->signal, 1); /* it can fail only when it is already readable */
 }
 
 static void *work_loop(void *argument) {
     worker *self = argument;
     workers *all = self->all;
 
-    pthread_mutex_lock(&all->lock);
-    for (job *job; (job = next_job(self));) {
+    while (true) {
+        pthread_mutex_lock(&all->lock);
+        job *job = next_job(self);
         pthread_mutex_unlock(&all->lock);
+        if (!job)
+            break;
+
         int64_t started = steady_us();
         run_on_the_right_host(self, job);
         job->took_us = steady_us() - started;
 
-        pthread_mutex_lock(&all->lock);
-        DL_APPEND(all->finished, job);
-        pthread_mutex_unlock(&all->lock);
-        eventfd_write(all->signal, 1); /* it can fail only when it is already readable */
-        pthread_mutex_lock(&all->lock);
+        finish_job(all, job);
     }
-    pthread_mutex_unlock(&all->lock);
 
     db_close(&self->store.db);
     db_thread_end(self->store.db.options.url);
@@ -120,8 +139,27 @@ static int start_worker(workers *all, pool pool, const db_options *options,
     self->store.db.options.patience_seconds = pools[pool].patience_seconds;
 
     int error = pthread_create(&self->thread, NULL, work_loop, self);
-    all->count += error == 0;
+    if (error == 0)
+        all->count++;
+
     return error;
+}
+
+/* Returns an error number. */
+static int start_all(workers *all, const db_options *options, high_water *high_water) {
+    all->signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (all->signal < 0)
+        return errno;
+
+    for (pool each = 0; each < POOL_COUNT; each++) {
+        for (int i = 0; i < workers_in_pool(options->url, each); i++) {
+            int error = start_worker(all, each, options, high_water);
+            if (error)
+                return error;
+        }
+    }
+
+    return 0;
 }
 
 workers *workers_start(const db_options *options, high_water *high_water, fault *why) {
@@ -132,13 +170,9 @@ workers *workers_start(const db_options *options, high_water *high_water, fault 
     pthread_mutex_init(&all->lock, NULL);
     for (int i = 0; i < POOL_COUNT; i++)
         pthread_cond_init(&all->ready[i], &steady);
-    db_library_begin(options->url);
 
-    all->signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    int error = all->signal < 0 ? errno : 0;
-    for (pool each = 0; each < POOL_COUNT; each++)
-        for (int i = 0; !error && i < workers_in_pool(options->url, each); i++)
-            error = start_worker(all, each, options, high_water);
+    db_library_begin(options->url);
+    int error = start_all(all, options, high_water);
     if (!error)
         return all;
 
@@ -148,7 +182,8 @@ workers *workers_start(const db_options *options, high_water *high_water, fault 
 }
 
 void workers_submit(workers *workers, job *job) {
-    pool pool = job->pool;
+    pool pool = job->pool; /* the job is a worker's once the lock is released */
+
     pthread_mutex_lock(&workers->lock);
     DL_APPEND(workers->waiting[pool], job);
     pthread_mutex_unlock(&workers->lock);

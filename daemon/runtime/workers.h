@@ -5,7 +5,7 @@
 
 typedef struct workers workers;
 
-/* How many jobs of this lane run at once. */
+/* How many jobs of this pool run at once. */
 int workers_in_pool(const store_url *url, pool pool);
 
 workers *workers_start(const db_options *options, high_water *high_water, fault *why);

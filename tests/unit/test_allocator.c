@@ -12,16 +12,21 @@ static struct {
     catalog catalog;
     allocator *allocator;
     batch *out[8];
-    int out_count, answered, refused, resumed;
+    int out_count;
+    int answered;
+    int refused;
+    int resumed;
 } rig;
 
 static void submit(void *context, job *job) {
     (void)context;
-    rig.out[rig.out_count++] = (batch *)job;
+    rig.out[rig.out_count] = (batch *)job;
+    rig.out_count++;
 }
 
 static void ignore_event(void *context, const event *event) {
-    (void)context, (void)event;
+    (void)context;
+    (void)event;
 }
 
 static int64_t stopwatch(void) {
@@ -29,17 +34,24 @@ static int64_t stopwatch(void) {
 }
 
 static bool prepare(void *context, const counter *counter, reservation *reservation) {
-    (void)context, (void)counter, (void)reservation;
+    (void)context;
+    (void)counter;
+    (void)reservation;
     return true;
 }
 
 static void learn(void *context, const change_list *change_list, bool met_rewind) {
-    (void)context, (void)change_list, (void)met_rewind;
+    (void)context;
+    (void)change_list;
+    (void)met_rewind;
 }
 
 static void deliver(request *request, const result *result) {
     (void)request;
-    ++*(result->status ? &rig.refused : &rig.answered);
+    if (result->status)
+        rig.refused++;
+    else
+        rig.answered++;
 }
 
 static void release(request *request) {
@@ -82,33 +94,49 @@ static counter *ask(int tenant, bool exact) {
     request_init(made, &via, &rig.room);
     made->args.op = OP_SERIAL;
     made->resume = resume;
-    made->exact_request = exact ? exact_request_new(1, &(shape){.width = 1}, NULL) : NULL;
-    assert_true(
-        (exact ? allocator_exact_request : allocator_wait)(rig.allocator, asked, made, &why));
+
+    bool parked;
+    if (exact) {
+        made->exact_request = exact_request_new(1, &(shape){.width = 1}, NULL);
+        parked = allocator_exact_request(rig.allocator, asked, made, &why);
+    } else {
+        parked = allocator_wait(rig.allocator, asked, made, &why);
+    }
+
+    assert_true(parked);
     return asked;
 }
 
 /* Ends the latest batch, with `first` for its first counter and success for the others. */
 static void finish(reserve_outcome first) {
-    batch *done = rig.out[--rig.out_count];
+    rig.out_count--;
+    batch *done = rig.out[rig.out_count];
+
     for (reservation *item = done->items; item < done->items + done->count; item++) {
-        item->outcome = item == done->items ? first : RESERVED;
-        item->exists = item->one_row = true;
+        int64_t size = 200;
+        if (item->exact_requests)
+            size = (int64_t)item->exact_request_count;
+
+        item->outcome = RESERVED;
+        item->exists = true;
+        item->one_row = true;
         item->below = item->expected;
-        item->last =
-            item->below + (item->exact_requests ? (int64_t)item->exact_request_count : 200);
+        item->last = item->below + size;
         item->ceiling = INT64_MAX;
     }
+
+    done->items[0].outcome = first;
     runtime_job_done(&rig.runtime, &done->job);
 }
 
-TEST(all_that_waits_shares_a_batch_and_is_then_guessed) {
+TEST(all_that_waits_shares_a_batch_and_is_then_optimistic) {
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < 300; i++)
             ask(i % 100, true);
         allocator_advance(rig.allocator);
-        assert_true(rig.out_count == 1 && rig.out[0]->count == 100 &&
-                    rig.out[0]->items[7].exact_request_count == 3);
+        assert_int_equal(rig.out_count, 1);
+        assert_int_equal(rig.out[0]->count, 100);
+        assert_int_equal(rig.out[0]->items[7].exact_request_count, 3);
         assert_int_equal(rig.out[0]->optimistic, round);
 
         finish(RESERVED);
@@ -131,7 +159,7 @@ TEST(a_busy_counter_goes_to_the_back_of_the_line) {
         finish(RESERVED);
 }
 
-TEST(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered) {
+TEST(a_blocked_counter_waits_in_its_own_pool_and_its_neighbours_are_answered) {
     for (int i = 0; i < 10; i++)
         ask(i, true);
     allocator_advance(rig.allocator);
@@ -145,7 +173,9 @@ TEST(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered) {
 }
 
 TEST(a_failed_or_unwanted_range_is_never_used) {
-    counter *failed = ask(0, false), *dropped = ask(1, false), *served = ask(2, false);
+    counter *failed = ask(0, false);
+    counter *dropped = ask(1, false);
+    counter *served = ask(2, false);
     allocator_advance(rig.allocator);
     allocator_drop_below(rig.allocator, "pk_seed/t1", 500);
     finish(RESERVE_FAILED);
@@ -165,8 +195,8 @@ TEST(a_request_that_expires_in_a_batch_is_answered_once) {
 }
 
 #define RIGGED(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-RUN(RIGGED(all_that_waits_shares_a_batch_and_is_then_guessed),
+RUN(RIGGED(all_that_waits_shares_a_batch_and_is_then_optimistic),
     RIGGED(a_busy_counter_goes_to_the_back_of_the_line),
-    RIGGED(a_blocked_counter_waits_in_its_own_lane_and_its_neighbours_are_answered),
+    RIGGED(a_blocked_counter_waits_in_its_own_pool_and_its_neighbours_are_answered),
     RIGGED(a_failed_or_unwanted_range_is_never_used),
     RIGGED(a_request_that_expires_in_a_batch_is_answered_once))

@@ -17,9 +17,9 @@ static reservation on_row(int64_t value, int64_t floor, int64_t ceiling) {
 
 static exact_request *keyed(int64_t count, const char *key) {
     key_terms terms = {KIND_SERIAL, count, WIDTH_DEFAULT, "", "", .takes_width = true};
-    exact_request *made =
-        exact_request_new(count, &(shape){.width = 1},
-                          key ? &(exact_request_key){key, "serial/t", NULL, terms} : NULL);
+    exact_request_key its_key = {key, "serial/t", NULL, terms};
+
+    exact_request *made = exact_request_new(count, &(shape){.width = 1}, key ? &its_key : NULL);
     made->entry.counter = "t";
     return made;
 }
@@ -33,7 +33,8 @@ TEST(a_segment_stays_in_bounds_and_serves_what_waits) {
         item.least = 1 + roll(&luck, 30);
         item.need = item.least + roll(&luck, 300);
         item.step = 1 + roll(&luck, 300);
-        int64_t base = rows_base(&item.rows), left = ceiling - base;
+        int64_t base = rows_base(&item.rows);
+        int64_t left = ceiling - base;
 
         plan_reservation(&item, &wide, NULL, &(ledger_index){0});
         assert_int_equal(item.outcome, left < item.least ? RESERVE_REFUSED : RESERVED);
@@ -43,11 +44,12 @@ TEST(a_segment_stays_in_bounds_and_serves_what_waits) {
             assert_true(item.last - base < item.need + MAX(left / STEP_SHARE, 1));
             assert_true(item.below == item.rows.value && item.rows.target == item.last);
         }
+
         reservation_clear(&item);
     }
 }
 
-TEST(orders_follow_each_other_and_a_key_is_one_request) {
+TEST(exact_requests_follow_each_other_and_a_key_is_one_request) {
     exact_request *exact_requests[] = {keyed(2, "a"), keyed(2, "a"),  keyed(3, "a"),
                                        keyed(9, "b"), keyed(1, NULL), keyed(4, "old")};
     ledger_entry old = {"serial/t", "old",     "count=4 width=6 date= scope=", "t", 1, 4, "",
@@ -93,5 +95,5 @@ TEST(a_counter_that_may_not_move_still_answers_its_keys) {
 }
 
 RUN(CASE(a_segment_stays_in_bounds_and_serves_what_waits),
-    CASE(orders_follow_each_other_and_a_key_is_one_request),
+    CASE(exact_requests_follow_each_other_and_a_key_is_one_request),
     CASE(a_counter_that_may_not_move_still_answers_its_keys))

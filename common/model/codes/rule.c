@@ -11,21 +11,29 @@ static const char *read_widths(const char *text, rule *parsed) {
     *parsed = (rule){0};
     do {
         size_t digits = strspn(text, DIGITS);
-        int64_t width;
         if (digits == 0 || (text[digits] && text[digits] != '|'))
             return "write widths joined by |, such as 2|2|2";
-        if (text[0] == '0' || !text_digits(text, digits, &width) || width > DIGITS_MAX)
+
+        int64_t width;
+        bool is_number = text_digits(text, digits, &width);
+        if (text[0] == '0' || !is_number || width > DIGITS_MAX)
             return "a width is 1 to 18, with no leading zero";
         if (parsed->levels == RULE_LEVELS)
             return "a rule has at most 16 levels";
+
         parsed->start[parsed->levels] = 1;
         parsed->max[parsed->levels] = largest_of_width((int)width);
-        parsed->width[parsed->levels++] = (int)width;
-        text += digits + (text[digits] == '|');
+        parsed->width[parsed->levels] = (int)width;
+        parsed->levels++;
+
+        text += digits;
+        if (*text == '|')
+            text++;
     } while (*text);
 
     if (rule_length(parsed, parsed->levels) > CODE_LENGTH)
         return "the widths add up to more than 100";
+
     return NULL;
 }
 
@@ -42,7 +50,8 @@ static bool respell(const char *text, char out[RULE_SIZE]) {
         text += digits;
     }
 
-    if (read_widths(buffer_text(&joined), &meant))
+    const char *problem = read_widths(buffer_text(&joined), &meant);
+    if (problem)
         return false;
 
     rule_print(&meant, meant.levels, out);
@@ -50,33 +59,39 @@ static bool respell(const char *text, char out[RULE_SIZE]) {
 }
 
 bool rule_recognise(const char *text, rule *parsed) {
-    return !read_widths(text, parsed);
+    const char *problem = read_widths(text, parsed);
+    return problem == NULL;
 }
 
 bool rule_parse(const char *text, rule *parsed, fault *why) {
     const char *problem = read_widths(text, parsed);
-    char meant[RULE_SIZE];
     if (!problem)
         return true;
+
+    char meant[RULE_SIZE];
     if (respell(text, meant))
         return fail(why, PKSEED_BAD_RULE, "'%.80s' is not a rule: write it as %s", text, meant);
+
     return fail(why, PKSEED_BAD_RULE, "'%.80s' is not a rule: %s", text, problem);
 }
 
 static bool read_bounds(const json_t *object, const char *name, const rule *grades, int64_t *bounds,
                         fault *why) {
     const json_t *list = json_object_get(object, name);
-    if (list && json_array_size(list) != (size_t)grades->levels)
+    if (!list)
+        return true;
+    if (json_array_size(list) != (size_t)grades->levels)
         return fail(why, PKSEED_BAD_REQUEST, "'%s' needs one number a level: %d, not %zu", name,
                     grades->levels, json_array_size(list));
 
-    for (int level = 0; list && level < grades->levels; level++) {
+    for (int level = 0; level < grades->levels; level++) {
         int64_t largest = largest_of_width(grades->width[level]);
         bounds[level] = json_integer_value(json_array_get(list, (size_t)level));
         if (bounds[level] < 1 || bounds[level] > largest)
             return fail(why, PKSEED_BAD_REQUEST, "'%s' of level %d must be 1 to %jd", name,
                         level + 1, largest);
     }
+
     return true;
 }
 
@@ -88,8 +103,11 @@ static bool read_separators(const json_t *given, rule *parsed, fault *why) {
 
     size_t length = rule_length(parsed, parsed->levels);
     for (int level = 1; given && level < parsed->levels; level++) {
-        const char *text = json_string_value(
-            json_is_array(given) ? json_array_get(given, (size_t)level - 1) : given);
+        const json_t *separator = given;
+        if (json_is_array(given))
+            separator = json_array_get(given, (size_t)level - 1);
+
+        const char *text = json_string_value(separator);
         if (!text || strlen(text) >= SEPARATOR_SIZE || text_has_control(text))
             return fail(why, PKSEED_BAD_REQUEST,
                         "a 'separator' is text of at most %d bytes, with no control character",
@@ -98,26 +116,32 @@ static bool read_separators(const json_t *given, rule *parsed, fault *why) {
         text_copy(parsed->separators[level], SEPARATOR_SIZE, text);
         length += strlen(text);
     }
-    return length < PKSEED_VALUE_SIZE ||
-           fail(why, PKSEED_BAD_REQUEST, "with its separators, a code is longer than %d bytes",
-                PKSEED_VALUE_SIZE - 1);
+
+    if (length >= PKSEED_VALUE_SIZE)
+        return fail(why, PKSEED_BAD_REQUEST, "with its separators, a code is longer than %d bytes",
+                    PKSEED_VALUE_SIZE - 1);
+
+    return true;
 }
 
 /* Filling reads all of a parent's children. */
 static bool check_fill(const rule *grades, fault *why) {
-    for (int level = 0; grades->fills && level < grades->levels; level++)
+    for (int level = 0; level < grades->levels; level++)
         if (grades->max[level] - grades->start[level] >= FILL_NUMBERS_MAX)
             return fail(
                 why, PKSEED_BAD_REQUEST,
                 "'fill' allows a level at most %d numbers, and level %d has more: give it a 'max'",
                 FILL_NUMBERS_MAX, level + 1);
+
     return true;
 }
 
 bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
-    if (!rule_parse(get_text(object, "rule", ""), parsed, why) ||
-        !read_bounds(object, "start", parsed, parsed->start, why) ||
-        !read_bounds(object, "max", parsed, parsed->max, why))
+    if (!rule_parse(get_text(object, "rule", ""), parsed, why))
+        return false;
+    if (!read_bounds(object, "start", parsed, parsed->start, why))
+        return false;
+    if (!read_bounds(object, "max", parsed, parsed->max, why))
         return false;
 
     for (int level = 0; level < parsed->levels; level++)
@@ -134,15 +158,19 @@ bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
 }
 
 bool rule_is_sound(const rule *grades, fault *why) {
-    return (!grades->fills || grades->registered ||
-            fail(why, PKSEED_BAD_REQUEST, "'fill' needs 'register'")) &&
-           check_fill(grades, why);
+    if (!grades->fills)
+        return true;
+    if (!grades->registered)
+        return fail(why, PKSEED_BAD_REQUEST, "'fill' needs 'register'");
+
+    return check_fill(grades, why);
 }
 
 bool rule_has_separators(const rule *grades) {
     for (int level = 1; level < grades->levels; level++)
         if (*grades->separators[level])
             return true;
+
     return false;
 }
 
@@ -153,27 +181,41 @@ static json_t *separators_to_json(const rule *grades) {
         json_array_append_new(list, json_string(grades->separators[level]));
         alike &= text_equal(grades->separators[level], grades->separators[1]);
     }
-    return !rule_has_separators(grades) ? NULL
-                                        : json_incref(alike ? json_array_get(list, 0) : list);
+
+    if (alike)
+        return json_incref(json_array_get(list, 0));
+
+    return json_incref(list);
 }
 
 json_t *rule_to_json(const rule *grades) {
     char text[RULE_SIZE];
-    json_t *start = json_array(), *max = json_array();
+    json_t *start = json_array();
+    json_t *max = json_array();
     for (int level = 0; level < grades->levels; level++) {
         json_array_append_new(start, json_integer(grades->start[level]));
         json_array_append_new(max, json_integer(grades->max[level]));
     }
 
     rule_print(grades, grades->levels, text);
-    return json_pack("{ss so so sb so* so* so* so* so*}", "rule", text, "start", start, "max", max,
-                     "require_parent", grades->require_parent, "separator",
-                     separators_to_json(grades), "pad", grades->padded ? json_true() : NULL,
-                     "register", grades->registered ? json_true() : NULL, "fill",
-                     grades->fills ? json_true() : NULL, "exact_scopes",
-                     grades->exact_scopes ? json_true() : NULL);
+    json_t *object = json_pack("{ss so so sb}", "rule", text, "start", start, "max", max,
+                               "require_parent", grades->require_parent);
+
+    if (rule_has_separators(grades))
+        json_object_set_new(object, "separator", separators_to_json(grades));
+    if (grades->padded)
+        json_object_set_new(object, "pad", json_true());
+    if (grades->registered)
+        json_object_set_new(object, "register", json_true());
+    if (grades->fills)
+        json_object_set_new(object, "fill", json_true());
+    if (grades->exact_scopes)
+        json_object_set_new(object, "exact_scopes", json_true());
+
+    return object;
 }
 
+/* By hand, since this runs for every request. A width is at most 18. */
 void rule_print(const rule *grades, int levels, char out[RULE_SIZE]) {
     for (int level = 0; level < levels; level++) {
         if (level > 0)
@@ -194,6 +236,7 @@ size_t rule_length(const rule *grades, int levels) {
     size_t length = 0;
     for (int level = 0; level < levels; level++)
         length += (size_t)grades->width[level];
+
     return length;
 }
 
@@ -219,19 +262,24 @@ bool rule_depth(const rule *grades, const char *code, int *depth, fault *why) {
 }
 
 bool rule_counted_number(const rule *grades, const char *code, int level, int64_t *number) {
-    return text_digits(code + rule_length(grades, level), (size_t)grades->width[level], number) &&
-           *number >= grades->start[level] && *number <= grades->max[level];
+    const char *digits = code + rule_length(grades, level);
+    if (!text_digits(digits, (size_t)grades->width[level], number))
+        return false;
+
+    return *number >= grades->start[level] && *number <= grades->max[level];
 }
 
 bool rule_choose(const char *type, const rule *defined, const char *given, rule *chosen,
                  fault *why) {
     if (given && !rule_parse(given, chosen, why))
         return false;
+    if (!defined && given)
+        return true;
     if (!defined)
-        return given || fail(why, PKSEED_NOT_FOUND,
-                             "no rule is defined for '%.200s': define one, or give 'rule' where "
-                             "the operation takes it",
-                             type);
+        return fail(why, PKSEED_NOT_FOUND,
+                    "no rule is defined for '%.200s': define one, or give 'rule' where "
+                    "the operation takes it",
+                    type);
 
     if (given && (chosen->levels != defined->levels || !rule_begins(chosen, defined))) {
         char text[RULE_SIZE];

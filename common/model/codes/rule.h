@@ -11,9 +11,13 @@ enum { SEPARATOR_SIZE = 8, LABEL_CHARACTERS = 500, FILL_NUMBERS_MAX = 100000 };
 typedef struct {
     int levels;
     int width[RULE_LEVELS];
-    int64_t start[RULE_LEVELS], max[RULE_LEVELS]; /* what the counter of a level may give */
+    int64_t start[RULE_LEVELS]; /* the first number that the counter of a level may give */
+    int64_t max[RULE_LEVELS];   /* and the last */
     char separators[RULE_LEVELS][SEPARATOR_SIZE]; /* before each level */
-    bool require_parent, padded, registered, fills;
+    bool require_parent;
+    bool padded;
+    bool registered;
+    bool fills;
     bool exact_scopes; /* letter case makes another scope */
 } rule;
 

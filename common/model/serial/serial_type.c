@@ -19,11 +19,28 @@ const serial_type plain_serial = {.scheme.fiscal_start = {2001, 1, 1},
 
 /* A stored number that was edited into something else must not pass for the default. */
 static bool has_whole_numbers(const json_t *object, fault *why) {
-    for (const char *const *name =
-             (const char *[]){"start", "step", "max_step", "days_back", "days_ahead", NULL};
-         *name; name++)
-        if (json_object_get(object, *name) && !json_is_integer(json_object_get(object, *name)))
-            return BAD("'%s' must be a whole number", *name);
+    static const char *const names[] = {"start", "step", "max_step", "days_back", "days_ahead"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const json_t *value = json_object_get(object, names[i]);
+        if (value && !json_is_integer(value))
+            return BAD("'%s' must be a whole number", names[i]);
+    }
+
+    return true;
+}
+
+static bool read_scramble_key(const json_t *object, scramble_key *key, fault *why) {
+    const char *hex = get_text(object, "scramble_key", NULL);
+    if (!hex)
+        return true;
+
+    size_t size = 0;
+    int status =
+        sodium_hex2bin(key->bytes, SCRAMBLE_KEY_BYTES, hex, strlen(hex), NULL, &size, NULL);
+    if (status != 0 || size != SCRAMBLE_KEY_BYTES)
+        return BAD("the type's scramble key is damaged");
+
     return true;
 }
 
@@ -40,25 +57,50 @@ static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
         parsed->keys_moved |= earlier.per_scope != parsed->scheme.per_scope;
     }
 
-    const char *key = get_text(object, "scramble_key", NULL);
-    size_t size = 0;
     parsed->pruned = get_flag(object, "pruned");
-    return !key ||
-           (sodium_hex2bin(parsed->key.bytes, SCRAMBLE_KEY_BYTES, key, strlen(key), NULL, &size,
-                           NULL) == 0 &&
-            size == SCRAMBLE_KEY_BYTES) ||
-           BAD("the type's scramble key is damaged");
+    return read_scramble_key(object, &parsed->key, why);
+}
+
+/* MODE_COUNT if it is unknown. */
+static serial_mode mode_named(const char *name) {
+    serial_mode mode = 0;
+    while (mode < MODE_COUNT && strcasecmp(name, mode_names[mode]) != 0)
+        mode++;
+
+    return mode;
+}
+
+static bool check_settings(const serial_type *type, fault *why) {
+    if (type->start < 1 || type->start > format_ceiling(&type->scheme.form))
+        return BAD("'start' does not fit the format's {seq:%d}", type->scheme.form.width);
+    if (type->step < 0 || (type->max_step && type->max_step < MAX(type->step, 1)))
+        return BAD("'max_step' is below 'step'");
+
+    if (type->exact_scopes && !type->scheme.per_scope)
+        return BAD("'exact_scopes' needs 'unique' set to scope: values that differ only in letter "
+                   "case are one to most databases");
+    if (type->ordered && type->mode == MODE_CACHED)
+        return BAD("'ordered' needs a strict or gapless type: cached numbers leave each daemon in "
+                   "its own order");
+    if (type->scheme.scrambled && type->mode == MODE_GAPLESS)
+        return BAD(
+            "'scramble' is not for a gapless type, whose numbers must be seen to follow each "
+            "other");
+
+    return true;
 }
 
 bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why) {
     *parsed = plain_serial;
-    if (!has_whole_numbers(object, why) || !numbering_from_json(object, &parsed->scheme, why) ||
-        !read_past(object, parsed, why))
+    if (!has_whole_numbers(object, why))
+        return false;
+    if (!numbering_from_json(object, &parsed->scheme, why))
+        return false;
+    if (!read_past(object, parsed, why))
         return false;
 
     const char *mode = get_text(object, "mode", mode_names[MODE_CACHED]);
-    while (parsed->mode < MODE_COUNT && strcasecmp(mode, mode_names[parsed->mode]) != 0)
-        parsed->mode++;
+    parsed->mode = mode_named(mode);
     text_copy(parsed->zone, sizeof parsed->zone, get_text(object, "zone", plain_serial.zone));
     parsed->ordered = get_flag(object, "ordered");
     parsed->exact_scopes = get_flag(object, "exact_scopes");
@@ -70,55 +112,48 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
 
     if (parsed->mode == MODE_COUNT)
         return BAD("'mode' is cached, strict or gapless, not '%s'", mode);
-    if (parsed->start < 1 || parsed->start > format_ceiling(&parsed->scheme.form))
-        return BAD("'start' does not fit the format's {seq:%d}", parsed->scheme.form.width);
-    if (parsed->step < 0 || (parsed->max_step && parsed->max_step < MAX(parsed->step, 1)))
-        return BAD("'max_step' is below 'step'");
-    if (parsed->exact_scopes && !parsed->scheme.per_scope)
-        return BAD("'exact_scopes' needs 'unique' set to scope: values that differ only in letter "
-                   "case are one to most databases");
-    if (parsed->ordered && parsed->mode == MODE_CACHED)
-        return BAD("'ordered' needs a strict or gapless type: cached numbers leave each daemon in "
-                   "its own order");
-    return !parsed->scheme.scrambled || parsed->mode != MODE_GAPLESS ||
-           BAD("'scramble' is not for a gapless type, whose numbers must be seen to follow each "
-               "other");
-}
 
-static json_t *unless(int64_t number, int64_t none) {
-    return number == none ? NULL : json_integer(number);
-}
-
-static json_t *optional_settings(const serial_type *type) {
-    json_t *object = numbering_settings(&type->scheme);
-    json_object_update_new(object,
-                           json_pack("{so* so* so*}", "ordered", type->ordered ? json_true() : NULL,
-                                     "days_back", unless(type->days_back, NO_LIMIT), "days_ahead",
-                                     unless(type->days_ahead, NO_LIMIT)));
-    if (type->exact_scopes)
-        json_object_set_new(object, "exact_scopes", json_true());
-    return object;
+    return check_settings(parsed, why);
 }
 
 json_t *serial_type_to_json(const serial_type *type) {
     json_t *object =
-        json_pack("{ss ss ss sI so* so*}", "format", type->scheme.form.text, "zone", type->zone,
-                  "mode", mode_names[type->mode], "start", (json_int_t)type->start, "step",
-                  unless(type->step, 0), "max_step", unless(type->max_step, 0));
-    json_object_update_new(object, optional_settings(type));
+        json_pack("{ss ss ss sI}", "format", type->scheme.form.text, "zone", type->zone, "mode",
+                  mode_names[type->mode], "start", (json_int_t)type->start);
+    if (type->step)
+        json_object_set_new(object, "step", json_integer(type->step));
+    if (type->max_step)
+        json_object_set_new(object, "max_step", json_integer(type->max_step));
+
+    json_object_update_new(object, numbering_settings(&type->scheme));
+
+    if (type->ordered)
+        json_object_set_new(object, "ordered", json_true());
+    if (type->days_back != NO_LIMIT)
+        json_object_set_new(object, "days_back", json_integer(type->days_back));
+    if (type->days_ahead != NO_LIMIT)
+        json_object_set_new(object, "days_ahead", json_integer(type->days_ahead));
+    if (type->exact_scopes)
+        json_object_set_new(object, "exact_scopes", json_true());
+
     return object;
 }
 
 size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]) {
     fault ignored;
-    size_t count = numbering_from_json(stored, &all[0], &ignored);
+    size_t count = 0;
+    if (numbering_from_json(stored, &all[0], &ignored))
+        count++;
 
     const char *name;
     const json_t *digits;
     json_object_foreach (json_object_get(stored, "earlier"), name, digits) {
-        if (count <= EARLIER_MAX)
-            count += numbering_from_name(name, &all[count], &ignored);
+        if (count > EARLIER_MAX)
+            break;
+        if (numbering_from_name(name, &all[count], &ignored))
+            count++;
     }
+
     return count;
 }
 
@@ -133,29 +168,38 @@ bool serial_type_check_numeric(const serial_type *type, const char *its_name, fa
 }
 
 bool serial_type_splits_rows(const json_t *stored) {
+    if (!stored)
+        return false;
+
     numbering all[1 + EARLIER_MAX];
-    size_t count = stored ? serial_type_numberings(stored, all) : 0;
+    size_t count = serial_type_numberings(stored, all);
 
     for (size_t i = 0; i < count; i++) {
         if (numbering_is_split(&all[i]))
             return true;
     }
+
     return false;
 }
 
 json_t *serial_type_spans(const json_t *stored) {
     numbering all[1 + EARLIER_MAX];
+    size_t count = serial_type_numberings(stored, all);
+
     json_t *spans = json_object();
-    for (size_t i = serial_type_numberings(stored, all); i > 0; i--)
+    for (size_t i = count; i > 0; i--)
         if (all[i - 1].period_fields)
             numbering_add_spans(&all[i - 1], spans);
+
     return spans;
 }
 
 bool serial_type_span_of(const json_t *spans, const char *period, int *first, int *last) {
     char key[PERIOD_SIZE];
     text_fold(key, sizeof key, period);
-    return json_unpack(json_object_get(spans, key), "[ii]", first, last) == 0;
+
+    int status = json_unpack(json_object_get(spans, key), "[ii]", first, last);
+    return status == 0;
 }
 
 bool serial_type_period_holds(const serial_type *type, const char *period, int day) {
@@ -187,5 +231,6 @@ bool serial_type_period_began_after(const serial_type *type, const char *period,
         if (serial_type_period_holds(type, period, earlier))
             return false;
     }
+
     return true;
 }

@@ -14,9 +14,11 @@ typedef struct {
     serial_mode mode;
     bool ordered;
     bool exact_scopes; /* letter case makes another scope */
-    int64_t days_back, days_ahead;
+    int64_t days_back;
+    int64_t days_ahead;
     int64_t start;
-    int64_t step, max_step; /* 0 leaves them to the daemon's settings */
+    int64_t step;     /* 0 leaves it to the daemon's settings */
+    int64_t max_step; /* likewise */
 
     /* What its past has left. */
     scramble_key key;

@@ -13,9 +13,10 @@ enum {
 };
 
 static double history_s(const issuer *issuer, const counter *counter) {
-    return counter->seen[0].wall_ms
-               ? (double)(issuer->runtime->wall_ms - counter->seen[0].wall_ms) / 1000
-               : 0;
+    if (counter->seen[0].wall_ms == 0)
+        return 0;
+
+    return (double)(issuer->runtime->wall_ms - counter->seen[0].wall_ms) / 1000;
 }
 
 forecast forecast_of(const issuer *issuer, const counter *counter, int64_t value, int64_t ceiling) {
@@ -24,16 +25,21 @@ forecast forecast_of(const issuer *issuer, const counter *counter, int64_t value
     if (!serial_is_current(issuer, counter, issuer->runtime->wall_ms))
         return (forecast){FORECAST_OUTLASTS, 0};
 
-    double history = history_s(issuer, counter),
-           used = (double)value - (double)counter->seen[0].value;
-    if (history < LEAST_HISTORY_S || used < (counter->exact ? LEAST_USED : LEAST_USED_CACHED))
+    double history = history_s(issuer, counter);
+    double used = (double)value - (double)counter->seen[0].value;
+    double least_used = counter->exact ? LEAST_USED : LEAST_USED_CACHED;
+    if (history < LEAST_HISTORY_S || used < least_used)
         return (forecast){FORECAST_UNKNOWN, 0};
 
     double left = (double)MAX(ceiling - value, 0) + (double)counter_remaining(counter);
-    double seconds = left / used * history, foreseen = MIN(seconds, history * HORIZON);
+    double seconds = left / used * history;
+    double foreseen = MIN(seconds, history * HORIZON);
     if (!serial_is_current(issuer, counter, issuer->runtime->wall_ms + (int64_t)foreseen * 1000))
         return (forecast){FORECAST_OUTLASTS, 0};
-    return (forecast){seconds > foreseen ? FORECAST_UNKNOWN : FORECAST_ENDS, (int64_t)foreseen};
+    if (seconds > foreseen)
+        return (forecast){FORECAST_UNKNOWN, (int64_t)foreseen};
+
+    return (forecast){FORECAST_ENDS, (int64_t)foreseen};
 }
 
 double forecast_top_rate(const issuer *issuer, const counter *counter) {
@@ -46,7 +52,17 @@ double forecast_top_rate(const issuer *issuer, const counter *counter) {
 static bool is_nearer(const near_end *a, const near_end *b) {
     if (a->seconds != ABSENT && b->seconds != ABSENT)
         return a->seconds < b->seconds;
-    return a->seconds != b->seconds ? a->seconds != ABSENT : a->share > b->share;
+    if (a->seconds != b->seconds)
+        return a->seconds != ABSENT;
+
+    return a->share > b->share;
+}
+
+static bool is_near_end(forecast ahead, double share) {
+    if (ahead.verdict == FORECAST_ENDS)
+        return ahead.seconds < NEAR_END_S;
+
+    return ahead.verdict == FORECAST_UNKNOWN && share >= NEAR_END_SHARE;
 }
 
 void forecast_visit(issuer *issuer, const counter *counter) {
@@ -59,14 +75,14 @@ void forecast_visit(issuer *issuer, const counter *counter) {
     if (totals && serial_is_current(issuer, counter, issuer->runtime->wall_ms))
         totals->fullest_so_far = MAX(totals->fullest_so_far, share);
 
-    bool near = ahead.verdict == FORECAST_ENDS
-                    ? ahead.seconds < NEAR_END_S
-                    : ahead.verdict == FORECAST_UNKNOWN && share >= NEAR_END_SHARE;
-    if (!near || catalog_is_retired(issuer->catalog, counter->type))
+    if (!is_near_end(ahead, share) || catalog_is_retired(issuer->catalog, counter->type))
         return;
 
-    near_end own = {"", share, ahead.verdict == FORECAST_ENDS ? ahead.seconds : ABSENT};
+    near_end own = {"", share, ABSENT};
     text_copy(own.row, sizeof own.row, counter->row);
+    if (ahead.verdict == FORECAST_ENDS)
+        own.seconds = ahead.seconds;
+
     if (!issuer->nearest_so_far.row[0] || is_nearer(&own, &issuer->nearest_so_far))
         issuer->nearest_so_far = own;
 }

@@ -15,7 +15,7 @@ forecast forecast_of(const issuer *issuer, const counter *counter, int64_t value
 /* The highest rate that is known of it, however short the history. */
 double forecast_top_rate(const issuer *issuer, const counter *counter);
 
-/* For the patrol: one counter, and the end of a round. They keep `issuer->nearest`, and each type's
- * fullest share. */
+/* For the periodic scan: one counter, and the end of a round. They keep `issuer->nearest`, and each
+ * type's fullest share. */
 void forecast_visit(issuer *issuer, const counter *counter);
 void forecast_end_round(issuer *issuer);

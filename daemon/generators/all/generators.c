@@ -27,8 +27,10 @@ bool generators_prepare(issuer *issuer, const counter *counter, reservation *res
     if (state->margin > 0 && serial_began_after(issuer, counter, state->recovered_ms))
         reservation->rows.began_after_ms = state->recovered_ms;
 
-    return !(known && known->unreadable) &&
-           generators[counter->kind]->prepare(issuer, counter, known, reservation);
+    if (known && known->unreadable)
+        return false;
+
+    return generators[counter->kind]->prepare(issuer, counter, known, reservation);
 }
 
 void generators_node_changed(issuer *issuer) {
@@ -38,24 +40,44 @@ void generators_node_changed(issuer *issuer) {
 }
 
 static bool is_spent(issuer *issuer, const counter *counter, bool crowded) {
-    const generator *own = generators[counter->kind];
     int64_t idle_ms = issuer->runtime->now_ms - counter->traffic.last_ms;
     if (!counter_is_idle(counter) || idle_ms < STALE_IDLE_MS)
         return false;
+    if (crowded && idle_ms > CROWDED_IDLE_MS)
+        return true;
 
     /* One that is half full stays, for the sake of its history. */
-    return (crowded && idle_ms > CROWDED_IDLE_MS) ||
-           (counter->range_count == 0 && counter->reserved <= counter->ceiling / 2 &&
-            idle_ms > UNCACHED_IDLE_MS) ||
-           (own->is_stale && own->is_stale(issuer, counter));
+    bool is_half_full = counter->reserved > counter->ceiling / 2;
+    if (counter->range_count == 0 && !is_half_full && idle_ms > UNCACHED_IDLE_MS)
+        return true;
+
+    const generator *own = generators[counter->kind];
+    if (!own->is_stale)
+        return false;
+
+    return own->is_stale(issuer, counter);
+}
+
+static int most_to_retire(const issuer *issuer, bool crowded) {
+    if (issuer->runtime->jobs_in[POOL_UPKEEP] > 0)
+        return 0;
+    if (crowded)
+        return VISITS;
+
+    return RETIRED;
 }
 
 static void periodic_scan(issuer *issuer, int64_t max_cached) {
     bool crowded = (int64_t)allocator_count(issuer->allocator) > max_cached / 10 * 9;
-    int may_retire = issuer->runtime->jobs_in[POOL_UPKEEP] > 0 ? 0 : crowded ? VISITS : RETIRED;
+    int may_retire = most_to_retire(issuer, crowded);
 
-    counter *next = NULL;
-    for (int visits = 0; visits < VISITS && (next = allocator_walk(issuer->allocator)); visits++) {
+    for (int visits = 0; visits < VISITS; visits++) {
+        counter *next = allocator_walk(issuer->allocator);
+        if (!next) {
+            forecast_end_round(issuer);
+            break;
+        }
+
         forecast_visit(issuer, next);
         if (may_retire > 0 && is_spent(issuer, next, crowded)) {
             allocator_retire(issuer->allocator, next);
@@ -65,8 +87,6 @@ static void periodic_scan(issuer *issuer, int64_t max_cached) {
         }
     }
 
-    if (!next)
-        forecast_end_round(issuer);
     allocator_return_unused(issuer->allocator, POOL_UPKEEP);
 }
 

@@ -6,18 +6,23 @@ enum { REGISTERED_COUNT_MAX = 10000 };
 
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
-    counter_parts parts;
     (void)issuer;
+
+    counter_parts parts;
     if (!counter_split(KIND_RULE, counter->row, &parts))
         return false;
 
-    const rule *grades = known ? &known->as.rule : &parts.rule;
+    const rule *grades = &parts.rule;
+    if (known)
+        grades = &known->as.rule;
+
     reservation->rows.spec.floor = grades->start[parts.depth];
     reservation->rows.spec.ceiling = grades->max[parts.depth];
     if (grades->require_parent || grades->registered) {
         reservation->rule = allocate(sizeof *grades);
         *reservation->rule = *grades;
     }
+
     return !grades->fills;
 }
 

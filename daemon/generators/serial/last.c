@@ -13,8 +13,10 @@ typedef struct {
     issuer *issuer;
     request *request;
     bool is_new; /* its name was, and another daemon may have recorded another spelling since */
-    bool found, rewound;
-    int64_t value, version;
+    bool found;
+    bool rewound;
+    int64_t value;
+    int64_t version;
     char row[NAME_SIZE];
 } reading;
 
@@ -26,7 +28,8 @@ static void read_row(job *job, store *store) {
         text_copy(self->row, sizeof self->row, type.name.text);
     }
 
-    row_set *set = &(row_set){.spec = rows_spec_named(self->row)};
+    row_set rows = {.spec = rows_spec_named(self->row)};
+    row_set *set = &rows;
     rows_read(store, &set, 1, ROWS_PEEK);
 
     self->found = set->found > 0;
@@ -35,30 +38,53 @@ static void read_row(job *job, store *store) {
     self->version = set->version;
 }
 
+/* Whether the row was last written by this daemon's cached reservation. */
+static bool is_ours(const reading *self, const counter *held) {
+    if (!held || held->exact)
+        return false;
+
+    return held->reserved >= self->value && held->version >= self->version;
+}
+
 static void answer(const reading *self, request *TAKEN request, const counter *held) {
     fault why;
-    if (self->job.status != DB_OK || self->rewound) {
-        fault_set(&why, self->rewound ? PKSEED_STORE_REWOUND : PKSEED_UNAVAILABLE, "%s",
-                  self->rewound ? "the counter is below what was reserved. Run 'pkseed recover'"
-                                : self->job.error);
+    if (self->rewound) {
+        fault_set(&why, PKSEED_STORE_REWOUND,
+                  "the counter is below what was reserved. Run 'pkseed recover'");
+        request_fail(request, &why);
+        return;
+    }
+    if (self->job.status != DB_OK) {
+        fault_set(&why, PKSEED_UNAVAILABLE, "%s", self->job.error);
         request_fail(request, &why);
         return;
     }
 
     int64_t last = self->value;
-    if (held && !held->exact && held->reserved >= self->value && held->version >= self->version)
+    if (is_ours(self, held))
         counter_unused_range(held, &last);
-    request_reply(request,
-                  json_pack("{so?}", "last", self->found ? json_sprintf("%jd", last) : NULL));
+
+    json_t *text = NULL;
+    if (self->found)
+        text = json_sprintf("%jd", last);
+    request_reply(request, json_pack("{so?}", "last", text));
+}
+
+/* The row may show a reservation of our own that has yet to come back. */
+static bool must_read_again(const reading *self, const counter *held) {
+    if (self->job.status != DB_OK || self->job.abandoned)
+        return false;
+    if (!held || held->exact)
+        return false;
+
+    return held->reserving && self->version == held->version + 1;
 }
 
 static void take_row(job *job) {
     reading *self = (reading *)job;
     const counter *held = allocator_find(self->issuer->allocator, KIND_SERIAL, self->row);
 
-    /* The row may show a reservation of our own that has yet to come back. */
-    if (job->status == DB_OK && !job->abandoned && held && !held->exact && held->reserving &&
-        self->version == held->version + 1) {
+    if (must_read_again(self, held)) {
         runtime_submit(self->issuer->runtime, job);
         return;
     }
@@ -74,21 +100,28 @@ bool serial_check_numeric(const issuer *issuer, name type, fault *why) {
     if (!serial_name_is_free(issuer->catalog, type, why) || !catalog_check_readable(known, why))
         return false;
 
-    return !known || serial_type_check_numeric(&known->as.serial, type.text, why);
+    if (!known)
+        return true;
+
+    return serial_type_check_numeric(&known->as.serial, type.text, why);
 }
 
 bool serial_last(issuer *issuer, request *request, fault *why) {
     name type = request->names.type;
     if (issuer->runtime->jobs_in[POOL_CLIENT_WRITE] >= READINGS_MAX)
         return fail(why, PKSEED_BUSY, "too many counters are being read");
-    if (!serial_check_numeric(issuer, type, why) || !request_park(request, NULL, why))
+    if (!serial_check_numeric(issuer, type, why))
+        return false;
+    if (!request_park(request, NULL, why))
         return false;
 
     reading *made = allocate(sizeof *made);
-    *made = (reading){
-        {.pool = POOL_CLIENT_WRITE, .run = read_row, .done = take_row}, issuer, .request = request};
-    text_copy(made->row, sizeof made->row, type.text);
+    made->job = (job){.pool = POOL_CLIENT_WRITE, .run = read_row, .done = take_row};
+    made->issuer = issuer;
+    made->request = request;
     made->is_new = request->names.are_new;
+    text_copy(made->row, sizeof made->row, type.text);
+
     request->held = true;
     request->job = &made->job;
     runtime_submit(issuer->runtime, &made->job);

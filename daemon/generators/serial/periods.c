@@ -16,7 +16,10 @@ definition *serial_parent_type(const catalog *catalog, const char *key) {
         return NULL;
 
     definition *known = catalog_find_key(catalog, KIND_SERIAL, parts.name.type);
-    return known && known->as.serial.owns_split_rows ? known : NULL;
+    if (!known || !known->as.serial.owns_split_rows)
+        return NULL;
+
+    return known;
 }
 
 bool serial_name_is_free(const catalog *catalog, name type, fault *why) {
@@ -30,6 +33,7 @@ bool serial_name_is_free(const catalog *catalog, name type, fault *why) {
         counter_refuse_serial_row(type.text, why);
         return false;
     }
+
     return true;
 }
 
@@ -51,13 +55,17 @@ const day_facts *serial_today(const issuer *issuer, definition *known) {
 typedef struct {
     const serial_type *type;
     counter_parts parts;
-    char now[PERIOD_SIZE], soon[PERIOD_SIZE];
+    char now[PERIOD_SIZE];
+    char soon[PERIOD_SIZE];
 } outlook;
 
 /* False unless the counter belongs to a type with periods or scopes. */
-static bool look(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
+static bool read_outlook(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
     definition *known = serial_parent_type(issuer->catalog, counter->key);
-    const day_facts *today = known && !known->unreadable ? serial_today(issuer, known) : NULL;
+    if (!known || known->unreadable)
+        return false;
+
+    const day_facts *today = serial_today(issuer, known);
     if (!today)
         return false;
 
@@ -68,18 +76,26 @@ static bool look(issuer *issuer, const counter *counter, int64_t spread_ms, outl
     int later = today->number;
     int64_t lead_ms = issuer->options.outage_seconds * 1000 + LEAD_MS + spread_ms;
     calendar_day(out->type->zone, issuer->runtime->wall_ms + lead_ms, &later);
-    day_facts soon =
-        later == today->number ? *today : calendar_facts(later, out->type->scheme.fiscal_start);
+
+    day_facts soon = *today;
+    if (later != today->number)
+        soon = calendar_facts(later, out->type->scheme.fiscal_start);
     numbering_period(&out->type->scheme, &soon, out->soon);
     return true;
 }
 
 void serial_look_ahead(issuer *issuer, counter *counter) {
+    if (counter->exact || counter->passed == 0)
+        return;
+
     outlook ahead;
-    if (counter->exact || counter->passed == 0 ||
-        !look(issuer, counter, counter->hh.hashv % SPREAD_MS, &ahead) ||
-        ahead.type->mode != MODE_CACHED || !text_equal(ahead.parts.name.period, ahead.now) ||
-        text_equal(ahead.now, ahead.soon))
+    int64_t spread_ms = counter->hh.hashv % SPREAD_MS;
+    if (!read_outlook(issuer, counter, spread_ms, &ahead))
+        return;
+
+    bool is_current = text_equal(ahead.parts.name.period, ahead.now);
+    bool ends_soon = !text_equal(ahead.now, ahead.soon);
+    if (ahead.type->mode != MODE_CACHED || !is_current || !ends_soon)
         return;
 
     fault ignored;
@@ -96,27 +112,39 @@ void serial_look_ahead(issuer *issuer, counter *counter) {
 
 bool serial_is_stale(issuer *issuer, const counter *counter) {
     outlook ahead;
-    return look(issuer, counter, SPREAD_MS, &ahead) &&
-           !text_equal(ahead.parts.name.period, ahead.now) &&
-           !text_equal(ahead.parts.name.period, ahead.soon);
+    if (!read_outlook(issuer, counter, SPREAD_MS, &ahead))
+        return false;
+
+    const char *period = ahead.parts.name.period;
+    return !text_equal(period, ahead.now) && !text_equal(period, ahead.soon);
 }
 
 /* NULL unless the counter belongs to a type with periods or scopes. */
 static const serial_type *split_type(const issuer *issuer, const counter *counter,
                                      counter_parts *parts) {
-    const definition *known =
-        counter->kind == KIND_SERIAL ? serial_parent_type(issuer->catalog, counter->key) : NULL;
-    return known && !known->unreadable && counter_split(KIND_SERIAL, counter->row, parts)
-               ? &known->as.serial
-               : NULL;
+    if (counter->kind != KIND_SERIAL)
+        return NULL;
+
+    const definition *known = serial_parent_type(issuer->catalog, counter->key);
+    if (!known || known->unreadable)
+        return NULL;
+    if (!counter_split(KIND_SERIAL, counter->row, parts))
+        return NULL;
+
+    return &known->as.serial;
 }
 
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
     counter_parts parts;
     const serial_type *type = split_type(issuer, counter, &parts);
+    if (!type)
+        return true;
+
     int day;
-    return !type || !calendar_day(type->zone, wall_ms, &day) ||
-           serial_type_period_holds(type, parts.name.period, day);
+    if (!calendar_day(type->zone, wall_ms, &day))
+        return true;
+
+    return serial_type_period_holds(type, parts.name.period, day);
 }
 
 bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wall_ms) {

@@ -1,6 +1,5 @@
 /* Checks a request for serials against its type, and works out its day and period. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "daemon/generators/serial/serial.h"
@@ -16,22 +15,35 @@ static bool takes_date(const serial_type *type) {
     return format_is_dated(&type->scheme.form) || type->mode == MODE_GAPLESS;
 }
 
+/* What a client could not print for itself, or NULL. */
+static const char *unprintable_part(const numbering *scheme) {
+    if (scheme->form.base)
+        return "letters";
+    if (scheme->form.check)
+        return "check character";
+    if (scheme->scrambled)
+        return "scrambled numbers";
+
+    return NULL;
+}
+
 static bool check_lease(const serial_reading *read, fault *why) {
     const serial_type *type = read->type;
-    const format *form = &type->scheme.form;
     if (type->mode != MODE_CACHED)
         return fail(why, PKSEED_CONFLICT, "only a cached type can be leased, and this one is %s",
                     mode_names[type->mode]);
-    if (form->base || form->check || type->scheme.scrambled)
+
+    const char *unprintable = unprintable_part(&type->scheme);
+    if (unprintable)
         return fail(why, PKSEED_CONFLICT,
                     "a client cannot print this type's %s, so it cannot be leased: ask for many "
                     "values with 'count'",
-                    form->base    ? "letters"
-                    : form->check ? "check character"
-                                  : "scrambled numbers");
+                    unprintable);
 
-    return read->date || !format_is_dated(form) ||
-           BAD("a lease on a dated format needs 'date', or it would outlive its period");
+    if (!read->date && format_is_dated(&type->scheme.form))
+        return BAD("a lease on a dated format needs 'date', or it would outlive its period");
+
+    return true;
 }
 
 static bool check_fields(const arguments *all, const serial_reading *read, fault *why) {
@@ -50,8 +62,10 @@ static bool check_fields(const arguments *all, const serial_reading *read, fault
         return BAD(
             "'date' needs a format with {yyyy}, {yy}, {MM}, {dd} or another part of the date");
 
-    return format_is_plain(&type->scheme.form) || all->serial.width == ABSENT ||
-           BAD("'width' does not apply: the format's {seq:N} sets it");
+    if (all->serial.width != ABSENT && !format_is_plain(&type->scheme.form))
+        return BAD("'width' does not apply: the format's {seq:N} sets it");
+
+    return true;
 }
 
 bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault *why) {
@@ -64,16 +78,21 @@ bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault 
 
     if (scheme->per_scope)
         return BAD("'scope' is missing, and each scope of this type has numbers of its own");
+
     return BAD("'scope' is missing, and the type's format has {scope}");
 }
 
 static bool read_day(const issuer *issuer, definition *known, serial_reading *read, fault *why) {
-    const day_facts *today = known ? serial_today(issuer, known) : NULL;
+    const day_facts *today = NULL;
+    if (known)
+        today = serial_today(issuer, known);
+
     read->day.number = NO_DAY;
-    if (!today)
-        return !read->takes_date ||
-               fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata",
+    if (!today && read->takes_date)
+        return fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata",
                     read->type->zone);
+    if (!today)
+        return true;
 
     read->day = *today;
     read->today = today->number;
@@ -90,12 +109,35 @@ static bool read_day(const issuer *issuer, definition *known, serial_reading *re
     if (unix_ms >= 0)
         snprintf(read->date_term + strlen("YYYY-MM-DD"), DATE_TERM_SIZE - DAY_SIZE, "@%jd",
                  unix_ms / 1000);
+
     return true;
 }
 
+static bool check_distance(const serial_type *type, int ahead, fault *why) {
+    if (ahead > 0 && type->days_ahead != NO_LIMIT && ahead > type->days_ahead)
+        return BAD("'date' is %d days after today, and the type's 'days_ahead' is %jd", ahead,
+                   type->days_ahead);
+    if (ahead <= 0 && type->days_back != NO_LIMIT && -ahead > type->days_back)
+        return BAD("'date' is %d days before today, and the type's 'days_back' is %jd", -ahead,
+                   type->days_back);
+
+    if (type->ordered && ahead > 1)
+        return fail(why, PKSEED_CONFLICT,
+                    "'date' is after tomorrow, and under 'ordered' it would hold up every document "
+                    "until then");
+
+    return true;
+}
+
+static bool needs_one_century(const serial_type *type) {
+    if (numbering_needs_one_century(&type->scheme))
+        return true;
+
+    return type->pruned && !type->scheme.form.whole_year;
+}
+
 static bool check_day(const issuer *issuer, const serial_reading *read, fault *why) {
-    const serial_type *type = read->type;
-    int day = read->day.number, ahead = day - read->today;
+    int day = read->day.number;
     if (day == NO_DAY)
         return true;
 
@@ -105,20 +147,16 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
         return false;
     }
 
-    int64_t most = ahead > 0 ? type->days_ahead : type->days_back;
-    if (most != NO_LIMIT && abs(ahead) > most)
-        return BAD("'date' is %d days %s today, and the type's '%s' is %jd", abs(ahead),
-                   ahead > 0 ? "after" : "before", ahead > 0 ? "days_ahead" : "days_back", most);
-    if (type->ordered && ahead > 1)
-        return fail(why, PKSEED_CONFLICT,
-                    "'date' is after tomorrow, and under 'ordered' it would hold up every document "
-                    "until then");
+    if (!check_distance(read->type, day - read->today, why))
+        return false;
 
-    bool one_century = numbering_needs_one_century(&type->scheme) ||
-                       (type->pruned && !type->scheme.form.whole_year);
-    return !one_century || (day >= DAY_2000 && day < DAY_2100) ||
-           BAD("'date' must be from 2000 to 2099: with a year of two digits, another century would "
-               "repeat those numbers");
+    bool in_century = day >= DAY_2000 && day < DAY_2100;
+    if (!in_century && needs_one_century(read->type))
+        return BAD(
+            "'date' must be from 2000 to 2099: with a year of two digits, another century would "
+            "repeat those numbers");
+
+    return true;
 }
 
 static void take_fields(const request *request, bool lenient, serial_reading *read) {
@@ -145,8 +183,14 @@ bool serial_read(const issuer *issuer, const request *request, bool lenient, ser
     bool usable =
         serial_name_is_free(issuer->catalog, read->name, why) && catalog_check_readable(known, why);
 
-    read->known = usable ? known : NULL;
-    read->type = read->known ? &known->as.serial : &plain_serial;
+    read->known = NULL;
+    read->type = &plain_serial;
+    if (usable && known) {
+        read->known = known;
+        read->type = &known->as.serial;
+    }
+
+    /* Even a refused request needs its fields, for its key may still be looked up. */
     take_fields(request, lenient, read);
     if (!usable)
         return false;

@@ -8,18 +8,24 @@
 /* Holds a size to the type's largest step, and to a small share of the numbers left. */
 static int64_t capped(const issuer *issuer, const counter *counter, const serial_type *type,
                       int64_t size) {
-    int64_t largest = type->max_step ? type->max_step : MAX(issuer->options.max_step, type->step);
+    int64_t largest = type->max_step;
+    if (largest == 0)
+        largest = MAX(issuer->options.max_step, type->step);
+
     int64_t share = (counter->ceiling - counter->reserved) / STEP_SHARE;
     return MAX(MIN(size, MIN(largest, share)), 1);
 }
 
 static int64_t first_step(const issuer *issuer, const serial_type *type) {
-    return type->step ? type->step : issuer->options.step;
+    if (type->step)
+        return type->step;
+
+    return issuer->options.step;
 }
 
 int64_t serial_step(const issuer *issuer, const counter *counter, const serial_type *type) {
-    return capped(issuer, counter, type,
-                  MAX(first_step(issuer, type), issuer_cushion(issuer, counter)));
+    int64_t wanted = MAX(first_step(issuer, type), issuer_cushion(issuer, counter));
+    return capped(issuer, counter, type, wanted);
 }
 
 void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *type) {
@@ -30,13 +36,19 @@ void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *ty
 
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
-    const serial_type *type = known ? &known->as.serial : &plain_serial;
+    const serial_type *type = &plain_serial;
+    if (known)
+        type = &known->as.serial;
+
     reservation->rows.spec.floor = type->start;
     reservation->rows.spec.ceiling = format_ceiling(&type->scheme.form);
     reservation->scoped = numbering_is_scoped(&type->scheme);
     reservation->ordered = type->ordered;
     reservation->step = serial_step(issuer, counter, type);
-    return counter->exact == (type->mode != MODE_CACHED) || PLANTED(strict_is_cached);
+
+    /* The mode may have been redefined since the counter joined its line. */
+    bool must_be_exact = type->mode != MODE_CACHED;
+    return counter->exact == must_be_exact || PLANTED(strict_is_cached);
 }
 
 const generator serial_generator = {

@@ -13,6 +13,15 @@ static bool make_shape(const issuer *issuer, const serial_reading *read, const c
     return numbering_shape(&read->type->scheme, &read->type->key, &read->day, scope, printed, why);
 }
 
+static int plain_width(const request *request) {
+    if (request->args.serial.width != ABSENT)
+        return (int)request->args.serial.width;
+    if (request->unpadded)
+        return 1;
+
+    return WIDTH_DEFAULT;
+}
+
 /* Finds the counter, and how its values are printed. */
 static counter *locate(issuer *issuer, const request *request, const serial_reading *read,
                        shape *printed, fault *why) {
@@ -31,59 +40,82 @@ static counter *locate(issuer *issuer, const request *request, const serial_read
         return NULL;
 
     /* Of two new spellings that differ in letter case, the counter has the one that is recorded. */
-    if (*scope && request->names.are_new &&
-        !make_shape(issuer, read, counter_scope(counter), printed, why))
-        return NULL;
+    if (*scope && request->names.are_new) {
+        if (!make_shape(issuer, read, counter_scope(counter), printed, why))
+            return NULL;
+    }
 
-    int64_t width = request->args.serial.width;
-    if (is_plain && width != ABSENT)
-        printed->width = (int)width;
-    else if (is_plain)
-        printed->width = request->unpadded ? 1 : WIDTH_DEFAULT;
+    if (is_plain)
+        printed->width = plain_width(request);
+
     return counter;
 }
 
 /* The date is as given, so that a retry may cross midnight. */
+static key_terms terms_of(const request *request, const serial_reading *read) {
+    const numbering *scheme = &read->type->scheme;
+    key_terms terms = {
+        .kind = KIND_SERIAL,
+        .count = request->args.count,
+        .width = WIDTH_DEFAULT,
+        .date = read->date_term,
+        .scope = "",
+        .takes_width = format_is_plain(&scheme->form),
+        .takes_date = read->takes_date,
+        .takes_scope = numbering_is_scoped(scheme),
+    };
+
+    if (request->args.serial.width != ABSENT)
+        terms.width = request->args.serial.width;
+    if (read->scope.key)
+        terms.scope = read->scope.key;
+
+    return terms;
+}
+
+static void key_space(name type, name scope, bool per_scope, char space[COUNTER_ID_SIZE]) {
+    if (per_scope)
+        ledger_space(KIND_SERIAL, type, scope, space);
+    else
+        ledger_space(KIND_SERIAL, type, (name){0}, space);
+}
+
 static void make_exact_request(const issuer *issuer, request *request, const serial_reading *read,
                                const shape *printed) {
     const serial_type *type = read->type;
-    bool gapless = type->mode == MODE_GAPLESS, per_scope = type->scheme.per_scope;
+    bool gapless = type->mode == MODE_GAPLESS;
     if (!read->key) {
         keys_make_exact_request(issuer, request, printed, NULL, gapless);
         return;
     }
 
-    name no_scope = {0};
     char space[COUNTER_ID_SIZE];
-    ledger_space(KIND_SERIAL, read->name, per_scope ? read->scope : no_scope, space);
+    key_space(read->name, read->scope, type->scheme.per_scope, space);
 
-    /* A scope that is now passed over may still hold the key. */
-    name given = request->names.scope;
-    bool may_have_moved = type->keys_moved && given.text;
-    char moved[COUNTER_ID_SIZE];
-    if (may_have_moved)
-        ledger_space(KIND_SERIAL, read->name, per_scope ? no_scope : given, moved);
+    /* The key may be where the other `unique` put it, even under a scope that is now passed over.
+     */
+    char room[COUNTER_ID_SIZE];
+    const char *earlier_space = NULL;
+    if (type->keys_moved && request->names.scope.text) {
+        key_space(read->name, request->names.scope, !type->scheme.per_scope, room);
+        earlier_space = room;
+    }
 
-    int64_t width = request->args.serial.width;
-    key_terms terms = {.kind = KIND_SERIAL,
-                       .count = request->args.count,
-                       .width = width == ABSENT ? WIDTH_DEFAULT : width,
-                       .date = read->date_term,
-                       .scope = read->scope.key ? read->scope.key : "",
-                       .takes_width = format_is_plain(&type->scheme.form),
-                       .takes_date = read->takes_date,
-                       .takes_scope = numbering_is_scoped(&type->scheme)};
-    keys_make_exact_request(
-        issuer, request, printed,
-        &(exact_request_key){read->key, space, may_have_moved ? moved : NULL, terms}, gapless);
+    exact_request_key key = {read->key, space, earlier_space, terms_of(request, read)};
+    keys_make_exact_request(issuer, request, printed, &key, gapless);
 }
 
 static void send_lease(request *TAKEN request, counter *counter, const shape *shape) {
     json_t *ranges = json_array();
-    for (int64_t wanted = request->args.count, first, count; wanted > 0; wanted -= count) {
-        count = counter_take(counter, wanted, &first);
-        json_array_append_new(ranges, json_pack("{so so}", "first", json_sprintf("%jd", first),
-                                                "last", json_sprintf("%jd", first + (count - 1))));
+    int64_t wanted = request->args.count;
+    while (wanted > 0) {
+        int64_t first;
+        int64_t count = counter_take(counter, wanted, &first);
+        wanted -= count;
+
+        json_t *from = json_sprintf("%jd", first);
+        json_t *to = json_sprintf("%jd", first + (count - 1));
+        json_array_append_new(ranges, json_pack("{so so}", "first", from, "last", to));
     }
 
     request_reply(request, json_pack("{so ss ss si}", "ranges", ranges, "prefix", shape->prefix,
@@ -91,10 +123,15 @@ static void send_lease(request *TAKEN request, counter *counter, const shape *sh
 }
 
 static void send_values(request *TAKEN request, counter *counter, const shape *shape) {
-    for (int64_t wanted = request->args.count, first, count; wanted > 0; wanted -= count) {
-        count = counter_take(counter, wanted, &first);
+    int64_t wanted = request->args.count;
+    while (wanted > 0) {
+        int64_t first;
+        int64_t count = counter_take(counter, wanted, &first);
+        wanted -= count;
+
         request_add_run(request, first, count);
     }
+
     request_send_values(request, shape, NULL);
 }
 
@@ -107,26 +144,38 @@ static bool serve_cached(issuer *issuer, request *request, counter *counter,
         return allocator_wait(issuer->allocator, counter, request, why);
 
     meter_add(&counter->traffic, issuer->runtime->now_ms, request->args.count);
-    (request->args.op == OP_SERIAL_LEASE ? send_lease : send_values)(request, counter, printed);
+    if (request->args.op == OP_SERIAL_LEASE)
+        send_lease(request, counter, printed);
+    else
+        send_values(request, counter, printed);
+
     serial_keep_stocked(issuer, counter, type);
     return true;
 }
 
+/* A key returns its values even if the type now refuses the request, for the reason in `why`. */
+static bool recall_or_refuse(issuer *issuer, request *request, const serial_reading *read,
+                             fault *why) {
+    if (!read->key)
+        return false;
+
+    shape unprinted = {.scrambler.key = read->type->key};
+    make_exact_request(issuer, request, read, &unprinted);
+    return keys_recall(issuer, request, why);
+}
+
 bool serial_issue(issuer *issuer, request *request, fault *why) {
     serial_reading read;
-    shape printed;
-    counter *counter = serial_read(issuer, request, request->lenient, &read, why)
-                           ? locate(issuer, request, &read, &printed, why)
-                           : NULL;
-    if (counter && (read.type->mode == MODE_CACHED || (PLANTED(strict_is_cached) && !read.key)))
-        return serve_cached(issuer, request, counter, read.type, &printed, why);
+    if (!serial_read(issuer, request, request->lenient, &read, why))
+        return recall_or_refuse(issuer, request, &read, why);
 
-    if (!counter && !read.key)
-        return false;
-    if (!counter) {
-        make_exact_request(issuer, request, &read, &(shape){.scrambler.key = read.type->key});
-        return keys_recall(issuer, request, why);
-    }
+    shape printed;
+    counter *counter = locate(issuer, request, &read, &printed, why);
+    if (!counter)
+        return recall_or_refuse(issuer, request, &read, why);
+
+    if (read.type->mode == MODE_CACHED || (PLANTED(strict_is_cached) && !read.key))
+        return serve_cached(issuer, request, counter, read.type, &printed, why);
 
     make_exact_request(issuer, request, &read, &printed);
     request->exact_request->entry.day = read.day.number;

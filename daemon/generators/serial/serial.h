@@ -11,10 +11,12 @@ issuing serial_issue; /* the operations `serial` and `serial.lease` */
 
 /* A request, as its type's definition reads it. */
 typedef struct {
-    name name, scope;
+    name name;
+    name scope;
     const definition *known; /* or NULL */
     const serial_type *type;
-    const char *key, *date; /* NULL if not given */
+    const char *key;  /* NULL if not given */
+    const char *date; /* likewise */
     bool takes_date;
     char date_term[DATE_TERM_SIZE];
 
@@ -37,8 +39,7 @@ bool serial_check_numeric(const issuer *issuer, name type, fault *why);
 
 issuing serial_last;
 
-/* serial.start needs the store only if the counter may be new, and else is answered by the other.
- */
+/* serial.start needs the store only if the counter may be new. */
 bool serial_may_be_new(const issuer *issuer, const request *request);
 issuing serial_refuse_start;
 

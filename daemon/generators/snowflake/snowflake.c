@@ -22,16 +22,20 @@ static int64_t positions_in(const layout *layout, int64_t ms) {
 }
 
 static definition *find_layout(const issuer *issuer, const id_arguments *args, fault *why) {
-    const char *name = args->layout ? args->layout : layout_builtin_names[0];
+    const char *name = args->layout;
+    if (!name)
+        name = layout_builtin_names[0];
+
     definition *known = catalog_find_layout(issuer->catalog, name);
     if (!catalog_check_readable(known, why))
         return NULL;
     if (!known)
         fault_set(why, PKSEED_NOT_FOUND, "there is no layout '%s'", name);
+
     return known;
 }
 
-static bool has_room(const issuer *issuer, const definition *known) {
+static bool node_fits(const issuer *issuer, const definition *known) {
     return (int64_t)issuer->node >> known->as.layout.bits[ROLE_NODE] == 0;
 }
 
@@ -43,11 +47,17 @@ static counter *own_counter(issuer *issuer, const definition *known, fault *why)
 
 static bool is_own(const issuer *issuer, const counter *counter) {
     counter_parts parts;
-    return counter_split(KIND_LAYOUT, counter->row, &parts) && parts.name.node == issuer->node;
+    if (!counter_split(KIND_LAYOUT, counter->row, &parts))
+        return false;
+
+    return parts.name.node == issuer->node;
 }
 
 static int64_t cushion(const issuer *issuer, const counter *counter, const layout *layout) {
-    return layout_runs_ahead(layout) ? issuer_cushion(issuer, counter) : 0;
+    if (!layout_runs_ahead(layout))
+        return 0;
+
+    return issuer_cushion(issuer, counter);
 }
 
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
@@ -68,12 +78,15 @@ static bool prepare(issuer *issuer, const counter *counter, const definition *kn
 }
 
 static void keep_ahead(issuer *issuer, counter *counter, const layout *layout) {
-    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms);
-    int64_t covered = layout_position_at(layout, issuer->runtime->wall_ms +
-                                                     reserve_ahead_ms(issuer) - SPARE_MS / 2);
+    if (counter->reserved >= layout_last_position(layout))
+        return;
+
+    int64_t wall_ms = issuer->runtime->wall_ms;
+    int64_t now = layout_position_at(layout, wall_ms);
+    int64_t covered = layout_position_at(layout, wall_ms + reserve_ahead_ms(issuer) - SPARE_MS / 2);
     int64_t usable = MIN(counter_remaining(counter), counter->reserved - now);
-    if (counter->reserved < layout_last_position(layout) &&
-        (counter->reserved < covered || usable < cushion(issuer, counter, layout)))
+
+    if (counter->reserved < covered || usable < cushion(issuer, counter, layout))
         allocator_refill(issuer->allocator, counter);
 }
 
@@ -84,7 +97,7 @@ static void tick(issuer *issuer) {
 
     /* The default layout is kept ready even before its first use. */
     const definition *usual = catalog_find_layout(issuer->catalog, layout_builtin_names[0]);
-    if (has_room(issuer, usual))
+    if (node_fits(issuer, usual))
         own_counter(issuer, usual, &ignored);
 
     for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
@@ -106,7 +119,6 @@ const generator snowflake_generator = {
 
 static bool check_clock(const issuer *issuer, const counter *counter, const layout *layout,
                         fault *why) {
-    int64_t behind = counter->issued_wall_ms - issuer->runtime->wall_ms;
     if (layout_position_at(layout, issuer->runtime->wall_ms) > layout_last_position(layout))
         return fail(why, PKSEED_EXHAUSTED, "the time field of layout '%s' has run out",
                     counter->type.text);
@@ -116,9 +128,12 @@ static bool check_clock(const issuer *issuer, const counter *counter, const layo
         return fail(why, PKSEED_CLOCK, "the clock is before the epoch of layout '%s'",
                     counter->type.text);
 
-    return behind <= issuer->options.clock_tolerance_ms ||
-           fail(why, PKSEED_CLOCK, "the clock is %jd s behind the last ID: correct it, or wait",
-                behind / 1000);
+    int64_t behind_ms = counter->issued_wall_ms - issuer->runtime->wall_ms;
+    if (behind_ms > issuer->options.clock_tolerance_ms)
+        return fail(why, PKSEED_CLOCK, "the clock is %jd s behind the last ID: correct it, or wait",
+                    behind_ms / 1000);
+
+    return true;
 }
 
 /* A used-up tick borrows from the next ones instead of waiting for them, but only so far. */
@@ -130,7 +145,10 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
         return fail(why, PKSEED_BAD_REQUEST, "layout '%s' gives at most %jd IDs in one request",
                     counter->type.text, positions_in(layout, SPARE_MS));
 
-    int64_t below = counter->range_count ? counter->ranges[0].below : counter->passed;
+    int64_t below = counter->passed;
+    if (counter->range_count > 0)
+        below = counter->ranges[0].below;
+
     int64_t lead = layout_time_of(layout, below) - issuer->runtime->wall_ms;
     if (lead > snowflake_lead_ms(issuer) + issuer->options.clock_tolerance_ms)
         return fail(
@@ -138,22 +156,28 @@ static bool check_lead(const issuer *issuer, const counter *counter, const layou
             "the clock is %jd s behind the time that this node has used: correct it, or wait",
             lead / 1000);
 
-    return layout_time_of(layout, below + count) - issuer->runtime->wall_ms <=
-               snowflake_lead_ms(issuer) ||
-           fail(why, PKSEED_BUSY, "IDs are wanted faster than the top rate of layout '%s'",
-                counter->type.text);
+    int64_t lead_after = layout_time_of(layout, below + count) - issuer->runtime->wall_ms;
+    if (lead_after > snowflake_lead_ms(issuer))
+        return fail(why, PKSEED_BUSY, "IDs are wanted faster than the top rate of layout '%s'",
+                    counter->type.text);
+
+    return true;
 }
 
 /* Every byte once, and then again in another order. */
 static uint8_t deal(issuer *issuer, counter *counter) {
-    uint8_t card = (uint8_t)counter->dealt++;
+    uint8_t card = (uint8_t)counter->dealt;
+    counter->dealt++;
     if (card == 0)
         counter->shuffle = (uint32_t)jrand48(issuer->luck);
 
+    /* Adding, multiplying by an odd number and this xor can each be undone, so no two bytes meet.
+     */
     for (int round = 0; round < 4; round++) {
         card = (uint8_t)((card + (counter->shuffle >> 8 * round)) * 167);
         card ^= card >> 4;
     }
+
     return card;
 }
 
@@ -161,34 +185,54 @@ static uint8_t deal(issuer *issuer, counter *counter) {
  * pattern would else get IDs that are alike modulo a power of two, and so land in one shard. A node
  * that is busy and ahead of its clock skips few, to keep its top rate. */
 static void spread(issuer *issuer, counter *counter, const layout *layout, int64_t count) {
-    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms),
-            in_tick = positions_in(layout, 0);
+    int64_t now = layout_position_at(layout, issuer->runtime->wall_ms);
     if (now == counter->spread_tick)
         return;
 
-    bool busy = now <= counter->passed && meter_rate(&counter->traffic, issuer->runtime->now_ms) >
-                                              layout_top_rate(layout) / 4;
-    int64_t choices =
-        MIN(busy ? MAX(in_tick / 64, 2) : SPREAD_MASK + 1, MIN(in_tick, SPREAD_MASK + 1));
-    int64_t next = counter->ranges[0].below + 1,
-            skip = (deal(issuer, counter) - next) & (choices - 1);
     counter->spread_tick = now;
-    counter_clip(counter, next + MIN(skip, counter_remaining(counter) - count), INT64_MAX);
+
+    int64_t in_tick = positions_in(layout, 0);
+    int64_t choices = MIN(in_tick, SPREAD_MASK + 1);
+    bool is_ahead = now <= counter->passed;
+    if (is_ahead &&
+        meter_rate(&counter->traffic, issuer->runtime->now_ms) > layout_top_rate(layout) / 4)
+        choices = MIN(choices, MAX(in_tick / 64, 2));
+
+    /* `choices` is a power of two, so the mask takes the distance modulo it. */
+    int64_t next = counter->ranges[0].below + 1;
+    uint8_t low_byte = deal(issuer, counter);
+    int64_t skip = (low_byte - next) & (choices - 1);
+
+    int64_t spare = counter_remaining(counter) - count;
+    counter_clip(counter, next + MIN(skip, spare), INT64_MAX);
+}
+
+/* How many positions in a row give IDs in a row. */
+static int64_t longest_run(const layout *layout) {
+    if (layout_runs_ahead(layout))
+        return INT64_MAX;
+    if (layout->shift[ROLE_SEQUENCE])
+        return 1;
+
+    return INT64_C(1) << layout->bits[ROLE_SEQUENCE];
 }
 
 static void send_ids(request *TAKEN request, counter *counter, const layout *layout,
                      int64_t fixed) {
     static const shape bare = {.width = 1};
+    int64_t in_a_row = longest_run(layout);
 
-    /* How many positions in a row give IDs in a row. */
-    int64_t in_a_row = layout_runs_ahead(layout)      ? INT64_MAX
-                       : layout->shift[ROLE_SEQUENCE] ? 1
-                                                      : INT64_C(1) << layout->bits[ROLE_SEQUENCE];
-    for (int64_t wanted = request->args.count, first, count; wanted > 0; wanted -= count) {
-        count = counter_take(
-            counter, MIN(wanted, in_a_row - (counter->ranges[0].below + 1) % in_a_row), &first);
+    int64_t wanted = request->args.count;
+    while (wanted > 0) {
+        int64_t next = counter->ranges[0].below + 1;
+        int64_t left_in_run = in_a_row - next % in_a_row;
+
+        int64_t first;
+        int64_t count = counter_take(counter, MIN(wanted, left_in_run), &first);
         request_add_run(request, layout_compose(layout, fixed, first), count);
+        wanted -= count;
     }
+
     request_send_values(request, &bare, NULL);
 }
 
@@ -202,18 +246,21 @@ bool snowflake_issue(issuer *issuer, request *request, fault *why) {
     }
 
     const layout *layout = &known->as.layout;
-    int64_t fixed, count = request->args.count;
-    if (!has_room(issuer, known))
+    if (!node_fits(issuer, known))
         return fail(
             why, PKSEED_CONFLICT,
             "this daemon is node %d, which does not fit the %d node bits of the layout '%s'",
             issuer->node, layout->bits[ROLE_NODE], known->name);
+
+    int64_t fixed;
     if (!layout_fixed_bits(layout, issuer->node, request->args.id.fields, &fixed, why))
         return false;
+
     counter *counter = own_counter(issuer, known, why);
     if (!counter || !check_clock(issuer, counter, layout, why))
         return false;
 
+    int64_t count = request->args.count;
     counter_clip(counter, layout_position_at(layout, issuer->runtime->wall_ms), INT64_MAX);
     if (!check_lead(issuer, counter, layout, count, why))
         return false;
@@ -230,8 +277,11 @@ bool snowflake_issue(issuer *issuer, request *request, fault *why) {
 
 bool snowflake_decode(issuer *issuer, request *request, fault *why) {
     const definition *known = find_layout(issuer, &request->args.id, why);
+    if (!known)
+        return false;
+
     int64_t id;
-    if (!known || !layout_read_id(&known->as.layout, request->args.id.id, &id, why))
+    if (!layout_read_id(&known->as.layout, request->args.id.id, &id, why))
         return false;
 
     const layout *layout = &known->as.layout;
