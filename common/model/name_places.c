@@ -18,18 +18,31 @@ static const char *end_without_spaces(const char *start) {
     return end;
 }
 
+static void find_in_parts(const char *text, const char *row, const char *end,
+                          const counter_parts *parts, name_span spans[NAME_KINDS]) {
+    spans[NAME_TYPE] = span_between(text, row, row + strlen(parts->name.type));
+    spans[NAME_SCOPE] = span_between(text, end - strlen(parts->name.scope), end);
+}
+
 static name_spans find_in_row(const char *text, const char *row) {
     const char *end = end_without_spaces(row);
     char trimmed[NAME_SIZE];
     name_span_copy(text, span_between(text, row, end), trimmed);
 
-    counter_parts parts;
-    name_spans spans = {.is_serial = !counter_split(KIND_RULE, trimmed, &parts)};
-    if (spans.is_serial && counter_split(KIND_SERIAL, trimmed, &parts))
+    counter_parts serial;
+    counter_parts code;
+    bool is_split = counter_split(KIND_SERIAL, trimmed, &serial);
+    name_spans spans = {.is_serial = true};
+    find_in_parts(text, row, end, &serial, spans.of);
+    if (is_split)
         spans.whole = span_between(text, row, end);
+    if (!counter_split(KIND_RULE, trimmed, &code))
+        return spans;
 
-    spans.of[NAME_TYPE] = span_between(text, row, row + strlen(parts.name.type));
-    spans.of[NAME_SCOPE] = span_between(text, end - strlen(parts.name.scope), end);
+    /* A serial's scope may end like a grade-code counter. */
+    find_in_parts(text, row, end, &code, spans.as_code);
+    if (!*counter_scope_in(code.name.type))
+        name_spans_take_whole(&spans);
     return spans;
 }
 
@@ -75,6 +88,10 @@ name_spans name_spans_find(name_place place, const char *text) {
 }
 
 void name_spans_take_whole(name_spans *spans) {
+    if (spans->as_code[NAME_TYPE].length > 0) {
+        *spans = (name_spans){.of = {spans->as_code[NAME_TYPE], spans->as_code[NAME_SCOPE]}};
+        return;
+    }
     if (spans->whole.length == 0)
         return;
 

@@ -23,6 +23,8 @@ typedef struct {
     /* A '#' parts a serial type from its period or scope only if the type has those. Otherwise all
      * of `whole` is one type's name. Its length is 0 where there is no such doubt. */
     name_span whole;
+    name_span
+        as_code[NAME_KINDS]; /* in place of that, if the whole is a grade-code counter's row */
     bool is_serial;
 } name_spans;
 

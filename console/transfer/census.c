@@ -34,6 +34,7 @@ typedef struct {
     text_list printed_scopes, rows;
     text_list records[COUNT_OF(record_columns)];
     json_t *counters; /* for each space of keys, the counter of its first entry */
+    bool was_upgraded;
 
     spelling_list *spellings;
     GHashTable *serials; /* a serial type's definition, by its first spelling */
@@ -72,14 +73,14 @@ static void note_records(findings *found, const char *table, const json_t *row) 
 
 static int note_row(void *context, const char *table, const char *text, size_t size) {
     findings *found = context;
-    if (text_equal(table, "pk_log"))
-        return EXIT_DONE;
-
     json_auto_t *row = json_loadb(text, size, 0, NULL);
     if (text_equal(table, "pk_name")) {
         json_array_append(found->listed, row);
     } else if (text_equal(table, "pk_definition")) {
         json_array_append(found->definitions, row);
+    } else if (text_equal(table, "pk_log")) {
+        found->was_upgraded |=
+            text_equal(get_text(row, "action", ""), operations[OP_STORE_UPGRADE].name);
     } else if (text_equal(table, "pk_seed")) {
         list_add(&found->rows, get_text(row, "type", ""));
     } else if (text_equal(table, "pk_scope")) {
@@ -95,6 +96,11 @@ typedef struct {
     name_spans spans;
     exported_spelling *of[NAME_KINDS];
 } text_names;
+
+typedef struct {
+    char *text;
+    text_names names;
+} key_space;
 
 static const json_t *serial_definition(const findings *found, exported_spelling *type) {
     if (!type)
@@ -199,7 +205,7 @@ static void add_records(findings *found) {
 
 /* A key that drew from a counter in another spelling shows that the two were one, whatever the
  * collation was. */
-static void join_by_keys(findings *found) {
+static void join_by_keys(findings *found, GArray *spaces) {
     const char *space;
     const json_t *counter;
     json_object_foreach (found->counters, space, counter) {
@@ -207,6 +213,9 @@ static void join_by_keys(findings *found) {
         text_names drawn = add_names(found, PLACE_ROW, json_string_value(counter));
         if (asked.of[NAME_SCOPE] && drawn.of[NAME_SCOPE])
             spellings_join(asked.of[NAME_SCOPE], drawn.of[NAME_SCOPE]);
+
+        key_space kept = {g_strdup(space), asked};
+        g_array_append_val(spaces, kept);
     }
 }
 
@@ -214,25 +223,26 @@ static const char *first_text(exported_spelling *spelling) {
     return spelling ? spellings_first(spelling)->text : NULL;
 }
 
-static void find_merged_spaces(findings *found, export_census *census) {
+GHashTable *export_census_merged_spaces(const export_census *self) {
     g_autoptr(GHashTable) by_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *space;
-    const json_t *counter;
+    GHashTable *merged = g_hash_table_new(g_str_hash, g_str_equal);
 
-    json_object_foreach (found->counters, space, counter) {
-        text_names names = add_names(found, PLACE_SPACE, space);
+    for (size_t i = 0; i < self->spaces->len; i++) {
+        const key_space *space = &g_array_index(self->spaces, key_space, i);
+        const text_names *names = &space->names;
         SCOPED_BUFFER resolved = {0};
-        name_spans_replace(space, &names.spans, first_text(names.of[NAME_TYPE]),
-                           first_text(names.of[NAME_SCOPE]), &resolved);
+        name_spans_replace(space->text, &names->spans, first_text(names->of[NAME_TYPE]),
+                           first_text(names->of[NAME_SCOPE]), &resolved);
 
-        const char *other = g_hash_table_lookup(by_names, buffer_text(&resolved));
-        if (!other) {
-            g_hash_table_insert(by_names, g_strdup(buffer_text(&resolved)), (char *)space);
+        char *first = g_hash_table_lookup(by_names, buffer_text(&resolved));
+        if (!first) {
+            g_hash_table_insert(by_names, g_strdup(buffer_text(&resolved)), space->text);
             continue;
         }
-        g_hash_table_insert(census->merged_spaces, g_strdup(other), g_strdup(other));
-        g_hash_table_insert(census->merged_spaces, g_strdup(space), g_strdup(other));
+        g_hash_table_insert(merged, first, first);
+        g_hash_table_insert(merged, space->text, first);
     }
+    return merged;
 }
 
 static void release_json(void *value) {
@@ -266,8 +276,9 @@ int export_census_take(export_census *self, export_file *source) {
     int status = export_file_read(source, "reading", note_row, &found);
 
     spellings_init(&self->spellings, likeness_of_store(source->collation, found.rows.texts));
+    self->was_upgraded = found.was_upgraded;
     self->definitions = json_array();
-    self->merged_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    self->spaces = g_array_new(false, false, sizeof(key_space));
 
     /* In this order, a name's first spelling is the one that its store printed. */
     add_listed(&found);
@@ -275,8 +286,7 @@ int export_census_take(export_census *self, export_file *source) {
     add_counters(&found);
     add_records(&found);
 
-    join_by_keys(&found);
-    find_merged_spaces(&found, self);
+    join_by_keys(&found, self->spaces);
     findings_free(&found);
     return status;
 }
@@ -284,5 +294,8 @@ int export_census_take(export_census *self, export_file *source) {
 void export_census_free(export_census *self) {
     spellings_free(&self->spellings);
     json_decref(self->definitions);
-    g_hash_table_unref(self->merged_spaces);
+
+    for (size_t i = 0; i < self->spaces->len; i++)
+        g_free(g_array_index(self->spaces, key_space, i).text);
+    g_array_unref(self->spaces);
 }

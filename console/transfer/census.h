@@ -8,11 +8,14 @@
 typedef struct {
     spelling_list spellings;
     json_t *definitions; /* [kind, name] of each type, rule and layout */
+    bool was_upgraded;   /* from an earlier format, by its log */
 
-    /* Spaces of keys that differ only in spelling, each with the one that they are merged into. */
-    GHashTable *merged_spaces;
+    GArray *spaces; /* of keys, each with its names */
 } export_census;
 
 /* Returns an exit status. The census must be freed whatever that is. */
 int export_census_take(export_census *self, export_file *source);
 void export_census_free(export_census *self);
+
+/* The spaces of keys that differ only in spelling, each with the first of its like. To be freed. */
+GHashTable *export_census_merged_spaces(const export_census *self);

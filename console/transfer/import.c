@@ -14,26 +14,48 @@ static int pass_stage(const invocation *call, const char *stage, int64_t stamp, 
     return command_ask(call, request, reply);
 }
 
-/* Before format 3, a store did not record a spelling that only found another's row. Folding covers
- * all of those but the accents. */
-static void warn_of_accents(const import_pass *trial) {
-    const export_file *source = trial->source;
-    const spelling_list *spellings = &trial->census->spellings;
-    bool may_lose_spellings = source->format < 3 && spellings->level == ALIKE_WITHOUT_ACCENTS;
-    if (!may_lose_spellings || text_equal(source->collation, trial->collation))
-        return;
-
+static bool has_other_than_ascii(const spelling_list *spellings) {
     for (size_t i = 0; i < spellings->all->len; i++) {
         const exported_spelling *spelling = spellings->all->pdata[i];
-        if (g_str_is_ascii(spelling->text))
-            continue;
-
-        complain("warning: the old store ignored accents, and this one may not. A name such as "
-                 "'%.200s' with other accents may be a new name here. Have applications spell each "
-                 "as 'pkseed seeds' does",
-                 spelling->text);
-        return;
+        if (!g_str_is_ascii(spelling->text))
+            return true;
     }
+    return false;
+}
+
+/* A spelling that only found another's row was not recorded before format 3, and never is by the
+ * Java service. Folding covers most of those, but not all that a collation equates. */
+static bool may_lose_spellings(const import_pass *trial) {
+    const export_file *source = trial->source;
+    if (text_equal(source->collation, trial->collation))
+        return false;
+
+    if (likeness_ignores_accents(source->collation))
+        return true;
+    if (likeness_of_collation(source->collation) < ALIKE_WHEN_FOLDED)
+        return false;
+
+    bool is_old = source->format < 3 || trial->census->was_upgraded;
+    return is_old && has_other_than_ascii(&trial->census->spellings);
+}
+
+/* Only a store with the old collation can tell whether two such spellings were one name. */
+static int check_accents(const import_pass *trial) {
+    const export_file *source = trial->source;
+    if (source->format >= 3 || text_equal(source->collation, trial->collation))
+        return EXIT_DONE;
+
+    const exported_spelling *pair[2];
+    if (!likeness_ignores_accents(source->collation) ||
+        !spellings_find_pair(&trial->census->spellings, ALIKE_WITHOUT_ACCENTS, pair))
+        return EXIT_DONE;
+
+    fault why;
+    fault_set(&why, PKSEED_CONFLICT,
+              "this export does not say whether '%.100s' and '%.100s' were one name. Start this "
+              "pkseedd on the old store, or import into one whose pk_seed has %s, and export again",
+              pair[0]->text, pair[1]->text, source->collation);
+    return command_fail(source->call, &why);
 }
 
 static int merge(const import_pass *trial, json_int_t *changed) {
@@ -70,10 +92,17 @@ static int import(export_file *source, export_census *census) {
     bool dry_run = get_flag(source->call->request, "dry_run");
     import_pass trial = {source, census, .dry_run = true};
     int status = import_pass_run(&trial);
+    if (status == EXIT_DONE)
+        status = check_accents(&trial);
     if (status != EXIT_DONE)
         return status;
 
-    warn_of_accents(&trial);
+    if (may_lose_spellings(&trial))
+        complain(
+            "warning: the old store may have taken more spellings for one name than the export "
+            "lists, such as those with other accents. Here they may be new names, and repeat "
+            "numbers: have applications spell each name as 'pkseed seeds' does");
+
     json_int_t changed = trial.changed;
     if (!dry_run)
         status = merge(&trial, &changed);

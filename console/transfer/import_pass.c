@@ -16,7 +16,8 @@ typedef struct {
     size_t names_sent;
     json_t *landings;    /* the first spelling that has each "kind/landing" */
     json_t *definitions; /* the export's, as "kind/key" with this store's keys */
-    json_t *keys;        /* those that have been sent, of the spaces that are merged */
+    GHashTable *merged_spaces;
+    json_t *keys; /* those that have been sent, of the spaces that are merged */
 } sender;
 
 static int refuse(const sender *self, const fault *why) {
@@ -51,10 +52,17 @@ static int check_landing(sender *self, exported_spelling *spelling, const char *
 
     g_autofree char *key = g_strdup_printf("%s/%s", name_kind_names[spelling->kind], lands);
     int64_t earlier = get_number(self->landings, key, (int64_t)first->order);
-    const exported_spelling *other = self->pass->census->spellings.all->pdata[earlier];
+    exported_spelling *other = spellings_first(self->pass->census->spellings.all->pdata[earlier]);
     json_object_set_new(self->landings, key, json_integer(earlier));
     if (other == first || (!other->is_bound && !first->is_bound))
         return EXIT_DONE;
+
+    /* An export that lists no names learns them from a store that compares as its own did. */
+    const export_file *source = self->pass->source;
+    if (source->format < 3 && text_equal(source->collation, self->pass->collation)) {
+        spellings_join(other, first);
+        return EXIT_DONE;
+    }
 
     fault why;
     fault_set(&why, PKSEED_CONFLICT,
@@ -156,8 +164,7 @@ static void note_definitions(sender *self) {
 static int add_ledger_row(sender *self, const char *text, size_t size) {
     json_auto_t *row = json_loadb(text, size, 0, NULL);
     const char *key = get_text(row, "request_key", "");
-    const char *space =
-        g_hash_table_lookup(self->pass->census->merged_spaces, get_text(row, "space", ""));
+    const char *space = g_hash_table_lookup(self->merged_spaces, get_text(row, "space", ""));
     if (!space)
         return add_row(self, "pk_ledger", text, size);
 
@@ -174,7 +181,7 @@ static int add_ledger_row(sender *self, const char *text, size_t size) {
 
 static int take_row(void *context, const char *table, const char *row, size_t size) {
     sender *self = context;
-    bool has_merged_spaces = g_hash_table_size(self->pass->census->merged_spaces) > 0;
+    bool has_merged_spaces = g_hash_table_size(self->merged_spaces) > 0;
     if (text_equal(table, "pk_name"))
         return EXIT_DONE; /* the census has sent it */
     if (text_equal(table, "pk_ledger") && has_merged_spaces)
@@ -190,6 +197,7 @@ static int send_all(sender *self) {
         return status;
 
     note_definitions(self);
+    self->merged_spaces = export_census_merged_spaces(pass->census);
     status =
         export_file_read(pass->source, pass->dry_run ? "checking" : "importing", take_row, self);
     if (status != EXIT_DONE)
@@ -206,5 +214,6 @@ int import_pass_run(import_pass *self) {
 
     int status = send_all(&sender);
     buffer_free(&sender.rows);
+    g_clear_pointer(&sender.merged_spaces, g_hash_table_unref);
     return status;
 }

@@ -18,6 +18,14 @@ static char *without_accents(const char *text) {
     return g_string_free(kept, false);
 }
 
+/* Folding takes 'ß' for "ss", and a collation that minds accents does not. */
+static char *fold_but_sharp_s(const char *text) {
+    g_autofree char *lower = g_utf8_strdown(text, -1);
+    g_autoptr(GString) kept = g_string_new(lower);
+    g_string_replace(kept, "ß", "\x01", 0);
+    return name_fold(kept->str);
+}
+
 char *likeness_key(likeness level, const char *text) {
     switch (level) {
     case ALIKE_IN_ASCII_CASE:
@@ -25,7 +33,7 @@ char *likeness_key(likeness level, const char *text) {
     case ALIKE_IN_CASE:
         return g_utf8_strdown(text, -1);
     case ALIKE_WHEN_FOLDED:
-        return name_fold(text);
+        return fold_but_sharp_s(text);
     case ALIKE_WITHOUT_ACCENTS:
         return without_accents(text);
     default:
@@ -33,17 +41,21 @@ char *likeness_key(likeness level, const char *text) {
     }
 }
 
-static likeness loosest_of(const char *collation) {
+bool likeness_ignores_accents(const char *collation) {
+    return strstr(collation, "_ci") && !strstr(collation, "_as_");
+}
+
+likeness likeness_of_collation(const char *collation) {
     if (!*collation)
         return ALIKE_WHEN_FOLDED;
     if (text_equal(collation, EMBEDDED_COLLATION))
         return ALIKE_IN_ASCII_CASE;
     if (!strstr(collation, "_ci"))
         return ALIKE_EXACTLY;
-    if (strstr(collation, "_as_"))
-        return ALIKE_WHEN_FOLDED;
 
-    return ALIKE_WITHOUT_ACCENTS;
+    bool follows_unicode =
+        strstr(collation, "_uca") || strstr(collation, "_0900") || strstr(collation, "_unicode");
+    return follows_unicode ? ALIKE_WHEN_FOLDED : ALIKE_IN_CASE;
 }
 
 static bool keeps_apart(likeness level, const GPtrArray *rows) {
@@ -57,7 +69,7 @@ static bool keeps_apart(likeness level, const GPtrArray *rows) {
 }
 
 likeness likeness_of_store(const char *collation, const GPtrArray *rows) {
-    likeness level = loosest_of(collation);
+    likeness level = likeness_of_collation(collation);
     while (level > ALIKE_EXACTLY && !keeps_apart(level, rows))
         level--;
     return level;

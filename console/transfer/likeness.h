@@ -17,6 +17,12 @@ typedef enum {
 /* Equal for texts that are so alike. To be freed. */
 char *likeness_key(likeness level, const char *text);
 
-/* The loosest that the collation may have, and that the rows of pk_seed bear out: a store cannot
- * have two rows that it takes for one. An unknown collation is "". */
+/* Which accents, and on which letters, only its server knows. */
+bool likeness_ignores_accents(const char *collation);
+
+/* What it is sure to equate. An unknown collation is "", and is taken for MySQL's usual one. */
+likeness likeness_of_collation(const char *collation);
+
+/* As much of that as the rows of pk_seed bear out: a store cannot
+ * have two rows that it takes for one. */
 likeness likeness_of_store(const char *collation, const GPtrArray *rows);

@@ -94,6 +94,25 @@ exported_spelling *spellings_add(spelling_list *self, name_kind kind, const char
     return spelling;
 }
 
+bool spellings_find_pair(const spelling_list *self, likeness level,
+                         const exported_spelling *pair[2]) {
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < self->all->len; i++) {
+        exported_spelling *spelling = self->all->pdata[i];
+        g_autofree char *alike = likeness_key(level, spelling->text);
+        char *key = g_strdup_printf("%d%s", spelling->kind, alike);
+
+        exported_spelling *other = g_hash_table_lookup(by_key, key);
+        g_hash_table_insert(by_key, key, spelling);
+        if (other && spellings_first(other) != spellings_first(spelling)) {
+            pair[0] = other;
+            pair[1] = spelling;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The names that folding would merge with another, or reduce to nothing. */
 static GHashTable *find_names_apart(const spelling_list *self) {
     g_autoptr(GHashTable) by_fold = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

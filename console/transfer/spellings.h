@@ -38,5 +38,9 @@ exported_spelling *spellings_add(spelling_list *self, name_kind kind, const char
 void spellings_join(exported_spelling *a, exported_spelling *b);
 exported_spelling *spellings_first(exported_spelling *spelling);
 
+/* Two that are so alike, and have different names. */
+bool spellings_find_pair(const spelling_list *self, likeness level,
+                         const exported_spelling *pair[2]);
+
 /* Rows of pk_name for store.import, in the order of `all`. */
 json_t *spellings_to_rows(const spelling_list *self);

@@ -68,6 +68,7 @@ TEST(names_are_found_in_each_kind_of_stored_text) {
     assert_renamed(PLACE_ROW, "order  ", "T");
     assert_renamed(PLACE_ROW, "bill#2025#a#b", "T#2025#S");
     assert_renamed(PLACE_ROW, "my-dept-2|2-01#acme", "T-2|2-01#S");
+    assert_renamed(PLACE_ROW, "bill#2025#x-2-", "T#2025#S");
     assert_renamed(PLACE_ID, "pk_seed/bill##acme", "pk_seed/T##S");
     assert_renamed(PLACE_ID, "pk_mark/default:1", "pk_mark/default:1");
     assert_renamed(PLACE_SPACE, "serial/bill##acme", "serial/T##S");
@@ -94,9 +95,13 @@ TEST(a_stored_spelling_keeps_its_name_and_a_doubtful_one_is_refused) {
                   "");
 }
 
-TEST(the_collation_and_then_a_row_come_before_folding) {
-    assert_choice((name_evidence){"Muller", .folding_alike = &upper, .collating_alike = &lower},
-                  NAME_NEW_SPELLING, lower.name);
+TEST(the_collation_must_agree_with_folding_and_a_row_comes_before_it) {
+    known_spelling plain = {"Muller", "Muller", true, true, NULL};
+    assert_choice((name_evidence){"M\u00faller", .collating_alike = &plain}, NAME_NEW_SPELLING,
+                  plain.name);
+    assert_choice(
+        (name_evidence){"M\u00dcller", .folding_alike = &lower, .collating_alike = &plain},
+        NAME_REFUSED, "");
     assert_choice((name_evidence){"Mu\u0308ller", .folding_alike = &lower, .row = "MULLER"},
                   NAME_NEW, "MULLER");
 }
@@ -110,5 +115,5 @@ RUN(CASE(folding_ignores_case_width_composition_and_blanks_but_not_accents),
     CASE(a_folded_name_folds_to_itself), CASE(an_exact_mark_minds_letter_case_and_nothing_else),
     CASE(names_are_found_in_each_kind_of_stored_text),
     CASE(a_stored_spelling_keeps_its_name_and_a_doubtful_one_is_refused),
-    CASE(the_collation_and_then_a_row_come_before_folding),
+    CASE(the_collation_must_agree_with_folding_and_a_row_comes_before_it),
     CASE(a_name_that_does_not_fold_takes_no_other_spelling))

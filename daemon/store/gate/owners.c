@@ -3,6 +3,7 @@
 #include "daemon/store/names/cells.h"
 
 #include <glib.h>
+#include <string.h>
 
 /* A page's definitions of one kind, each parsed once. */
 typedef struct {
@@ -48,6 +49,21 @@ static bool find_definition(store *store, definition_set *set, name type,
     return true;
 }
 
+/* Without its mark, an exact scope's row is one that nothing would count in. */
+static bool check_marked(const counter_spec *spec, const name_cell *cell, fault *why) {
+    const char *scope = cell->names[NAME_SCOPE].text;
+    bool is_exact =
+        (spec->serial && spec->serial->exact_scopes) || (spec->rule && spec->rule->exact_scopes);
+    if (!is_exact || !scope || name_length_unmarked(scope) < strlen(scope))
+        return true;
+
+    return fail(
+        why, PKSEED_BAD_REQUEST,
+        "'%.200s' has exact scopes: name the row as 'pkseed seeds' shows it, or use 'pkseed "
+        "continue' or 'pkseed import-codes'",
+        cell->names[NAME_TYPE].text);
+}
+
 static bool describe(store *store, counter_spec *spec, const name_cell *cell,
                      definition_set *definitions, fault *why) {
     const definition_body *body;
@@ -60,7 +76,8 @@ static bool describe(store *store, counter_spec *spec, const name_cell *cell,
         spec->serial = &body->serial;
     else if (body)
         spec->rule = &body->rule;
-    return true;
+
+    return check_marked(spec, cell, why);
 }
 
 static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_mode mode,

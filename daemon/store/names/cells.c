@@ -1,7 +1,6 @@
 #include "daemon/store/names/cells.h"
 
 #include "daemon/store/definitions.h"
-#include "daemon/store/names/collation.h"
 
 #include <glib.h>
 #include <string.h>
@@ -93,28 +92,14 @@ static void settle_doubts(store *store, const name_cell *cells, cell_reading *re
     list_free(&list);
 }
 
-/* A scope ends its row's name, where most collations ignore a no-break space. Such a scope has
- * shared the row of the one without it. */
-static void drop_ignored_blanks(store *store, name_question *question) {
-    char trimmed[NAME_SIZE];
-    name_trim(question->spelling, trimmed);
-    if (question->kind != NAME_SCOPE || !*trimmed || text_equal(trimmed, question->spelling))
-        return;
-
-    if (collation_equates(store, trimmed, question->spelling))
-        question->spelling = store_keep(store, trimmed);
-}
-
 static bool answer(store *store, question_list *list, cell_mode mode, fault *why) {
     if (mode == CELLS_LOOK_UP) {
         names_look_up(store, list->questions, list->count);
         return true;
     }
 
-    for (size_t i = 0; mode == CELLS_KEEP && i < list->count; i++) {
+    for (size_t i = 0; mode == CELLS_KEEP && i < list->count; i++)
         list->questions[i].apart = true;
-        drop_ignored_blanks(store, &list->questions[i]);
-    }
     return names_record(store, list->questions, list->count, why);
 }
 

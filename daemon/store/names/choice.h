@@ -34,5 +34,6 @@ typedef struct {
     const char *name; /* its first spelling; NULL if that is yet to be this one */
 } name_choice;
 
-/* The exact spelling decides, then the collation of pk_seed, and then the folded form. */
+/* The exact spelling decides, or else the collation of pk_seed and the folded form, if they agree.
+ */
 name_choice name_choose(const name_evidence *evidence, fault *why);

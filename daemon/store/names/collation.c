@@ -1,5 +1,6 @@
 #include "daemon/store/names/collation.h"
 
+#include <glib.h>
 #include <string.h>
 
 /* A row of pk_name whose digest shows which collation made all the others. */
@@ -56,15 +57,66 @@ static void add_is_current(const store *store, buffer *out) {
     buffer_add_text(out, ")");
 }
 
+static void add_quoted_name(store *store, buffer *out, const char *text) {
+    SCOPED_BUFFER quoted = {0};
+    db_add(&store->db, &quoted, "%s", text);
+    add_as_name(store, out, quoted.data);
+}
+
+/* What follows the last letter or digit, neither of which any collation ignores. */
+static const char *ending_of(const char *text) {
+    const char *ending = text;
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_isalnum(character) && g_unichar_type(character) != G_UNICODE_MODIFIER_LETTER)
+            ending = g_utf8_next_char(at);
+    }
+    return ending;
+}
+
+/* Most collations ignore blanks at the end of a row's name, also before characters that they
+ * ignore anywhere. So this adds the shortest start of the text that the table takes for all of it.
+ */
+static void add_without_ignored_end(store *store, buffer *out, const char *text) {
+    SCOPED_BUFFER starts = {0};
+    bool may_differ = collation_equates_more(store) && g_utf8_validate(text, -1, NULL);
+    for (const char *at = may_differ ? ending_of(text) : ""; *at; at = g_utf8_next_char(at)) {
+        if (!g_unichar_isspace(g_utf8_get_char(at)))
+            continue;
+
+        g_autofree char *start = g_strndup(text, (size_t)(at - text));
+        buffer_add_text(&starts, " WHEN ");
+        add_quoted_name(store, &starts, start);
+        db_add(&store->db, &starts, " THEN %s", start);
+    }
+    if (starts.length == 0) {
+        db_add(&store->db, out, "%s", text);
+        return;
+    }
+
+    buffer_add_text(out, "CASE ");
+    add_quoted_name(store, out, text);
+    db_add(&store->db, out, "%-s ELSE %s END", starts.data, text);
+}
+
+static void add_question(store *store, buffer *out, const collation_question *question,
+                         size_t place) {
+    db_add(&store->db, out, "SELECT %jd AS place, %jd AS wants_row, ", (int64_t)place,
+           (int64_t)question->is_type);
+    if (question->is_type)
+        db_add(&store->db, out, "%s", question->text);
+    else
+        add_without_ignored_end(store, out, question->text);
+    buffer_add_text(out, " AS given");
+}
+
 static void ask_slice(store *store, collation_inquiry *inquiry, size_t slice, const char *columns) {
     db *db = &store->db;
     SCOPED_BUFFER asked = {0};
     for (size_t i = slice * SLICE; i < MIN(inquiry->count, (slice + 1) * SLICE); i++) {
-        const collation_question *question = &inquiry->questions[i];
         if (asked.length)
             buffer_add_text(&asked, " UNION ALL ");
-        db_add(db, &asked, "SELECT %jd AS place, %s AS given, %jd AS wants_row", (int64_t)i,
-               question->text, (int64_t)question->wants_row);
+        add_question(store, &asked, &inquiry->questions[i], i);
     }
 
     SCOPED_BUFFER digest = {0};
@@ -74,11 +126,13 @@ static void ask_slice(store *store, collation_inquiry *inquiry, size_t slice, co
     add_as_name(store, &name, "given");
     add_is_current(store, &is_current);
 
+    /* Not a subquery: MariaDB would reuse its result for each text that the connection's collation
+     * takes for the same. */
     inquiry->answers[slice] =
         db_later(db,
-                 "SELECT place, %-s, CASE WHEN wants_row THEN (SELECT type FROM pk_seed WHERE"
-                 " type = %-s) END, %-s FROM (%-s) AS asked",
-                 digest.data, name.data, is_current.data, asked.data);
+                 "SELECT place, %-s, type, %-s FROM (%-s) AS asked"
+                 " LEFT JOIN pk_seed%-s ON wants_row AND type = %-s",
+                 digest.data, is_current.data, asked.data, store->facts.by_name, name.data);
 
     if (collation_equates_more(store))
         inquiry->spellings[slice] = db_later(
@@ -133,21 +187,4 @@ void collation_follow(store *store) {
     db_change(db, "INSERT IGNORE INTO pk_name (kind, spelling, name, folds, folded)"
                   " VALUES ('" PROBE_KIND "', '" PROBE "', '', 0, '')");
     db_change(db, "UPDATE IGNORE pk_name SET collated = %-s", digest.data);
-}
-
-bool collation_equates(store *store, const char *a, const char *b) {
-    if (!collation_equates_more(store))
-        return false;
-
-    SCOPED_BUFFER quoted = {0};
-    SCOPED_BUFFER left = {0};
-    db_add(&store->db, &quoted, "%s", a);
-    add_as_name(store, &left, quoted.data);
-
-    SCOPED_BUFFER right = {0};
-    buffer_cut(&quoted, 0);
-    db_add(&store->db, &quoted, "%s", b);
-    add_as_name(store, &right, quoted.data);
-
-    return db_value(&store->db, "SELECT %-s = %-s", left.data, right.data);
 }

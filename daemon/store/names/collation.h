@@ -9,7 +9,7 @@ bool collation_equates_more(const store *store);
 
 typedef struct {
     const char *text;
-    bool wants_row;
+    bool is_type; /* so it may have a row of its own; a scope ends the name of a row */
 
     const char *digest; /* NULL without such a collation, or if the table cannot hold the text */
     const char *row;    /* the row of pk_seed that it would find, or NULL */
@@ -32,6 +32,3 @@ bool collation_take(store *store, const collation_inquiry *inquiry);
 
 /* Works the digests of pk_name out again, if the collation has changed. */
 void collation_follow(store *store);
-
-/* Whether the table takes these for one name. */
-bool collation_equates(store *store, const char *a, const char *b);

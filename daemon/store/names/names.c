@@ -1,7 +1,7 @@
 #include "daemon/store/names/names.h"
 
-#include "daemon/store/definitions.h"
 #include "daemon/store/names/collation.h"
+#include "daemon/store/names/overlaps.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -118,7 +118,7 @@ static bool find(store *store, const name_question *questions, size_t count, fin
     for (size_t i = 0; i < count; i++) {
         name_digest(questions[i].spelling, found->folded[i]);
         found->collation[i].text = proposed_text(store, &questions[i]);
-        found->collation[i].wants_row = questions[i].kind == NAME_TYPE;
+        found->collation[i].is_type = questions[i].kind == NAME_TYPE;
     }
 
     size_t queries = (count + DIGESTS_A_QUERY - 1) / DIGESTS_A_QUERY;
@@ -141,7 +141,7 @@ static bool find(store *store, const name_question *questions, size_t count, fin
     return true;
 }
 
-static void refuse(store *store, name_question *question, const fault *why) {
+void names_refuse(store *store, name_question *question, const fault *why) {
     fault *kept = store_allocate(store, sizeof *kept);
     *kept = *why;
     question->state = NAME_REFUSED;
@@ -149,7 +149,8 @@ static void refuse(store *store, name_question *question, const fault *why) {
 }
 
 static bool is_blank(const char *spelling) {
-    char *folded = name_fold(spelling);
+    g_autofree char *unmarked = g_strndup(spelling, name_length_unmarked(spelling));
+    char *folded = name_fold(unmarked);
     bool blank = !*folded;
     free(folded);
     return blank;
@@ -180,7 +181,7 @@ static void answer(store *store, name_question *question, const findings *found,
     question->folds = question->kind == NAME_SCOPE || plain_types_fold(store);
     question->refusal = NULL;
     if (choice.state == NAME_REFUSED)
-        refuse(store, question, &why);
+        names_refuse(store, question, &why);
 }
 
 /* So that the questions after it find it. */
@@ -212,72 +213,13 @@ static void answer_all(store *store, name_question *questions, size_t count, boo
     index_free(&found.collating);
 }
 
-static bool is_new_serial(const name_question *question) {
-    if (!question->is_serial || question->apart)
-        return false;
-
-    return question->state == NAME_NEW || question->state == NAME_NEW_SPELLING;
-}
-
-/* Refuses it if it is named like a grade-code counter. Returns what comes before its '#', or NULL.
- * Both go by the folded form, since a collation takes a full-width '#' or '-' for the plain one. */
-static const char *examine_new_serial(store *store, name_question *question) {
-    char *folded = name_fold(question->name.text);
-    counter_parts parts;
-    const char *head = NULL;
-
-    if (counter_split(KIND_RULE, folded, &parts)) {
-        fault why;
-        counter_refuse_code_row(question->spelling, &why);
-        refuse(store, question, &why);
-    } else if (counter_split(KIND_SERIAL, folded, &parts) && *parts.name.type) {
-        head = store_keep(store, parts.name.type);
-    }
-
-    free(folded);
-    return head;
-}
-
-static void refuse_others_rows(store *store, name_question *questions, size_t count) {
-    name_question *heads = store_allocate(store, count * sizeof *heads);
-    name_question **unused_ranges = store_allocate(store, count * sizeof(name_question *));
-    size_t doubtful = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!is_new_serial(&questions[i]))
-            continue;
-
-        const char *head = examine_new_serial(store, &questions[i]);
-        if (head) {
-            heads[doubtful] = (name_question){NAME_TYPE, .spelling = head};
-            unused_ranges[doubtful++] = &questions[i];
-        }
-    }
-    if (doubtful == 0)
-        return;
-
-    answer_all(store, heads, doubtful, false);
-    json_auto_t *definitions = json_object();
-    for (size_t i = 0; i < doubtful; i++)
-        json_object_set_new_nocheck(definitions, heads[i].name.key, json_null());
-    definitions_read_many(store, KIND_SERIAL, definitions);
-
-    for (size_t i = 0; i < doubtful; i++) {
-        if (!serial_type_splits_rows(json_object_get(definitions, heads[i].name.key)))
-            continue;
-
-        fault why;
-        counter_refuse_serial_row(unused_ranges[i]->spelling, &why);
-        refuse(store, unused_ranges[i], &why);
-    }
-}
-
 void names_look_up(store *store, name_question *questions, size_t count) {
     answer_all(store, questions, count, false);
 }
 
 void names_resolve(store *store, name_question *questions, size_t count) {
     answer_all(store, questions, count, true);
-    refuse_others_rows(store, questions, count);
+    overlaps_refuse_new(store, questions, count);
 }
 
 static void add_row(store *store, buffer *values, const name_question *question,

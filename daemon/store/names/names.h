@@ -35,6 +35,8 @@ bool names_record(store *store, name_question *questions, size_t count, fault *w
 /* In a transaction of its own: records those that are new spellings of a name, and no new name. */
 void names_add_spellings(store *store, name_question *questions, size_t count);
 
+void names_refuse(store *store, name_question *question, const fault *why);
+
 /* False, with the first refusal, if there is one. */
 bool names_check(const name_question *questions, size_t count, fault *why);
 

@@ -73,6 +73,7 @@ def test_daemons_that_meet_two_spellings_at_once_agree_on_one_name(start, any_st
         return pipelined(daemons[number].endpoint, [
             {"op": "serial", "type": "bill", "scope": f"{spelling}{n}", "key": spelling} for n in range(300)])
     for ours, theirs in zip(*in_parallel(2, work)):
+        assert ours["ok"] and theirs["ok"], (ours, theirs)
         name = ours["ids"][0].split("/")[0]
         assert {*ours["ids"], *theirs["ids"]} == {f"{name}/1", f"{name}/2"}
 
@@ -106,6 +107,81 @@ def test_what_the_collation_takes_for_one_row_is_one_name_in_every_respect(start
     assert [daemon.one("serial", type="bill", scope=scope, key=key, date=f"{year}-06-01")
             for scope, key, year in [("Café", "a", 2025), ("cafe", "a", 2025), ("CAFE", "b", 2026)]] == [
         "Café/2025/1", "Café/2025/1", "Café/2026/1"]
+
+
+@pytest.mark.parametrize("collation, names", [
+    ("utf8mb4_bin", ["Order", "order", "órder"]), ("utf8mb4_unicode_520_ci", ["\U0001f600", "\U0001f601", "e"])])
+def test_rows_that_the_table_keeps_apart_stay_apart(start, mysql, collation, names):
+    """The connection's own collation equates them."""
+    def add_rows(prefix):
+        mysql.sql(*(f"INSERT INTO pk_seed VALUES ('{prefix}{name}', {place}00, 1)" for place, name in enumerate(names)))
+    mysql.sql(seed_table(collation))
+    add_rows("before")
+    daemon = start(mysql)
+    add_rows("after")
+
+    requests = [{"op": "serial", "type": prefix + name} for prefix in ("before", "after") for name in names]
+    assert [int(reply["ids"][0]) for reply in pipelined(daemon.endpoint, requests)] == [1, 101, 201] * 2
+
+
+def test_an_end_that_the_table_ignores_makes_no_other_scope(start, mysql):
+    mysql.sql(seed_table("utf8mb4_unicode_ci"))
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="bill", format="{seq}", **BILLS)
+    scopes = ["acme", "acme \u0301\u034f \u200e\u0591", "acme\u00a0", "acme !"]
+    assert [daemon.one("serial", type="bill", scope=scope, key="k") for scope in scopes] == ["1"] * 4
+    assert [row["type"] for row in daemon.ok("seeds")["rows"]] == ["bill##acme", "bill##acme !"]
+
+
+def test_a_spelling_that_folds_to_one_name_and_collates_to_another_is_refused(start, mysql):
+    mysql.sql(seed_table("utf8mb4_general_ci"))
+    daemon = start(mysql)
+    assert numbers_given(daemon, ["cafe", "cafe\u0301"]) == [1, 1]
+    assert "could mean" in daemon.refused("conflict", "serial", type="t", scope="caf\u00e9")
+
+
+@pytest.mark.parametrize("name", ["t##s", "t\uff03\uff03s", "T#2025"])
+def test_no_type_is_named_like_a_row_of_another_whichever_comes_first(daemon, name):
+    daemon.ok("serial.define", type=name, mode="strict")
+    assert "period or scope" in daemon.refused("conflict", "serial.define", type="t", **BILLS)
+
+    daemon.ok("serial.define", type="other-t", **BILLS)
+    assert "period or scope" in daemon.refused("conflict", "serial.define", type=f"other-{name}")
+
+
+def test_exact_scopes_cannot_come_on_after_a_scope_was_closed(local):
+    local.ok("serial.define", type="t", **YEARLY)
+    local.ok("serial.close", type="t", scope="aB", before="2025-01-01")
+    assert "cannot change" in local.refused("conflict", "serial.define", type="t", exact_scopes=True)
+
+
+def test_a_daemon_that_has_not_heard_of_exact_scopes_lets_no_tenant_reach_another(web, start, store, folder):
+    (folder / "tokens").write_text(f"{TOKEN} manage app bill scope=001aB\n")
+    late, early = web(store, "--tokens-file", str(folder / "tokens")), start(store)
+    early.ok("serial.define", type="bill", format="{seq}", exact_scopes=True, **BILLS)
+    early.one("serial", type="bill", scope="001Ab", key="k")
+
+    body = json.dumps({"type": "bill", "scope": "001Ab", "value": "1", "reason": "not mine"})
+    assert late.fetch("/v1/serial.void", "POST", body, Authorization=f"Bearer {TOKEN}")[0] in (403, 503)
+    assert early.ok("serial.audit", type="bill", scope="001Ab")["void"] == 0
+
+
+def test_a_retry_on_a_scrambled_type_that_is_named_like_a_period_gets_its_own_values(local):
+    local.ok("serial.define", type="t#2024", format="{seq:6}", mode="strict", scramble=True)
+    assert local.ids("serial", type="t#2024", key="k", count=3) == local.ids("serial", type="t#2024", key="k", count=3)
+
+
+def test_two_names_that_a_new_collation_takes_for_one_row_are_refused(start, mysql):
+    mysql.sql(seed_table("latin1_swedish_ci"))
+    daemon = start(mysql)
+    daemon.ok("serial.define", type="t", mode="strict", **YEARLY)
+    for scope, year in ("Häkan", 2024), ("Hakan", 2025):
+        daemon.one("serial", type="t", scope=scope, date=f"{year}-06-01")
+    assert "'Häkan'" in daemon.refused("conflict", "table.widen")
+
+    daemon.stop()
+    mysql.sql("ALTER TABLE pk_seed CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci")
+    assert "one row" in daemon.start().refused("conflict", "serial", type="t", scope="Hakan", date="2024-06-01")
 
 
 def test_plain_types_are_not_folded_where_the_java_service_minds_case(start, mysql):
@@ -155,6 +231,8 @@ def test_exact_scopes_keep_letter_case_apart(start, any_store):
     assert daemon.one("serial", type="bill", scope="001Ab", key="j", date="2025-06-01") == "001Ab/2025/2"
     assert {row["scope"] for row in daemon.ok("serial.audit", type="bill", period="2025")["rows"]} == {"001aB", "001Ab"}
 
+    assert "exact scopes" in daemon.refused("bad_request", "seed.raise", type="dept-2-#001aB", value=50)
+    assert "invisible" in daemon.refused("bad_request", "code", type="dept", scope="\u200b")
     for op, name in ("serial.define", "bill"), ("rule.define", "dept"):
         fields = {"rule": "2"} if name == "dept" else {}
         assert "cannot change" in daemon.refused("conflict", op, type=name, exact_scopes=False, **fields)

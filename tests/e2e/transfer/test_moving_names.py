@@ -44,7 +44,7 @@ def test_a_spelling_that_only_the_old_collation_equated_keeps_its_name(start, my
     old.ok("serial.define", type="Bill", **BILLS)
     assert [bill(old, scope, scope) for scope in ("Café", "Cafe")] == ["2025-1", "2025-2"]
 
-    assert move(old, new, folder) == ""
+    move(old, new, folder)
     assert bill(new, "cafe", "k") == "2025-3"
 
 
@@ -82,12 +82,67 @@ def test_plain_types_that_merge_go_on_from_the_higher(start, mysql, folder):
     assert new.one("serial", type="order") == "000901"
 
 
-def test_an_old_export_from_a_store_that_ignored_accents_gets_a_warning(local, folder):
-    lines = [{"pkseed_export": 2, "collation": "utf8mb4_general_ci"},
-             {"table": "pk_seed", "row": {"type": "reçu", "value": 5}}, {"end": 1}]
+@pytest.mark.parametrize("number, collation, name, warns", [
+    (3, "utf8mb4_general_ci", "cafe", True), (2, "utf8mb4_uca1400_as_ci", "さくら", True),
+    (2, "utf8mb4_uca1400_as_ci", "cafe", False), (3, "utf8mb4_uca1400_as_ci", "さくら", False),
+    (2, "utf8mb4_bin", "さくら", False)])
+def test_an_import_warns_where_spellings_may_not_be_listed(local, folder, number, collation, name, warns):
+    lines = [{"pkseed_export": number, "collation": collation},
+             {"table": "pk_seed", "row": {"type": name, "value": 5}}, {"end": 1}]
     (folder / "all").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    assert "'reçu'" in local.command("import", folder / "all").stderr
-    assert local.one("serial", type="REÇU") == "000006"
+    assert ("warning" in local.command("import", folder / "all").stderr) == warns
+    assert local.one("serial", type=name) == "000006"
+
+
+def old_export(folder, collation, scopes):
+    """Each scope has counted to 5 in a year of its own."""
+    body = {"name": "t", "format": "{yyyy}-{seq}", "zone": "UTC", "mode": "gapless", "start": 1, "unique": "scope"}
+    rows = [{"table": "pk_definition", "row": {"kind": "serial", "name": "t", "body": json.dumps(body)}},
+            *({"table": "pk_seed", "row": {"type": f"t#{2024 + place}#{scope}", "value": 5}}
+              for place, scope in enumerate(scopes))]
+    lines = [{"pkseed_export": 2, "collation": collation}, *rows, {"end": len(rows)}]
+    (folder / "all").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return folder / "all"
+
+
+@pytest.mark.parametrize("collation, scopes, were_one", [
+    ("utf8mb4_general_ci", ["Café", "Cafe"], True), ("utf8mb4_general_ci", ["мой", "мои"], False),
+    ("latin1_swedish_ci", ["Häkan", "Hakan"], False)])
+def test_only_the_old_collation_tells_which_accents_an_old_export_ignored(start, mysql, folder, collation, scopes,
+                                                                          were_one):
+    path = old_export(folder, collation, scopes)
+    assert "does not say" in start(None).command("import", path, status=1).stderr
+
+    mysql.sql(seed_table(collation))
+    alike = start(mysql)
+    alike.command("import", path)
+    assert alike.one("serial", type="t", scope=scopes[0], date="2025-06-01", key="k") == f"2025-{6 if were_one else 1}"
+
+
+@pytest.mark.parametrize("scopes, were_one", [(["Weiß", "Weiss"], False), (["Weiß", "\uff37EIß"], True)])
+def test_an_old_export_of_the_default_collation_merges_only_what_that_did(local, folder, scopes, were_one):
+    local.command("import", old_export(folder, "utf8mb4_uca1400_as_ci", scopes))
+    assert local.one("serial", type="t", scope=scopes[0], date="2025-06-01", key="k") == f"2025-{6 if were_one else 1}"
+
+
+def test_a_scope_that_ends_like_a_code_counter_keeps_its_numbers(start, mysql, folder):
+    mysql.sql(seed_table("utf8mb4_bin"))
+    old, new = start(None), start(mysql)
+    for daemon, name in (old, "st"), (new, "\uff33t"):
+        daemon.ok("serial.define", type=name, mode="strict", format="{scope}:{seq}")
+    old.one("serial", type="st", scope="X-2-")
+
+    move(old, new, folder)
+    assert new.one("serial", type="st", scope="X-2-") == "X-2-:2"
+
+
+def test_an_import_brings_no_type_that_is_named_like_a_row_here(start, folder):
+    for ours, theirs in ("t", "t##s"), ("t##s", "t"):
+        old, new = start(None), start(None)
+        for daemon, name in (new, ours), (old, theirs):
+            daemon.ok("serial.define", type=name, mode="gapless", unique="scope" if name == "t" else "type")
+        assert "period or scope" in move(old, new, folder, status=1)
+        (folder / "all").unlink()
 
 
 def test_an_export_imports_from_a_pipe(start, folder):
