@@ -46,6 +46,17 @@ bool task_name_scopes(task *task, const subject *subject, const char *const *spe
     return true;
 }
 
+/* The grant was checked against this daemon's definitions, which may lag the store's. */
+static bool check_admitted_scope(task *task, name scope) {
+    const request *request = task->request;
+    if (!request->grant || !request->grant->scopes || !scope.text)
+        return true;
+    if (name_equal(scope, request->names.scope))
+        return true;
+
+    return fail(&task->why, PKSEED_UNAVAILABLE, "the type has just been defined: try again");
+}
+
 bool task_load_subject(task *task, definition_kind kind, spelling type, subject *out) {
     name_question question = {NAME_TYPE, type.given, .is_serial = kind == KIND_SERIAL};
     if (!gate_name(&task->gate, &question, 1))
@@ -56,5 +67,8 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
     if (!gate_check_type(&task->gate, out->type))
         return false;
 
-    return task_name_scopes(task, out, &task->args->scope.given, 1, &out->scope);
+    if (!task_name_scopes(task, out, &task->args->scope.given, 1, &out->scope))
+        return false;
+
+    return check_admitted_scope(task, out->scope);
 }

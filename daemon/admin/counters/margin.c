@@ -121,13 +121,18 @@ static bool bring_serials_to_their_start(task *task, const char *key) {
     size_t count = seeds_of_type(task->store, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS, 0, &rows);
 
     row_set **sets = rows_new_sets(task->store, count);
+    size_t own = 0;
     for (size_t i = 0; i < count; i++) {
-        sets[i]->spec = (counter_spec){KIND_SERIAL, rows[i].name, .defined = true, .floor = start,
-                                       .ceiling = INT64_MAX};
-        sets[i]->target = rows[i].value;
+        if (!name_spans_find(PLACE_ROW, rows[i].name).is_serial)
+            continue;
+
+        row_set *set = sets[own++];
+        set->spec = (counter_spec){KIND_SERIAL, rows[i].name, .defined = true, .floor = start,
+                                   .ceiling = INT64_MAX};
+        set->target = rows[i].value;
     }
 
-    return raise_to_floors(task, sets, count);
+    return raise_to_floors(task, sets, own);
 }
 
 static bool bring_counters_to_their_start(task *task) {

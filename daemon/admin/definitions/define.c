@@ -1,6 +1,7 @@
 /* What all definitions share, and layout.define. */
 #include "daemon/admin/admin.h"
 
+#include "daemon/store/names/overlaps.h"
 #include "daemon/store/records/seeds.h"
 
 #include <string.h>
@@ -10,6 +11,13 @@ static json_t *as_shown(json_t *body) {
     json_t *copy = json_copy(body);
     json_object_del(copy, "scramble_key");
     return copy;
+}
+
+static bool check_overlaps(task *task, name type) {
+    json_auto_t *written = json_object();
+    json_object_set_new_nocheck(written, type.key, json_true());
+
+    return overlaps_check_defined(task->store, written, &task->why);
 }
 
 json_t *store_definition(task *task, definition_kind kind, name type, json_t *old, json_t *body) {
@@ -30,11 +38,16 @@ json_t *store_definition(task *task, definition_kind kind, name type, json_t *ol
     if (task->outer)
         json_object_set_new(reply, "before", as_shown(old));
 
-    if (changed) {
-        definitions_write(task->store, task->gate.state.revision, kind, type.key, stored);
-        task_commit(task, shown, as_shown(old), as_shown(stored));
+    if (!changed)
+        return reply;
+
+    definitions_write(task->store, task->gate.state.revision, kind, type.key, stored);
+    if (kind == KIND_SERIAL && !check_overlaps(task, type)) {
+        json_decref(reply);
+        return NULL;
     }
 
+    task_commit(task, shown, as_shown(old), as_shown(stored));
     return reply;
 }
 

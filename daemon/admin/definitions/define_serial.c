@@ -278,6 +278,13 @@ static bool check_pruned(task *task, const redefinition *change) {
     return true;
 }
 
+static bool has_known_scopes(task *task, const redefinition *change) {
+    json_auto_t *closings = closings_of_type(task->store, change->name);
+    json_object_del(closings, change->name.key);
+
+    return change->has_split_rows || json_object_size(closings) > 0;
+}
+
 static bool check_settings(task *task, const redefinition *change) {
     const serial_type *old = &change->old;
     const serial_type *new = &change->new;
@@ -289,7 +296,7 @@ static bool check_settings(task *task, const redefinition *change) {
                     "'%.200s' is a gapless series in use: its mode and start cannot change",
                     change->name.text);
 
-    if (change->has_split_rows && new->exact_scopes != old->exact_scopes)
+    if (new->exact_scopes != old->exact_scopes && has_known_scopes(task, change))
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%.200s' is in use, so 'exact_scopes' cannot change", change->name.text);
 
@@ -315,9 +322,7 @@ static void cover_earlier_numbers(task *task, const redefinition *change) {
 
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        counter_parts parts;
-        bool is_code_row = counter_split(KIND_RULE, rows[i].name, &parts);
-        if (rows[i].value > 0 && !is_code_row)
+        if (rows[i].value > 0 && name_spans_find(PLACE_ROW, rows[i].name).is_serial)
             rows[used++] = rows[i];
     }
     gate_record_earlier(&task->gate, change->name, rows, used);

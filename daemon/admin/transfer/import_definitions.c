@@ -1,6 +1,7 @@
 /* An export's definitions, closings and retirements. */
 #include "daemon/admin/transfer/import_page.h"
 
+#include "daemon/store/names/overlaps.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/trees/claims.h"
 
@@ -15,6 +16,8 @@ typedef struct {
 static void write_definition(task *task, page *page, const incoming *row) {
     definitions_write(task->store, task->gate.state.revision, row->kind, row->key, row->body);
     page->changed++;
+    if (row->kind == KIND_SERIAL)
+        json_object_set_new_nocheck(page->new_serials, row->key, json_true());
 }
 
 /* Defining a type that is in use needs the checks of serial.define or rule.define. */
@@ -155,8 +158,12 @@ bool import_definitions(task *task, page *page) {
             json_array_append(types, row);
     }
 
+    json_auto_t *serials = json_object();
+    page->new_serials = serials;
     page->rows = types;
     bool merged = merge_rows(task, page);
+    if (merged && json_object_size(serials) > 0)
+        merged = overlaps_check_defined(task->store, serials, &task->why);
 
     page->rows = others;
     if (merged)

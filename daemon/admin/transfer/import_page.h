@@ -8,8 +8,9 @@ typedef struct {
     json_t *rows; /* a copy, in the present format */
 
     int changed;
-    json_t *defined; /* "kind/key" of this store's definitions that the rows come under */
-    json_t *lands;   /* see import_names */
+    json_t *defined;     /* "kind/key" of this store's definitions that the rows come under */
+    json_t *lands;       /* see import_names */
+    json_t *new_serials; /* the keys of those that it defines */
 } page;
 
 /* import_names.c */

@@ -304,3 +304,20 @@ def test_a_code_type_shares_nothing_with_a_scope_that_it_is_named_like(local):
     local.refused("conflict", "code", type="a", scope="b", key="j")
     assert "'##'" in local.refused("bad_request", "rule.define", type="a##b", rule="2", register=True)
     assert "'##'" in local.refused("bad_request", "code", type="a#", rule="2", scope="b")
+
+
+def test_a_scope_that_ends_like_a_code_counter_is_its_serial_type_s(daemon):
+    daemon.ok("serial.define", type="bill", format="{seq}", mode="strict", unique="scope")
+    daemon.one("serial", type="bill", scope="shop-2-")
+    daemon.ok("serial.define", type="bill", mode="gapless")
+    assert daemon.one("serial", type="bill", scope="shop-2-", key="k") == "2"
+
+    assert daemon.ok("serial.audit", type="bill", scope="shop-2-")["whole"]
+    assert "gapless" in daemon.refused("conflict", "seed.reset", type="bill##shop-2-", confirm="bill##shop-2-")
+
+
+def test_a_recovery_does_not_bring_a_code_type_to_the_start_of_a_serial_type(local):
+    local.ok("serial.define", type="t", start=50, **YEARLY)
+    local.one("code", type="t#x", rule="2")
+    local.ok("seed.recover", margin=1, all=True)
+    assert local.one("code", type="t#x", rule="2") == "03"
