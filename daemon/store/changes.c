@@ -5,12 +5,16 @@
 #include <stdlib.h>
 
 static char *state_text(const json_t *state) {
-    return state ? must_have(json_dumps(state, JSON_COMPACT)) : duplicate("null");
+    if (!state)
+        return duplicate("null");
+
+    return must_have(json_dumps(state, JSON_COMPACT));
 }
 
-/* Edits share their revision, so one that also shares its millisecond takes the next free one. */
+/* Client writes share a revision, so one that also shares its millisecond takes the next one. */
 void changes_record(store *store, const change_record *change) {
-    char *before = state_text(change->before), *after = state_text(change->after);
+    char *before = state_text(change->before);
+    char *after = state_text(change->after);
     db_later(&store->db,
              "INSERT INTO pk_log (at_ms, revision, who, action, subject, old_state, new_state)"
              " SELECT COALESCE(MAX(at_ms) + 1, %jd), %jd, %s, %s, %s, %s, %s FROM pk_log"
@@ -28,6 +32,10 @@ json_t *changes_list(store *store, const list_arguments *page) {
         {"who", COLUMN_TEXT, .searched = true},     {"action", COLUMN_TEXT, .searched = true},
         {"subject", COLUMN_TEXT, .searched = true}, {"before", COLUMN_JSON, .sql = "old_state"},
         {"after", COLUMN_JSON, .sql = "new_state"}, {0}};
-    return columns_page(store, columns, "pk_log", NULL,
-                        page->reverse ? "at_ms, revision" : "at_ms DESC, revision DESC", page);
+
+    const char *order = "at_ms DESC, revision DESC";
+    if (page->reverse)
+        order = "at_ms, revision";
+
+    return columns_page(store, columns, "pk_log", NULL, order, page);
 }

@@ -6,8 +6,11 @@
 #include "common/protocol/arguments.h"
 
 typedef struct {
-    int64_t at_ms, revision;
-    const char *who, *action, *subject;
+    int64_t at_ms;
+    int64_t revision;
+    const char *who;
+    const char *action;
+    const char *subject;
     const json_t *before, *after; /* either may be NULL */
 } change_record;
 

@@ -24,4 +24,4 @@ json_t *columns_to_json(const column *columns, const db_rows *rows, size_t row);
 
 /* {rows, more}, by the request's filter, offset and limit. `condition` may be NULL. */
 json_t *columns_page(store *store, const column *columns, const char *table, const char *condition,
-                     const char *exact_request, const list_arguments *page);
+                     const char *order, const list_arguments *page);

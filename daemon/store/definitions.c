@@ -6,21 +6,25 @@ enum { MANY_KEYS = 500 };
 
 /* Types are far fewer than counters, so listing them costs less than looking up every row. */
 static void keep_defined(store *store, definition_kind kind, json_t *by_key) {
-    json_auto_t *names = definitions_names(store, kind), *kept = json_object();
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (json_object_get(by_key, json_string_value(json_array_get(names, i))))
-            json_object_set_new(kept, json_string_value(json_array_get(names, i)), json_null());
+    json_auto_t *names = definitions_names(store, kind);
+    json_auto_t *kept = json_object();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *key = json_string_value(json_array_get(names, i));
+        if (json_object_get(by_key, key))
+            json_object_set_new(kept, key, json_null());
+    }
 
     json_object_clear(by_key);
     json_object_update(by_key, kept);
 }
 
 void definitions_read_many(store *store, definition_kind kind, json_t *by_key) {
+    if (kind < KIND_RAISED && json_object_size(by_key) > MANY_KEYS)
+        keep_defined(store, kind, by_key);
+
     SCOPED_BUFFER keys = {0};
     const char *key;
     const json_t *ignored;
-    if (kind < KIND_RAISED && json_object_size(by_key) > MANY_KEYS)
-        keep_defined(store, kind, by_key);
     json_object_foreach (by_key, key, ignored) {
         db_add_item(&store->db, &keys, key);
     }
@@ -31,11 +35,14 @@ void definitions_read_many(store *store, definition_kind kind, json_t *by_key) {
     const db_rows *rows = db_query(
         &store->db, "SELECT name, body FROM pk_definition WHERE kind = %s AND name IN (%-s)",
         kind_names[kind], keys.data);
-    for (size_t i = 0; i < rows->count; i++)
-        if (json_object_set_new_nocheck(by_key, db_text(rows, i, 0),
-                                        json_loads(db_text(rows, i, 1), 0, NULL)) != 0)
-            db_fail(&store->db, DB_REFUSED, "the row '%.200s' of pk_definition is not JSON",
-                    db_text(rows, i, 0));
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *name = db_text(rows, i, 0);
+        json_t *body = json_loads(db_text(rows, i, 1), 0, NULL);
+        if (body)
+            json_object_set_new_nocheck(by_key, name, body);
+        else
+            db_fail(&store->db, DB_REFUSED, "the row '%.200s' of pk_definition is not JSON", name);
+    }
 }
 
 json_t *definitions_read(store *store, definition_kind kind, const char *key) {
@@ -47,10 +54,14 @@ json_t *definitions_read(store *store, definition_kind kind, const char *key) {
 
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body) {
-    char *text = body ? must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY)) : NULL;
+    char *text;
+    if (body)
+        text = must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY));
+    else
+        text = duplicate("{}");
     db_later(&store->db,
              "REPLACE INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
-             kind_names[kind], key, text ? text : "{}", revision);
+             kind_names[kind], key, text, revision);
     free(text);
 }
 
@@ -96,7 +107,10 @@ int64_t definitions_count(store *store, definition_kind kind) {
 }
 
 int64_t definitions_max(definition_kind kind) {
-    return kind == KIND_LAYOUT ? 100 : 10000;
+    if (kind == KIND_LAYOUT)
+        return 100;
+
+    return 10000;
 }
 
 static const db_rows *ask_changes(store *store, int64_t known) {
@@ -106,11 +120,21 @@ static const db_rows *ask_changes(store *store, int64_t known) {
                     known);
 }
 
-/* The state is read first: a change that commits between the two is then listed twice, not never.
- */
+/* The state is read first: what commits between the two is then listed twice, not never. */
 change_list_question change_list_ask(store *store, int64_t known) {
     const db_rows *state = meta_ask_state(store);
-    return (change_list_question){known, state, ask_changes(store, known)};
+    const db_rows *changes = ask_changes(store, known);
+    return (change_list_question){known, state, changes};
+}
+
+static json_t *change_to_json(const db_rows *rows, size_t row) {
+    json_t *kind = text_json(db_text(rows, row, 0));
+    json_t *key = text_json(db_text(rows, row, 1));
+    json_t *body = json_loads(db_text(rows, row, 2), 0, NULL);
+    json_int_t revision = db_number(rows, row, 3);
+
+    return json_pack("{so so so? sI}", "kind", kind, "key", key, "body", body, "revision",
+                     revision);
 }
 
 void change_list_take(store *store, change_list_question asked, change_list *change_list) {
@@ -125,14 +149,9 @@ void change_list_take(store *store, change_list_question asked, change_list *cha
         db_send(&store->db);
     }
 
-    json_t *changes = json_array();
+    change_list->changes = json_array();
     for (size_t i = 0; i < rows->count; i++)
-        json_array_append_new(changes,
-                              json_pack("{so so so? sI}", "kind", text_json(db_text(rows, i, 0)),
-                                        "key", text_json(db_text(rows, i, 1)), "body",
-                                        json_loads(db_text(rows, i, 2), 0, NULL), "revision",
-                                        (json_int_t)db_number(rows, i, 3)));
-    change_list->changes = changes;
+        json_array_append_new(change_list->changes, change_to_json(rows, i));
     if (!store_ok(store))
         change_list_free(change_list);
 }

@@ -1,4 +1,4 @@
-/* pk_definition: serial types, rules and layouts, and notices that every daemon must see. */
+/* pk_definition: serial types, rules and layouts, and broadcasts that every daemon must see. */
 #pragma once
 
 #include "daemon/store/meta.h"
@@ -15,7 +15,7 @@ void definitions_write(store *store, int64_t revision, definition_kind kind, con
                        const json_t *body);
 
 /* Queued: has every daemon drop what it has cached of a counter, or of EVERY_COUNTER, up to
- * `value`. It replaces any earlier such notice. */
+ * `value`. It replaces any earlier such broadcast. */
 void definitions_announce_raise(store *store, int64_t revision, const char *id, int64_t value);
 
 /* Queued: has the type print the scope so, unless that is its own spelling or the type has one. */
@@ -38,7 +38,8 @@ typedef struct {
 
 typedef struct {
     int64_t known;
-    const db_rows *state, *changes;
+    const db_rows *state;
+    const db_rows *changes;
 } change_list_question;
 
 /* What changed after revision `known`. A store that is behind it gives everything. */

@@ -44,20 +44,27 @@ static void create_file(high_water *high_water, const char *path) {
     db_query(&high_water->db, "PRAGMA wal_checkpoint");
     db_close(&high_water->db);
 
-    if (db_ok(&high_water->db) && rename(draft.data, path) != 0)
+    if (!db_ok(&high_water->db))
+        return;
+
+    int renamed = rename(draft.data, path);
+    if (renamed != 0)
         db_fail(&high_water->db, DB_FAILED, "%s: %s", path, strerror(errno));
 }
 
-static bool check_file(db *db, const char *path, fault *why) {
+/* Adds the tables that it lacks. */
+static bool prepare_file(db *db, const char *path, fault *why) {
     int64_t format = db_value(db, "PRAGMA user_version");
     if (format > HIGH_WATER_FORMAT)
         return fail(why, PKSEED_CONFLICT,
                     "%s has format %jd, and this pkseedd reads %d: upgrade it", path, format,
                     HIGH_WATER_FORMAT);
 
-    db_value(db, "SELECT value FROM reached LIMIT 1");
+    db_value(db, "SELECT value FROM reached LIMIT 1"); /* to find out now if it cannot be read */
     db_script(db, additions);
-    if (db_value(db, "SELECT count(*) FROM identity") == 1)
+
+    int64_t identities = db_value(db, "SELECT count(*) FROM identity");
+    if (identities == 1)
         return true;
 
     return fail(why, PKSEED_UNAVAILABLE,
@@ -66,25 +73,36 @@ static bool check_file(db *db, const char *path, fault *why) {
                 db_ok(db) ? "no identity" : db->error, path);
 }
 
+static bool open_file(high_water *high_water, const char *path, fault *why) {
+    if (path) {
+        if (access(path, F_OK) != 0)
+            create_file(high_water, path);
+        use_file(high_water, path);
+    } else {
+        use_file(high_water, ":memory:");
+        db_script(&high_water->db, schema);
+    }
+
+    if (!db_ok(&high_water->db))
+        return fail(why, PKSEED_UNAVAILABLE, "cannot create the state file: %s",
+                    high_water->db.error);
+
+    return prepare_file(&high_water->db, high_water->url.path, why);
+}
+
 high_water *high_water_open(const char *path, fault *why) {
     struct high_water *high_water = allocate(sizeof *high_water);
     pthread_mutex_init(&high_water->lock, NULL);
     high_water->db =
         (db){.driver = &db_sqlite, .options = {.url = &high_water->url, .relaxed = true}};
-    if (path && access(path, F_OK) != 0)
-        create_file(high_water, path);
 
-    use_file(high_water, path ? path : ":memory:");
-    if (!path)
-        db_script(&high_water->db, schema);
-    if (!db_ok(&high_water->db))
-        fault_set(why, PKSEED_UNAVAILABLE, "cannot create the state file: %s",
-                  high_water->db.error);
-    else if (check_file(&high_water->db, high_water->url.path, why))
-        return high_water;
+    bool opened = open_file(high_water, path, why);
+    if (!opened) {
+        high_water_close(high_water);
+        return NULL;
+    }
 
-    high_water_close(high_water);
-    return NULL;
+    return high_water;
 }
 
 void high_water_close(high_water *high_water) {
@@ -95,6 +113,7 @@ void high_water_close(high_water *high_water) {
     free(high_water);
 }
 
+/* Takes the lock, which `leave` gives up as it passes any failure on to the caller. */
 static db *enter(high_water *high_water) {
     pthread_mutex_lock(&high_water->lock);
     return &high_water->db;
@@ -108,44 +127,54 @@ static void leave(high_water *high_water, db *caller) {
 }
 
 static void leave_written(high_water *high_water, db *caller) {
-    text_copy(high_water->unwritable, sizeof high_water->unwritable,
-              db_ok(&high_water->db) ? "" : high_water->db.error);
+    const char *error = "";
+    if (!db_ok(&high_water->db))
+        error = high_water->db.error;
+
+    text_copy(high_water->unwritable, sizeof high_water->unwritable, error);
     leave(high_water, caller);
 }
 
 void high_water_read(high_water *high_water, db *caller, high_water_entry *entries, size_t count) {
     SCOPED_BUFFER wanted = {0};
-    for (size_t i = 0; i < count; i++)
-        db_add(&high_water->db, &wanted, "%-s(%jd,%s)", i ? "," : "", (int64_t)i,
-               entries[i].counter);
+    for (size_t i = 0; i < count; i++) {
+        db_add_comma(&wanted);
+        db_add(&high_water->db, &wanted, "(%jd,%s)", (int64_t)i, entries[i].counter);
+    }
 
     /* A range that cannot be remembered is thrown away, so do not let retries burn through them. */
     db *own = enter(high_water);
     if (high_water->unwritable[0])
         db_fail(own, DB_FAILED, "%s", high_water->unwritable);
+
     const db_rows *rows = db_query(own,
                                    "SELECT column1, value, reset FROM (VALUES %-s)"
                                    " CROSS JOIN reached ON counter = column2",
                                    buffer_text(&wanted));
 
-    for (size_t i = 0; i < rows->count; i++)
-        entries[db_number(rows, i, 0)].mark =
-            (high_water_mark){db_number(rows, i, 1), db_number(rows, i, 2)};
+    for (size_t i = 0; i < rows->count; i++) {
+        high_water_mark *mark = &entries[db_number(rows, i, 0)].mark;
+        mark->value = db_number(rows, i, 1);
+        mark->reset = db_number(rows, i, 2);
+    }
     leave(high_water, caller);
 }
 
 static void write_marks(high_water *high_water, db *caller, const high_water_entry *entries,
                         size_t count, const char *on_conflict) {
-    SCOPED_BUFFER values = {0};
-    for (size_t i = 0; i < count; i++)
-        db_add(&high_water->db, &values, "%-s(%s,%jd,%jd)", i ? "," : "", entries[i].counter,
-               entries[i].mark.value, entries[i].mark.reset);
     if (count == 0)
         return;
 
-    db_change(enter(high_water),
-              "INSERT INTO reached VALUES %-s ON CONFLICT (counter) DO UPDATE SET %-s", values.data,
-              on_conflict);
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        db_add_comma(&values);
+        db_add(&high_water->db, &values, "(%s,%jd,%jd)", entries[i].counter, entries[i].mark.value,
+               entries[i].mark.reset);
+    }
+
+    db *own = enter(high_water);
+    db_change(own, "INSERT INTO reached VALUES %-s ON CONFLICT (counter) DO UPDATE SET %-s",
+              values.data, on_conflict);
     leave_written(high_water, caller);
 }
 
@@ -162,9 +191,9 @@ void high_water_lower(high_water *high_water, db *caller, const high_water_entry
     if (count == 0)
         return;
 
-    /* A loss of power that undid this would leave the mark above the row, which reads as a rewind.
-     */
-    db_query(enter(high_water), "PRAGMA wal_checkpoint");
+    /* A power cut that undid this would leave the mark above the row, which reads as a rewind. */
+    db *own = enter(high_water);
+    db_query(own, "PRAGMA wal_checkpoint");
     leave(high_water, caller);
 }
 
@@ -185,18 +214,21 @@ void high_water_rename(high_water *high_water, db *caller, const char *table, co
     if (!db_ok(caller))
         return;
 
-    db_change(enter(high_water), "DELETE FROM reached WHERE counter = %s", old_id.data);
+    db *own = enter(high_water);
+    db_change(own, "DELETE FROM reached WHERE counter = %s", old_id.data);
     leave_written(high_water, caller);
 }
 
 bool high_water_is_outdated(high_water *high_water, db *caller) {
-    int64_t format = db_value(enter(high_water), "PRAGMA user_version");
+    db *own = enter(high_water);
+    int64_t format = db_value(own, "PRAGMA user_version");
     leave(high_water, caller);
     return format < HIGH_WATER_FORMAT;
 }
 
 void high_water_set_current(high_water *high_water, db *caller) {
-    db_change(enter(high_water), "PRAGMA user_version = %jd", (int64_t)HIGH_WATER_FORMAT);
+    db *own = enter(high_water);
+    db_change(own, "PRAGMA user_version = %jd", (int64_t)HIGH_WATER_FORMAT);
     leave_written(high_water, caller);
 }
 
@@ -212,19 +244,22 @@ void high_water_forget(high_water *high_water, db *caller, const high_water_entr
     db_change(
         own, "INSERT OR IGNORE INTO pruned SELECT counter, %jd FROM reached WHERE counter IN (%-s)",
         now_ms, counters.data);
-    for (const char *const *table = (const char *const[]){"reached", "pruned", NULL}; *table;
-         table++)
+
+    static const char *const tables[] = {"reached", "pruned"}; /* `pruned` says which, so is last */
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         db_change(own,
                   "DELETE FROM %-s WHERE counter IN (SELECT counter FROM pruned"
                   " WHERE counter IN (%-s) AND since_ms < %jd)",
-                  *table, counters.data, now_ms - HIGH_WATER_MEMORY_MS);
+                  tables[i], counters.data, now_ms - HIGH_WATER_MEMORY_MS);
+
     leave_written(high_water, caller);
 }
 
 json_t *high_water_list(high_water *high_water, db *caller, const char *after, int64_t most) {
-    const db_rows *rows = db_query(
-        enter(high_water),
-        "SELECT counter FROM reached WHERE counter > %s ORDER BY counter LIMIT %jd", after, most);
+    db *own = enter(high_water);
+    const db_rows *rows =
+        db_query(own, "SELECT counter FROM reached WHERE counter > %s ORDER BY counter LIMIT %jd",
+                 after, most);
     json_t *names = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(names, json_string_nocheck(db_text(rows, i, 0)));
@@ -233,7 +268,8 @@ json_t *high_water_list(high_water *high_water, db *caller, const char *after, i
 }
 
 int64_t high_water_identity(high_water *high_water, db *caller, char owner[OWNER_SIZE]) {
-    const db_rows *row = db_query(enter(high_water), "SELECT owner, beat FROM identity");
+    db *own = enter(high_water);
+    const db_rows *row = db_query(own, "SELECT owner, beat FROM identity");
     int64_t beat = db_number(row, 0, 1);
     text_copy(owner, OWNER_SIZE, row->count ? db_text(row, 0, 0) : "");
     leave(high_water, caller);
@@ -241,28 +277,33 @@ int64_t high_water_identity(high_water *high_water, db *caller, char owner[OWNER
 }
 
 void high_water_new_identity(high_water *high_water, db *caller) {
-    db_change(enter(high_water),
-              "UPDATE identity SET owner = lower(hex(randomblob(16))), beat = 0");
+    db *own = enter(high_water);
+    db_change(own, "UPDATE identity SET owner = lower(hex(randomblob(16))), beat = 0");
     leave_written(high_water, caller);
 }
 
 void high_water_set_beat(high_water *high_water, db *caller, int64_t beat) {
-    db_change(enter(high_water), "UPDATE identity SET beat = %jd", beat);
-    db_query(&high_water->db, "PRAGMA wal_checkpoint");
+    db *own = enter(high_water);
+    db_change(own, "UPDATE identity SET beat = %jd", beat);
+    db_query(own, "PRAGMA wal_checkpoint");
     leave_written(high_water, caller);
 }
 
 void high_water_note_daemons(high_water *high_water, db *caller, const high_water_daemon *seen,
                              size_t count, int64_t recoveries) {
-    SCOPED_BUFFER values = {0};
-    for (size_t i = 0; i < count; i++)
-        db_add(&high_water->db, &values, "%-s(%s,%jd,%jd,%jd,%jd)", i ? "," : "", seen[i].owner,
-               seen[i].beat, seen[i].seen_ms, (int64_t)seen[i].node, recoveries);
     if (count == 0)
         return;
 
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        db_add_comma(&values);
+        db_add(&high_water->db, &values, "(%s,%jd,%jd,%jd,%jd)", seen[i].owner, seen[i].beat,
+               seen[i].seen_ms, (int64_t)seen[i].node, recoveries);
+    }
+
+    db *own = enter(high_water);
     db_change(
-        enter(high_water),
+        own,
         "INSERT INTO daemon VALUES %-s ON CONFLICT (owner) DO UPDATE SET beat = excluded.beat,"
         " seen_ms = excluded.seen_ms, node = excluded.node, recoveries = excluded.recoveries"
         " WHERE excluded.beat > beat",
@@ -271,22 +312,23 @@ void high_water_note_daemons(high_water *high_water, db *caller, const high_wate
 }
 
 void high_water_forget_daemons(high_water *high_water, db *caller, int64_t now_ms) {
-    db_change(enter(high_water), "DELETE FROM daemon WHERE seen_ms < %jd",
-              now_ms - HIGH_WATER_MEMORY_MS);
+    db *own = enter(high_water);
+    db_change(own, "DELETE FROM daemon WHERE seen_ms < %jd", now_ms - HIGH_WATER_MEMORY_MS);
     leave(high_water, caller);
 }
 
 json_t *high_water_daemons(high_water *high_water, db *caller) {
-    const db_rows *rows =
-        db_query(enter(high_water), "SELECT owner, beat, recoveries, node FROM daemon");
+    db *own = enter(high_water);
+    const db_rows *rows = db_query(own, "SELECT owner, beat, recoveries, node FROM daemon");
 
     json_t *all = json_object();
-    for (size_t i = 0; i < rows->count; i++)
-        json_object_set_new_nocheck(all, db_text(rows, i, 0),
-                                    json_pack("{sI sI sI}", "beat",
-                                              (json_int_t)db_number(rows, i, 1), "recoveries",
-                                              (json_int_t)db_number(rows, i, 2), "node",
-                                              (json_int_t)db_number(rows, i, 3)));
+    for (size_t i = 0; i < rows->count; i++) {
+        json_t *last = json_object();
+        json_object_set_new(last, "beat", json_integer(db_number(rows, i, 1)));
+        json_object_set_new(last, "recoveries", json_integer(db_number(rows, i, 2)));
+        json_object_set_new(last, "node", json_integer(db_number(rows, i, 3)));
+        json_object_set_new_nocheck(all, db_text(rows, i, 0), last);
+    }
     leave(high_water, caller);
     return all;
 }

@@ -43,7 +43,7 @@ void high_water_rename(high_water *high_water, db *caller, const char *table, co
 bool high_water_is_outdated(high_water *high_water, db *caller);
 void high_water_set_current(high_water *high_water, db *caller);
 
-/* For pruned counters: forgets those that were first given here GUARD_MEMORY_MS ago. */
+/* For pruned counters: forgets those that were first given here HIGH_WATER_MEMORY_MS ago. */
 void high_water_forget(high_water *high_water, db *caller, const high_water_entry *entries,
                        size_t count, int64_t now_ms);
 
@@ -60,7 +60,8 @@ void high_water_set_beat(high_water *high_water, db *caller, int64_t beat);
 /* The daemons that this one has seen, itself too, each with the last of its heartbeats. */
 typedef struct {
     const char *owner;
-    int64_t beat, seen_ms;
+    int64_t beat;
+    int64_t seen_ms;
     int node;
 } high_water_daemon;
 
@@ -69,5 +70,6 @@ void high_water_note_daemons(high_water *high_water, db *caller, const high_wate
                              size_t count, int64_t recoveries);
 
 void high_water_forget_daemons(high_water *high_water, db *caller, int64_t now_ms);
-json_t *high_water_daemons(high_water *high_water,
-                           db *caller); /* {beat, recoveries, node} by owner */
+
+/* {beat, recoveries, node} by owner. */
+json_t *high_water_daemons(high_water *high_water, db *caller);

@@ -7,7 +7,10 @@
 #define REVISION "SELECT value FROM pk_meta WHERE name = 'revision'"
 #define CREATED "SELECT value FROM pk_meta WHERE name = 'created'"
 
-/* The guard learns of a heartbeat after the store has, so a store that has not gone back passes. */
+/* The columns of meta_ask_state. All but the first two are the same in every row. */
+enum { AT_NAME, AT_VALUE, AT_NOW, AT_READ_ONLY, AT_REWOUND, AT_BEHIND, AT_OWNER };
+
+/* guard.db learns of a heartbeat after the store has, so a store that has not gone back passes. */
 static void add_is_behind(store *store, buffer *out, char owner[OWNER_SIZE]) {
     int64_t beat = high_water_identity(store->high_water, &store->db, owner);
     db_add(&store->db, out, "COALESCE((SELECT beat FROM pk_daemon WHERE owner = %s), 0) < %jd",
@@ -27,38 +30,43 @@ const db_rows *meta_ask_state(store *store) {
 
 static void take_freeze(const db_rows *rows, store_state *state) {
     for (size_t i = 0; i < rows->count; i++) {
-        const char *name = db_text(rows, i, 0);
+        const char *name = db_text(rows, i, AT_NAME);
         if (!text_starts(name, CHECK_PENDING))
             continue;
 
-        state->held_ms =
-            state->owing++ ? MIN(state->held_ms, db_number(rows, i, 1)) : db_number(rows, i, 1);
-        state->check_pending |=
-            strncmp(name + strlen(CHECK_PENDING), db_text(rows, i, 6), CHECK_PENDING_OWNER) == 0;
+        int64_t since_ms = db_number(rows, i, AT_VALUE);
+        if (state->owing == 0 || since_ms < state->held_ms)
+            state->held_ms = since_ms;
+        state->owing++;
+
+        const char *owner = name + strlen(CHECK_PENDING);
+        if (strncmp(owner, db_text(rows, i, AT_OWNER), CHECK_PENDING_OWNER) == 0)
+            state->check_pending = true;
     }
 }
 
 static int64_t value_of(const db_rows *rows, const char *name) {
-    for (size_t i = 0; i < rows->count; i++)
-        if (text_equal(db_text(rows, i, 0), name))
-            return db_number(rows, i, 1);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (text_equal(db_text(rows, i, AT_NAME), name))
+            return db_number(rows, i, AT_VALUE);
+    }
     return 0;
 }
 
 void meta_take_state(store *store, const db_rows *asked, store_state *state) {
     db *db = &store->db;
     int64_t format = value_of(asked, "format");
-    *state =
-        (store_state){.revision = value_of(asked, "revision"),
-                      .created = value_of(asked, "created"),
-                      .importing = value_of(asked, "importing"),
-                      .now_ms = db_number(asked, 0, 2),
-                      .rewound = db_number(asked, 0, 4),
-                      .behind = db_number(asked, 0, 5) && !PLANTED(only_a_heartbeat_sees_a_restore),
-                      .lost_since_ms = value_of(asked, "lost_since"),
-                      .margin = value_of(asked, "margin"),
-                      .recovered_ms = value_of(asked, "recovered"),
-                      .recoveries = value_of(asked, "recoveries")};
+    *state = (store_state){.revision = value_of(asked, "revision"),
+                           .created = value_of(asked, "created"),
+                           .importing = value_of(asked, "importing"),
+                           .now_ms = db_number(asked, 0, AT_NOW),
+                           .rewound = db_number(asked, 0, AT_REWOUND),
+                           .behind = db_number(asked, 0, AT_BEHIND) &&
+                                     !PLANTED(only_a_heartbeat_sees_a_restore),
+                           .lost_since_ms = value_of(asked, "lost_since"),
+                           .margin = value_of(asked, "margin"),
+                           .recovered_ms = value_of(asked, "recovered"),
+                           .recoveries = value_of(asked, "recoveries")};
     take_freeze(asked, state);
 
     if (format > STORE_FORMAT)
@@ -68,7 +76,9 @@ void meta_take_state(store *store, const db_rows *asked, store_state *state) {
         db_fail(db, DB_FAILED, "pk_meta has no format row");
     if (format < STORE_FORMAT)
         db_fail(db, DB_FAILED, "the store has format %jd, and has yet to be migrated", format);
-    if (db_number(asked, 0, 3)) { /* which would not stop a privileged account from writing */
+
+    /* The server itself would not stop a privileged account from writing. */
+    if (db_number(asked, 0, AT_READ_ONLY)) {
         db_fail(db, DB_FAILED, "the server is read-only");
         db->dropped = true;
     }
@@ -119,7 +129,10 @@ creation_locks meta_ask_to_create(store *store, bool counted) {
 }
 
 bool meta_may_create(creation_locks asked) {
-    return asked.revision && asked.revision->count && (!asked.created || asked.created->count);
+    if (!asked.revision || asked.revision->count == 0)
+        return false;
+
+    return !asked.created || asked.created->count > 0;
 }
 
 void meta_count_created(store *store, int64_t counters) {

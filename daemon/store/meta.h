@@ -1,6 +1,6 @@
 /* pk_meta: the store's format, its revision, and the locks that stand on that.
  *
- * An administrative change takes the next revision, which locks out other changes, edits and the
+ * An admin write takes the next revision, which locks out other admin writes, client writes and the
  * creation of counters until it commits. Daemons follow the revisions. */
 #pragma once
 
@@ -10,7 +10,7 @@
     "an import has not finished, so nothing is issued. If it was interrupted, run it again, or " \
     "run 'pkseed import --abandon'"
 
-/* The rows of a hold are OWES, the start of a daemon's id, '/' and its node. */
+/* The rows of a freeze are CHECK_PENDING, the start of a daemon's id, '/' and its node. */
 #define CHECK_PENDING "owes/"
 enum { CHECK_PENDING_OWNER = 20 };
 
@@ -21,12 +21,14 @@ typedef struct {
     int64_t rewound;   /* counters in pk_rewound */
     int64_t now_ms;
 
-    /* See hold.h. */
-    bool behind;        /* this daemon's last heartbeat is missing */
-    bool check_pending; /* this daemon is among those `owing` */
-    int64_t owing, held_ms, lost_since_ms;
+    /* See recovery/freeze.h. */
+    bool behind;                  /* this daemon's last heartbeat is missing */
+    bool check_pending;           /* this daemon is among those `owing` */
+    int64_t owing;                /* daemons whose check is pending */
+    int64_t held_ms;              /* when the freeze began */
+    int64_t lost_since_ms;        /* when the restored data ends */
     int64_t margin, recovered_ms; /* new counters start past the margin of that recovery */
-    int64_t recoveries;           /* that have ended a hold */
+    int64_t recoveries;           /* that have ended a freeze */
 } store_state;
 
 /* Taking the state fails the job if the server is read-only, or has another format. */
@@ -44,9 +46,10 @@ void meta_begin_client_write(store *store, store_state *state);
 /* Queued: waits for the lock under which counters and names are made. */
 void meta_lock_creation(store *store);
 
-/* Tries for it without waiting, and for the one that holds changes off. */
+/* Tries for it without waiting, and for the one that holds admin writes off. */
 typedef struct {
-    const db_rows *revision, *created;
+    const db_rows *revision;
+    const db_rows *created;
 } creation_locks;
 
 creation_locks meta_ask_to_create(store *store, bool counted);

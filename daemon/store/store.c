@@ -6,7 +6,10 @@
 enum { RACES_MAX = 8 };
 
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]) {
-    (ignores_case ? text_fold : text_copy)(key, NAME_SIZE, name);
+    if (ignores_case)
+        text_fold(key, NAME_SIZE, name);
+    else
+        text_copy(key, NAME_SIZE, name);
 }
 
 const char *store_kept_key(store *store, const char *name) {
@@ -43,15 +46,16 @@ void store_keep_alive(store *store) {
     db_reset(&store->db);
 }
 
-/* `marks` ends in '#', after which comes '$'. */
+/* `marks` ends in '#', so the range ends at '$', which is the next character. */
 static void add_range(store *store, buffer *out, const char *column, name type, const char *marks) {
     SCOPED_BUFFER low = {0};
-    const char *key = type.key;
-    buffer_printf(&low, "%s%s", key, marks);
+    buffer_printf(&low, "%s%s", type.key, marks);
+
     char *high = db_keep(&store->db, low.data);
-    high[low.length - 1]++;
-    db_add(&store->db, out, "(%-s = %s OR (%-s > %s AND %-s < %s))", column, key, column, low.data,
-           column, high);
+    high[low.length - 1] = '$';
+
+    db_add(&store->db, out, "(%-s = %s OR (%-s > %s AND %-s < %s))", column, type.key, column,
+           low.data, column, high);
 }
 
 void store_add_type_range(store *store, buffer *out, const char *column, name type) {
@@ -66,7 +70,8 @@ void store_end_page(store *store) {
     db *db = &store->db;
     if (db_ok(db) && db->in_transaction) {
         db_rollback(db);
-        db->in_transaction = !db_send(db);
+        db_send(db);
+        db->in_transaction = !db_ok(db);
     }
     db_forget(db);
 }
@@ -78,7 +83,8 @@ void store_explain_unfit(const char *error, fault *why) {
 
 bool store_can_read(store *store, const char *query) {
     db *db = &store->db;
-    if (!db_send(db))
+    db_send(db);
+    if (!db_ok(db))
         return false;
 
     db_query(db, "%-s WHERE 0 = 1", query);
@@ -110,30 +116,48 @@ void store_describe(store *store) {
         store->facts = facts;
 }
 
+static void run_once(store *store, job *job) {
+    db *db = &store->db;
+    if (job->abandoned)
+        db_fail(db, DB_BUSY, "not begun by its deadline");
+    if (!store->facts.exists && !job->diagnoses)
+        store_describe(store);
+
+    job->run(job, store);
+
+    job->status = db->status;
+    job->error[0] = '\0';
+    if (!db_ok(db))
+        text_copy(job->error, sizeof job->error, db->error);
+}
+
 void store_run(store *store, job *job) {
     db *db = &store->db;
-    for (bool again = true; again;) {
-        bool reused = db->handle, facts_are_old = store->facts.exists;
-        if (job->abandoned)
-            db_fail(db, DB_BUSY, "not begun by its deadline");
-        if (!store->facts.exists && !job->diagnoses)
-            store_describe(store);
 
-        job->run(job, store);
-        job->status = db->status;
-        text_copy(job->error, sizeof job->error, db_ok(db) ? "" : db->error);
+    for (;;) {
+        bool was_connected = db->handle != NULL;
+        bool facts_are_old = store->facts.exists;
+        run_once(store, job);
 
         /* The connection had died while it was idle. A job's first trip only reads, or reserves,
          * and a reservation that is made twice merely skips numbers. */
-        again = (reused && db->dropped && db->trips == 1) ||
-                (db->status == DB_RACE && ++job->races < RACES_MAX);
+        bool again = was_connected && db->dropped && db->trips == 1;
+
+        if (!again && db->status == DB_RACE) {
+            job->races++;
+            again = job->races < RACES_MAX;
+        }
+
         if (db->status == DB_UNFIT && facts_are_old && !job->diagnoses) {
             store->facts.exists = false; /* the table may have been widened */
             again = true;
         }
 
         db_reset(db);
-        if (again && job->races > 1)
+        if (!again)
+            return;
+
+        if (job->races > 1)
             store->pause(1 + random() % (1 << job->races));
     }
 }

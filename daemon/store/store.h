@@ -1,6 +1,6 @@
 /* Work for the store. The engine's thread makes a job, a worker runs it, and the engine's thread
  * reads the result. While a job is out, its worker may also read whatever the job points to that
- * never changes, such as a counter's name or a request's arguments. Workers share the guard. */
+ * never changes, such as a counter's name or a request's arguments. Workers share guard.db. */
 #pragma once
 
 #include "common/model/name.h"
@@ -16,23 +16,24 @@ typedef struct store {
     void (*pause)(int64_t ms);
 } store;
 
-/* Each lane has workers of its own, so that none of these kinds of work waits for another. */
+/* Each pool has workers of its own, so that none of these kinds of work waits for another. */
 typedef enum {
     POOL_RESERVE, /* batches, which never wait for a row */
     POOL_WAIT,    /* one counter, in the queue for its row's lock */
     POOL_NAMES,   /* looking spellings up */
     POOL_HEARTBEAT,
-    POOL_UPKEEP,       /* sweeps, and handing back what is no longer needed */
+    POOL_UPKEEP,       /* rewind checks, and returning unused ranges */
     POOL_READ,         /* listings */
     POOL_CLIENT_WRITE, /* what applications ask for besides numbers */
-    POOL_BULK,         /* such edits as may be long */
+    POOL_BULK,         /* such writes as may be long */
     POOL_ADMIN_WRITE,  /* what operators change */
     POOL_COUNT
 } pool;
 
 typedef struct job job;
 struct job {
-    job *prev, *next;
+    job *prev;
+    job *next;
     pool pool;
     void (*run)(job *, store *); /* on a worker; runs again after a lost race */
     void (*done)(job *TAKEN);    /* on the engine's thread */
@@ -68,8 +69,7 @@ const char *store_kept_key(store *store, const char *name);
 const char *store_keep(store *store, const char *text);
 void *store_allocate(store *store, size_t size);
 
-/* Adds the condition that a column of store_keys holds the type's own row, or one of its TYPE#...
- */
+/* Adds the condition that a column of store_keys holds the type's own row, or a TYPE#... */
 void store_add_type_range(store *store, buffer *out, const char *column, name type);
 
 /* Likewise for the type's own name, or one of its TYPE##SCOPE. */

@@ -17,7 +17,7 @@ CREATE TABLE IF NOT EXISTS pk_mark (
   version BIGINT NULL
 ) ENGINE=InnoDB;
 
--- Serial types, rules, layouts, and notices that every daemon must see. `body` is JSON.
+-- Serial types, rules, layouts, and broadcasts that every daemon must see. `body` is JSON.
 CREATE TABLE IF NOT EXISTS pk_definition (
   kind VARBINARY(16) NOT NULL,
   name VARBINARY(800) NOT NULL,

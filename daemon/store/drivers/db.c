@@ -8,6 +8,8 @@
 
 enum { ANY_NUMBER = -1, SCRIPT_KEPT = 256 * 1024 };
 
+#define NULL_CELL SIZE_MAX /* in place of an offset into the rows' text */
+
 bool db_ok(const db *db) {
     return db->status == DB_OK;
 }
@@ -24,7 +26,8 @@ void db_fail(db *db, db_status status, const char *format, ...) {
 }
 
 static void clear_queue(db *db) {
-    db->queued = db->last_queued = NULL;
+    db->queued = NULL;
+    db->last_queued = NULL;
     if (db->script.capacity > SCRIPT_KEPT)
         buffer_free(&db->script);
     buffer_cut(&db->script, 0);
@@ -82,14 +85,16 @@ void db_move_to(db *db, int host) {
 void db_reset(db *db) {
     if (db->in_transaction && !db->dropped && db->handle) {
         db_rollback(db);
-        db->dropped = !db_send(db);
+        db_send(db);
+        db->dropped = !db_ok(db);
     }
     if (db->dropped)
         db_close(db);
 
     db_forget(db);
     db_recover(db);
-    db->in_transaction = db->dropped = false;
+    db->in_transaction = false;
+    db->dropped = false;
     db->trips = 0;
 }
 
@@ -101,7 +106,9 @@ void *db_allocate(db *db, size_t size) {
 
 char *db_keep(db *db, const char *text) {
     size_t size = strlen(text) + 1;
-    return memcpy(db_allocate(db, size), text, size);
+    char *copy = db_allocate(db, size);
+    memcpy(copy, text, size);
+    return copy;
 }
 
 static void add_quoted(const db *db, buffer *out, const char *text) {
@@ -110,13 +117,20 @@ static void add_quoted(const db *db, buffer *out, const char *text) {
         return;
     }
 
+    const char *doubled = "'";
+    if (db->driver->backslash_escapes)
+        doubled = "'\\";
+
     buffer_add(out, "'", 1);
-    while (*text) {
-        size_t plain = strcspn(text, db->driver->backslash_escapes ? "'\\" : "'");
+    for (;;) {
+        size_t plain = strcspn(text, doubled);
         buffer_add(out, text, plain);
         text += plain;
-        if (*text)
-            memset(buffer_extend(out, 2), *text++, 2);
+        if (!*text)
+            break;
+
+        memset(buffer_extend(out, 2), *text, 2);
+        text++;
     }
     buffer_add(out, "'", 1);
 }
@@ -131,13 +145,15 @@ static void add_list(const db *db, buffer *out, const char *format, va_list valu
 
         if (format[1] == 's') {
             add_quoted(db, out, va_arg(values, const char *));
+            format += strlen("%s");
         } else if (format[1] == '-') {
             buffer_add_text(out, va_arg(values, const char *));
+            format += strlen("%-s");
         } else {
             assert(text_starts(format, "%jd"));
             buffer_add_number(out, va_arg(values, intmax_t));
+            format += strlen("%jd");
         }
-        format += format[1] == 's' ? 2 : 3;
     }
 }
 
@@ -148,9 +164,13 @@ void db_add(const db *db, buffer *out, const char *format, ...) {
     va_end(values);
 }
 
-void db_add_item(const db *db, buffer *list, const char *text) {
-    if (list->length)
+void db_add_comma(buffer *list) {
+    if (list->length > 0)
         buffer_add(list, ",", 1);
+}
+
+void db_add_item(const db *db, buffer *list, const char *text) {
+    db_add_comma(list);
     add_quoted(db, list, text);
 }
 
@@ -181,8 +201,13 @@ static db_rows *enqueue(db *db, const char *format, va_list values) {
     add_list(db, &db->script, format, values);
     rows->length = db->script.length - rows->start;
 
-    *(db->queued ? &db->last_queued->next : &db->queued) = rows;
-    return db->last_queued = rows;
+    if (db->queued)
+        db->last_queued->next = rows;
+    else
+        db->queued = rows;
+    db->last_queued = rows;
+
+    return rows;
 }
 
 #define ENQUEUE(rows) \
@@ -200,26 +225,43 @@ void db_expect(db_rows *change, int64_t rows) {
     change->expected = rows;
 }
 
+/* Neither database lets a plain statement raise an error, but both fail on an integer overflow: the
+ * smallest number has no absolute value. The drivers report that as DB_RACE. */
 void db_require(db *db, const char *condition) {
     db_later(db, "SELECT ABS(-9223372036854775807 - CASE WHEN %-s THEN 0 ELSE 1 END)", condition);
 }
 
-bool db_send(db *db) {
-    if (db_ok(db) && db->queued && !db->handle)
-        db->driver->connect(db);
-    db->trips += db_ok(db) && db->queued;
+/* A remote server is sent all that is queued, and SQLite one statement. */
+static void run_next(db *db) {
+    const db_rows *first = db->queued;
+    size_t length = first->length;
+    if (db->driver->remote)
+        length = db->script.length - first->start;
 
-    while (db_ok(db) && db->queued) {
-        const db_rows *first = db->queued;
-        db->driver->run(db, db->script.data + first->start,
-                        db->driver->remote ? db->script.length - first->start : first->length);
-        if (db->queued == first || (db->driver->remote && db->queued))
-            db_fail(db, DB_FAILED, "the server did not answer every statement");
-    }
+    db->driver->run(db, db->script.data + first->start, length);
+
+    bool unanswered = db->driver->remote && db->queued;
+    if (unanswered || db->queued == first)
+        db_fail(db, DB_FAILED, "the server did not answer every statement");
+}
+
+static bool can_run(const db *db) {
+    return db_ok(db) && db->queued;
+}
+
+bool db_send(db *db) {
+    if (can_run(db) && !db->handle)
+        db->driver->connect(db);
+    if (can_run(db))
+        db->trips++;
+
+    while (can_run(db))
+        run_next(db);
 
     if (db->queued)
         db->queued->count = 0; /* it may have failed after some rows */
     clear_queue(db);
+
     return db_ok(db);
 }
 
@@ -231,7 +273,11 @@ const db_rows *db_query(db *db, const char *format, ...) {
 
 int64_t db_change(db *db, const char *format, ...) {
     ENQUEUE(rows);
-    return db_send(db) ? rows->affected : 0;
+    db_send(db);
+    if (!db_ok(db))
+        return 0;
+
+    return rows->affected;
 }
 
 int64_t db_value(db *db, const char *format, ...) {
@@ -242,22 +288,30 @@ int64_t db_value(db *db, const char *format, ...) {
 
 void db_begin(db *db) {
     db_later(db, "%-s", db->driver->begin);
-    db->in_transaction |= db_ok(db);
+    if (db_ok(db))
+        db->in_transaction = true;
 }
 
 bool db_commit(db *db) {
     if (db->in_transaction)
         db_later(db, "COMMIT");
-    if (db_send(db))
+
+    db_send(db);
+    if (db_ok(db))
         db->in_transaction = false;
     return db_ok(db);
 }
 
 void db_script(db *db, const char *script) {
-    for (const char *end; (end = strstr(script, ";\n")); script = end + 2) {
+    for (;;) {
+        const char *end = strstr(script, ";\n");
+        if (!end)
+            return;
+
         SCOPED_BUFFER statement = {0};
         buffer_add(&statement, script, (size_t)(end - script));
         db_change(db, "%-s", statement.data);
+        script = end + strlen(";\n");
     }
 }
 
@@ -266,9 +320,11 @@ void db_take_cell(db *db, size_t columns, const char *text) {
     if (!rows)
         return;
 
-    size_t offset = text ? rows->text.length : SIZE_MAX;
-    if (text)
+    size_t offset = NULL_CELL;
+    if (text) {
+        offset = rows->text.length;
         buffer_add(&rows->text, text, strlen(text) + 1);
+    }
     buffer_add(&rows->offsets, (const char *)&offset, sizeof offset);
     rows->columns = columns;
     rows->count = rows->offsets.length / sizeof offset / columns;
@@ -288,17 +344,25 @@ void db_end_statement(db *db, int64_t affected) {
 }
 
 const char *db_text(const db_rows *rows, size_t row, size_t column) {
-    size_t offset = SIZE_MAX;
-    if (row < rows->count)
-        memcpy(&offset, rows->offsets.data + (row * rows->columns + column) * sizeof offset,
-               sizeof offset);
-    return offset == SIZE_MAX ? NULL : rows->text.data + offset;
+    if (row >= rows->count)
+        return NULL;
+
+    size_t cell = row * rows->columns + column;
+    size_t offset;
+    memcpy(&offset, rows->offsets.data + cell * sizeof offset, sizeof offset);
+    if (offset == NULL_CELL)
+        return NULL;
+
+    return rows->text.data + offset;
 }
 
 bool db_whole(const db_rows *rows, size_t row, size_t column, int64_t *number) {
     const char *text = db_text(rows, row, column);
     *number = 0;
-    return !text || text_integer(text, number);
+    if (!text)
+        return true;
+
+    return text_integer(text, number);
 }
 
 int64_t db_number(const db_rows *rows, size_t row, size_t column) {
@@ -306,5 +370,13 @@ int64_t db_number(const db_rows *rows, size_t row, size_t column) {
     if (!db_whole(rows, row, column, &number))
         db_fail(rows->owner, DB_REFUSED, "the store holds '%.40s' where a whole number belongs",
                 db_text(rows, row, column));
+
     return number;
+}
+
+int64_t db_number_or(const db_rows *rows, size_t row, size_t column, int64_t if_null) {
+    if (!db_text(rows, row, column))
+        return if_null;
+
+    return db_number(rows, row, column);
 }

@@ -23,11 +23,17 @@ typedef enum {
 
 /* What the counter table is like, since an adopted one may be narrow. */
 typedef struct {
-    bool exists, adopted, unique, ignores_case, narrow;
+    bool exists;
+    bool adopted;
+    bool unique;
+    bool ignores_case;
+    bool narrow;
     const char *repair; /* the statement that gives it locks and transactions, if it has none */
     int name_length;
-    int64_t value_max, version_max;
-    char collation[64], server[64];
+    int64_t value_max;
+    int64_t version_max;
+    char collation[64];
+    char server[64];
     char by_name[160];   /* the hint that has a statement use the key on `type` */
     const char *at_once; /* has a change fail rather than wait for a lock; NULL if nothing can */
     char weakness[200];  /* why commits can be lost, and the fix; empty if they cannot */
@@ -39,10 +45,19 @@ typedef struct db db;
 typedef struct {
     const char *name;
     const char *migrations[STORE_FORMAT]; /* each brings the format before it up by one */
-    const char *begin, *insert_new, *now_ms, *read_only, *by_primary_key;
-    const char *lock_to_write, *lock_to_read, *try_to_write, *try_to_read;
-    const char
-        *see_uncommitted; /* in the next statement; NULL if rows have no locks of their own */
+    const char *begin;
+    const char *insert_new;
+    const char *now_ms;
+    const char *read_only;
+    const char *by_primary_key;
+    const char *lock_to_write;
+    const char *lock_to_read;
+    const char *try_to_write;
+    const char *try_to_read;
+    /* For the next statement. NULL if rows have no locks of their own. */
+    const char *see_uncommitted;
+    const char *ledger_by_number; /* the hint for pk_ledger's index on counter and number */
+    const char *type_and_mark;    /* pk_seed.type with '#' after it */
     bool backslash_escapes;
     bool remote; /* `run` takes many statements at once, and round trips are worth saving */
     void (*connect)(db *);
@@ -64,15 +79,18 @@ typedef struct {
 /* One statement, and its result once it has run. */
 typedef struct db_rows db_rows;
 struct db_rows {
-    size_t count, columns;
+    size_t count;
+    size_t columns;
     int64_t affected; /* rows matched by a change */
     bool done;
 
     db *owner;
     int64_t expected;
     size_t start, length; /* in the script */
-    buffer text, offsets;
-    db_rows *older, *next;
+    buffer text;
+    buffer offsets;
+    db_rows *older;
+    db_rows *next;
 };
 
 struct db {
@@ -83,11 +101,14 @@ struct db {
     db_status status;
     char error[DB_ERROR_SIZE];
     bool duplicate; /* the failure was a key that exists, which undid that statement alone */
-    bool in_transaction, dropped;
+    bool in_transaction;
+    bool dropped;
     int trips; /* since db_reset */
 
     buffer script;
-    db_rows *queued, *last_queued, *newest;
+    db_rows *queued;
+    db_rows *last_queued;
+    db_rows *newest;
     buffer blocks; /* of db_allocate */
 };
 
@@ -120,8 +141,8 @@ void db_require(db *db, const char *condition);
 void db_expect(db_rows *change, int64_t rows);
 
 void db_add(const db *db, buffer *out, const char *format, ...) PRINTF_LIKE(3);
-void db_add_item(const db *db, buffer *list,
-                 const char *text); /* quoted, after a comma if need be */
+void db_add_comma(buffer *list);                                /* unless it is empty */
+void db_add_item(const db *db, buffer *list, const char *text); /* quoted, after that comma */
 
 /* Adds a LIKE test for `text` between two of our own wildcard strings. */
 void db_add_like(const db *db, buffer *out, const char *column, const char *before,
@@ -136,6 +157,7 @@ void db_script(db *db, const char *script);
 const char *db_text(const db_rows *rows, size_t row, size_t column);
 bool db_whole(const db_rows *rows, size_t row, size_t column, int64_t *number);
 int64_t db_number(const db_rows *rows, size_t row, size_t column);
+int64_t db_number_or(const db_rows *rows, size_t row, size_t column, int64_t if_null);
 
 /* Memory that lasts as long as rows do. */
 void *db_allocate(db *db, size_t size) __attribute__((returns_nonnull)); /* zeroed */

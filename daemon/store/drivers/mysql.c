@@ -11,9 +11,13 @@ static void report(db *db, MYSQL *connection) {
     unsigned error = mysql_errno(connection);
     if (error == CR_SSL_CONNECTION_ERROR) /* libmariadb's word for any link lost under TLS */
         error = CR_SERVER_LOST;
+
+    db_status status = mysql_classify(error);
+    if (error == ER_DUP_FIELDNAME) /* another daemon has added the column first */
+        status = DB_RACE;
+
     db->duplicate = error == ER_DUP_ENTRY || error == ER_DUP_FIELDNAME;
-    db_fail(db, error == ER_DUP_FIELDNAME ? DB_RACE : mysql_classify(error), "%s",
-            mysql_error(connection));
+    db_fail(db, status, "%s", mysql_error(connection));
 
     /* A new connection has any privilege that was granted since. If this one was lost, timed out
      * or demoted, the primary is looked for elsewhere first. */
@@ -22,29 +26,55 @@ static void report(db *db, MYSQL *connection) {
         db->host = (db->host + 1) % db->options.url->host_count;
 }
 
-static bool take_result(db *db, MYSQL *connection) {
-    MYSQL_RES *result = mysql_store_result(connection);
-    if (!result && mysql_field_count(connection) > 0)
-        return false;
+static void take_rows(db *db, MYSQL_RES *result) {
+    unsigned columns = mysql_num_fields(result);
+    for (;;) {
+        MYSQL_ROW row = mysql_fetch_row(result);
+        if (!row)
+            return;
 
-    unsigned columns = result ? mysql_num_fields(result) : 0;
-    for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));)
         for (unsigned i = 0; i < columns; i++)
             db_take_cell(db, columns, row[i]);
+    }
+}
 
-    db_end_statement(db, result ? 0 : (int64_t)mysql_affected_rows(connection));
-    mysql_free_result(result);
+static bool take_result(db *db, MYSQL *connection) {
+    MYSQL_RES *result = mysql_store_result(connection);
+    if (result) {
+        take_rows(db, result);
+        db_end_statement(db, 0);
+        mysql_free_result(result);
+        return true;
+    }
+
+    if (mysql_field_count(connection) > 0) /* it has rows, which could not be read */
+        return false;
+
+    db_end_statement(db, (int64_t)mysql_affected_rows(connection));
     return true;
 }
 
 /* The server stops at the first statement that fails. */
+static bool run_statements(db *db, MYSQL *connection, const char *text, size_t length) {
+    int error = mysql_real_query(connection, text, length);
+    if (error)
+        return false;
+
+    for (;;) {
+        bool taken = take_result(db, connection);
+        if (!taken)
+            return false;
+
+        int next = mysql_next_result(connection); /* below 0 after the last, above for an error */
+        if (next != 0)
+            return next < 0;
+    }
+}
+
 static void mysql_run(db *db, const char *text, size_t length) {
     MYSQL *connection = db->handle;
-    int failed = mysql_real_query(connection, text, length) != 0;
-    while (failed == 0)
-        failed = take_result(db, connection) ? mysql_next_result(connection) : 1;
-
-    if (failed > 0)
+    bool succeeded = run_statements(db, connection, text, length);
+    if (!succeeded)
         report(db, connection);
 }
 
@@ -57,15 +87,21 @@ static int64_t largest_of(const char *type) {
     static const struct {
         const char *name;
         int64_t largest;
-    } types[] = {{"bigint", INT64_MAX},
-                 {"int", INT32_MAX},
-                 {"mediumint", 8388607},
-                 {"smallint", INT16_MAX},
-                 {"tinyint", INT8_MAX}};
+        int64_t largest_unsigned;
+    } types[] = {{"bigint", INT64_MAX, INT64_MAX},
+                 {"int", INT32_MAX, UINT32_MAX},
+                 {"mediumint", 8388607, 16777215},
+                 {"smallint", INT16_MAX, UINT16_MAX},
+                 {"tinyint", INT8_MAX, UINT8_MAX}};
 
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (type && text_starts(type, types[i].name))
-            return i > 0 && strstr(type, "unsigned") ? types[i].largest * 2 + 1 : types[i].largest;
+    for (size_t i = 0; type && i < COUNT_OF(types); i++) {
+        if (!text_starts(type, types[i].name))
+            continue;
+        if (strstr(type, "unsigned"))
+            return types[i].largest_unsigned;
+
+        return types[i].largest;
+    }
     return 0;
 }
 
@@ -150,6 +186,8 @@ const db_driver db_mysql = {
     .now_ms = "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
     .read_only = MYSQL_READ_ONLY,
     .by_primary_key = " FORCE INDEX (PRIMARY)",
+    .ledger_by_number = " FORCE INDEX (counter)",
+    .type_and_mark = "CONCAT(type, '#')",
     .lock_to_write = " FOR UPDATE",
     .lock_to_read = " LOCK IN SHARE MODE",
     .try_to_write = " FOR UPDATE SKIP LOCKED",

@@ -140,8 +140,9 @@ static void set_options(MYSQL *connection, const db_options *options) {
     mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &options->patience_seconds);
     mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &options->patience_seconds);
     mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    mysql_options(connection, MYSQL_OPT_PROTOCOL,
-                  &(unsigned){url->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP});
+
+    unsigned protocol = url->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+    mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
 
     if (url->server_key)
         mysql_options(connection, MYSQL_SERVER_PUBLIC_KEY, url->server_key);
@@ -159,18 +160,30 @@ static void set_options(MYSQL *connection, const db_options *options) {
 static db_status check_server(MYSQL *connection, const char **problem) {
     static const char query[] =
         "SELECT " MYSQL_READ_ONLY ", @@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT'";
-    MYSQL_RES *result = mysql_query(connection, query) ? NULL : mysql_store_result(connection);
+    int error = mysql_query(connection, query);
+    if (error)
+        return mysql_classify(mysql_errno(connection));
+
+    MYSQL_RES *result = mysql_store_result(connection);
     if (!result)
         return mysql_classify(mysql_errno(connection));
 
     MYSQL_ROW row = mysql_fetch_row(result);
-    bool writable = row && text_equal(row[0], "0"), by_statement = row && text_equal(row[1], "1");
+    bool writable = row && text_equal(row[0], "0");
+    bool by_statement = row && text_equal(row[1], "1");
     mysql_free_result(result);
 
-    *problem = !writable ? "the server is read-only"
-                         : "binlog_format is STATEMENT, which cannot log our transactions: set it "
-                           "to ROW or MIXED";
-    return !writable ? DB_FAILED : by_statement ? DB_BARRED : DB_OK;
+    if (!writable) {
+        *problem = "the server is read-only";
+        return DB_FAILED;
+    }
+    if (by_statement) {
+        *problem = "binlog_format is STATEMENT, which cannot log our transactions: set it "
+                   "to ROW or MIXED";
+        return DB_BARRED;
+    }
+
+    return DB_OK;
 }
 
 /* `*problem` stays as it is when the library's own message is the one. */
@@ -181,38 +194,67 @@ static db_status prepare_session(MYSQL *connection, const db_options *options,
         return DB_FAILED;
     }
 
-    bool set = mysql_set_character_set(connection, "utf8mb4") == 0; /* quoting depends on it */
-    for (size_t i = 0; set && i < COUNT_OF(session_setup); i++)
-        set = mysql_query(connection, session_setup[i]) == 0;
+    int error = mysql_set_character_set(connection, "utf8mb4"); /* quoting depends on it */
+    for (size_t i = 0; !error && i < COUNT_OF(session_setup); i++)
+        error = mysql_query(connection, session_setup[i]);
+    if (error)
+        return mysql_classify(mysql_errno(connection));
 
-    return set ? check_server(connection, problem) : mysql_classify(mysql_errno(connection));
+    return check_server(connection, problem);
+}
+
+static db_status open_session(const db *db, MYSQL *connection, const char **problem) {
+    const store_url *url = db->options.url;
+    const char *host = url->hosts[db->host].name;
+    if (url->socket)
+        host = "localhost";
+
+    const char *password = NULL;
+    if (db->options.password)
+        password = *db->options.password;
+
+    const MYSQL *connected = mysql_real_connect(
+        connection, host, url->user, password, url->database, url->hosts[db->host].port,
+        url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS);
+    if (!connected)
+        return mysql_classify(mysql_errno(connection));
+
+    return prepare_session(connection, &db->options, problem);
+}
+
+static void add_problem(const db *db, buffer *problems, const char *problem) {
+    const store_url *url = db->options.url;
+    if (!url->socket) {
+        if (problems->length > 0)
+            buffer_add_text(problems, "; ");
+        buffer_printf(problems, "%s:%u: ", url->hosts[db->host].name, url->hosts[db->host].port);
+    }
+
+    buffer_add_text(problems, problem);
 }
 
 /* Sets the handle, or adds why not to `problems`. `*error` is the library's number for it. */
 static db_status connect_to_host(db *db, buffer *problems, unsigned *error) {
-    const store_url *url = db->options.url;
-    const char *host = url->hosts[db->host].name, *problem = NULL;
-    unsigned port = url->hosts[db->host].port;
     MYSQL *connection = must_have(mysql_init(NULL));
     set_options(connection, &db->options);
 
-    db_status status =
-        mysql_real_connect(connection, url->socket ? "localhost" : host, url->user,
-                           db->options.password ? *db->options.password : NULL, url->database, port,
-                           url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS)
-            ? prepare_session(connection, &db->options, &problem)
-            : mysql_classify(mysql_errno(connection));
+    const char *problem = NULL;
+    db_status status = open_session(db, connection, &problem);
     if (status == DB_OK) {
         db->handle = connection;
         return DB_OK;
     }
 
-    if (!url->socket)
-        buffer_printf(problems, "%s%s:%u: ", problems->length ? "; " : "", host, port);
-    buffer_add_text(problems, problem ? problem : mysql_error(connection));
+    if (!problem)
+        problem = mysql_error(connection);
+    add_problem(db, problems, problem);
     *error = mysql_errno(connection);
     mysql_close(connection);
-    return status < DB_REFUSED ? DB_FAILED : status;
+
+    if (status < DB_REFUSED) /* those are for a statement, and would have it tried again */
+        return DB_FAILED;
+
+    return status;
 }
 
 void mysql_connect_any(db *db) {

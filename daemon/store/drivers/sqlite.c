@@ -25,25 +25,34 @@ static void set_turn(sqlite_handle *handle, bool wanted) {
     if (handle->lock < 0 || handle->has_turn == wanted)
         return;
 
-    while (flock(handle->lock, wanted ? LOCK_EX : LOCK_UN) != 0 && errno == EINTR)
-        continue;
+    int operation = wanted ? LOCK_EX : LOCK_UN;
+    int result;
+    do {
+        result = flock(handle->lock, operation);
+    } while (result != 0 && errno == EINTR);
     handle->has_turn = wanted;
+}
+
+static bool is_duplicate(sqlite3 *connection) {
+    int code = sqlite3_extended_errcode(connection);
+    return code == SQLITE_CONSTRAINT_PRIMARYKEY || code == SQLITE_CONSTRAINT_UNIQUE;
 }
 
 static db_status classify(sqlite3 *connection) {
     switch (sqlite3_errcode(connection) & 0xff) {
     case SQLITE_CONSTRAINT:
-        return sqlite3_extended_errcode(connection) == SQLITE_CONSTRAINT_PRIMARYKEY ||
-                       sqlite3_extended_errcode(connection) == SQLITE_CONSTRAINT_UNIQUE
-                   ? DB_RACE
-                   : DB_FAILED;
+        if (is_duplicate(connection))
+            return DB_RACE;
+        return DB_FAILED;
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
         return DB_BUSY;
     case SQLITE_ERROR:
         if (text_equal(sqlite3_errmsg(connection), "integer overflow")) /* db_require */
             return DB_RACE;
-        return text_starts(sqlite3_errmsg(connection), "no such table") ? DB_MISSING : DB_REFUSED;
+        if (text_starts(sqlite3_errmsg(connection), "no such table"))
+            return DB_MISSING;
+        return DB_REFUSED;
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
     case SQLITE_CANTOPEN:
@@ -55,8 +64,7 @@ static db_status classify(sqlite3 *connection) {
 }
 
 static void report(db *db, sqlite3 *connection) {
-    db->duplicate =
-        sqlite3_errcode(connection) == SQLITE_CONSTRAINT && classify(connection) == DB_RACE;
+    db->duplicate = is_duplicate(connection);
     db_fail(db, classify(connection), "%s: %s", db->options.url->path, sqlite3_errmsg(connection));
 }
 
@@ -74,7 +82,9 @@ static void sqlite_disconnect(db *db) {
 static void found_rows(sqlite3_context *context, int count, sqlite3_value **values) {
     (void)count;
     (void)values;
-    sqlite3_result_int64(context, ((sqlite_handle *)sqlite3_user_data(context))->found_rows);
+
+    const sqlite_handle *handle = sqlite3_user_data(context);
+    sqlite3_result_int64(context, handle->found_rows);
 }
 
 /* SQLite's name for the file has no symlink in it, so every path to it leads to one lock. */
@@ -88,47 +98,69 @@ static void open_lock(db *db) {
         db_fail(db, DB_REFUSED, "cannot open %s: %s", path.data, strerror(errno));
 }
 
+/* Returns SQLite's result code. */
+static int set_up(sqlite_handle *handle, bool relaxed) {
+    int result = sqlite3_busy_timeout(handle->connection, LOCK_WAIT_MS);
+    if (result != SQLITE_OK)
+        return result;
+
+    result = sqlite3_create_function(handle->connection, "found_rows", 0, SQLITE_UTF8, handle,
+                                     found_rows, NULL, NULL);
+    if (result != SQLITE_OK)
+        return result;
+
+    const char *pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL";
+    if (relaxed)
+        pragmas = "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;"
+                  "PRAGMA synchronous=NORMAL; PRAGMA cell_size_check=ON";
+
+    return sqlite3_exec(handle->connection, pragmas, NULL, NULL, NULL);
+}
+
 static void sqlite_connect(db *db) {
     const char *path = db->options.url->path;
-    sqlite_handle *handle = db->handle = allocate(sizeof *handle);
+    sqlite_handle *handle = allocate(sizeof *handle);
     handle->lock = -1;
+    db->handle = handle;
 
-    if (sqlite3_open_v2(path, &handle->connection,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK)
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    int result = sqlite3_open_v2(path, &handle->connection, flags, NULL);
+    if (result != SQLITE_OK)
         db_fail(db, DB_REFUSED, "cannot open %s: %s", path,
                 strerror(sqlite3_system_errno(handle->connection)));
+
     if (db_ok(db) && !db->options.relaxed)
         open_lock(db);
 
-    const char *setup = db->options.relaxed
-                            ? "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;"
-                              "PRAGMA synchronous=NORMAL; PRAGMA cell_size_check=ON"
-                            : "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL";
-    set_turn(handle, true);
+    if (db_ok(db)) {
+        set_turn(handle, true);
+        result = set_up(handle, db->options.relaxed);
+        if (result != SQLITE_OK)
+            report(db, handle->connection);
+        set_turn(handle, false);
+    }
 
-    if (db_ok(db) && (sqlite3_busy_timeout(handle->connection, LOCK_WAIT_MS) != SQLITE_OK ||
-                      sqlite3_create_function(handle->connection, "found_rows", 0, SQLITE_UTF8,
-                                              handle, found_rows, NULL, NULL) != SQLITE_OK ||
-                      sqlite3_exec(handle->connection, setup, NULL, NULL, NULL) != SQLITE_OK))
-        report(db, handle->connection);
-
-    set_turn(handle, false);
     if (!db_ok(db))
         sqlite_disconnect(db);
 }
 
 static int step_through(db *db, sqlite_handle *handle, sqlite3_stmt *statement) {
-    int columns = sqlite3_column_count(statement), step;
-    int64_t rows = 0;
+    int columns = sqlite3_column_count(statement);
     if (!sqlite3_stmt_readonly(statement))
         set_turn(handle, true);
 
-    for (; (step = sqlite3_step(statement)) == SQLITE_ROW; rows++)
+    int64_t rows = 0;
+    int result = sqlite3_step(statement);
+    while (result == SQLITE_ROW) {
         for (int i = 0; i < columns; i++)
             db_take_cell(db, (size_t)columns, (const char *)sqlite3_column_text(statement, i));
+
+        rows++;
+        result = sqlite3_step(statement);
+    }
+
     handle->found_rows = rows;
-    return step;
+    return result;
 }
 
 static void sqlite_run(db *db, const char *text, size_t length) {
@@ -139,8 +171,11 @@ static void sqlite_run(db *db, const char *text, size_t length) {
     }
 
     sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v2(handle->connection, text, (int)length, &statement, NULL) == SQLITE_OK &&
-        step_through(db, handle, statement) == SQLITE_DONE)
+    int result = sqlite3_prepare_v2(handle->connection, text, (int)length, &statement, NULL);
+    if (result == SQLITE_OK)
+        result = step_through(db, handle, statement);
+
+    if (result == SQLITE_DONE)
         db_end_statement(db, sqlite3_changes(handle->connection));
     else
         report(db, handle->connection);
@@ -168,7 +203,8 @@ static void sqlite_describe(db *db, table_facts *facts) {
                            .value_max = INT64_MAX,
                            .version_max = INT64_MAX};
     snprintf(facts->server, sizeof facts->server, "SQLite %s", sqlite3_libversion());
-    text_copy(facts->collation, sizeof facts->collation, collation ? collation : "");
+    if (collation)
+        text_copy(facts->collation, sizeof facts->collation, collation);
 }
 
 const db_driver db_sqlite = {
@@ -183,6 +219,8 @@ const db_driver db_sqlite = {
         },
     .begin = "BEGIN IMMEDIATE",
     .by_primary_key = "",
+    .ledger_by_number = " INDEXED BY pk_ledger_counter",
+    .type_and_mark = "type || '#'",
     .try_to_write = "",
     .try_to_read = "",
     .lock_to_write = "",

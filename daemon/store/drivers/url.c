@@ -13,17 +13,20 @@ static const char *unescaped(char *text) {
 static bool read_host(char *text, store_url *url, fault *why) {
     char *port = strchr(text, ':');
     if (*text == '[') {
-        char *end = strchr(++text, ']');
+        text++;
+        char *end = strchr(text, ']');
         if (!end || (end[1] && end[1] != ':'))
             return BAD("an IPv6 host is written [::1]:3306");
-        port = end[1] ? end + 1 : NULL;
+
+        port = strchr(end, ':');
         *end = '\0';
     }
 
     int64_t number = 3306;
     if (port) {
-        *port++ = '\0';
-        if (!text_number(port, &number) || number < 1 || number > UINT16_MAX)
+        *port = '\0';
+        bool is_number = text_number(port + 1, &number);
+        if (!is_number || number < 1 || number > UINT16_MAX)
             return BAD("a port is 1 to 65535");
     }
     if (!*text)
@@ -32,35 +35,46 @@ static bool read_host(char *text, store_url *url, fault *why) {
         return BAD("more than %d hosts", URL_HOSTS);
 
     url->hosts[url->host_count].name = text;
-    url->hosts[url->host_count++].port = (unsigned)number;
+    url->hosts[url->host_count].port = (unsigned)number;
+    url->host_count++;
     return true;
 }
 
 static bool read_parameter(char *value, store_url *url, fault *why) {
     const struct {
-        const char *name, **value;
+        const char *name;
+        const char **value;
     } known[] = {{"socket", &url->socket},   {"tls", &url->tls},
                  {"tls_ca", &url->tls_ca},   {"tls_cert", &url->tls_cert},
                  {"tls_key", &url->tls_key}, {"server_key", &url->server_key}};
     const char *name = strsep(&value, "=");
 
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (text_equal(name, known[i].name)) {
-            if (!value || !*value)
-                return BAD("'%s' has no value", name);
-            *known[i].value = unescaped(value);
-            return true;
-        }
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (!text_equal(name, known[i].name))
+            continue;
+        if (!value || !*value)
+            return BAD("'%s' has no value", name);
+
+        *known[i].value = unescaped(value);
+        return true;
+    }
 
     return BAD("unknown parameter '%.20s'; known are socket, tls, tls_ca, tls_cert, tls_key and "
                "server_key",
                name);
 }
 
+static bool has_password(const char *text) {
+    const char *colon = strchr(text, ':');
+    const char *at = strchr(text, '@');
+    if (!colon || !at)
+        return false;
+
+    return colon < at;
+}
+
 static bool read_mysql(char *rest, store_url *url, fault *why) {
-    const char *colon = strchr(rest, ':'), *last_at = strrchr(rest, '@');
-    bool password = colon && last_at && colon < last_at && colon < strchr(rest, '@');
-    if (password)
+    if (has_password(rest))
         return BAD("it must not hold a password, which ps would show. Use password_file, "
                    "option_file or PKSEED_DB_PASSWORD");
 
@@ -72,24 +86,34 @@ static bool read_mysql(char *rest, store_url *url, fault *why) {
     if (!database || !*database)
         return BAD("the database is missing: write mysql://USER@HOST/DB");
 
-    *hosts++ = '\0';
+    *hosts = '\0';
+    hosts++;
     url->mysql = true;
     url->user = unescaped(user);
     url->database = unescaped(database);
-    while (hosts)
-        if (!read_host(strsep(&hosts, ","), url, why))
-            return false;
 
-    while (rest)
-        if (!read_parameter(strsep(&rest, "&"), url, why))
+    while (hosts) {
+        char *host = strsep(&hosts, ",");
+        if (!read_host(host, url, why))
             return false;
+    }
+
+    while (rest) {
+        char *parameter = strsep(&rest, "&");
+        if (!read_parameter(parameter, url, why))
+            return false;
+    }
 
     if (url->tls && !text_equal(url->tls, "verify"))
         return BAD("the one value of 'tls' is verify");
 
     if (url->tls_ca || url->tls_cert || url->tls_key)
         url->tls = "verify";
-    return !url->socket || url->host_count == 1 || BAD("'socket' goes with one host only");
+
+    if (url->socket && url->host_count != 1)
+        return BAD("'socket' goes with one host only");
+
+    return true;
 }
 
 bool url_parse(const char *text, store_url *url, fault *why) {

@@ -9,13 +9,19 @@ enum { URL_HOSTS = 9, URL_LENGTH = 2048 };
 typedef struct {
     bool mysql;
     const char *path; /* SQLite */
-    const char *user, *database;
+    const char *user;
+    const char *database;
     struct {
         const char *name;
         unsigned port;
     } hosts[URL_HOSTS];
     int host_count;
-    const char *socket, *tls, *tls_ca, *tls_cert, *tls_key, *server_key;
+    const char *socket;
+    const char *tls;
+    const char *tls_ca;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *server_key;
     char storage[URL_LENGTH + 1];
 } store_url;
 

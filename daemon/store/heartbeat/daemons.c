@@ -13,19 +13,24 @@ enum { DESCRIBE_EVERY_BEATS = 15, RUNNING_MS = 10000 };
 
 typedef struct {
     bool listed;
-    int64_t run, beat, seen_ms;
+    int64_t run;
+    int64_t beat;
+    int64_t seen_ms;
     int node;
 } own_row;
 
 static own_row read_own_row(db *db, const char *owner) {
     const db_rows *row =
         db_query(db, "SELECT run, beat, node, seen_ms FROM pk_daemon WHERE owner = %s", owner);
-    return (own_row){row->count > 0, db_number(row, 0, 0), db_number(row, 0, 1),
-                     db_number(row, 0, 3),
-                     db_text(row, 0, 2) ? (int)db_number(row, 0, 2) : NO_NODE};
+
+    return (own_row){.listed = row->count > 0,
+                     .run = db_number(row, 0, 0),
+                     .beat = db_number(row, 0, 1),
+                     .node = (int)db_number_or(row, 0, 2, NO_NODE),
+                     .seen_ms = db_number(row, 0, 3)};
 }
 
-static int free_node(heartbeat *beat, db *db) {
+static int find_free_node(heartbeat *beat, db *db) {
     bool taken[NODE_MAX + 1] = {0};
     const db_rows *others =
         db_query(db,
@@ -65,7 +70,7 @@ static int choose_node(heartbeat *beat, store *store, int listed_node) {
     if (listed_node >= beat->node_first && listed_node <= beat->node_last)
         return listed_node;
 
-    int node = free_node(beat, &store->db);
+    int node = find_free_node(beat, &store->db);
     /* If its holder has just renewed, this frees nothing, and the unique key makes us lose. */
     if (node != NO_NODE)
         db_change(&store->db,
@@ -76,21 +81,30 @@ static int choose_node(heartbeat *beat, store *store, int listed_node) {
 
 static void write_own_row(heartbeat *beat, db *db, const own_row *own, int node, int64_t number) {
     char node_text[16] = "NULL";
-    int64_t expires = beat->store_ms + (beat->leaving ? 0 : beat->lease_ms);
     if (node != NO_NODE)
         snprintf(node_text, sizeof node_text, "%d", node);
-    if (!own->listed)
+
+    int64_t expires = beat->store_ms;
+    if (!beat->leaving)
+        expires += beat->lease_ms;
+
+    if (!own->listed) {
         db_change(db,
                   "INSERT INTO pk_daemon (owner, run, node, host, version, beat, swept, seen_ms,"
                   " expires_ms) VALUES (%s, %jd, %-s, %s, %s, %jd, %jd, %jd, %jd)",
                   beat->owner, beat->run, node_text, beat->host, PKSEED_VERSION, number,
                   beat->checked, beat->store_ms, expires);
-    else if (db_change(db,
-                       "UPDATE pk_daemon SET run = %jd, node = %-s, host = %s, version = %s,"
-                       " beat = %jd, swept = %jd, seen_ms = %jd, expires_ms = %jd"
-                       " WHERE owner = %s AND beat = %jd",
-                       beat->run, node_text, beat->host, PKSEED_VERSION, number, beat->checked,
-                       beat->store_ms, expires, beat->owner, own->beat) != 1)
+        return;
+    }
+
+    int64_t matched =
+        db_change(db,
+                  "UPDATE pk_daemon SET run = %jd, node = %-s, host = %s, version = %s,"
+                  " beat = %jd, swept = %jd, seen_ms = %jd, expires_ms = %jd"
+                  " WHERE owner = %s AND beat = %jd",
+                  beat->run, node_text, beat->host, PKSEED_VERSION, number, beat->checked,
+                  beat->store_ms, expires, beat->owner, own->beat);
+    if (matched != 1)
         db_fail(db, DB_RACE, "another daemon writes this one's heartbeat");
 }
 
@@ -101,17 +115,18 @@ static void keep_node(heartbeat *beat, store *store) {
     if (!db_ok(db))
         return;
 
-    beat->restored |= own.beat < last_beat;
-    if (own.beat < last_beat)
+    if (own.beat < last_beat) {
+        beat->restored = true;
         freeze_begin(store, beat->owner, beat->node, &beat->change_list.state);
-    if (beat->joined && own.listed && own.beat >= last_beat && own.run != beat->run) {
+    } else if (beat->joined && own.listed && own.run != beat->run) {
         /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
         high_water_new_identity(store->high_water, db);
         last_beat = high_water_identity(store->high_water, db, beat->owner);
         own = (own_row){.node = NO_NODE};
     }
 
-    if (!beat->renew && !beat->restored && own.listed && own.node == beat->node)
+    bool row_is_right = own.listed && own.node == beat->node;
+    if (row_is_right && !beat->renew && !beat->restored)
         return;
 
     /* Others may have come and gone while this one was away. */
@@ -138,7 +153,8 @@ static void keep_node(heartbeat *beat, store *store) {
 static void tidy_up(store *store, int64_t now_ms) {
     db *db = &store->db;
     int64_t long_ago = now_ms - HIGH_WATER_MEMORY_MS;
-    if (db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago) > 0)
+    int64_t gone = db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago);
+    if (gone > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
     high_water_forget_daemons(store->high_water, db, now_ms);
@@ -148,23 +164,29 @@ static void tidy_up(store *store, int64_t now_ms) {
 
 void heartbeat_run(job *job, store *store) {
     heartbeat *beat = (heartbeat *)job;
+    const store_state *state = &beat->change_list.state;
     if (!beat->opened || beat->failing)
         migrations_run(store, &beat->migration);
 
     change_list_read(store, beat->revision, &beat->change_list);
-    beat->store_ms = beat->change_list.state.now_ms;
+    beat->store_ms = state->now_ms;
     keep_node(beat, store);
-    if ((beat->wary || !beat->opened) && beat->change_list.state.owing == 0)
-        freeze_for_lost_heartbeats(store, &beat->change_list.state);
-    freeze_note_daemons(store, beat->owner, &beat->change_list.state);
-    if (beat->renewed && beat->change_list.state.recoveries)
+
+    bool looks_for_losses = beat->wary || !beat->opened;
+    if (looks_for_losses && state->owing == 0)
+        freeze_for_lost_heartbeats(store, state);
+
+    freeze_note_daemons(store, beat->owner, state);
+    if (beat->renewed && state->recoveries)
         freeze_note_margins(store);
+
     if (beat->restored)
         change_list_read(store, -1, &beat->change_list);
 
-    if (beat->opened && beat->change_list.state.revision != beat->revision)
+    if (beat->opened && state->revision != beat->revision)
         store_describe(store);
     beat->facts = store->facts;
+
     if (beat->renewed && store_ok(store))
         tidy_up(store, beat->store_ms);
 }
@@ -202,7 +224,10 @@ json_t *daemons_list(store *store, const list_arguments *page, const char *owner
                               {"self", COLUMN_FLAG, .sql = self.data},
                               {"id", COLUMN_TEXT, .sql = "owner"},
                               {0}};
-    return columns_page(
-        store, columns, "pk_daemon", NULL,
-        page->reverse ? "node IS NULL, node DESC, owner" : "node IS NULL, node, owner", page);
+
+    const char *order = "node IS NULL, node, owner";
+    if (page->reverse)
+        order = "node IS NULL, node DESC, owner";
+
+    return columns_page(store, columns, "pk_daemon", NULL, order, page);
 }

@@ -13,14 +13,18 @@ typedef struct {
     job job;
     bool opened, joined; /* in this run */
     bool failing;        /* the last one did, perhaps since an earlier format has been restored */
-    bool renew, leaving;
+    bool renew;
+    bool leaving;
     migration migration;
     bool wary;   /* it has seen a restore */
     int64_t run; /* tells this process from another with a copy of its state dir */
     const char *host;
-    int node_first, node_last;
+    int node_first;
+    int node_last;
     bool node_given;
-    int64_t lease_ms, revision, checked;
+    int64_t lease_ms;
+    int64_t revision;
+    int64_t checked;
     int node; /* in, the one held; out, the one to use */
 
     bool renewed;
@@ -29,7 +33,8 @@ typedef struct {
     fault no_node;
     table_facts facts;
     change_list change_list;
-    int64_t store_ms, nodes_leased;
+    int64_t store_ms;
+    int64_t nodes_leased;
 } heartbeat;
 
 void heartbeat_run(job *job, store *store);

@@ -67,15 +67,19 @@ json_t *closings_of_type(store *store, name type) {
     return by_key;
 }
 
+/* A period's counter that is remembered, and has no row. */
 typedef struct {
     counter_parts parts;
-    char type[NAME_SIZE], scope[NAME_SIZE];
-} suspect;
+    char type[NAME_SIZE]; /* the keys of its two closings */
+    char scope[NAME_SIZE];
+} missing_period;
 
-static bool is_suspect(const row_set *set, suspect *out) {
+static bool read_missing_period(const row_set *set, missing_period *out) {
     if (set->found > 0 || set->remembered == 0 || set->spec.kind != KIND_SERIAL)
         return false;
-    if (!counter_split(KIND_SERIAL, rows_key(set), &out->parts) || !*out->parts.name.period)
+    if (!counter_split(KIND_SERIAL, rows_key(set), &out->parts))
+        return false;
+    if (!*out->parts.name.period)
         return false;
 
     counter_scope_name(out->parts.name.type, NULL, out->type);
@@ -83,31 +87,45 @@ static bool is_suspect(const row_set *set, suspect *out) {
     return true;
 }
 
-void closings_find_pruned(store *store, row_set **sets, size_t count) {
-    json_auto_t *closings = json_object(), *spans = json_object();
-    suspect each;
-    for (size_t i = 0; i < count; i++)
-        if (is_suspect(sets[i], &each)) {
-            json_object_set_new_nocheck(closings, each.type, json_null());
-            json_object_set_new_nocheck(closings, each.scope, json_null());
-        }
-    definitions_read_many(store, KIND_CLOSED, closings);
+/* `spans` keeps each type's, so that its definition is read once. */
+static bool was_pruned(store *store, const missing_period *period, const json_t *closings,
+                       json_t *spans) {
+    closing of_type = closing_from_json(json_object_get(closings, period->type));
+    closing of_scope = closing_from_json(json_object_get(closings, period->scope));
+    int pruned = MAX(of_type.pruned, of_scope.pruned);
 
-    for (size_t i = 0; json_object_size(closings) > 0 && i < count; i++) {
-        if (!is_suspect(sets[i], &each))
+    if (pruned && !json_object_get(spans, period->type)) {
+        json_auto_t *stored = definitions_read(store, KIND_SERIAL, period->type);
+        json_object_set_new_nocheck(spans, period->type, serial_type_spans(stored));
+    }
+
+    int first;
+    int last;
+    if (!serial_type_span_of(json_object_get(spans, period->type), period->parts.name.period,
+                             &first, &last))
+        return false;
+
+    return last < pruned;
+}
+
+void closings_find_pruned(store *store, row_set **sets, size_t count) {
+    json_auto_t *closings = json_object();
+    missing_period period;
+    for (size_t i = 0; i < count; i++) {
+        if (!read_missing_period(sets[i], &period))
             continue;
 
-        closing type = closing_from_json(json_object_get(closings, each.type));
-        int pruned =
-            MAX(type.pruned, closing_from_json(json_object_get(closings, each.scope)).pruned);
-        if (pruned && !json_object_get(spans, each.type)) {
-            json_auto_t *stored = definitions_read(store, KIND_SERIAL, each.type);
-            json_object_set_new_nocheck(spans, each.type, serial_type_spans(stored));
-        }
+        json_object_set_new_nocheck(closings, period.type, json_null());
+        json_object_set_new_nocheck(closings, period.scope, json_null());
+    }
 
-        int first, last;
-        sets[i]->pruned = serial_type_span_of(json_object_get(spans, each.type),
-                                              each.parts.name.period, &first, &last) &&
-                          last < pruned;
+    definitions_read_many(store, KIND_CLOSED, closings);
+    if (json_object_size(closings) == 0)
+        return;
+
+    json_auto_t *spans = json_object();
+    for (size_t i = 0; i < count; i++) {
+        if (read_missing_period(sets[i], &period))
+            sets[i]->pruned = was_pruned(store, &period, closings, spans);
     }
 }

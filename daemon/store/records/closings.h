@@ -5,9 +5,8 @@
 #include "daemon/store/records/rows.h"
 
 typedef struct {
-    int before; /* nothing is issued or voided on an earlier day */
-    int pruned; /* periods that end before this day may have lost their counters; at most `before`
-                 */
+    int before;        /* nothing is issued or voided on an earlier day */
+    int pruned;        /* periods that end earlier may have lost their counters; at most `before` */
     int scopes_pruned; /* of a type: the furthest `pruned` of any of its scopes */
 } closing;
 

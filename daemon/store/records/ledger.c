@@ -8,7 +8,8 @@
 enum { QUERIES_AT_ONCE = 200 };
 
 void ledger_space(definition_kind kind, name type, name scope, char space[COUNTER_ID_SIZE]) {
-    char *rest = stpcpy(stpcpy(space, kind_names[kind]), "/");
+    char *rest = stpcpy(space, kind_names[kind]);
+    rest = stpcpy(rest, "/");
     counter_scope_name(type.key, scope.key, rest);
 }
 
@@ -18,10 +19,15 @@ void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out
     text_copy(out->prefix, sizeof out->prefix, entry->prefix);
     text_copy(out->suffix, sizeof out->suffix, entry->suffix);
 
+    if (!entry->style.scrambled)
+        return;
+
     counter_parts parts;
-    if (entry->style.scrambled)
-        out->scrambler = scrambler_for(
-            key, counter_split(KIND_SERIAL, entry->counter, &parts) ? parts.name.period : "");
+    const char *period = "";
+    if (counter_split(KIND_SERIAL, entry->counter, &parts))
+        period = parts.name.period;
+
+    out->scrambler = scrambler_for(key, period);
 }
 
 /* Slots are found by key; those of one key in several spaces are chained. */
@@ -35,15 +41,19 @@ const ledger_entry *ledger_index_find(const ledger_index *index, const char *spa
                                       const char *key) {
     ledger_slot *slot;
     HASH_FIND_STR(index->slots, key, slot);
-    while (slot && !text_equal(slot->entry->space, space))
-        slot = slot->same_key;
-    return slot ? slot->entry : NULL;
+
+    for (; slot; slot = slot->same_key) {
+        if (text_equal(slot->entry->space, space))
+            return slot->entry;
+    }
+    return NULL;
 }
 
 void ledger_index_add(ledger_index *index, const ledger_entry *entry) {
-    ledger_slot *slot = allocate(sizeof *slot), *first;
+    ledger_slot *slot = allocate(sizeof *slot);
     slot->entry = entry;
 
+    ledger_slot *first;
     HASH_FIND_STR(index->slots, entry->key, first);
     if (first) {
         slot->same_key = first->same_key;
@@ -53,21 +63,26 @@ void ledger_index_add(ledger_index *index, const ledger_entry *entry) {
     }
 }
 
+static void free_chain(ledger_slot *slot) {
+    while (slot) {
+        ledger_slot *next = slot->same_key;
+        free(slot);
+        slot = next;
+    }
+}
+
 void ledger_index_free(ledger_index *index) {
     ledger_slot *first = index->slots;
-    HASH_CLEAR(hh, index->slots);
+    HASH_CLEAR(hh, index->slots); /* which leaves the slots linked */
 
-    for (ledger_slot *next; first; first = next) {
-        next = first->hh.next;
-        for (ledger_slot *slot = first, *same; slot; slot = same) {
-            same = slot->same_key;
-            free(slot);
-        }
+    while (first) {
+        ledger_slot *next = first->hh.next;
+        free_chain(first);
+        first = next;
     }
 }
 
 static ledger_entry read_entry(const db_rows *rows, size_t i) {
-
     return (ledger_entry){.space = db_text(rows, i, 0),
                           .key = db_text(rows, i, 1),
                           .terms = db_text(rows, i, 2),
@@ -79,7 +94,7 @@ static ledger_entry read_entry(const db_rows *rows, size_t i) {
                           .width = (int)MIN(db_number(rows, i, 8), WIDTH_MAX),
                           .issued_ms = db_number(rows, i, 9),
                           .expires_ms = db_number(rows, i, 10),
-                          .day = db_text(rows, i, 11) ? (int)db_number(rows, i, 11) : NO_DAY,
+                          .day = (int)db_number_or(rows, i, 11, NO_DAY),
                           .style = shape_style_unpack(db_number(rows, i, 12)),
                           .voided = rows->columns > 13 && db_number(rows, i, 13)};
 }
@@ -92,7 +107,9 @@ static ledger_entry *read_entries(store *store, const db_rows *rows) {
 }
 
 static int by_space(const void *left, const void *right) {
-    return strcmp((*(ledger_entry *const *)left)->space, (*(ledger_entry *const *)right)->space);
+    const ledger_entry *const *a = left;
+    const ledger_entry *const *b = right;
+    return strcmp((*a)->space, (*b)->space);
 }
 
 /* SQLite limits how deep an expression is, so a long list of alternatives is nested in halves. */
@@ -108,8 +125,11 @@ static void add_wanted(const db *db, buffer *out, ledger_entry *const *wanted, s
     }
 
     db_add(db, out, "(space = %s AND request_key IN (", wanted[0]->space);
-    for (size_t i = 0; i < count; i++)
-        db_add(db, out, i ? ",%s" : "%s", wanted[i]->key);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            buffer_add_text(out, ",");
+        db_add(db, out, "%s", wanted[i]->key);
+    }
     buffer_add_text(out, "))");
 }
 
@@ -131,8 +151,11 @@ const db_rows *ledger_ask(store *store, ledger_entry *const *wanted, size_t coun
 }
 
 void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
-    const ledger_entry *entries = asked ? read_entries(store, asked) : NULL;
-    for (size_t i = 0; entries && i < asked->count; i++)
+    if (!asked)
+        return;
+
+    const ledger_entry *entries = read_entries(store, asked);
+    for (size_t i = 0; i < asked->count; i++)
         ledger_index_add(index, &entries[i]);
 }
 
@@ -164,8 +187,7 @@ ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int
 
 /* Left alone, MariaDB may take the index on expires_ms, or read the whole counter and sort it. */
 static const char *by_number(const store *store) {
-    return store->db.driver == &db_mysql ? " FORCE INDEX (counter)"
-                                         : " INDEXED BY pk_ledger_counter";
+    return store->db.driver->ledger_by_number;
 }
 
 const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
@@ -196,7 +218,9 @@ void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t cou
 
     for (size_t i = 0; i < count; i++) {
         const ledger_entry *next = read_entries(store, asked[i]);
-        found[i] = asked[i]->count && next->first <= entries[i]->last ? next : NULL;
+        found[i] = NULL;
+        if (asked[i]->count > 0 && next->first <= entries[i]->last)
+            found[i] = next;
     }
 }
 
@@ -225,7 +249,10 @@ const ledger_entry *ledger_read_key(store *store, const char *space, const char 
     ledger_entry *wanted = &(ledger_entry){.space = space, .key = key};
     const db_rows *rows = ledger_ask(store, &wanted, 1);
     db_send(&store->db);
-    return rows->count ? read_entries(store, rows) : NULL;
+    if (rows->count == 0)
+        return NULL;
+
+    return read_entries(store, rows);
 }
 
 const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number) {
@@ -239,5 +266,8 @@ const ledger_entry *ledger_read_number(store *store, const char *counter, int64_
     /* A strict key can lie within the entry for earlier numbers, and end before it. */
     if (found && entry->first > number && entry->expires_ms)
         found = ledger_read_above(store, counter, number - 1, 1, &entry);
-    return found && entry->first <= number ? entry : NULL;
+    if (!found || entry->first > number)
+        return NULL;
+
+    return entry;
 }

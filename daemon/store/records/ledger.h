@@ -15,8 +15,10 @@ typedef struct {
     const char *space, *key; /* keys are a space's own */
     const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
     const char *counter;     /* the store_key of its row */
-    int64_t first, last;
-    const char *prefix, *suffix;
+    int64_t first;
+    int64_t last;
+    const char *prefix;
+    const char *suffix;
     int width;
     int64_t issued_ms, expires_ms; /* 0 never expires, which is what makes it gapless */
     int day;                       /* the document's */

@@ -11,61 +11,105 @@ void ledger_sums_add(ledger_sums *to, const ledger_sums *more) {
     to->voided += more->voided;
     to->earlier += more->earlier;
     to->missing += more->missing;
-    to->first_doubled = to->doubled ? to->first_doubled : more->first_doubled;
+
+    if (to->doubled == 0)
+        to->first_doubled = more->first_doubled;
     to->doubled += more->doubled;
-    to->lowest = to->lowest ? to->lowest : more->lowest;
+
+    if (to->lowest == 0)
+        to->lowest = more->lowest;
     to->highest = MAX(to->highest, more->highest);
 }
+
+/* The columns of a page. The last two are read only if there is a window. */
+enum { AT_FIRST, AT_LAST, AT_IS_EARLIER, AT_TERMS, AT_ISSUED };
 
 typedef struct {
     totals *totals;
     const day_window *window;
-    const db_rows *page, *voids;
+    const db_rows *page;
+    const db_rows *voids;
     size_t voids_passed;
-    int64_t start, reached;
+    int64_t start;
+    int64_t reached;
     int last_day;
     ledger_sums undated; /* since the last entry that had a date */
 } walk;
 
 static void ask_for_page(store *store, walk *self) {
-    self->page = ledger_ask_above(
-        store,
-        self->window ? "first_number, last_number, arguments = '', arguments, issued_ms"
-                     : "first_number, last_number, arguments = ''",
-        self->totals->counter, self->reached, PAGE_ROWS);
+    const char *columns = "first_number, last_number, arguments = ''";
+    if (self->window)
+        columns = "first_number, last_number, arguments = '', arguments, issued_ms";
+
+    self->page = ledger_ask_above(store, columns, self->totals->counter, self->reached, PAGE_ROWS);
 }
 
 static void pass_gap(walk *self, int64_t last) {
-    if (last > self->reached)
-        ledger_sums_add(&self->undated, &(ledger_sums){.missing = last - self->reached,
-                                                       .lowest = self->reached + 1,
-                                                       .highest = last});
+    if (last <= self->reached)
+        return;
+
+    ledger_sums gap = {
+        .missing = last - self->reached, .lowest = self->reached + 1, .highest = last};
+    ledger_sums_add(&self->undated, &gap);
+}
+
+/* Whether any day between the two is within it. */
+static bool meets_window(const day_window *window, int one, int other) {
+    if (!window)
+        return true;
+
+    return MIN(one, other) <= window->to && MAX(one, other) >= window->from;
 }
 
 static void pass_day(walk *self, int day) {
-    const day_window *window = self->window;
-    if (!window ||
-        (MIN(self->last_day, day) <= window->to && MAX(self->last_day, day) >= window->from))
+    if (meets_window(self->window, self->last_day, day))
         ledger_sums_add(&self->totals->sums, &self->undated);
+
     self->undated = (ledger_sums){0};
     self->last_day = day;
 }
 
+/* Passes those up to `last`, and returns how many are from `first` on. */
+static int64_t pass_voids(walk *self, int64_t first, int64_t last) {
+    int64_t within = 0;
+    while (self->voids_passed < self->voids->count) {
+        int64_t number = db_number(self->voids, self->voids_passed, 0);
+        if (number > last)
+            break;
+
+        if (number >= first)
+            within++;
+        self->voids_passed++;
+    }
+
+    return within;
+}
+
+/* Without a window, dates are not read. */
+static int day_of(const walk *self, size_t row) {
+    if (!self->window)
+        return NO_DAY;
+
+    const char *terms = db_text(self->page, row, AT_TERMS);
+    int64_t issued_ms = db_number(self->page, row, AT_ISSUED);
+    return key_terms_day(terms, issued_ms, self->window->zone);
+}
+
 static void pass_entry(walk *self, size_t row) {
-    int64_t first = MAX(db_number(self->page, row, 0), self->start),
-            last = db_number(self->page, row, 1);
+    int64_t first = MAX(db_number(self->page, row, AT_FIRST), self->start);
+    int64_t last = db_number(self->page, row, AT_LAST);
     pass_gap(self, first - 1);
 
-    ledger_sums own = {.doubled = first <= self->reached,
-                       .first_doubled = first <= self->reached ? first : 0};
-    for (; self->voids_passed < self->voids->count &&
-           db_number(self->voids, self->voids_passed, 0) <= last;
-         self->voids_passed++)
-        own.voided += db_number(self->voids, self->voids_passed, 0) >= first;
+    ledger_sums own = {0};
+    own.voided = pass_voids(self, first, last);
+    if (first <= self->reached) {
+        own.doubled = 1;
+        own.first_doubled = first;
+    }
 
     int64_t numbers = last - MAX(first - 1, self->reached);
     self->reached = last;
-    if (db_number(self->page, row, 2)) {
+    if (db_number(self->page, row, AT_IS_EARLIER)) {
         own.earlier = numbers - own.voided;
         self->totals->last_earlier = last;
     } else {
@@ -74,43 +118,46 @@ static void pass_entry(walk *self, size_t row) {
         own.highest = last;
     }
 
-    const day_window *window = self->window;
-    int day = window ? key_terms_day(db_text(self->page, row, 3), db_number(self->page, row, 4),
-                                     window->zone)
-                     : NO_DAY;
+    int day = day_of(self, row);
     if (day == NO_DAY) {
         ledger_sums_add(&self->undated, &own);
         return;
     }
 
     pass_day(self, day);
-    if (day >= window->from && day <= window->to)
+    if (meets_window(self->window, day, day))
         ledger_sums_add(&self->totals->sums, &own);
 }
 
 /* True if another page follows. */
 static bool pass_page(walk *self) {
     const db_rows *page = self->page;
+    bool is_full = page->count == PAGE_ROWS;
 
     /* Entries that end alike stay on one page, unless they are all that it has. */
     size_t count = page->count;
-    while (page->count == PAGE_ROWS && count > 1 &&
-           db_number(page, count - 1, 1) == db_number(page, PAGE_ROWS - 1, 1))
-        count--;
+    if (is_full) {
+        int64_t page_end = db_number(page, PAGE_ROWS - 1, AT_LAST);
+        while (count > 1 && db_number(page, count - 1, AT_LAST) == page_end)
+            count--;
+    }
 
     size_t row = 0;
-    for (; row < count && db_number(page, row, 1) <= self->totals->last; row++)
+    while (row < count && db_number(page, row, AT_LAST) <= self->totals->last) {
         pass_entry(self, row);
+        row++;
+    }
 
-    bool more = row == count && page->count == PAGE_ROWS;
     db_discard(page);
-    return more;
+    return is_full && row == count;
 }
 
 static void finish(store *store, walk *self) {
-    while (pass_page(self)) {
+    bool more = pass_page(self);
+    while (more) {
         ask_for_page(store, self);
         db_send(&store->db);
+        more = pass_page(self);
     }
 
     pass_gap(self, self->totals->last);
@@ -118,24 +165,34 @@ static void finish(store *store, walk *self) {
     db_discard(self->voids);
 }
 
-void ledger_sums_take(store *store, totals *totals_table, size_t count, int64_t start,
+static void begin(store *store, walk *self) {
+    ask_for_page(store, self);
+    self->voids =
+        db_later(&store->db, "SELECT number FROM pk_void WHERE counter = %s ORDER BY number",
+                 self->totals->counter);
+}
+
+/* Small counters share a round trip. */
+void ledger_sums_take(store *store, totals *counters, size_t count, int64_t start,
                       const day_window *window) {
     walk walks[COUNTERS_A_TRIP];
-    for (size_t done = 0; done < count;) {
-        size_t asked = 0;
-        for (int64_t rows = 0; done < count && asked < COUNTERS_A_TRIP && rows < PAGE_ROWS;
-             done++) {
-            walk *next = &walks[asked++];
-            *next = (walk){&totals_table[done], window, .start = start, .reached = start - 1};
-            ask_for_page(store, next);
-            next->voids = db_later(&store->db,
-                                   "SELECT number FROM pk_void WHERE counter = %s ORDER BY number",
-                                   totals_table[done].counter);
-            rows += MIN(totals_table[done].last, PAGE_ROWS);
-        }
+    size_t done = 0;
 
+    while (done < count) {
+        size_t most = MIN(count - done, COUNTERS_A_TRIP);
+        size_t asked = 0;
+        int64_t rows = 0;
+        while (asked < most && rows < PAGE_ROWS) {
+            totals *counter = &counters[done + asked];
+            walks[asked] = (walk){counter, window, .start = start, .reached = start - 1};
+            begin(store, &walks[asked]);
+            rows += MIN(counter->last, PAGE_ROWS);
+            asked++;
+        }
         db_send(&store->db);
+
         for (size_t i = 0; i < asked; i++)
             finish(store, &walks[i]);
+        done += asked;
     }
 }

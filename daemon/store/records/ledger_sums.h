@@ -23,10 +23,11 @@ typedef struct {
 /* Only documents dated within it are counted. A number with no date, such as a missing one, counts
  * if the dated ones on either side of it leave room for that. */
 typedef struct {
-    int from, to;
+    int from;
+    int to;
     const char *zone;
 } day_window;
 
 /* The numbers from `start` on. `window` may be NULL. */
-void ledger_sums_take(store *store, totals *totals_table, size_t count, int64_t start,
+void ledger_sums_take(store *store, totals *counters, size_t count, int64_t start,
                       const day_window *window);

@@ -5,11 +5,17 @@
 #include <sys/param.h>
 
 const char *rows_table(definition_kind kind) {
-    return kind == KIND_LAYOUT ? "pk_mark" : "pk_seed";
+    if (kind == KIND_LAYOUT)
+        return "pk_mark";
+
+    return "pk_seed";
 }
 
 const char *rows_hint(const store *store, definition_kind kind) {
-    return kind == KIND_LAYOUT ? store->db.driver->by_primary_key : store->facts.by_name;
+    if (kind == KIND_LAYOUT)
+        return store->db.driver->by_primary_key;
+
+    return store->facts.by_name;
 }
 
 counter_spec rows_spec_named(const char *row) {
@@ -47,8 +53,8 @@ int64_t rows_add_within(int64_t value, int64_t margin, int64_t ceiling) {
 static void write_id(const store *store, definition_kind kind, const char *row,
                      char id[COUNTER_ID_SIZE]) {
     char *key = stpcpy(id, rows_table(kind));
-    *key++ = '/';
-    store_key(store->facts.ignores_case, row, key);
+    *key = '/';
+    store_key(store->facts.ignores_case, row, key + 1);
 }
 
 static equivalent *find_id(const row_batch *batch, const char *id) {
@@ -83,17 +89,19 @@ static void index_equivalent(row_batch *batch, equivalent *added) {
 
     added->same = first->same;
     first->same = added;
-    batch->is_ambiguous |= batch->locking != ROWS_PEEK;
+    if (batch->locking != ROWS_PEEK)
+        batch->is_ambiguous = true;
 }
 
 static void list_equivalents(store *store, row_batch *batch, row_set *set) {
-    equivalent_names names;
+    equivalent_names names; /* not zeroed, since it is large and this is done for every row */
     names.store = store;
     names.rows[0] = set->spec.row;
     names.count = 1;
     if (set->spec.kind == KIND_RULE)
         counter_equivalents(set->spec.row, set->spec.defined, note_equivalent, &names);
 
+    /* Whatever an earlier read found is forgotten. */
     *set =
         (row_set){.spec = set->spec,
                   .began_after_ms = set->began_after_ms,
@@ -111,11 +119,12 @@ static void list_equivalents(store *store, row_batch *batch, row_set *set) {
     }
 
     set->id = set->equivalents[0].id;
-    set->ceiling = set->spec.kind == KIND_LAYOUT ? set->spec.ceiling
-                                                 : MIN(set->spec.ceiling, store->facts.value_max);
+    set->ceiling = set->spec.ceiling;
+    if (set->spec.kind != KIND_LAYOUT)
+        set->ceiling = MIN(set->ceiling, store->facts.value_max);
 }
 
-/* The guard is read first: read second, it could hold another worker's later reservation. */
+/* The marks are read first: read second, they could hold another worker's later reservation. */
 void rows_prepare(store *store, row_batch *batch) {
     for (size_t i = 0; i < batch->count; i++)
         list_equivalents(store, batch, batch->sets[i]);
@@ -126,12 +135,15 @@ void rows_prepare(store *store, row_batch *batch) {
         entries[count++].counter = each->id;
     high_water_read(store->high_water, &store->db, entries, count);
 
-    for (equivalent *first = batch->by_id; first; first = first->hh.next, entries++)
+    const high_water_entry *entry = entries;
+    for (equivalent *first = batch->by_id; first; first = first->hh.next) {
         for (equivalent *each = first; each; each = each->same)
-            each->mark = entries->mark;
+            each->mark = entry->mark;
+        entry++;
+    }
 }
 
-/* A twin that is skipped would go unnoticed, and it may be the highest. */
+/* An equivalent row that is skipped would go unnoticed, and it may be the highest. */
 static bool is_probed(const row_set *set) {
     return set->doubtful || set->equivalent_count > 1;
 }
@@ -191,7 +203,8 @@ static void fill(equivalent *row, const db_rows *found, size_t i) {
 
 /* A lone counter owns whatever was found, however it is spelled. */
 static void place_respelled(row_set *set, const db_rows *found, size_t i) {
-    int place = db_number(found, i, 3) ? 0 : 1;
+    bool is_own_row = db_number(found, i, 3) != 0;
+    int place = is_own_row ? 0 : 1;
     while (place < set->equivalent_count && set->equivalents[place].stored)
         place++;
     if (place < set->equivalent_count)
@@ -200,18 +213,28 @@ static void place_respelled(row_set *set, const db_rows *found, size_t i) {
 
 static void take_found(store *store, row_batch *batch) {
     const db_rows *found = batch->found;
-    size_t strays = found->count;
+    bool any_respelled = false;
+
     for (size_t i = 0; i < found->count; i++) {
         equivalent *first = rows_find(store, batch, db_text(found, i, 0));
-        strays -= first != NULL;
+        if (!first)
+            any_respelled = true;
+
         for (equivalent *each = first; each; each = each->same)
             fill(each, found, i);
     }
+    if (!any_respelled)
+        return;
 
-    batch->is_ambiguous |= strays > 0 && batch->count > 1;
-    for (size_t i = 0; strays > 0 && batch->count == 1 && i < found->count; i++)
+    if (batch->count > 1) {
+        batch->is_ambiguous = true;
+        return;
+    }
+
+    for (size_t i = 0; i < found->count; i++) {
         if (!rows_find(store, batch, db_text(found, i, 0)))
             place_respelled(batch->sets[0], found, i);
+    }
 }
 
 static void take_seen(store *store, row_batch *batch) {
@@ -229,41 +252,58 @@ static void take_broadcasts(row_batch *batch) {
     for (size_t i = 0; i < broadcasts->count; i++) {
         equivalent *first = find_id(batch, db_text(broadcasts, i, 0));
         for (equivalent *each = first; each; each = each->same) {
-            each->set->flagged |= !db_text(broadcasts, i, 1);
+            if (!db_text(broadcasts, i, 1)) /* it comes from pk_rewound */
+                each->set->flagged = true;
             each->set->reset = MAX(each->set->reset, db_number(broadcasts, i, 1));
         }
     }
 }
 
 static void sum_up(const store *store, const row_batch *batch, row_set *set) {
-    for (const equivalent *each = set->equivalents; each < set->equivalents + set->equivalent_count;
-         each++) {
-        set->found += each->stored != NULL;
+    for (int i = 0; i < set->equivalent_count; i++) {
+        const equivalent *each = &set->equivalents[i];
+        if (each->stored)
+            set->found++;
+        else if (each->seen)
+            set->skipped = true;
+
         set->value = MAX(set->value, each->value);
         set->last_version = MAX(set->last_version, each->version);
-        set->skipped |= each->seen && !each->stored;
         if (each->mark.reset >= set->reset)
             set->remembered = MAX(set->remembered, each->mark.value);
     }
+
     set->stored = set->equivalents[0].stored;
     set->version = set->equivalents[0].version;
 
-    if (batch->locking == ROWS_SKIP && store->db.driver->see_uncommitted && !is_probed(set))
-        set->skipped |= !set->stored;
-    if (batch->count == 1 && batch->seen)
-        set->skipped |= batch->seen->count > (size_t)set->found;
+    /* Unless it was probed, a row that was not read is taken to be held, and not missing. */
+    bool can_skip = batch->locking == ROWS_SKIP && store->db.driver->see_uncommitted;
+    if (can_skip && !is_probed(set) && !set->stored)
+        set->skipped = true;
+
+    /* A lone counter owns whatever was seen, however it is spelled. */
+    if (batch->count == 1 && batch->seen && batch->seen->count > (size_t)set->found)
+        set->skipped = true;
+}
+
+static bool is_cramped(const table_facts *facts, const row_set *set) {
+    if (set->spec.kind == KIND_LAYOUT)
+        return false;
+    if (set->value > facts->value_max / 2)
+        return true;
+
+    fault ignored;
+    return !rows_fit(facts, set, set->target, &ignored);
 }
 
 /* Close to a limit of a narrow table, it is worth asking whether it has been widened. */
 static void follow_widening(store *store, const row_batch *batch) {
+    if (!store->facts.narrow)
+        return;
+
     bool cramped = false;
-    fault ignored;
-    for (size_t i = 0; store->facts.narrow && i < batch->count; i++) {
-        const row_set *set = batch->sets[i];
-        cramped |=
-            set->spec.kind != KIND_LAYOUT && (set->value > store->facts.value_max / 2 ||
-                                              !rows_fit(&store->facts, set, set->target, &ignored));
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        cramped |= is_cramped(&store->facts, batch->sets[i]);
     if (!cramped)
         return;
 
@@ -304,7 +344,10 @@ void rows_read(store *store, row_set **sets, size_t count, row_locking locking) 
 }
 
 bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault *why) {
-    const char *row = set->spec.row, *advice = facts->narrow ? ": run 'pkseed widen'" : "";
+    const char *row = set->spec.row;
+    const char *advice = "";
+    if (facts->narrow)
+        advice = ": run 'pkseed widen'";
     if (set->garbled)
         return fail(why, PKSEED_CONFLICT,
                     "the row '%.200s' holds '%.40s', which is not a whole number: correct it", row,
@@ -319,8 +362,10 @@ bool rows_fit(const table_facts *facts, const row_set *set, int64_t value, fault
     if (value > facts->value_max)
         return fail(why, PKSEED_EXHAUSTED, "pk_seed.value holds at most %jd%s", facts->value_max,
                     advice);
-    return set->last_version < facts->version_max ||
-           fail(why, PKSEED_EXHAUSTED, "the version of '%.200s' has run out%s", row, advice);
+    if (set->last_version >= facts->version_max)
+        return fail(why, PKSEED_EXHAUSTED, "the version of '%.200s' has run out%s", row, advice);
+
+    return true;
 }
 
 void rows_remember(store *store, row_set **sets, size_t count) {

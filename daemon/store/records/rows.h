@@ -1,7 +1,8 @@
 /* Reading counters in pk_seed and pk_mark, many at a time. Only the gate writes them.
  *
- * A counter is usually one row. A grade-code counter may have twins that print the same codes: the
- * rule spelled with a last '|', or before it gained levels. They are read and moved together. */
+ * A counter is usually one row. A grade-code counter may have equivalent rows, which print the same
+ * codes: the rule spelled with a last '|', or before it gained levels. They are read and moved
+ * together. */
 #pragma once
 
 #include "daemon/store/definitions.h"
@@ -14,7 +15,8 @@ typedef struct {
     definition_kind kind; /* KIND_LAYOUT counts in pk_mark, and the others in pk_seed */
     const char *row;
     bool defined;
-    int64_t floor, ceiling;
+    int64_t floor;
+    int64_t ceiling;
 
     /* For the gate, which finds the definition of a row that is `unresolved` by itself. */
     bool unresolved; /* its name came from outside, in any spelling */
@@ -28,11 +30,13 @@ typedef struct equivalent {
     UT_hash_handle hh;
     struct equivalent *same; /* the same row, for another set */
     row_set *set;
-    const char *row, *id; /* the id is TABLE/KEY, as the guard, pk_rewound and notices name it */
+    const char *row;
+    const char *id; /* TABLE/KEY, as guard.db, pk_rewound and broadcasts name it */
     high_water_mark mark;
     bool seen;          /* by the read that takes no lock */
     const char *stored; /* the table's own spelling, or NULL if there is no such row */
-    int64_t value, version;
+    int64_t value;
+    int64_t version;
 } equivalent;
 
 struct row_set {
@@ -41,9 +45,11 @@ struct row_set {
     bool doubtful;          /* so under ROWS_SKIP, find out whether a row that is not read exists */
 
     equivalent *equivalents; /* its own row first */
-    int equivalent_count, found;
-    const char *id, *stored;
-    int64_t value;   /* the highest among the twins */
+    int equivalent_count;
+    int found;
+    const char *id;
+    const char *stored;
+    int64_t value;   /* the highest among its rows */
     int64_t version; /* of its own row; the highest is `last_version` */
     int64_t last_version;
     int64_t ceiling;     /* the spec's, or the column's if that is lower */
@@ -69,22 +75,24 @@ typedef struct {
     row_locking locking;
 
     /* Another writer has spelled some row otherwise, or two counters share a row. The results are
-     * then of no use, and the sets must be read in smaller batches; one alone is never tangled. */
+     * then of no use, and the sets must be read in smaller batches, down to one alone. */
     bool is_ambiguous;
     equivalent *by_id;
-    const db_rows *seen, *found, *broadcasts;
+    const db_rows *seen;
+    const db_rows *found;
+    const db_rows *broadcasts;
 } row_batch;
 
 const char *rows_table(definition_kind kind);
 const char *rows_hint(const store *store, definition_kind kind); /* to follow the table's name */
 
-/* The counter with this name or id, whatever defines it. It points to the text, and is unresolved.
- */
+/* The counter with this name or id, whatever defines it. It points to the text, and is
+ * unresolved. */
 counter_spec rows_spec_named(const char *row);
 counter_spec rows_spec_of_id(const char *id);
 
 /* The steps of a read, so that other statements can share its round trip. The first reads the
- * guard, and the second must come before the transaction begins. */
+ * high-water marks, and the second must come before the transaction begins. */
 void rows_prepare(store *store, row_batch *batch);
 void rows_ask_unlocked(store *store, row_batch *batch);
 void rows_ask(store *store, row_batch *batch);
@@ -98,7 +106,7 @@ void rows_read(store *store, row_set **sets, size_t count, row_locking locking);
 /* Room for `count` counters, which lasts until the job ends. */
 row_set **rows_new_sets(store *store, size_t count);
 
-/* After the commit, and before anything is issued: notes the moved ones in the guard. */
+/* After the commit, and before anything is issued: raises the moved ones' high-water marks. */
 void rows_remember(store *store, row_set **sets, size_t count);
 
 typedef struct {
@@ -107,7 +115,7 @@ typedef struct {
 } row_sighting;
 
 /* The same for numbers that this daemon did not reserve, or never learnt that it had, as when a key
- * is replayed. The guard goes no higher than the row, which may have been reset since. */
+ * is replayed. The mark goes no higher than the row, which may have been reset since. */
 void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen, size_t count);
 
 /* Whether the set can be read, and the table can hold its name, `value` and its next version. */

@@ -57,11 +57,14 @@ size_t seeds_of_type(store *store, definition_kind kind, name type, unsigned whi
     SCOPED_BUFFER condition = {0};
     seeds_add_condition(store, &condition, kind, type, which);
 
+    if (most == 0)
+        most = INT64_MAX;
+
     /* Its own row goes by its name, however another writer has spelled it. */
     const db_rows *found = db_query(
         &store->db,
         "SELECT CASE WHEN type = %s THEN %s ELSE type END, value FROM %-s WHERE %-s LIMIT %jd",
-        type.text, type.text, rows_table(kind), condition.data, most ? most : INT64_MAX);
+        type.text, type.text, rows_table(kind), condition.data, most);
     return take_rows(store, found, rows);
 }
 
@@ -102,11 +105,10 @@ size_t seeds_page(store *store, name type, const char *start, char after[NAME_SI
         db_add(&store->db, &condition, "type > %s AND ", after);
     db_add_like(&store->db, &condition, "type", "", prefix.data, "%");
 
-    size_t count = take_rows(
-        store,
+    const db_rows *found =
         db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s ORDER BY type LIMIT %jd",
-                 store->facts.by_name, condition.data, most),
-        rows);
+                 store->facts.by_name, condition.data, most);
+    size_t count = take_rows(store, found, rows);
     if (count > 0)
         text_copy(after, NAME_SIZE, (*rows)[count - 1].name);
     return count;
@@ -127,12 +129,10 @@ void seeds_lock(store *store, name type, name scope) {
 #define GROUP "SUBSTR(type, 1, INSTR(REPLACE(%-s, '|', '#'), '#') - 1)"
 
 static void add_group(const store *store, buffer *out) {
-    db_add(&store->db, out, GROUP,
-           store->db.driver == &db_mysql ? "CONCAT(type, '#')" : "type || '#'");
+    db_add(&store->db, out, GROUP, store->db.driver->type_and_mark);
 }
 
-/* Has one row stand for each large group, and returns their {group, counters, value} by that row.
- */
+/* Has one row stand for each large group. Returns {group, counters, value} by that row. */
 static json_t *fold_groups(store *store, const char *group, buffer *condition) {
     const db_rows *large = db_query(
         &store->db,
@@ -148,10 +148,12 @@ static json_t *fold_groups(store *store, const char *group, buffer *condition) {
         text_copy(name, MIN(counter_group_length(first) + 1, sizeof name), first);
         db_add_item(&store->db, &groups, name);
         db_add_item(&store->db, &firsts, first);
-        json_object_set_new_nocheck(folded, first,
-                                    json_pack("{so sI sI}", "group", text_json(name), "counters",
-                                              (json_int_t)db_number(large, i, 1), "value",
-                                              (json_int_t)db_number(large, i, 2)));
+
+        json_int_t counters = db_number(large, i, 1);
+        json_int_t value = db_number(large, i, 2);
+        json_t *summary =
+            json_pack("{so sI sI}", "group", text_json(name), "counters", counters, "value", value);
+        json_object_set_new_nocheck(folded, first, summary);
     }
 
     if (large->count > 0)
@@ -169,7 +171,10 @@ static void add_selection(const store *store, buffer *out, const char *group,
         db_add_item(&store->db, &names, name);
     }
 
-    db_add(&store->db, out, names.length ? "%-s NOT IN (%-s)" : "1 = 1", group, names.data);
+    if (names.length > 0)
+        db_add(&store->db, out, "%-s NOT IN (%-s)", group, names.data);
+    else
+        buffer_add_text(out, "1 = 1");
     if (page->after)
         db_add(&store->db, out, " AND type %-s %s", page->reverse ? "<" : ">", page->after);
     if (page->within) {
@@ -178,24 +183,38 @@ static void add_selection(const store *store, buffer *out, const char *group,
     }
 }
 
+static void add_order(buffer *out, const list_arguments *page) {
+    const char *sort = page->sort;
+    if (!sort)
+        sort = "type";
+
+    buffer_add_text(out, sort);
+    if (page->reverse)
+        buffer_add_text(out, " DESC");
+    if (!text_equal(sort, "type"))
+        buffer_add_text(out, ", type");
+}
+
 json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     static const column columns[] = {{"type", COLUMN_TEXT, .searched = true},
                                      {"value", COLUMN_NUMBER, .sql = NULL},
                                      {"version", COLUMN_NUMBER, .sql = NULL},
                                      {0}};
-    const char *sort = page->sort ? page->sort : "type";
+
     SCOPED_BUFFER group = {0};
     SCOPED_BUFFER condition = {0};
-    SCOPED_BUFFER exact_request = {0};
+    SCOPED_BUFFER order = {0};
     add_group(store, &group);
     add_selection(store, &condition, group.data, page, hidden);
-    buffer_printf(&exact_request, "%s%s%s", sort, page->reverse ? " DESC" : "",
-                  text_equal(sort, "type") ? "" : ", type");
+    add_order(&order, page);
 
-    json_auto_t *folded = list_is_grouped(page) ? fold_groups(store, group.data, &condition) : NULL;
-    json_t *listed =
-               columns_page(store, columns, "pk_seed", condition.data, exact_request.data, page),
-           *row;
+    json_auto_t *folded = NULL;
+    if (list_is_grouped(page))
+        folded = fold_groups(store, group.data, &condition);
+
+    json_t *listed = columns_page(store, columns, "pk_seed", condition.data, order.data, page);
+
+    json_t *row;
     size_t index;
     json_array_foreach (json_object_get(listed, "rows"), index, row) {
         json_object_update(row, json_object_get(folded, get_text(row, "type", "")));
@@ -209,8 +228,10 @@ static void add_wide_collation(buffer *out, const table_facts *facts) {
         buffer_printf(out, "utf8mb4%s", strchr(facts->collation, '_'));
     else if (text_starts(facts->collation, "utf8mb4"))
         buffer_add_text(out, facts->collation);
+    else if (facts->ignores_case)
+        buffer_add_text(out, "utf8mb4_general_ci");
     else
-        buffer_add_text(out, facts->ignores_case ? "utf8mb4_general_ci" : "utf8mb4_bin");
+        buffer_add_text(out, "utf8mb4_bin");
 }
 
 void seeds_add_widening(const table_facts *facts, buffer *out) {
@@ -236,14 +257,33 @@ bool seeds_widen(store *store, const char *statement) {
 static bool quote_table(const char *name, buffer *out) {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$-";
+
     for (int part = 0; part < 2; part++) {
         size_t length = strspn(name, allowed);
-        buffer_printf(out, "%s`%.*s`", part ? "." : "", (int)length, name);
-        name += length;
-        if (length == 0 || *name++ != '.')
-            return length > 0 && name[-1] == '\0';
+        if (part > 0)
+            buffer_add_text(out, ".");
+        buffer_printf(out, "`%.*s`", (int)length, name);
+
+        if (length == 0)
+            return false;
+        if (name[length] != '.')
+            return name[length] == '\0';
+
+        name += length + 1;
     }
     return false;
+}
+
+static bool refuse_foreign_row(const char *name, const char *value, fault *why) {
+    if (!name)
+        name = "NULL";
+    if (!value)
+        value = "NULL";
+
+    return fail(why, PKSEED_BAD_REQUEST,
+                "the row '%.200s' cannot be taken over: its max_id is '%.40s', which is not "
+                "a whole number. If a spreadsheet has rewritten it, copy the table again",
+                name, value);
 }
 
 bool seeds_read_foreign(store *store, const char *table, const char *name_column, seed_row **rows,
@@ -256,8 +296,11 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
     const db_rows *found =
         db_query(db, "SELECT %-s, max_id FROM %-s ORDER BY 1", name_column, quoted.data);
     if (db->status == DB_MISSING || db->status == DB_REFUSED) {
-        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s%s", table, db->error,
-                  db->status == DB_REFUSED ? ". The daemon's account needs SELECT on it" : "");
+        const char *advice = "";
+        if (db->status == DB_REFUSED)
+            advice = ". The daemon's account needs SELECT on it";
+
+        fault_set(why, PKSEED_NOT_FOUND, "cannot read %s: %s%s", table, db->error, advice);
         db_reset(db);
         return false;
     }
@@ -265,14 +308,13 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
     *count = found->count;
     *rows = store_allocate(store, found->count * sizeof **rows);
     for (size_t i = 0; i < found->count; i++) {
-        const char *name = db_text(found, i, 0), *value = db_text(found, i, 1);
-        (*rows)[i].name = name;
-        if (!value || !db_whole(found, i, 1, &(*rows)[i].value))
-            return fail(
-                why, PKSEED_BAD_REQUEST,
-                "the row '%.200s' cannot be taken over: its max_id is '%.40s', which is not "
-                "a whole number. If a spreadsheet has rewritten it, copy the table again",
-                name ? name : "NULL", value ? value : "NULL");
+        seed_row *row = &(*rows)[i];
+        row->name = db_text(found, i, 0);
+
+        const char *value = db_text(found, i, 1);
+        bool is_whole = db_whole(found, i, 1, &row->value);
+        if (!value || !is_whole)
+            return refuse_foreign_row(row->name, value, why);
     }
     return true;
 }

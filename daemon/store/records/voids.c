@@ -3,10 +3,10 @@
 #include "daemon/store/columns.h"
 
 const char *voids_reason(store *store, const char *counter, int64_t number) {
-    return db_text(db_query(&store->db,
-                            "SELECT reason FROM pk_void WHERE counter = %s AND number = %jd",
-                            counter, number),
-                   0, 0);
+    const db_rows *found =
+        db_query(&store->db, "SELECT reason FROM pk_void WHERE counter = %s AND number = %jd",
+                 counter, number);
+    return db_text(found, 0, 0);
 }
 
 json_t *voids_list(store *store, const char *counter, int64_t after, int64_t last) {

@@ -10,10 +10,13 @@ enum { YOUNG_MS = 2000 };
 
 static high_water_daemon *read_daemons(store *store, const db_rows *rows) {
     high_water_daemon *all = store_allocate(store, rows->count * sizeof *all);
-    for (size_t i = 0; i < rows->count; i++)
-        all[i] =
-            (high_water_daemon){db_text(rows, i, 0), db_number(rows, i, 1), db_number(rows, i, 2),
-                                db_text(rows, i, 3) ? (int)db_number(rows, i, 3) : -1};
+    for (size_t i = 0; i < rows->count; i++) {
+        all[i].owner = db_text(rows, i, 0);
+        all[i].beat = db_number(rows, i, 1);
+        all[i].seen_ms = db_number(rows, i, 2);
+        all[i].node = (int)db_number_or(rows, i, 3, -1);
+    }
+
     return all;
 }
 
@@ -23,15 +26,16 @@ void freeze_note_daemons(store *store, const char *owner, const store_state *sta
                  "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE seen_ms >"
                  " (SELECT seen_ms - %jd FROM pk_daemon WHERE owner = %s)",
                  (int64_t)FREEZE_OVERLAP_MS, owner);
-    high_water_note_daemons(store->high_water, &store->db, read_daemons(store, rows), rows->count,
-                            state->recoveries);
+    const high_water_daemon *seen = read_daemons(store, rows);
+
+    high_water_note_daemons(store->high_water, &store->db, seen, rows->count, state->recoveries);
 }
 
 void freeze_note_margins(store *store) {
     rows_remember_seen(store, KIND_LAYOUT, &(row_sighting){MARGINS_MARK, INT64_MAX}, 1);
 }
 
-static void charge(store *store, const char *owner, int node, int64_t now_ms) {
+static void demand_check(store *store, const char *owner, int node, int64_t now_ms) {
     SCOPED_BUFFER name = {0};
     buffer_printf(&name, CHECK_PENDING "%.*s/%d", CHECK_PENDING_OWNER, owner, node);
     db_later(&store->db, "%-s INTO pk_meta (name, value) VALUES (%s, %jd)",
@@ -39,7 +43,7 @@ static void charge(store *store, const char *owner, int node, int64_t now_ms) {
 }
 
 /* Those that the store shows as running when its data ends. */
-static void charge_running(store *store, const char *owner, const store_state *state) {
+static void demand_checks_of_running(store *store, const char *owner, const store_state *state) {
     db *db = &store->db;
     int64_t ends_ms = db_value(db, "SELECT seen_ms FROM pk_daemon WHERE owner = %s", owner);
     if (state->owing == 0)
@@ -55,36 +59,48 @@ static void charge_running(store *store, const char *owner, const store_state *s
                  ends_ms);
     const high_water_daemon *running = read_daemons(store, rows);
     for (size_t i = 0; i < rows->count; i++)
-        charge(store, running[i].owner, running[i].node, state->now_ms);
+        demand_check(store, running[i].owner, running[i].node, state->now_ms);
+}
+
+/* Leaves in `remembered` the daemons whose last heartbeat the store lacks. */
+static void drop_intact(store *store, json_t *remembered) {
+    const db_rows *listed = db_query(&store->db, "SELECT owner, beat FROM pk_daemon");
+    for (size_t i = 0; i < listed->count; i++) {
+        const char *owner = db_text(listed, i, 0);
+        int64_t last_beat = get_number(json_object_get(remembered, owner), "beat", 0);
+        if (db_number(listed, i, 1) >= last_beat)
+            json_object_del(remembered, owner);
+    }
 }
 
 bool freeze_for_lost_heartbeats(store *store, const store_state *state) {
     high_water_forget_daemons(store->high_water, &store->db, state->now_ms);
     json_auto_t *remembered = high_water_daemons(store->high_water, &store->db);
-    const db_rows *listed = db_query(&store->db, "SELECT owner, beat FROM pk_daemon");
     bool remembers = json_object_size(remembered) > 0;
-    for (size_t i = 0; i < listed->count; i++)
-        if (db_number(listed, i, 1) >=
-            get_number(json_object_get(remembered, db_text(listed, i, 0)), "beat", 0))
-            json_object_del(remembered, db_text(listed, i, 0));
+    drop_intact(store, remembered);
 
     const char *owner;
     const json_t *last;
     json_object_foreach (remembered, owner, last) {
         if (get_number(last, "recoveries", 0) >= state->recoveries)
-            charge(store, owner, (int)get_number(last, "node", -1), state->now_ms);
+            demand_check(store, owner, (int)get_number(last, "node", -1), state->now_ms);
     }
+
     db_send(&store->db);
     return remembers;
 }
 
 void freeze_begin(store *store, const char *owner, int node, const store_state *state) {
-    charge(store, owner, node, state->now_ms);
+    demand_check(store, owner, node, state->now_ms);
 
     /* A daemon that has been away for long was taken off the list, and knows of no lost time. */
-    if (freeze_for_lost_heartbeats(store, state) ||
-        db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", owner))
-        charge_running(store, owner, state);
+    bool knows_lost_time = freeze_for_lost_heartbeats(store, state);
+    if (!knows_lost_time)
+        knows_lost_time =
+            db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", owner) > 0;
+
+    if (knows_lost_time)
+        demand_checks_of_running(store, owner, state);
     db_send(&store->db);
 }
 
@@ -98,9 +114,12 @@ void freeze_silent_nodes(store *store, bool nodes[NODE_MAX + 1]) {
     const db_rows *rows =
         db_query(&store->db, "SELECT name FROM pk_meta WHERE name LIKE %s", CHECK_PENDING "%");
     for (size_t i = 0; i < rows->count; i++) {
+        const char *node_text = strrchr(db_text(rows, i, 0), '/') + 1;
         int64_t node;
-        if (text_number(strrchr(db_text(rows, i, 0), '/') + 1, &node) && node >= 0 &&
-            node <= NODE_MAX)
+        if (!text_number(node_text, &node))
+            continue;
+
+        if (node >= 0 && node <= NODE_MAX)
             nodes[node] = true;
     }
 }
@@ -128,12 +147,18 @@ void freeze_release(store *store, int64_t margin, const store_state *state) {
 }
 
 bool freeze_is_young(const store_state *state) {
-    return state->behind || (state->owing > 0 && state->now_ms - state->held_ms < YOUNG_MS);
+    if (state->behind)
+        return true;
+
+    return state->owing > 0 && state->now_ms - state->held_ms < YOUNG_MS;
 }
 
 bool freeze_allows(const store_state *state, fault *why) {
-    return (!state->behind && state->owing == 0) || PLANTED(hold_ends_by_itself) ||
-           fail(why, PKSEED_STORE_REWOUND,
+    bool frozen = state->behind || state->owing > 0;
+    if (!frozen || PLANTED(hold_ends_by_itself))
+        return true;
+
+    return fail(why, PKSEED_STORE_REWOUND,
                 "the store has gone back in time, and nothing is reserved until every daemon that "
                 "was running has checked it. If one cannot, run 'pkseed recover --dry-run'");
 }

@@ -12,7 +12,7 @@ bool rewinds_flag(store *store, row_set *set) {
     if (set->value >= set->remembered || set->pruned || PLANTED(rewind_goes_unnoticed))
         return false;
 
-    /* Another of our workers may have handed a tail back since the guard was read. */
+    /* Another of our workers may have returned an unused range since the mark was read. */
     if (set->spec.kind != KIND_RULE) {
         high_water_entry again = {.counter = set->id};
         high_water_read(store->high_water, db, &again, 1);
@@ -43,39 +43,56 @@ void rewinds_explain(const row_set *set, fault *why) {
 }
 
 bool rewinds_is_rewound(const row_set *set) {
-    return set->flagged || (set->value < set->remembered && !set->pruned);
+    if (set->flagged)
+        return true;
+
+    return set->value < set->remembered && !set->pruned;
+}
+
+/* Both add the ids that begin with `start`, without their first `skipped` bytes. */
+static void add_flagged(store *store, const char *start, size_t skipped, json_t *rows) {
+    SCOPED_BUFFER condition = {0};
+    db_add_like(&store->db, &condition, "id", "", start, "%");
+
+    const db_rows *found =
+        db_query(&store->db, "SELECT id FROM pk_rewound WHERE %-s", condition.data);
+    for (size_t i = 0; i < found->count; i++)
+        json_array_append_new(rows, text_json(db_text(found, i, 0) + skipped));
+}
+
+static void add_remembered(store *store, const char *start, size_t skipped, json_t *rows) {
+    /* From just before the start, which may itself be an id: the copy lacks its last byte. */
+    size_t length = strlen(start);
+    char after[COUNTER_ID_SIZE];
+    text_copy(after, MIN(length, sizeof after), start);
+
+    bool more = true;
+    while (more) {
+        json_auto_t *ids = high_water_list(store->high_water, &store->db, after, ROWS_AT_ONCE);
+        more = json_array_size(ids) == ROWS_AT_ONCE;
+
+        for (size_t i = 0; i < json_array_size(ids); i++) {
+            text_copy(after, sizeof after, json_string_value(json_array_get(ids, i)));
+            if (text_starts(after, start))
+                json_array_append_new(rows, text_json(after + skipped));
+            else if (strncmp(after, start, length) > 0)
+                more = false;
+        }
+    }
 }
 
 json_t *rewinds_known_rows(store *store, const char *prefix) {
     SCOPED_BUFFER start = {0};
-    SCOPED_BUFFER flagged = {0};
     buffer_printf(&start, "%s/%s", rows_table(KIND_SERIAL), prefix);
     size_t skipped = start.length - strlen(prefix);
 
     json_t *rows = json_array();
-    db_add_like(&store->db, &flagged, "id", "", start.data, "%");
-    const db_rows *found =
-        db_query(&store->db, "SELECT id FROM pk_rewound WHERE %-s", flagged.data);
-    for (size_t i = 0; i < found->count; i++)
-        json_array_append_new(rows, text_json(db_text(found, i, 0) + skipped));
-
-    /* From just before the prefix, which may itself be a name. */
-    char after[COUNTER_ID_SIZE];
-    text_copy(after, MIN(start.length, sizeof after), start.data);
-    for (bool more = true; more;) {
-        json_auto_t *ids = high_water_list(store->high_water, &store->db, after, ROWS_AT_ONCE);
-        more = json_array_size(ids) == ROWS_AT_ONCE;
-        for (size_t i = 0; i < json_array_size(ids); i++) {
-            text_copy(after, sizeof after, json_string_value(json_array_get(ids, i)));
-            more &= strncmp(after, start.data, start.length) <= 0;
-            if (text_starts(after, start.data))
-                json_array_append_new(rows, text_json(after + skipped));
-        }
-    }
+    add_flagged(store, start.data, skipped, rows);
+    add_remembered(store, start.data, skipped, rows);
     return rows;
 }
 
-/* Moves the guard's mark of each counter whose names have other keys now. */
+/* Moves the high-water mark of each counter whose names have other keys now. */
 static void follow_names(store *store, row_set **sets, size_t count, cell_mode mode) {
     if (sets[0]->spec.kind == KIND_LAYOUT)
         return;
@@ -85,7 +102,8 @@ static void follow_names(store *store, row_set **sets, size_t count, cell_mode m
         cells[i] = (name_cell){PLACE_ROW, .text = sets[i]->spec.row};
 
     fault why;
-    if (!cells_resolve(store, cells, count, mode, &why))
+    bool resolved = cells_resolve(store, cells, count, mode, &why);
+    if (!resolved)
         return;
 
     for (size_t i = 0; i < count && store_ok(store); i++) {
@@ -121,7 +139,7 @@ static void record_parts(store *store, row_set **sets, size_t count) {
 }
 
 /* Only those that look behind are locked, to be sure. */
-static void rewind_check_page(store *store, row_set **sets, size_t count) {
+static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
     follow_names(store, sets, count, CELLS_LOOK_UP);
     rows_read(store, sets, count, ROWS_PEEK);
 
@@ -148,31 +166,41 @@ static void rewind_check_page(store *store, row_set **sets, size_t count) {
     }
 
     int64_t now_ms = db_value(&store->db, "SELECT %-s", store->db.driver->now_ms);
-    if (db_commit(&store->db))
+    bool committed = db_commit(&store->db);
+    if (committed)
         high_water_forget(store->high_water, &store->db, gone, pruned, now_ms);
+}
+
+/* The first of the ids, as far as they are of one table. Returns how many. */
+static size_t take_page(const json_t *ids, row_set **sets) {
+    size_t count = 0;
+    while (count < json_array_size(ids)) {
+        counter_spec spec = rows_spec_of_id(json_string_value(json_array_get(ids, count)));
+        if (count > 0 && spec.kind != sets[0]->spec.kind)
+            break;
+
+        sets[count++]->spec = spec;
+    }
+
+    return count;
 }
 
 void rewinds_check_all(store *store, const atomic_bool *abandoned) {
     char after[COUNTER_ID_SIZE] = "";
+
     while (store_ok(store)) {
         if (abandoned && *abandoned)
             db_fail(&store->db, DB_BUSY, "the daemon is stopping");
+
         json_auto_t *ids = high_water_list(store->high_water, &store->db, after, ROWS_AT_ONCE / 2);
         if (json_array_size(ids) == 0)
             return;
 
-        size_t count = 0;
-        row_set **sets = store_allocate(store, json_array_size(ids) * sizeof(row_set *));
-        for (; count < json_array_size(ids); count++) {
-            const char *id = json_string_value(json_array_get(ids, count));
-            sets[count] = store_allocate(store, sizeof(row_set));
-            sets[count]->spec = rows_spec_of_id(id);
-            if (sets[count]->spec.kind != sets[0]->spec.kind)
-                break; /* a batch is of one table */
-            text_copy(after, sizeof after, id);
-        }
+        row_set **sets = rows_new_sets(store, json_array_size(ids));
+        size_t count = take_page(ids, sets);
+        text_copy(after, sizeof after, json_string_value(json_array_get(ids, count - 1)));
 
-        rewind_check_page(store, sets, count);
+        flag_rewound_in_page(store, sets, count);
         db_forget(&store->db);
     }
 }
@@ -187,10 +215,12 @@ size_t rewinds_lock(store *store, rewound_counter **counters) {
 }
 
 void rewinds_clear(store *store, const rewound_counter *counters, size_t count) {
-    for (size_t done = 0; done < count;) {
+    for (size_t first = 0; first < count; first += ROWS_AT_ONCE) {
+        size_t end = MIN(first + ROWS_AT_ONCE, count);
         SCOPED_BUFFER ids = {0};
-        for (size_t end = MIN(done + ROWS_AT_ONCE, count); done < end; done++)
-            db_add_item(&store->db, &ids, counters[done].id);
+        for (size_t i = first; i < end; i++)
+            db_add_item(&store->db, &ids, counters[i].id);
+
         db_change(&store->db, "DELETE FROM pk_rewound WHERE id IN (%-s)", ids.data);
     }
 }

@@ -3,7 +3,7 @@
 
 #include "daemon/store/records/rows.h"
 
-/* On locked rows: if the counter is behind this daemon's guard, queues its flag for the caller to
+/* On locked rows: if the counter is behind its high-water mark, queues its flag for the caller to
  * commit, and returns true. */
 bool rewinds_flag(store *store, row_set *set);
 

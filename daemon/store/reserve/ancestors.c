@@ -1,5 +1,6 @@
 #include "daemon/store/reserve/ancestors.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "daemon/store/gate/writes/writes.h"
@@ -20,21 +21,28 @@ bool ancestors_allow(const code_tree *tree, const grade_code *parent,
         char printed[PKSEED_VALUE_SIZE];
         grade_code ancestor = code_ancestor(&tree->rule, parent, depth);
         code_print(&tree->rule, &ancestor, printed);
-        return line[depth]->moved_to
-                   ? fail(why, PKSEED_CONFLICT, "'%s' has moved to '%.130s', and takes no children",
-                          printed, line[depth]->moved_to)
-                   : fail(why, PKSEED_CONFLICT, "'%s' is retired, and takes no children", printed);
+        if (line[depth]->moved_to)
+            return fail(why, PKSEED_CONFLICT, "'%s' has moved to '%.130s', and takes no children",
+                        printed, line[depth]->moved_to);
+
+        return fail(why, PKSEED_CONFLICT, "'%s' is retired, and takes no children", printed);
     }
-    return parent->depth == 0 || line[parent->depth] || !tree->rule.require_parent ||
-           claims_refuse_orphan(tree, parent, why);
+
+    bool is_orphan = parent->depth > 0 && !line[parent->depth];
+    if (is_orphan && tree->rule.require_parent)
+        return claims_refuse_orphan(tree, parent, why);
+
+    return true;
 }
 
 ancestor_reading ancestors_begin(store *store, const batch_part *part) {
     ancestors *all = store_allocate(store, part->count * sizeof *all);
-    for (size_t i = 0; i < part->count; i++)
-        if (part->items[i].rule)
-            all[i].tree = code_tree_of_row(store, part->sets[i]->spec.row, part->items[i].rule,
-                                           &all[i].parent);
+    for (size_t i = 0; i < part->count; i++) {
+        const reservation *item = &part->items[i];
+        if (item->rule)
+            all[i].tree = code_tree_of_row(store, item->rows.spec.row, item->rule, &all[i].parent);
+    }
+
     return (ancestor_reading){.of = all};
 }
 
@@ -50,23 +58,33 @@ static void name_ancestor(const ancestors *each, int depth, char name[REGISTER_N
 /* Each once, from this depth down. Returns how many. */
 static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
                             const ancestor_reading *reading, int from_depth) {
-    json_auto_t *added = json_object();
-    for (const ancestors *each = reading->of; each < reading->of + part->count; each++)
-        for (int depth = from_depth; is_registered(each) && depth <= each->parent.depth; depth++) {
+    g_autoptr(GHashTable) added = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (size_t i = 0; i < part->count; i++) {
+        const ancestors *each = &reading->of[i];
+        if (!is_registered(each))
+            continue;
+
+        for (int depth = from_depth; depth <= each->parent.depth; depth++) {
             char name[REGISTER_NAME_SIZE];
             name_ancestor(each, depth, name);
-            if (!json_object_get(added, name))
-                db_add_item(&store->db, names, name);
-            json_object_set_new_nocheck(added, name, json_true());
+            if (g_hash_table_contains(added, name))
+                continue;
+
+            g_hash_table_add(added, g_strdup(name));
+            db_add_item(&store->db, names, name);
         }
-    return json_object_size(added);
+    }
+
+    return g_hash_table_size(added);
 }
 
 /* A row that the second read has and the first has not was skipped, since someone holds it. */
 void ancestors_ask(store *store, const batch_part *part, ancestor_reading *reading) {
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
-    if (!add_ancestors(store, &names, part, reading, 0))
+    size_t count = add_ancestors(store, &names, part, reading, 0);
+    if (count == 0)
         return;
 
     reading->locked = db_later(
@@ -91,69 +109,106 @@ void ancestors_require(store *store, const batch_part *part, const ancestor_read
     db_require(&store->db, check.data);
 }
 
-/* `places` has each name's row in `locked`, or -1 if it is held. */
-static void judge(store *store, ancestors *each, reservation *item, const db_rows *locked,
-                  const json_t *places) {
-    code_record records[RULE_LEVELS + 1];
+/* What the two reads found, by name. */
+typedef struct {
+    GHashTable *locked; /* of code_record */
+    GHashTable *seen;
+} ancestor_index;
+
+static ancestor_index index_ancestors(store *store, const ancestor_reading *reading) {
+    ancestor_index index = {g_hash_table_new(g_str_hash, g_str_equal),
+                            g_hash_table_new(g_str_hash, g_str_equal)};
+
+    for (size_t i = 0; reading->seen && i < reading->seen->count; i++)
+        g_hash_table_add(index.seen, (char *)db_text(reading->seen, i, 0));
+
+    const db_rows *locked = reading->locked;
+    code_record *records = store_allocate(store, locked->count * sizeof *records);
+    for (size_t i = 0; i < locked->count; i++) {
+        records[i].retired = (int)db_number(locked, i, 1);
+        records[i].moved_to = db_text(locked, i, 2);
+        g_hash_table_insert(index.locked, (char *)db_text(locked, i, 0), &records[i]);
+    }
+
+    return index;
+}
+
+static void bar(store *store, ancestors *each, const fault *why) {
+    each->barred = store_allocate(store, sizeof *why);
+    *each->barred = *why;
+}
+
+static void judge_line(store *store, ancestors *each, reservation *item,
+                       const ancestor_index *index) {
     const code_record *line[RULE_LEVELS + 1] = {0};
     for (int depth = 0; depth <= each->parent.depth; depth++) {
         char name[REGISTER_NAME_SIZE];
         name_ancestor(each, depth, name);
-        int64_t place = get_number(places, name, INT64_MIN);
-        each->held |= place == -1;
-        item->must_be_read |= place == INT64_MIN && depth > 0;
-        if (place < 0)
+        line[depth] = g_hash_table_lookup(index->locked, name);
+        if (line[depth])
             continue;
 
-        records[depth].retired = (int)db_number(locked, (size_t)place, 1);
-        records[depth].moved_to = db_text(locked, (size_t)place, 2);
-        line[depth] = &records[depth];
+        if (g_hash_table_contains(index->seen, name))
+            each->held = true;
+        else if (depth > 0)
+            item->must_be_read = true; /* an optimistic batch requires every ancestor */
     }
 
     fault why;
     if (!ancestors_allow(each->tree, &each->parent, line, &why))
-        each->barred = memcpy(store_allocate(store, sizeof why), &why, sizeof why);
+        bar(store, each, &why);
+}
+
+static void judge_registered(store *store, batch_part *part, ancestor_reading *reading) {
+    ancestor_index index = index_ancestors(store, reading);
+    for (size_t i = 0; i < part->count; i++) {
+        if (is_registered(&reading->of[i]))
+            judge_line(store, &reading->of[i], &part->items[i], &index);
+    }
+
+    g_hash_table_unref(index.locked);
+    g_hash_table_unref(index.seen);
 }
 
 /* Without a register, a parent is looked for only before its first child. */
-static void ask_counters(store *store, const batch_part *part, const ancestor_reading *reading) {
+static void judge_unregistered(store *store, const batch_part *part, ancestor_reading *reading) {
     code_question *questions = store_allocate(store, part->count * sizeof *questions);
-    for (size_t i = 0; i < part->count; i++)
-        if (!is_registered(&reading->of[i]) && part->sets[i]->found == 0 &&
-            reading->of[i].parent.depth > 0)
-            questions[i] = (code_question){reading->of[i].tree, reading->of[i].parent, false};
+    for (size_t i = 0; i < part->count; i++) {
+        const ancestors *each = &reading->of[i];
+        bool is_first_child = part->sets[i]->found == 0 && each->parent.depth > 0;
+        if (is_first_child && !is_registered(each))
+            questions[i] = (code_question){.tree = each->tree, .code = each->parent};
+    }
 
     claims_answer(store, questions, part->count);
-    for (size_t i = 0; i < part->count; i++)
-        if (questions[i].tree && !questions[i].taken)
-            claims_refuse_orphan(questions[i].tree, &questions[i].code,
-                                 reading->of[i].barred = store_allocate(store, sizeof(fault)));
+
+    for (size_t i = 0; i < part->count; i++) {
+        if (!questions[i].tree || questions[i].taken)
+            continue;
+
+        fault why;
+        claims_refuse_orphan(questions[i].tree, &questions[i].code, &why);
+        bar(store, &reading->of[i], &why);
+    }
 }
 
 void ancestors_take(store *store, batch_part *part, ancestor_reading *reading) {
-    json_auto_t *places = json_object();
-    for (size_t i = 0; reading->seen && i < reading->seen->count; i++)
-        json_object_set_new_nocheck(places, db_text(reading->seen, i, 0), json_integer(-1));
-    for (size_t i = 0; reading->locked && i < reading->locked->count; i++)
-        json_object_set_new_nocheck(places, db_text(reading->locked, i, 0),
-                                    json_integer((json_int_t)i));
+    if (reading->locked) /* it was asked for if any tree is registered */
+        judge_registered(store, part, reading);
 
-    for (size_t i = 0; i < part->count; i++)
-        if (is_registered(&reading->of[i]))
-            judge(store, &reading->of[i], &part->items[i], reading->locked, places);
-    ask_counters(store, part, reading);
+    judge_unregistered(store, part, reading);
 }
 
 static void add_issued_codes(const ancestors *each, const reservation *item, buffer *codes) {
     for (size_t i = 0; i < item->exact_request_count; i++) {
-        const exact_request *exact_request = item->exact_requests[i];
-        if (exact_request->replayed || exact_request->refusal)
+        const exact_request *request = item->exact_requests[i];
+        if (request->replayed || request->refusal)
             continue;
 
-        for (int64_t offset = 0; offset < exact_request->count; offset++) {
+        for (int64_t offset = 0; offset < request->count; offset++) {
             grade_code child =
-                code_child(&each->tree->rule, &each->parent, exact_request->first + offset);
-            tree_record code = {each->tree, {child, .label = exact_request->label}};
+                code_child(&each->tree->rule, &each->parent, request->first + offset);
+            tree_record code = {each->tree, {child, .label = request->label}};
             buffer_add(codes, (const char *)&code, sizeof code);
         }
     }

@@ -19,16 +19,17 @@ typedef struct {
 
 typedef struct {
     ancestors *of; /* for each of the part's reservations */
-    const db_rows *locked, *seen;
+    const db_rows *locked;
+    const db_rows *seen;
 } ancestor_reading;
 
 ancestor_reading ancestors_begin(store *store, const batch_part *part);
 void ancestors_ask(store *store, const batch_part *part, ancestor_reading *reading); /* queued */
 void ancestors_take(store *store, batch_part *part, ancestor_reading *reading);
 
-/* In place of those two, for a guess: queues a check that every ancestor is there and not retired.
- */
+/* In place of those two, for an optimistic batch: queues a check that every ancestor is there
+ * and not retired. */
 void ancestors_require(store *store, const batch_part *part, const ancestor_reading *reading);
 
-void ancestors_record(store *store, const batch_part *part,
-                      const ancestor_reading *reading); /* queued */
+/* Queued. */
+void ancestors_record(store *store, const batch_part *part, const ancestor_reading *reading);

@@ -67,7 +67,9 @@ bool batch_names_confirm(const batch_names *names, const batch_part *part, size_
 
         item->outcome = RESERVE_MISNAMED;
         free(item->first_spelling);
-        item->first_spelling = question->kind == NAME_SCOPE ? duplicate(question->name.text) : NULL;
+        item->first_spelling = NULL;
+        if (question->kind == NAME_SCOPE)
+            item->first_spelling = duplicate(question->name.text);
         return false;
     }
     return true;
@@ -78,7 +80,10 @@ static bool uses_names(const reservation *item) {
     if (item->outcome == RESERVE_REFUSED)
         return item->refusal->status == PKSEED_STORE_REWOUND && rewinds_is_rewound(&item->rows);
 
-    return item->outcome == RESERVED && (item->rows.moving || item->rows.found > 0);
+    if (item->outcome != RESERVED)
+        return false;
+
+    return item->rows.moving || item->rows.found > 0;
 }
 
 void batch_names_record(store *store, const batch_names *names, const batch_part *part) {
@@ -92,5 +97,6 @@ void batch_names_record(store *store, const batch_names *names, const batch_part
         for (size_t i = names->first[place]; i < names->first[place + 1]; i++)
             used[count++] = names->questions[i];
     }
+
     names_insert(store, used, count);
 }

@@ -6,10 +6,18 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define WAYS_OUT \
-    ". Use another parent; or, with 'register', take unused codes through 'fill' or a claim, " \
-    "move a" \
-    " subtree elsewhere, or copy the tree to wider levels with 'pkseed widen-codes'"
+static const char *advise_on_exhaustion(const row_set *set) {
+    if (set->ceiling < set->spec.ceiling)
+        return ", the most that pk_seed.value holds: run 'pkseed widen'";
+    if (set->spec.kind == KIND_RULE)
+        return ". Use another parent; or, with 'register', take unused codes through 'fill' or a "
+               "claim, move a subtree elsewhere, or copy the tree to wider levels with "
+               "'pkseed widen-codes'";
+    if (set->spec.kind == KIND_SERIAL && set->ceiling < INT64_MAX)
+        return ". Define the type with a wider {seq:N}";
+
+    return "";
+}
 
 void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fault *why) {
     int64_t left = MAX(set->ceiling - base, 0);
@@ -17,84 +25,113 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
     if (left > 0)
         snprintf(amount, sizeof amount, "only %jd left to reserve, not %jd", left, wanted);
 
-    bool narrow = set->ceiling < set->spec.ceiling;
     fault_set(why, PKSEED_EXHAUSTED, "'%.200s' has %s: its last is %jd%s", set->spec.row, amount,
-              set->ceiling,
-              narrow ? ", the most that pk_seed.value holds: run 'pkseed widen'"
-              : set->spec.kind == KIND_RULE ? WAYS_OUT
-              : set->spec.kind == KIND_SERIAL && set->ceiling < INT64_MAX
-                  ? ". Define the type with a wider {seq:N}"
-                  : "");
+              set->ceiling, advise_on_exhaustion(set));
 }
 
 static void plan_segment(reservation *reservation, const fault *barred) {
     const row_set *set = &reservation->rows;
-    int64_t base = rows_base(set), left = set->ceiling - base;
-    fault why;
-    if (left < reservation->least)
+    int64_t base = rows_base(set);
+    int64_t left = set->ceiling - base;
+
+    if (left < reservation->least) {
+        fault why;
         plan_explain_exhausted(set, base, reservation->least, &why);
-    if (barred || left < reservation->least) {
-        reservation_refuse(reservation, left < reservation->least ? &why : barred);
+        reservation_refuse(reservation, &why);
+        return;
+    }
+    if (barred) {
+        reservation_refuse(reservation, barred);
         return;
     }
 
     /* Waiting requests are served out of the step; only when they outgrow it is it added. */
     int64_t step = MIN(reservation->step, MAX(left / STEP_SHARE, 1));
-    int64_t size = reservation->need <= step ? step : reservation->need + step - 1;
-    reservation->last = MAX(base + MIN(size, left), MIN(reservation->reach, set->ceiling));
+    int64_t size = step;
+    if (reservation->need > step)
+        size = reservation->need + step - 1;
+
+    int64_t reach = MIN(reservation->reach, set->ceiling);
+    reservation->last = MAX(base + MIN(size, left), reach);
 }
 
-static bool is_retry(const exact_request *exact_request, const ledger_entry *earlier) {
-    return earlier && key_terms_match(&exact_request->terms, earlier->terms, earlier->counter);
+static bool is_retry(const exact_request *request, const ledger_entry *earlier) {
+    return earlier && key_terms_match(&request->terms, earlier->terms, earlier->counter);
+}
+
+static bool shares_scope(const exact_request *request, const ledger_entry *earlier) {
+    return key_terms_share_scope(&request->terms, earlier->terms, earlier->counter);
 }
 
 /* In the space that keys have moved from, the same key may be another scope's. */
-bool plan_replay(exact_request *exact_request, const ledger_index *keys) {
-    const char *key = exact_request->entry.key;
-    const ledger_entry *moved = exact_request->moved.space
-                                    ? ledger_index_find(keys, exact_request->moved.space, key)
-                                    : NULL;
-    const ledger_entry *earlier = is_retry(exact_request, moved) ? moved
-                                  : key ? ledger_index_find(keys, exact_request->entry.space, key)
-                                        : NULL;
-    if (!earlier && moved &&
-        key_terms_share_scope(&exact_request->terms, moved->terms, moved->counter))
-        earlier = moved;
+static const ledger_entry *find_earlier(const exact_request *request, const ledger_index *keys) {
+    const char *key = request->entry.key;
+    if (!key)
+        return NULL;
 
-    exact_request->replayed = earlier != NULL;
-    if (is_retry(exact_request, earlier)) {
-        exact_request->first = earlier->first;
-        exact_request->voided = earlier->voided;
-        exact_request->replayed_from = (row_sighting){earlier->counter, earlier->last};
-        ledger_shape(earlier, &exact_request->shape.scrambler.key, &exact_request->replayed_shape);
-    } else if (earlier) {
-        bool own = key_terms_share_scope(&exact_request->terms, earlier->terms, earlier->counter);
-        exact_request->refusal = allocate(sizeof *exact_request->refusal);
-        fault_set(exact_request->refusal, PKSEED_CONFLICT,
-                  "the key '%.130s' was first used with other arguments: %.300s", key,
-                  own ? earlier->terms : "another scope");
-    }
-    return exact_request->replayed;
+    const ledger_entry *moved = NULL;
+    if (request->moved.space)
+        moved = ledger_index_find(keys, request->moved.space, key);
+    if (is_retry(request, moved))
+        return moved;
+
+    const ledger_entry *own = ledger_index_find(keys, request->entry.space, key);
+    if (own)
+        return own;
+    if (moved && shares_scope(request, moved))
+        return moved;
+
+    return NULL;
 }
 
-static void explain_disorder(const reservation *reservation, const exact_request *exact_request,
+static void refuse_reused_key(exact_request *request, const ledger_entry *earlier) {
+    const char *terms = "another scope";
+    if (shares_scope(request, earlier))
+        terms = earlier->terms;
+
+    request->refusal = allocate(sizeof *request->refusal);
+    fault_set(request->refusal, PKSEED_CONFLICT,
+              "the key '%.130s' was first used with other arguments: %.300s", request->entry.key,
+              terms);
+}
+
+bool plan_replay(exact_request *request, const ledger_index *keys) {
+    const ledger_entry *earlier = find_earlier(request, keys);
+    request->replayed = earlier != NULL;
+    if (!earlier)
+        return false;
+
+    if (!is_retry(request, earlier)) {
+        refuse_reused_key(request, earlier);
+        return true;
+    }
+
+    request->first = earlier->first;
+    request->voided = earlier->voided;
+    request->replayed_from = (row_sighting){earlier->counter, earlier->last};
+    ledger_shape(earlier, &request->shape.scrambler.key, &request->replayed_shape);
+    return true;
+}
+
+static void explain_disorder(const reservation *reservation, const exact_request *request,
                              fault *why) {
-    char asked[DAY_SIZE], latest[DAY_SIZE];
-    calendar_print(exact_request->entry.day, asked);
+    char asked[DAY_SIZE];
+    char latest[DAY_SIZE];
+    calendar_print(request->entry.day, asked);
     calendar_print(reservation->latest_day, latest);
     fault_set(why, PKSEED_CONFLICT,
               "'%.200s' is ordered, and already has a document of %s, which is after %s",
               reservation->rows.spec.row, latest, asked);
 }
 
-static void enter(exact_request *exact_request, ledger_index *keys) {
-    ledger_entry *entry = &exact_request->entry;
-    entry->first = exact_request->first;
-    entry->last = exact_request->first + (exact_request->count - 1);
-    entry->prefix = exact_request->shape.prefix;
-    entry->suffix = exact_request->shape.suffix;
-    entry->width = exact_request->shape.width;
-    entry->style = exact_request->shape.style;
+static void add_entry(exact_request *request, ledger_index *keys) {
+    ledger_entry *entry = &request->entry;
+    entry->first = request->first;
+    entry->last = request->first + (request->count - 1);
+    entry->prefix = request->shape.prefix;
+    entry->suffix = request->shape.suffix;
+    entry->width = request->shape.width;
+    entry->style = request->shape.style;
 
     if (!PLANTED(batch_forgets_its_own_keys))
         ledger_index_add(keys, entry);
@@ -105,27 +142,30 @@ static void plan_exact_requests(reservation *reservation, const fault *barred, l
     int64_t base = rows_base(set);
 
     for (size_t i = 0; i < reservation->exact_request_count; i++) {
-        exact_request *exact_request = reservation->exact_requests[i];
-        const ledger_entry *entry = &exact_request->entry;
-        free(exact_request->refusal);
-        exact_request->refusal = NULL;
-        if (plan_replay(exact_request, keys))
+        exact_request *request = reservation->exact_requests[i];
+        const ledger_entry *entry = &request->entry;
+        free(request->refusal);
+        request->refusal = NULL;
+
+        bool replayed = plan_replay(request, keys);
+        if (replayed)
             continue;
 
         if (reservation->ordered && entry->day < reservation->latest_day) {
-            exact_request->refusal = allocate(sizeof *exact_request->refusal);
-            explain_disorder(reservation, exact_request, exact_request->refusal);
-        } else if (set->ceiling - base < exact_request->count) {
-            exact_request->refusal = allocate(sizeof *exact_request->refusal);
-            plan_explain_exhausted(set, base, exact_request->count, exact_request->refusal);
+            request->refusal = allocate(sizeof *request->refusal);
+            explain_disorder(reservation, request, request->refusal);
+        } else if (set->ceiling - base < request->count) {
+            request->refusal = allocate(sizeof *request->refusal);
+            plan_explain_exhausted(set, base, request->count, request->refusal);
         } else if (barred) {
-            exact_request->refusal = fault_copy(barred);
+            request->refusal = fault_copy(barred);
         } else {
-            exact_request->first = base + 1;
-            reservation->last = base += exact_request->count;
+            request->first = base + 1;
+            base += request->count;
+            reservation->last = base;
             reservation->latest_day = entry->day;
             if (entry->key)
-                enter(exact_request, keys);
+                add_entry(request, keys);
         }
     }
 }
@@ -137,6 +177,14 @@ void plan_margin(reservation *reservation, const store_state *state) {
     set->value = value;
 }
 
+/* Whether, once the plan is written, the counter is its own row and no equivalent one. */
+static bool is_one_row(const row_set *set) {
+    if (set->stored)
+        return set->found == 1;
+
+    return set->found == 0 && set->moving;
+}
+
 void plan_reservation(reservation *reservation, const table_facts *facts, const fault *barred,
                       ledger_index *keys) {
     row_set *set = &reservation->rows;
@@ -145,7 +193,8 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
         barred = &unfit;
 
     reservation->outcome = RESERVED;
-    reservation->below = reservation->last = set->value;
+    reservation->below = set->value;
+    reservation->last = set->value;
     reservation->ceiling = set->ceiling;
     if (reservation->exact_requests)
         plan_exact_requests(reservation, barred, keys);
@@ -155,7 +204,7 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
     set->moving = reservation->last > set->value;
     set->target = reservation->last;
     reservation->version = set->version + set->moving;
-    reservation->one_row = set->found == (set->stored != NULL) && (set->stored || set->moving);
+    reservation->one_row = is_one_row(set);
     if (PLANTED(snowflakes_trust_the_clock) && set->spec.kind == KIND_LAYOUT)
         reservation->below = 0;
 }

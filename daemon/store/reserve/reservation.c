@@ -15,12 +15,15 @@ exact_request *exact_request_new(int64_t count, const shape *shape, const exact_
         model.must_be_read = key->moved_space != NULL;
     }
 
+    /* One allocation holds the request and, after it, a copy of each of these. */
     const char **texts[] = {&model.entry.space, &model.entry.key,   &model.entry.terms,
                             &model.moved.space, &model.terms.date,  &model.terms.scope,
                             &model.terms.rule,  &model.terms.parent};
     size_t size = 0;
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (*texts[i])
+            size += strlen(*texts[i]) + 1;
+    }
 
     exact_request *made = must_have(malloc(sizeof *made + size));
     char *at = made->text;
@@ -28,6 +31,7 @@ exact_request *exact_request_new(int64_t count, const shape *shape, const exact_
         const char *given = *texts[i];
         if (!given)
             continue;
+
         *texts[i] = at;
         at = stpcpy(at, given) + 1;
     }
@@ -36,19 +40,22 @@ exact_request *exact_request_new(int64_t count, const shape *shape, const exact_
     return made;
 }
 
-size_t exact_request_wanted(exact_request *exact_request, ledger_entry **wanted) {
+size_t exact_request_wanted(exact_request *request, ledger_entry **wanted) {
     size_t count = 0;
-    if (exact_request->entry.key)
-        wanted[count++] = &exact_request->entry;
-    if (exact_request->moved.space)
-        wanted[count++] = &exact_request->moved;
+    if (request->entry.key)
+        wanted[count++] = &request->entry;
+    if (request->moved.space)
+        wanted[count++] = &request->moved;
+
     return count;
 }
 
-void exact_request_free(exact_request *exact_request) {
-    if (exact_request)
-        free(exact_request->refusal);
-    free(exact_request);
+void exact_request_free(exact_request *request) {
+    if (!request)
+        return;
+
+    free(request->refusal);
+    free(request);
 }
 
 void reservation_refuse(reservation *reservation, const fault *why) {

@@ -23,7 +23,8 @@ typedef struct exact_request {
 
     /* The result. */
     int64_t first;
-    bool replayed, voided;
+    bool replayed;
+    bool voided;
     shape replayed_shape;
     row_sighting replayed_from; /* until the job ends */
     fault *refusal;
@@ -31,7 +32,8 @@ typedef struct exact_request {
 } exact_request;
 
 typedef struct {
-    const char *key, *space;
+    const char *key;
+    const char *space;
     const char *moved_space; /* may be NULL */
     key_terms terms;
 } exact_request_key;
@@ -40,14 +42,14 @@ typedef struct {
 exact_request *exact_request_new(int64_t count, const shape *shape, const exact_request_key *key);
 
 /* Adds the entries to ask the ledger for, at most two. Returns how many. */
-size_t exact_request_wanted(exact_request *exact_request, ledger_entry **wanted);
-void exact_request_free(exact_request *TAKEN exact_request);
+size_t exact_request_wanted(exact_request *request, ledger_entry **wanted);
+void exact_request_free(exact_request *TAKEN request);
 
 typedef enum {
     RESERVE_FAILED, /* with the job's error. It may have been committed, and is never used. */
     RESERVED,
     RESERVE_REFUSED,
-    RESERVE_STALE,    /* its definition has changed: see the batch's feed */
+    RESERVE_STALE,    /* its definition has changed: see the batch's change list */
     RESERVE_MISNAMED, /* another spelling of its type or scope has been recorded first */
     RESERVE_BLOCKED,  /* someone else holds a lock that it needs */
 } reserve_outcome;
@@ -57,61 +59,67 @@ typedef struct {
     name type;
     bool unrecorded;  /* its names were new when they were looked up */
     bool exists;      /* as far as is known; the job corrects it */
-    int64_t expected; /* its value, in a batch that is `guessing` */
+    int64_t expected; /* its value, in a batch that is `optimistic` */
     bool shared;      /* another daemon has used it lately */
     rule *rule;       /* if it has a register, or its parent must exist; owned */
-    bool scoped, ordered;
+    bool scoped;
+    bool ordered;
     bool existing_only;         /* none of its requests may create it */
-    int stored_day, latest_day; /* if it is ordered: before and after its orders */
+    int stored_day, latest_day; /* if it is ordered: before and after its requests */
 
     /* Either a segment... */
     int64_t least; /* or it is exhausted */
     int64_t need;  /* for the requests that wait */
     int64_t step;  /* for those to come */
     int64_t reach; /* the range ends no lower than this */
-    /* ...or exact orders. */
+    /* ...or exact requests. */
     exact_request **exact_requests;
     size_t exact_request_count;
 
     reserve_outcome outcome;
     int64_t below, last; /* the range is below + 1 to last */
-    int64_t version, ceiling;
-    bool one_row, must_be_read;
+    int64_t version;
+    int64_t ceiling;
+    bool one_row;
+    bool must_be_read;
     bool margined; /* a recovery's margin has made it skip */
     fault *refusal;
     char *first_spelling; /* of its scope, if only its letter case was wrong */
 } reservation;
 
 void reservation_refuse(reservation *reservation, const fault *why);
-void reservation_clear(reservation *reservation); /* frees what it owns, but not the orders */
+void reservation_clear(reservation *reservation); /* frees what it owns, but not the requests */
 
-/* Counters of one table. In LANE_WAIT there is just one, whose row exists. */
+/* Counters of one table. In POOL_WAIT there is just one, whose row exists. */
 typedef struct {
     job job;
     reservation *items;
     size_t count;
     store_state known; /* the revision that they were worked out from */
     creation_policy creation;
-    bool optimistic; /* every item has a `guess`, so try to do all in one round trip */
+    bool optimistic; /* every item is `expected`, so try to do all in one round trip */
 
-    bool was_outdated;
+    bool was_outdated; /* it was optimistic, and had to be read after all */
     change_list change_list;
 } batch;
 
 void batch_run(job *job, store *store);
 
-/* The steps, each over a list of reservations, for reserve.c and guess.c. */
+/* The steps, each over a list of reservations, for reserve.c and optimistic.c. */
 typedef struct {
     reservation *items;
     size_t count;
     row_set **sets;
-    ledger_entry **entries; /* of the orders that have a key; after planning, the new ones alone */
+    ledger_entry **entries; /* of the keyed requests; after planning, the new ones alone */
     size_t entry_count;
 } batch_part;
 
 batch_part batch_part_of(store *store, reservation *items, size_t count);
 void batch_keep_new_entries(batch_part *part);
+void batch_fail_all(batch_part *part);
+
+/* After the commit: raises the high-water marks. If that or the commit failed, fails them all. */
 void batch_remember(store *store, batch_part *part);
 
-/* False if the guesses were wrong; nothing has then been written. */
+/* False if the rows were not as expected; nothing has then been written. */
 bool batch_run_optimistic(batch *batch, store *store);

@@ -10,122 +10,51 @@
 #include "daemon/store/reserve/latest.h"
 #include "daemon/store/reserve/plan.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <glib.h>
 
 /* What the first trip found. */
 typedef struct {
     row_batch rows;
     ledger_index keys;
     batch_names names;
-    json_t *changed; /* "kind/key" of definitions newer than the batch */
-    bool all_stale, may_create;
+    GHashTable *changed; /* "kind/key" of definitions newer than the batch */
+    bool all_stale;
+    bool may_create;
     ancestor_reading parents;
-    int64_t created;
+    int64_t created; /* counters that the plan makes */
 } reading;
-
-batch_part batch_part_of(store *store, reservation *items, size_t count) {
-    size_t exact_requests = 0;
-    for (size_t i = 0; i < count; i++)
-        exact_requests += items[i].exact_request_count;
-    batch_part part = {items, count, store_allocate(store, count * sizeof(row_set *)),
-                       store_allocate(store, 2 * exact_requests * sizeof(ledger_entry *)), 0};
-
-    for (size_t i = 0; i < count; i++) {
-        const char *counter = NULL;
-        part.sets[i] = &items[i].rows;
-        items[i].rows.target = 0;
-
-        for (size_t j = 0; j < items[i].exact_request_count; j++) {
-            ledger_entry *entry = &items[i].exact_requests[j]->entry;
-            if (!entry->key)
-                continue;
-            entry->counter = counter =
-                counter ? counter : store_kept_key(store, items[i].rows.spec.row);
-            part.entry_count +=
-                exact_request_wanted(items[i].exact_requests[j], part.entries + part.entry_count);
-        }
-    }
-    return part;
-}
-
-void batch_keep_new_entries(batch_part *part) {
-    part->entry_count = 0;
-    for (const reservation *item = part->items; item < part->items + part->count; item++)
-        for (size_t i = 0; item->outcome == RESERVED && i < item->exact_request_count; i++) {
-            exact_request *exact_request = item->exact_requests[i];
-            if (exact_request->entry.key && !exact_request->replayed && !exact_request->refusal)
-                part->entries[part->entry_count++] = &exact_request->entry;
-        }
-}
-
-static void fail_all(batch_part *part) {
-    for (size_t i = 0; i < part->count; i++)
-        if (!PLANTED(failed_commit_is_used) || part->items[i].outcome != RESERVED)
-            part->items[i].outcome = RESERVE_FAILED;
-}
-
-/* A key that is replayed hands out numbers too, which this daemon may not have reserved itself.
- * They are usually of the row that was just read. */
-static void remember_replays(store *store, batch_part *part) {
-    SCOPED_BUFFER elsewhere = {0};
-    for (reservation *item = part->items; item < part->items + part->count; item++) {
-        if (item->outcome != RESERVED)
-            continue;
-
-        item->rows.moving |= item->one_row && item->last > item->rows.remembered;
-        item->exists |= item->rows.moving;
-        for (size_t i = 0; i < item->exact_request_count; i++) {
-            const exact_request *exact_request = item->exact_requests[i];
-            if (exact_request->replayed && !exact_request->refusal &&
-                !(item->one_row &&
-                  text_equal(exact_request->replayed_from.row, exact_request->entry.counter)))
-                buffer_add(&elsewhere, (const char *)&exact_request->replayed_from,
-                           sizeof(row_sighting));
-        }
-    }
-
-    if (elsewhere.length && store_ok(store))
-        rows_remember_seen(store, KIND_SERIAL, (row_sighting *)(void *)elsewhere.data,
-                           elsewhere.length / sizeof(row_sighting));
-}
-
-void batch_remember(store *store, batch_part *part) {
-    remember_replays(store, part);
-    if (store_ok(store))
-        rows_remember(store, part->sets, PLANTED(batch_remembers_one_counter) ? 1 : part->count);
-    if (!store_ok(store))
-        fail_all(part);
-}
 
 static creation_locks ask_to_create(store *store, const batch_part *part) {
     bool any = false;
-    for (const reservation *item = part->items; item < part->items + part->count; item++)
-        any |= !item->exists || item->unrecorded;
+    for (size_t i = 0; i < part->count; i++)
+        any |= !part->items[i].exists || part->items[i].unrecorded;
     if (!any)
         return (creation_locks){0};
 
-    return meta_ask_to_create(store, part->items->rows.spec.kind != KIND_LAYOUT);
+    bool counted = part->items->rows.spec.kind != KIND_LAYOUT;
+    return meta_ask_to_create(store, counted);
 }
 
 static void note_changes(const batch *batch, reading *found) {
     size_t index;
     const json_t *change;
     json_array_foreach (batch->change_list.changes, index, change) {
-        SCOPED_BUFFER name = {0};
-        buffer_printf(&name, "%s/%s", get_text(change, "kind", ""), get_text(change, "key", ""));
-        json_object_set_new(found->changed, name.data, json_true());
+        const char *kind = get_text(change, "kind", "");
+        const char *key = get_text(change, "key", "");
+        g_hash_table_add(found->changed, g_strconcat(kind, "/", key, NULL));
     }
-    found->all_stale = batch->change_list.whole || json_object_get(found->changed, "taken/leaf") ||
-                       json_object_get(found->changed, "taken/tinyid");
+
+    bool taken_over = g_hash_table_contains(found->changed, "taken/leaf") ||
+                      g_hash_table_contains(found->changed, "taken/tinyid");
+    found->all_stale = batch->change_list.whole || taken_over;
 }
 
 /* The definitions are read after the rows are locked. A change that bears on a row locks it too, so
  * it has either committed, and is seen, or has yet to read the row. */
 static void read_part(batch *batch, store *store, batch_part *part, reading *found) {
-    found->rows =
-        (row_batch){part->sets, part->count, batch->job.pool == POOL_WAIT ? ROWS_WAIT : ROWS_SKIP,
-                    .is_ambiguous = false};
+    found->rows = (row_batch){.sets = part->sets, .count = part->count, .locking = ROWS_SKIP};
+    if (batch->job.pool == POOL_WAIT)
+        found->rows.locking = ROWS_WAIT;
     rows_prepare(store, &found->rows);
     rows_ask_unlocked(store, &found->rows);
 
@@ -151,13 +80,15 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
 static bool has_changed(const reading *found, definition_kind kind, const char *key) {
     SCOPED_BUFFER change = {0};
     buffer_printf(&change, "%s/%s", kind_names[kind], key);
-    return json_object_get(found->changed, change.data);
+    return g_hash_table_contains(found->changed, change.data);
 }
 
 /* A definition of TYPE may also take over the names TYPE#... */
 static bool is_stale(const reading *found, const reservation *item) {
-    if (found->all_stale || json_object_size(found->changed) == 0)
-        return found->all_stale;
+    if (found->all_stale)
+        return true;
+    if (g_hash_table_size(found->changed) == 0)
+        return false;
 
     const char *type = item->type.key;
     char scope[NAME_SIZE];
@@ -173,63 +104,81 @@ static bool is_stale(const reading *found, const reservation *item) {
     return has_changed(found, kind, type) || has_changed(found, kind, parts.name.type);
 }
 
-/* Whether it must be tried again, for a lock or for a moment. */
-static bool must_wait(const batch *batch, const reading *found, reservation *item,
-                      bool parent_held) {
-    const store_state *state = &batch->change_list.state;
-    if (state->importing || parent_held || freeze_is_young(state))
-        return true; /* the feed tells the engine of an import */
-
-    const row_set *set = &item->rows;
-    bool needs_creation = set->found == 0 || batch_names_are_in_doubt(item);
-    bool unlocked = set->skipped || (needs_creation && !found->may_create);
-    if (!unlocked || PLANTED(skipped_row_counts_as_read))
+/* Whether a row, or the right to create one, is someone else's for now. */
+static bool lacks_lock(const reading *found, const reservation *item) {
+    if (PLANTED(skipped_row_counts_as_read))
         return false;
-
-    item->exists = set->found > 0 || (set->skipped && (item->exists || set->doubtful));
-    return true;
-}
-
-/* The gate's checks. A row that is garbled is refused for that, when it is planned. */
-static bool pass_checks(const batch *batch, store *store, reservation *item, fault *why) {
-    const gate_policy *policy = &gate_policies[REASON_RESERVE];
-    row_set *set = &item->rows;
-    if (set->garbled)
+    if (item->rows.skipped)
         return true;
 
-    rewinds_flag(store, set);
-    if (!policy_check_counter(policy, &batch->change_list.state, set, why))
+    bool needs_creation = item->rows.found == 0 || batch_names_are_in_doubt(item);
+    return needs_creation && !found->may_create;
+}
+
+/* For a counter that lacks a lock. A row that was skipped was not read, and may be there. */
+static bool seems_to_exist(const reservation *item) {
+    if (item->rows.found > 0)
+        return true;
+    if (!item->rows.skipped)
         return false;
 
-    return policy_check_store(policy, &batch->change_list.state, why);
+    return item->exists || item->rows.doubtful;
+}
+
+/* The gate's checks. */
+static bool check_policy(const store_state *state, const row_set *set, fault *why) {
+    const gate_policy *policy = &gate_policies[REASON_RESERVE];
+    if (!policy_check_counter(policy, state, set, why))
+        return false;
+
+    return policy_check_store(policy, state, why);
 }
 
 /* False if the outcome is settled before any numbers are looked at. */
 static bool admit(const batch *batch, store *store, const reading *found, batch_part *part,
                   size_t place) {
+    const store_state *state = &batch->change_list.state;
     reservation *item = &part->items[place];
+    row_set *set = &item->rows;
+
     if (is_stale(found, item)) {
         item->outcome = RESERVE_STALE;
         return false;
     }
-    if (must_wait(batch, found, item, found->parents.of[place].held)) {
+
+    /* The engine learns of an import from the change list. */
+    if (state->importing || found->parents.of[place].held || freeze_is_young(state)) {
         item->outcome = RESERVE_BLOCKED;
         return false;
     }
-    if (!batch_names_confirm(&found->names, part, place))
-        return false;
 
-    fault why;
-    if (!pass_checks(batch, store, item, &why)) {
-        reservation_refuse(item, &why);
+    if (lacks_lock(found, item)) {
+        item->exists = seems_to_exist(item);
+        item->outcome = RESERVE_BLOCKED;
         return false;
     }
 
-    /* A guess knows its rows by their keys, which another writer's spelling does not have. */
-    const row_set *set = &item->rows;
+    bool confirmed = batch_names_confirm(&found->names, part, place);
+    if (!confirmed)
+        return false;
+
+    /* A row that is garbled is refused for that, when it is planned. */
+    if (!set->garbled) {
+        rewinds_flag(store, set);
+
+        fault why;
+        if (!check_policy(state, set, &why)) {
+            reservation_refuse(item, &why);
+            return false;
+        }
+    }
+
     item->exists = set->found > 0;
+
+    /* An optimistic batch knows its rows by their keys, which another writer's spelling lacks. */
     if (set->stored && !text_equal(store_kept_key(store, set->stored), rows_key(set)))
         item->must_be_read = true;
+
     return true;
 }
 
@@ -248,7 +197,8 @@ static bool may_create(const batch *batch, const reading *found, const reservati
 static void plan_part(const batch *batch, store *store, batch_part *part, reading *found) {
     for (size_t i = 0; i < part->count; i++) {
         reservation *item = &part->items[i];
-        if (!admit(batch, store, found, part, i))
+        bool admitted = admit(batch, store, found, part, i);
+        if (!admitted)
             continue;
 
         fault why;
@@ -258,7 +208,8 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
             barred = &why;
         plan_margin(item, &batch->change_list.state);
         plan_reservation(item, &store->facts, barred, &found->keys);
-        found->created += counted && item->rows.moving;
+        if (counted && item->rows.moving)
+            found->created++;
     }
     batch_keep_new_entries(part);
 }
@@ -277,10 +228,46 @@ static void write_part(store *store, const batch_part *part, reading *found) {
     db_commit(&store->db);
 }
 
-/* A failure that may be one counter's own: a name that does not fit, or a lost race. The
- * transaction has certainly not been committed. */
-static bool is_local_failure(const db *db) {
-    return db->status == DB_UNFIT || db->status == DB_RACE;
+/* How one try at some of a batch's counters has ended. */
+typedef enum {
+    TRY_FINISHED, /* committed, or failed in a way that is no one counter's: it may be either */
+    TRY_BLOCKED,  /* a lock was held too long */
+    TRY_TROUBLED, /* perhaps by one counter alone; certainly not committed */
+} try_result;
+
+static try_result judge_try(const batch *batch, db_status status, bool planned) {
+    switch (status) {
+    case DB_OK:
+        if (!planned) /* its rows could not be told apart */
+            return TRY_TROUBLED;
+        return TRY_FINISHED;
+    case DB_BUSY:
+        if (planned || batch->job.pool == POOL_WAIT)
+            return TRY_BLOCKED;
+        return TRY_FINISHED;
+    case DB_UNFIT:
+    case DB_RACE:
+        return TRY_TROUBLED;
+    default:
+        return TRY_FINISHED;
+    }
+}
+
+static try_result try_part(batch *batch, store *store, batch_part *part) {
+    reading found = {.changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    read_part(batch, store, part, &found);
+
+    bool planned = store_ok(store) && !found.rows.is_ambiguous;
+    if (planned) {
+        found.names = batch_names_resolve(store, part, found.may_create);
+        ancestors_take(store, part, &found.parents);
+        plan_part(batch, store, part, &found);
+        write_part(store, part, &found);
+    }
+
+    ledger_index_free(&found.keys);
+    g_hash_table_unref(found.changed);
+    return judge_try(batch, store->db.status, planned);
 }
 
 /* On the next try each is looked at before it is touched, so only the one that is held stays
@@ -288,25 +275,21 @@ static bool is_local_failure(const db *db) {
 static void block_all(store *store, const batch_part *part) {
     for (size_t i = 0; i < part->count; i++)
         part->items[i].outcome = RESERVE_BLOCKED;
+
     db_rollback(&store->db);
 }
 
-/* Settles a lone counter's failure. False if it is worth trying again. */
-static bool settle_failure(store *store, reservation *item, bool facts_are_old) {
-    fault why;
-    bool unfit = store->db.status == DB_UNFIT;
-    store_explain_unfit(store->db.error, &why);
-    db_rollback(&store->db);
-
-    if (unfit && facts_are_old) {
-        store_describe(store); /* the table may have been widened */
-        return false;
-    }
-    if (unfit)
+/* For a lone counter that is the cause of its own trouble. */
+static void give_up(store *store, reservation *item) {
+    if (store->db.status == DB_UNFIT) {
+        fault why;
+        store_explain_unfit(store->db.error, &why);
         reservation_refuse(item, &why);
-    else
+    } else {
         item->outcome = RESERVE_BLOCKED;
-    return true;
+    }
+
+    db_rollback(&store->db);
 }
 
 /* Trouble with one counter must not fail its neighbours, so a batch that meets it is halved. */
@@ -314,47 +297,45 @@ static bool settle_failure(store *store, reservation *item, bool facts_are_old) 
 static void reserve_part(batch *batch, store *store, reservation *items, size_t count,
                          bool facts_are_old) {
     batch_part part = batch_part_of(store, items, count);
-    reading found = {.changed = json_object()};
-    read_part(batch, store, &part, &found);
-
-    bool planned = store_ok(store) && !found.rows.is_ambiguous;
-    if (planned) {
-        found.names = batch_names_resolve(store, &part, found.may_create);
-        ancestors_take(store, &part, &found.parents);
-        plan_part(batch, store, &part, &found);
-        write_part(store, &part, &found);
+    try_result result = try_part(batch, store, &part);
+    if (result == TRY_FINISHED) {
+        batch_remember(store, &part); /* which fails them all, unless the commit is certain */
+        return;
     }
-    ledger_index_free(&found.keys);
-    json_decref(found.changed);
-
-    if (store->db.status == DB_BUSY && (planned || batch->job.pool == POOL_WAIT)) {
+    if (result == TRY_BLOCKED) {
         block_all(store, &part);
         return;
     }
 
-    bool local = is_local_failure(&store->db);
-    if (!local && (planned || !store_ok(store))) {
-        batch_remember(store, &part);
-        return;
-    }
+    batch_fail_all(&part);
 
-    fail_all(&part);
     if (count > 1) {
+        size_t half = count / 2;
         db_rollback(&store->db);
-        reserve_part(batch, store, items, count / 2, facts_are_old);
-        reserve_part(batch, store, items + count / 2, count - count / 2, facts_are_old);
-    } else if (!settle_failure(store, items, facts_are_old)) {
+        reserve_part(batch, store, items, half, facts_are_old);
+        reserve_part(batch, store, items + half, count - half, facts_are_old);
+    } else if (store->db.status == DB_UNFIT && facts_are_old) {
+        db_rollback(&store->db);
+        store_describe(store); /* the table may have been widened */
         reserve_part(batch, store, items, 1, false);
+    } else {
+        give_up(store, items);
     }
 }
 
 void batch_run(job *job, store *store) {
     batch *batch = (void *)job;
-    if (batch->optimistic && batch_run_optimistic(batch, store))
-        return;
+    if (batch->optimistic) {
+        bool settled = batch_run_optimistic(batch, store);
+        if (settled)
+            return;
+    }
 
     batch->was_outdated = batch->optimistic;
     reserve_part(batch, store, batch->items, batch->count, true);
-    for (size_t i = 0; i < batch->count; i++)
-        job->races += batch->items[i].outcome == RESERVE_BLOCKED;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->items[i].outcome == RESERVE_BLOCKED)
+            job->races++;
+    }
 }

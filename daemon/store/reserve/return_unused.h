@@ -1,4 +1,4 @@
-/* Giving back reserved numbers that were never used. */
+/* Returning reserved numbers that were never used. */
 #pragma once
 
 #include "daemon/store/records/rows.h"
@@ -6,10 +6,12 @@
 /* It goes back only if the row is still exactly as this daemon left it. */
 typedef struct {
     char *row;
-    int64_t last, version, back_to;
+    int64_t last;
+    int64_t version;
+    int64_t back_to;
 } unused_range;
 
-/* Tails of one table. */
+/* Unused ranges of one table. */
 typedef struct {
     job job;
     definition_kind kind;

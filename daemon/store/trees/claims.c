@@ -1,39 +1,52 @@
 #include "daemon/store/trees/claims.h"
 
+/* A code that a counter could give is looked for there, and any other among the claims. */
+typedef struct {
+    int64_t number; /* that its counter would give it, or 0 */
+    row_set siblings;
+    const db_rows *claim;
+} code_lookup;
+
+static void begin_lookup(store *store, const code_question *question, code_lookup *lookup) {
+    const code_tree *tree = question->tree;
+    const grade_code *code = &question->code;
+    if (!tree || code->depth == 0)
+        return;
+
+    fault too_long;
+    grade_code parent = code_ancestor(&tree->rule, code, code->depth - 1);
+    if (!code_tree_counter(store, tree, &parent, &lookup->siblings.spec, &too_long))
+        return;
+
+    lookup->number = code_number(&tree->rule, code);
+    if (lookup->number == 0)
+        lookup->claim = db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND code = %s",
+                                 tree->key, code->plain);
+}
+
+static bool is_taken(const code_lookup *lookup) {
+    if (lookup->claim)
+        return lookup->claim->count > 0;
+
+    return lookup->number > 0 && lookup->number <= lookup->siblings.value;
+}
+
 void claims_answer(store *store, code_question *questions, size_t count) {
-    struct {
-        row_set siblings;
-        int64_t number;
-        const db_rows *claim;
-    } *asked = store_allocate(store, count * sizeof *asked);
+    code_lookup *lookups = store_allocate(store, count * sizeof *lookups);
     row_set **sets = store_allocate(store, count * sizeof(row_set *));
-    size_t counted = 0;
+    size_t set_count = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const code_tree *tree = questions[i].tree;
-        const grade_code *code = &questions[i].code;
-        if (!tree || code->depth == 0)
-            continue;
-
-        fault too_long;
-        grade_code parent = code_ancestor(&tree->rule, code, code->depth - 1);
-        if (!code_tree_counter(store, tree, &parent, &asked[i].siblings.spec, &too_long))
-            continue;
-
-        if ((asked[i].number = code_number(&tree->rule, code)))
-            sets[counted++] = &asked[i].siblings;
-        else
-            asked[i].claim =
-                db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND code = %s",
-                         tree->key, code->plain);
+        begin_lookup(store, &questions[i], &lookups[i]);
+        if (lookups[i].number != 0)
+            sets[set_count++] = &lookups[i].siblings;
     }
 
-    rows_read(store, sets, counted, ROWS_PEEK);
+    rows_read(store, sets, set_count, ROWS_PEEK);
     db_send(&store->db);
+
     for (size_t i = 0; i < count; i++)
-        questions[i].taken =
-            asked[i].claim ? asked[i].claim->count > 0
-                           : asked[i].number > 0 && asked[i].number <= asked[i].siblings.value;
+        questions[i].taken = is_taken(&lookups[i]);
 }
 
 bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault *why) {

@@ -12,8 +12,9 @@ typedef struct {
 } code_question;
 
 void claims_answer(store *store, code_question *questions, size_t count);
-bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent,
-                          fault *why); /* always false */
+
+/* Always false. */
+bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault *why);
 
 /* Those of all a type's trees, as [tree's key, plain code]. */
 json_t *claims_of_type(store *store, name type, int64_t most);

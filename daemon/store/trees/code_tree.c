@@ -18,16 +18,18 @@ code_tree *code_tree_of_row(store *store, const char *row, const rule *rule, gra
 
     text_copy(parent->plain, sizeof parent->plain, parts.name.parent);
     parent->depth = parts.depth;
-    return code_tree_new(store, names_own(store, parts.name.type),
-                         names_own(store, parts.name.scope), rule, true);
+
+    name type = names_own(store, parts.name.type);
+    name scope = names_own(store, parts.name.scope);
+    return code_tree_new(store, type, scope, rule, true);
 }
 
 bool code_tree_counter(store *store, const code_tree *tree, const grade_code *parent,
                        counter_spec *spec, fault *why) {
+    counter_name counter = {KIND_RULE, tree->type.text, tree->scope.text, .rule = &tree->rule,
+                            .parent = parent->plain};
     char row[NAME_SIZE];
-    if (!counter_row(&(counter_name){KIND_RULE, tree->type.text, tree->scope.text,
-                                     .rule = &tree->rule, .parent = parent->plain},
-                     row, why))
+    if (!counter_row(&counter, row, why))
         return false;
 
     *spec = (counter_spec){KIND_RULE, store_keep(store, row), tree->defined,

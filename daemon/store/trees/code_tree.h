@@ -5,7 +5,8 @@
 #include "daemon/store/records/rows.h"
 
 typedef struct {
-    name type, scope;
+    name type;
+    name scope;
     const char *key; /* the counter_scope_name of theirs */
     rule rule;
     bool defined;

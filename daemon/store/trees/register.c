@@ -1,6 +1,7 @@
 /* Reading the register. */
 #include "daemon/store/trees/register.h"
 
+#include <glib.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -11,9 +12,9 @@ enum { FLOOR_LETTER = 'z', PARENTS_A_TRIP = 200 };
 static void write_name(const code_tree *tree, int letter, const char *plain,
                        char name[REGISTER_NAME_SIZE]) {
     char *at = stpcpy(name, tree->key);
-    *at++ = '\t';
-    *at++ = (char)letter;
-    text_fold(at, CODE_LENGTH + 1, plain);
+    at[0] = '\t';
+    at[1] = (char)letter;
+    text_fold(at + 2, CODE_LENGTH + 1, plain);
 }
 
 void register_name(const code_tree *tree, const grade_code *code, char name[REGISTER_NAME_SIZE]) {
@@ -42,13 +43,14 @@ bool register_is_floor(const char *row) {
 /* From the first name that begins one way, to the last that begins the other. */
 static void add_between(const store *store, buffer *out, const char *low,
                         char high[REGISTER_NAME_SIZE]) {
-    stpcpy(high + strlen(high), "~");
+    stpcpy(high + strlen(high), "~"); /* which sorts after any character of a code */
     db_add(&store->db, out, "name >= %s AND name < %s", low, high);
 }
 
 static void add_letters(const store *store, buffer *out, const code_tree *tree, int first, int last,
                         const char *plain) {
-    char low[REGISTER_NAME_SIZE], high[REGISTER_NAME_SIZE];
+    char low[REGISTER_NAME_SIZE];
+    char high[REGISTER_NAME_SIZE];
     write_name(tree, first, plain, low);
     write_name(tree, last, plain, high);
     add_between(store, out, low, high);
@@ -79,41 +81,49 @@ static size_t read_records(store *store, const code_tree *tree, const db_rows *r
     *records = store_allocate(store, rows->count * sizeof **records);
     for (size_t i = 0; i < rows->count; i++)
         (*records)[i] = read_record(store, tree, rows, i);
-    return store_ok(store) ? rows->count : 0;
+    if (!store_ok(store))
+        return 0;
+
+    return rows->count;
 }
 
 void register_read(store *store, const code_tree *tree, const grade_code *codes, size_t count,
                    register_locking locking, const code_record **found) {
-    const char *locks[] = {"", store->db.driver->lock_to_read, store->db.driver->lock_to_write};
+    if (count == 0)
+        return;
+
     char name[REGISTER_NAME_SIZE];
     SCOPED_BUFFER names = {0};
     for (size_t i = 0; i < count; i++) {
         register_name(tree, &codes[i], name);
         db_add_item(&store->db, &names, name);
     }
-    if (count == 0)
-        return;
+
+    const db_driver *driver = store->db.driver;
+    const char *locks[] = {[REGISTER_PEEK] = "",
+                           [REGISTER_SHARE] = driver->lock_to_read,
+                           [REGISTER_LOCK] = driver->lock_to_write};
+    const db_rows *rows = db_query(&store->db, RECORD "%-s WHERE name IN (%-s)%-s",
+                                   driver->by_primary_key, names.data, locks[locking]);
 
     code_record *records;
-    json_auto_t *places = json_object();
-    const db_rows *rows = db_query(&store->db, RECORD "%-s WHERE name IN (%-s)%-s",
-                                   store->db.driver->by_primary_key, names.data, locks[locking]);
-    for (size_t i = read_records(store, tree, rows, &records); i > 0; i--)
-        json_object_set_new_nocheck(places, db_text(rows, i - 1, 5),
-                                    json_integer((json_int_t)i - 1));
+    size_t record_count = read_records(store, tree, rows, &records);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < record_count; i++)
+        g_hash_table_insert(by_name, (char *)db_text(rows, i, 5), &records[i]);
 
     for (size_t i = 0; i < count; i++) {
         register_name(tree, &codes[i], name);
-        found[i] = json_object_get(places, name) ? &records[get_number(places, name, 0)] : NULL;
+        found[i] = g_hash_table_lookup(by_name, name);
     }
 }
 
 static size_t read_page(store *store, const code_tree *tree, const char *condition, int64_t offset,
                         int64_t limit, code_record **records) {
-    return read_records(store, tree,
-                        db_query(&store->db, RECORD " WHERE %-s ORDER BY name LIMIT %jd OFFSET %jd",
-                                 condition, limit, offset),
-                        records);
+    const db_rows *rows =
+        db_query(&store->db, RECORD " WHERE %-s ORDER BY name LIMIT %jd OFFSET %jd", condition,
+                 limit, offset);
+    return read_records(store, tree, rows, records);
 }
 
 size_t register_children(store *store, const code_tree *tree, const grade_code *parent,
@@ -126,11 +136,18 @@ size_t register_children(store *store, const code_tree *tree, const grade_code *
 
 size_t register_page(store *store, const code_tree *tree, const grade_code *after, int64_t most,
                      code_record **records) {
-    SCOPED_BUFFER condition = {0};
-    char low[REGISTER_NAME_SIZE], high[REGISTER_NAME_SIZE];
-    register_name(tree, after ? after : &(grade_code){"", 1}, low);
-    stpcpy(low + strlen(low), " ");
+    const grade_code before_all = {"", 1};
+    if (!after)
+        after = &before_all;
+
+    char low[REGISTER_NAME_SIZE];
+    register_name(tree, after, low);
+    stpcpy(low + strlen(low), " "); /* just past it, and before any other code */
+
+    char high[REGISTER_NAME_SIZE];
     write_name(tree, 'a' + RULE_LEVELS, "", high);
+
+    SCOPED_BUFFER condition = {0};
     add_between(store, &condition, low, high);
     return read_page(store, tree, condition.data, 0, most, records);
 }
@@ -150,16 +167,21 @@ size_t register_find(store *store, const code_tree *tree, const char *text, int6
 size_t register_subtree(store *store, const code_tree *tree, const grade_code *top, int64_t most,
                         code_record **records) {
     SCOPED_BUFFER all = {0};
+    size_t total = 0;
+
     for (int depth = top->depth + 1; depth <= tree->rule.levels; depth++) {
         SCOPED_BUFFER condition = {0};
         register_add_range(store, &condition, tree, top, depth);
-        size_t count = read_page(store, tree, condition.data, 0,
-                                 most - (int64_t)(all.length / sizeof **records), records);
-        buffer_add(&all, (const char *)*records, count * sizeof **records);
+
+        code_record *level;
+        size_t count = read_page(store, tree, condition.data, 0, most - (int64_t)total, &level);
+        buffer_add(&all, (const char *)level, count * sizeof *level);
+        total += count;
     }
 
-    *records = memcpy(store_allocate(store, all.length), buffer_text(&all), all.length);
-    return all.length / sizeof **records;
+    *records = store_allocate(store, all.length);
+    memcpy(*records, buffer_text(&all), all.length);
+    return total;
 }
 
 void register_count(store *store, const code_tree *tree, const grade_code *parents, size_t count,
@@ -193,11 +215,16 @@ void register_free_numbers(store *store, const code_tree *tree, const grade_code
         db_query(&store->db, "SELECT number FROM pk_code WHERE %-s AND number > %jd ORDER BY name",
                  children.data, above);
 
-    for (size_t found = 0, passed = 0; found < count;)
-        if (++above == db_number(used, passed, 0))
+    size_t found = 0;
+    size_t passed = 0;
+    int64_t number = above;
+    while (found < count) {
+        number++;
+        if (number == db_number(used, passed, 0)) /* which is 0 past the last row */
             passed++;
         else
-            numbers[found++] = above;
+            numbers[found++] = number;
+    }
 }
 
 size_t register_floors(store *store, const code_tree *tree, grade_code **parents,
@@ -207,13 +234,19 @@ size_t register_floors(store *store, const code_tree *tree, grade_code **parents
     const db_rows *rows =
         db_query(&store->db, "SELECT code, number FROM pk_code WHERE %-s", condition.data);
 
-    size_t count = 0;
-    fault ignored;
     *parents = store_allocate(store, rows->count * sizeof **parents);
     *numbers = store_allocate(store, rows->count * sizeof **numbers);
-    for (size_t i = 0; i < rows->count; i++)
-        if (code_read(&tree->rule, db_text(rows, i, 0), &(*parents)[count], &ignored))
-            (*numbers)[count++] = db_number(rows, i, 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < rows->count; i++) {
+        fault ignored;
+        if (!code_read(&tree->rule, db_text(rows, i, 0), &(*parents)[count], &ignored))
+            continue;
+
+        (*numbers)[count] = db_number(rows, i, 1);
+        count++;
+    }
+
     return count;
 }
 
@@ -227,18 +260,24 @@ int64_t register_size(store *store, const code_tree *tree, int64_t most) {
 }
 
 bool register_has_type(store *store, name type) {
+    code_tree unscoped = {.key = type.key};
+    if (register_size(store, &unscoped, 1) > 0)
+        return true;
+
     SCOPED_BUFFER condition = {0};
     store_add_scope_range(store, &condition, "name", type);
-    code_tree own = {.key = type.key};
-    return register_size(store, &own, 1) ||
-           db_value(&store->db, "SELECT 1 FROM pk_code WHERE %-s LIMIT 1", condition.data);
+    return db_value(&store->db, "SELECT 1 FROM pk_code WHERE %-s LIMIT 1", condition.data) != 0;
 }
 
 counter_spec register_gap_mark(store *store, const code_tree *tree) {
-    uint8_t digest[crypto_generichash_BYTES_MIN];
-    char key[NAME_SIZE], row[64] = "gaps/";
+    char key[NAME_SIZE];
     text_fold(key, sizeof key, tree->key);
+
+    uint8_t digest[crypto_generichash_BYTES_MIN];
     crypto_generichash(digest, sizeof digest, (const uint8_t *)key, strlen(key), NULL, 0);
+
+    char row[64] = "gaps/";
     sodium_bin2hex(row + strlen(row), sizeof row - strlen(row), digest, sizeof digest);
+
     return (counter_spec){KIND_LAYOUT, store_keep(store, row), .floor = 1, .ceiling = INT64_MAX};
 }

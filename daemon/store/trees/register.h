@@ -42,8 +42,8 @@ size_t register_children(store *store, const code_tree *tree, const grade_code *
 
 typedef struct {
     int64_t live;        /* children that are not retired */
-    int64_t counted;     /* children above the seal that a counter could give, retired or not */
-    int64_t below_floor; /* see register_seal_name */
+    int64_t counted;     /* children above the floor that a counter could give, retired or not */
+    int64_t below_floor; /* the no-reuse floor: see register_floor_name */
 } family_size;
 
 /* For parents of one depth. */
@@ -70,7 +70,7 @@ int64_t register_size(store *store, const code_tree *tree, int64_t most);
 bool register_has_type(store *store, name type); /* in any of its trees */
 
 /* After a counter is raised by hand or recovered, codes up to its value may exist that the register
- * does not have. A seal keeps those from being filled or claimed. */
+ * does not have. A no-reuse floor keeps those from being filled or claimed. */
 void register_floor_name(const code_tree *tree, const grade_code *parent,
                          char name[REGISTER_NAME_SIZE]);
 
@@ -87,7 +87,7 @@ size_t register_floors(store *store, const code_tree *tree, grade_code **parents
                        int64_t **numbers);
 
 /* A counter in pk_mark that moves whenever a code is taken without moving its own counter, so that
- * the guard notices a restore that loses one. */
+ * its high-water mark shows up a restore that loses one. */
 counter_spec register_gap_mark(store *store, const code_tree *tree);
 
 /* The SQL condition for a code's descendants at one depth. */
