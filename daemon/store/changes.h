@@ -11,7 +11,8 @@ typedef struct {
     const char *who;
     const char *action;
     const char *subject;
-    const json_t *before, *after; /* either may be NULL */
+    const json_t *before; /* may be NULL */
+    const json_t *after;  /* likewise */
 } change_record;
 
 void changes_record(store *store, const change_record *change); /* queued */

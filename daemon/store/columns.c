@@ -4,6 +4,7 @@ size_t columns_count(const column *columns) {
     size_t count = 0;
     while (columns[count].name)
         count++;
+
     return count;
 }
 
@@ -50,6 +51,7 @@ json_t *columns_to_json(const column *columns, const db_rows *rows, size_t row) 
     for (size_t i = 0; i < rows->columns; i++)
         json_object_set_new_nocheck(object, columns[i].name,
                                     cell_to_json(rows, row, i, columns[i].type));
+
     return object;
 }
 

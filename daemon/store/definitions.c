@@ -28,6 +28,7 @@ void definitions_read_many(store *store, definition_kind kind, json_t *by_key) {
     json_object_foreach (by_key, key, ignored) {
         db_add_item(&store->db, &keys, key);
     }
+
     json_object_clear(by_key);
     if (!keys.length)
         return;
@@ -98,6 +99,7 @@ json_t *definitions_names(store *store, definition_kind kind) {
     json_t *names = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(names, text_json(db_text(rows, i, 0)));
+
     return names;
 }
 
@@ -152,6 +154,7 @@ void change_list_take(store *store, change_list_question asked, change_list *cha
     change_list->changes = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(change_list->changes, change_to_json(rows, i));
+
     if (!store_ok(store))
         change_list_free(change_list);
 }

@@ -108,6 +108,7 @@ high_water *high_water_open(const char *path, fault *why) {
 void high_water_close(high_water *high_water) {
     if (!high_water)
         return;
+
     db_close(&high_water->db);
     pthread_mutex_destroy(&high_water->lock);
     free(high_water);
@@ -157,6 +158,7 @@ void high_water_read(high_water *high_water, db *caller, high_water_entry *entri
         mark->value = db_number(rows, i, 1);
         mark->reset = db_number(rows, i, 2);
     }
+
     leave(high_water, caller);
 }
 
@@ -237,6 +239,7 @@ void high_water_forget(high_water *high_water, db *caller, const high_water_entr
     SCOPED_BUFFER counters = {0};
     for (size_t i = 0; i < count; i++)
         db_add_item(&high_water->db, &counters, entries[i].counter);
+
     if (count == 0)
         return;
 
@@ -263,6 +266,7 @@ json_t *high_water_list(high_water *high_water, db *caller, const char *after, i
     json_t *names = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(names, json_string_nocheck(db_text(rows, i, 0)));
+
     leave(high_water, caller);
     return names;
 }
@@ -329,6 +333,7 @@ json_t *high_water_daemons(high_water *high_water, db *caller) {
         json_object_set_new(last, "node", json_integer(db_number(rows, i, 3)));
         json_object_set_new_nocheck(all, db_text(rows, i, 0), last);
     }
+
     leave(high_water, caller);
     return all;
 }

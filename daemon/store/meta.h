@@ -22,13 +22,14 @@ typedef struct {
     int64_t now_ms;
 
     /* See recovery/freeze.h. */
-    bool behind;                  /* this daemon's last heartbeat is missing */
-    bool check_pending;           /* this daemon is among those `owing` */
-    int64_t owing;                /* daemons whose check is pending */
-    int64_t held_ms;              /* when the freeze began */
-    int64_t lost_since_ms;        /* when the restored data ends */
-    int64_t margin, recovered_ms; /* new counters start past the margin of that recovery */
-    int64_t recoveries;           /* that have ended a freeze */
+    bool behind;           /* this daemon's last heartbeat is missing */
+    bool check_pending;    /* this daemon is among those `owing` */
+    int64_t owing;         /* daemons whose check is pending */
+    int64_t held_ms;       /* when the freeze began */
+    int64_t lost_since_ms; /* when the restored data ends */
+    int64_t margin;        /* that new counters start past */
+    int64_t recovered_ms;  /* when that margin was set */
+    int64_t recoveries;    /* that have ended a freeze */
 } store_state;
 
 /* Taking the state fails the job if the server is read-only, or has another format. */

@@ -42,6 +42,7 @@ bool store_commit(store *store) {
 void store_keep_alive(store *store) {
     if (!store->db.handle || !store->db.driver->remote)
         return;
+
     db_value(&store->db, "SELECT 1");
     db_reset(&store->db);
 }

@@ -57,6 +57,7 @@ void db_forget(db *db) {
 
     for (size_t at = 0; at < db->blocks.length; at += sizeof(void *))
         free(*(void **)(db->blocks.data + at));
+
     buffer_free(&db->blocks);
 }
 
@@ -132,6 +133,7 @@ static void add_quoted(const db *db, buffer *out, const char *text) {
         memset(buffer_extend(out, 2), *text, 2);
         text++;
     }
+
     buffer_add(out, "'", 1);
 }
 
@@ -183,6 +185,7 @@ void db_add_like(const db *db, buffer *out, const char *column, const char *befo
             buffer_add(&pattern, "!", 1);
         buffer_add(&pattern, text, 1);
     }
+
     buffer_add_text(&pattern, after);
 
     db_add(db, out, "%-s LIKE %s ESCAPE '!'", column, pattern.data);

@@ -86,7 +86,8 @@ struct db_rows {
 
     db *owner;
     int64_t expected;
-    size_t start, length; /* in the script */
+    size_t start; /* in the script */
+    size_t length;
     buffer text;
     buffer offsets;
     db_rows *older;

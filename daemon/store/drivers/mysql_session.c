@@ -197,6 +197,7 @@ static db_status prepare_session(MYSQL *connection, const db_options *options,
     int error = mysql_set_character_set(connection, "utf8mb4"); /* quoting depends on it */
     for (size_t i = 0; !error && i < COUNT_OF(session_setup); i++)
         error = mysql_query(connection, session_setup[i]);
+
     if (error)
         return mysql_classify(mysql_errno(connection));
 

@@ -40,6 +40,7 @@ static int find_free_node(heartbeat *beat, db *db) {
 
     for (size_t i = 0; i < others->count; i++)
         taken[db_number(others, i, 0)] = true;
+
     if (beat->node != NO_NODE && !taken[beat->node])
         return beat->node;
 

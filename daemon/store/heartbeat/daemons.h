@@ -11,8 +11,9 @@ enum { NO_NODE = -1 };
 
 typedef struct {
     job job;
-    bool opened, joined; /* in this run */
-    bool failing;        /* the last one did, perhaps since an earlier format has been restored */
+    bool opened;  /* the store, in this run */
+    bool joined;  /* likewise, the list of daemons */
+    bool failing; /* the last one did, perhaps since an earlier format has been restored */
     bool renew;
     bool leaving;
     migration migration;

@@ -64,6 +64,7 @@ json_t *closings_of_type(store *store, name type) {
     for (size_t i = 0; i < rows->count; i++)
         json_object_set_new_nocheck(by_key, db_text(rows, i, 0),
                                     json_loads(db_text(rows, i, 1), 0, NULL));
+
     return by_key;
 }
 

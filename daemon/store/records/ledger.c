@@ -103,6 +103,7 @@ static ledger_entry *read_entries(store *store, const db_rows *rows) {
     ledger_entry *entries = store_allocate(store, rows->count * sizeof *entries);
     for (size_t i = 0; i < rows->count; i++)
         entries[i] = read_entry(rows, i);
+
     return entries;
 }
 
@@ -130,6 +131,7 @@ static void add_wanted(const db *db, buffer *out, ledger_entry *const *wanted, s
             buffer_add_text(out, ",");
         db_add(db, out, "%s", wanted[i]->key);
     }
+
     buffer_add_text(out, "))");
 }
 
@@ -235,6 +237,7 @@ json_t *ledger_counters(store *store, const char *prefix) {
     json_t *counters = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(counters, text_json(db_text(rows, i, 0)));
+
     return counters;
 }
 

@@ -12,16 +12,18 @@
     " issued_ms, expires_ms, day, style"
 
 typedef struct {
-    const char *space, *key; /* keys are a space's own */
-    const char *terms;       /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
-    const char *counter;     /* the store_key of its row */
+    const char *space;
+    const char *key;     /* keys are a space's own */
+    const char *terms;   /* as key_terms_print gives them; "" for an EARLIER_KEY entry */
+    const char *counter; /* the store_key of its row */
     int64_t first;
     int64_t last;
     const char *prefix;
     const char *suffix;
     int width;
-    int64_t issued_ms, expires_ms; /* 0 never expires, which is what makes it gapless */
-    int day;                       /* the document's */
+    int64_t issued_ms;
+    int64_t expires_ms; /* 0 never expires, which is what makes it gapless */
+    int day;            /* the document's */
     shape_style style;
     bool voided; /* some number of it; known only when it is found by its key */
 } ledger_entry;

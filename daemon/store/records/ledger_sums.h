@@ -4,10 +4,15 @@
 #include "daemon/store/records/ledger.h"
 
 typedef struct {
-    int64_t issued, voided, earlier, missing; /* numbers, each counted once */
-    int64_t doubled;                          /* entries that share a number with one before them */
+    /* Numbers, each counted once. */
+    int64_t issued;
+    int64_t voided;
+    int64_t earlier;
+    int64_t missing;
+    int64_t doubled; /* entries that share a number with one before them */
     int64_t first_doubled;
-    int64_t lowest, highest; /* of those counted, but for the earlier; 0 if there is none */
+    int64_t lowest;  /* of those counted, but for the earlier; 0 if there is none */
+    int64_t highest; /* likewise */
 } ledger_sums;
 
 void ledger_sums_add(ledger_sums *to, const ledger_sums *more);

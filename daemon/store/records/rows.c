@@ -35,6 +35,7 @@ row_set **rows_new_sets(store *store, size_t count) {
     row_set **sets = store_allocate(store, count * sizeof(row_set *));
     for (size_t i = 0; i < count; i++)
         sets[i] = &all[i];
+
     return sets;
 }
 
@@ -133,6 +134,7 @@ void rows_prepare(store *store, row_batch *batch) {
     high_water_entry *entries = store_allocate(store, HASH_COUNT(batch->by_id) * sizeof *entries);
     for (const equivalent *each = batch->by_id; each; each = each->hh.next)
         entries[count++].counter = each->id;
+
     high_water_read(store->high_water, &store->db, entries, count);
 
     const high_water_entry *entry = entries;
@@ -158,6 +160,7 @@ void rows_ask_unlocked(store *store, row_batch *batch) {
     for (const equivalent *each = batch->by_id; each; each = each->hh.next)
         if (is_probed(each->set))
             db_add_item(db, &names, each->row);
+
     if (!names.length)
         return;
 
@@ -207,6 +210,7 @@ static void place_respelled(row_set *set, const db_rows *found, size_t i) {
     int place = is_own_row ? 0 : 1;
     while (place < set->equivalent_count && set->equivalents[place].stored)
         place++;
+
     if (place < set->equivalent_count)
         fill(&set->equivalents[place], found, i);
 }
@@ -223,6 +227,7 @@ static void take_found(store *store, row_batch *batch) {
         for (equivalent *each = first; each; each = each->same)
             fill(each, found, i);
     }
+
     if (!any_respelled)
         return;
 
@@ -304,6 +309,7 @@ static void follow_widening(store *store, const row_batch *batch) {
     bool cramped = false;
     for (size_t i = 0; i < batch->count; i++)
         cramped |= is_cramped(&store->facts, batch->sets[i]);
+
     if (!cramped)
         return;
 
@@ -324,6 +330,7 @@ void rows_take(store *store, row_batch *batch) {
 
     for (size_t i = 0; i < batch->count; i++)
         sum_up(store, batch, batch->sets[i]);
+
     follow_widening(store, batch);
 }
 
@@ -385,12 +392,14 @@ void rows_remember_seen(store *store, definition_kind kind, const row_sighting *
         sets[i]->spec = rows_spec_named(seen[i].row);
         sets[i]->spec.kind = kind;
     }
+
     rows_read(store, sets, count, ROWS_PEEK);
 
     for (size_t i = 0; i < count; i++) {
         sets[i]->target = MIN(sets[i]->value, seen[i].last);
         sets[i]->moving = sets[i]->target > sets[i]->remembered;
     }
+
     if (store_ok(store))
         rows_remember(store, sets, count);
 }

@@ -10,6 +10,7 @@ static int64_t count_marks(const char *text, char mark) {
     int64_t count = 0;
     for (; *text; text++)
         count += *text == mark;
+
     return count;
 }
 
@@ -49,6 +50,7 @@ static size_t take_rows(store *store, const db_rows *found, seed_row **rows) {
     *rows = store_allocate(store, MAX(found->count, 1) * sizeof **rows);
     for (size_t i = 0; i < found->count; i++)
         (*rows)[i] = (seed_row){db_text(found, i, 0), db_number(found, i, 1)};
+
     return found->count;
 }
 
@@ -93,6 +95,7 @@ size_t seeds_of_rule(store *store, name type, seed_row **rows) {
         buffer_printf(&respelled, "%s%s", type.text, row.name + strlen(parts.name.type));
         (*rows)[kept++] = (seed_row){store_keep(store, respelled.data), row.value};
     }
+
     return kept;
 }
 
@@ -219,6 +222,7 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     json_array_foreach (json_object_get(listed, "rows"), index, row) {
         json_object_update(row, json_object_get(folded, get_text(row, "type", "")));
     }
+
     return listed;
 }
 

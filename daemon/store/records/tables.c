@@ -90,6 +90,7 @@ static void read_past(store *store, const table *table, const json_t *after, siz
         buffer_printf(&query, " AND %s %s ", table->columns[i].name, i < same ? "=" : ">");
         add_value(store, &query, json_array_get(after, i));
     }
+
     buffer_add_text(&query, " ORDER BY ");
     columns_add_names(&query, table->columns + same, table->keys - same);
 
@@ -205,6 +206,7 @@ static json_t *read_by_keys(store *store, const table *table, const json_t *rows
     json_object_foreach (groups, start, group) {
         asked[count++] = ask_for_group(store, table, start, group);
     }
+
     db_send(&store->db);
 
     json_t *found = json_array();
@@ -280,6 +282,7 @@ json_t *tables_missing(store *store, const table *table, const json_t *rows, fau
             json_array_append(missing, row);
         }
     }
+
     return json_incref(missing);
 }
 

@@ -24,5 +24,6 @@ json_t *voids_list(store *store, const char *counter, int64_t after, int64_t las
     json_t *rows = json_array();
     for (size_t i = 0; i < found->count; i++)
         json_array_append_new(rows, columns_to_json(columns, found, i));
+
     return rows;
 }

@@ -148,6 +148,7 @@ static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
         if (sets[i]->value < sets[i]->remembered)
             sets[suspects++] = sets[i];
     }
+
     if (suspects == 0)
         return;
 
@@ -211,6 +212,7 @@ size_t rewinds_lock(store *store, rewound_counter **counters) {
     *counters = store_allocate(store, rows->count * sizeof **counters);
     for (size_t i = 0; i < rows->count; i++)
         (*counters)[i] = (rewound_counter){db_text(rows, i, 0), db_number(rows, i, 1)};
+
     return rows->count;
 }
 

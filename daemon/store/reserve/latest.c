@@ -15,6 +15,7 @@ const db_rows *latest_ask(store *store, const batch_part *part) {
         if (part->items[i].ordered)
             db_add_item(&store->db, &keys, key_of(store, &part->items[i]));
     }
+
     if (keys.length == 0)
         return NULL;
 

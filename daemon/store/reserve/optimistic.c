@@ -89,6 +89,7 @@ static void add_expectation(const db *db, expectations *out, const reservation *
     db_add_item(db, &out->names, set->spec.row);
     for (int i = 1; i < set->equivalent_count; i++)
         db_add_item(db, &out->equivalents, set->equivalents[i].row);
+
     db_add(db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row, low, high);
 }
 
@@ -202,6 +203,7 @@ static void plan_as_expected(const store *store, batch_part *part) {
         assume_expected(&part->items[i]);
         plan_reservation(&part->items[i], &store->facts, NULL, &keys);
     }
+
     ledger_index_free(&keys);
 
     batch_keep_new_entries(part);

@@ -35,6 +35,7 @@ exact_request *exact_request_new(int64_t count, const shape *shape, const exact_
         *texts[i] = at;
         at = stpcpy(at, given) + 1;
     }
+
     model.moved.key = model.entry.key;
     memcpy(made, &model, offsetof(exact_request, text));
     return made;

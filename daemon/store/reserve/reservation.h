@@ -64,8 +64,9 @@ typedef struct {
     rule *rule;       /* if it has a register, or its parent must exist; owned */
     bool scoped;
     bool ordered;
-    bool existing_only;         /* none of its requests may create it */
-    int stored_day, latest_day; /* if it is ordered: before and after its requests */
+    bool existing_only; /* none of its requests may create it */
+    int stored_day;     /* if it is ordered: before its requests */
+    int latest_day;     /* and after them */
 
     /* Either a segment... */
     int64_t least; /* or it is exhausted */
@@ -77,7 +78,8 @@ typedef struct {
     size_t exact_request_count;
 
     reserve_outcome outcome;
-    int64_t below, last; /* the range is below + 1 to last */
+    int64_t below; /* the range is below + 1 to last */
+    int64_t last;
     int64_t version;
     int64_t ceiling;
     bool one_row;

@@ -28,6 +28,7 @@ static creation_locks ask_to_create(store *store, const batch_part *part) {
     bool any = false;
     for (size_t i = 0; i < part->count; i++)
         any |= !part->items[i].exists || part->items[i].unrecorded;
+
     if (!any)
         return (creation_locks){0};
 
@@ -211,6 +212,7 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
         if (counted && item->rows.moving)
             found->created++;
     }
+
     batch_keep_new_entries(part);
 }
 

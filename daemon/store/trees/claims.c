@@ -68,6 +68,7 @@ json_t *claims_of_type(store *store, name type, int64_t most) {
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(claims, json_pack("[oo]", text_json(db_text(rows, i, 0)),
                                                 text_json(db_text(rows, i, 1))));
+
     return claims;
 }
 
@@ -94,5 +95,6 @@ json_t *claims_list(store *store, const code_tree *tree, const grade_code *paren
     json_t *codes = json_array();
     for (size_t i = 0; i < rows->count; i++)
         json_array_append_new(codes, text_json(db_text(rows, i, 0)));
+
     return codes;
 }

@@ -81,6 +81,7 @@ static size_t read_records(store *store, const code_tree *tree, const db_rows *r
     *records = store_allocate(store, rows->count * sizeof **records);
     for (size_t i = 0; i < rows->count; i++)
         (*records)[i] = read_record(store, tree, rows, i);
+
     if (!store_ok(store))
         return 0;
 

@@ -13,9 +13,10 @@ enum { REGISTER_NAME_SIZE = NAME_SIZE + CODE_LENGTH + 4 };
 
 typedef struct {
     grade_code code;
-    const char *label, *moved_to; /* either may be NULL */
-    bool implied;                 /* it is known only as the ancestor of one that was imported */
-    int retired;                  /* the depth of the code that it was retired with, or 0 */
+    const char *label;    /* may be NULL */
+    const char *moved_to; /* likewise */
+    bool implied;         /* it is known only as the ancestor of one that was imported */
+    int retired;          /* the depth of the code that it was retired with, or 0 */
 } code_record;
 
 typedef struct {
@@ -75,7 +76,8 @@ void register_floor_name(const code_tree *tree, const grade_code *parent,
                          char name[REGISTER_NAME_SIZE]);
 
 typedef struct {
-    const char *row, *parent; /* its name in pk_code, and the parent as it is printed */
+    const char *row;    /* its name in pk_code */
+    const char *parent; /* as it is printed */
     int64_t number;
 } reuse_floor;
 
