@@ -8,11 +8,12 @@ static const table_facts wide = {
     .name_length = NAME_CHARACTERS, .value_max = INT64_MAX, .version_max = INT64_MAX};
 
 static reservation on_row(int64_t value, int64_t floor, int64_t ceiling) {
-    return (reservation){.rows = {.spec = {KIND_SERIAL, "t", true, floor, ceiling},
-                                  .stored = "t",
-                                  .found = 1,
-                                  .value = value,
-                                  .ceiling = ceiling}};
+    return (reservation){
+        .rows = {.spec = {KIND_SERIAL, "t", .defined = true, .floor = floor, .ceiling = ceiling},
+                 .stored = "t",
+                 .found = 1,
+                 .value = value,
+                 .ceiling = ceiling}};
 }
 
 static exact_request *keyed(int64_t count, const char *key) {
