@@ -24,8 +24,18 @@ typedef struct {
     job job;
     request *request;
     exact_request *exact_request;
-    fault refusal; /* if the key is new */
+    char serial_type[NAME_SIZE]; /* its key, or "" for a grade code */
+    fault refusal;               /* if the key is new */
 } recall;
+
+/* This daemon may not have heard yet of the definition that the values were scrambled under. */
+static void take_stored_secret(store *store, const recall *asking) {
+    json_auto_t *stored = definitions_read(store, KIND_SERIAL, asking->serial_type);
+    serial_type type;
+    fault ignored;
+    if (serial_type_from_json(stored, &type, &ignored))
+        asking->exact_request->shape.scrambler.key = type.key;
+}
 
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
@@ -38,6 +48,8 @@ static void recall_run(job *job, store *store) {
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);
+    if (*asking->serial_type)
+        take_stored_secret(store, asking);
 
     bool replayed = plan_replay(exact, &found);
     if (replayed && !exact->refusal)
@@ -82,6 +94,8 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
     asking->request = request;
     asking->exact_request = request->exact_request;
     asking->refusal = refusal;
+    if (request->args.op == OP_SERIAL)
+        text_copy(asking->serial_type, sizeof asking->serial_type, request->names.type.key);
 
     request->held = true;
     request->job = &asking->job;

@@ -61,7 +61,7 @@ void definitions_write(store *store, int64_t revision, definition_kind kind, con
     else
         text = duplicate("{}");
     db_later(&store->db,
-             "REPLACE INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
+             "REPLACE INTO pk_definition (kind, name, body, written_in) VALUES (%s,%s,%s,%jd)",
              kind_names[kind], key, text, revision);
     free(text);
 }
@@ -82,7 +82,7 @@ void definitions_keep_printed(store *store, int64_t revision, name type, name sc
     char *text = must_have(json_dumps(body, JSON_COMPACT));
 
     db_later(&store->db,
-             "%-s INTO pk_definition (kind, name, body, revision) VALUES (%s,%s,%s,%jd)",
+             "%-s INTO pk_definition (kind, name, body, written_in) VALUES (%s,%s,%s,%jd)",
              store->db.driver->insert_new, kind_names[KIND_PRINTED], key, text, revision);
     free(text);
 }
@@ -117,8 +117,8 @@ int64_t definitions_max(definition_kind kind) {
 
 static const db_rows *ask_changes(store *store, int64_t known) {
     return db_later(&store->db,
-                    "SELECT kind, name, body, revision FROM pk_definition WHERE revision > %jd"
-                    " ORDER BY revision",
+                    "SELECT kind, name, body, written_in FROM pk_definition WHERE written_in > %jd"
+                    " ORDER BY written_in",
                     known);
 }
 

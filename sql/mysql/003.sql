@@ -16,8 +16,14 @@ CREATE TABLE IF NOT EXISTS pk_name (
   KEY (collated)
 ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
 
--- The fence. Version 1.0 does not look at the format while it runs, but each of its claims and
--- reservations names one of these columns. MySQL cannot rename a column IF EXISTS.
+-- The fence. Version 1.0 does not look at the format while it runs, but each of its definitions,
+-- claims and reservations names one of these columns. MySQL cannot rename a column IF EXISTS.
+SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'pk_definition' AND column_name = 'revision'),
+  'ALTER TABLE pk_definition CHANGE revision written_in BIGINT NOT NULL', 'DO 0');
+PREPARE rename_column FROM @rename_column;
+EXECUTE rename_column;
+
 SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'pk_claim' AND column_name = 'type'),
   'ALTER TABLE pk_claim CHANGE type tree VARBINARY(800) NOT NULL', 'DO 0');

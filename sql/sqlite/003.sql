@@ -11,5 +11,6 @@ CREATE TABLE IF NOT EXISTS pk_name (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS pk_name_folded ON pk_name (folded);
 
+ALTER TABLE pk_definition RENAME COLUMN revision TO written_in;
 ALTER TABLE pk_claim RENAME COLUMN type TO tree;
 ALTER TABLE pk_rewound RENAME COLUMN counter TO id;

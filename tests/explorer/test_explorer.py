@@ -135,3 +135,9 @@ def test_each_known_fault_is_still_found(mariadb):
         found = explore("--replay", script, "--find", script.stem, *mariadb)
         assert found.stdout.startswith(f"# {script.stem}: "), script.stem
         assert explore("--replay", script, *mariadb).returncode == 0, script.stem
+
+
+def test_no_mended_fault_has_come_back(mariadb):
+    for script in sorted((Path(__file__).parent / "mended").glob("*.txt")):
+        replayed = explore("--replay", script, *mariadb)
+        assert replayed.returncode == 0, (script.stem, replayed.stdout)

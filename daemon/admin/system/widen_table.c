@@ -32,6 +32,11 @@ json_t *widen_table(task *task) {
     if (!before.narrow)
         return json_pack("{sb sn sb}", "changed", false, "statement", "dry_run", dry_run);
 
+    SCOPED_BUFFER collation = {0};
+    seeds_add_wide_collation(&collation, &before);
+    if (!collation_check_other(task->store, collation.data, &task->why))
+        return NULL;
+
     SCOPED_BUFFER statement = {0};
     seeds_add_widening(&before, &statement);
     if (!dry_run) {

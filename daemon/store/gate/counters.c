@@ -41,6 +41,10 @@ bool gate_lock(gate *gate, row_set **sets, size_t count) {
         return false;
 
     rows_read(store, sets, count, ROWS_WAIT);
+
+    /* A batch keeps to open dates, but a task may name any period, used here or not. */
+    for (size_t i = 0; i < count; i++)
+        sets[i]->may_be_pruned = !sets[i]->spec.serial || sets[i]->spec.serial->pruned;
     closings_find_pruned(store, sets, count);
 
     for (size_t i = 0; i < count; i++) {
@@ -105,19 +109,19 @@ static bool passes_gapless_numbers(const row_set *set) {
 }
 
 static bool check_all_void(gate *gate, row_set **sets, size_t count) {
-    totals *totals_table = store_allocate(gate->store, count * sizeof *totals_table);
+    totals *counters = store_allocate(gate->store, count * sizeof *counters);
     size_t used = 0;
     int64_t start = 1;
     for (size_t i = 0; i < count; i++) {
         if (!passes_gapless_numbers(sets[i]) || sets[i]->value == 0)
             continue;
 
-        totals_table[used++] = (totals){rows_key(sets[i]), .last = sets[i]->value};
+        counters[used++] = (totals){rows_key(sets[i]), .last = sets[i]->value};
         start = sets[i]->spec.serial->start;
     }
-    ledger_sums_take(gate->store, totals_table, used, start, NULL);
+    ledger_sums_take(gate->store, counters, used, start, NULL);
 
-    for (const totals *each = totals_table; each < totals_table + used; each++) {
+    for (const totals *each = counters; each < counters + used; each++) {
         int64_t in_use = each->sums.issued + each->sums.missing;
         if (in_use > 0)
             return fail(gate->why, PKSEED_CONFLICT,

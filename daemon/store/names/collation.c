@@ -188,3 +188,20 @@ void collation_follow(store *store) {
                   " VALUES ('" PROBE_KIND "', '" PROBE "', '', 0, '')");
     db_change(db, "UPDATE IGNORE pk_name SET collated = %-s", digest.data);
 }
+
+bool collation_check_other(store *store, const char *collation, fault *why) {
+    const db_rows *merged =
+        db_query(&store->db,
+                 "SELECT MIN(name), MAX(name) FROM (SELECT kind, name FROM pk_name UNION ALL"
+                 " SELECT 'row', CAST(CONVERT(type USING utf8mb4) AS BINARY) FROM pk_seed) AS texts"
+                 " GROUP BY kind, CONVERT(CONCAT(name, '#') USING utf8mb4) COLLATE %-s"
+                 " HAVING MIN(name) <> MAX(name) LIMIT 1",
+                 collation);
+    if (merged->count == 0)
+        return true;
+
+    return fail(why, PKSEED_CONFLICT,
+                "'%.150s' and '%.150s' are apart now, and would be one under %s: alter pk_seed "
+                "yourself, with a collation that keeps them apart",
+                db_text(merged, 0, 0), db_text(merged, 0, 1), collation);
+}

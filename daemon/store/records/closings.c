@@ -68,7 +68,7 @@ json_t *closings_of_type(store *store, name type) {
     return by_key;
 }
 
-/* A period's counter that is remembered, and has no row. */
+/* A period's counter that has no row, and may have had one. */
 typedef struct {
     counter_parts parts;
     char type[NAME_SIZE]; /* the keys of its two closings */
@@ -76,7 +76,8 @@ typedef struct {
 } missing_period;
 
 static bool read_missing_period(const row_set *set, missing_period *out) {
-    if (set->found > 0 || set->remembered == 0 || set->spec.kind != KIND_SERIAL)
+    bool may_be_pruned = set->remembered > 0 || set->may_be_pruned;
+    if (set->found > 0 || !may_be_pruned || set->spec.kind != KIND_SERIAL)
         return false;
     if (!counter_split(KIND_SERIAL, rows_key(set), &out->parts))
         return false;

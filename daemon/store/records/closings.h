@@ -25,5 +25,5 @@ void closings_refuse(const char *type, int before, fault *why);
 json_t *closings_of_type(store *store, name type); /* bodies by key */
 
 /* Sets `pruned` on the counters whose rows are gone because they were pruned. It asks the store
- * nothing unless one is missing that this daemon remembers. */
+ * nothing unless one is missing that this daemon remembers, or that `may_be_pruned`. */
 void closings_find_pruned(store *store, row_set **sets, size_t count);

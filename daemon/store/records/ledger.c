@@ -22,9 +22,13 @@ void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out
     if (!entry->style.scrambled)
         return;
 
+    /* A type that has '#' in its name has no periods, and its counter is named as its space is. */
+    const char *owner = strchr(entry->space, '/');
+    bool is_whole_name = owner && text_equal(owner + 1, entry->counter);
+
     counter_parts parts;
     const char *period = "";
-    if (counter_split(KIND_SERIAL, entry->counter, &parts))
+    if (!is_whole_name && counter_split(KIND_SERIAL, entry->counter, &parts))
         period = parts.name.period;
 
     out->scrambler = scrambler_for(key, period);

@@ -56,6 +56,7 @@ struct row_set {
     int64_t remembered;  /* the highest that this daemon has reserved */
     int64_t reset;       /* the stamp of its last reset, or 0 */
     bool flagged;        /* a daemon has found it rewound */
+    bool may_be_pruned;  /* set by the caller */
     bool pruned;         /* set by closings_find_pruned */
     bool skipped;        /* someone else holds a row of it, so the rest of this is not to be used */
     const char *garbled; /* a cell that is not a whole number */

@@ -226,8 +226,7 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     return listed;
 }
 
-/* The utf8mb4 collation that equates the same names, as nearly as there is one. */
-static void add_wide_collation(buffer *out, const table_facts *facts) {
+void seeds_add_wide_collation(buffer *out, const table_facts *facts) {
     if (text_starts(facts->collation, "utf8") && strstr(facts->collation, "_ci"))
         buffer_printf(out, "utf8mb4%s", strchr(facts->collation, '_'));
     else if (text_starts(facts->collation, "utf8mb4"))
@@ -245,7 +244,7 @@ void seeds_add_widening(const table_facts *facts, buffer *out) {
         return;
 
     buffer_printf(out, ", MODIFY type VARCHAR(%d) CHARACTER SET utf8mb4 COLLATE ", NAME_CHARACTERS);
-    add_wide_collation(out, facts);
+    seeds_add_wide_collation(out, facts);
     buffer_add_text(out, " NOT NULL");
 }
 

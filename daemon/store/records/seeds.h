@@ -35,6 +35,10 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden);
 
 /* The statement that widens an adopted table. Running it is false if the account may not. */
 void seeds_add_widening(const table_facts *facts, buffer *out);
+
+/* The utf8mb4 collation that equates the same names, as nearly as there is one. */
+void seeds_add_wide_collation(buffer *out, const table_facts *facts);
+
 bool seeds_widen(store *store, const char *statement);
 
 /* Another service's counters: each one's name and its `max_id`. `table` is [DATABASE.]TABLE. */

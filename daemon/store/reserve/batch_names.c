@@ -75,6 +75,18 @@ bool batch_names_confirm(const batch_names *names, const batch_part *part, size_
     return true;
 }
 
+bool batch_names_turn_back(store *store, const batch_part *part) {
+    batch_names names = batch_names_resolve(store, part, true);
+    bool any_misnamed = false;
+
+    for (size_t i = 0; i < part->count; i++) {
+        part->items[i].outcome = RESERVE_STALE;
+        if (!batch_names_confirm(&names, part, i))
+            any_misnamed = true;
+    }
+    return any_misnamed;
+}
+
 /* A key that is replayed, or a segment from a row that is there, uses the names as well. */
 static bool uses_names(const reservation *item) {
     if (item->outcome == RESERVE_REFUSED)

@@ -20,3 +20,8 @@ bool batch_names_confirm(const batch_names *names, const batch_part *part, size_
 
 /* Queued: the names of those that move, or that are flagged as rewound. */
 void batch_names_record(store *store, const batch_names *names, const batch_part *part);
+
+/* For a batch that has found rows under other spellings than it asked for. If that is because some
+ * of its names are another's by now, all of it goes back to be worked out again. Halving it down to
+ * each of those would keep the lock on creation from every other daemon for as long. */
+bool batch_names_turn_back(store *store, const batch_part *part);

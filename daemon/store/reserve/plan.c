@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 static const char *advise_on_exhaustion(const row_set *set) {
@@ -78,6 +79,10 @@ static const ledger_entry *find_earlier(const exact_request *request, const ledg
     const ledger_entry *own = ledger_index_find(keys, request->entry.space, key);
     if (own)
         return own;
+
+    /* A scope's own space is longer than its type's, and has no other scope's keys. */
+    if (moved && strlen(request->moved.space) > strlen(request->entry.space))
+        return moved;
     if (moved && shares_scope(request, moved))
         return moved;
 

@@ -232,9 +232,10 @@ static void write_part(store *store, const batch_part *part, reading *found) {
 
 /* How one try at some of a batch's counters has ended. */
 typedef enum {
-    TRY_FINISHED, /* committed, or failed in a way that is no one counter's: it may be either */
-    TRY_BLOCKED,  /* a lock was held too long */
-    TRY_TROUBLED, /* perhaps by one counter alone; certainly not committed */
+    TRY_FINISHED,    /* committed, or failed in a way that is no one counter's: it may be either */
+    TRY_BLOCKED,     /* a lock was held too long */
+    TRY_TROUBLED,    /* perhaps by one counter alone; certainly not committed */
+    TRY_TURNED_BACK, /* see batch_names_turn_back */
 } try_result;
 
 static try_result judge_try(const batch *batch, db_status status, bool planned) {
@@ -269,6 +270,10 @@ static try_result try_part(batch *batch, store *store, batch_part *part) {
 
     ledger_index_free(&found.keys);
     g_hash_table_unref(found.changed);
+
+    if (!planned && store_ok(store) && batch_names_turn_back(store, part))
+        return TRY_TURNED_BACK;
+
     return judge_try(batch, store->db.status, planned);
 }
 
@@ -302,6 +307,10 @@ static void reserve_part(batch *batch, store *store, reservation *items, size_t 
     try_result result = try_part(batch, store, &part);
     if (result == TRY_FINISHED) {
         batch_remember(store, &part); /* which fails them all, unless the commit is certain */
+        return;
+    }
+    if (result == TRY_TURNED_BACK) {
+        db_rollback(&store->db);
         return;
     }
     if (result == TRY_BLOCKED) {

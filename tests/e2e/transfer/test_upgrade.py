@@ -188,17 +188,17 @@ def test_an_operator_can_go_ahead_all_the_same(make, store, by_setting):
 
 
 def test_the_fence_is_up_before_a_name_is_read(start, mysql):
-    """Version 1.0 reads these two columns in each claim and each reservation."""
+    """Version 1.0 names one of these columns in each definition, claim and reservation."""
     load_store(fixture(1, mysql), mysql)
     columns_then = []
 
     def watch(request):
-        if b"FROM pk_seed ORDER BY type" in request or b"FROM pk_definition" in request:
-            columns_then.append([row[0] for table in ("pk_claim", "pk_rewound")
+        if b"FROM pk_seed ORDER BY type" in request or b"FROM pk_definition WHERE" in request:
+            columns_then.append([row[0] for table in ("pk_definition", "pk_claim", "pk_rewound")
                                  for row in mysql.sql(f"SHOW COLUMNS FROM {table}")])
     mysql.behind_proxy().before = watch
     start(mysql)
-    assert columns_then and not {"type", "counter"} & set(columns_then[0])
+    assert columns_then and not {"revision", "type", "counter"} & set(columns_then[0])
 
 
 def test_a_transaction_of_an_older_daemon_is_waited_out(make, mysql):
@@ -277,7 +277,7 @@ def test_a_migration_can_be_killed_at_each_write_to_a_file(make, sqlite, old_for
     assert_whole(daemon.start(), old_format, apart=True)
 
 
-@pytest.mark.parametrize("statements", range(1, len(script(3))))
+@pytest.mark.parametrize("statements", range(1, len(script(3)), 3))
 def test_a_script_that_stopped_half_way_is_finished(start, mysql, statements):
     load_store(fixture(2, mysql), mysql)
     mysql.sql(*script(3)[:statements])

@@ -101,7 +101,6 @@ bool may_be_row_of(const char *row, const char *type);
 bool is_spelled_two_ways(const book *in, const deed *self);
 bool import_splits_name(const book *from, const deed *self, const store_kind *into);
 bool java_may_split_name(const book *in, const char *type);
-bool history_has_torn_spelling(void);
 void names_forget(void);
 
 /* verdict.c */
@@ -125,11 +124,6 @@ typedef enum {
     KNOWN_REOPENED,
     KNOWN_LOST_DEFINITION,
     KNOWN_LOST_CLAIM,
-    KNOWN_MOVED_KEY,
-    KNOWN_NAMED_LIKE_A_ROW,
-    KNOWN_PRUNED_ROW_REMADE,
-    KNOWN_SCRAMBLED_REPLAY,
-    KNOWN_TORN_SPELLING,
     KNOWN_FAULTS
 } known_fault;
 
@@ -145,7 +139,6 @@ void known_violation(known_fault which, const char *format, ...) PRINTF_LIKE(2);
 /* judge.c, judge_audit.c and judge_loss.c */
 void judge_reply(const exchange *asked);
 void judge_audit(const book *in, const exchange *asked);
-bool may_have_remade_pruned_row(const book *in);
 bool loss_goes_unnoticed(const sim_store *on, const loss *lost);
 
 /* False if no restore accounts for the repeat. Otherwise it is known, or outside the promise. */

@@ -53,17 +53,6 @@ static bool share_field(const deed *a, const deed *b, const char *field) {
     return left == right || json_equal(left, right);
 }
 
-/* Once `unique` has changed, only a true retry finds a key from before. */
-static bool misses_moved_key(const book *in, const deed *earlier, const deed *now) {
-    if (!was_ever_defined(in, now, "unique", "scope") ||
-        (now->definition && earlier->definition == now->definition))
-        return false;
-
-    bool is_retry = share_field(earlier, now, "count") && share_field(earlier, now, "date") &&
-                    share_field(earlier, now, "width");
-    return !is_retry && !deed_is(now, "serial.restore");
-}
-
 static void judge_key(const book *in, const deed *now) {
     EACH_DEED (each, in) {
         if (each == now || !text_equal(each->key, now->key) || !key_counts(each))
@@ -78,10 +67,7 @@ static void judge_key(const book *in, const deed *now) {
         if (!for_ever && sim.now_ms - first->told->sent_ms > KEYS_LAST_MS)
             continue;
 
-        if (!each->lost && misses_moved_key(in, each, now))
-            known_violation(KNOWN_MOVED_KEY, "the key %s has %s, and is also given %s", now->key,
-                            first_value(each), first_value(now));
-        else if (!each->lost)
+        if (!each->lost)
             violation("key", "the key %s was given %s, and then %s", now->key, first_value(each),
                       first_value(now));
         else if (for_ever && each->since == each->told && has_mode(now, "gapless"))
@@ -327,14 +313,6 @@ static void judge_order(const book *in, const deed *now) {
     }
 }
 
-/* A retry is scrambled for the period that the type's name seems to have. */
-static bool may_be_scrambled_otherwise(const book *in, const deed *self) {
-    if (!strchr(self->type, '#') && !strstr(self->type, "\uff03"))
-        return false;
-    return self->key && was_ever_defined(in, self, "scramble", NULL) &&
-           !had_key_to_itself(in, self);
-}
-
 static void judge_values(const book *in, deed *now) {
     if (now->family == SNOWFLAKES) {
         judge_repeats(in, now);
@@ -344,13 +322,6 @@ static void judge_values(const book *in, deed *now) {
     judge_batch(now);
     if (is_replay(in, now))
         return;
-
-    if (may_be_scrambled_otherwise(in, now)) {
-        known_violation(KNOWN_SCRAMBLED_REPLAY, "a retry of %s is given %s", now->key,
-                        first_value(now));
-        g_clear_pointer(&now->values, json_decref);
-        return;
-    }
 
     if (key_counts(now))
         judge_key(in, now);
@@ -379,17 +350,6 @@ static void judge_refused_retry(const book *in, const deed *now) {
     }
 }
 
-bool may_have_remade_pruned_row(const book *in) {
-    EACH_DEED (each, in) {
-        bool names_row =
-            each->kind == DEED_RAISE && strchr(get_text(each->fields, "type", ""), '#');
-        bool continues = each->kind == DEED_DECLARE && each->family == SERIALS;
-        if ((names_row || continues) && !was_refused(each->told))
-            return may_have_run("serial.prune");
-    }
-    return false;
-}
-
 /* Refusing is safe, but a daemon that refuses for no reason would pass every other check. */
 static void judge_refusal(const book *in, const exchange *asked) {
     const char *op = get_text(asked->request, "op", "");
@@ -401,9 +361,7 @@ static void judge_refusal(const book *in, const exchange *asked) {
     /* A daemon that has slept for a month is off the list, and takes that for a restore. */
     bool has_slept = sim.now_ms - FIRST_MS > DAEMONS_REMEMBER_MS;
     bool alarms = text_equal(error, "store_rewound") && !has_slept;
-    if (alarms && may_have_remade_pruned_row(in))
-        known_violation(KNOWN_PRUNED_ROW_REMADE, "%s says: %s", op, message);
-    else if (alarms)
+    if (alarms)
         violation("alarm", "nothing was rewound, but %s says: %s", op, message);
 
     bool issues = text_equal(op, "serial") || text_equal(op, "code");

@@ -51,43 +51,15 @@ static bool may_have_holes(const book *in, const deed *audit) {
     return false;
 }
 
-static bool is_named_like_a_row(const char *type) {
-    return strchr(type, '#') || strstr(type, "\uff03");
-}
-
-/* The serial type invoice#2025 counts in a row that invoice may take for its own. */
-static bool shares_rows(const book *in, const deed *audit) {
-    EACH_DEED (each, in) {
-        if (each->family != SERIALS || each->kind > DEED_DEFINE || !succeeded(each->told))
-            continue;
-        if (may_be_same(each->type, audit->type) || !may_be_row_of(each->type, audit->type))
-            continue;
-        if (is_named_like_a_row(each->type) || is_named_like_a_row(audit->type))
-            return true;
-    }
-    return false;
-}
-
-static void report_holes(const book *in, const deed *audit, int64_t missing) {
-    if (may_have_remade_pruned_row(in))
-        known_violation(KNOWN_PRUNED_ROW_REMADE, "a pruned period is rewound");
-    else if (shares_rows(in, audit))
-        known_violation(KNOWN_NAMED_LIKE_A_ROW, "%jd numbers of another type are missing", missing);
-    else
-        violation("audit", "nothing was lost, but it is rewound or lacks %jd numbers", missing);
-}
-
 static void judge_counts(const book *in, const deed *audit) {
     const json_t *reply = audit->told->reply;
     int64_t doubled = get_number(reply, "doubled", 0);
     int64_t missing = get_number(reply, "missing", 0);
 
-    if (doubled > 0 && may_have_remade_pruned_row(in))
-        known_violation(KNOWN_PRUNED_ROW_REMADE, "%jd numbers are doubled", doubled);
-    else if (doubled > 0 && !may_have_doubles(in, audit))
+    if (doubled > 0 && !may_have_doubles(in, audit))
         violation("audit", "%jd numbers are doubled", doubled);
     if ((missing > 0 || get_flag(reply, "rewound")) && !may_have_holes(in, audit))
-        report_holes(in, audit, missing);
+        violation("audit", "nothing was lost, but it is rewound or lacks %jd numbers", missing);
 
     /* Only the audit of one counter says where that ends. */
     int64_t numbers = get_number(reply, "last", 0) - get_number(reply, "first", 1) + 1;
@@ -117,9 +89,7 @@ static void judge_row(const book *in, const deed *audit, const json_t *row) {
     if (text_equal(state, "void") && value)
         unasked = !was_asked(in, audit, DEED_VOID, "value", value);
 
-    if (unasked && shares_rows(in, audit))
-        known_violation(KNOWN_NAMED_LIKE_A_ROW, "%s is of another type", value);
-    else if (unasked)
+    if (unasked)
         violation("audit", "%s is %s, and no client asked for that", value, state);
 }
 

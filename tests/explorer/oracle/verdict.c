@@ -18,11 +18,6 @@ const char *const known_names[KNOWN_FAULTS] = {
     [KNOWN_REOPENED] = "reopened",
     [KNOWN_LOST_DEFINITION] = "lost_definition",
     [KNOWN_LOST_CLAIM] = "lost_claim",
-    [KNOWN_MOVED_KEY] = "moved_key",
-    [KNOWN_NAMED_LIKE_A_ROW] = "named_like_a_row",
-    [KNOWN_PRUNED_ROW_REMADE] = "pruned_row_remade",
-    [KNOWN_SCRAMBLED_REPLAY] = "scrambled_replay",
-    [KNOWN_TORN_SPELLING] = "torn_spelling",
 };
 
 const char *fault_sought;
@@ -46,16 +41,7 @@ static void record(const char *kind, const char *format, va_list values) {
 void violation(const char *kind, const char *format, ...) {
     va_list values;
     va_start(values, format);
-
-    bool turns_on_names = text_equal(kind, "repeat") || text_equal(kind, "key") ||
-                          text_equal(kind, "closed") || text_equal(kind, "audit");
-    if (turns_on_names && history_has_torn_spelling()) {
-        known_met[KNOWN_TORN_SPELLING] = true;
-        if (fault_sought)
-            record(known_names[KNOWN_TORN_SPELLING], format, values);
-    } else {
-        record(kind, format, values);
-    }
+    record(kind, format, values);
     va_end(values);
 }
 
