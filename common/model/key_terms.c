@@ -110,8 +110,8 @@ bool key_terms_match(const key_terms *asked, const char *stored, const char *cou
 }
 
 bool key_terms_share_scope(const key_terms *asked, const char *stored, const char *counter) {
-    bool is_serial = strstr(stored, " scope=") != NULL;
-    return !is_serial || text_equal(scope_of(stored, counter), asked->scope);
+    const char *scope = scope_of(stored, counter);
+    return !*scope || text_equal(scope, asked->scope);
 }
 
 int key_terms_day(const char *stored, int64_t issued_ms, const char *zone) {

@@ -133,7 +133,6 @@ static void record_parts(store *store, row_set **sets, size_t count) {
         }
     }
 
-    meta_lock_creation(store);
     names_resolve(store, questions, asked);
     names_insert(store, questions, asked);
 }
@@ -152,7 +151,9 @@ static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
     if (suspects == 0)
         return;
 
+    /* A missing row has no lock of its own, and a recovery may be about to make it. */
     db_begin(&store->db);
+    meta_lock_creation(store);
     record_parts(store, sets, suspects);
     follow_names(store, sets, suspects, CELLS_KEEP);
     rows_read(store, sets, suspects, ROWS_WAIT);
