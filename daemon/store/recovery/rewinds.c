@@ -208,6 +208,7 @@ void rewinds_check_all(store *store, const atomic_bool *abandoned) {
 }
 
 size_t rewinds_lock(store *store, rewound_counter **counters) {
+    meta_lock_creation(store); /* see flag_rewound_in_page */
     const db_rows *rows = db_query(&store->db, "SELECT id, reached FROM pk_rewound ORDER BY 1%-s",
                                    store->db.driver->lock_to_write);
     *counters = store_allocate(store, rows->count * sizeof **counters);

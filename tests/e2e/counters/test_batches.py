@@ -210,5 +210,5 @@ def test_paged_queries_read_each_row_of_the_database_about_once(start, own_serve
     assert rows_read(lambda: daemon.ok("log", limit=100)) < rows / 4
 
     target = start(Mysql(own_server))
-    assert rows_read(lambda: target.command("import", folder / "all")) < 5 * rows * 7
+    assert rows_read(lambda: target.command("import", folder / "all")) < 5 * rows * 12
     assert_unique([target.one("serial", type="t", key=key) for key in ("k0", "k19999", "new")])

@@ -185,7 +185,8 @@ def test_another_spelling_cannot_get_round_a_definition_key_or_rewind(start, mys
     eventually(lambda: other.ok("rules")["rows"])
     other.refused("exhausted", "code", type="École", rule="2|2", count=59)
     assert other.one("code", type="École", parent="01") == "0101"
-    assert not other.ask("code.claim", type="École", rule="2|2", code="60")["ok"]
+    other.one("code.claim", type="École", code="60")
+    daemon.refused("conflict", "code.claim", type="école", code="60")
     daemon.ok("serial.define", type="über", mode="gapless")
     assert other.ok("serial.define", type="Über")["mode"] == "gapless"
     assert "'key'" in other.refused("bad_request", "serial", type="Über")
