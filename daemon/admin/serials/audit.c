@@ -88,7 +88,7 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
                               text_json(parts.name.period), "first", (json_int_t)start, "last",
                               (json_int_t)set->value);
     if (args->after == ABSENT) {
-        totals all = {key, .last = set->value};
+        counter_sums all = {key, .last = set->value};
         ledger_sums_take(task->store, &all, 1, start, NULL);
         json_object_update_new(reply, audit_summary(&all.sums, rewinds_is_rewound(set)));
     }

@@ -165,14 +165,15 @@ static void add_to_line(scope_line *line, const ledger_sums *sums, bool rewound)
     line->rewound |= rewound;
 }
 
-static bool is_listed(const task *task, const survey *self, const totals *counted) {
+static bool is_listed(const task *task, const survey *self, const counter_sums *counted) {
     if (task->args->serial.by_counter)
         return counted->last > 0;
 
     return self->counters && counted->sums.highest > 0;
 }
 
-static void note_counter(task *task, survey *self, const row_set *set, const totals *counted) {
+static void note_counter(task *task, survey *self, const row_set *set,
+                         const counter_sums *counted) {
     const ledger_sums *sums = &counted->sums;
     const char *scope = "";
     if (is_split_row(self, set->spec.row))
@@ -203,9 +204,9 @@ static void add_up(task *task, survey *self, const char **names, size_t count) {
     rows_read(task->store, sets, count, ROWS_PEEK);
     closings_find_pruned(task->store, sets, count);
 
-    totals *counted = store_allocate(task->store, count * sizeof *counted);
+    counter_sums *counted = store_allocate(task->store, count * sizeof *counted);
     for (size_t i = 0; i < count; i++) {
-        counted[i] = (totals){rows_key(sets[i]), .last = sets[i]->value};
+        counted[i] = (counter_sums){rows_key(sets[i]), .last = sets[i]->value};
         if (!sets[i]->stored && self->series->type.pruned)
             counted[i].last = ledger_last_number(task->store, counted[i].counter);
     }

@@ -133,9 +133,10 @@ static size_t choose_closed(task *task, const pruning *self, seed_row *rows, siz
 
 /* Likewise for gapless counters that are whole. Only its row shows a hole at the end of one. */
 static size_t choose_whole(task *task, const pruning *self, seed_row *rows, size_t count) {
-    totals *counted = store_allocate(task->store, count * sizeof *counted);
+    counter_sums *counted = store_allocate(task->store, count * sizeof *counted);
     for (size_t i = 0; i < count; i++)
-        counted[i] = (totals){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
+        counted[i] =
+            (counter_sums){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
 
     ledger_sums_take(task->store, counted, count, self->series->type.start, NULL);
 

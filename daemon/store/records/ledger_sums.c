@@ -25,7 +25,7 @@ void ledger_sums_add(ledger_sums *to, const ledger_sums *more) {
 enum { AT_FIRST, AT_LAST, AT_IS_EARLIER, AT_TERMS, AT_ISSUED };
 
 typedef struct {
-    totals *totals;
+    counter_sums *totals;
     const day_window *window;
     const db_rows *page;
     const db_rows *voids;
@@ -173,7 +173,7 @@ static void begin(store *store, walk *self) {
 }
 
 /* Small counters share a round trip. */
-void ledger_sums_take(store *store, totals *counters, size_t count, int64_t start,
+void ledger_sums_take(store *store, counter_sums *counters, size_t count, int64_t start,
                       const day_window *window) {
     walk walks[COUNTERS_A_TRIP];
     size_t done = 0;
@@ -183,7 +183,7 @@ void ledger_sums_take(store *store, totals *counters, size_t count, int64_t star
         size_t asked = 0;
         int64_t rows = 0;
         while (asked < most && rows < PAGE_ROWS) {
-            totals *counter = &counters[done + asked];
+            counter_sums *counter = &counters[done + asked];
             walks[asked] = (walk){counter, window, .start = start, .reached = start - 1};
             begin(store, &walks[asked]);
             rows += MIN(counter->last, PAGE_ROWS);

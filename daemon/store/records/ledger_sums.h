@@ -23,7 +23,7 @@ typedef struct {
 
     ledger_sums sums;
     int64_t last_earlier;
-} totals;
+} counter_sums;
 
 /* Only documents dated within it are counted. A number with no date, such as a missing one, counts
  * if the dated ones on either side of it leave room for that. */
@@ -34,5 +34,5 @@ typedef struct {
 } day_window;
 
 /* The numbers from `start` on. `window` may be NULL. */
-void ledger_sums_take(store *store, totals *counters, size_t count, int64_t start,
+void ledger_sums_take(store *store, counter_sums *counters, size_t count, int64_t start,
                       const day_window *window);
