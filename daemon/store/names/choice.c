@@ -1,5 +1,7 @@
 #include "daemon/store/names/choice.h"
 
+#include "common/model/counter_name.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -57,6 +59,18 @@ static name_choice choose_among(const name_evidence *evidence, const known_spell
     return (name_choice){NAME_NEW_SPELLING, chosen};
 }
 
+/* A row of a period, a scope or a parent code only happens to be named like this type, so it does
+ * not part the type from a name that it folds to. */
+static bool has_own_row(const name_evidence *evidence) {
+    if (!evidence->row)
+        return false;
+    if (!evidence->folding_alike)
+        return true;
+
+    counter_parts parts;
+    return !strchr(evidence->row, '#') && !counter_split(KIND_RULE, evidence->row, &parts);
+}
+
 /* Another service may have made the row, and it must go on counting there. */
 static name_choice choose_by_row(const name_evidence *evidence) {
     const known_spelling *owner = find_exactly(evidence, evidence->folding_alike, evidence->row);
@@ -95,7 +109,7 @@ name_choice name_choose(const name_evidence *evidence, fault *why) {
     name_choice collated = choose_among(evidence, evidence->collating_alike, false, why);
     if (collated.state == NAME_REFUSED)
         return collated;
-    if (collated.state == NAME_NEW && evidence->row)
+    if (collated.state == NAME_NEW && has_own_row(evidence))
         return choose_by_row(evidence);
     if (evidence->apart)
         return collated;
