@@ -346,6 +346,16 @@ void db_end_statement(db *db, int64_t affected) {
                 rows->expected);
 }
 
+void db_fail_statement(db *db, const char *message, unsigned code) {
+    const db_rows *running = db->queued;
+    bool is_commit = running && text_starts(db->script.data + running->start, "COMMIT");
+
+    if (is_commit) /* only DB_FAILED leaves the outcome open */
+        db_fail(db, DB_FAILED, "a commit failed with error %u: %s", code, message);
+    else
+        db_fail(db, DB_BARRED, "the database refused a statement with error %u: %s", code, message);
+}
+
 const char *db_text(const db_rows *rows, size_t row, size_t column) {
     if (row >= rows->count)
         return NULL;

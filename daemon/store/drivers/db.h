@@ -17,7 +17,7 @@ typedef enum {
     DB_UNFIT,   /* text that the column cannot hold */
     DB_MISSING, /* no such table */
     DB_REFUSED, /* a password, privilege or file that only an operator can put right */
-    DB_BARRED,  /* likewise, but on the server, while this daemon's own settings are right */
+    DB_BARRED,  /* likewise, but on the server; and any error that is not known to pass */
     DB_FAILED,  /* out of reach, read-only or full. A write may or may not have been applied. */
 } db_status;
 
@@ -167,6 +167,9 @@ char *db_keep(db *db, const char *text) __attribute__((returns_nonnull));
 /* For drivers: the next cell of the running statement, and its end. */
 void db_take_cell(db *db, size_t columns, const char *text);
 void db_end_statement(db *db, int64_t affected);
+
+/* For drivers: the running statement has met an error that is no outage, nor one that we expect. */
+void db_fail_statement(db *db, const char *message, unsigned code);
 
 /* Around the threads that use this back end. */
 void db_library_begin(const store_url *url);

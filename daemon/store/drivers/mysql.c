@@ -1,3 +1,4 @@
+#include "daemon/store/drivers/mysql_errors.h"
 #include "daemon/store/drivers/mysql_session.h"
 
 #include <errmsg.h>
@@ -17,7 +18,10 @@ static void report(db *db, MYSQL *connection) {
         status = DB_RACE;
 
     db->duplicate = error == ER_DUP_ENTRY || error == ER_DUP_FIELDNAME;
-    db_fail(db, status, "%s", mysql_error(connection));
+    if (status == DB_BARRED)
+        db_fail_statement(db, mysql_error(connection), error);
+    else
+        db_fail(db, status, "%s", mysql_error(connection));
 
     /* A new connection has any privilege that was granted since. If this one was lost, timed out
      * or demoted, the primary is looked for elsewhere first. */

@@ -1,8 +1,10 @@
 #include "daemon/store/drivers/mysql_session.h"
 
+#include "daemon/store/drivers/mysql_errors.h"
+
 #include <errmsg.h>
 #include <mysql.h>
-#include <mysqld_error.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { CONNECT_SECONDS = 2 };
@@ -10,18 +12,6 @@ enum { CONNECT_SECONDS = 2 };
 /* libmariadb 3.4 and Oracle's library, which is numbered higher, use no authority unless told. */
 enum { NEEDS_AUTHORITY_SINCE = 30400 };
 #define SYSTEM_AUTHORITIES "/etc/ssl/certs"
-
-/* Errors that only one of the two servers' headers has. */
-enum {
-    CERTIFICATION = 3101,
-    MYSQL_ACCOUNT_LOCKED = 3118,
-    SECURE_TRANSPORT_REQUIRED = 3159,
-    CANNOT_CONVERT = 3854,
-    MYSQL_ACCOUNT_BLOCKED = 3955,
-    IMPOSSIBLE_CONVERSION = 3988,
-    MARIADB_ACCOUNT_BLOCKED = 4150,
-    MARIADB_ACCOUNT_LOCKED = 4151,
-};
 
 /* Every variable that our SQL depends on. A comment with a version is read by that server alone. */
 static const char *const session_setup[] = {
@@ -49,57 +39,6 @@ static const char *const session_setup[] = {
 
     "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 };
-
-db_status mysql_classify(unsigned error) {
-    switch (error) {
-    case ER_DUP_ENTRY:
-    case ER_LOCK_DEADLOCK:
-    case ER_CHECKREAD:
-    case ER_DATA_OUT_OF_RANGE: /* db_require */
-    case CERTIFICATION:
-        return DB_RACE;
-    case ER_LOCK_WAIT_TIMEOUT:
-        return DB_BUSY;
-    case ER_TRUNCATED_WRONG_VALUE_FOR_FIELD:
-    case ER_CANT_AGGREGATE_2COLLATIONS:
-    case ER_CANT_AGGREGATE_3COLLATIONS:
-    case ER_CANT_AGGREGATE_NCOLLATIONS:
-    case ER_DATA_TOO_LONG:
-    case CANNOT_CONVERT:
-    case IMPOSSIBLE_CONVERSION:
-        return DB_UNFIT;
-    case ER_NO_SUCH_TABLE:
-        return DB_MISSING;
-    case ER_ACCESS_DENIED_ERROR:
-    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
-    case ER_DBACCESS_DENIED_ERROR:
-    case ER_TABLEACCESS_DENIED_ERROR:
-    case ER_COLUMNACCESS_DENIED_ERROR:
-    case ER_HOST_NOT_PRIVILEGED:
-    case ER_BAD_DB_ERROR:
-    case ER_BAD_FIELD_ERROR:
-    case ER_DUP_FIELDNAME:
-    case ER_NO_DEFAULT_FOR_FIELD:
-    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
-    case CR_SSL_CONNECTION_ERROR:
-        return DB_REFUSED;
-    case MYSQL_ACCOUNT_LOCKED:
-    case MYSQL_ACCOUNT_BLOCKED:
-    case MARIADB_ACCOUNT_LOCKED:
-    case MARIADB_ACCOUNT_BLOCKED:
-    case ER_MUST_CHANGE_PASSWORD:
-    case ER_MUST_CHANGE_PASSWORD_LOGIN:
-    case ER_HOST_IS_BLOCKED:
-    case ER_NOT_SUPPORTED_AUTH_MODE:
-    case ER_PLUGIN_IS_NOT_LOADED:
-    case CR_AUTH_PLUGIN_CANNOT_LOAD:
-    case SECURE_TRANSPORT_REQUIRED:
-    case ER_BINLOG_STMT_MODE_AND_ROW_ENGINE:
-        return DB_BARRED;
-    default:
-        return DB_FAILED;
-    }
-}
 
 /* The library reads an option file when it connects, over whatever was set before. Dialling a name
  * that is no host's has it read the file now, so that our own options come after. */
@@ -156,15 +95,46 @@ static void set_options(MYSQL *connection, const db_options *options) {
         set_tls(connection, options);
 }
 
-/* DB_OK if the server is a writable one that we may use; else `*problem` says why not. */
-static db_status check_server(MYSQL *connection, const char **problem) {
-    static const char query[] =
-        "SELECT " MYSQL_READ_ONLY ", @@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT'";
+/* NULL if it fails. */
+static MYSQL_RES *ask(MYSQL *connection, const char *query) {
     int error = mysql_query(connection, query);
     if (error)
+        return NULL;
+
+    return mysql_store_result(connection);
+}
+
+/* The first releases that have SKIP LOCKED, without which nothing can be reserved. */
+static bool is_too_old(const char *version) {
+    const char *oldest = strstr(version, "MariaDB") ? "10.6" : "8.0";
+    return strverscmp(version, oldest) < 0;
+}
+
+/* By SQL, since a proxy greets with a version of its own. LIMIT overrides sql_select_limit. */
+static db_status check_version(MYSQL *connection, buffer *problem) {
+    MYSQL_RES *result = ask(connection, "SELECT VERSION() LIMIT 1");
+    if (!result)
         return mysql_classify(mysql_errno(connection));
 
-    MYSQL_RES *result = mysql_store_result(connection);
+    db_status status = DB_OK;
+    MYSQL_ROW row = mysql_fetch_row(result);
+    if (row && row[0] && is_too_old(row[0])) {
+        buffer_printf(problem,
+                      "the server's version is %.60s, and pkseed needs MySQL 8.0 or MariaDB 10.6, "
+                      "or later: upgrade it",
+                      row[0]);
+        status = DB_REFUSED;
+    }
+
+    mysql_free_result(result);
+    return status;
+}
+
+/* DB_OK if the server is a writable one that we may use. */
+static db_status check_server(MYSQL *connection, buffer *problem) {
+    static const char query[] =
+        "SELECT " MYSQL_READ_ONLY ", @@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT'";
+    MYSQL_RES *result = ask(connection, query);
     if (!result)
         return mysql_classify(mysql_errno(connection));
 
@@ -174,25 +144,28 @@ static db_status check_server(MYSQL *connection, const char **problem) {
     mysql_free_result(result);
 
     if (!writable) {
-        *problem = "the server is read-only";
+        buffer_add_text(problem, "the server is read-only");
         return DB_FAILED;
     }
     if (by_statement) {
-        *problem = "binlog_format is STATEMENT, which cannot log our transactions: set it "
-                   "to ROW or MIXED";
+        buffer_add_text(problem, "binlog_format is STATEMENT, which cannot log our transactions: "
+                                 "set it to ROW or MIXED");
         return DB_BARRED;
     }
 
     return DB_OK;
 }
 
-/* `*problem` stays as it is when the library's own message is the one. */
-static db_status prepare_session(MYSQL *connection, const db_options *options,
-                                 const char **problem) {
+/* `problem` stays empty when the library's own message is the one. */
+static db_status prepare_session(MYSQL *connection, const db_options *options, buffer *problem) {
     if (options->url->tls && !mysql_get_ssl_cipher(connection)) {
-        *problem = "the server did not agree to TLS";
+        buffer_add_text(problem, "the server did not agree to TLS");
         return DB_FAILED;
     }
+
+    db_status status = check_version(connection, problem);
+    if (status != DB_OK)
+        return status;
 
     int error = mysql_set_character_set(connection, "utf8mb4"); /* quoting depends on it */
     for (size_t i = 0; !error && i < COUNT_OF(session_setup); i++)
@@ -204,7 +177,7 @@ static db_status prepare_session(MYSQL *connection, const db_options *options,
     return check_server(connection, problem);
 }
 
-static db_status open_session(const db *db, MYSQL *connection, const char **problem) {
+static db_status open_session(const db *db, MYSQL *connection, buffer *problem) {
     const store_url *url = db->options.url;
     const char *host = url->hosts[db->host].name;
     if (url->socket)
@@ -239,16 +212,16 @@ static db_status connect_to_host(db *db, buffer *problems, unsigned *error) {
     MYSQL *connection = must_have(mysql_init(NULL));
     set_options(connection, &db->options);
 
-    const char *problem = NULL;
+    SCOPED_BUFFER problem = {0};
     db_status status = open_session(db, connection, &problem);
     if (status == DB_OK) {
         db->handle = connection;
         return DB_OK;
     }
 
-    if (!problem)
-        problem = mysql_error(connection);
-    add_problem(db, problems, problem);
+    if (problem.length == 0)
+        buffer_add_text(&problem, mysql_error(connection));
+    add_problem(db, problems, buffer_text(&problem));
     *error = mysql_errno(connection);
     mysql_close(connection);
 

@@ -5,7 +5,5 @@
 
 #define MYSQL_READ_ONLY "CAST(@@read_only AS CHAR) NOT IN ('0', 'OFF')"
 
-db_status mysql_classify(unsigned error);
-
 /* Uses the first of the URL's hosts that is writable. */
 void mysql_connect_any(db *db);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LOCK_WAIT_MS = 1000 };
@@ -43,7 +44,7 @@ static db_status classify(sqlite3 *connection) {
     case SQLITE_CONSTRAINT:
         if (is_duplicate(connection))
             return DB_RACE;
-        return DB_FAILED;
+        return DB_BARRED;
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
         return DB_BUSY;
@@ -58,14 +59,25 @@ static db_status classify(sqlite3 *connection) {
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
         return DB_REFUSED;
-    default:
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+    case SQLITE_NOMEM:
+    case SQLITE_PROTOCOL:
         return DB_FAILED;
+    default:
+        return DB_BARRED;
     }
 }
 
 static void report(db *db, sqlite3 *connection) {
     db->duplicate = is_duplicate(connection);
-    db_fail(db, classify(connection), "%s: %s", db->options.url->path, sqlite3_errmsg(connection));
+
+    db_status status = classify(connection);
+    const char *message = sqlite3_errmsg(connection);
+    if (status == DB_BARRED)
+        db_fail_statement(db, message, (unsigned)sqlite3_extended_errcode(connection));
+    else
+        db_fail(db, status, "%s: %s", db->options.url->path, message);
 }
 
 static void sqlite_disconnect(db *db) {
@@ -85,6 +97,30 @@ static void found_rows(sqlite3_context *context, int count, sqlite3_value **valu
 
     const sqlite_handle *handle = sqlite3_user_data(context);
     sqlite3_result_int64(context, handle->found_rows);
+}
+
+/* Recent commits are in a log that is found by the file's name. Through a second name they are not
+ * seen, and their numbers would be issued again. */
+static void check_one_name(db *db) {
+    const sqlite_handle *handle = db->handle;
+    const char *path = sqlite3_db_filename(handle->connection, "main");
+    if (!*path) /* it is in memory */
+        return;
+
+    struct statx about;
+    int result = statx(AT_FDCWD, path, 0, STATX_NLINK, &about);
+    if (result != 0)
+        db_fail(db, DB_REFUSED, "cannot examine %s: %s", path, strerror(errno));
+    else if (about.stx_nlink > 1)
+        db_fail(db, DB_REFUSED,
+                "%s has %u hard links, and a second name would repeat numbers: keep only the name "
+                "that was in use ('find -samefile' lists them)",
+                path, about.stx_nlink);
+    else if (about.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+        db_fail(db, DB_REFUSED,
+                "%s is mounted by itself, without the log that holds its last commits: mount its "
+                "folder instead",
+                path);
 }
 
 /* SQLite's name for the file has no symlink in it, so every path to it leads to one lock. */
@@ -129,6 +165,8 @@ static void sqlite_connect(db *db) {
         db_fail(db, DB_REFUSED, "cannot open %s: %s", path,
                 strerror(sqlite3_system_errno(handle->connection)));
 
+    if (db_ok(db))
+        check_one_name(db);
     if (db_ok(db) && !db->options.relaxed)
         open_lock(db);
 
