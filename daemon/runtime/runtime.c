@@ -13,6 +13,7 @@ void runtime_job_done(runtime *runtime, job *job) {
     runtime->jobs--;
     runtime->jobs_in[job->pool]--;
     stats_count_job(&runtime->stats, runtime->now_ms, job);
+    symptoms_note_job(&runtime->symptoms, runtime->now_ms, job);
 
     job->done(job);
 }

@@ -5,6 +5,7 @@
 #include "daemon/runtime/events.h"
 #include "daemon/runtime/limits.h"
 #include "daemon/runtime/stats.h"
+#include "daemon/runtime/symptoms.h"
 #include "daemon/runtime/type_totals.h"
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct runtime {
     int jobs_in[POOL_COUNT];
     event_log events;
     statistics stats;
+    symptoms symptoms;
     type_totals *types;
     limit_table limits;
 } runtime;

@@ -12,6 +12,11 @@ groups:
         for: 15s
         labels: {severity: critical}
         annotations: {summary: "The store is out of reach; only caches are being served."}
+      - alert: PkseedStoreSlow
+        expr: pkseed_alert{name="store_slow"} == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "Visits to the store take a second or more."}
       - alert: PkseedLeaseAtRisk
         expr: pkseed_alert{name="lease_at_risk"} == 1
         for: 1m

@@ -6,6 +6,7 @@ tests:
     input_series:
       - {series: 'pkseed_alert{name="store_rewound"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="store_unreachable"}', values: 0x10 1x10}
+      - {series: 'pkseed_alert{name="store_slow"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="lease_at_risk"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="counter_near_end"}', values: 0x10 1x10}
       - {series: 'pkseed_alert{name="layout_near_end"}', values: 0x10 1x10}
@@ -31,6 +32,12 @@ tests:
         exp_alerts:
           - exp_labels: {name: store_unreachable, severity: critical}
             exp_annotations: {summary: "The store is out of reach; only caches are being served."}
+      - {eval_time: 10m, alertname: PkseedStoreSlow}
+      - eval_time: 17m
+        alertname: PkseedStoreSlow
+        exp_alerts:
+          - exp_labels: {name: store_slow, severity: warning}
+            exp_annotations: {summary: "Visits to the store take a second or more."}
       - {eval_time: 10m, alertname: PkseedLeaseAtRisk}
       - eval_time: 17m
         alertname: PkseedLeaseAtRisk

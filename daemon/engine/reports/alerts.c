@@ -32,8 +32,25 @@ static bool import_unfinished(const engine *engine, buffer *message) {
 }
 
 static bool store_refused(const engine *engine, buffer *message) {
-    buffer_add_text(message, engine->member.error);
-    return engine->member.refused;
+    if (engine->member.refused) {
+        buffer_add_text(message, engine->member.error);
+        return true;
+    }
+
+    const runtime *runtime = &engine->runtime;
+    const char *refusal = symptoms_refusal(&runtime->symptoms, runtime->now_ms);
+    if (!refusal)
+        return false;
+
+    int64_t age = (runtime->now_ms - runtime->symptoms.refused_ms) / 1000;
+    buffer_printf(message, "a reservation failed %jd s ago: %s", age, refusal);
+    return true;
+}
+
+static bool store_slow(const engine *engine, buffer *message) {
+    int64_t took_ms = symptoms_slow_ms(&engine->runtime.symptoms, engine->runtime.now_ms);
+    buffer_printf(message, "visits to the store are slow, and the last such took %jd ms", took_ms);
+    return took_ms > 0;
 }
 
 static bool upgrade_waiting(const engine *engine, buffer *message) {
@@ -58,7 +75,7 @@ static bool counters_used_up(const engine *engine, buffer *message) {
 }
 
 static bool store_unreachable(const engine *engine, buffer *message) {
-    if (engine->member.upgrade_waiting)
+    if (engine->member.upgrade_waiting || engine->member.refused)
         return false;
 
     const char *problem = membership_problem(&engine->member);
@@ -133,13 +150,15 @@ const alert alerts[] = {
     {"import_unfinished", true, import_unfinished,
      "If it was interrupted, run it again, or run 'pkseed import --abandon'."},
     {"store_refused", true, store_refused,
-     "Waiting will not help. 'pkseed doctor' names the account or setting."},
+     "Waiting will not help. Put that right; 'pkseed doctor' may say more."},
     {"upgrade_waiting", true, upgrade_waiting,
      "Stop the older daemons, or stop their issuing with 'pkseed upgrade --now'."},
     {"store_unreachable", true, store_unreachable,
      "Bring the database back. Do not restart pkseedd: it is serving from memory."},
     {"counters_used_up", true, counters_used_up,
      "Raise max_counters, and restart the daemons one at a time."},
+    {"store_slow", false, store_slow,
+     "Look at the database's load, its disk, and the network on the way to it."},
     {"lease_at_risk", false, lease_at_risk,
      "Bring the store back, or give a free --node ('pkseed daemons' lists them)."},
     {"counter_near_end", false, counter_near_end,
@@ -152,7 +171,7 @@ const alert alerts[] = {
     {"clock_stepped_back", false, clock_stepped_back,
      "Check NTP on this host, and have it slew the clock rather than step it."},
     {"reload_failed", false, reload_failed,
-     "Correct that, and send SIGHUP again. What was read before is still in use."},
+     "Correct that, and reload again. What was read before is still in use."},
     {0},
 };
 
