@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -86,6 +87,7 @@ static int run(invocation *call, int argc, char **argv) {
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
     json_object_seed(0);
+    signal(SIGXFSZ, SIG_IGN); /* a file that may not grow is then an error like a full disk */
 
     invocation call = {0};
     int status = run(&call, argc, argv);

@@ -1,11 +1,11 @@
 /* pkseed keygen: a CURVE key pair, as two files. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/base/output_file.h"
 #include "console/commands/command.h"
 
 enum { KEY_SIZE = 41 };
@@ -15,16 +15,18 @@ static bool cannot_write(const char *path, fault *why) {
 }
 
 static bool write_key(const char *path, const char *key, mode_t mode, fault *why) {
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (file < 0)
+    output_file out;
+    bool opened = output_open(&out, path, mode, OUTPUT_NEW);
+    if (!opened)
         return cannot_write(path, why);
 
-    int written = dprintf(file, "%s\n", key);
-    if (written <= 0)
-        cannot_write(path, why);
+    fprintf(out.file, "%s\n", key);
 
-    close(file);
-    return written > 0;
+    bool kept = output_keep(&out);
+    if (!kept)
+        return cannot_write(path, why);
+
+    return true;
 }
 
 int run_keygen(invocation *call) {

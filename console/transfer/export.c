@@ -1,12 +1,11 @@
 /* pkseed export. The file is JSON lines: {"pkseed_export":FORMAT,"collation":...}, then
  * {"table":...,"row":...} for each row, then {"end":ROWS}, without which it is known to be cut. */
+#include "common/base/output_file.h"
 #include "console/commands/command.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static void write_line(FILE *file, json_t *line) {
     json_dumpf(line, file, JSON_COMPACT);
@@ -18,9 +17,10 @@ static int export_table(const invocation *call, json_t *table, FILE *file, json_
     json_auto_t *request = json_pack("{ss sO}", "op", call->op->name, "table", table);
     for (;;) {
         json_auto_t *reply = NULL;
+        int status = command_ask(call, request, &reply);
+
         json_t *row;
         size_t index;
-        int status = command_ask(call, request, &reply);
         json_array_foreach (json_object_get(reply, "rows"), index, row) {
             write_line(file, json_pack("{sO sO}", "table", table, "row", row));
             ++*count;
@@ -34,35 +34,54 @@ static int export_table(const invocation *call, json_t *table, FILE *file, json_
     }
 }
 
+/* Counts the rows in `*count`. */
+static int export_tables(const invocation *call, const json_t *contents, FILE *file,
+                         json_int_t *count) {
+    write_line(file, json_pack("{sO sO*}", "pkseed_export", json_object_get(contents, "format"),
+                               "collation", json_object_get(contents, "collation")));
+
+    int status = EXIT_DONE;
+    const json_t *tables = json_object_get(contents, "tables");
+    for (size_t i = 0; i < json_array_size(tables) && status == EXIT_DONE; i++)
+        status = export_table(call, json_array_get(tables, i), file, count);
+
+    if (status == EXIT_DONE)
+        write_line(file, json_pack("{sI}", "end", *count));
+
+    print_count("exporting", (size_t)*count, true);
+    return status;
+}
+
+static int cannot_write(const invocation *call) {
+    if (errno == EEXIST)
+        return command_file_error(call, 0, "it exists, and an export never overwrites a file");
+
+    return command_file_error(call, 0, strerror(errno));
+}
+
 int run_export(invocation *call) {
     json_auto_t *contents = NULL;
-    json_int_t count = 0;
     int status = command_ask(call, call->request, &contents);
     if (status != EXIT_DONE)
         return status;
 
-    umask(0077);
-    FILE *file = fopen(operand(call, 0), "wxe");
-    if (!file)
-        return command_file_error(
-            call, 0,
-            errno == EEXIST ? "it exists, and an export never overwrites a file" : strerror(errno));
+    output_file out; /* private, since it holds scramble keys */
+    bool opened = output_open(&out, operand(call, 0), 0600, OUTPUT_NEW);
+    if (!opened)
+        return cannot_write(call);
 
-    const json_t *tables = json_object_get(contents, "tables");
-    write_line(file, json_pack("{sO sO*}", "pkseed_export", json_object_get(contents, "format"),
-                               "collation", json_object_get(contents, "collation")));
-    for (size_t i = 0; i < json_array_size(tables) && status == EXIT_DONE; i++)
-        status = export_table(call, json_array_get(tables, i), file, &count);
-    write_line(file, json_pack("{sI}", "end", count));
-    print_count("exporting", (size_t)count, true);
+    json_int_t count = 0;
+    status = export_tables(call, contents, out.file, &count);
+    if (status != EXIT_DONE) {
+        output_discard(&out);
+        return status;
+    }
 
-    if (status == EXIT_DONE && (fflush(file) != 0 || ferror(file) || fsync(fileno(file)) != 0))
-        status = command_file_error(call, 0, strerror(errno));
-    fclose(file);
+    bool kept = output_keep(&out);
+    if (!kept)
+        return cannot_write(call);
+
     json_auto_t *reply = json_pack("{sb sI}", "ok", true, "exported", count);
-    if (status == EXIT_DONE)
-        print_reply(call, reply);
-    else
-        unlink(operand(call, 0));
-    return status;
+    print_reply(call, reply);
+    return EXIT_DONE;
 }
