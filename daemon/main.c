@@ -1,3 +1,4 @@
+#include "daemon/reload_socket.h"
 #include "daemon/runtime/log.h"
 #include "daemon/server.h"
 
@@ -23,12 +24,32 @@ static void prepare_process(void) {
     json_object_seed(0); /* at random, and before there are threads */
 }
 
-static bool run_daemon(settings *all, int argc, char **argv, fault *why) {
+/* Takes --reload out of the arguments, and returns how many are left. */
+static int remove_reload(int argc, char **argv) {
+    int kept = 0;
+    for (int i = 0; i < argc; i++) {
+        if (text_equal(argv[i], "--reload"))
+            continue;
+
+        argv[kept] = argv[i];
+        kept++;
+    }
+
+    return kept;
+}
+
+static bool run_daemon(settings *all, int given, char **argv, fault *why) {
+    int argc = remove_reload(given, argv);
+    bool reloads = argc < given;
+
     settings_outcome outcome = settings_load(all, argc, argv, why);
     if (outcome == SETTINGS_DONE)
         return true;
     if (outcome == SETTINGS_BAD)
         return false;
+
+    if (reloads)
+        return reload_socket_ask(all->state_dir, why);
 
     return server_run(all, why);
 }

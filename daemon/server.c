@@ -6,6 +6,7 @@
 #include "daemon/listeners/redis/redis.h"
 #include "daemon/listeners/zeromq/zeromq.h"
 #include "daemon/password.h"
+#include "daemon/reload_socket.h"
 #include "daemon/runtime/files.h"
 #include "daemon/runtime/log.h"
 #include "daemon/runtime/workers.h"
@@ -19,22 +20,23 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-enum { STOP_PATIENCE_MS = 3000 };
+enum { STOP_PATIENCE_MS = 3000, EXTEND_EVERY_MS = 1000, EXTEND_BY_MS = 60000 };
 
 static const listener_kind *const listeners[] = {&zeromq_listener, &http_listener, &redis_listener};
 
 typedef struct {
     settings *all;
-    int lock, signals;
+    int lock, signals, reloads;
     password password;
     high_water *high_water;
     workers *workers;
     engine *engine;
     runtime *runtime;
     loop *loop;
-    watcher on_signal, on_jobs;
+    watcher on_signal, on_reload, on_jobs;
     int64_t progress_ms; /* when a stop last got further */
     int64_t stop_due_ms; /* while it drains */
+    int64_t extend_due_ms;
 } server;
 
 static void submit(void *context, job *job) {
@@ -62,7 +64,11 @@ static void apply_settings(server *self, const settings *fresh, fault *why) {
     free(password);
 }
 
-static void reload(server *self) {
+/* The fault has no status if all went well. */
+static fault reload(server *self) {
+    if (engine_phase_of(self->engine) >= DRAINING)
+        return (fault){PKSEED_UNAVAILABLE, "it is stopping"};
+
     settings fresh;
     fault why = {0};
 
@@ -72,6 +78,20 @@ static void reload(server *self) {
 
     engine_note_reload(self->engine, &why);
     settings_free(&fresh);
+
+    return why;
+}
+
+static void take_reload(watcher *watcher, uint32_t events) {
+    server *self = watcher->context;
+    (void)events;
+
+    int caller = reload_socket_accept(self->reloads);
+    if (caller < 0)
+        return;
+
+    fault outcome = reload(self);
+    reload_socket_answer(caller, &outcome);
 }
 
 static void stop(server *self) {
@@ -166,7 +186,7 @@ static bool open_state(server *self, fault *why) {
     if (!files_make_folder(folder, why))
         return false;
 
-    self->lock = files_lock(folder, "/pkseedd.lock", "state dir", why);
+    self->lock = files_lock(folder, STATE_LOCK, "state dir", why);
     if (self->lock < 0)
         return false;
 
@@ -200,6 +220,18 @@ static bool start_engine(server *self, fault *why) {
     return true;
 }
 
+/* Any local user could take its name first, so the daemon starts without it if need be. */
+static void watch_for_reloads(server *self) {
+    fault why = {0};
+    self->on_reload = (watcher){take_reload, self};
+    self->reloads = reload_socket_open(self->all->state_dir, &why);
+    if (self->reloads >= 0)
+        loop_watch(self->loop, self->reloads, EPOLLIN, &self->on_reload, &why);
+
+    if (why.status != PKSEED_OK)
+        runtime_event(self->runtime, LEVEL_WARNING, "reload_by_signal_only", "%s", why.message);
+}
+
 static bool start_loop(server *self, fault *why) {
     self->loop = loop_new(self->engine, &self->all->listeners, why);
     if (!self->loop)
@@ -212,6 +244,8 @@ static bool start_loop(server *self, fault *why) {
     self->on_jobs = (watcher){take_jobs, self};
     if (!loop_watch(self->loop, workers_fd(self->workers), EPOLLIN, &self->on_jobs, why))
         return false;
+
+    watch_for_reloads(self);
 
     SCOPED_BUFFER label = {0};
     for (size_t i = 0; i < COUNT_OF(listeners); i++)
@@ -245,11 +279,23 @@ static bool is_over(const server *self) {
     return phase >= DRAINING && stalled;
 }
 
+/* systemd kills a service that takes too long to stop. A drain may rightly take an hour, while a
+ * daemon that hangs no longer asks. */
+static void ask_for_more_time(server *self) {
+    int64_t now_ms = self->runtime->now_ms;
+    if (!engine_is_leaving(self->engine) || now_ms < self->extend_due_ms)
+        return;
+
+    sd_notifyf(0, "EXTEND_TIMEOUT_USEC=%d", EXTEND_BY_MS * 1000);
+    self->extend_due_ms = now_ms + EXTEND_EVERY_MS;
+}
+
 /* Sets `why` to what ended it, which is nothing after an ordinary stop. */
 static void serve(server *self, fault *why) {
     while (!is_over(self)) {
         if (self->stop_due_ms && self->runtime->now_ms >= self->stop_due_ms)
             stop(self);
+        ask_for_more_time(self);
 
         int timeout_ms = engine_advance(self->engine);
         loop_turn(self->loop, !is_over(self), timeout_ms);
@@ -288,12 +334,14 @@ static void finish(server *self, const fault *why) {
 
     high_water_close(self->high_water);
     password_free(&self->password);
+    if (self->reloads >= 0)
+        close(self->reloads);
     if (self->lock >= 0)
         close(self->lock);
 }
 
 bool server_run(settings *all, fault *why) {
-    server self = {.all = all, .lock = -1};
+    server self = {.all = all, .lock = -1, .reloads = -1};
     if (start(&self, why))
         serve(&self, why);
 

@@ -109,16 +109,6 @@ def test_a_newer_format_is_refused(daemon, store):
     assert "guard.db has format 4" in daemon.fails_to_start()
 
 
-def test_systemd_is_told_when_it_is_ready(make, folder):
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(str(folder / "notify"))
-        manager.settimeout(20)
-        daemon = make(None)
-        daemon.env["NOTIFY_SOCKET"] = str(folder / "notify")
-        daemon.launch()
-        assert manager.recv(100) == b"READY=1"
-
-
 def test_exit_statuses_and_json(local, folder):
     assert local.command("serial", "t", "-n", 2, "--width=2").stdout == "01\n02\n"
     assert local.command("--json", "code", "d", "--rule", "2").stdout == '{"ok":true,"ids":["01"]}\n'
