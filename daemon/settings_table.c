@@ -32,6 +32,7 @@ const setting setting_table[] = {
     {SWITCH("http_open", listeners.http_open, "no"), "Serve HTTP and the Redis port off loopback without a token"},
     {NUMBER("http_connections", listeners.http_connections, "1000", 1, 100000), "HTTP connections at once"},
     {NUMBER("http_idle_seconds", listeners.http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
+    {NUMBER("zeromq_connections", listeners.zeromq_connections, "10000", 1, 1000000), "ZeroMQ connections at once"},
     {NUMBER("redis_connections", listeners.redis_connections, "10000", 1, 1000000), "Redis connections at once"},
     {LISTENER_TEXT(redis_group, "GROUP", NULL), "A group that may use the Redis port's socket file"},
     {NUMBER("drain_seconds", drain_seconds, "0", 0, 3600), "How long to go on serving after SIGTERM, while /readyz gives 503"},

@@ -14,7 +14,7 @@
 
 enum { BACKLOG = 4096, FLAGS = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
-enum { KEPT_DESCRIPTORS = 128, HOST_SIZE = 256 };
+enum { HOST_SIZE = 256 };
 
 /* Reports errno, and closes `fd` if it is open. Returns -1. */
 static int give_up(int fd, const char *where, fault *why) {

@@ -14,6 +14,9 @@ int address_bind_tcp(const char *text, const char *exposed, fault *why);
  * any other file at that path is left alone. */
 int address_bind_ipc(const char *path, const char *group, int *lock, fault *why);
 
-/* Whether a connection that got this descriptor may stay. The last few are kept for the store and
- * for libzmq, which aborts when it finds none. */
+/* The last descriptors that the process may open are for the store, and for an operator's way in.
+ */
+enum { KEPT_DESCRIPTORS = 128 };
+
+/* Whether a connection that got this descriptor leaves those free. */
 bool address_leaves_room(int fd);

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     text_list listen;
+    int64_t zeromq_connections;
     char *curve_key_file, *curve_clients_file;
     char *http, *http_token_file, *tokens_file, *http_cert_file, *http_key_file;
     bool http_open;

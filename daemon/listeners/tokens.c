@@ -6,6 +6,7 @@
 #include <uthash.h>
 
 #include "common/base/lines.h"
+#include "daemon/listeners/holders.h"
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
@@ -33,27 +34,29 @@ static holder *find_holder(const tokens *all, const uint8_t digest[DIGEST_BYTES]
     return found;
 }
 
-static bool add_holder(tokens *all, const char *token, unsigned rights, const char *name,
-                       const char *limits, fault *why) {
+static bool check_new_token(const tokens *all, const char *token, fault *why) {
     if (strlen(token) < TOKEN_SHORTEST)
         return BAD("the token must have %d characters or more", TOKEN_SHORTEST);
-
-    uint8_t digest[DIGEST_BYTES];
-    digest_token(token, strlen(token), digest);
-    if (find_holder(all, digest))
+    if (tokens_find(all, token, strlen(token)))
         return BAD("this token is listed twice");
     if (HASH_COUNT(all->holders) == TOKENS_MAX)
         return BAD("there are over %d tokens", TOKENS_MAX);
 
-    /* Only ZeroMQ administers. */
-    grant *granted = grant_new(rights & ~(unsigned)RIGHT_ADMIN, name, limits, why);
-    if (!granted)
+    return true;
+}
+
+static bool add_holder(tokens *all, const char *token, grant *TAKEN granted, fault *why) {
+    if (!check_new_token(all, token, why)) {
+        grant_release(granted);
         return false;
+    }
+
+    granted->rights &= ~(unsigned)RIGHT_ADMIN; /* only ZeroMQ administers */
 
     holder *added = allocate(sizeof *added);
     added->grant = granted;
-    memcpy(added->digest, digest, sizeof digest);
-    HASH_ADD(hh, all->holders, digest, sizeof digest, added);
+    digest_token(token, strlen(token), added->digest);
+    HASH_ADD(hh, all->holders, digest, DIGEST_BYTES, added);
 
     return true;
 }
@@ -64,19 +67,11 @@ static bool read_line(void *context, char *line, fault *why) {
     if (!token || *token == '#')
         return true;
 
-    const char *rights_text = strtok_r(NULL, " \t", &rest);
-    const char *name = strtok_r(NULL, " \t", &rest);
-    if (!name)
-        return BAD("write TOKEN RIGHTS NAME [PATTERN...]");
-
-    unsigned rights;
-    if (!rights_parse(rights_text, &rights, why))
+    grant *granted = holder_read(rest, "token", why);
+    if (!granted)
         return false;
 
-    SCOPED_BUFFER who = {0};
-    buffer_printf(&who, "token %.64s", name);
-
-    return add_holder(context, token, rights, who.data, rest, why);
+    return add_holder(context, token, granted, why);
 }
 
 static bool read_one_token(tokens *all, const char *path, fault *why) {
@@ -84,7 +79,8 @@ static bool read_one_token(tokens *all, const char *path, fault *why) {
     if (!token)
         return false;
 
-    bool added = add_holder(all, token, RIGHT_ISSUE, "http", "", why);
+    grant *granted = grant_new(RIGHT_ISSUE, "http", "", why);
+    bool added = add_holder(all, token, granted, why);
     free(token);
 
     return added;

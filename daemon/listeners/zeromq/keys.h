@@ -1,26 +1,24 @@
-/* CURVE: the daemon's key, the clients' keys and their rights. */
+/* The daemon's CURVE key, and the clients' keys with their rights. */
 #pragma once
 
 #include "daemon/requests/grant.h"
-#include "daemon/runtime/runtime.h"
 
-typedef struct keys keys;
+#include <glib.h>
+#include <sodium.h>
 
-/* Binds the ZAP handler. It must come before any CURVE listener: without one, libzmq lets all in.
- */
-keys *keys_open(void *context, runtime *runtime, const char *secret_file, const char *clients_file,
-                fault *why);
-void keys_close(keys *self);
+enum { KEY_BYTES = crypto_box_PUBLICKEYBYTES };
 
-bool keys_protect(const keys *self, void *listener);
+typedef struct {
+    uint8_t secret[KEY_BYTES], public[KEY_BYTES];
+    GHashTable *clients; /* public key -> grant */
+    GHashTable *reread;  /* the same, during a reload */
+} keys;
 
-void *keys_socket(const keys *self);
+keys *keys_open(const char *secret_file, const char *clients_file, fault *why);
+void keys_close(keys *TAKEN self);
 
-/* Answers one waiting ZAP request. False if it turned a client away. */
-bool keys_answer(keys *self);
-
-/* By the User-Id that ZAP gave the client, which is its key. NULL once that has been taken away. */
-grant *keys_find(const keys *self, const char *user_id);
+/* NULL if the key is not listed. */
+grant *keys_find(const keys *self, const uint8_t key[KEY_BYTES]);
 
 /* As a listener's `reread` and `settle`. */
 bool keys_reread(keys *self, const char *clients_file, fault *why);

@@ -1,24 +1,15 @@
-/* The requests that come in through a ROUTER socket, and their replies. */
-#include "daemon/listeners/zeromq/router.h"
+/* The requests that come in over ZeroMQ, and their replies. */
+#include "daemon/listeners/zeromq/server.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zmq.h>
 
-enum {
-    ROUTING_BYTES = 1024,     /* of the client's own frames */
-    ENVELOPE_FRAMES = 1 + 16, /* with its routing ID first */
-    ENVELOPE_BYTES = 255 + ROUTING_BYTES,
-
-    LARGE_REPLY = 512,
-    UNREAD_BY_PEER = 16 << 20,
-    UNREAD_TOTAL = 128 << 20,
-};
+/* A larger reply leaves at once. Smaller ones wait for the turn's end, to share a system call. */
+enum { LARGE_REPLY = 64 * 1024 };
 
 typedef struct {
     request request;
-    router *from;
+    peer *from;
 
     /* The frames that go before its reply. */
     int frames;
@@ -26,280 +17,145 @@ typedef struct {
     char envelope[];
 } zeromq_request;
 
-/* A large reply, while libzmq has it. */
-typedef struct {
-    unread_replies *unread;
-    unsigned peer;
-    int64_t size;
-} unread_reply;
-
-/* Runs on libzmq's thread. */
-static void reply_written(void *data, void *hint) {
-    unread_reply *reply = hint;
-    reply->unread->total -= reply->size;
-    reply->unread->by_peer[reply->peer] -= reply->size;
-
-    free(reply);
-    free(data);
-}
-
-/* libzmq takes over the reply's memory, and so tells us when it has been written. */
-static void send_large(router *self, unsigned peer, buffer *reply) {
-    unread_reply *record = allocate(sizeof *record);
-    *record = (unread_reply){self->unread, peer, (int64_t)reply->capacity};
-    self->unread->total += record->size;
-    self->unread->by_peer[peer] += record->size;
-
-    zmq_msg_t message;
-    zmq_msg_init_data(&message, reply->data, reply->length, reply_written, record);
-    *reply = (buffer){0};
-
-    int sent;
-    do {
-        sent = zmq_msg_send(&message, self->socket, 0);
-    } while (sent < 0 && errno == EINTR);
-
-    zmq_msg_close(&message);
-}
-
-/* Stands before each frame in the outbox. */
-typedef struct {
-    uint16_t size, flags;
-} frame_header;
-
-static void post_frame(router *self, const char *bytes, size_t size, uint16_t flags) {
-    frame_header header = {(uint16_t)size, flags};
-    char *at = buffer_extend(&self->outbox, sizeof header + size);
-
-    memcpy(at, &header, sizeof header);
-    memcpy(at + sizeof header, bytes, size);
-}
-
-/* A ROUTER drops a reply that it cannot deliver. Its values are then simply skipped. */
-static void send_frame(void *socket, const char *bytes, frame_header header) {
-    int sent;
-    do {
-        sent = zmq_send(socket, bytes, header.size, header.flags);
-    } while (sent < 0 && errno == EINTR);
-}
-
-void router_flush(router *self) {
-    size_t at = 0;
-    while (at < self->outbox.length) {
-        frame_header header;
-        memcpy(&header, self->outbox.data + at, sizeof header);
-        at += sizeof header;
-
-        send_frame(self->socket, self->outbox.data + at, header);
-        at += header.size;
-        self->may_have_input = true;
-    }
-
-    buffer_cut(&self->outbox, 0);
-}
-
+/* If its connection has gone, a reply's values are simply skipped. */
 static void deliver(request *request, const result *result) {
-    zeromq_request *own = (zeromq_request *)request;
-    router *self = own->from;
+    const zeromq_request *own = (zeromq_request *)request;
+    peer *to = own->from;
+    if (to->socket < 0)
+        return;
 
     const char *frame = own->envelope;
     for (int i = 0; i < own->frames; i++) {
-        post_frame(self, frame, own->sizes[i], ZMQ_SNDMORE);
+        zmtp_write(&to->wire, (zmtp_frame){frame, own->sizes[i], .more = true});
         frame += own->sizes[i];
     }
 
-    buffer_cut(&self->reply, 0);
-    result_add_json(result, request->args.tag, &self->reply);
+    buffer *reply = &to->owner->reply;
+    buffer_cut(reply, 0);
+    result_add_json(result, request->args.tag, reply);
+    zmtp_write(&to->wire, (zmtp_frame){reply->data, reply->length, .more = false});
 
-    if (self->reply.length < LARGE_REPLY) {
-        post_frame(self, self->reply.data, self->reply.length, 0);
-    } else {
-        router_flush(self);
-        send_large(self, request->peer, &self->reply);
+    if (reply->length > LARGE_REPLY) {
+        buffer_free(reply);
+        peer_send(to);
     }
+
+    peer_schedule(to);
 }
 
 static void release(request *request) {
+    peer_release(((zeromq_request *)request)->from);
     free(request);
 }
 
-/* When all together have too much unread, those who have some wait and the others go on. */
 static bool backed_up(const request *request) {
-    const unread_replies *unread = ((const zeromq_request *)request)->from->unread;
-    int64_t allowed = UNREAD_BY_PEER;
-    if (unread->total > UNREAD_TOTAL)
-        allowed = 0;
-
-    return unread->by_peer[request->peer] > allowed;
+    return peer_is_backed_up(((const zeromq_request *)request)->from);
 }
 
 static const channel zeromq_channel = {deliver, release, backed_up};
 
-/* Only a socket file tells who is at its other end. */
-static bool read_user(const router *self, const zmq_msg_t *body, int64_t *user) {
-    const char *address = zmq_msg_gets(body, "Peer-Address"); /* host:uid:gid:pid */
-    if (!address || !self->has_file)
-        return false;
-
-    const char *colon = strchr(address, ':');
-    if (!colon)
-        return false;
-
-    const char *uid = colon + 1;
-    return text_digits(uid, strcspn(uid, ":"), user);
-}
-
-static void identify(const router *self, const zmq_msg_t *body, request *request) {
-    if (self->curve) {
-        const char *name = request->grant ? request->grant->name : "a withdrawn key";
-        request->who = duplicate(name);
-        return;
-    }
-
-    if (!read_user(self, body, &request->user))
-        request->who = duplicate("loopback");
-}
-
-static bool receive(void *socket, zmq_msg_t *frame) {
-    int size;
-    do {
-        size = zmq_msg_recv(frame, socket, ZMQ_DONTWAIT);
-    } while (size < 0 && errno == EINTR);
-
-    return size >= 0;
-}
-
-/* A message's frames before its last. The envelope is those through the first empty one, or just
- * the sender's ID if a DEALER sent none. */
-typedef struct {
-    int frames;
-    uint16_t sizes[ENVELOPE_FRAMES];
-    size_t used;
-    bool closed;     /* by an empty frame */
-    bool overflowed; /* a frame found no room */
-    bool has_extra;  /* frames came after it was closed */
-    char bytes[ENVELOPE_BYTES];
-} envelope;
-
-static bool has_room(const envelope *head, size_t size) {
-    if (head->frames == ENVELOPE_FRAMES)
-        return false;
-    if (head->frames == 0)
-        return size <= ENVELOPE_BYTES;
-
-    size_t clients_own = head->used - head->sizes[0];
-    return size <= ROUTING_BYTES - clients_own;
-}
-
-static void add_frame(envelope *head, zmq_msg_t *frame) {
+static void add_to_envelope(envelope *head, zmtp_frame frame) {
     if (head->closed) {
         head->has_extra = true;
         return;
     }
 
-    size_t size = zmq_msg_size(frame);
-    head->closed = size == 0;
-    if (head->overflowed || !has_room(head, size)) {
+    head->closed = frame.size == 0;
+    if (head->frames == ENVELOPE_FRAMES || frame.size > ENVELOPE_BYTES - head->bytes.length) {
         head->overflowed = true;
         return;
     }
 
-    memcpy(head->bytes + head->used, zmq_msg_data(frame), size);
-    head->used += size;
-    head->sizes[head->frames] = (uint16_t)size;
+    buffer_add(&head->bytes, frame.bytes, frame.size);
+    head->sizes[head->frames] = (uint16_t)frame.size;
     head->frames++;
 }
 
-/* `frame` has a message's first frame, and is left with its last. */
-static void read_envelope(void *socket, zmq_msg_t *frame, envelope *head) {
-    memset(head, 0, offsetof(envelope, bytes)); /* the bytes are many, and need no clearing */
-
-    do {
-        add_frame(head, frame);
-        if (!receive(socket, frame))
-            return;
-    } while (zmq_msg_more(frame));
+static void clear_envelope(envelope *head) {
+    *head = (envelope){.bytes = head->bytes};
+    buffer_cut(&head->bytes, 0);
 }
 
-/* One that was never closed needs only the sender's ID. */
+/* One that was never closed is no envelope, and does not go back. */
 static bool can_be_answered(const envelope *head) {
-    if (head->closed)
-        return !head->overflowed;
-
-    return head->frames > 0;
+    return !head->closed || !head->overflowed;
 }
 
 static bool has_one_body(const envelope *head) {
     if (head->closed)
         return !head->has_extra;
 
-    return head->frames == 1 && !head->overflowed;
+    return head->frames == 0 && !head->overflowed;
 }
 
-static unsigned peer_bucket(const envelope *head) {
-    unsigned bucket = 0;
-    for (size_t i = 0; i < head->sizes[0]; i++)
-        bucket = (bucket * 257 + (uint8_t)head->bytes[i]) % PEER_BUCKETS;
-
-    return bucket;
-}
-
-static request *begin_request(router *self, const envelope *head) {
-    zeromq_request *own = must_have(malloc(sizeof *own + head->used));
-    own->from = self;
-    own->frames = head->closed ? head->frames : 1;
+static request *begin_request(peer *from) {
+    const envelope *head = &from->envelope;
+    zeromq_request *own = must_have(malloc(sizeof *own + head->bytes.length));
+    own->from = peer_hold(from);
+    own->frames = head->closed ? head->frames : 0;
     memcpy(own->sizes, head->sizes, sizeof own->sizes);
-    memcpy(own->envelope, head->bytes, head->used);
+    memcpy(own->envelope, buffer_text(&head->bytes), head->bytes.length);
 
-    engine_begin(self->engine, &own->request, &zeromq_channel);
-    own->request.peer = peer_bucket(head);
+    engine_begin(from->owner->engine, &own->request, &zeromq_channel);
+    own->request.peer = from->bucket;
 
     return &own->request;
 }
 
-static void set_rights(const router *self, const zmq_msg_t *body, request *request) {
-    if (!self->curve) {
-        request->rights = self->rights;
+/* The key is looked up each time, since a reload may have changed or withdrawn it. */
+static void set_rights(const peer *from, request *request) {
+    const endpoint *through = from->through;
+    if (!through->keys) {
+        request->rights = through->rights;
         return;
     }
 
-    grant *granted = keys_find(self->curve, zmq_msg_gets(body, "User-Id"));
+    grant *granted = keys_find(through->keys, from->wire.curve.client_key);
     request->grant = grant_hold(granted);
-    request->rights = granted ? self->rights & granted->rights : 0;
+    request->rights = granted ? through->rights & granted->rights : 0;
 }
 
-static void handle(router *self, const envelope *head, zmq_msg_t *body) {
-    request *request = begin_request(self, head);
-    if (!has_one_body(head)) {
+static void identify(const peer *from, request *request) {
+    if (request->grant)
+        request->who = duplicate(request->grant->name);
+    else if (from->through->keys)
+        request->who = duplicate("a withdrawn key");
+    else if (from->user == NO_USER)
+        request->who = duplicate("loopback");
+    else
+        request->user = from->user;
+}
+
+static void handle(peer *from, zmtp_frame body) {
+    request *request = begin_request(from);
+    if (!has_one_body(&from->envelope)) {
         request_fail(request, &(fault){PKSEED_BAD_REQUEST, "a request is one frame"});
         return;
     }
 
     fault why;
-    if (!arguments_decode(&request->args, zmq_msg_data(body), zmq_msg_size(body), NULL, &why)) {
+    if (!arguments_decode(&request->args, body.bytes, body.size, NULL, &why)) {
         request_fail(request, &why);
         return;
     }
 
-    set_rights(self, body, request);
+    set_rights(from, request);
     if (!(operations[request->args.op].traits & TRAIT_REPEATABLE))
-        identify(self, body, request);
+        identify(from, request);
 
-    engine_submit(self->engine, request);
+    engine_submit(from->owner->engine, request);
 }
 
-bool router_serve_one(router *self) {
-    zmq_msg_t frame;
-    zmq_msg_init(&frame);
-
-    bool received = receive(self->socket, &frame);
-    if (received) {
-        envelope head;
-        read_envelope(self->socket, &frame, &head);
-        if (can_be_answered(&head))
-            handle(self, &head, &frame);
+void messages_take_frame(peer *from, zmtp_frame frame) {
+    if (frame.more) {
+        add_to_envelope(&from->envelope, frame);
+        return;
     }
 
-    zmq_msg_close(&frame);
-    return received;
+    from->has_asked = true;
+    if (can_be_answered(&from->envelope))
+        handle(from, frame);
+
+    clear_envelope(&from->envelope);
+    loop_read_clock(from->owner->loop);
 }

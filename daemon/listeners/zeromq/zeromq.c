@@ -1,177 +1,153 @@
 /* All the ZeroMQ sockets, as the event loop sees them. */
 #include "daemon/listeners/zeromq/zeromq.h"
 
-#include "daemon/listeners/zeromq/router.h"
+#include "common/base/clock.h"
+#include "daemon/listeners/address.h"
+#include "daemon/listeners/zeromq/server.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
-#include <zmq.h>
+#include <unistd.h>
+#include <utlist.h>
 
-/* From one socket, before the others and the store get their turn. */
-enum { REQUESTS_A_TURN = 128 };
+enum { ACCEPTS_A_TURN = 16, CHECK_MS = 250, HANDSHAKE_MS = 30000, LINGER_MS = 200 };
 
-typedef struct {
-    loop *loop;
-    void *context;
-    keys *curve; /* or NULL */
-    watcher key_watcher;
-    router routers[ENDPOINTS_MAX];
-    int count;
-    unread_replies unread;
-} zeromq;
+static void set_accepting(endpoint *self, bool accepting) {
+    if (accepting == self->accepting)
+        return;
 
-static int number_option(void *socket, int option) {
-    int value = 0;
-    size_t size = sizeof value;
-
-    int status;
-    do {
-        status = zmq_getsockopt(socket, option, &value, &size);
-    } while (status != 0 && errno == EINTR);
-
-    return value;
+    fault ignored;
+    uint32_t events = accepting ? EPOLLIN : 0;
+    if (loop_watch(self->owner->loop, self->socket, events, &self->arrivals, &ignored))
+        self->accepting = accepting;
 }
 
-static bool has_input(void *socket) {
-    return number_option(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
-}
-
-static void on_requests(watcher *watcher, uint32_t events) {
-    router *woken = watcher->context;
+static void on_arrivals(watcher *watcher, uint32_t events) {
+    endpoint *self = watcher->context;
     (void)events;
 
-    woken->may_have_input = true;
-}
+    for (int i = 0; i < ACCEPTS_A_TURN; i++) {
+        int fd = accept4(self->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd < 0) {
+            /* Any other error would wake us at once again, so `serve` tries after a pause. */
+            set_accepting(self, errno == EAGAIN || errno == ECONNABORTED);
+            return;
+        }
 
-static void on_keys(watcher *watcher, uint32_t events) {
-    zeromq *self = watcher->context;
-    runtime *runtime = engine_runtime(loop_engine(self->loop));
-    (void)events;
-
-    while (has_input(keys_socket(self->curve))) {
-        bool admitted = keys_answer(self->curve);
-        if (!admitted)
-            runtime_event(runtime, LEVEL_WARNING, "key_refused",
-                          "a client's key is not in curve_clients_file");
+        arrival_take(self, fd);
     }
 }
 
-static bool open_keys(zeromq *self, const listener_settings *settings, fault *why) {
-    runtime *runtime = engine_runtime(loop_engine(self->loop));
-    self->curve = keys_open(self->context, runtime, settings->curve_key_file,
-                            settings->curve_clients_file, why);
-    if (!self->curve)
-        return false;
-
-    self->key_watcher = (watcher){on_keys, self};
-    on_keys(&self->key_watcher, 0); /* which arms its descriptor */
-
-    int fd = number_option(keys_socket(self->curve), ZMQ_FD);
-    return loop_watch(self->loop, fd, EPOLLIN, &self->key_watcher, why);
-}
-
-static bool add_router(zeromq *self, const char *endpoint, buffer *label, fault *why) {
-    router *added = &self->routers[self->count];
-    *added = (router){
-        .engine = loop_engine(self->loop),
-        .unread = &self->unread,
-        .watcher = {on_requests, added},
-    };
+static bool add_endpoint(zeromq *self, const char *text, buffer *label, fault *why) {
+    endpoint *added = &self->endpoints[self->count];
+    *added = (endpoint){.owner = self, .arrivals = {on_arrivals, added}, .accepting = true};
     self->count++; /* it is closed even if it fails to open */
 
-    if (!router_open(added, self->context, endpoint, self->curve, why))
+    if (!endpoint_open(added, text, self->keys, why))
         return false;
-
-    int fd = number_option(added->socket, ZMQ_FD);
-    if (!loop_watch(self->loop, fd, EPOLLIN, &added->watcher, why))
+    if (!loop_watch(self->loop, added->socket, EPOLLIN, &added->arrivals, why))
         return false;
 
     if (label->length > 0)
         buffer_add_text(label, ", ");
-    buffer_add_text(label, added->endpoint);
+    buffer_add_text(label, added->address);
 
     return true;
+}
+
+/* A quarter of the descriptors is left for the other listeners. */
+static int64_t most_connections(const listener_settings *settings) {
+    int64_t descriptors = (sysconf(_SC_OPEN_MAX) - KEPT_DESCRIPTORS) / 4 * 3;
+    return CLAMP(descriptors, 1, settings->zeromq_connections);
 }
 
 static bool open_all(loop *loop, const listener_settings *settings, void **opened, buffer *label,
                      fault *why) {
     zeromq *self = allocate(sizeof *self);
     self->loop = loop;
-    self->context = must_have(zmq_ctx_new());
+    self->engine = loop_engine(loop);
+    self->runtime = engine_runtime(self->engine);
+    self->connections =
+        limits_add(&self->runtime->limits, "zeromq_connections", most_connections(settings));
     *opened = self;
 
     if (settings->curve_key_file) {
-        if (!open_keys(self, settings, why))
+        self->keys = keys_open(settings->curve_key_file, settings->curve_clients_file, why);
+        if (!self->keys)
             return false;
     }
 
     for (int i = 0; i < settings->listen.count; i++)
-        if (!add_router(self, settings->listen.items[i], label, why))
+        if (!add_endpoint(self, settings->listen.items[i], label, why))
             return false;
 
     return true;
 }
 
-/* Using a socket can swallow its descriptor's signal, so each is asked once more. */
 static bool flush(void *opened) {
-    zeromq *self = opened;
-    bool any_input = false;
-
-    for (router *each = self->routers; each < self->routers + self->count; each++) {
-        router_flush(each);
-
-        if (each->may_have_input)
-            each->may_have_input = has_input(each->socket);
-        if (each->may_have_input)
-            any_input = true;
-    }
-
-    return any_input;
+    peers_flush(opened);
+    return false;
 }
 
-static void serve_router(zeromq *self, router *from) {
-    int served = 0;
-    while (served < REQUESTS_A_TURN) {
-        if (!router_serve_one(from))
-            break;
-
-        loop_read_clock(self->loop);
-        served++;
+static void cut_off_slow_handshakes(zeromq *self) {
+    peer *each;
+    peer *after;
+    DL_FOREACH_SAFE (self->peers, each, after) {
+        bool is_late = self->runtime->now_ms - each->opened_ms > HANDSHAKE_MS;
+        if (is_late && each->wire.stage != AWAITS_MESSAGES)
+            peer_close(each);
     }
-
-    from->may_have_input = served > 0; /* a receive that finds nothing re-arms the descriptor */
 }
 
 static void serve(void *opened) {
     zeromq *self = opened;
-    for (router *each = self->routers; each < self->routers + self->count; each++)
-        if (each->may_have_input)
-            serve_router(self, each);
+    if (self->runtime->now_ms - self->checked_ms < CHECK_MS)
+        return;
+
+    self->checked_ms = self->runtime->now_ms;
+    cut_off_slow_handshakes(self);
+    limit_note_peak(self->connections, self->peer_count, self->checked_ms);
+
+    for (int i = 0; i < self->count; i++)
+        set_accepting(&self->endpoints[i], true);
 }
 
 static void unlink_all(void *opened) {
     zeromq *self = opened;
     for (int i = 0; i < self->count; i++)
-        router_unlink(&self->routers[i]);
+        endpoint_unlink(&self->endpoints[i]);
+}
+
+static void send_last_replies(peer *to, int64_t until_ms) {
+    while (to->unread > 0 && steady_ms() < until_ms) {
+        poll(&(struct pollfd){.fd = to->socket, .events = POLLOUT}, 1, LINGER_MS / 10);
+        peer_send(to);
+    }
 }
 
 static void close_all(void *opened) {
     zeromq *self = opened;
+    int64_t until_ms = steady_ms() + LINGER_MS;
+
+    peers_flush(self);
+    while (self->peers) {
+        send_last_replies(self->peers, until_ms);
+        peer_close(self->peers);
+    }
+    peers_flush(self); /* which frees them */
+
     for (int i = 0; i < self->count; i++)
-        router_close(&self->routers[i]);
-    keys_close(self->curve);
+        endpoint_close(&self->endpoints[i]);
 
-    int status;
-    do {
-        status = zmq_ctx_term(self->context);
-    } while (status != 0 && errno == EINTR);
-
+    keys_close(self->keys);
+    buffer_free(&self->reply);
     free(self);
 }
 
 static bool reread(void *opened, const listener_settings *settings, fault *why) {
     zeromq *self = opened;
-    bool has_curve = self->curve != NULL;
+    bool has_curve = self->keys != NULL;
     bool wants_curve = settings->curve_clients_file != NULL;
 
     if (has_curve != wants_curve)
@@ -179,13 +155,13 @@ static bool reread(void *opened, const listener_settings *settings, fault *why) 
     if (!has_curve)
         return true;
 
-    return keys_reread(self->curve, settings->curve_clients_file, why);
+    return keys_reread(self->keys, settings->curve_clients_file, why);
 }
 
 static void settle(void *opened, bool keep) {
     zeromq *self = opened;
-    if (self->curve)
-        keys_settle(self->curve, keep);
+    if (self->keys)
+        keys_settle(self->keys, keep);
 }
 
 const listener_kind zeromq_listener = {

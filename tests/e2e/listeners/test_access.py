@@ -49,7 +49,7 @@ def test_curve(start, make, folder):
     public, secret = ({name: (folder / f"{name}.{kind}").read_bytes().strip() for name in names}
                       for kind in ("pub", "key"))
     (folder / "clients").write_bytes(b"\xef\xbb\xbf# who may connect\r\n\r\n" + b"".join(
-        b"%s\t%s  the %s app\r\n" % (public[name], name.upper().encode(), name.encode()) for name in names[1:4]))
+        b"%s\t%s  'the %s app'\r\n" % (public[name], name.upper().encode(), name.encode()) for name in names[1:4]))
     endpoint = f"tcp://127.0.0.1:{free_port()}"
     flags = ("--listen", endpoint, "--curve-key-file", f"{folder}/server.key",
              "--curve-clients-file", f"{folder}/clients")
@@ -69,7 +69,7 @@ def test_curve(start, make, folder):
     assert "key_refused" in daemon.log() and secret["server"].decode() not in daemon.log()
     daemon.stop()
     assert "secret key" in make(None, *flags, "--curve-key-file", f"{folder}/server.pub").fails_to_start()
-    (folder / "clients").write_bytes(public["read"] + b" read\nshort admin\n")
+    (folder / "clients").write_bytes(public["read"] + b" read app\nshort admin\n")
     assert "line 2" in make(None, *flags).fails_to_start()
 
 

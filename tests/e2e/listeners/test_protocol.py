@@ -127,7 +127,7 @@ def test_an_envelope_may_have_16_frames_and_1_kb(local):
             assert socket.recv_multipart()[:-1] == envelope
 
 
-def test_a_client_with_a_fixed_routing_id_replaces_its_old_connection(local):
+def test_a_client_with_a_fixed_routing_id_is_served_beside_its_old_connection(local):
     with dial(local.endpoint, routing_id=b"app-1") as old:
         old.send_json({"op": "ping"})
         old.recv()
