@@ -1,13 +1,13 @@
 #include "daemon/settings.h"
 
-#include "common/base/lines.h"
 #include "common/base/paths.h"
 #include "common/base/version.h"
+#include "daemon/runtime/files.h"
+#include "daemon/settings_file.h"
 #include "daemon/settings_table.h"
 #include "daemon/store/schema/migrations.h"
 
 #include <glib.h>
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,102 +16,6 @@
 #include <unistd.h>
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
-
-enum { CONFIG_LINE = 190 }; /* inih would cut a longer one silently */
-
-typedef struct {
-    settings *all;
-    fault why;
-    const json_t *lines;
-    size_t line;
-} config_reader;
-
-/* Text that was pasted off a web page has them. */
-static void replace_no_break_spaces(char *line) {
-    char *at = strstr(line, NO_BREAK_SPACE);
-    while (at) {
-        memset(at, ' ', strlen(NO_BREAK_SPACE));
-        at = strstr(at, NO_BREAK_SPACE);
-    }
-}
-
-/* After a value, inih takes only ';' to start a comment. */
-static void replace_comment_marks(char *line) {
-    for (char *at = line; *at; at++)
-        if ((at[0] == ' ' || at[0] == '\t') && at[1] == '#')
-            at[1] = ';';
-}
-
-static char *next_line(char *out, int size, void *context) {
-    config_reader *reader = context;
-    const char *line = json_string_value(json_array_get(reader->lines, reader->line));
-    if (!line || reader->why.status)
-        return NULL;
-    reader->line++;
-
-    /* Indentation is dropped, because inih would read it as continuing the line before. */
-    line += strspn(line, " \t");
-
-    bool is_comment = *line == '#' || *line == ';';
-    if (strlen(line) > CONFIG_LINE && !is_comment) {
-        fault_set(&reader->why, PKSEED_BAD_REQUEST, "it is longer than %d bytes", CONFIG_LINE);
-        line = "";
-    }
-
-    text_copy(out, (size_t)size, line);
-    replace_no_break_spaces(out);
-    replace_comment_marks(out);
-
-    return out;
-}
-
-static bool is_quoted(const char *value) {
-    size_t length = strlen(value);
-    if (length < 2 || value[length - 1] != value[0])
-        return false;
-
-    return value[0] == '"' || value[0] == '\'';
-}
-
-static bool apply_key(settings *all, const char *section, const char *name, const char *value,
-                      fault *why) {
-    if (*section && strcasecmp(section, "pkseedd") != 0)
-        return BAD("unknown section [%.40s]; the only one is [pkseedd]", section);
-
-    const setting *which = setting_find(name);
-    if (!which && strcasestr(name, "password"))
-        return BAD("unknown setting '%.40s'; use password_file", name);
-    if (!which)
-        return BAD("unknown setting '%.40s'", name);
-
-    if (!is_quoted(value))
-        return setting_apply(all, which, value, why);
-
-    g_autofree char *unquoted = g_strndup(value + 1, strlen(value) - 2);
-    return setting_apply(all, which, unquoted, why);
-}
-
-static int on_key(void *context, const char *section, const char *name, const char *value) {
-    config_reader *reader = context;
-    return apply_key(reader->all, section, name, value, &reader->why);
-}
-
-static bool read_config(settings *all, const char *path, fault *why) {
-    json_auto_t *lines = lines_read(path, why);
-    if (!lines)
-        return false;
-
-    config_reader reader = {.all = all, .lines = lines};
-    int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
-
-    /* inih reads on past a line that it cannot parse, so that may come before our own refusal. */
-    if (reader.why.status && (bad_line == 0 || (size_t)bad_line == reader.line))
-        return BAD("%.200s, line %zu: %.300s", path, reader.line, reader.why.message);
-    if (bad_line != 0)
-        return BAD("%.200s, line %d: write NAME = VALUE", path, bad_line);
-
-    return true;
-}
 
 static void clear_list(text_list *list) {
     for (int i = 0; i < list->count; i++)
@@ -124,9 +28,11 @@ static bool apply_flag(settings *all, const char *name, const char *value, fault
     const setting *which = setting_find(name);
 
     /* The first such flag replaces the list, and later ones add to it. */
-    if (which->type == SETTING_LIST && !all->listeners.listen.from_flags) {
-        clear_list(&all->listeners.listen);
-        all->listeners.listen.from_flags = true;
+    if (which->type == SETTING_LIST) {
+        text_list *list = setting_member(all, which);
+        if (!list->from_flags)
+            clear_list(list);
+        list->from_flags = true;
     }
 
     return setting_apply(all, which, value, why);
@@ -137,7 +43,7 @@ static bool apply_variable(settings *all, const setting *which, const char *valu
     if (which->type != SETTING_LIST)
         return setting_apply(all, which, value, why);
 
-    clear_list(&all->listeners.listen);
+    clear_list(setting_member(all, which));
 
     g_auto(GStrv) items = g_strsplit_set(value, ", \t", -1);
     for (char **item = items; *item; item++) {
@@ -212,7 +118,7 @@ static bool read_config_files(settings *all, fault *why) {
         if (!text_equal(found.name, "config"))
             continue;
 
-        if (!read_config(all, found.value, why))
+        if (!settings_read_file(all, found.value, why))
             return false;
     }
 
@@ -343,6 +249,26 @@ static bool check_settings(const settings *all, fault *why) {
     return true;
 }
 
+/* Each of these files says who is let in, or whom the daemon trusts. */
+static bool check_files(settings *all, fault *why) {
+    for (const setting *known = setting_table; known->name; known++) {
+        if (!text_equal(known->argument, "FILE"))
+            continue;
+
+        char **path = setting_member(all, known);
+        if (!files_check_protected(*path, why))
+            return false;
+    }
+
+    const store_url *url = &all->url;
+    const char *in_url[] = {url->tls_ca, url->tls_cert, url->tls_key, url->server_key};
+    for (size_t i = 0; i < COUNT_OF(in_url); i++)
+        if (!files_check_protected(in_url[i], why))
+            return false;
+
+    return true;
+}
+
 static bool resolve(settings *all, fault *why) {
     gethostname(all->host, sizeof all->host - 1);
     all->engine.host = all->host;
@@ -357,8 +283,10 @@ static bool resolve(settings *all, fault *why) {
         return false;
     if (!resolve_endpoints(all, why))
         return false;
+    if (!resolve_store(all, why))
+        return false;
 
-    return resolve_store(all, why);
+    return check_files(all, why);
 }
 
 static void print_schema(void) {
@@ -408,12 +336,10 @@ settings_outcome settings_load(settings *all, int argc, char **argv, fault *why)
 
 void settings_free(settings *all) {
     for (const setting *known = setting_table; known->name; known++) {
-        if (known->type != SETTING_TEXT)
-            continue;
-
-        char **text = (char **)((char *)all + known->offset);
-        free(*text);
+        void *member = setting_member(all, known);
+        if (known->type == SETTING_TEXT)
+            free(*(char **)member);
+        else if (known->type == SETTING_LIST)
+            clear_list(member);
     }
-
-    clear_list(&all->listeners.listen);
 }

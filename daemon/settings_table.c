@@ -19,16 +19,18 @@ const setting setting_table[] = {
     {"listen", "ENDPOINT", SETTING_LIST, offsetof(settings, listeners.listen), NULL, 0, 0,
         "ipc://PATH or tcp://HOST:PORT; repeatable (pkseed.sock in $XDG_RUNTIME_DIR or the state dir)"},
     {LISTENER_TEXT(http, "HOST:PORT", NULL), "The HTTP listener (off)"},
+    {"http_hosts", "NAME", SETTING_LIST, offsetof(settings, listeners.http_hosts), NULL, 0, 0,
+        "Names besides localhost that HTTP on loopback answers to without a token; repeatable"},
     {LISTENER_TEXT(redis, "HOST:PORT|PATH", NULL), "The Redis port, or a socket file for it (off)"},
     {TEXT(node, "N|A-B", NULL), "The snowflake node, up to 1023, or a range to lease the lowest free one from (1-127)"},
     {TEXT(password_file, "FILE", NULL), "Holds the database password; else PKSEED_DB_PASSWORD does"},
     {TEXT(option_file, "FILE", NULL), "A MySQL option file, whose [client] group may hold the password"},
     {LISTENER_TEXT(curve_key_file, "FILE", NULL), "The daemon's secret key; turns CURVE on for every tcp:// listener"},
-    {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME [PATTERN...]: the clients that may connect"},
+    {LISTENER_TEXT(curve_clients_file, "FILE", NULL), "Lines of PUBLIC-KEY RIGHTS NAME [LIMIT...]: the clients that may connect"},
     {LISTENER_TEXT(http_token_file, "FILE", NULL), "Holds the bearer token that HTTP clients must send"},
     {LISTENER_TEXT(http_cert_file, "FILE", NULL), "A PEM certificate with its chain; turns HTTP into HTTPS"},
     {LISTENER_TEXT(http_key_file, "FILE", NULL), "That certificate's PEM key"},
-    {LISTENER_TEXT(tokens_file, "FILE", NULL), "Lines of TOKEN RIGHTS NAME [PATTERN...]: a token for each application"},
+    {LISTENER_TEXT(tokens_file, "FILE", NULL), "Lines of TOKEN RIGHTS NAME [LIMIT...]: a token for each application"},
     {SWITCH("http_open", listeners.http_open, "no"), "Serve HTTP and the Redis port off loopback without a token"},
     {NUMBER("http_connections", listeners.http_connections, "1000", 1, 100000), "HTTP connections at once"},
     {NUMBER("http_idle_seconds", listeners.http_idle_seconds, "30", 1, 3600), "How long an HTTP connection may idle, or take to send a request"},
@@ -115,11 +117,15 @@ static void set_text(const char *value, char **text) {
     *text = duplicate(value);
 }
 
+void *setting_member(settings *all, const setting *which) {
+    return (char *)all + which->offset;
+}
+
 bool setting_apply(settings *all, const setting *which, const char *value, fault *why) {
     if (!*value)
         return fail(why, PKSEED_BAD_REQUEST, "%s has no value", which->name);
 
-    void *member = (char *)all + which->offset;
+    void *member = setting_member(all, which);
     switch (which->type) {
     case SETTING_TEXT:
         set_text(value, member);

@@ -18,6 +18,7 @@ extern const setting setting_table[]; /* ends with a NULL name */
 
 /* Names match in any letter case, and with dashes for underscores. */
 const setting *setting_find(const char *name);
+void *setting_member(settings *all, const setting *which); /* of the setting's type */
 bool setting_apply(settings *all, const setting *which, const char *value, fault *why);
 void settings_print_help(void);
 void settings_print_config(void);

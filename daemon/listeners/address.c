@@ -25,15 +25,22 @@ static int give_up(int fd, const char *where, fault *why) {
     return -1;
 }
 
-static bool is_loopback(const struct addrinfo *found) {
-    const void *address = found->ai_addr;
-    if (found->ai_family == AF_INET6) {
+static bool is_loopback(const void *address) {
+    const struct sockaddr *any = address;
+    if (any->sa_family == AF_INET6) {
         const struct sockaddr_in6 *ipv6 = address;
         return IN6_IS_ADDR_LOOPBACK(&ipv6->sin6_addr);
     }
 
     const struct sockaddr_in *ipv4 = address;
     return ntohl(ipv4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+}
+
+bool address_is_loopback(int fd) {
+    struct sockaddr_storage address = {0};
+    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+
+    return is_loopback(&address);
 }
 
 static bool is_port(const char *text) {
@@ -104,7 +111,7 @@ int address_bind_tcp(const char *text, const char *exposed, fault *why) {
         return -1;
 
     int fd = -1;
-    if (exposed && !is_loopback(found))
+    if (exposed && !is_loopback(found->ai_addr))
         fault_set(why, PKSEED_BAD_REQUEST, "%.200s is not loopback: %s", text, exposed);
     else
         fd = listen_on_port(found, text, why);

@@ -9,6 +9,7 @@
 /* Binds HOST:PORT, where HOST may be * or [IPv6]. Off loopback it is refused, with the advice in
  * `exposed`, unless that is NULL. Returns the descriptor, or -1. */
 int address_bind_tcp(const char *text, const char *exposed, fault *why);
+bool address_is_loopback(int fd); /* of such a descriptor */
 
 /* Binds a socket file, private or shared with a group, and holds `*lock` on it. A live socket or
  * any other file at that path is left alone. */

@@ -20,6 +20,7 @@ typedef struct {
     int64_t zeromq_connections;
     char *curve_key_file, *curve_clients_file;
     char *http, *http_token_file, *tokens_file, *http_cert_file, *http_key_file;
+    text_list http_hosts;
     bool http_open;
     int64_t http_connections, http_idle_seconds;
     char *redis, *redis_group;

@@ -28,6 +28,19 @@ bool files_make_folder(const char *path, fault *why) {
     return true;
 }
 
+bool files_check_protected(const char *path, fault *why) {
+    struct stat found;
+    if (!path || stat(path, &found) != 0)
+        return true;
+
+    /* A device's mode, as of /dev/null, says nothing of what is read from it. */
+    if (S_ISCHR(found.st_mode) || !(found.st_mode & S_IWOTH))
+        return true;
+
+    return fail(why, PKSEED_BAD_REQUEST, "anyone may write %.200s: run chmod o-w %.200s", path,
+                path);
+}
+
 int files_lock(const char *path, const char *suffix, const char *what, fault *why) {
     SCOPED_BUFFER name = {0};
     buffer_printf(&name, "%s%s", path, suffix);

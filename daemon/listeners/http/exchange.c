@@ -1,4 +1,6 @@
 /* One HTTP request and its reply. */
+#include "daemon/listeners/http/browsers.h"
+#include "daemon/listeners/http/refusals.h"
 #include "daemon/listeners/http/server.h"
 #include "daemon/listeners/http/tinyid.h"
 
@@ -15,54 +17,6 @@ typedef struct {
     request request;
     client *from;
 } http_request;
-
-/* A refusal that HTTP has a closer status for than the protocol's error does. */
-typedef struct {
-    pkseed_status status;
-    unsigned code;
-    const char *message;
-    const char *header, *value; /* or NULL */
-} refusal;
-
-static const refusal headers_too_large = {
-    .status = PKSEED_BAD_REQUEST,
-    .code = MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
-    .message = "over 8 KB of headers, or over 100 headers, cookies and parameters",
-};
-
-static const refusal body_too_large = {
-    .status = PKSEED_BAD_REQUEST,
-    .code = 413, /* its name differs between versions of the library */
-    .message = "the request is too large",
-};
-
-static const refusal wrong_token = {
-    .status = PKSEED_FORBIDDEN,
-    .code = MHD_HTTP_UNAUTHORIZED,
-    .message = "the bearer token is missing or wrong",
-    .header = "WWW-Authenticate",
-    .value = "Bearer",
-};
-
-static const refusal no_such_path = {
-    .status = PKSEED_NOT_FOUND,
-    .code = MHD_HTTP_NOT_FOUND,
-    .message = "no such path",
-};
-
-static const refusal metrics_forbidden = {
-    .status = PKSEED_FORBIDDEN,
-    .code = MHD_HTTP_FORBIDDEN,
-    .message = "the metrics cover every type, and this client is limited to some",
-};
-
-static const refusal too_many_connections = {
-    .status = PKSEED_BUSY,
-    .code = MHD_HTTP_TOO_MANY_REQUESTS,
-    .message = "there are more connections than http_connections",
-    .header = "Retry-After",
-    .value = "1",
-};
 
 static enum MHD_Result send_reply(client *from, const char *type, const char *header,
                                   const char *value) {
@@ -299,6 +253,20 @@ static enum MHD_Result send_health(client *from) {
     return send_text(from, MHD_HTTP_OK, "ready\n");
 }
 
+/* A token is its own proof, since a browser never adds one by itself. NULL if all is well. */
+static const refusal *browser_refusal(const client *from) {
+    const http *server = from->owner;
+    if (tokens_required(loop_tokens(server->loop)))
+        return NULL;
+
+    if (browser_is_unbidden(from->connection))
+        return &unbidden_request;
+    if (server->on_loopback && !browser_host_is_known(from->connection, server->hosts))
+        return &unknown_host;
+
+    return NULL;
+}
+
 static enum MHD_Result answer(client *from, const char *path, const char *method) {
     route_kind kind = from->route->kind;
     if (kind == ROUTE_ALIVE || kind == ROUTE_READY) { /* these need no token */
@@ -307,6 +275,10 @@ static enum MHD_Result answer(client *from, const char *path, const char *method
 
         return send_health(from);
     }
+
+    const refusal *reason = browser_refusal(from);
+    if (reason)
+        return turn_away(from, reason);
 
     grant *granted = find_grant(from);
     if (!granted)
@@ -350,6 +322,7 @@ static bool announces_large_body(struct MHD_Connection *connection) {
 
 static enum MHD_Result take_headers(client *from, const char *path) {
     from->route = route_find(path);
+    from->is_sending = true;
 
     if (!headers_fit(from->connection))
         return turn_away(from, &headers_too_large);
@@ -359,13 +332,14 @@ static enum MHD_Result take_headers(client *from, const char *path) {
     return MHD_YES;
 }
 
+/* The library takes no reply in the middle of a body, so one that is too large is read to its end,
+ * and only counted. */
 static enum MHD_Result take_body(client *from, const char *upload, size_t *upload_size) {
-    if (from->body.length + *upload_size > REQUEST_BYTES)
-        return MHD_NO;
+    from->body_size += *upload_size;
+    if (from->body_size <= REQUEST_BYTES)
+        buffer_add(&from->body, upload, *upload_size);
 
-    buffer_add(&from->body, upload, *upload_size);
     *upload_size = 0;
-
     return MHD_YES;
 }
 
@@ -400,6 +374,10 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
     client *from = *state;
     if (*upload_size > 0)
         return take_body(from, upload, upload_size);
+
+    from->is_sending = false;
+    if (from->body_size > REQUEST_BYTES)
+        return turn_away(from, &body_too_large);
     if (from->answered)
         return send_answer(from);
 
@@ -419,6 +397,7 @@ void exchange_end(void *context, struct MHD_Connection *connection, void **state
     self->unread -= from->unread;
     from->unread = 0;
     from->answered = false;
+    from->body_size = 0;
     from->since_ms = self->runtime->now_ms;
 
     buffer_free(&from->body);

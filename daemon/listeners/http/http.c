@@ -2,6 +2,7 @@
 #include "daemon/listeners/http/http.h"
 
 #include "daemon/listeners/address.h"
+#include "daemon/listeners/http/browsers.h"
 #include "daemon/listeners/http/server.h"
 
 #include <errno.h>
@@ -18,6 +19,7 @@ enum {
     CONNECTION_BYTES = 32 * 1024,
 
     SPARE_SILENCE_MS = 500,
+    LINGER_MS = 5000,
     CHECK_MS = 250,
     ACCEPTS_A_TURN = 64,
 };
@@ -44,7 +46,14 @@ static client *add_client(http *self, struct MHD_Connection *connection) {
     return added;
 }
 
+static int socket_of(const client *each) {
+    return MHD_get_connection_info(each->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static void remove_client(http *self, client *TAKEN gone) {
+    if (gone->is_sending && !gone->cut_off)
+        lingering_add(&self->lingering, self->loop, socket_of(gone), self->runtime->now_ms);
+
     if (gone->spare) {
         DL_DELETE(self->spares, gone);
         self->spare_count--;
@@ -136,6 +145,7 @@ static http *http_new(loop *loop, const listener_settings *settings) {
     self->traffic = (watcher){on_traffic, self};
     self->accepting = true;
     self->idle_ms = settings->http_idle_seconds * 1000;
+    self->hosts = browser_read_hosts(&settings->http_hosts);
 
     self->connections =
         limits_add(&self->runtime->limits, "http_connections", settings->http_connections);
@@ -189,6 +199,7 @@ static bool open_http(loop *loop, const listener_settings *settings, void **open
     self->socket = bind_port(loop, settings, why);
     if (self->socket < 0)
         return false;
+    self->on_loopback = address_is_loopback(self->socket);
 
     if (settings->http_cert_file) {
         self->certificate =
@@ -220,10 +231,6 @@ static bool flush(void *opened) {
         self->needs_run = true;
 
     return self->needs_run;
-}
-
-static int socket_of(const client *each) {
-    return MHD_get_connection_info(each->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 static void cut_off(client *each) {
@@ -277,6 +284,7 @@ static void serve(void *opened) {
         limit_note_peak(self->connections, self->client_count, self->checked_ms);
         cut_off_slow(self, self->clients);
         cut_off_slow(self, self->spares);
+        lingering_end(&self->lingering, self->checked_ms - LINGER_MS);
     }
 
     if (!self->accepting && (runs || check_due)) {
@@ -296,7 +304,9 @@ static void close_http(void *opened) {
     if (self->socket >= 0)
         close(self->socket);
 
+    lingering_end(&self->lingering, INT64_MAX);
     certificate_release(self->certificate);
+    g_strfreev(self->hosts);
     free(self);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/listeners/http/certificate.h"
+#include "daemon/listeners/http/lingering.h"
 #include "daemon/listeners/http/routes.h"
 #include "daemon/listeners/loop.h"
 
@@ -19,11 +20,13 @@ struct client {
     struct MHD_Connection *connection;
     int64_t since_ms; /* when it connected or was last answered */
     bool spare, cut_off, suspended, answered;
+    bool is_sending; /* its request has not been read to its end */
     certificate *certificate;
     const route *route;
     unsigned code;
     buffer body, reply;
-    size_t unread; /* bytes of its reply, until that has been sent */
+    size_t body_size; /* as sent, which may be more than was kept */
+    size_t unread;    /* bytes of its reply, until that has been sent */
 };
 
 struct http {
@@ -32,6 +35,8 @@ struct http {
     struct MHD_Daemon *daemon;
     certificate *certificate, *reread; /* NULL without HTTPS */
     int socket;
+    bool on_loopback;
+    char **hosts; /* http_hosts */
     watcher arrivals, traffic;
     bool accepting;
     bool needs_run; /* libmicrohttpd may have something to do */
@@ -40,6 +45,7 @@ struct http {
     client *clients, *spares;
     int64_t client_count;
     int spare_count, spares_waiting;
+    lingering lingering;
     limit *connections;
     size_t unread; /* by all clients */
 };

@@ -143,7 +143,7 @@ def test_at_the_limit_health_is_answered_and_afterwards_everything(web, pool):
     daemon = web(None, "--http-connections", "5")
     for _ in range(3):
         held = [socket.create_connection(("127.0.0.1", daemon.port), timeout=20) for _ in range(pool)]
-        assert all(ask_raw(each, b"GET /getId HTTP/1.1\r\nHost: a\r\n\r\n")[0] == 200 for each in held[:5])
+        assert all(ask_raw(each, b"GET /getId HTTP/1.1\r\nHost: localhost\r\n\r\n")[0] == 200 for each in held[:5])
         assert daemon.fetch("/healthz") == (200, "alive\n") and daemon.alerts() == ["limit_near"]
         daemon.signal(signal.SIGSTOP)  # so that they close together
         for each in held:
@@ -154,7 +154,7 @@ def test_at_the_limit_health_is_answered_and_afterwards_everything(web, pool):
 
 def test_headers_are_served_up_to_8_kb_and_no_number_goes_without_its_reply(web):
     daemon, served = web(None), 0
-    start = b"GET /getSerialNum?type=t HTTP/1.1\r\nHost: a\r\n"
+    start = b"GET /getSerialNum?type=t HTTP/1.1\r\nHost: localhost\r\n"
     for name in b"X: ", b"Cookie: a=", b"Cookie: " + b"c=1; " * 90 + b"a=":
         for size in [4000, 7800, 8192, 8193, *range(8500, 40000, 1500)]:
             with socket.create_connection(("127.0.0.1", daemon.port), timeout=20) as connection, \

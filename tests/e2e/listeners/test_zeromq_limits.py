@@ -244,3 +244,17 @@ def test_heartbeats_are_answered(curve, encrypted):
 
     time.sleep(1.5)
     assert client.ids("serial", type="t", count=50000)[-1] == "050000"
+
+
+def test_unread_replies_are_bounded_over_all_connections(local):
+    assert local.one("serial", type="t") == "000001"
+    cap_memory(local, 400)
+
+    refused = frame(b"") * 100000  # each gets a refusal ten times as long
+    with contextlib.ExitStack() as held:
+        for _ in range(60):
+            with contextlib.suppress(ConnectionError):
+                held.enter_context(connect(local)).sendall(refused)
+            if "unread replies" in local.log():
+                break
+        assert "unread replies" in local.log() and local.one("serial", type="t") == "000002"
