@@ -25,7 +25,7 @@ typedef struct {
     request *request;
     exact_request *exact_request;
     char serial_type[NAME_SIZE]; /* its key, or "" for a grade code */
-    fault refusal;               /* if the key is new */
+    fault refusal;               /* if the key is new; none lets the request go on */
 } recall;
 
 /* This daemon may not have heard yet of the definition that the values were scrambled under. */
@@ -65,10 +65,17 @@ static void answer(recall *asking, request *TAKEN request) {
         return;
     }
 
-    if (asking->exact_request->replayed && !asking->exact_request->refusal)
+    const exact_request *exact = asking->exact_request;
+    if (exact->replayed && !exact->refusal) {
         request_send_exact_request(request);
-    else
+    } else if (asking->refusal.status != PKSEED_OK) {
         request_fail(request, &asking->refusal);
+    } else if (exact->refusal) {
+        request_fail(request, exact->refusal);
+    } else {
+        request->key_is_new = true;
+        request_resume(request);
+    }
 }
 
 static void recall_done(job *job) {
@@ -80,10 +87,7 @@ static void recall_done(job *job) {
     free(asking);
 }
 
-bool keys_recall(issuer *issuer, request *request, fault *why) {
-    fault refusal = *why;
-    if (status_allows_retry(why->status))
-        return false;
+static bool start_recall(issuer *issuer, request *request, fault refusal, fault *why) {
     if (issuer->runtime->jobs_in[POOL_CLIENT_WRITE] >= RECALLS_MAX)
         return fail(why, PKSEED_BUSY, "too many keys are being looked up");
     if (!request_park(request, NULL, why))
@@ -101,4 +105,15 @@ bool keys_recall(issuer *issuer, request *request, fault *why) {
     request->job = &asking->job;
     runtime_submit(issuer->runtime, &asking->job);
     return true;
+}
+
+bool keys_recall(issuer *issuer, request *request, fault *why) {
+    if (status_allows_retry(why->status))
+        return false;
+
+    return start_recall(issuer, request, *why, why);
+}
+
+bool keys_recall_or_go_on(issuer *issuer, request *request, fault *why) {
+    return start_recall(issuer, request, (fault){0}, why);
 }

@@ -11,3 +11,7 @@ void keys_make_exact_request(const issuer *issuer, request *request, const shape
  * its key up first, and answers either way. If this returns false, `why` stands, or has become
  * `busy`. */
 bool keys_recall(issuer *issuer, request *TAKEN_ON_SUCCESS request, fault *why);
+
+/* Likewise for one that would be served without its key. If that is new, the request is run again
+ * with `key_is_new` set. */
+bool keys_recall_or_go_on(issuer *issuer, request *TAKEN_ON_SUCCESS request, fault *why);

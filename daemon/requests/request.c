@@ -125,7 +125,7 @@ request *request_unhold(request *held) {
     return NULL;
 }
 
-static void resume(request *TAKEN request) {
+void request_resume(request *request) {
     request_move(request, NULL);
     exact_request_free(request->exact_request);
     request->exact_request = NULL;
@@ -135,7 +135,7 @@ static void resume(request *TAKEN request) {
 /* Those that must still wait join the end again. */
 void requests_resume(request_queue *queue) {
     for (int count = queue->count; count > 0 && queue->first; count--)
-        resume(queue->first);
+        request_resume(queue->first);
 }
 
 void requests_resume_all(waiting_room *room) {
@@ -144,7 +144,7 @@ void requests_resume_all(waiting_room *room) {
     for (size_t i = 0; i < COUNT_OF(room->parked); i++) {
         DL_FOREACH_SAFE2 (room->parked[i], each, after, newer) {
             if (!each->held)
-                resume(each);
+                request_resume(each);
         }
     }
 }

@@ -75,8 +75,9 @@ struct request {
     int64_t deadline_ms;
     bool parked;
     bool answered;
-    bool held;      /* by a job, which frees it if it has been answered meanwhile */
-    request *older; /* among the parked */
+    bool key_is_new; /* the ledger has been asked, and does not have it */
+    bool held;       /* by a job, which frees it if it has been answered meanwhile */
+    request *older;  /* among the parked */
     request *newer;
     request *prev;
     request *next;
@@ -111,6 +112,7 @@ void request_send_values(request *TAKEN request, const shape *shape, json_t *TAK
 /* Answers with what its exact_request was given. */
 void request_send_exact_request(request *TAKEN request);
 
+void request_resume(request *TAKEN request); /* runs it again from the start */
 void requests_resume(request_queue *queue);
 void requests_resume_all(waiting_room *room); /* that no job holds */
 

@@ -153,20 +153,40 @@ static bool serve_cached(issuer *issuer, request *request, counter *counter,
     return true;
 }
 
+static void prepare_recall(const issuer *issuer, request *request, const serial_reading *read) {
+    shape unprinted = {.scrambler.key = read->type->key};
+    make_exact_request(issuer, request, read, &unprinted);
+}
+
 /* A key returns its values even if the type now refuses the request, for the reason in `why`. */
 static bool recall_or_refuse(issuer *issuer, request *request, const serial_reading *read,
                              fault *why) {
     if (!read->key)
         return false;
 
-    shape unprinted = {.scrambler.key = read->type->key};
-    make_exact_request(issuer, request, read, &unprinted);
+    prepare_recall(issuer, request, read);
     return keys_recall(issuer, request, why);
+}
+
+/* A plain route passes over a cached type's key, but that may date from before it was cached. */
+static bool skips_possible_retry(const request *request, const serial_reading *read) {
+    if (!request->args.serial.key || read->key || request->key_is_new)
+        return false;
+
+    return read->known != NULL;
 }
 
 bool serial_issue(issuer *issuer, request *request, fault *why) {
     serial_reading read;
-    if (!serial_read(issuer, request, request->lenient, &read, why))
+    bool is_valid = serial_read(issuer, request, request->lenient, &read, why);
+
+    if (skips_possible_retry(request, &read)) {
+        read.key = request->args.serial.key;
+        prepare_recall(issuer, request, &read);
+        return keys_recall_or_go_on(issuer, request, why);
+    }
+
+    if (!is_valid)
         return recall_or_refuse(issuer, request, &read, why);
 
     shape printed;
