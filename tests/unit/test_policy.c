@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "common/protocol/protocol.h"
 #include "daemon/store/gate/policy.h"
 
 static const gate_policy *const silent = &gate_policies[REASON_NONE];
@@ -33,7 +34,8 @@ TEST(a_policy_that_says_nothing_refuses_everything_unusual) {
 TEST(nothing_that_issues_passes_an_unfinished_import) {
     for (gate_reason reason = 0; reason < REASON_COUNT; reason++) {
         fault why;
-        bool issues = reason == REASON_RESERVE || reason == REASON_TAKE;
+        bool issues =
+            reason == REASON_RESERVE || reason == REASON_TAKE || reason == REASON_CATCH_UP;
         assert_int_equal(
             policy_check_store(&gate_policies[reason], &(store_state){.importing = 1}, &why),
             !issues);
@@ -51,6 +53,18 @@ TEST(only_a_reason_that_accounts_for_its_numbers_moves_a_gapless_counter_in_use)
                         reason == REASON_RESTORE_NUMBER || reason == REASON_RECOVER;
         assert_int_equal(policy_check_move(&gate_policies[reason], &set, &why), accounts);
     }
+}
+
+TEST(an_application_moves_a_counter_no_further_than_a_lease_could) {
+    const gate_policy *policy = &gate_policies[REASON_CATCH_UP];
+    fault why;
+    row_set set = counter_at(5);
+
+    set.target = 5 + LEASE_MAX;
+    assert_true(policy_check_move(policy, &set, &why));
+
+    set.target++;
+    assert_false(policy_check_move(policy, &set, &why));
 }
 
 TEST(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other) {
@@ -82,4 +96,5 @@ TEST(creation_is_bounded) {
 RUN(CASE(a_policy_that_says_nothing_refuses_everything_unusual),
     CASE(nothing_that_issues_passes_an_unfinished_import),
     CASE(only_a_reason_that_accounts_for_its_numbers_moves_a_gapless_counter_in_use),
+    CASE(an_application_moves_a_counter_no_further_than_a_lease_could),
     CASE(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other), CASE(creation_is_bounded))

@@ -1,5 +1,4 @@
-/* serial.continue, serial.import and serial.start: going on after numbers that were issued
- * elsewhere. */
+/* serial.continue and serial.import: going on after numbers that were issued elsewhere. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/serials/series.h"
@@ -149,39 +148,4 @@ json_t *import_serials(task *task) {
 
     return json_pack("{si si so}", "counters", (int)all.count, "continued", all.moved, "definition",
                      serial_type_to_json(&all.series->type));
-}
-
-bool check_start(const issuer *issuer, task *task) {
-    return serial_check_numeric(issuer, task->request->names.type, &task->why);
-}
-
-json_t *start_serial(task *task) {
-    if (!task_begin(task))
-        return NULL;
-
-    const series *series = series_load(task, SERIES_ANY);
-    if (!series)
-        return NULL;
-    if (!serial_type_check_numeric(&series->type, series->named.type.text, &task->why))
-        return NULL;
-
-    row_set *set = series_counter(task, series, "", (name){0});
-    if (!set)
-        return NULL;
-    if (!gate_lock(&task->gate, &set, 1))
-        return NULL;
-
-    if (set->found > 0)
-        return json_pack("{sb}", "started", false);
-    if (series->type.mode == MODE_GAPLESS)
-        return task_refuse(task, PKSEED_CONFLICT, "'%.200s' is gapless: use 'pkseed continue'",
-                           series->named.type.text);
-
-    set->target = task->args->serial.after;
-    set->needed = true;
-    if (!gate_raise(&task->gate, &set, 1))
-        return NULL;
-
-    task_commit(task, NULL, NULL, NULL);
-    return json_pack("{sb}", "started", true);
 }

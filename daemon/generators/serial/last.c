@@ -128,15 +128,26 @@ bool serial_last(issuer *issuer, request *request, fault *why) {
     return true;
 }
 
+/* All that this daemon can still issue is above this. */
+static int64_t position_of(const counter *held) {
+    if (held->range_count > 0)
+        return held->ranges[0].below;
+
+    return held->reserved;
+}
+
 bool serial_may_be_new(const issuer *issuer, const request *request) {
     const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, request->names.type.key);
-    return !held || !held->exists;
+    if (!held || !held->exists)
+        return true;
+
+    return position_of(held) < request->args.serial.after;
 }
 
 bool serial_refuse_start(issuer *issuer, request *request, fault *why) {
     if (!serial_check_numeric(issuer, request->names.type, why))
         return false;
 
-    request_reply(request, json_pack("{sb}", "started", false));
+    request_reply(request, json_pack("{sb sb}", "started", false, "raised", false));
     return true;
 }

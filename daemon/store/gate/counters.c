@@ -291,6 +291,9 @@ static void stamp_reset(gate *gate, const row_set *set) {
 
         rewinds_clear(gate->store, &(rewound_counter){each->id, 0}, 1);
         definitions_write(gate->store, gate->state.revision, KIND_RESET, each->id, stamp);
+
+        /* An earlier raise says nothing of what is cached from now on. */
+        definitions_announce_raise(gate->store, gate->state.revision, each->id, 0);
     }
 }
 

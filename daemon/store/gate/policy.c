@@ -1,5 +1,6 @@
 #include "daemon/store/gate/policy.h"
 
+#include "common/protocol/protocol.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
@@ -13,6 +14,8 @@ const gate_policy gate_policies[REASON_COUNT] = {
                         .margin = MARGIN_SKIPPED},
     [REASON_RETURN] = {.moves = true, .margin = MARGIN_IGNORED},
     [REASON_TAKE] = {.issues = true, .moves = true, .gapless = GAPLESS_UNMOVED},
+    [REASON_CATCH_UP] = {CHANGES_COUNTERS, .issues = true, .furthest = LEASE_MAX,
+                         .gapless = GAPLESS_UNMOVED, .caches = CACHES_DROPPED},
     [REASON_AMEND] = {.rewound = REWOUND_ALLOWED},
     [REASON_DEFINE] = {.is_change = true, .rewound = REWOUND_ALLOWED},
     [REASON_PRUNE] = {CHANGES_COUNTERS},
@@ -95,7 +98,20 @@ bool policy_check_counter(const gate_policy *policy, const store_state *state, c
     return true;
 }
 
+static bool goes_too_far(const gate_policy *policy, const row_set *set) {
+    if (policy->furthest == 0 || set->found == 0)
+        return false;
+
+    return set->target > rows_add_within(rows_base(set), policy->furthest, INT64_MAX);
+}
+
 bool policy_check_move(const gate_policy *policy, const row_set *set, fault *why) {
+    if (goes_too_far(policy, set))
+        return fail(why, PKSEED_CONFLICT,
+                    "'%.200s' exists, and an application moves it by at most %jd at a time. To go "
+                    "further, use 'pkseed raise'",
+                    set->spec.row, policy->furthest);
+
     if (!is_gapless(set) || set->target <= set->value)
         return true;
 

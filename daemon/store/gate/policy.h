@@ -5,12 +5,13 @@
 #include "daemon/store/records/rows.h"
 
 typedef enum {
-    REASON_NONE,    /* it only reads */
-    REASON_RESERVE, /* a batch */
-    REASON_RETURN,  /* what was reserved and not used */
-    REASON_TAKE,    /* a claim, a fill, a move or a start, which an application asks for */
-    REASON_AMEND,   /* a void, a label or a retirement, which moves no counter */
-    REASON_DEFINE,  /* a definition or a closing, likewise */
+    REASON_NONE,     /* it only reads */
+    REASON_RESERVE,  /* a batch */
+    REASON_RETURN,   /* what was reserved and not used */
+    REASON_TAKE,     /* a claim, a fill, a move or a start, which an application asks for */
+    REASON_CATCH_UP, /* a start of a counter that exists, likewise */
+    REASON_AMEND,    /* a void, a label or a retirement, which moves no counter */
+    REASON_DEFINE,   /* a definition or a closing, likewise */
     REASON_PRUNE,
     REASON_CONTINUE,
     REASON_RESTORE_NUMBER,
@@ -50,6 +51,7 @@ typedef struct {
     bool issues;      /* so it waits for an import, and what it creates counts as a request's */
     bool moves;       /* counters; or else it writes records alone */
     bool hides_codes; /* it passes over codes that may exist, so a register must not give them */
+    int64_t furthest; /* that it moves a counter which exists; 0 for any distance */
     rewound_policy rewound;
     pruned_policy pruned;
     gapless_policy gapless;
