@@ -33,6 +33,12 @@ static const command_kind kinds[] = {
     {"exists",      run_exists,  2, ANY, ALONE},
     {"setnx",       run_setnx,   3, 3,   ALONE},
     {"set",         run_set,     3, ANY, ALONE},
+    {"setex",       run_setex,   4, 4,   ALONE},
+    {"psetex",      run_setex,   4, 4,   ALONE},
+
+    {"eval",        run_eval,    3, ANY, ALONE},
+    {"evalsha",     run_evalsha, 3, ANY, ALONE},
+    {"script",      run_script,  2, ANY, 0},
 
     {"multi",       run_multi,   1, 1,   AT_ONCE},
     {"exec",        run_exec,    1, 1,   AT_ONCE},
@@ -49,11 +55,11 @@ static const command_kind kinds[] = {
     {"config",      run_config,  2, ANY, 0},
     {"quit",        run_quit,    1, ANY, OPEN | AT_ONCE},
 
-    {"expire",      run_expire,  3, ANY, 0},
-    {"pexpire",     run_expire,  3, ANY, 0},
-    {"expireat",    run_expire,  3, ANY, 0},
-    {"pexpireat",   run_expire,  3, ANY, 0},
-    {"persist",     run_expire,  2, 2,   0},
+    {"expire",      run_expire,  3, ANY, ALONE},
+    {"pexpire",     run_expire,  3, ANY, ALONE},
+    {"expireat",    run_expire,  3, ANY, ALONE},
+    {"pexpireat",   run_expire,  3, ANY, ALONE},
+    {"persist",     run_persist, 2, 2,   0},
     {"ttl",         run_ttl,     2, 2,   0},
     {"pttl",        run_ttl,     2, 2,   0},
     {"expiretime",  run_ttl,     2, 2,   0},
@@ -61,7 +67,7 @@ static const command_kind kinds[] = {
 
 #define LOWERS(name) {name, run_lowering, 1, ANY, 0}
     LOWERS("del"), LOWERS("unlink"), LOWERS("decr"), LOWERS("decrby"), LOWERS("getset"),
-    LOWERS("getdel"), LOWERS("setex"), LOWERS("psetex"), LOWERS("mset"), LOWERS("msetnx"),
+    LOWERS("getdel"), LOWERS("mset"), LOWERS("msetnx"),
     LOWERS("incrbyfloat"), LOWERS("append"), LOWERS("setrange"), LOWERS("rename"),
     LOWERS("renamenx"), LOWERS("restore"), LOWERS("flushall"), LOWERS("flushdb"),
     LOWERS("swapdb"), LOWERS("move"), LOWERS("copy"),
@@ -186,6 +192,7 @@ bool commands_run(session *self, const resp_command *command, resp_word raw) {
     const command_kind *kind = find_kind(command->words[0]);
     if (!admit(self, kind, command)) {
         self->multi_failed = self->in_multi;
+        self->script.half_done = false; /* its token may have been withdrawn between the steps */
         return true;
     }
 
@@ -204,5 +211,9 @@ bool commands_run(session *self, const resp_command *command, resp_word raw) {
     if (alone)
         session_await_replies(self);
 
-    return true;
+    /* Its first request may have been answered at once, and then nothing else would wake it. */
+    if (self->script.half_done)
+        session_schedule(self);
+
+    return !self->script.half_done;
 }

@@ -22,8 +22,7 @@ static void submit_for_key(request *TAKEN request, resp_word key) {
         request_fail(request, &why);
 }
 
-/* Replies with an error if the word is not one. */
-static bool read_number(session *self, resp_word word, int64_t *number) {
+bool counting_read_number(session *self, resp_word word, int64_t *number) {
     bool negative = word.size > 0 && *word.text == '-';
     if (negative) {
         word.text++;
@@ -48,34 +47,39 @@ void run_incr(session *self, const resp_word *words, size_t count) {
     submit_for_key(request, words[1]);
 }
 
-void run_incrby(session *self, const resp_word *words, size_t count) {
-    (void)count;
-
-    int64_t step;
-    if (!read_number(self, words[2], &step))
-        return;
-
-    if (step < 1 || step > LEASE_MAX) {
+void counting_take(session *self, resp_word key, int64_t count, reply_form form) {
+    if (count < 1 || count > LEASE_MAX) {
         resp_add_error(session_reply(self), "BAD_REQUEST",
                        "the increment is 1 to %d: nothing lowers a counter", LEASE_MAX);
         return;
     }
 
-    request *request = redis_begin(self, OP_SERIAL, AS_INTEGER);
-    request->args.count = step;
-    request->consecutive = step > 1;
-    submit_for_key(request, words[1]);
+    request *request = redis_begin(self, OP_SERIAL, form);
+    request->args.count = count;
+    request->consecutive = count > 1;
+    submit_for_key(request, key);
 
     /* Or a smaller one after it could be served first, with a lower number. */
-    if (step > 1)
+    if (count > 1)
         session_await_replies(self);
+}
+
+void run_incrby(session *self, const resp_word *words, size_t count) {
+    (void)count;
+
+    int64_t step;
+    if (counting_read_number(self, words[2], &step))
+        counting_take(self, words[1], step, AS_INTEGER);
+}
+
+void counting_read(session *self, resp_word key, reply_form form) {
+    request *request = redis_begin(self, OP_SERIAL_LAST, form);
+    submit_for_key(request, key);
 }
 
 void run_get(session *self, const resp_word *words, size_t count) {
     (void)count;
-
-    request *request = redis_begin(self, OP_SERIAL_LAST, AS_LAST);
-    submit_for_key(request, words[1]);
+    counting_read(self, words[1], AS_LAST);
 }
 
 void run_exists(session *self, const resp_word *words, size_t count) {
@@ -83,32 +87,39 @@ void run_exists(session *self, const resp_word *words, size_t count) {
     self->exists.found = 0;
     self->exists.failed = false;
 
-    for (size_t i = 1; i < count; i++) {
-        request *request = redis_begin(self, OP_SERIAL_LAST, AS_EXISTS);
-        submit_for_key(request, words[i]);
-    }
+    for (size_t i = 1; i < count; i++)
+        counting_read(self, words[i], AS_EXISTS);
 }
 
-static void start_counter(session *self, const resp_word *words, reply_form form) {
-    int64_t after;
-    if (!read_number(self, words[2], &after))
-        return;
-
-    if (after < 0) {
-        resp_add_error(session_reply(self), "BAD_REQUEST", "a counter cannot start below 0");
-        return;
-    }
-
+void counting_start(session *self, resp_word key, int64_t after, reply_form form) {
     request *request = redis_begin(self, OP_SERIAL_START, form);
     request->args.serial.after = after;
     request->who = duplicate(self->grant->name);
-    submit_for_key(request, words[1]);
+    submit_for_key(request, key);
+}
+
+static void set_counter(session *self, resp_word key, resp_word value, reply_form form) {
+    int64_t after;
+    if (!counting_read_number(self, value, &after))
+        return;
+
+    if (after < 0)
+        resp_add_error(session_reply(self), "BAD_REQUEST", "a counter cannot start below 0");
+    else
+        counting_start(self, key, after, form);
 }
 
 void run_setnx(session *self, const resp_word *words, size_t count) {
     (void)count;
-    start_counter(self, words, AS_STARTED);
+    set_counter(self, words[1], words[2], AS_STARTED);
 }
+
+typedef struct {
+    bool if_new;
+    bool replaces; /* it is about the value that the key had */
+    bool keeps_timeout;
+    const resp_word *timeout;
+} set_options;
 
 static bool is_timeout_option(resp_word word) {
     static const char *const names[] = {"ex", "px", "exat", "pxat"};
@@ -120,49 +131,57 @@ static bool is_timeout_option(resp_word word) {
     return false;
 }
 
-/* A timeout is passed over, as EXPIRE is. */
-void run_set(session *self, const resp_word *words, size_t count) {
-    bool only_if_new = false;
-    bool all_known = true;
-
+static bool read_set_options(const resp_word *words, size_t count, set_options *options) {
     for (size_t i = 3; i < count; i++) {
-        if (is_timeout_option(words[i])) {
-            i++; /* its value */
-            if (i == count) {
-                resp_add_error(session_reply(self), "ERR", "syntax error");
-                return;
-            }
-        } else if (resp_is(words[i], "nx")) {
-            only_if_new = true;
-        } else if (!resp_is(words[i], "keepttl")) {
-            all_known = false;
+        if (resp_is(words[i], "nx")) {
+            options->if_new = true;
+        } else if (resp_is(words[i], "xx") || resp_is(words[i], "get")) {
+            options->replaces = true;
+        } else if (resp_is(words[i], "keepttl")) {
+            options->keeps_timeout = true;
+        } else if (is_timeout_option(words[i]) && i + 1 < count && !options->timeout) {
+            i++;
+            options->timeout = &words[i];
+        } else {
+            return false;
         }
     }
 
-    if (only_if_new && all_known)
-        start_counter(self, words, AS_SET);
-    else
+    return !options->timeout || !options->keeps_timeout;
+}
+
+void run_set(session *self, const resp_word *words, size_t count) {
+    set_options options = {0};
+    if (!read_set_options(words, count, &options)) {
+        resp_add_error(session_reply(self), "ERR", "syntax error");
+        return;
+    }
+
+    if (options.replaces) {
         run_lowering(self, words, count);
+        return;
+    }
+
+    if (options.timeout && !expiry_admit(self, words[1], *options.timeout))
+        return;
+
+    set_counter(self, words[1], words[2], options.if_new ? AS_SET_IF_NEW : AS_SET);
+}
+
+void run_setex(session *self, const resp_word *words, size_t count) {
+    (void)count;
+
+    if (expiry_admit(self, words[1], words[2]))
+        set_counter(self, words[1], words[3], AS_SET);
 }
 
 void run_lowering(session *self, const resp_word *words, size_t count) {
     (void)count;
-    resp_add_error(session_reply(self), "FORBIDDEN",
-                   "%.*s could make numbers repeat, and nothing lowers a counter. SET with NX "
-                   "starts a new one, and 'pkseed raise' moves one up",
-                   (int)words[0].size, words[0].text);
-}
-
-void run_expire(session *self, const resp_word *words, size_t count) {
-    (void)words;
-    (void)count;
-    resp_add_number(session_reply(self), ':', 0);
-}
-
-void run_ttl(session *self, const resp_word *words, size_t count) {
-    (void)words;
-    (void)count;
-    resp_add_number(session_reply(self), ':', -1);
+    resp_add_error(
+        session_reply(self), "FORBIDDEN",
+        "%.*s could make numbers repeat, and nothing lowers a counter. SETNX starts one, "
+        "or moves it up",
+        (int)words[0].size, words[0].text);
 }
 
 static bool set_pairs(request *request, const resp_word *words, size_t count, fault *why) {

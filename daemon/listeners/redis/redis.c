@@ -89,6 +89,7 @@ static bool open_redis(loop *loop, const listener_settings *settings, void **ope
     self->accepting = true;
     self->connections =
         limits_add(&self->runtime->limits, "redis_connections", settings->redis_connections);
+    expiry_open(self);
     *opened = self;
 
     self->socket = bind_port(self, settings, why);
@@ -162,6 +163,7 @@ static void close_redis(void *opened) {
     if (self->lock >= 0)
         close(self->lock);
 
+    expiry_close(self);
     free(self->spare);
     free(self);
 }

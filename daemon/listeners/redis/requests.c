@@ -70,18 +70,62 @@ static void count_key(session *to, const result *result, buffer *out) {
         resp_add_number(out, ':', to->exists.found);
 }
 
+/* Consecutive numbers may still come as several runs. */
+static void add_block(const result *result, buffer *out) {
+    int64_t count = 0;
+    for (size_t i = 0; i < result->run_count; i++)
+        count += result->runs[i].count;
+
+    resp_add_number(out, '*', 2);
+    resp_add_number(out, ':', result->runs[0].first);
+    resp_add_number(out, ':', count);
+}
+
+/* A SET to the value that the counter has fails too. Or two clients that GET, add 1 and SET would
+ * both take that number. */
+static void add_set_outcome(const result *result, buffer *out) {
+    if (get_flag(result->body, "started") || get_flag(result->body, "raised"))
+        buffer_add_text(out, "+OK\r\n");
+    else
+        resp_add_error(out, "CONFLICT",
+                       "the counter has reached that value, and nothing lowers a counter. Use "
+                       "SETNX, or leave the initial value out");
+}
+
+static void add_expiry_outcome(const result *result, buffer *out) {
+    if (get_text(result->body, "last", NULL))
+        expiry_refuse(out);
+    else
+        resp_add_number(out, ':', 0);
+}
+
+static void keep_number(session *to, const result *result) {
+    if (!result->status)
+        text_number(get_text(result->body, "last", ""), &to->script.number);
+}
+
 static void write_result(session *to, reply_form form, const result *result, buffer *out) {
     if (form == AS_EXISTS)
         count_key(to, result, out);
+    else if (form == AS_SCRIPT_NUMBER)
+        keep_number(to, result);
     else if (result->status)
         add_refusal(result, out);
+    else if (form == AS_SCRIPT_STEP)
+        to->script.step_succeeded = true;
     else if (form == AS_INTEGER)
         add_last_issued(result, out);
     else if (form == AS_VALUES)
         add_values(result, out);
+    else if (form == AS_BLOCK)
+        add_block(result, out);
     else if (form == AS_STARTED)
         resp_add_number(out, ':', get_flag(result->body, "started"));
-    else if (form == AS_SET && get_flag(result->body, "started"))
+    else if (form == AS_SET)
+        add_set_outcome(result, out);
+    else if (form == AS_EXPIRY)
+        add_expiry_outcome(result, out);
+    else if (form == AS_SET_IF_NEW && get_flag(result->body, "started"))
         buffer_add_text(out, "+OK\r\n");
     else
         add_last_or_null(result, to->version, out);

@@ -1,6 +1,7 @@
 #include "daemon/listeners/redis/resp.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
@@ -96,15 +97,52 @@ static void copy_byte(cursor *line, char **out) {
     line->at++;
 }
 
-/* Within quotes, a backslash keeps the next character. */
+static bool is_hex_escape(const cursor *line) {
+    if (line->end - line->at < 3 || *line->at != 'x')
+        return false;
+
+    return g_ascii_isxdigit(line->at[1]) && g_ascii_isxdigit(line->at[2]);
+}
+
+/* What follows a backslash. */
+static char read_escape(cursor *line) {
+    static const char letters[] = "nrtba";
+    static const char meanings[] = "\n\r\t\b\a";
+    const char *at = line->at;
+
+    if (is_hex_escape(line)) {
+        line->at += 3;
+        return (char)(g_ascii_xdigit_value(at[1]) * 16 + g_ascii_xdigit_value(at[2]));
+    }
+
+    line->at++;
+    const char *known = memchr(letters, *at, strlen(letters));
+    if (known)
+        return meanings[known - letters];
+
+    return *at;
+}
+
+/* Within single quotes, only a quote is escaped. */
+static bool at_escape(const cursor *line, char quote) {
+    if (*line->at != '\\' || line->at + 1 == line->end)
+        return false;
+
+    return quote == '"' || line->at[1] == quote;
+}
+
 static bool read_quoted_word(cursor *line, char **out) {
     char quote = *line->at;
     line->at++;
 
     while (line->at < line->end && *line->at != quote) {
-        if (*line->at == '\\' && line->at + 1 < line->end)
+        if (at_escape(line, quote)) {
             line->at++;
-        copy_byte(line, out);
+            **out = read_escape(line);
+            (*out)++;
+        } else {
+            copy_byte(line, out);
+        }
     }
 
     if (line->at == line->end)
@@ -125,12 +163,23 @@ static bool read_word(cursor *line, char **out) {
     return true;
 }
 
-/* A web page can have a browser post its body here. */
+/* A web page can have a browser connect here, and put commands in what it sends: in the body of an
+ * HTTP request, or amid the bytes of a handshake. Neither gets past its first line. */
 static bool looks_like_http(const resp_command *command) {
     if (command->count == 0)
         return false;
+    if (resp_is(command->words[0], "post") || resp_is(command->words[0], "host:"))
+        return true;
 
-    return resp_is(command->words[0], "post") || resp_is(command->words[0], "host:");
+    return command->count == 3 && resp_is(command->words[2], "http/1.1");
+}
+
+static bool looks_binary(const cursor *line) {
+    for (const char *at = line->at; at < line->end; at++)
+        if (g_ascii_iscntrl(*at) && !is_blank(*at))
+            return true;
+
+    return false;
 }
 
 static bool read_inline(cursor *in, resp_command *command) {
@@ -140,6 +189,9 @@ static bool read_inline(cursor *in, resp_command *command) {
         return broken(in, "too big inline request");
     if (!line.end)
         return false;
+
+    if (looks_binary(&line))
+        return broken(in, "an inline command is text, and this port has no TLS");
 
     char *out = command->unquoted;
     command->count = 0;

@@ -4,10 +4,24 @@
 #include "daemon/listeners/loop.h"
 #include "daemon/listeners/redis/resp.h"
 
+#include <glib.h>
+
 typedef struct session session;
 
 /* How a result is written. */
-typedef enum { AS_INTEGER, AS_VALUES, AS_LAST, AS_EXISTS, AS_STARTED, AS_SET } reply_form;
+typedef enum {
+    AS_INTEGER,
+    AS_VALUES,
+    AS_BLOCK, /* its first number, and how many */
+    AS_LAST,
+    AS_EXISTS,
+    AS_STARTED,
+    AS_SET_IF_NEW,
+    AS_SET,
+    AS_EXPIRY,        /* a refusal, if the counter exists */
+    AS_SCRIPT_STEP,   /* only a refusal; the session notes a success */
+    AS_SCRIPT_NUMBER, /* not at all; the session keeps the counter's value */
+} reply_form;
 
 /* A place in a connection's order of replies, behind one that waits for the store. */
 typedef struct slot {
@@ -34,6 +48,7 @@ typedef struct redis {
     watcher arrivals;
     bool accepting;
     limit *connections;
+    GRegex *dates, *times; /* in keys */
 
     session *sessions;
     session *scheduled; /* to be served on the loop's next turn */
@@ -70,6 +85,13 @@ struct session {
         bool failed;
     } exists;
 
+    /* A script is run twice, the second time with the result of its first request. */
+    struct {
+        bool half_done;
+        bool step_succeeded;
+        int64_t number; /* or 0 */
+    } script;
+
     int version;
     buffer token, name;
     grant *grant;        /* NULL until it has authenticated */
@@ -104,14 +126,33 @@ void session_drop_replies(session *self);
 request *redis_begin(session *from, operation_id op, reply_form form);
 void redis_submit(request *TAKEN request);
 
-/* commands.c. False if the command must wait for earlier replies, and has not been run. */
+/* commands.c. False if the command must wait for replies, and is then to be run again. */
 bool commands_run(session *self, const resp_command *command, resp_word raw);
 
 typedef void command_work(session *self, const resp_word *words, size_t count);
 
 /* counting.c */
-command_work run_incr, run_incrby, run_get, run_exists, run_setnx, run_set, run_pk, run_lowering,
-    run_expire, run_ttl;
+command_work run_incr, run_incrby, run_get, run_exists, run_setnx, run_set, run_setex, run_pk,
+    run_lowering;
+
+/* Replies with an error if the word is not one. */
+bool counting_read_number(session *self, resp_word word, int64_t *number);
+
+void counting_take(session *self, resp_word key, int64_t count, reply_form form);
+void counting_read(session *self, resp_word key, reply_form form);
+void counting_start(session *self, resp_word key, int64_t after, reply_form form);
+
+/* expiry.c */
+void expiry_open(redis *port);
+void expiry_close(redis *port);
+command_work run_expire, run_persist, run_ttl;
+
+/* For a key that is being set. Replies with an error if it may not have this timeout. */
+bool expiry_admit(session *self, resp_word key, resp_word timeout);
+void expiry_refuse(buffer *out);
+
+/* scripts.c */
+command_work run_eval, run_evalsha, run_script;
 
 /* greeting.c */
 command_work run_ping, run_echo, run_hello, run_auth, run_select, run_client, run_info, run_config,
