@@ -1,5 +1,6 @@
 #include "console/commands/redis_counters.h"
 
+#include <glib.h>
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,12 @@ static void free_reply(redisReply **reply) {
     freeReplyObject(*reply);
 }
 
+static void free_connection(redisContext **redis) {
+    redisFree(*redis);
+}
+
 #define SCOPED_REPLY __attribute__((cleanup(free_reply))) redisReply
+#define SCOPED_REDIS __attribute__((cleanup(free_connection))) redisContext
 
 static bool check_reply(const redisContext *redis, const redisReply *reply, fault *why) {
     if (!reply)
@@ -34,13 +40,13 @@ static bool split_address(const char *address, char host[HOST_SIZE], int64_t *po
         return false;
 
     size_t length = (size_t)(colon - address);
-    if (*address == '[' && length >= 2) { /* IPv6 */
+    if (*address == '[' && colon[-1] == ']') { /* IPv6 */
         address++;
         length -= 2;
     }
     text_copy(host, MIN(length + 1, HOST_SIZE), address);
 
-    return *port <= UINT16_MAX;
+    return *host && *port >= 1 && *port <= UINT16_MAX;
 }
 
 static redisContext *dial(const char *from, fault *why) {
@@ -71,6 +77,8 @@ static redisContext *dial(const char *from, fault *why) {
 
 static bool log_in(redisContext *redis, const char *user, fault *why) {
     const char *password = getenv("REDISCLI_AUTH");
+    if (!password && user)
+        return fail(why, PKSEED_BAD_REQUEST, "--user needs its password in REDISCLI_AUTH");
     if (!password)
         return true;
 
@@ -110,26 +118,37 @@ static bool read_number(const redisReply *value, int64_t *number) {
     return text_integer(value->str, number);
 }
 
-static bool take_value(const redisReply *key, const redisReply *value, json_t *rows, fault *why) {
+static bool take_value(const redisReply *key, const redisReply *value, const redisReply *timeout,
+                       redis_counters *counters, fault *why) {
+    if (value->type == REDIS_REPLY_NIL) /* it has gone since it was listed */
+        return true;
+
     int64_t number;
     if (!read_number(value, &number)) {
-        complain("'%.200s' does not hold a whole number, and is passed over", key->str);
+        json_object_set_new_nocheck(counters->passed_over, key->str, json_true());
         return true;
     }
 
-    json_auto_t *row = json_pack("{ss sI}", "type", key->str, "value", (json_int_t)number);
-    if (!row || has_nul(key))
+    if (!g_utf8_validate_len(key->str, key->len, NULL))
         return fail(why, PKSEED_BAD_REQUEST,
                     "the key '%.200s' cannot be taken over: it is not UTF-8 text", key->str);
 
-    json_array_append(rows, row);
+    int64_t highest = MAX(number, get_number(counters->values, key->str, number));
+    json_object_set_new(counters->values, key->str, json_integer(highest));
+
+    if (timeout->integer >= 0)
+        json_object_set_new(counters->expiring, key->str, json_true());
+
     return true;
 }
 
 /* Asks for all the values before it reads any, to save round trips. */
-static bool take_values(redisContext *redis, const redisReply *keys, json_t *rows, fault *why) {
-    for (size_t i = 0; i < keys->elements; i++)
+static bool take_values(redisContext *redis, const redisReply *keys, redis_counters *counters,
+                        fault *why) {
+    for (size_t i = 0; i < keys->elements; i++) {
         redisAppendCommand(redis, "GET %b", keys->element[i]->str, keys->element[i]->len);
+        redisAppendCommand(redis, "PTTL %b", keys->element[i]->str, keys->element[i]->len);
+    }
 
     for (size_t i = 0; i < keys->elements; i++) {
         SCOPED_REPLY *value = NULL;
@@ -137,14 +156,24 @@ static bool take_values(redisContext *redis, const redisReply *keys, json_t *row
         if (!is_wrong_type(value) && !check_reply(redis, value, why))
             return false;
 
-        if (!take_value(keys->element[i], value, rows, why))
+        SCOPED_REPLY *timeout = NULL;
+        redisGetReply(redis, (void **)&timeout);
+        if (!check_reply(redis, timeout, why))
+            return false;
+
+        if (!take_value(keys->element[i], value, timeout, counters, why))
             return false;
     }
 
     return true;
 }
 
-static bool scan(redisContext *redis, const char *pattern, json_t *rows, fault *why) {
+static bool read_database(redisContext *redis, int64_t number, const json_t *options,
+                          redis_counters *counters, fault *why) {
+    if (!select_database(redis, number, why))
+        return false;
+
+    const char *pattern = get_text(options, "match", "");
     char cursor[32] = "0";
     bool ended = false;
 
@@ -156,36 +185,130 @@ static bool scan(redisContext *redis, const char *pattern, json_t *rows, fault *
         if (page->elements != 2 || !page->element[0]->str)
             return fail(why, PKSEED_UNAVAILABLE, "that server does not answer SCAN as Redis does");
 
-        if (!take_values(redis, page->element[1], rows, why))
+        if (!take_values(redis, page->element[1], counters, why))
             return false;
 
         text_copy(cursor, sizeof cursor, page->element[0]->str);
         ended = text_equal(cursor, "0");
-        print_count("reading", json_array_size(rows), ended);
+        print_count("reading", json_object_size(counters->values), ended);
     }
-
-    if (json_array_size(rows) == 0)
-        return fail(why, PKSEED_NOT_FOUND, "no counter in that Redis matches '%.200s'", pattern);
 
     return true;
 }
 
-static bool read_from(redisContext *redis, const json_t *options, json_t *rows, fault *why) {
-    if (!log_in(redis, get_text(options, "user", NULL), why))
-        return false;
-    if (!select_database(redis, get_number(options, "db", 0), why))
-        return false;
+/* INFO has a line such as "db3:keys=1" for each database that is not empty. */
+static bool read_databases(redisContext *redis, const char *info, const json_t *options,
+                           redis_counters *counters, fault *why) {
+    if (strstr(info, "\nrole:slave"))
+        return fail(why, PKSEED_CONFLICT,
+                    "that Redis is a replica, and may be behind: give its primary's address");
 
-    return scan(redis, get_text(options, "match", ""), rows, why);
+    if (json_object_get(options, "db"))
+        return read_database(redis, get_number(options, "db", 0), options, counters, why);
+
+    if (!strstr(info, "# Keyspace"))
+        return fail(why, PKSEED_UNAVAILABLE,
+                    "that server does not list its databases: allow INFO, or give each with --db");
+
+    g_auto(GStrv) lines = g_strsplit(info, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        int64_t number;
+        if (!text_starts(*line, "db"))
+            continue;
+        if (!text_digits(*line + 2, strcspn(*line + 2, ":"), &number))
+            continue;
+
+        if (!read_database(redis, number, options, counters, why))
+            return false;
+    }
+
+    return true;
 }
 
-bool redis_counters_read(const json_t *options, json_t *rows, fault *why) {
-    redisContext *redis = dial(get_text(options, "from", ""), why);
+/* Its INFO goes in `info`, which stays empty if the server or the user has no such command. */
+static redisContext *open_server(const char *address, const json_t *options, buffer *info,
+                                 fault *why) {
+    SCOPED_REDIS *redis = dial(address, why);
+    if (!redis)
+        return NULL;
+    if (!log_in(redis, get_text(options, "user", NULL), why))
+        return NULL;
+
+    SCOPED_REPLY *reply = redisCommand(redis, "INFO");
+    bool lacks_info =
+        reply && reply->type == REDIS_REPLY_ERROR && !text_starts(reply->str, "NOAUTH");
+    if (!lacks_info && !check_reply(redis, reply, why))
+        return NULL;
+
+    if (reply->type == REDIS_REPLY_STRING)
+        buffer_add_text(info, reply->str);
+
+    return g_steal_pointer(&redis);
+}
+
+/* Each range of slots is [first, last, [host, port, ...] of its primary, replicas...]. */
+static bool list_primaries(redisContext *redis, const char *from, json_t *addresses, fault *why) {
+    SCOPED_REPLY *ranges = redisCommand(redis, "CLUSTER SLOTS");
+    if (!check_reply(redis, ranges, why))
+        return false;
+
+    for (size_t i = 0; i < ranges->elements; i++) {
+        const redisReply *range = ranges->element[i];
+        if (range->elements < 3 || range->element[2]->elements < 2)
+            return fail(why, PKSEED_UNAVAILABLE,
+                        "that server does not list its cluster as Redis does");
+
+        /* A node that has met no other does not know its own host. */
+        const char *host = range->element[2]->element[0]->str;
+        SCOPED_BUFFER address = {0};
+        if (host && *host)
+            buffer_printf(&address, "%s:%lld", host, range->element[2]->element[1]->integer);
+        else
+            buffer_add_text(&address, from);
+
+        json_object_set_new_nocheck(addresses, address.data, json_true());
+    }
+
+    return true;
+}
+
+static bool read_cluster(redisContext *redis, const json_t *options, redis_counters *counters,
+                         fault *why) {
+    json_auto_t *addresses = json_object();
+    if (!list_primaries(redis, get_text(options, "from", ""), addresses, why))
+        return false;
+
+    const char *address;
+    const json_t *ignored;
+    json_object_foreach (addresses, address, ignored) {
+        SCOPED_BUFFER info = {0};
+        SCOPED_REDIS *primary = open_server(address, options, &info, why);
+        if (!primary)
+            return false;
+
+        if (!read_databases(primary, buffer_text(&info), options, counters, why))
+            return false;
+    }
+
+    return true;
+}
+
+bool redis_counters_read(const json_t *options, redis_counters *counters, fault *why) {
+    *counters = (redis_counters){json_object(), json_object(), json_object()};
+
+    SCOPED_BUFFER info = {0};
+    SCOPED_REDIS *redis = open_server(get_text(options, "from", ""), options, &info, why);
     if (!redis)
         return false;
 
-    bool read = read_from(redis, options, rows, why);
-    redisFree(redis);
+    if (strstr(buffer_text(&info), "\ncluster_enabled:1"))
+        return read_cluster(redis, options, counters, why);
 
-    return read;
+    return read_databases(redis, buffer_text(&info), options, counters, why);
+}
+
+void redis_counters_free(redis_counters *counters) {
+    json_decref(counters->values);
+    json_decref(counters->expiring);
+    json_decref(counters->passed_over);
 }

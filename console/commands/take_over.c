@@ -8,7 +8,8 @@
 
 enum {
     PAGE_BYTES = REQUEST_BYTES / 2, /* so that it fits if every character has to be escaped */
-    BYTES_BESIDES_NAME = 40         /* in a row */
+    BYTES_BESIDES_NAME = 40,        /* in a row */
+    NAMED_KEYS = 100                /* in each kind of warning */
 };
 
 /* As many rows as fit a request, from `first` on. */
@@ -69,13 +70,89 @@ static int send_all(const invocation *call, const json_t *rows, bool dry_run, js
     return EXIT_DONE;
 }
 
+static json_t *rows_of(const redis_counters *counters) {
+    json_t *rows = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach (counters->values, key, value) {
+        json_array_append_new(rows, json_pack("{ss sO}", "type", key, "value", value));
+    }
+
+    return rows;
+}
+
+static void warn_of_keys(json_t *warnings, json_t *keys, const char *what) {
+    size_t named = 0;
+    const char *key;
+    const json_t *ignored;
+    json_object_foreach (keys, key, ignored) {
+        if (named == NAMED_KEYS)
+            break;
+
+        SCOPED_BUFFER text = {0};
+        buffer_printf(&text, "'%s' %s", key, what);
+        json_array_append_new(warnings, text_json(text.data));
+        named++;
+    }
+
+    size_t others = json_object_size(keys) - named;
+    if (others > 0)
+        json_array_append_new(warnings, json_sprintf("each of %zu more keys %s", others, what));
+}
+
+static void add_warnings(json_t *total, const redis_counters *counters) {
+    json_auto_t *warnings = json_array();
+    json_array_extend(warnings, json_object_get(total, "warnings"));
+
+    warn_of_keys(warnings, counters->passed_over,
+                 "does not hold a whole number, and is passed over");
+    warn_of_keys(warnings, counters->expiring,
+                 "has an expiry in Redis, but will never expire or start again here");
+
+    if (json_array_size(warnings) > 0)
+        json_object_set(total, "warnings", warnings);
+}
+
+/* Reads Redis again: a writer that has passed the margin is taking numbers that pkseed will give.
+ */
+static bool check_not_overtaken(const invocation *call, const redis_counters *taken, fault *why) {
+    SCOPED_COUNTERS now = {0};
+    if (!redis_counters_read(call->options, &now, why))
+        return false;
+
+    int64_t margin = get_number(call->request, "margin", 0);
+    const char *key;
+    const json_t *value;
+    json_object_foreach (now.values, key, value) {
+        int64_t was = get_number(taken->values, key, 0);
+        int64_t is = json_integer_value(value);
+        bool is_new = !json_object_get(taken->values, key);
+
+        if (is_new || (is > 0 && is - margin > was))
+            return fail(
+                why, PKSEED_CONFLICT,
+                "'%.200s' is still counting in Redis, so its numbers would repeat here. Stop "
+                "its writers, and run this again",
+                key);
+    }
+
+    return true;
+}
+
 /* Tries every counter before it raises any. */
 static int take_over_redis(const invocation *call) {
     fault why;
-    json_auto_t *rows = json_array();
-    if (!redis_counters_read(call->options, rows, &why))
+    SCOPED_COUNTERS counters = {0};
+    if (!redis_counters_read(call->options, &counters, &why))
         return command_fail(call, &why);
 
+    if (json_object_size(counters.values) == 0) {
+        fault_set(&why, PKSEED_NOT_FOUND, "no counter in that Redis matches '%.200s'",
+                  get_text(call->options, "match", ""));
+        return command_fail(call, &why);
+    }
+
+    json_auto_t *rows = rows_of(&counters);
     json_auto_t *total = json_object();
     int status = send_all(call, rows, true, total);
     if (status != EXIT_DONE)
@@ -85,8 +162,11 @@ static int take_over_redis(const invocation *call) {
         status = send_all(call, rows, false, total);
         if (status != EXIT_DONE)
             return status;
+        if (!check_not_overtaken(call, &counters, &why))
+            return command_fail(call, &why);
     }
 
+    add_warnings(total, &counters);
     print_reply(call, total);
     return EXIT_DONE;
 }
@@ -99,6 +179,11 @@ int run_take_over(invocation *call) {
     if (has_address != from_redis || has_pattern != from_redis)
         return command_misused(call,
                                "--from and --match go with the source redis, which needs both");
+
+    bool has_details =
+        json_object_get(call->options, "db") || json_object_get(call->options, "user");
+    if (has_details && !from_redis)
+        return command_misused(call, "--db and --user go with the source redis");
 
     if (from_redis)
         return take_over_redis(call);

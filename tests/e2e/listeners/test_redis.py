@@ -3,6 +3,7 @@ import contextlib
 import random
 import socket
 import subprocess
+import threading
 
 import pytest
 import redis
@@ -22,15 +23,24 @@ def door(start):
 
 
 @pytest.fixture
-def real(folder):
-    port = free_port()
-    with subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder],
-                          stdout=subprocess.DEVNULL) as process:
-        client = redis.Redis("127.0.0.1", port)
-        client.port = port
-        eventually(lambda: subprocess.run(["redis-cli", "-p", str(port), "ping"], capture_output=True).returncode == 0)
-        yield client
-        process.kill()
+def start_real(folder):
+    with contextlib.ExitStack() as stack:
+        def serve(*flags):
+            port = free_port()
+            process = stack.enter_context(subprocess.Popen(
+                ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder, *flags],
+                stdout=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            eventually(lambda: not subprocess.run(["redis-cli", "-p", str(port), "ping"], capture_output=True).returncode)
+            client = redis.Redis("127.0.0.1", port)
+            client.port = port
+            return client
+        yield serve
+
+
+@pytest.fixture
+def real(start_real):
+    return start_real()
 
 
 def dial(port):
@@ -55,17 +65,29 @@ def encode(line):
     return b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(word), word) for word in words)
 
 
+def replies(daemon, *lines):
+    """Each reply's first word."""
+    return [line.split()[0].decode() for line in talk(daemon.port, b"".join(map(encode, lines))).splitlines()]
+
+
+def take_over(daemon, source, *flags, status=0):
+    return daemon.command("take-over", "redis", "--from", f"127.0.0.1:{source.port}", "--match", "id:*", *flags,
+                          status=status)
+
+
 def test_replies_are_those_of_a_real_redis(door, real, store):
     daemon, rng = door(store), random.Random(1)
     lines = ["PING", "ping hello", "ECHO 订单", "CLIENT GETNAME", "CLIENT SETNAME app", "CLIENT GETNAME", "SELECT 0",
              "INCR", "INCRBY a x", "GET a b", "EXEC", "DISCARD", "MULTI", "MULTI", "INCR m", "GET m", "EXEC",
              "MULTI", "INCR m", "INCR", "EXEC", "MULTI", "INCR m", "DISCARD", "MULTI", "EXEC", "TTL m", "SETNX z 0",
-             "SET y 1 NX EX", "GET y"]
+             "SET y 1 NX EX", "SET y 1 NX EX junk", "SET y 1 NX PX 0", "SET y 1 EX 5 PX 5", "SET y 1 EX 5 KEEPTTL",
+             "SET y 1 SOON", "SETEX y junk 1", "EXPIRE m junk", "EXPIRE y 5", "GET y", "SET x 5", "SET x 9", "INCR x",
+             *(f"SETNX {key} 50" for key in "abc"), *(f"SET {key} 7 NX" for key in "def")]
     for _ in range(1500):
         key = rng.choice("abcdefghijkz")
         lines.append(rng.choice([f"INCR {key}"] * 4 + [
-            f"incrby {key} {rng.choice([1, 2, 150, 700])}", f"GET {key}", f"EXISTS {key} m none", f"SETNX {key} 50",
-            f"SET {key} 7 NX"]))
+            f"incrby {key} {rng.choice([1, 2, 150, 700])}", f"GET {key}", f"EXISTS {key} m none", f"SETNX {key} 0",
+            f"SET {rng.choice('abcdef')} 7 NX"]))
     script = b"".join(map(encode, [*lines, "QUIT"]))
     assert talk(daemon.port, script).split(b"\r\n") == talk(real.port, script).split(b"\r\n")
 
@@ -104,6 +126,100 @@ def test_nothing_lowers_a_counter_and_it_outlives_a_crash(door, store):
     daemon.start()
     again = redis.Redis("127.0.0.1", daemon.port)
     assert not again.setnx("n", 0) and 5 <= int(again.get("n")) < again.incr("n")
+
+
+def test_setnx_raises_a_counter_that_is_lower(door, store):
+    daemon, other = door(store), door(store)
+    assert replies(daemon, "INCR id", "SELECT 1", "SETNX id 50", "INCR id", "SET id 60 NX", "INCR id", "SETNX id 9",
+                   "INCR id") == [":1", "+OK", ":0", ":51", "$-1", ":61", ":0", ":62"]
+    assert other.redis.incr("id") == 261
+    assert replies(daemon, "SETNX id 5000", "INCR id") == [":0", ":5001"]
+    eventually(lambda: int(other.ok("serial.last", type="id")["last"]) > 5000 and not other.ok("segments")["rows"][0][
+        "remaining"])
+    assert other.redis.incr("id") == 5201
+    assert len(daemon.ok("log", filter="serial.start")["rows"]) == 3
+
+
+def test_setnx_reaches_lower_numbers_in_another_daemons_cache(door, store):
+    daemon, other = door(store), door(store)
+    for _ in "before", "after a reset":
+        assert other.redis.incr("id") == 1
+        assert not daemon.redis.setnx("id", 150)
+        assert eventually(lambda: (number := other.redis.incr("id")) > 150 and number) == 201
+        other.ok("seed.reset", type="id", confirm="id")
+
+
+def test_setnx_goes_no_further_than_incrby_and_leaves_a_gapless_series_alone(door):
+    daemon = door(None)
+    assert replies(daemon, "INCR n", "SETNX n 100000002", "INCR n", "SETNX n 100000002", "INCR n") == [
+        ":1", "-CONFLICT", ":2", ":0", ":100000003"]
+    daemon.ok("serial.define", type="inv", mode="gapless")
+    daemon.one("serial", type="inv", key="a")
+    assert replies(daemon, "SETNX inv 1", "SETNX inv 2", "SET inv 2") == [":0", "-CONFLICT", "-CONFLICT"]
+    assert daemon.one("serial", type="inv", key="b") == "000002"
+
+
+def test_setnx_before_every_incr_needs_no_store(door, freezable):
+    daemon = door(freezable)
+    assert replies(daemon, "INCR id", "SETNX id 1000", "INCR id") == [":1", ":0", ":1001"]
+    with freezable.frozen():
+        assert replies(daemon, *["SETNX id 1000", "INCR id"] * 2, "SETNX id 1003") == [
+            ":0", ":1002", ":0", ":1003", ":0"]
+
+
+def test_set_gives_an_initial_value_but_never_the_same_one_twice(door, store):
+    """What Spring's RedisAtomicLong sends, with and without an initial value."""
+    daemon = door(store)
+    assert replies(daemon, "SET a 1000", "INCRBY a 1", "SET a 1000", "SET a 1001", "SET a 1050", "INCRBY a 1",
+                   "WATCH a") == ["+OK", ":1001", "-CONFLICT", "-CONFLICT", "+OK", ":1051", "-ERR"]
+    assert replies(daemon, "GET b", "SET b 0", "INCRBY b 1", "SETNX b 0") == ["$-1", "+OK", ":1", ":0"]
+    outcomes = flat(in_parallel(6, lambda _: replies(daemon, "SET a 2000")))
+    assert sorted(outcomes) == ["+OK", *["-CONFLICT"] * 5]
+
+
+TRY_INIT, NEXT_ID = "3c1028765bf9c80606aa6fce12132bf9e3d5a9a1", "e57ac7b74498ebd39874c49d73184be9513f8789"
+
+
+def test_redissons_id_generator_gets_blocks_and_other_scripts_fail(door, store):
+    daemon = door(store)
+
+    def run(digest, name, *values):
+        return daemon.redis.evalsha(digest, 2, name, f"{{{name}}}:allocation", *values)
+    assert [run(TRY_INIT, "a", 12, 300), run(NEXT_ID, "a"), run(TRY_INIT, "a", 12, 300), run(NEXT_ID, "a")] == [
+        1, [12, 300], 0, [312, 300]]
+    assert [run(NEXT_ID, "b"), daemon.redis.incr("b")] == [[1, 5000], 5001]
+    blocks = flat(in_parallel(4, lambda _: [run(NEXT_ID, "a") for _ in range(10)]))
+    assert_unique([number for first, size in blocks for number in range(first, first + size)])
+
+    daemon.ok("serial.define", type="f", format="F{seq}")
+    assert replies(daemon, f"EVALSHA {TRY_INIT} 2 f g 1 1", "EXISTS g", f"EVALSHA {TRY_INIT} 2 c d 1 0",
+                   f"EVALSHA {NEXT_ID} 1 c", "EVALSHA 00 0", "EVAL return 0", "SCRIPT LOAD return", "MULTI",
+                   f"EVALSHA {NEXT_ID} 2 c d", "INCR c", "EXEC") == [
+        "-CONFLICT", ":0", "-BAD_REQUEST", "-ERR", "-NOSCRIPT", "-ERR", "-ERR", "+OK", "+QUEUED", "+QUEUED", "*2",
+        "*2", ":1", ":5000", ":5001"]
+
+
+def test_only_a_key_with_a_date_may_have_a_timeout(door):
+    daemon = door(None)
+    for key in ["o:20250131", "o:2025-12-15:42", "o:202501", "o250131", "o:2025013123", "31.01.2025", "o:20250131:1230"]:
+        assert replies(daemon, f"SET {key} 5 NX EX 60", f"INCR {key}", f"EXPIRE {key} 60", f"SETEX {key} 60 9",
+                       f"EXPIRE {key} 0") == ["+OK", ":6", ":0", "+OK", "-FORBIDDEN"], key
+    for key in ["daily", "rate:user:17", "o:1738281600", "o:20250131120000", "o:202501311200", "o:2025-01-31T12:00",
+                "o:2025:01:31:12:00:00"]:
+        assert replies(daemon, f"SET {key} 1 NX EX 60", f"SETEX {key} 60 1", f"INCR {key}", f"EXPIRE {key} 60",
+                       f"PEXPIREAT {key} 4000000000000 NX") == ["-FORBIDDEN"] * 2 + [":1"] + ["-FORBIDDEN"] * 2, key
+
+
+def test_what_a_browser_sends_runs_no_command(door):
+    daemon = door(None)
+    for first in [b"POST / HTTP/1.1\r\n", b"GET /a HTTP/1.1\r\n", b"OPTIONS * HTTP/1.1\r\n", b"\x16\x03\x01\x02\n"]:
+        assert talk(daemon.port, first + b"INCR a\r\n").startswith(b"-ERR Protocol error: "), first
+    assert daemon.redis.incr("a") == 1
+
+
+def test_inline_escapes_are_those_of_a_real_redis(door, real):
+    script = rb"""ECHO "\x41\n\t\q\x4\\" """ + b"\n" + rb"""ECHO '\n\'\x41'""" + b"\n"
+    assert talk(door(None).port, script) == talk(real.port, script)
 
 
 def test_every_generator_and_its_errors(door):
@@ -198,6 +314,66 @@ def test_counters_are_taken_over_from_a_real_redis(door, real, store):
     real.flushall()
     assert [daemon.redis.incr(key) for key in ("id:0", "id:2999", "id:7", "other")] == [101, 3100, 1001, 1]
     assert "no counter" in daemon.command(*command, status=1).stderr
+
+
+def test_a_take_over_reads_every_database_and_names_keys_that_expire(door, real):
+    daemon = door(None)
+    for db, values in (0, {"id:a": 10, "id:b": 900}), (1, {"id:a": 5000, "id:b": 3}), (15, {"id:c": 7}):
+        redis.Redis("127.0.0.1", real.port, db).mset(values)
+    real.set("id:daily", 40, ex=600)
+    assert "counters: 2" in take_over(daemon, real, "--db", "1", "--dry-run").stdout
+    said = take_over(daemon, real).stderr
+    assert said.count("has an expiry") == said.count("'id:daily' has an expiry") == 1
+    assert [daemon.redis.incr(f"id:{key}") for key in ("a", "b", "c", "daily")] == [5001, 901, 8, 41]
+
+
+def test_a_take_over_reads_every_primary_of_a_cluster(door, start_real):
+    buses = free_port(), free_port()
+    nodes = [start_real("--cluster-enabled", "yes", "--cluster-port", str(bus), "--cluster-config-file", f"{bus}.conf")
+             for bus in buses]
+    for node, slots in zip(nodes, [(0, 8191), (8192, 16383)]):
+        node.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+    nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[1].port, buses[1])
+    eventually(lambda: all(b"cluster_state:ok" in node.execute_command("CLUSTER", "INFO") for node in nodes))
+    nodes[0].set("id:{b}", 10)
+    nodes[1].set("id:{a}", 20)
+    daemon = door(None)
+    take_over(daemon, nodes[0])
+    assert [daemon.redis.incr("id:{b}"), daemon.redis.incr("id:{a}")] == [11, 21]
+
+
+def test_a_take_over_fails_while_a_writer_outruns_its_margin(door, real):
+    daemon, done = door(None), threading.Event()
+    real.set("id:a", 1)
+
+    def write():
+        while not done.is_set():
+            real.incr("id:a")
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        take_over(daemon, real, "--margin", "100000000")
+        command = [BUILD / "pkseed", "--endpoint", daemon.endpoint, "take-over", "redis", "--from",
+                   f"127.0.0.1:{real.port}", "--match", "id:*"]
+        eventually(lambda: b"still counting" in subprocess.run(command, capture_output=True).stderr)
+    finally:
+        done.set()
+        writer.join()
+
+
+def test_a_take_over_refuses_a_source_that_it_cannot_read_whole(door, real):
+    daemon = door(None)
+    real.set("id:a", 1)
+    for address in "127.0.0.1:0", "127.0.0.1:65536", f":{real.port}":
+        said = daemon.command("take-over", "redis", "--from", address, "--match", "*", status=1).stderr
+        assert "HOST:PORT" in said
+    assert "REDISCLI_AUTH" in take_over(daemon, real, "--user", "app", status=1).stderr
+    real.execute_command("REPLICAOF", "127.0.0.1", free_port())
+    assert "replica" in take_over(daemon, real, status=1).stderr
+    real.execute_command("ACL", "SETUSER", "default", "-info")
+    assert "--db" in take_over(daemon, real, status=1).stderr
+    assert daemon.ok("seeds")["rows"] == []
+    take_over(daemon, real, "--db", "0")
 
 
 @pytest.mark.parametrize("flag", ["--redis", "--http"])
