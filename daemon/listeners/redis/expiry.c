@@ -46,13 +46,6 @@ static bool is_dated(const redis *port, resp_word key) {
     return holds(port->dates, key) && !holds(port->times, key);
 }
 
-void expiry_refuse(buffer *out) {
-    resp_add_error(
-        out, "FORBIDDEN",
-        "a counter never expires, since its numbers would repeat. Put a date in the key, "
-        "as in order:20250131, and no minute or second; or leave the timeout out");
-}
-
 bool expiry_admit(session *self, resp_word key, resp_word timeout) {
     int64_t number;
     if (!counting_read_number(self, timeout, &number))
@@ -64,7 +57,7 @@ bool expiry_admit(session *self, resp_word key, resp_word timeout) {
     }
 
     if (!is_dated(self->port, key)) {
-        expiry_refuse(session_reply(self));
+        redis_refuse_timeout(session_reply(self));
         return false;
     }
 

@@ -92,9 +92,16 @@ static void add_set_outcome(const result *result, buffer *out) {
                        "SETNX, or leave the initial value out");
 }
 
+void redis_refuse_timeout(buffer *out) {
+    resp_add_error(
+        out, "FORBIDDEN",
+        "a counter never expires, since its numbers would repeat. Put a date in the key, "
+        "as in order:20250131, and no minute or second; or leave the timeout out");
+}
+
 static void add_expiry_outcome(const result *result, buffer *out) {
     if (get_text(result->body, "last", NULL))
-        expiry_refuse(out);
+        redis_refuse_timeout(out);
     else
         resp_add_number(out, ':', 0);
 }

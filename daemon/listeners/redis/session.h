@@ -125,6 +125,7 @@ void session_drop_replies(session *self);
 /* requests.c: a command that the engine answers. */
 request *redis_begin(session *from, operation_id op, reply_form form);
 void redis_submit(request *TAKEN request);
+void redis_refuse_timeout(buffer *out);
 
 /* commands.c. False if the command must wait for replies, and is then to be run again. */
 bool commands_run(session *self, const resp_command *command, resp_word raw);
@@ -132,8 +133,7 @@ bool commands_run(session *self, const resp_command *command, resp_word raw);
 typedef void command_work(session *self, const resp_word *words, size_t count);
 
 /* counting.c */
-command_work run_incr, run_incrby, run_get, run_exists, run_setnx, run_set, run_setex, run_pk,
-    run_lowering;
+command_work run_incr, run_incrby, run_get, run_exists, run_pk, run_lowering;
 
 /* Replies with an error if the word is not one. */
 bool counting_read_number(session *self, resp_word word, int64_t *number);
@@ -149,7 +149,9 @@ command_work run_expire, run_persist, run_ttl;
 
 /* For a key that is being set. Replies with an error if it may not have this timeout. */
 bool expiry_admit(session *self, resp_word key, resp_word timeout);
-void expiry_refuse(buffer *out);
+
+/* setting.c */
+command_work run_setnx, run_set, run_setex;
 
 /* scripts.c */
 command_work run_eval, run_evalsha, run_script;

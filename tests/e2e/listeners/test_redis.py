@@ -31,7 +31,8 @@ def start_real(folder):
                 ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder, *flags],
                 stdout=subprocess.DEVNULL))
             stack.callback(process.kill)
-            eventually(lambda: not subprocess.run(["redis-cli", "-p", str(port), "ping"], capture_output=True).returncode)
+            ping = ["redis-cli", "-p", str(port), "ping"]
+            eventually(lambda: subprocess.run(ping, capture_output=True).returncode == 0)
             client = redis.Redis("127.0.0.1", port)
             client.port = port
             return client
@@ -201,7 +202,8 @@ def test_redissons_id_generator_gets_blocks_and_other_scripts_fail(door, store):
 
 def test_only_a_key_with_a_date_may_have_a_timeout(door):
     daemon = door(None)
-    for key in ["o:20250131", "o:2025-12-15:42", "o:202501", "o250131", "o:2025013123", "31.01.2025", "o:20250131:1230"]:
+    for key in ["o:20250131", "o:2025-12-15:42", "o:202501", "o250131", "o:2025013123", "31.01.2025",
+                "o:20250131:1230"]:
         assert replies(daemon, f"SET {key} 5 NX EX 60", f"INCR {key}", f"EXPIRE {key} 60", f"SETEX {key} 60 9",
                        f"EXPIRE {key} 0") == ["+OK", ":6", ":0", "+OK", "-FORBIDDEN"], key
     for key in ["daily", "rate:user:17", "o:1738281600", "o:20250131120000", "o:202501311200", "o:2025-01-31T12:00",
