@@ -64,13 +64,12 @@ def test_an_unknown_error_in_a_heartbeat_is_no_outage(daemon, store):
 
 
 def test_a_slow_mysql_raises_an_alert_until_it_is_quick_again(start, mysql):
-    proxy = mysql.behind_proxy()
     daemon = start(mysql)
 
-    proxy.delay, proxy.delayed = 1, b"SELECT run, beat"
+    mysql.sql("CREATE TRIGGER slow BEFORE UPDATE ON pk_daemon FOR EACH ROW DO SLEEP(1)")
     eventually(lambda: "store_slow" in daemon.alerts())
 
-    proxy.delay = 0
+    mysql.sql("DROP TRIGGER slow")
     eventually(lambda: daemon.alerts() == [])
 
 
