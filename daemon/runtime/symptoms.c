@@ -25,24 +25,16 @@ static void note_pace(slow_spell *spell, int64_t now_ms, const job *job) {
     spell->took_ms = took_ms;
 }
 
-/* Other pools' jobs are long by nature, or wait for a row. */
-static slow_spell *spell_of(symptoms *seen, pool pool) {
-    if (pool == POOL_HEARTBEAT)
-        return &seen->heartbeats;
-    if (pool == POOL_RESERVE)
-        return &seen->reservations;
-
-    return NULL;
-}
-
 static bool is_for_issuing(const job *job) {
     return job->pool == POOL_RESERVE || job->pool == POOL_WAIT || job->pool == POOL_NAMES;
 }
 
 void symptoms_note_job(symptoms *seen, int64_t now_ms, const job *job) {
-    slow_spell *spell = spell_of(seen, job->pool);
-    if (spell)
-        note_pace(spell, now_ms, job);
+    /* Other pools' jobs are long by nature, or wait for a row. */
+    if (job->pool == POOL_HEARTBEAT)
+        note_pace(&seen->heartbeats, now_ms, job);
+    if (job->pool == POOL_RESERVE)
+        note_pace(&seen->reservations, now_ms, job);
 
     bool refused = job->status == DB_REFUSED || job->status == DB_BARRED;
     if (refused && is_for_issuing(job)) {
