@@ -116,7 +116,7 @@ static char read_escape(cursor *line) {
     }
 
     line->at++;
-    const char *known = memchr(letters, *at, strlen(letters));
+    const char *known = memchr(letters, *at, sizeof letters - 1);
     if (known)
         return meanings[known - letters];
 
