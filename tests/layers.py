@@ -11,8 +11,8 @@ from typing import Iterator
 DAEMON = ["daemon", "daemon/listeners", "daemon/engine", "daemon/admin", "daemon/generators", "daemon/counters",
           "daemon/requests", "daemon/runtime", "daemon/store", "daemon/store/drivers"]
 CONSOLE = ["console", "console/tui", "console/tui/screens", "console/tui/rules", "console/tui/services",
-           "console/tui/widgets", "console/cli", "console/transfer", "console/bench", "console/commands",
-           "console/files", "console/base"]
+           "console/tui/widgets", "console/cli", "console/transfer", "console/bench", "console/reconcile",
+           "console/commands", "console/files", "console/base"]
 COMMON = ["common/client", "common/protocol", "common/model", "common/model/serial", "common/model/codes",
           "common/model/printing", "common/base", "common"]
 LAYERS = DAEMON + CONSOLE + COMMON

@@ -9,8 +9,9 @@ enum { TERMS_SIZE = 440, DATE_TERM_SIZE = 32 };
 /* The date of an entry that was restored from the application's own list. */
 #define ANY_DATE "*"
 
-/* Before format 3, one key could get a number under each spelling of its scope. All but one of
- * those entries have this and more after their key, so that a retry finds just the one. */
+/* A key can have had two numbers: if the first was lost and then restored, or under two spellings
+ * of its scope before format 3. All but one of its entries have this and more after their key, so
+ * that a retry finds just the one. */
 #define SUPERSEDED_KEY "\f"
 
 typedef struct {

@@ -146,9 +146,12 @@ static const char *stored_text(const arguments *args, const field *spec) {
 
 /* Only text can be required of an operation that is not sent as JSON. */
 bool arguments_end(const arguments *args, fault *why) {
-    for (const field *spec = operations[args->op].fields; spec->name; spec++)
-        if (spec->required && !stored_text(args, spec))
+    for (const field *spec = operations[args->op].fields; spec->name; spec++) {
+        if (!spec->required || stored_text(args, spec))
+            continue;
+        if (!spec->instead || !arguments_text(args, spec->instead))
             return BAD("'%s' is missing", spec->name);
+    }
 
     return true;
 }
@@ -291,12 +294,11 @@ static bool take_object(arguments *args, json_t *request, const char *op, fault 
             return false;
     }
 
-    for (const field *spec = operations[args->op].fields; spec->name; spec++)
-        if (spec->required && !json_object_get(request, spec->name))
-            return BAD("'%s' is missing", spec->name);
-    if (operations[args->op].traits & TRAIT_DEFINES)
-        args->define.given = request;
+    const field *missing = operation_missing_field(operations[args->op].fields, request);
+    if (missing)
+        return BAD("'%s' is missing", missing->name);
 
+    args->given = request;
     return true;
 }
 

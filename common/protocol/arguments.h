@@ -28,8 +28,10 @@ typedef struct {
     const char *counter;
     const json_t *rows;
     bool by_counter;
+    bool exempt;
     int64_t width;
     int64_t after;
+    int64_t offset;
     int64_t limit;
 } serial_arguments;
 
@@ -46,13 +48,6 @@ typedef struct {
     int64_t offset;
     int64_t limit;
 } code_arguments;
-
-/* A definition is a document: the given fields are laid over the stored ones, and the whole is then
- * read by its own parser. */
-typedef struct {
-    const char *layout;
-    json_t *given;
-} define_arguments;
 
 typedef struct {
     const char *filter;
@@ -79,7 +74,6 @@ static inline bool list_is_grouped(const list_arguments *page) {
 
 typedef struct {
     const char *row;
-    const char *confirm;
     const char *source;
     const char *table;
     int64_t value;
@@ -106,6 +100,7 @@ typedef struct {
     operation_id op; /* OP_COUNT until it is known */
     int64_t count;
     bool dry_run;
+    const char *confirm;
     spelling type;
     spelling scope;
     spelling new_type; /* that a tree is copied to */
@@ -113,12 +108,15 @@ typedef struct {
         id_arguments id;
         serial_arguments serial;
         code_arguments code;
-        define_arguments define;
         list_arguments list;
         seed_arguments seed;
         transfer_arguments transfer;
     };
     const char *tag; /* as JSON, or NULL */
+
+    /* The whole request, if it was read as a JSON tree. A definition is a document: its fields are
+     * laid over the stored ones, and the whole is then read by its own parser. */
+    json_t *given;
 
     /* What the pointers lead into. */
     json_t *kept;

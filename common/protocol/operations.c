@@ -10,9 +10,9 @@
 #define NO_FIELDS (const field[]){{0}}
 
 /* Where a field's value goes. A definition's fields stay in its document. */
-#define AT(member) offsetof(arguments, member), ABSENT
-#define AT_OR(member, absent) offsetof(arguments, member), absent
-#define DOCUMENT 0, 0
+#define AT(member) AT_OR(member, ABSENT)
+#define AT_OR(member, value) .offset = offsetof(arguments, member), .absent = (value)
+#define DOCUMENT .offset = 0
 
 #define TYPE {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the counter's name", AT(type)}
 #define ROW {"type", FIELD_NAME, true, 0, NAME_CHARACTERS, "the row's name, as 'pkseed seeds' lists it", AT(seed.row)}
@@ -39,7 +39,11 @@
 #define GROUPS {"grouped", FIELD_FLAG, false, 0, 0, "one row for a type with many counters", AT(list.grouped)}, \
     {"within", FIELD_GRAMMAR, false, 0, 0, "only the counters of this group", AT(list.within)}, ALL
 #define EXACT_SCOPES {"exact_scopes", FIELD_FLAG, false, 0, 0, "scopes that differ in letter case are apart", DOCUMENT}
-#define CONFIRM {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, "the name once more", AT(seed.confirm)}
+#define CONFIRM(what) {"confirm", FIELD_NAME, false, 0, NAME_CHARACTERS, what, AT(confirm)}
+#define NUMBERS_AND_WHY {"value", FIELD_TEXT, true, 1, 128, "the number as it was issued", AT(serial.value), .instead = "key"}, \
+    {"reason", FIELD_NAME, true, 0, 250, "why, for the audit and the log", AT(serial.reason)}, SCOPE, \
+    {"key", FIELD_TEXT, false, 1, 128, "in place of the value: every number of this key", AT(serial.key)}, \
+    {"to", FIELD_TEXT, false, 1, 128, "the last value of a run", AT(serial.to)}, DRY_RUN
 #define SORT(keys) {"sort", FIELD_NAME, false, 0, 32, keys, AT(list.sort)}
 
 #define ISSUE RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_ISSUES
@@ -116,18 +120,18 @@ const operation operations[OP_COUNT] = {
                {"fill", FIELD_FLAG, false, 0, 0, "issue the lowest code that was never used", DOCUMENT},
                EXACT_SCOPES)},
     [OP_LAYOUT_DEFINE] = {"layout.define", "define-layout", DEFINE, "Store a snowflake layout",
-        FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(define.layout)},
+        FIELDS({"layout", FIELD_NAME, true, 0, 32, "its name", AT(id.layout)},
             {"fields", FIELD_TEXT, true, 1, 320, "such as time:41,shard:4,node:7,sequence:11", DOCUMENT},
             {"epoch", FIELD_TEXT, true, 1, 32, "a day (2025-01-01) or Unix milliseconds", DOCUMENT},
             {"tick_ms", FIELD_NUMBER, false, 1, 10000, "the unit of the time field (1)", DOCUMENT})},
     [OP_DEFINITIONS_APPLY] = {"definitions.apply", "apply", SLOW_CHANGE, "Make the store's definitions match a file",
         FIELDS({"rows", FIELD_LIST, true, 0, IMPORT_MAX, NULL, AT(seed.rows)}, DRY_RUN)},
     [OP_TYPE_RETIRE] = {"type.retire", "retire-type", CHANGE, "Stop a type and hide it; its counters stay",
-        FIELDS(TYPE, CONFIRM)},
+        FIELDS(TYPE, CONFIRM("the name once more"))},
     [OP_TYPE_RESTORE] = {"type.restore", "restore-type", CHANGE, "Bring a retired type back", FIELDS(TYPE)},
-    [OP_SERIAL_VOID] = {"serial.void", "void", MANAGE, "Mark a gapless number as void",
-        FIELDS(TYPE, VALUE(true),
-               {"reason", FIELD_NAME, true, 0, 250, "why, for the audit", AT(serial.reason)}, SCOPE)},
+    [OP_SERIAL_VOID] = {"serial.void", "void", MANAGE, "Mark gapless numbers as void", FIELDS(TYPE, NUMBERS_AND_WHY)},
+    [OP_SERIAL_UNVOID] = {"serial.unvoid", "unvoid", MANAGE, "Give void numbers back to their keys",
+        FIELDS(TYPE, NUMBERS_AND_WHY)},
     [OP_SERIAL_AUDIT] = {"serial.audit", "audit", RIGHT_READ | RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_SLOW,
         "Account for every number of a gapless type",
         FIELDS(TYPE, SCOPE, DATE,
@@ -140,10 +144,11 @@ const operation operations[OP_COUNT] = {
                LIMIT(serial))},
     [OP_SERIAL_PEEK] = {"serial.peek", "peek", RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_LOOKS,
         "Show the next serial, without taking it", FIELDS(TYPE, SCOPE, DATE, WIDTH)},
-    [OP_SERIAL_LOOKUP] = {"serial.lookup", "lookup", RIGHT_MANAGE, TRAIT_REPEATABLE | TRAIT_LOOKS,
+    [OP_SERIAL_LOOKUP] = {"serial.lookup", "lookup", BROWSE | TRAIT_FINDS_SCOPES,
         "Find a serial in the ledger, by its value or its key",
         FIELDS(TYPE, VALUE(false),
-               {"key", FIELD_TEXT, false, 1, 128, "or the key that it was asked for with", AT(serial.key)}, SCOPE)},
+               {"key", FIELD_TEXT, false, 1, 128, "or the key that it was asked for with", AT(serial.key)}, SCOPE,
+               OFFSET(serial), {"limit", FIELD_NUMBER, false, 1, PAGE_MAX, "rows in a page (1000)", AT_OR(serial.limit, PAGE_MAX)})},
     [OP_SERIAL_CONTINUE] = {"serial.continue", "continue", CHANGE, "Go on after a number that was issued elsewhere",
         FIELDS(TYPE,
                {"last", FIELD_TEXT, true, 1, 128, "the last value, as it was printed", AT(serial.value)}, SCOPE, DRY_RUN)},
@@ -152,10 +157,13 @@ const operation operations[OP_COUNT] = {
     [OP_SERIAL_RESTORE] = {"serial.restore", "restore-serial", CHANGE, "Enter a gapless number that a restore lost",
         FIELDS(TYPE, VALUE(true),
                {"key", FIELD_TEXT, true, 1, 128, "the key that it was asked for with", AT(serial.key)}, SCOPE,
-               {"date", FIELD_TEXT, false, 1, 40, "the document's day (unknown)", AT(serial.date)}, COUNT)},
-    [OP_SERIAL_CLOSE] = {"serial.close", "close", SLOW_CHANGE, "Stop issuing and voiding on earlier dates",
+               {"date", FIELD_TEXT, false, 1, 40, "the document's day (unknown)", AT(serial.date)}, COUNT,
+               CONFIRM("the value once more, if it leaves others missing"), DRY_RUN)},
+    [OP_SERIAL_CLOSE] = {"serial.close", "close", RIGHT_CONFIGURE, TRAIT_SLOW, "Stop issuing and voiding on earlier dates",
         FIELDS(TYPE,
-               {"before", FIELD_TEXT, true, 1, 40, "the first day that stays open", AT(serial.date)}, SCOPE)},
+               {"before", FIELD_TEXT, true, 1, 40, "the first day that stays open", AT(serial.date)}, SCOPE,
+               {"exempt", FIELD_FLAG, false, 0, 0, "the scope's date wins over its type's; no ends that", AT(serial.exempt)},
+               CONFIRM("the type's name, for a day after tomorrow"))},
     [OP_SERIAL_PRUNE] = {"serial.prune", "prune", SLOW_CHANGE, "Delete the counters of closed periods, for good",
         FIELDS(TYPE, DRY_RUN)},
     [OP_SERIAL_LAST] = {"serial.last", "last", RIGHT_ISSUE, TRAIT_REPEATABLE | TRAIT_LOOKS,
@@ -172,6 +180,9 @@ const operation operations[OP_COUNT] = {
     [OP_RULES] = {"rules", "rules", READ | TRAIT_TELLS_NO_TYPE, "List the defined rules", FIELDS(PAGED, ALL)},
     [OP_SERIALS] = {"serials", "serials", READ | TRAIT_TELLS_NO_TYPE, "List the defined serial types", FIELDS(PAGED, ALL)},
     [OP_LAYOUTS] = {"layouts", "layouts", READ, "List the snowflake layouts", FIELDS(PAGED)},
+    [OP_CLOSINGS] = {"closings", "closings", READ, "List how far types and scopes are closed",
+        FIELDS({"type", FIELD_NAME, false, 0, NAME_CHARACTERS, "only this type's", AT(type)},
+            {"scope", FIELD_NAME, false, 0, SCOPE_CHARACTERS, "and only those that bear on this scope", AT(scope)}, PAGED)},
     [OP_DAEMONS] = {"daemons", "daemons", READ, "List the daemons on this store", FIELDS(PAGED)},
     [OP_LOG] = {"log", "log", READ, "List administrative changes, newest first", FIELDS(PAGED)},
     [OP_EVENTS] = {"events", "events", READ, "List this daemon's recent events", FIELDS(PAGED)},
@@ -181,7 +192,7 @@ const operation operations[OP_COUNT] = {
         "Check the store's settings, schema, privileges and clock", NO_FIELDS},
     [OP_SEED_RAISE] = {"seed.raise", "raise", CHANGE | TRAIT_NAMES_A_ROW, "Raise a row of pk_seed",
         FIELDS(ROW, {"value", FIELD_NUMBER, true, 0, INT64_MAX, "the new last reserved number", AT(seed.value)},
-            {"version", FIELD_NUMBER, false, 0, INT64_MAX, "refuse if the row has changed", AT(seed.version)})},
+            {"version", FIELD_NUMBER, false, 0, INT64_MAX, "refuse if the row has changed", AT(seed.version)}, DRY_RUN)},
     [OP_SEED_RECOVER] = {"seed.recover", "recover", SLOW_CHANGE,
         "Skip rewound counters past all that was reserved",
         FIELDS({"margin", FIELD_NUMBER, false, 0, INT64_MAX,
@@ -190,7 +201,7 @@ const operation operations[OP_COUNT] = {
             {"lift", FIELD_FLAG, false, 0, 0, "only let new counters start at their first number again", AT(seed.lift)}, DRY_RUN)},
     [OP_SEED_RESET] = {"seed.reset", "reset", CHANGE | TRAIT_NAMES_A_ROW,
         "Start a counter again, so that its numbers repeat",
-        FIELDS(ROW, CONFIRM)},
+        FIELDS(ROW, CONFIRM("the name once more"))},
     [OP_NODE_RAISE] = {"node.raise", "raise-node", CHANGE,
         "Start a node's snowflakes above an ID", FIELDS(ID, LAYOUT, DRY_RUN)},
     [OP_CODE_IMPORT] = {"code.import", "import-codes", SLOW_CHANGE,

@@ -11,6 +11,17 @@ const field *operation_field(const operation *op, const char *name) {
     return NULL;
 }
 
+const field *operation_missing_field(const field *fields, const json_t *request) {
+    for (const field *spec = fields; spec->name; spec++) {
+        if (!spec->required || json_object_get(request, spec->name))
+            continue;
+        if (!spec->instead || !json_object_get(request, spec->instead))
+            return spec;
+    }
+
+    return NULL;
+}
+
 operation_id operation_find(const char *name) {
     for (operation_id id = 0; id < OP_COUNT; id++)
         if (strcmp(name, operations[id].name) == 0)
@@ -22,8 +33,11 @@ operation_id operation_find(const char *name) {
 static const struct {
     const char *name;
     unsigned grants;
-} right_names[] = {
-    {"issue", RIGHT_ISSUE}, {"read", RIGHT_READ}, {"manage", RIGHT_MANAGE}, {"admin", RIGHTS_ALL}};
+} right_names[] = {{"issue", RIGHT_ISSUE},
+                   {"read", RIGHT_READ},
+                   {"manage", RIGHT_MANAGE},
+                   {"configure", RIGHT_CONFIGURE},
+                   {"admin", RIGHTS_ALL}};
 
 /* 0 if these `length` bytes name no right. */
 static unsigned right_named(const char *text, size_t length) {
@@ -43,7 +57,8 @@ bool rights_parse(const char *text, unsigned *rights, fault *why) {
         size_t length = strcspn(text, "+,");
         unsigned grants = right_named(text, length);
         if (!grants)
-            return fail(why, PKSEED_BAD_REQUEST, "a right is issue, read, manage or admin");
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "a right is issue, read, manage, configure or admin");
 
         *rights |= grants;
         if (text[length] == '\0')

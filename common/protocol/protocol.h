@@ -20,7 +20,17 @@ enum { STORE_FORMAT = 3 };
 /* How the embedded store compares names. An export names any other. */
 #define EMBEDDED_COLLATION "NOCASE"
 
-enum { RIGHT_ISSUE = 1, RIGHT_READ = 2, RIGHT_MANAGE = 4, RIGHT_ADMIN = 8, RIGHTS_ALL = 15 };
+enum {
+    RIGHT_ISSUE = 1,
+    RIGHT_READ = 2,
+    RIGHT_MANAGE = 4,
+    RIGHT_CONFIGURE = 8,
+    RIGHT_ADMIN = 16,
+    RIGHTS_ALL = 31
+};
+
+/* Ends the refusal of what cannot be undone, before the text that `confirm` must have. */
+#define CONFIRM_ADVICE "To go ahead, give 'confirm' as "
 
 typedef enum {
     FIELD_NAME,    /* text that is trimmed, and then not empty */
@@ -42,6 +52,8 @@ typedef struct {
     const char *help;
     size_t offset;  /* of its place in `arguments`; 0 for a field of a definition */
     int64_t absent; /* what a number is when it is left out */
+
+    const char *instead; /* another field, which can stand in for a required one */
 } field;
 
 typedef enum {
@@ -68,6 +80,7 @@ typedef enum {
     OP_TYPE_RETIRE,
     OP_TYPE_RESTORE,
     OP_SERIAL_VOID,
+    OP_SERIAL_UNVOID,
     OP_SERIAL_AUDIT,
     OP_SERIAL_PEEK,
     OP_SERIAL_LOOKUP,
@@ -83,6 +96,7 @@ typedef enum {
     OP_RULES,
     OP_SERIALS,
     OP_LAYOUTS,
+    OP_CLOSINGS,
     OP_DAEMONS,
     OP_LOG,
     OP_EVENTS,
@@ -112,6 +126,7 @@ enum {
     TRAIT_LOOKS = 16,         /* changes nothing, though the right to read is not enough */
     TRAIT_TELLS_NO_TYPE = 32, /* so a client that is limited to some types may send it */
     TRAIT_NAMES_A_ROW = 64,   /* in its `type` */
+    TRAIT_FINDS_SCOPES = 128, /* without `scope`, it keeps to those that the client may see */
     SLOW_DEADLINE_MS = 600000,
 };
 
@@ -128,7 +143,9 @@ extern const operation operations[OP_COUNT];
 operation_id operation_find(const char *name); /* OP_COUNT if there is none */
 const field *operation_field(const operation *op, const char *name);
 
-/* "issue", "read", "manage" and "admin", joined by '+' or ','. Administering includes the others.
- */
+/* The first field that is required and is not in the request, or NULL. */
+const field *operation_missing_field(const field *fields, const json_t *request);
+
+/* Names of rights, joined by '+' or ','. "admin" includes the others. */
 bool rights_parse(const char *text, unsigned *rights, fault *why);
 const char *rights_needed(const operation *op);

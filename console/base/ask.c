@@ -1,5 +1,8 @@
 #include "console/base/ask.h"
 
+#include <glib.h>
+
+#include "console/base/confirm.h"
 #include "console/base/print.h"
 #include "console/base/spelling.h"
 
@@ -66,8 +69,38 @@ int command_ask(const invocation *call, const json_t *request, json_t **reply) {
     if (!call->op || call->op->traits & TRAIT_REPEATABLE)
         flags = PKSEED_REPEATABLE;
 
-    if (client_ask(call->client, request, flags, reply) != PKSEED_OK)
+    if (client_ask(call->client, request, flags, reply) == PKSEED_OK)
+        return EXIT_DONE;
+
+    fault refusal = *client_fault();
+    const char *word = confirm_refusal(call, &refusal);
+    if (!word)
+        return command_fail(call, &refusal);
+
+    json_auto_t *confirmed = json_deep_copy(request);
+    json_object_set_new(confirmed, "confirm", text_json(word));
+    g_clear_pointer(reply, json_decref);
+    if (client_ask(call->client, confirmed, flags, reply) != PKSEED_OK)
         return command_fail(call, client_fault());
+
+    return EXIT_DONE;
+}
+
+static int preview_and_ask(const invocation *call) {
+    json_auto_t *trial = json_deep_copy(call->request);
+    json_object_set_new(trial, "dry_run", json_true());
+
+    json_auto_t *reply = NULL;
+    int status = command_ask(call, trial, &reply);
+    print_waiting(0);
+    if (status != EXIT_DONE)
+        return status;
+
+    json_object_del(reply, "dry_run");
+    complain("this is what '%s' will do:", call->name);
+    print_reply(call, reply);
+    if (!confirm_by_typing("yes"))
+        return command_refuse(call, PKSEED_BAD_REQUEST, "nothing was changed");
 
     return EXIT_DONE;
 }
@@ -76,8 +109,14 @@ int command_send(const invocation *call) {
     if (call->op && call->op->traits & TRAIT_SLOW)
         client_on_waiting(call->client, print_waiting);
 
+    int status = EXIT_DONE;
+    if (confirm_wants_preview(call))
+        status = preview_and_ask(call);
+    if (status != EXIT_DONE)
+        return status;
+
     json_auto_t *reply = NULL;
-    int status = command_ask(call, call->request, &reply);
+    status = command_ask(call, call->request, &reply);
     print_waiting(0);
     if (status != EXIT_DONE)
         return status;

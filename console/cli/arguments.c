@@ -1,5 +1,6 @@
 #include "console/cli/arguments.h"
 
+#include <glib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -79,18 +80,16 @@ static bool take_command(invocation *call, const char *word, fault *why) {
     return true;
 }
 
+/* A field with no help is the command's to fill. */
 static const field *next_required(const invocation *call) {
-    for (const field *spec = invocation_op_fields(call); spec->name; spec++)
-        if (spec->required && spec->help && !json_object_get(call->request, spec->name))
-            return spec;
+    const field *spec = operation_missing_field(invocation_op_fields(call), call->request);
+    while (spec && !spec->help)
+        spec = operation_missing_field(spec + 1, call->request);
 
-    return NULL;
+    return spec;
 }
 
 static bool take_operand(invocation *call, const char *word, fault *why) {
-    if (!call->name)
-        return take_command(call, word, why);
-
     const field *spec = next_required(call);
     if (spec)
         return value_set(call->request, spec, word, why);
@@ -108,6 +107,8 @@ static void read_flag_name(const char *word, char name[FLAG_NAME_SIZE]) {
         long_name = "count";
     else if (text_equal(word, "-h"))
         long_name = "help";
+    else if (!text_starts(word, "--"))
+        long_name = "";
 
     text_copy(name, MIN(strcspn(long_name, "=") + 1, FLAG_NAME_SIZE), long_name);
 
@@ -185,13 +186,18 @@ bool invocation_parse(invocation *call, int argc, char **argv, fault *why) {
         .operands = json_array(),
     };
 
+    /* Flags are taken first, since one can stand in for an operand. */
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
     bool flags_ended = false;
     for (int i = 1; i < argc; i++) {
         const char *word = argv[i];
         bool taken = true;
 
-        if (flags_ended || word[0] != '-' || text_equal(word, "-"))
-            taken = take_operand(call, word, why);
+        bool is_operand = flags_ended || word[0] != '-' || text_equal(word, "-");
+        if (is_operand && !call->name)
+            taken = take_command(call, word, why);
+        else if (is_operand)
+            g_ptr_array_add(operands, argv[i]);
         else if (text_equal(word, "--"))
             flags_ended = true;
         else
@@ -201,6 +207,11 @@ bool invocation_parse(invocation *call, int argc, char **argv, fault *why) {
             look_for_command(call, argc, argv, i);
             return false;
         }
+    }
+
+    for (guint i = 0; i < operands->len; i++) {
+        if (!take_operand(call, operands->pdata[i], why))
+            return false;
     }
 
     return check_complete(call, why);

@@ -31,9 +31,11 @@ const guide_entry guide[] = {
     {"audit", "invoice --period 2025-02 --csv february.csv"},
     {"lookup", "invoice --key order-17"},
     {"void", "invoice INV-2025-000017 'order cancelled'"},
+    {"unvoid", "invoice INV-2025-000017 'voided by mistake'"},
     {"reconcile", "invoice invoices.csv --column number"},
     {"restore-serial", "invoice INV-2025-000018 order-18"},
     {"close", "invoice 2025-03-01"},
+    {"closings", "--type invoice"},
     {"prune", "ticket --dry-run"},
 
     {"Keep code trees", NULL},

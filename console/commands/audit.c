@@ -7,9 +7,9 @@
 #include "console/commands/command.h"
 #include "console/files/cells.h"
 
-static const char *const columns[] = {"number",    "value",  "state",     "key",
-                                      "issued_at", "reason", "voided_by", "voided_at",
-                                      "other_key", "date",   "scope",     NULL};
+static const char *const columns[] = {
+    "number",    "value",     "state", "key",   "issued_at",   "reason", "voided_by",
+    "voided_at", "other_key", "date",  "scope", "later_value", NULL};
 
 static int write_row(void *file, json_t *row, bool within_dates) {
     if (within_dates)
@@ -55,6 +55,19 @@ static void trim_summary(json_t *summary, const char *path) {
     json_object_del(summary, "counters");
     json_object_del(summary, "definition");
     json_object_del(summary, "now_ms");
+    json_object_del(summary, "last_earlier");
+}
+
+/* A reply to `after` may have no counts, so its rows are put into the summary that has them. */
+static int list_after(const invocation *call, json_t *summary) {
+    json_auto_t *page = NULL;
+    int status = command_ask(call, call->request, &page);
+    if (status != EXIT_DONE)
+        return status;
+
+    json_object_set(summary, "rows", json_object_get(page, "rows"));
+    json_object_set(summary, "more", json_object_get(page, "more"));
+    return EXIT_DONE;
 }
 
 int run_audit(invocation *call) {
@@ -72,13 +85,15 @@ int run_audit(invocation *call) {
     if (status != EXIT_DONE)
         return status;
 
-    if (path) {
+    if (path)
         status = write_numbers(call, summary, path);
-        if (status != EXIT_DONE)
-            return status;
-    } else if (get_flag(summary, "more") && !wants_json(call)) {
-        complain("only the first numbers are listed: --csv FILE writes them all");
-    }
+    else if (json_object_get(call->request, "after"))
+        status = list_after(call, summary);
+    if (status != EXIT_DONE)
+        return status;
+
+    if (!path && get_flag(summary, "more") && !wants_json(call))
+        complain("there are more numbers: --after lists them, and --csv FILE writes them all");
 
     trim_summary(summary, path);
     if (!text_equal(path, "-"))

@@ -50,6 +50,7 @@ static int visit_page(audit_reader *self, const json_t *entry, int64_t after, in
     for (size_t i = 0; i < json_array_size(rows) && status == EXIT_DONE; i++) {
         json_t *row = json_array_get(rows, i);
         json_object_set_new(row, "scope", json_string(scope));
+        json_object_set_new(row, "counter", json_string(counter));
         status = self->visit(self->context, row, is_within_dates(self->summary, row));
     }
 
@@ -73,7 +74,7 @@ static int visit_counter(audit_reader *self, const json_t *counter) {
 }
 
 /* The summary of a single counter is that counter's entry itself. */
-static json_t *list_counters(const json_t *summary) {
+json_t *audit_counters(const json_t *summary) {
     if (json_object_get(summary, "counter"))
         return json_pack("[O]", summary);
 
@@ -95,7 +96,7 @@ static size_t count_numbers(const audit_reader *self, const json_t *counters) {
 int audit_visit(const invocation *call, const json_t *request, const json_t *summary,
                 number_visitor *visit, void *context) {
     audit_reader self = {call, request, summary, visit, .context = context};
-    json_auto_t *counters = list_counters(summary);
+    json_auto_t *counters = audit_counters(summary);
 
     /* With no total there is no progress bar, which would get among printed rows. */
     if (!text_equal(get_text(call->options, "csv", NULL), "-"))

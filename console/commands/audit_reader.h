@@ -3,9 +3,10 @@
 
 #include "console/base/invocation.h"
 
-/* Each row also has its `scope`. Returns an exit status. */
+/* Each row also has its `scope` and `counter`. Returns an exit status. */
 typedef int number_visitor(void *context, json_t *row, bool within_dates);
 
 /* `summary` is the reply to `request`, which had `by_counter`. */
+json_t *audit_counters(const json_t *summary);
 int audit_visit(const invocation *call, const json_t *request, const json_t *summary,
                 number_visitor *visit, void *context);

@@ -6,9 +6,9 @@
 typedef json_t *task_work(task *task);
 typedef bool task_check(const issuer *issuer, task *task);
 
-task_work list_seeds, list_daemons, list_log;
+task_work list_seeds, list_daemons, list_closings, list_log;
 task_work define_serial, define_rule, define_layout, apply_definitions, retire_type, restore_type;
-task_work audit_series, void_number, restore_number, peek_serial, look_up_serial;
+task_work audit_series, void_numbers, unvoid_numbers, restore_number, peek_serial, look_up_serial;
 task_work start_serial, continue_serial, import_serials, close_serial, prune_serial;
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;

@@ -72,3 +72,39 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
 
     return check_admitted_scope(task, out->scope);
 }
+
+static const char *shown_answer(task *task, const name_question *question) {
+    char *shown = db_keep(&task->store->db, question->spelling);
+    if (question->state != NAME_REFUSED)
+        shown = db_keep(&task->store->db, question->name.text);
+
+    if (question->kind == NAME_SCOPE)
+        shown[name_length_unmarked(shown)] = '\0';
+    return shown;
+}
+
+const shown_names *task_show_keys(task *task, const char *const *keys, size_t count) {
+    store *store = task->store;
+    name_question *questions = store_allocate(store, 2 * count * sizeof *questions);
+    size_t asked = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        char type[NAME_SIZE];
+        counter_scope_type(keys[i], type);
+        questions[asked++] = (name_question){NAME_TYPE, .spelling = store_keep(store, type)};
+
+        if (!text_equal(type, keys[i]))
+            questions[asked++] = (name_question){NAME_SCOPE, .spelling = counter_scope_in(keys[i])};
+    }
+    names_look_up(store, questions, asked);
+
+    shown_names *shown = store_allocate(store, count * sizeof *shown);
+    const name_question *answer = questions;
+    for (size_t i = 0; i < count; i++) {
+        shown[i].type = shown_answer(task, answer++);
+        if (answer < questions + asked && answer->kind == NAME_SCOPE)
+            shown[i].scope = shown_answer(task, answer++);
+    }
+
+    return shown;
+}

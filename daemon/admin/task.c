@@ -116,6 +116,7 @@ static task *task_new(task_host *host, request *request, const task_kind *kind) 
                    .args = &request->args,
                    .who = request->who,
                    .user = request->user,
+                   .is_admin = request->rights & RIGHT_ADMIN,
                    .own_scope_only = request->grant && request->grant->scopes,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
@@ -200,6 +201,20 @@ void task_commit(task *task, const char *subject, json_t *before, json_t *after)
 
     if (commits)
         gate_commit(&task->gate);
+}
+
+bool task_check_confirmed(task *task, pkseed_status status, const char *word, const char *format,
+                          ...) {
+    if (text_equal(task->args->confirm, word))
+        return true;
+
+    char effect[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(effect, sizeof effect, format, values);
+    va_end(values);
+
+    return fail(&task->why, status, "%.300s. " CONFIRM_ADVICE "%.200s", effect, word);
 }
 
 void task_warn(task *task, const char *format, ...) {

@@ -39,6 +39,7 @@ struct task {
 
     const char *who;
     int64_t user;
+    bool is_admin;
     int64_t now_ms;
     int64_t key_days;
     store_state known;
@@ -70,6 +71,11 @@ void task_commit(task *task, const char *subject, json_t *TAKEN before, json_t *
 
 const char *task_who(task *task);
 
+/* For what cannot be undone: refuses unless `confirm` is the `word`. The rest says what would
+ * change. */
+bool task_check_confirmed(task *task, pkseed_status status, const char *word, const char *format,
+                          ...) PRINTF_LIKE(4);
+
 /* Adds to the reply's `warnings`. */
 void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
 
@@ -89,3 +95,11 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
 /* Resolves more scopes of the same type, such as those that are printed in values. */
 bool task_name_scopes(task *task, const subject *subject, const char *const *spellings,
                       size_t count, name *scopes);
+
+typedef struct {
+    const char *type;
+    const char *scope; /* NULL if there is none */
+} shown_names;
+
+/* How people spell the names in keys such as TYPE and TYPE##SCOPE. */
+const shown_names *task_show_keys(task *task, const char *const *keys, size_t count);

@@ -1,7 +1,5 @@
 #include "daemon/counters/catalog.h"
 
-#include "daemon/store/records/closings.h"
-
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -19,11 +17,10 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 }
 
 void catalog_free(catalog *catalog) {
-    json_decref(catalog->closings);
+    g_clear_pointer(&catalog->closings, g_hash_table_unref);
     json_decref(catalog->retired);
     json_decref(catalog->printed);
 
-    catalog->closings = NULL;
     catalog->retired = NULL;
     catalog->printed = NULL;
     catalog->took_leaf = false;
@@ -100,10 +97,18 @@ int64_t catalog_count(const catalog *catalog, definition_kind kind) {
     return count;
 }
 
-void catalog_close(catalog *catalog, const char *key, int before) {
+void catalog_close(catalog *catalog, const char *key, closing closed) {
     if (!catalog->closings)
-        catalog->closings = json_object();
-    json_object_set_new_nocheck(catalog->closings, key, json_integer(before));
+        catalog->closings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(catalog->closings, g_strdup(key), g_memdup2(&closed, sizeof closed));
+}
+
+static closing find_closing(const catalog *catalog, const char *key) {
+    const closing *found = g_hash_table_lookup(catalog->closings, key);
+    if (!found)
+        return (closing){0};
+
+    return *found;
 }
 
 int catalog_closed_before(const catalog *catalog, name type, name scope) {
@@ -112,9 +117,7 @@ int catalog_closed_before(const catalog *catalog, name type, name scope) {
 
     char key[NAME_SIZE];
     closings_key(type, scope, key);
-    int64_t own = get_number(catalog->closings, key, 0);
-    int64_t whole = get_number(catalog->closings, type.key, 0);
-    return (int)MAX(own, whole);
+    return closing_first_open_day(find_closing(catalog, type.key), find_closing(catalog, key));
 }
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast) {

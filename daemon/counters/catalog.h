@@ -4,8 +4,9 @@
 
 #include "daemon/counters/name_cache.h"
 #include "daemon/runtime/type_totals.h"
-#include "daemon/store/definitions.h"
+#include "daemon/store/records/closings.h"
 
+#include <glib.h>
 #include <uthash.h>
 
 enum { CATALOG_KINDS = KIND_LAYOUT + 1 };
@@ -24,9 +25,9 @@ typedef struct definition {
 
 typedef struct {
     definition *all[CATALOG_KINDS];
-    json_t *closings; /* days, by their keys */
-    json_t *retired;  /* the groups of each one's rows, by its key */
-    json_t *printed;  /* see KIND_PRINTED */
+    GHashTable *closings; /* by their keys */
+    json_t *retired;      /* the groups of each one's rows, by its key */
+    json_t *printed;      /* see KIND_PRINTED */
     name_cache *names;
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
@@ -57,7 +58,7 @@ int64_t catalog_count(const catalog *catalog, definition_kind kind); /* those th
 /* Refuses a definition that is unreadable. NULL passes. */
 bool catalog_check_readable(const definition *known, fault *why);
 
-void catalog_close(catalog *catalog, const char *key, int before);
+void catalog_close(catalog *catalog, const char *key, closing closed);
 int catalog_closed_before(const catalog *catalog, name type, name scope); /* or 0 */
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast); /* or restore */

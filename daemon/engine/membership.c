@@ -45,7 +45,7 @@ static void apply_change(membership *member, const json_t *change) {
     else if (kind == KIND_TAKEN)
         member->catalog->took_tinyid = true;
     else if (kind == KIND_CLOSED)
-        catalog_close(member->catalog, key, closing_from_json(body).before);
+        catalog_close(member->catalog, key, closing_from_json(body));
     else if (kind == KIND_RETIRED)
         catalog_retire(member->catalog, key, body);
     else if (kind == KIND_PRINTED && get_text(body, "scope", NULL))

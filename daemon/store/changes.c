@@ -2,6 +2,8 @@
 
 #include "daemon/store/columns.h"
 
+#include "common/model/definition.h"
+
 #include <stdlib.h>
 
 static char *state_text(const json_t *state) {
@@ -26,6 +28,13 @@ void changes_record(store *store, const change_record *change) {
     free(after);
 }
 
+/* A definition is logged as it is stored, with parts that mean nothing to its readers. */
+static void drop_internals(json_t *state) {
+    definition_migrate(KIND_RULE, state);
+    json_object_del(state, "earlier");
+    json_object_del(state, "name");
+}
+
 json_t *changes_list(store *store, const list_arguments *page) {
     static const column columns[] = {
         {"revision", COLUMN_NUMBER, .sql = NULL},   {"time", COLUMN_TIME, .sql = "at_ms"},
@@ -37,5 +46,14 @@ json_t *changes_list(store *store, const list_arguments *page) {
     if (page->reverse)
         order = "at_ms, revision";
 
-    return columns_page(store, columns, "pk_log", NULL, order, page);
+    json_t *listed = columns_page(store, columns, "pk_log", NULL, order, page);
+
+    const json_t *row;
+    size_t index;
+    json_array_foreach (json_object_get(listed, "rows"), index, row) {
+        drop_internals(json_object_get(row, "before"));
+        drop_internals(json_object_get(row, "after"));
+    }
+
+    return listed;
 }

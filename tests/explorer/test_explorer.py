@@ -89,7 +89,7 @@ def test_every_operation_that_writes_has_a_place():
 
 def test_a_seed_replays_exactly():
     def trace(seed):
-        return explore("--seed", seed, "--histories", 3, "--with", "races", "--with", "faults", "--trace").stdout
+        return explore("--seed", seed, "--histories", 8, "--with", "races", "--with", "faults", "--trace").stdout
 
     first = trace(7)
     assert first == trace(7) != trace(8)

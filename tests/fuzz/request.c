@@ -38,9 +38,9 @@ static void try_text(const char *text) {
     arguments_init(&args);
     if (arguments_decode(&args, text, strlen(text), NULL, &why) &&
         operations[args.op].traits & TRAIT_DEFINES) {
-        assert(!text_has_control(args.type.given ? args.type.given : args.define.layout));
+        assert(!text_has_control(args.type.given ? args.type.given : args.id.layout));
         for (definition_kind kind = 0; kind <= KIND_LAYOUT; kind++)
-            definition_read(kind, args.define.given, &parsed);
+            definition_read(kind, args.given, &parsed);
     }
     arguments_free(&args);
 }

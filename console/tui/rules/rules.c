@@ -160,7 +160,7 @@ static void browse(int key) {
     {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
 #define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", show_definition, false}
 
-static const binding keys[TABS][16] = {
+static const binding keys[TABS][20] = {
     {SHARED_KEYS,
      {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
      {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true},
@@ -176,6 +176,8 @@ static const binding keys[TABS][16] = {
      {{'E'}, "E", NULL, "enter a number that a restore lost", open_form, true},
      {{'t'}, "t", NULL, "show how far a plain type has got", open_form, false},
      {{'T'}, "T", NULL, "start a new plain type after a number", open_form, true},
+     {{'u'}, "u", NULL, "give a void number back to its key", open_form, true},
+     {{'C'}, "C", NULL, "list how far it and its scopes are closed", open_form, false},
      {{'L'}, "L", NULL, "close earlier dates", open_form, true},
      {{'X'}, "X", NULL, "prune the counters of closed periods", open_form, true}},
     {SHARED_KEYS, DETAILS, {{'d'}, "d", "Decode", "split an ID into its fields", open_form, false}},

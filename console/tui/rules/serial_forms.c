@@ -5,7 +5,7 @@
 
 static void warn_void(const json_t *request, buffer *out) {
     value_add(out, json_object_get(request, "value"));
-    buffer_add_text(out, " will be marked void for good, and is never issued again.");
+    buffer_add_text(out, " will be marked void, and is never issued to another key.");
 }
 
 static void warn_continue(const json_t *request, buffer *out) {
@@ -69,6 +69,12 @@ static struct {
       OP_SERIAL_VOID,
       {"type", "value", "reason", "scope"},
       .warn = warn_void}},
+    {'u',
+     {"Unvoid a gapless number",
+      OP_SERIAL_UNVOID,
+      {"type", "value", "reason", "scope"},
+      .done = popup_show_reply}},
+    {'C', {"Closings", OP_CLOSINGS, {"type", "scope"}, .done = popup_show_reply}},
     {'p',
      {"Peek at the next number",
       OP_SERIAL_PEEK,
@@ -88,7 +94,7 @@ static struct {
     {'L',
      {"Close earlier dates",
       OP_SERIAL_CLOSE,
-      {"type", "before", "scope"},
+      {"type", "before", "scope", "exempt", "confirm"},
       .warn = warn_close,
       .done = popup_show_reply}},
     {'X',
@@ -113,7 +119,7 @@ static struct {
     {'E',
      {"Enter a lost number",
       OP_SERIAL_RESTORE,
-      {"type", "value", "key", "scope", "date"},
+      {"type", "value", "key", "scope", "date", "confirm"},
       .done = popup_show_reply}},
     {'t', {"The last number of a plain type", OP_SERIAL_LAST, {"type"}, .done = popup_show_reply}},
     {'T', {"Start a plain type", OP_SERIAL_START, {"type", "after"}, .done = popup_show_reply}},

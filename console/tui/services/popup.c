@@ -31,6 +31,12 @@ static void show_fields(const char *title, const json_t *object) {
         buffer_add_text(&text, "\n");
     }
 
+    const json_t *rows = json_object_get(object, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        value_add(&text, json_array_get(rows, i));
+        buffer_add_text(&text, "\n");
+    }
+
     popup_show_text(title, buffer_text(&text));
 }
 

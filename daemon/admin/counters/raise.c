@@ -107,10 +107,9 @@ json_t *raise_seed(task *task) {
 }
 
 json_t *reset_seed(task *task) {
-    if (!text_equal(task->args->seed.row, task->args->seed.confirm))
-        return task_refuse(task, PKSEED_BAD_REQUEST,
-                           "a reset issues this counter's numbers again: repeat its name in "
-                           "'confirm' if that is what you want");
+    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, task->args->seed.row,
+                              "a reset issues this counter's numbers again"))
+        return NULL;
 
     row_set *set = lock_named_row(task);
     if (!set)

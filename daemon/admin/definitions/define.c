@@ -58,7 +58,7 @@ static bool read_layout(task *task, const char *key, layout *layout) {
     if (layout_builtin(key, layout))
         return fail(&task->why, PKSEED_CONFLICT, "the layout '%.32s' is built in", key);
 
-    if (!layout_from_json(task->args->define.given, layout, &task->why))
+    if (!layout_from_json(task->args->given, layout, &task->why))
         return false;
 
     if (layout->epoch_ms > task->now_ms)
@@ -77,7 +77,7 @@ static bool is_layout_used(task *task, const char *key) {
 
 json_t *define_layout(task *task) {
     char key[NAME_SIZE];
-    text_fold(key, sizeof key, task->args->define.layout);
+    text_fold(key, sizeof key, task->args->id.layout);
 
     layout layout;
     if (!read_layout(task, key, &layout))
@@ -97,6 +97,6 @@ json_t *define_layout(task *task) {
                            "the layout '%.32s' has been used and cannot change: define another",
                            key);
 
-    name own = {task->args->define.layout, key};
+    name own = {task->args->id.layout, key};
     return store_definition(task, KIND_LAYOUT, own, stored, json_incref(body));
 }

@@ -245,7 +245,7 @@ static bool carry_codes_over(task *task, name type, const rule *old, const rule 
 
 /* The rule as it would be stored. */
 static json_t *make_rule(task *task, const subject *named, const rule *old, rule *new) {
-    const json_t *given = task->args->define.given;
+    const json_t *given = task->args->given;
     if (!rule_from_json(given, new, &task->why))
         return NULL;
 

@@ -13,7 +13,6 @@
 #include "daemon/generators/serial/serial.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/seeds.h"
-#include "daemon/store/reserve/latest.h"
 
 enum { LOOK_ALIKES_SHOWN = 3 };
 
@@ -32,7 +31,7 @@ static bool looks_alike(const catalog *catalog, const task *task, const definiti
 static void note_look_alikes(const catalog *catalog, task *task, const definition *own) {
     format form;
     fault ignored;
-    if (!format_parse(get_text(task->args->define.given, "format", ""), &form, &ignored))
+    if (!format_parse(get_text(task->args->given, "format", ""), &form, &ignored))
         return;
 
     bool is_unchanged = own && text_equal(own->as.serial.scheme.form.text, form.text);
@@ -63,7 +62,7 @@ static void warn_of_look_alikes(task *task) {
 }
 
 bool check_serial_definition(const issuer *issuer, task *task) {
-    const define_arguments *args = &task->args->define;
+    const arguments *args = task->args;
     const char *zone = get_text(args->given, "zone", plain_serial.zone);
     int day;
     if (!calendar_day(zone, task->now_ms, &day))
@@ -117,7 +116,7 @@ static json_t *merge_given(const task *task, json_t *stored) {
             json_object_del(merged, each->name);
     }
 
-    json_object_update_new(merged, json_deep_copy(task->args->define.given));
+    json_object_update_new(merged, json_deep_copy(task->args->given));
     return merged;
 }
 
@@ -343,7 +342,7 @@ static void record_the_past(task *task, const redefinition *change) {
 
     bool becomes_ordered = change->new.ordered && !change->old.ordered;
     if (becomes_ordered && is_used(change))
-        latest_fill(task->store, change->name, change->new.zone);
+        gate_fill_latest(&task->gate, change->name, change->new.zone);
 }
 
 static json_t *new_scramble_key(void) {

@@ -57,10 +57,9 @@ static json_t *set_retired(task *task, bool retired) {
 }
 
 json_t *retire_type(task *task) {
-    if (!text_equal(task->args->type.given, task->args->seed.confirm))
-        return task_refuse(task, PKSEED_BAD_REQUEST,
-                           "every request for this type will be refused: repeat its name in "
-                           "'confirm' if that is what you want");
+    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, task->args->type.given,
+                              "every request for this type will be refused"))
+        return NULL;
 
     return set_retired(task, true);
 }

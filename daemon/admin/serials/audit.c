@@ -24,13 +24,19 @@ json_t *audit_summary(const ledger_sums *sums, bool rewound) {
     return summary;
 }
 
-static void fill_row(json_t *row, const series *series, const ledger_entry *entry, int64_t number) {
+void audit_add_context(const task *task, const series *series, json_t *reply) {
+    json_object_set_new(reply, "now_ms", json_integer(task->now_ms));
+    json_object_set_new(reply, "definition", serial_type_to_json(&series->type));
+}
+
+static void fill_row(task *task, json_t *row, const series *series, const ledger_entry *entry,
+                     int64_t number) {
     bool has_entry = !text_equal(get_text(row, "state", ""), "missing");
     if (has_entry)
         json_object_update_new(
             row, json_pack("{ss so}", "state", "doubled", "other_key", text_json(entry->key)));
     else
-        json_object_update_new(row, entry_to_json(series, entry, number));
+        json_object_update_new(row, entry_to_json(task, series, entry, number));
 }
 
 json_t *audit_numbers(task *task, const series *series, const char *counter, int64_t after,
@@ -47,7 +53,8 @@ json_t *audit_numbers(task *task, const series *series, const char *counter, int
     for (const ledger_entry *entry = entries; entry < entries + count; entry++) {
         int64_t end = MIN(entry->last, last);
         for (int64_t number = MAX(entry->first, after + 1); number <= end; number++)
-            fill_row(json_array_get(rows, (size_t)(number - after - 1)), series, entry, number);
+            fill_row(task, json_array_get(rows, (size_t)(number - after - 1)), series, entry,
+                     number);
     }
 
     json_auto_t *voids = voids_list(task->store, counter, after, last);
@@ -91,6 +98,13 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
         counter_sums all = {key, .last = set->value};
         ledger_sums_take(task->store, &all, 1, start, NULL);
         json_object_update_new(reply, audit_summary(&all.sums, rewinds_is_rewound(set)));
+
+        if (args->by_counter) {
+            const char *scope = series_scope_shown(task, series, parts.name.scope);
+            json_object_set_new(reply, "scope", text_json(scope));
+            json_object_set_new(reply, "last_earlier", json_integer(all.last_earlier));
+            audit_add_context(task, series, reply);
+        }
     }
 
     json_object_set_new(reply, "rows", audit_numbers(task, series, key, after, last));

@@ -6,6 +6,9 @@
 /* Gives `whole`, `rewound` and the counts. */
 json_t *audit_summary(const ledger_sums *sums, bool rewound);
 
+/* What a client needs to hold its own list against an audit `by_counter`. */
+void audit_add_context(const task *task, const series *series, json_t *reply);
+
 /* A row for each number of the counter from after + 1 to last. */
 json_t *audit_numbers(task *task, const series *series, const char *counter, int64_t after,
                       int64_t last);

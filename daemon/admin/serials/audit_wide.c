@@ -144,6 +144,21 @@ static void find_counters(task *task, survey *self) {
     add_all_wanted(task, self, rewinds_known_rows(task->store, prefix.data));
 }
 
+/* An audit of a mistyped scope would find nothing wrong. */
+static bool check_scope_is_known(task *task, const series *series) {
+    if (!series->named.scope.text)
+        return true;
+
+    json_auto_t *names = json_object();
+    survey of_all_time = {.series = series, .names = names};
+    find_counters(task, &of_all_time);
+    if (json_object_size(names) > 0)
+        return true;
+
+    return fail(&task->why, PKSEED_NOT_FOUND, "the scope '%.200s' has never used this type",
+                task->args->scope.given);
+}
+
 static scope_line *find_or_add_line(task *task, survey *self, const char *scope) {
     const char *key = store_kept_key(task->store, scope);
     size_t count = self->lines.length / sizeof(scope_line);
@@ -268,7 +283,8 @@ static bool is_within(const json_t *row, const day_window *window) {
 
 static void add_numbers(task *task, const survey *self, const json_t *counter, json_t *rows,
                         size_t most) {
-    int64_t after = MAX(get_number(counter, "first", 0) - 1, 0);
+    int64_t before_first = MAX(get_number(counter, "first", 0) - 1, 0);
+    int64_t after = MAX(before_first, task->args->serial.after);
     int64_t last = get_number(counter, "last", 0);
 
     while (after < last && json_array_size(rows) < most && store_ok(task->store)) {
@@ -318,8 +334,7 @@ static json_t *report(task *task, const survey *self, const char *period, bool e
 
     if (task->args->serial.by_counter) {
         json_object_set(reply, "counters", self->counters);
-        json_object_set_new(reply, "now_ms", json_integer(task->now_ms));
-        json_object_set_new(reply, "definition", serial_type_to_json(&self->series->type));
+        audit_add_context(task, self->series, reply);
     }
 
     return reply;
@@ -332,6 +347,10 @@ json_t *audit_many(task *task, const series *series, const char *period, const d
     json_auto_t *places = json_object();
 
     bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
+    if (every_scope && task->args->serial.after != ABSENT)
+        return task_refuse(task, PKSEED_BAD_REQUEST,
+                           "'after' needs 'scope': this audit lists scopes");
+
     json_auto_t *counters = NULL;
     if (!every_scope || task->args->serial.by_counter)
         counters = json_array();
@@ -346,6 +365,8 @@ json_t *audit_many(task *task, const series *series, const char *period, const d
     if (json_object_size(names) > COUNTERS_MAX)
         return task_refuse(task, PKSEED_BAD_REQUEST,
                            "that is over %d counters: audit fewer days at a time", COUNTERS_MAX);
+    if (json_object_size(names) == 0 && !check_scope_is_known(task, &kept))
+        return NULL;
 
     add_all_up(task, &self);
     json_t *reply = report(task, &self, period, every_scope);

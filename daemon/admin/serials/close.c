@@ -1,263 +1,199 @@
-/* serial.close and serial.prune. */
+/* serial.close, and the listing of closings. */
 #include <sys/param.h>
 
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/serials/series.h"
-#include "daemon/generators/serial/serial.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/seeds.h"
 
-enum { PRUNE_ROWS = 5000 };
+typedef struct {
+    const series *series;
+    char key[NAME_SIZE];
+    int asked;
+    closing of_type;
+    closing was; /* of the scope, or of the type if there is none */
+    closing now;
+} reclosing;
 
-static json_t *closing_json(closing closed) {
+static bool read_change(task *task, reclosing *change) {
+    const series *series = change->series;
+    const subject *named = &series->named;
+    if (named->scope.text && !series_check_scope(task, series))
+        return false;
+
+    int64_t unix_ms;
+    if (!calendar_read("before", task->args->serial.date, series->type.zone, &change->asked,
+                       &unix_ms, &task->why))
+        return false;
+
+    closings_key(named->type, named->scope, change->key);
+    change->of_type = closings_read(task->store, named->type.key);
+    change->was = closings_read(task->store, change->key);
+
+    int pruned = MAX(change->was.pruned, change->of_type.pruned);
+    change->now = change->was;
+    change->now.before = MAX(change->asked, pruned);
+    if (json_object_get(task->args->given, "exempt"))
+        change->now.exempt = task->args->serial.exempt;
+
+    if (change->now.exempt && !named->scope.text)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "'exempt' needs 'scope'");
+    return true;
+}
+
+static bool check_right(task *task, const reclosing *change) {
+    const char *needs_admin = NULL;
+    if (!change->series->named.scope.text)
+        needs_admin = "closing a whole type";
+    else if (change->now.before < change->was.before)
+        needs_admin = "reopening";
+    else if (change->now.exempt != change->was.exempt)
+        needs_admin = "'exempt'";
+
+    if (needs_admin && !task->is_admin)
+        return fail(&task->why, PKSEED_FORBIDDEN, "%s needs the right 'admin'", needs_admin);
+    return true;
+}
+
+/* Such a date would seem to reopen the scope, and would not. */
+static bool check_within_type(task *task, const reclosing *change) {
+    const subject *named = &change->series->named;
+    if (!named->scope.text || change->now.exempt || change->was.exempt)
+        return true;
+    if (change->now.before >= change->of_type.before)
+        return true;
+
+    char day[DAY_SIZE];
+    calendar_print(change->of_type.before, day);
+    return fail(
+        &task->why, PKSEED_CONFLICT,
+        "the whole of '%.200s' is closed before %s: to reopen this scope alone, add 'exempt'",
+        named->type.text, day);
+}
+
+static bool check_not_far_ahead(task *task, const reclosing *change) {
+    const subject *named = &change->series->named;
+    int today = 0;
+    calendar_day(change->series->type.zone, task->now_ms, &today);
+    if (change->asked <= today + 1)
+        return true;
+
+    /* The name may be confirmed as the request spells it, or as it prints. */
+    if (text_equal(task->args->confirm, named->type.text))
+        return true;
+
+    return task_check_confirmed(task, PKSEED_BAD_REQUEST, task->args->type.given,
+                                "that stops %s from issuing for the next %d days",
+                                named->scope.text ? "this scope" : "every scope of the type",
+                                change->asked - today);
+}
+
+static json_t *state_for_log(const task *task, closing closed) {
     if (!closed.before)
         return NULL;
 
-    return json_pack("{so}", "before", calendar_json(closed.before));
+    json_t *state = json_pack("{ss* so}", "scope", task->args->scope.given, "before",
+                              calendar_json(closed.before));
+    if (closed.exempt)
+        json_object_set_new(state, "exempt", json_true());
+    return state;
 }
 
-static void store_closing(task *task, const series *series, const char *key, closing was,
-                          closing now) {
-    if (series->type.mode != MODE_CACHED)
-        seeds_lock(task->store, series->named.type, series->named.scope);
+static void store_closing(task *task, const reclosing *change) {
+    const subject *named = &change->series->named;
+    if (change->series->type.mode != MODE_CACHED)
+        seeds_lock(task->store, named->type, named->scope);
 
-    closings_write(task->store, task->gate.state.revision, key, now);
-    task_commit(task, key, closing_json(was), closing_json(now));
+    json_auto_t *signature =
+        json_pack("{so sI}", "who", text_json(task_who(task)), "at_ms", (json_int_t)task->now_ms);
+    closings_write(task->store, task->gate.state.revision, change->key, change->now, signature);
+    task_commit(task, named->type.text, state_for_log(task, change->was),
+                state_for_log(task, change->now));
+}
+
+static void warn_of_exempt_scopes(task *task, const reclosing *change) {
+    json_auto_t *closings = closings_of_type(task->store, change->series->named.type);
+    int open = 0;
+
+    const char *key;
+    const json_t *body;
+    json_object_foreach (closings, key, body) {
+        closing of_scope = closing_from_json(body);
+        if (of_scope.exempt && of_scope.before < change->now.before)
+            open++;
+    }
+
+    if (open > 0)
+        task_warn(task, "exempt scopes stay open on earlier dates (%d): see 'pkseed closings'",
+                  open);
 }
 
 json_t *close_serial(task *task) {
     if (!task_begin(task))
         return NULL;
 
-    const series *series = series_load(task, SERIES_DEFINED);
-    if (!series)
+    reclosing change = {.series = series_load(task, SERIES_DEFINED)};
+    if (!change.series)
+        return NULL;
+    if (!read_change(task, &change))
+        return NULL;
+    if (!check_right(task, &change) || !check_within_type(task, &change))
         return NULL;
 
-    const subject *named = &series->named;
-    if (named->scope.text && !series_check_scope(task, series))
+    bool changed = change.now.before != change.was.before || change.now.exempt != change.was.exempt;
+    if (changed && !check_not_far_ahead(task, &change))
         return NULL;
 
-    int asked;
-    int64_t unix_ms;
-    if (!calendar_read("before", task->args->serial.date, series->type.zone, &asked, &unix_ms,
-                       &task->why))
-        return NULL;
-
-    char key[NAME_SIZE];
-    closings_key(named->type, named->scope, key);
-    closing of_type = closings_read(task->store, named->type.key);
-    closing was = closings_read(task->store, key);
-
-    int pruned = MAX(was.pruned, of_type.pruned);
-    closing now = {MAX(asked, pruned), was.pruned, was.scopes_pruned};
-    if (named->scope.text && now.before < of_type.before) {
-        char day[DAY_SIZE];
-        calendar_print(of_type.before, day);
-        return task_refuse(
-            task, PKSEED_CONFLICT,
-            "the whole of '%.200s' is closed before %s: reopen it without 'scope' first",
-            named->type.text, day);
-    }
-
-    bool changed = now.before != was.before;
-    if (changed)
-        store_closing(task, series, key, was, now);
-    if (now.before > asked)
+    const subject *named = &change.series->named;
+    if (!named->scope.text)
+        warn_of_exempt_scopes(task, &change);
+    if (change.now.before > change.asked)
         task_warn(task, "earlier periods have been pruned, and can never be reopened");
+    if (changed)
+        store_closing(task, &change);
 
-    return json_pack("{ss ss* so sb}", "type", named->type.text, "scope", task->args->scope.given,
-                     "before", calendar_json(now.before), "changed", changed);
+    json_t *reply = json_pack("{ss ss* so}", "type", named->type.text, "scope",
+                              task->args->scope.given, "before", calendar_json(change.now.before));
+    if (change.now.exempt)
+        json_object_set_new(reply, "exempt", json_true());
+    json_object_set_new(reply, "changed", json_boolean(changed));
+    return reply;
 }
 
-/* It goes a page at a time, each in a transaction of its own, so that no lock is held for long. */
-typedef struct {
-    json_t *spans;
-    json_t *spans_for; /* the definition that they were worked out from */
-    char after[NAME_SIZE];
-    bool more;
-    int64_t pruned;
-    int64_t kept;
+static json_t *closing_row(const json_t *listed, const char *type, const char *scope) {
+    const json_t *body = json_object_get(listed, "body");
+    closing closed = closing_from_json(body);
 
-    /* Of the present page. */
-    const series *series;
-    json_t *closings;      /* their bodies, by key */
-    json_t *pruned_before; /* the new `pruned` of the closings that gain one, by key */
-} pruning;
+    char when[TIME_SIZE];
+    int64_t at_ms = get_number(body, "at_ms", 0);
+    text_time(when, at_ms);
 
-/* The key of the closing under which the row's period has ended, and the day after its end. A code
- * type may be named like a period and scope, and its rows are not ours. */
-static bool find_closing(task *task, const pruning *self, const char *row, char key[NAME_SIZE],
-                         int *end) {
-    counter_parts parts;
-    if (counter_split(KIND_RULE, row, &parts))
-        return false;
-    if (!counter_split(KIND_SERIAL, row, &parts))
-        return false;
-
-    int first;
-    int last;
-    if (!serial_type_span_of(self->spans, parts.name.period, &first, &last))
-        return false;
-    *end = last + 1;
-
-    /* The whole type's closing, and then the scope's own. */
-    const char *scopes[] = {NULL, parts.name.scope};
-    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
-        closings_key(self->series->named.type, names_own(task->store, scopes[i]), key);
-        closing closed = closing_from_json(json_object_get(self->closings, key));
-        if (*end <= closed.before)
-            return true;
-    }
-
-    return false;
+    return json_pack("{so so so sb ss? ss?}", "type", text_json(type), "scope", text_json(scope),
+                     "before", calendar_json(closed.before), "exempt", closed.exempt, "who",
+                     get_text(body, "who", NULL), "time", at_ms ? when : NULL);
 }
 
-/* Moves the rows of closed periods to the front, and returns how many. A period that has not ended
- * is left out: pruning could not be undone if its closing were a typo. */
-static size_t choose_closed(task *task, const pruning *self, seed_row *rows, size_t count) {
-    int today = 0;
-    calendar_day(self->series->type.zone, task->now_ms, &today);
+json_t *list_closings(task *task) {
+    subject named = {0};
+    if (task->args->scope.given && !task->args->type.given)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "'scope' needs 'type'");
+    if (task->args->type.given && !task_load_subject(task, KIND_SERIAL, task->args->type, &named))
+        return NULL;
 
-    size_t chosen = 0;
-    for (size_t i = 0; i < count; i++) {
-        char key[NAME_SIZE];
-        int end;
-        bool is_closed = find_closing(task, self, rows[i].name, key, &end);
-        if (is_closed && end <= today)
-            rows[chosen++] = rows[i];
-    }
+    json_t *page = closings_list(task->store, named.type, named.scope, &task->args->list);
+    json_t *rows = json_object_get(page, "rows");
+    size_t count = json_array_size(rows);
 
-    return chosen;
-}
-
-/* Likewise for gapless counters that are whole. Only its row shows a hole at the end of one. */
-static size_t choose_whole(task *task, const pruning *self, seed_row *rows, size_t count) {
-    counter_sums *counted = store_allocate(task->store, count * sizeof *counted);
+    const char **keys = store_allocate(task->store, count * sizeof *keys);
     for (size_t i = 0; i < count; i++)
-        counted[i] =
-            (counter_sums){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
+        keys[i] = get_text(json_array_get(rows, i), "key", "");
 
-    ledger_sums_take(task->store, counted, count, self->series->type.start, NULL);
-
-    size_t chosen = 0;
+    const shown_names *shown = task_show_keys(task, keys, count);
     for (size_t i = 0; i < count; i++) {
-        if (counted[i].sums.missing <= 0)
-            rows[chosen++] = rows[i];
+        json_t *row = closing_row(json_array_get(rows, i), shown[i].type, shown[i].scope);
+        json_array_set_new(rows, i, row);
     }
 
-    return chosen;
-}
-
-static void note_pruned(task *task, pruning *self, const seed_row *rows, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        char key[NAME_SIZE];
-        int end;
-        if (!find_closing(task, self, rows[i].name, key, &end))
-            continue;
-
-        int64_t day = MAX(end, get_number(self->pruned_before, key, 0));
-        json_object_set_new_nocheck(self->pruned_before, key, json_integer(day));
-    }
-}
-
-static void write_closings(task *task, const pruning *self) {
-    const char *type_key = self->series->named.type.key;
-    int64_t revision = task->gate.state.revision;
-    closing was = closing_from_json(json_object_get(self->closings, type_key));
-    closing type = was;
-
-    const char *key;
-    const json_t *end;
-    json_object_foreach (self->pruned_before, key, end) {
-        int day = (int)json_integer_value(end);
-        closing scope = closing_from_json(json_object_get(self->closings, key));
-
-        if (text_equal(key, type_key)) {
-            type.pruned = MAX(type.pruned, day);
-        } else if (scope.pruned < day) {
-            type.scopes_pruned = MAX(type.scopes_pruned, day);
-            closings_write(task->store, revision, key, (closing){scope.before, .pruned = day});
-        }
-    }
-
-    if (type.pruned != was.pruned || type.scopes_pruned != was.scopes_pruned)
-        closings_write(task->store, revision, type_key, type);
-}
-
-/* With its rows gone, the type must still count as used. */
-static void mark_type_pruned(task *task, const series *series) {
-    if (series->type.pruned)
-        return;
-
-    json_auto_t *body = json_deep_copy(series->named.stored);
-    json_object_set_new(body, "pruned", json_true());
-    definitions_write(task->store, task->gate.state.revision, KIND_SERIAL, series->named.type.key,
-                      body);
-}
-
-static void commit_page(task *task, const pruning *self) {
-    if (self->more || self->pruned == 0) {
-        task_commit(task, NULL, NULL, NULL);
-        return;
-    }
-
-    /* So that every daemon drops its high-water marks of them in time. */
-    definitions_write(task->store, task->gate.state.revision, KIND_REWIND_CHECK, EVERY_COUNTER,
-                      NULL);
-
-    json_t *logged = json_pack("{sI}", "pruned", (json_int_t)self->pruned);
-    task_commit(task, self->series->named.type.text, NULL, logged);
-}
-
-static bool prune_page(task *task, pruning *self) {
-    if (!task_begin(task))
-        return false;
-
-    self->series = series_load(task, SERIES_DEFINED);
-    if (!self->series)
-        return false;
-
-    const subject *named = &self->series->named;
-    if (!json_equal(self->spans_for, named->stored)) {
-        self->spans_for = named->stored;
-        self->spans = task_keep(task, serial_type_spans(named->stored));
-    }
-
-    json_auto_t *closings = closings_of_type(task->store, named->type);
-    json_auto_t *pruned_before = json_object();
-    self->closings = closings;
-    self->pruned_before = pruned_before;
-
-    seed_row *rows;
-    size_t count = seeds_page(task->store, named->type, "", self->after, PRUNE_ROWS, &rows);
-    size_t chosen = choose_closed(task, self, rows, count);
-    if (self->series->type.mode == MODE_GAPLESS)
-        chosen = choose_whole(task, self, rows, chosen);
-
-    self->more = count == PRUNE_ROWS;
-    self->pruned += (int64_t)chosen;
-    self->kept += (int64_t)(count - chosen);
-
-    if (chosen > 0 && !task->args->dry_run) {
-        note_pruned(task, self, rows, chosen);
-        write_closings(task, self);
-        mark_type_pruned(task, self->series);
-        gate_prune(&task->gate, rows, chosen);
-    }
-
-    commit_page(task, self);
-    store_end_page(task->store);
-    return store_ok(task->store);
-}
-
-json_t *prune_serial(task *task) {
-    pruning self = {.more = true};
-    while (self.more) {
-        if (!prune_page(task, &self))
-            return NULL;
-    }
-
-    return json_pack("{sI sI sb}", "pruned", (json_int_t)self.pruned, "kept", (json_int_t)self.kept,
-                     "dry_run", task->args->dry_run);
+    return page;
 }

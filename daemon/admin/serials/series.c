@@ -193,8 +193,8 @@ static bool find_under(task *task, const series *series, const numbering *scheme
         return false;
 
     rows_read(task->store, &set, 1, ROWS_PEEK);
-    found->counter = rows_key(set);
-    found->entry = ledger_read_number(task->store, found->counter, read->reading.number);
+    found->counter = set;
+    found->entry = ledger_read_number(task->store, rows_key(set), read->reading.number);
 
     return is_in_ledger(series, found, set);
 }
@@ -207,6 +207,45 @@ bool series_find(task *task, const series *series, const char *value, series_num
     }
 
     return fail(&task->why, PKSEED_NOT_FOUND, "'%s' is not in the ledger of this type", value);
+}
+
+/* The entry of the request's key in one space, unless it is another scope's. */
+static const ledger_entry *read_key(task *task, const series *series, bool per_scope) {
+    name scope = series->named.scope;
+    const char *space = series_space(task, series, scope, per_scope);
+    const ledger_entry *entry = ledger_read_key(task->store, space, task->args->serial.key);
+    if (!entry)
+        return NULL;
+
+    key_terms asked = {.scope = scope.key};
+    if (scope.key && !key_terms_share_scope(&asked, entry->terms, entry->counter))
+        return NULL;
+
+    return entry;
+}
+
+/* A key may be in either space, if `unique` has changed. */
+bool series_find_key(task *task, const series *series, series_number *found) {
+    bool per_scope = series->type.scheme.per_scope;
+    const ledger_entry *entry = read_key(task, series, per_scope);
+    if (!entry && series->type.keys_moved)
+        entry = read_key(task, series, !per_scope);
+
+    if (!entry)
+        return fail(&task->why, PKSEED_NOT_FOUND,
+                    "the key '%.130s' is not in the ledger of this type", task->args->serial.key);
+
+    counter_parts parts = {.name = {.period = "", .scope = ""}};
+    if (!text_equal(entry->counter, series->named.type.key))
+        counter_split(KIND_SERIAL, entry->counter, &parts);
+
+    *found = (series_number){.read.reading.number = entry->first, .entry = entry};
+    const char *scope_key = store_keep(task->store, parts.name.scope);
+    if (*scope_key)
+        found->read.scope = (name){scope_key, scope_key};
+
+    found->counter = series_counter(task, series, parts.name.period, found->read.scope);
+    return found->counter != NULL;
 }
 
 ledger_entry *series_new_entry(task *task, const series *series, const char *counter,
@@ -222,7 +261,6 @@ ledger_entry *series_new_entry(task *task, const series *series, const char *cou
         .suffix = reading->printed.suffix,
         .width = reading->printed.width,
         .style = reading->printed.style,
-        .issued_ms = task->now_ms,
         .day = NO_DAY};
     return entry;
 }
@@ -243,14 +281,22 @@ void entry_print(const series *series, const ledger_entry *entry, int64_t number
     shape_print(&shape, number, value);
 }
 
-int entry_day(const series *series, const ledger_entry *entry) {
-    if (entry->day != NO_DAY)
-        return entry->day;
+/* The number that a retry of a superseded entry's key gets, or NULL. */
+static json_t *later_value(task *task, const series *series, const ledger_entry *entry,
+                           const char *key) {
+    if (text_equal(key, entry->key))
+        return NULL;
 
-    return key_terms_day(entry->terms, entry->issued_ms, series->type.zone);
+    const ledger_entry *later = ledger_read_key(task->store, entry->space, key);
+    if (!later)
+        return NULL;
+
+    char value[PKSEED_VALUE_SIZE];
+    entry_print(series, later, later->first, value);
+    return text_json(value);
 }
 
-json_t *entry_to_json(const series *series, const ledger_entry *entry, int64_t number) {
+json_t *entry_to_json(task *task, const series *series, const ledger_entry *entry, int64_t number) {
     if (entry_is_earlier(entry))
         return json_pack("{ss}", "state", "earlier");
 
@@ -259,14 +305,15 @@ json_t *entry_to_json(const series *series, const ledger_entry *entry, int64_t n
     if (text_starts(entry->key, MISSING_KEY))
         return json_pack("{so}", "value", text_json(value));
 
-    /* A superseded key is shown without its mark. */
     char key[NAME_SIZE];
-    text_copy(key, MIN(strcspn(entry->key, SUPERSEDED_KEY) + 1, sizeof key), entry->key);
+    ledger_plain_key(entry, key);
 
-    char when[TIME_SIZE];
-    text_time(when, entry->issued_ms);
+    char when[TIME_SIZE] = "unknown";
+    if (entry->issued_ms > 0)
+        text_time(when, entry->issued_ms);
 
-    return json_pack("{so ss so ss so*}", "value", text_json(value), "state", "issued", "key",
+    return json_pack("{so ss so ss so* so*}", "value", text_json(value), "state", "issued", "key",
                      text_json(key), "issued_at", when, "date",
-                     calendar_json(entry_day(series, entry)));
+                     calendar_json(ledger_day(entry, series->type.zone)), "later_value",
+                     later_value(task, series, entry, key));
 }

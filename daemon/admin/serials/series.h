@@ -48,12 +48,15 @@ bool series_read(task *task, const series *series, series_value *values, size_t 
 /* A number that has been reserved. */
 typedef struct {
     series_value read;
-    const char *counter;
+    row_set *counter;
     const ledger_entry *entry; /* NULL if the ledger has none */
 } series_number;
 
 /* Under any numbering that the type has had. Refuses with not_found. */
 bool series_find(task *task, const series *series, const char *value, series_number *found);
+
+/* The first number of the request's key, in the request's scope. Refuses with not_found. */
+bool series_find_key(task *task, const series *series, series_number *found);
 
 /* An entry for numbers that no request was given. It still needs a key and terms. */
 ledger_entry *series_new_entry(task *task, const series *series, const char *counter,
@@ -65,7 +68,6 @@ void series_give_up_caches(const issuer *issuer, task *task, name type, name sco
 bool entry_is_earlier(const ledger_entry *entry);
 void entry_print(const series *series, const ledger_entry *entry, int64_t number,
                  char value[PKSEED_VALUE_SIZE]);
-int entry_day(const series *series, const ledger_entry *entry);
 
 /* `value`, `state`, and the rest that the audit shows of a number that is not void. */
-json_t *entry_to_json(const series *series, const ledger_entry *entry, int64_t number);
+json_t *entry_to_json(task *task, const series *series, const ledger_entry *entry, int64_t number);

@@ -1,213 +1,128 @@
-/* serial.void and serial.restore: accounting for one gapless number. */
+/* serial.void and serial.unvoid: whether gapless numbers stand on a document. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/serials/series.h"
-#include "daemon/store/records/voids.h"
 
-static const series *begin_on_series(task *task) {
+/* The numbers that a request names: one value, a run of them, or all of a key's. */
+typedef struct {
+    const series *series;
+    series_number found; /* the first */
+    correction numbers;
+    char value[PKSEED_VALUE_SIZE];
+    char to[PKSEED_VALUE_SIZE]; /* empty for one number */
+} selection;
+
+static bool select_key(task *task, selection *chosen) {
+    if (!series_find_key(task, chosen->series, &chosen->found))
+        return false;
+
+    const ledger_entry *entry = chosen->found.entry;
+    chosen->numbers.run = (number_run){entry->counter, entry->first, entry->last};
+
+    entry_print(chosen->series, entry, entry->first, chosen->value);
+    if (entry->last > entry->first)
+        entry_print(chosen->series, entry, entry->last, chosen->to);
+    return true;
+}
+
+static bool extend_run(task *task, selection *chosen) {
+    const char *to = task->args->serial.to;
+    series_number end;
+    if (!series_find(task, chosen->series, to, &end))
+        return false;
+
+    number_run *run = &chosen->numbers.run;
+    run->last = end.read.reading.number;
+    if (!text_equal(rows_key(end.counter), run->counter) || run->last < run->first)
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "'to' must come after 'value', in the same period and scope");
+    if (run->last - run->first >= COUNT_MAX)
+        return fail(&task->why, PKSEED_BAD_REQUEST, "a run has at most %d numbers", COUNT_MAX);
+
+    text_copy(chosen->to, sizeof chosen->to, to);
+    return true;
+}
+
+static bool select_values(task *task, selection *chosen) {
+    const serial_arguments *args = &task->args->serial;
+    if (!series_find(task, chosen->series, args->value, &chosen->found))
+        return false;
+
+    int64_t number = chosen->found.read.reading.number;
+    chosen->numbers.run = (number_run){rows_key(chosen->found.counter), number, number};
+    text_copy(chosen->value, sizeof chosen->value, args->value);
+
+    return !args->to || extend_run(task, chosen);
+}
+
+static bool begin_and_select(task *task, selection *chosen) {
+    const serial_arguments *args = &task->args->serial;
+    if (args->key && (args->value || args->to))
+        return fail(&task->why, PKSEED_BAD_REQUEST, "give 'value' or 'key', and not both");
     if (!task_begin(task))
-        return NULL;
-
-    return series_load(task, SERIES_GAPLESS);
-}
-
-/* A number whose entry was lost in a restore gets one, so that voiding can account for it. */
-static bool enter_missing(task *task, const series *series, const series_number *found) {
-    SCOPED_BUFFER key = {0};
-    buffer_printf(&key, MISSING_KEY "%s %jd", found->counter, found->read.reading.number);
-
-    ledger_entry *entry = series_new_entry(task, series, found->counter, &found->read);
-    entry->key = key.data;
-    entry->terms = "missing";
-    return gate_record(&task->gate, entry);
-}
-
-static bool make_void(task *task, const series *series, const series_number *found) {
-    const serial_arguments *args = &task->args->serial;
-    number_to_void number = {.type = series->named.type,
-                             .scope = found->read.scope,
-                             .counter = found->counter,
-                             .number = found->read.reading.number,
-                             .day = NO_DAY,
-                             .reason = args->reason,
-                             .who = task_who(task)};
-    if (found->entry)
-        number.day = entry_day(series, found->entry);
-
-    if (!gate_void(&task->gate, &number))
         return false;
 
-    if (!found->entry) {
-        if (!enter_missing(task, series, found))
-            return false;
-    }
+    const series *series = series_load(task, SERIES_GAPLESS);
+    if (!series || !series_check_scope(task, series))
+        return false;
 
-    json_t *after = json_pack("{ss ss ss*}", "state", "void", "reason", args->reason, "scope",
-                              task->args->scope.given);
-    task_commit(task, args->value, json_pack("{ss}", "state", "issued"), after);
+    *chosen = (selection){.series = series};
+    bool selected = args->key ? select_key(task, chosen) : select_values(task, chosen);
+    if (!selected)
+        return false;
+
+    chosen->numbers.type = series->named.type;
+    chosen->numbers.scope = chosen->found.read.scope;
+    chosen->numbers.definition = &series->type;
+    chosen->numbers.counter = chosen->found.counter;
     return true;
 }
 
-json_t *void_number(task *task) {
-    const serial_arguments *args = &task->args->serial;
-    const series *series = begin_on_series(task);
-    if (!series)
-        return NULL;
-    if (!series_check_scope(task, series))
-        return NULL;
+static json_t *commit_and_reply(task *task, const selection *chosen, const char *was,
+                                const char *state, int64_t changed) {
+    const char *reason = task->args->serial.reason;
+    const char *to = *chosen->to ? chosen->to : NULL;
 
-    series_number found;
-    if (!series_find(task, series, args->value, &found))
-        return NULL;
+    json_t *after =
+        json_pack("{ss ss ss ss* ss*}", "state", state, "reason", reason, "type",
+                  chosen->series->named.type.text, "scope", task->args->scope.given, "to", to);
+    task_commit(task, changed > 0 ? chosen->value : NULL, json_pack("{ss}", "state", was), after);
 
-    const char *reason = voids_reason(task->store, found.counter, found.read.reading.number);
-    if (reason && !text_equal(reason, args->reason))
-        return task_refuse(task, PKSEED_CONFLICT, "'%s' is already void: %.300s", args->value,
-                           reason);
-
-    if (!reason) {
-        if (!make_void(task, series, &found))
-            return NULL;
-    }
-
-    return json_pack("{ss ss ss}", "value", args->value, "state", "void", "reason", args->reason);
+    return json_pack("{ss ss* ss ss sI}", "value", chosen->value, "to", to, "state", state,
+                     "reason", reason, "count", (json_int_t)changed);
 }
 
-/* So that a retry of the lost request matches. */
-static bool give_terms(task *task, const series *series, const series_value *read,
-                       ledger_entry *entry) {
-    const serial_arguments *args = &task->args->serial;
-    char day[DAY_SIZE] = ANY_DATE;
-    if (args->date) {
-        int64_t unix_ms;
-        if (!calendar_read("date", args->date, series->type.zone, &entry->day, &unix_ms,
-                           &task->why))
-            return false;
-        calendar_print(entry->day, day);
-    }
+json_t *void_numbers(task *task) {
+    selection chosen;
+    if (!begin_and_select(task, &chosen))
+        return NULL;
 
-    bool plain = format_is_plain(&series->type.scheme.form);
-    key_terms terms = {.kind = KIND_SERIAL,
-                       .count = task->args->count,
-                       .width = plain ? read->reading.printed.width : WIDTH_DEFAULT,
-                       .date = day,
-                       .scope = read->scope.key ? read->scope.key : ""};
+    const char *reason = task->args->serial.reason;
+    const number_run *run = &chosen.numbers.run;
+    const char *earlier = voids_reason(task->store, run->counter, run->first);
+    if (earlier && run->first == run->last && !text_equal(earlier, reason))
+        return task_refuse(task, PKSEED_CONFLICT, "'%s' is already void: %.300s", chosen.value,
+                           earlier);
 
-    char printed[TERMS_SIZE];
-    key_terms_print(&terms, printed);
-    entry->terms = store_keep(task->store, printed);
-    return true;
+    int64_t changed;
+    const ledger_entry *blank =
+        series_new_entry(task, chosen.series, run->counter, &chosen.found.read);
+    if (!gate_void(&task->gate, &chosen.numbers, blank, reason, task_who(task), &changed))
+        return NULL;
+
+    return commit_and_reply(task, &chosen, "issued", "void", changed);
 }
 
-/* The key's entry from before `unique` changed, if a request for these numbers would have met it.
- * Any other entry with that key is another scope's. */
-static const ledger_entry *find_moved_key(task *task, const series *series,
-                                          const series_value *read, const ledger_entry *entry) {
-    const numbering *scheme = &series->type.scheme;
-    if (!series->type.keys_moved || !read->scope.key)
+json_t *unvoid_numbers(task *task) {
+    selection chosen;
+    if (!begin_and_select(task, &chosen))
+        return NULL;
+    if (!chosen.found.entry)
+        return task_refuse(task, PKSEED_CONFLICT, "'%s' is missing, and not void", chosen.value);
+
+    int64_t changed;
+    if (!gate_unvoid(&task->gate, &chosen.numbers, &changed))
         return NULL;
 
-    const char *space = series_space(task, series, read->scope, !scheme->per_scope);
-    const ledger_entry *moved = ledger_read_key(task->store, space, entry->key);
-    if (!moved)
-        return NULL;
-
-    char day[DAY_SIZE] = "";
-    if (entry->day != NO_DAY)
-        calendar_print(entry->day, day);
-
-    key_terms asked = {.kind = KIND_SERIAL,
-                       .count = task->args->count,
-                       .date = day,
-                       .scope = read->scope.key,
-                       .takes_scope = true};
-    if (key_terms_share_scope(&asked, moved->terms, moved->counter))
-        return moved;
-    if (key_terms_match(&asked, moved->terms, moved->counter))
-        return moved;
-
-    return NULL;
-}
-
-/* The entry that has any of its numbers, or its key. */
-static const ledger_entry *find_rival(task *task, const series *series, const series_value *read,
-                                      ledger_entry *entry) {
-    const ledger_entry *rival;
-    ledger_find_overlaps(task->store, &entry, 1, &rival);
-    if (rival)
-        return rival;
-
-    rival = ledger_read_key(task->store, entry->space, entry->key);
-    if (rival)
-        return rival;
-
-    return find_moved_key(task, series, read, entry);
-}
-
-static bool is_same_entry(const ledger_entry *a, const ledger_entry *b) {
-    if (!text_equal(a->key, b->key))
-        return false;
-
-    return text_equal(a->counter, b->counter) && a->first == b->first;
-}
-
-/* The number stands on a document, so a hole is better than issuing it later. */
-static bool enter_restored(task *task, row_set *set, ledger_entry *entry) {
-    int64_t base = rows_base(set);
-    set->target = entry->last;
-    if (!gate_raise(&task->gate, &set, 1))
-        return false;
-    if (!gate_record(&task->gate, entry))
-        return false;
-
-    int64_t before = MAX(entry->first - 1 - base, 0);
-    int64_t after = MAX(set->target - MAX(entry->last, base), 0);
-    if (set->moving && before + after > 0)
-        task_warn(task, "its counter was behind, and has passed over %jd numbers, now missing",
-                  before + after);
-
-    json_t *logged = json_pack("{ss ss*}", "key", entry->key, "scope", task->args->scope.given);
-    task_commit(task, task->args->serial.value, NULL, logged);
-    return true;
-}
-
-json_t *restore_number(task *task) {
-    const serial_arguments *args = &task->args->serial;
-    const series *series = begin_on_series(task);
-    if (!series)
-        return NULL;
-
-    series_value read = {args->value, .given_scope = task->args->scope.given};
-    if (!series_read(task, series, &read, 1))
-        return NULL;
-
-    row_set *set = series_counter(task, series, read.reading.period, read.scope);
-    if (!set)
-        return NULL;
-    if (!gate_lock(&task->gate, &set, 1))
-        return NULL;
-
-    int64_t number = read.reading.number;
-    if (number < series->type.start || number - 1 > set->spec.ceiling - task->args->count)
-        return task_refuse(task, PKSEED_BAD_REQUEST, "'%s' is outside the type's numbers",
-                           args->value);
-
-    ledger_entry *entry = series_new_entry(task, series, rows_key(set), &read);
-    entry->key = args->key;
-    entry->last = entry->first + (task->args->count - 1);
-    if (!give_terms(task, series, &read, entry))
-        return NULL;
-
-    const ledger_entry *rival = find_rival(task, series, &read, entry);
-    if (rival && !is_same_entry(rival, entry))
-        return task_refuse(task, PKSEED_CONFLICT,
-                           "the ledger already has '%s', or the key '%.130s', otherwise",
-                           args->value, args->key);
-
-    if (!rival) {
-        if (!enter_restored(task, set, entry))
-            return NULL;
-    }
-
-    return json_pack("{ss ss sb}", "value", args->value, "key", args->key, "changed", !rival);
+    return commit_and_reply(task, &chosen, "void", "issued", changed);
 }

@@ -100,8 +100,8 @@ static bool merge_row(task *task, page *page, const incoming *row) {
     case KIND_LAYOUT:
         return merge_definition(task, page, row);
     case KIND_CLOSED:
-        page->changed += closings_merge(task->store, task->gate.state.revision, row->key,
-                                        closing_from_json(row->body));
+        page->changed +=
+            closings_merge(task->store, task->gate.state.revision, row->key, row->body);
         return true;
     case KIND_RETIRED:
         merge_retirement(task, page, row);

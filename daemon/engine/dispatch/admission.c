@@ -121,6 +121,9 @@ static bool reaches_type(const entrant *self, const part *type) {
 
 static bool reaches_scope(const entrant *self) {
     const grant *grant = self->request->grant;
+    bool finds_scopes = operations[self->request->args.op].traits & TRAIT_FINDS_SCOPES;
+    if (finds_scopes && !self->scope.spelling)
+        return true;
     if (grant->scopes && is_refused(&self->scope))
         return false;
 

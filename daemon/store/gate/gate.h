@@ -11,6 +11,7 @@
 #include "daemon/store/records/ledger.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/records/tables.h"
+#include "daemon/store/records/voids.h"
 #include "daemon/store/trees/register.h"
 
 typedef struct {
@@ -81,15 +82,8 @@ bool gate_record(gate *gate, ledger_entry *entry);
 /* Enters all that these counters have given as earlier numbers, for a type that becomes gapless. */
 void gate_record_earlier(gate *gate, name type, const seed_row *rows, size_t count);
 
-typedef struct {
-    name type, scope;
-    const char *counter;
-    int64_t number;
-    int day; /* of its document, or NO_DAY */
-    const char *reason, *who;
-} number_to_void;
-
-bool gate_void(gate *gate, const number_to_void *number);
+/* For a type that becomes ordered: notes each counter's latest date, from the ledger. */
+void gate_fill_latest(gate *gate, name type, const char *zone);
 
 /* Codes that no counter covers, as the object's keys. `*added` is how many were new. */
 bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added);
@@ -107,6 +101,26 @@ void gate_set_copy_source(gate *gate, const code_tree *tree, const char *source)
 
 /* Deletes the oldest of the keys that have expired. It needs no transaction. */
 void gate_expire_keys(store *store, int64_t now_ms);
+
+/* corrections.c */
+
+/* Gapless numbers of one counter. */
+typedef struct {
+    name type, scope;
+    const serial_type *definition;
+    row_set *counter; /* which need not be read yet */
+    number_run run;
+} correction;
+
+/* `*changed` is how many were not so already. A number that has no entry gets one like `blank`,
+ * without a key. */
+bool gate_void(gate *gate, const correction *numbers, const ledger_entry *blank, const char *reason,
+               const char *who, int64_t *changed);
+bool gate_unvoid(gate *gate, const correction *numbers, int64_t *changed);
+
+/* Records a lost entry of a locked counter, in place of the `replaced` ones. */
+bool gate_restore(gate *gate, const serial_type *definition, ledger_entry *entry,
+                  const ledger_entry *const *replaced, size_t count);
 
 /* merge.c */
 

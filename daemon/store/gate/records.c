@@ -1,8 +1,7 @@
-/* The gate's part for what is recorded of a value: its key, its voiding, its claim, its label. */
+/* The gate's part for what is recorded of a value: its key, its claim, its label. */
 #include "daemon/store/gate/gate.h"
 
 #include "daemon/store/gate/writes/writes.h"
-#include "daemon/store/records/closings.h"
 
 #include <assert.h>
 
@@ -39,19 +38,14 @@ void gate_record_earlier(gate *gate, name type, const seed_row *rows, size_t cou
         write_earlier_entries(gate->store, entries, used);
 }
 
-bool gate_void(gate *gate, const number_to_void *number) {
-    int closed = 0;
-    if (number->day != NO_DAY)
-        closed = closings_read_before(gate->store, number->type, number->scope);
-    if (closed > 0 && number->day < closed) {
-        closings_refuse(number->type.text, closed, gate->why);
-        return false;
-    }
+void gate_fill_latest(gate *gate, name type, const char *zone) {
+    latest_day *days;
+    size_t count = dates_latest_of_type(gate->store, type, zone, &days);
 
-    if (writes(gate))
-        write_void(gate->store, number->counter, number->number, number->reason, number->who,
-                   gate->now_ms);
-    return true;
+    for (size_t done = 0; done < count && writes(gate); done += ROWS_AT_ONCE) {
+        write_latest_days(gate->store, days + done, MIN(count - done, ROWS_AT_ONCE));
+        store_send(gate->store);
+    }
 }
 
 /* Only the write tells which are new, so a dry run makes it too. */

@@ -1,12 +1,21 @@
 #include "daemon/store/records/closings.h"
 
-#include <string.h>
+#include "daemon/store/columns.h"
+
 #include <sys/param.h>
 
 closing closing_from_json(const json_t *body) {
     return (closing){(int)MIN(get_number(body, "before", 0), DAY_LAST),
                      (int)MIN(get_number(body, "pruned", 0), DAY_LAST),
-                     (int)MIN(get_number(body, "scopes_pruned", 0), DAY_LAST)};
+                     (int)MIN(get_number(body, "scopes_pruned", 0), DAY_LAST),
+                     get_flag(body, "exempt")};
+}
+
+int closing_first_open_day(closing of_type, closing of_scope) {
+    if (of_scope.exempt)
+        return MAX(of_scope.before, of_type.pruned);
+
+    return MAX(of_scope.before, of_type.before);
 }
 
 void closings_key(name type, name scope, char key[NAME_SIZE]) {
@@ -22,19 +31,26 @@ int closings_read_before(store *store, name type, name scope) {
     char key[NAME_SIZE];
     closings_key(type, scope, key);
 
-    int own = closings_read(store, key).before;
-    int whole = closings_read(store, type.key).before;
-    return MAX(own, whole);
+    closing of_scope = closings_read(store, key);
+    closing of_type = closings_read(store, type.key);
+    return closing_first_open_day(of_type, of_scope);
 }
 
-bool closings_merge(store *store, int64_t revision, const char *key, closing other) {
-    closing own = closings_read(store, key);
-    closing merged = {MAX(own.before, other.before), MAX(own.pruned, other.pruned),
-                      MAX(own.scopes_pruned, other.scopes_pruned)};
-    if (memcmp(&merged, &own, sizeof own) == 0)
+bool closings_merge(store *store, int64_t revision, const char *key, const json_t *body) {
+    json_auto_t *stored = definitions_read(store, KIND_CLOSED, key);
+    closing own = closing_from_json(stored);
+    closing other = closing_from_json(body);
+    closing merged = {.before = MAX(own.before, other.before),
+                      .pruned = MAX(own.pruned, other.pruned),
+                      .scopes_pruned = MAX(own.scopes_pruned, other.scopes_pruned),
+                      .exempt = other.exempt && (own.exempt || !stored)};
+
+    bool moves = merged.before != own.before || merged.exempt != own.exempt;
+    bool prunes = merged.pruned != own.pruned || merged.scopes_pruned != own.scopes_pruned;
+    if (!moves && !prunes)
         return false;
 
-    closings_write(store, revision, key, merged);
+    closings_write(store, revision, key, merged, moves ? body : stored);
     return true;
 }
 
@@ -46,10 +62,16 @@ void closings_refuse(const char *type, int before, fault *why) {
               day);
 }
 
-void closings_write(store *store, int64_t revision, const char *key, closing closed) {
-    json_auto_t *body = json_pack("{si si}", "before", closed.before, "pruned", closed.pruned);
+void closings_write(store *store, int64_t revision, const char *key, closing closed,
+                    const json_t *signature) {
+    json_auto_t *body =
+        json_pack("{si si sO* sO*}", "before", closed.before, "pruned", closed.pruned, "who",
+                  json_object_get(signature, "who"), "at_ms", json_object_get(signature, "at_ms"));
     if (closed.scopes_pruned)
         json_object_set_new(body, "scopes_pruned", json_integer(closed.scopes_pruned));
+    if (closed.exempt)
+        json_object_set_new(body, "exempt", json_true());
+
     definitions_write(store, revision, KIND_CLOSED, key, body);
 }
 
@@ -66,6 +88,30 @@ json_t *closings_of_type(store *store, name type) {
                                     json_loads(db_text(rows, i, 1), 0, NULL));
 
     return by_key;
+}
+
+json_t *closings_list(store *store, name type, name scope, const list_arguments *page) {
+    static const column columns[] = {{"key", COLUMN_TEXT, .sql = "name", .searched = true},
+                                     {"body", COLUMN_JSON, .sql = NULL},
+                                     {0}};
+
+    SCOPED_BUFFER condition = {0};
+    db_add(&store->db, &condition, "kind = %s", kind_names[KIND_CLOSED]);
+    if (scope.key) {
+        char key[NAME_SIZE];
+        closings_key(type, scope, key);
+        db_add(&store->db, &condition, " AND name IN (%s,%s)", type.key, key);
+    } else if (type.key) {
+        buffer_add_text(&condition, " AND ");
+        store_add_scope_range(store, &condition, "name", type);
+    }
+
+    list_arguments by_key = *page;
+    if (page->filter)
+        by_key.filter = store_kept_key(store, page->filter);
+
+    const char *order = page->reverse ? "name DESC" : "name";
+    return columns_page(store, columns, "pk_definition", condition.data, order, &by_key);
 }
 
 /* A period's counter that has no row, and may have had one. */

@@ -1,11 +1,17 @@
 #include "daemon/store/records/ledger.h"
 
+#include "common/model/key_terms.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { QUERIES_AT_ONCE = 200 };
+
+#define IS_VOIDED \
+    "EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter" \
+    " AND number BETWEEN first_number AND last_number)"
 
 void ledger_space(definition_kind kind, name type, name scope, char space[COUNTER_ID_SIZE]) {
     char *rest = stpcpy(space, kind_names[kind]);
@@ -32,6 +38,18 @@ void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out
         period = parts.name.period;
 
     out->scrambler = scrambler_for(key, period);
+}
+
+int ledger_day(const ledger_entry *entry, const char *zone) {
+    if (entry->day != NO_DAY)
+        return entry->day;
+
+    return key_terms_day(entry->terms, entry->issued_ms, zone);
+}
+
+void ledger_plain_key(const ledger_entry *entry, char key[NAME_SIZE]) {
+    size_t length = strcspn(entry->key, SUPERSEDED_KEY);
+    text_copy(key, MIN(length + 1, NAME_SIZE), entry->key);
 }
 
 /* Slots are found by key; those of one key in several spaces are chained. */
@@ -149,11 +167,8 @@ const db_rows *ledger_ask(store *store, ledger_entry *const *wanted, size_t coun
 
     SCOPED_BUFFER condition = {0};
     add_wanted(&store->db, &condition, sorted, count);
-    return db_later(
-        &store->db,
-        "SELECT %-s, EXISTS (SELECT 1 FROM pk_void WHERE pk_void.counter = pk_ledger.counter"
-        " AND number BETWEEN first_number AND last_number) FROM pk_ledger%-s WHERE %-s",
-        LEDGER_COLUMNS, store->db.driver->by_primary_key, condition.data);
+    return db_later(&store->db, "SELECT %-s, %-s FROM pk_ledger%-s WHERE %-s", LEDGER_COLUMNS,
+                    IS_VOIDED, store->db.driver->by_primary_key, condition.data);
 }
 
 void ledger_take(store *store, const db_rows *asked, ledger_index *index) {
@@ -212,6 +227,44 @@ size_t ledger_read_above(store *store, const char *counter, int64_t after, int64
     return rows->count;
 }
 
+size_t ledger_read_within(store *store, const char *counter, int64_t first, int64_t last,
+                          ledger_entry **entries) {
+    size_t count = ledger_read_above(store, counter, first - 1, last - first + 1, entries);
+    while (count > 0 && (*entries)[count - 1].first > last)
+        count--;
+
+    return count;
+}
+
+size_t ledger_read_superseded(store *store, const ledger_entry *entry, ledger_entry **entries) {
+    SCOPED_BUFFER from = {0};
+    SCOPED_BUFFER to = {0};
+    buffer_printf(&from, "%s%c", entry->key, SUPERSEDED_KEY[0]);
+    buffer_printf(&to, "%s%c", entry->key, SUPERSEDED_KEY[0] + 1);
+
+    const db_rows *rows = db_query(&store->db,
+                                   "SELECT %-s, %-s FROM pk_ledger%-s WHERE space = %s AND "
+                                   "request_key > %s AND request_key < %s",
+                                   LEDGER_COLUMNS, IS_VOIDED, store->db.driver->by_primary_key,
+                                   entry->space, from.data, to.data);
+    *entries = read_entries(store, rows);
+    return rows->count;
+}
+
+bool ledger_key_has_other_number(store *store, const ledger_entry *entry) {
+    if (strstr(entry->key, SUPERSEDED_KEY))
+        return true;
+
+    ledger_entry *earlier;
+    size_t count = ledger_read_superseded(store, entry, &earlier);
+    for (size_t i = 0; i < count; i++) {
+        if (!earlier[i].voided)
+            return true;
+    }
+
+    return false;
+}
+
 void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t count,
                           const ledger_entry **found) {
     const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
@@ -230,19 +283,28 @@ void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t cou
     }
 }
 
-json_t *ledger_counters(store *store, const char *prefix) {
+static json_t *distinct_values(store *store, const char *column, const char *hint,
+                               const char *prefix) {
+    /* No UTF-8 has a character above this one. */
     SCOPED_BUFFER end = {0};
-    buffer_printf(&end, "%s\x7f", prefix);
+    buffer_printf(&end, "%s\xf4\x8f\xbf\xbf", prefix);
     const db_rows *rows =
-        db_query(&store->db,
-                 "SELECT DISTINCT counter FROM pk_ledger%-s WHERE counter >= %s AND counter < %s",
-                 by_number(store), prefix, end.data);
+        db_query(&store->db, "SELECT DISTINCT %-s FROM pk_ledger%-s WHERE %-s >= %s AND %-s < %s",
+                 column, hint, column, prefix, column, end.data);
 
-    json_t *counters = json_array();
+    json_t *values = json_array();
     for (size_t i = 0; i < rows->count; i++)
-        json_array_append_new(counters, text_json(db_text(rows, i, 0)));
+        json_array_append_new(values, text_json(db_text(rows, i, 0)));
 
-    return counters;
+    return values;
+}
+
+json_t *ledger_counters(store *store, const char *prefix) {
+    return distinct_values(store, "counter", by_number(store), prefix);
+}
+
+json_t *ledger_spaces(store *store, const char *prefix) {
+    return distinct_values(store, "space", store->db.driver->by_primary_key, prefix);
 }
 
 int64_t ledger_last_number(store *store, const char *counter) {
@@ -262,19 +324,68 @@ const ledger_entry *ledger_read_key(store *store, const char *space, const char 
     return read_entries(store, rows);
 }
 
-const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number) {
-    const db_rows *rows = db_query(&store->db,
-                                   "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
-                                   "last_number >= %jd ORDER BY last_number LIMIT 1",
-                                   LEDGER_COLUMNS, by_number(store), counter, number);
-    ledger_entry *entry = read_entries(store, rows);
-    size_t found = rows->count;
+const ledger_entry **ledger_read_key_in_each(store *store, const json_t *spaces, const char *key) {
+    size_t count = json_array_size(spaces);
+    ledger_entry **wanted = store_allocate(store, count * sizeof(ledger_entry *));
+    for (size_t i = 0; i < count; i++) {
+        wanted[i] = store_allocate(store, sizeof(ledger_entry));
+        *wanted[i] = (ledger_entry){json_string_value(json_array_get(spaces, i)), .key = key};
+    }
+
+    ledger_index index = {0};
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        const db_rows *asked = ledger_ask(store, wanted + done, MIN(count - done, ROWS_AT_ONCE));
+        db_send(&store->db);
+        ledger_take(store, asked, &index);
+    }
+
+    const ledger_entry **found = store_allocate(store, count * sizeof(ledger_entry *));
+    for (size_t i = 0; i < count; i++)
+        found[i] = ledger_index_find(&index, wanted[i]->space, key);
+
+    ledger_index_free(&index);
+    return found;
+}
+
+static const db_rows *ask_for_number(store *store, const char *counter, int64_t number) {
+    return db_later(&store->db,
+                    "SELECT %-s FROM pk_ledger%-s WHERE counter = %s AND "
+                    "last_number >= %jd ORDER BY last_number LIMIT 1",
+                    LEDGER_COLUMNS, by_number(store), counter, number);
+}
+
+static const ledger_entry *take_number(store *store, const db_rows *asked, int64_t number) {
+    ledger_entry *entry = read_entries(store, asked);
+    size_t found = asked->count;
 
     /* A strict key can lie within the entry for earlier numbers, and end before it. */
     if (found && entry->first > number && entry->expires_ms)
-        found = ledger_read_above(store, counter, number - 1, 1, &entry);
+        found = ledger_read_above(store, entry->counter, number - 1, 1, &entry);
     if (!found || entry->first > number)
         return NULL;
 
     return entry;
+}
+
+const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number) {
+    const db_rows *asked = ask_for_number(store, counter, number);
+    db_send(&store->db);
+    return take_number(store, asked, number);
+}
+
+const ledger_entry **ledger_read_number_in_each(store *store, const json_t *counters,
+                                                int64_t number) {
+    size_t count = json_array_size(counters);
+    const db_rows **asked = store_allocate(store, count * sizeof(db_rows *));
+    for (size_t i = 0; i < count; i++) {
+        asked[i] = ask_for_number(store, json_string_value(json_array_get(counters, i)), number);
+        if (i % QUERIES_AT_ONCE == QUERIES_AT_ONCE - 1 || i == count - 1)
+            db_send(&store->db);
+    }
+
+    const ledger_entry **found = store_allocate(store, count * sizeof(ledger_entry *));
+    for (size_t i = 0; i < count; i++)
+        found[i] = take_number(store, asked[i], number);
+
+    return found;
 }

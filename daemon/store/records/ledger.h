@@ -21,7 +21,7 @@ typedef struct {
     const char *prefix;
     const char *suffix;
     int width;
-    int64_t issued_ms;
+    int64_t issued_ms;  /* 0 is unknown: it was lost, and has been restored */
     int64_t expires_ms; /* 0 never expires, which is what makes it gapless */
     int day;            /* the document's */
     shape_style style;
@@ -31,6 +31,11 @@ typedef struct {
 /* Where a type's keys are, or one scope's. */
 void ledger_space(definition_kind kind, name type, name scope, char space[COUNTER_ID_SIZE]);
 void ledger_shape(const ledger_entry *entry, const scramble_key *key, shape *out);
+
+int ledger_day(const ledger_entry *entry, const char *zone); /* its document's, or NO_DAY */
+
+/* The key as its request had it, without the mark of a superseded one. */
+void ledger_plain_key(const ledger_entry *entry, char key[NAME_SIZE]);
 
 /* Entries by space and key. It starts zeroed, and does not own them. */
 typedef struct {
@@ -50,6 +55,11 @@ void ledger_take(store *store, const db_rows *asked, ledger_index *index);
 const ledger_entry *ledger_read_key(store *store, const char *space, const char *key);
 const ledger_entry *ledger_read_number(store *store, const char *counter, int64_t number);
 
+/* The same for each of a list of spaces, or of counters. */
+const ledger_entry **ledger_read_key_in_each(store *store, const json_t *spaces, const char *key);
+const ledger_entry **ledger_read_number_in_each(store *store, const json_t *counters,
+                                                int64_t number);
+
 /* An entry for numbers from before the ledger. */
 ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int64_t first,
                                    int64_t last, int64_t now_ms);
@@ -57,6 +67,16 @@ ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int
 /* A gapless counter's entries that end above `after`, in order. */
 size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries);
+
+/* Those that have any of the numbers from `first` to `last`. */
+size_t ledger_read_within(store *store, const char *counter, int64_t first, int64_t last,
+                          ledger_entry **entries);
+
+/* The entries that had this one's key before it. */
+size_t ledger_read_superseded(store *store, const ledger_entry *entry, ledger_entry **entries);
+
+/* Whether a retry of its key gets another number, or an earlier one of that key is not void. */
+bool ledger_key_has_other_number(store *store, const ledger_entry *entry);
 
 /* For each of these entries' numbers, the first gapless entry here that shares one, or NULL. */
 void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t count,
@@ -66,7 +86,9 @@ void ledger_find_overlaps(store *store, ledger_entry *const *entries, size_t cou
 const db_rows *ledger_ask_above(store *store, const char *columns, const char *counter,
                                 int64_t after, int64_t most);
 
-/* For counters whose rows have been pruned: those that begin with `prefix`, and where one's
- * gapless entries end. */
+/* The counters, or the spaces, that have entries and begin with `prefix`. */
 json_t *ledger_counters(store *store, const char *prefix);
+json_t *ledger_spaces(store *store, const char *prefix);
+
+/* Where the gapless entries of a counter end, for one whose row has been pruned. */
 int64_t ledger_last_number(store *store, const char *counter);

@@ -2,6 +2,13 @@
 
 #include "daemon/store/columns.h"
 
+int64_t voids_count(store *store, const number_run *run) {
+    return db_value(
+        &store->db,
+        "SELECT COUNT(*) FROM pk_void WHERE counter = %s AND number BETWEEN %jd AND %jd",
+        run->counter, run->first, run->last);
+}
+
 const char *voids_reason(store *store, const char *counter, int64_t number) {
     const db_rows *found =
         db_query(&store->db, "SELECT reason FROM pk_void WHERE counter = %s AND number = %jd",

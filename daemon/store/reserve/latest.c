@@ -3,7 +3,6 @@
 #include "daemon/store/gate/writes/writes.h"
 
 #include <glib.h>
-#include <sys/param.h>
 
 static const char *key_of(store *store, const reservation *item) {
     return store_kept_key(store, item->rows.spec.row);
@@ -56,29 +55,4 @@ void latest_write(store *store, const batch_part *part) {
     }
 
     write_latest_days(store, days, count);
-}
-
-/* From what was asked for, since entries of format 1 have no `day`. */
-void latest_fill(store *store, name type, const char *zone) {
-    SCOPED_BUFFER counters = {0};
-    store_add_type_range(store, &counters, "counter", type);
-    const db_rows *rows =
-        db_query(&store->db,
-                 "SELECT counter, MAX(SUBSTR(arguments, INSTR(arguments, ' date='), 16)),"
-                 " MAX(CASE WHEN INSTR(arguments, ' date= ') > 0 THEN issued_ms END)"
-                 " FROM pk_ledger WHERE %-s AND INSTR(arguments, ' date=') > 0 GROUP BY counter",
-                 counters.data);
-
-    latest_day *days = store_allocate(store, rows->count * sizeof *days);
-    for (size_t i = 0; i < rows->count; i++) {
-        int64_t undated_ms = db_number(rows, i, 2);
-        int dated = key_terms_day(db_text(rows, i, 1), undated_ms, zone);
-        int undated = key_terms_day(" date= ", undated_ms, zone);
-        days[i] = (latest_day){db_text(rows, i, 0), MAX(dated, undated)};
-    }
-
-    for (size_t done = 0; done < rows->count; done += ROWS_AT_ONCE) {
-        write_latest_days(store, days + done, MIN(rows->count - done, ROWS_AT_ONCE));
-        db_send(&store->db);
-    }
 }

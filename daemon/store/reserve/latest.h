@@ -8,6 +8,3 @@
 const db_rows *latest_ask(store *store, const batch_part *part);
 void latest_take(store *store, const batch_part *part, const db_rows *asked);
 void latest_write(store *store, const batch_part *part); /* queued */
-
-/* Takes them from the ledger, for a type that becomes ordered. */
-void latest_fill(store *store, name type, const char *zone);

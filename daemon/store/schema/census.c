@@ -49,7 +49,7 @@ static void move_definition(const census *self, const char *from, const char *to
 }
 
 static void move_closing(const census *self, const char *from, const char *to) {
-    closing closed = closings_read(self->store, from);
+    json_auto_t *closed = definitions_read(self->store, KIND_CLOSED, from);
     closings_merge(self->store, self->revision, to, closed);
     delete_definition(self, from);
 }

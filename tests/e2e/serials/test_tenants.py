@@ -16,7 +16,7 @@ def test_each_tenant_has_its_own_numbers_and_keys(start, daemon, folder):
     for scope in "acme", "bolt", "ACME":
         assert daemon.one("serial", type="inv", scope=scope, key="order-1") == "INV-0001"
     for op, fields in [("serial", {"key": "k"}), ("serial.void", {"value": "INV-0001", "reason": "r"}),
-                       ("serial.lookup", {"key": "order-1"}), ("serial.continue", {"last": "INV-0009"})]:
+                       ("serial.continue", {"last": "INV-0009"})]:
         assert "'scope' is missing" in daemon.refused("bad_request", op, type="inv", **fields)
     daemon.ok("serial.void", type="inv", scope="bolt", value="INV-0001", reason="spoiled")
 
@@ -195,7 +195,7 @@ def test_a_period_that_could_come_again_is_never_pruned(local):
     for name, form, date in ("month", "M{MM}{seq:3}", "2025-01-01"), ("now", "N{yyyy}{seq:3}", None):
         local.ok("serial.define", type=name, format=form)
         local.one("serial", type=name, date=date)
-        local.ok("serial.close", type=name, before="2062-01-01")
+        local.ok("serial.close", type=name, before="2062-01-01", confirm=name)
         assert local.ok("serial.prune", type=name)["pruned"] == 0
 
 

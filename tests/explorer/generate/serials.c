@@ -131,8 +131,29 @@ static json_t *request_about_value(const char *op, const char *field, bool issue
 
 static json_t *void_number(void) {
     json_t *request = request_about_value("serial.void", "value", !chance(5));
-    if (request)
-        set_text(request, "reason", "spoiled");
+    if (!request)
+        return NULL;
+
+    set_text(request, "reason", "spoiled");
+    if (chance(4))
+        json_object_set_new(request, "to", value_after(get_text(request, "value", "")));
+
+    const deed *keyed = some_deed(DEED_ISSUE, SERIALS);
+    if (keyed->key && chance(4)) {
+        json_object_del(request, "value");
+        json_object_del(request, "to");
+        set_text(request, "key", keyed->key);
+    }
+    return request;
+}
+
+static json_t *unvoid_number(void) {
+    const deed *voided = some_deed(DEED_VOID, SERIALS);
+    if (!voided)
+        return void_number();
+
+    json_t *request = json_deep_copy(voided->fields);
+    set_text(request, "op", "serial.unvoid");
     return request;
 }
 
@@ -175,6 +196,8 @@ static json_t *restore_number(void) {
         json_object_del(request, "count");
         set_new_key(request);
     }
+    if (!chance(4))
+        set_text(request, "confirm", get_text(request, "value", ""));
     return request;
 }
 
@@ -187,6 +210,10 @@ json_t *close_periods(void) {
     const char *new_year = get_text(definition, "fiscal_start", "01-01");
     const char *day = chance(2) ? new_year : PICK("01-01", "02-01", "02-25", "04-01");
     json_object_set_new(request, "before", json_sprintf("2025-%s", day));
+    set_text(request, "confirm", get_text(request, "type", ""));
+
+    if (json_object_get(request, "scope") && uses("exempt", 3) && chance(2))
+        set_flag(request, "exempt", !chance(4));
     return request;
 }
 
@@ -232,6 +259,7 @@ const request_maker serial_makers[] = {
     {"serial.close", ABOUT_SERIALS, 4, 8, close_periods},
     {"serial.prune", ABOUT_SERIALS, 7, 12, prune_periods},
     {"serial.void", ABOUT_SERIALS, 7, 8, void_number},
+    {"serial.unvoid", ABOUT_SERIALS, 4, 12, unvoid_number},
     {"serial.restore", ABOUT_SERIALS, 3, 8, restore_number},
     {"serial.continue", ABOUT_SERIALS, 3, 8, continue_series},
     {"serial.import", ABOUT_SERIALS, 3, 12, import_serials},

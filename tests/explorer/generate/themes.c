@@ -12,7 +12,7 @@ static const char *const themes[] = {
     "serials dated fiscal_start serial.close serial.prune",
     "serials dated unique scope_spellings serial.close serial.prune",
     "serials unique scope_spellings plain_route keyed",
-    "serials mode_changes serial.void serial.restore serial.continue",
+    "serials mode_changes serial.void serial.unvoid serial.restore serial.continue",
     "serials digits seed.import scramble large_counts",
     "serials plain java moves",
     "serials dated keyed restores long_times serial.restore serial.continue zone",

@@ -250,8 +250,21 @@ static bool closes_shared_counter(const book *in, const deed *closing, const dee
     return false;
 }
 
+static bool may_be_exempt(const book *in, const deed *now) {
+    EACH_DEED (each, in) {
+        if (each->kind != DEED_CLOSE || was_refused(each->told) ||
+            !get_flag(each->fields, "exempt"))
+            continue;
+        if (may_be_same(each->type, now->type) && may_be_same(each->scope, now->scope))
+            return true;
+    }
+    return false;
+}
+
 static bool closing_covers(const book *in, const deed *closing, const deed *now) {
     if (!same_type(closing, now, FOR_RECORDS))
+        return false;
+    if (!closing->scope && may_be_exempt(in, now))
         return false;
     if (!closing->scope || same_scope(in, closing, now, FOR_RECORDS))
         return true;
@@ -323,7 +336,8 @@ static void judge_values(const book *in, deed *now) {
     if (is_replay(in, now))
         return;
 
-    if (key_counts(now))
+    /* A restored number may be its key's earlier one. */
+    if (key_counts(now) && !deed_is(now, "serial.restore"))
         judge_key(in, now);
     judge_repeats(in, now);
     judge_closings(in, now);

@@ -80,6 +80,19 @@ static bool was_asked(const book *in, const deed *audit, deed_kind kind, const c
     return false;
 }
 
+static bool may_have_been_voided(const book *in, const deed *audit, const char *value,
+                                 const char *key) {
+    EACH_DEED (each, in) {
+        bool is_run = each->kind == DEED_VOID && json_object_get(each->fields, "to");
+        if (is_run && !was_refused(each->told) && may_be_same(each->type, audit->type))
+            return true;
+    }
+
+    if (was_asked(in, audit, DEED_VOID, "key", key))
+        return true;
+    return was_asked(in, audit, DEED_VOID, "value", value);
+}
+
 static void judge_row(const book *in, const deed *audit, const json_t *row) {
     const char *state = get_text(row, "state", "");
     const char *value = get_text(row, "value", NULL);
@@ -87,7 +100,7 @@ static void judge_row(const book *in, const deed *audit, const json_t *row) {
 
     bool unasked = text_equal(state, "issued") && !was_asked(in, audit, DEED_ISSUE, "key", key);
     if (text_equal(state, "void") && value)
-        unasked = !was_asked(in, audit, DEED_VOID, "value", value);
+        unasked = !may_have_been_voided(in, audit, value, key);
 
     if (unasked)
         violation("audit", "%s is %s, and no client asked for that", value, state);

@@ -33,7 +33,8 @@ static void add_entries(store *store, const char *verb, ledger_entry *const *ent
 }
 
 void write_entries(store *store, ledger_entry *const *entries, size_t count) {
-    add_entries(store, "INSERT", entries, count);
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE)
+        add_entries(store, "INSERT", entries + done, MIN(count - done, ROWS_AT_ONCE));
 }
 
 void write_earlier_entries(store *store, ledger_entry *const *entries, size_t count) {
@@ -50,12 +51,35 @@ void write_expiry(store *store, int64_t now_ms) {
                   MIN(now_ms, oldest + EXPIRY_SLICE_MS));
 }
 
-void write_void(store *store, const char *counter, int64_t number, const char *reason,
-                const char *who, int64_t now_ms) {
-    db_later(
-        &store->db,
-        "INSERT INTO pk_void (counter, number, reason, who, voided_ms) VALUES (%s,%jd,%s,%s,%jd)",
-        counter, number, reason, who, now_ms);
+void write_entry_deletions(store *store, const ledger_entry *const *entries, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        db_later(&store->db, "DELETE FROM pk_ledger WHERE space = %s AND request_key = %s",
+                 entries[i]->space, entries[i]->key);
+}
+
+int64_t write_voids(store *store, const number_run *run, const char *reason, const char *who,
+                    int64_t now_ms) {
+    int64_t count = run->last - run->first + 1;
+    int64_t added = 0;
+
+    for (int64_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        SCOPED_BUFFER values = {0};
+        for (int64_t i = done; i < MIN(count, done + ROWS_AT_ONCE); i++)
+            db_add(&store->db, &values, ",(%s,%jd,%s,%s,%jd)", run->counter, run->first + i, reason,
+                   who, now_ms);
+
+        added += db_change(&store->db,
+                           "%-s INTO pk_void (counter, number, reason, who, voided_ms) VALUES %-s",
+                           store->db.driver->insert_new, values.data + 1);
+    }
+
+    return added;
+}
+
+int64_t write_unvoids(store *store, const number_run *run) {
+    return db_change(&store->db,
+                     "DELETE FROM pk_void WHERE counter = %s AND number BETWEEN %jd AND %jd",
+                     run->counter, run->first, run->last);
 }
 
 int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
@@ -105,4 +129,8 @@ void write_latest_days(store *store, const latest_day *days, size_t count) {
     for (size_t i = 0; i < count; i++)
         db_add(&store->db, &values, ",(%s,%jd)", days[i].counter, (int64_t)days[i].day);
     db_later(&store->db, "REPLACE INTO pk_latest (counter, day) VALUES %-s", values.data + 1);
+}
+
+void write_no_latest_day(store *store, const char *counter) {
+    db_later(&store->db, "DELETE FROM pk_latest WHERE counter = %s", counter);
 }

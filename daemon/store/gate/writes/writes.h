@@ -3,9 +3,11 @@
  * Unless it returns something, a write is queued. */
 #pragma once
 
+#include "daemon/store/records/dates.h"
 #include "daemon/store/records/ledger.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/records/tables.h"
+#include "daemon/store/records/voids.h"
 #include "daemon/store/trees/register.h"
 
 /* counters.c */
@@ -29,16 +31,17 @@ void write_deletions(store *store, const seed_row *rows, size_t count);
 void write_entries(store *store, ledger_entry *const *entries, size_t count); /* or a DB_RACE */
 void write_earlier_entries(store *store, ledger_entry *const *entries, size_t count);
 void write_expiry(store *store, int64_t now_ms);
-void write_void(store *store, const char *counter, int64_t number, const char *reason,
-                const char *who, int64_t now_ms);
+void write_entry_deletions(store *store, const ledger_entry *const *entries, size_t count);
+
+/* Numbers that are void already keep their reasons. Returns how many were not. */
+int64_t write_voids(store *store, const number_run *run, const char *reason, const char *who,
+                    int64_t now_ms);
+int64_t write_unvoids(store *store, const number_run *run); /* returns how many were void */
+
 int64_t write_claims(store *store, const code_tree *tree, json_t *codes);
 
-typedef struct {
-    const char *counter;
-    int day;
-} latest_day;
-
 void write_latest_days(store *store, const latest_day *days, size_t count);
+void write_no_latest_day(store *store, const char *counter);
 
 void write_rows(store *store, const table *table, const json_t *rows);
 bool write_rows_if_new(store *store, const table *table, const json_t *rows); /* all, or none */

@@ -1,4 +1,6 @@
-#include "console/commands/scope_names.h"
+#include "console/reconcile/scope_names.h"
+
+#include "console/commands/audit_reader.h"
 
 static const char *remember(scope_names *self, const char *spelling, const char *name) {
     char *kept = g_strdup(name);
@@ -13,7 +15,7 @@ void scope_names_init(scope_names *self, const invocation *call, const char *typ
     self->by_spelling = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     remember(self, "", "");
 
-    const json_t *counters = json_object_get(summary, "counters");
+    json_auto_t *counters = audit_counters(summary);
     for (size_t i = 0; i < json_array_size(counters); i++) {
         const char *scope = get_text(json_array_get(counters, i), "scope", "");
         remember(self, scope, scope);
@@ -37,9 +39,9 @@ const char *scope_names_find(scope_names *self, const char *spelling) {
     json_auto_t *reply = NULL;
     pkseed_status status = client_ask(self->call->client, request, PKSEED_REPEATABLE, &reply);
 
-    /* These two say that it is none of the scopes that this client audits. */
-    bool is_answer = status == PKSEED_FORBIDDEN || status == PKSEED_BAD_REQUEST;
-    if (status != PKSEED_OK && !is_answer)
+    /* These say that it is none of the scopes that this client audits. */
+    bool is_unknown = status == PKSEED_NOT_FOUND || status == PKSEED_BAD_REQUEST;
+    if (status != PKSEED_OK && status != PKSEED_FORBIDDEN && !is_unknown)
         self->status = command_fail(self->call, client_fault());
 
     const json_t *counter = json_array_get(json_object_get(reply, "counters"), 0);
