@@ -35,7 +35,7 @@ def test_unsafe_listeners_are_refused(make, folder):
     for endpoint, cause in [(f"tcp://0.0.0.0:{free_port()}", "needs CURVE"),
                             (f"tcp://*:{free_port()}", "needs CURVE"),
                             (f"tcp://127.0.0.1:{free_port()}?rights=admin", "cannot administer"),
-                            (f"ipc://{folder}/a?rights=root", "issue, read, manage or admin"),
+                            (f"ipc://{folder}/a?rights=root", "issue, read, manage, configure or admin"),
                             (f"ipc://{folder}/a?group=no-such-group", "no group")]:
         assert cause in make(None, "--listen", endpoint).fails_to_start()
 
