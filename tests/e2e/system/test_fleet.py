@@ -224,7 +224,7 @@ def test_three_daemons_behind_nginx_are_replaced_with_no_failed_request(start, m
     ports, front = [free_port() for _ in range(3)], free_port()
 
     def serve(port):
-        return start(mysql, "--http", f"127.0.0.1:{port}", "--drain-seconds", "1")
+        return start(mysql, "--http", f"127.0.0.1:{port}", "--drain-seconds", "1", "--http-hosts", "ids")
     daemons = [serve(port) for port in ports]
     daemons[0].ok("serial.define", type="strict", mode="strict")
     servers = "".join(f"server 127.0.0.1:{port} max_fails=0;" for port in ports)
