@@ -37,7 +37,8 @@ static bool is_loopback(const void *address) {
 }
 
 bool address_is_loopback(int fd) {
-    struct sockaddr_storage address = {0};
+    struct sockaddr_storage address;
+    memset(&address, 0, sizeof address);
     getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
 
     return is_loopback(&address);
