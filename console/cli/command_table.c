@@ -34,7 +34,7 @@ static const command commands[] = {
     {"take-over", run_take_over, .options = OPTIONS(
         TEXT_OPTION("from", "the Redis, as HOST:PORT or a socket's path; REDISCLI_AUTH has its password"),
         TEXT_OPTION("match", "its counters' keys, as a pattern such as 'id:*'"),
-        TEXT_OPTION("user", "its user (default)"), {"db", FIELD_NUMBER, false, 0, 1000000, .help = "its database (0)"})},
+        TEXT_OPTION("user", "its user (default)"), {"db", FIELD_NUMBER, false, 0, 1000000, .help = "one of its databases (all)"})},
     {"definitions", run_definitions, .summary = "Print every definition as one file"},
     {"apply", run_apply, NULL, "FILE", 1, 1, .options = NULL},
     {"export", run_export, NULL, "FILE", 1, 1, .options = NULL},

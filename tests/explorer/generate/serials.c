@@ -225,7 +225,7 @@ json_t *prune_periods(void) {
 
 static json_t *start_series(void) {
     json_t *request = new_request("serial.start", pick(&play.types));
-    set_number(request, "after", below(2) * below(20));
+    set_number(request, "after", below(2) * below(chance(2) ? 20 : 400));
     return request;
 }
 

@@ -211,7 +211,7 @@ void book_note_reply(const exchange *asked) {
             each->values = values_given(each);
         if (each->kind == DEED_ISSUE)
             each->definition = sure_definition(in, each);
-        if (get_flag(asked->reply, "started"))
+        if (deed_is(each, "serial.start"))
             each->number = get_number(each->fields, "after", 0);
     }
 }
@@ -261,6 +261,12 @@ bool deed_binds(const deed *fact, const deed *asked) {
     const exchange *done = fact->since;
     if (!succeeded(fact->told) || done->answered > asked->told->sent)
         return false;
+
+    /* A daemon that was past the number already has told no other. */
+    const json_t *reply = fact->told->reply;
+    bool moved = get_flag(reply, "started") || get_flag(reply, "raised");
+    if (deed_is(fact, "serial.start") && !moved)
+        return done->run == asked->told->run;
 
     bool never_cached = asked->family == CODES || (asked->key && !asked->told->plain_route);
     if (never_cached && fact->kind != DEED_DEFINE)
