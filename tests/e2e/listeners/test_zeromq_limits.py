@@ -90,6 +90,9 @@ def test_a_client_that_hoards_connections_keeps_no_other_out(make, folder, says)
 def test_at_the_limit_a_clients_working_connections_stay(start):
     daemon = start(None, "--zeromq-connections", "3")
     daemon.ok("ping")
+
+    # libzmq closes the rig's earlier sockets in its own time. The listener and one connection are to be left.
+    eventually(lambda: Path("/proc/net/unix").read_text().count(f"{daemon.folder}/s\n") == 2)
     working = [Client(daemon.endpoint, reconnect_ivl=-1) for _ in range(2)]
     assert [each.one("serial", type="t") for each in working] == ["000001", "000002"]
 
