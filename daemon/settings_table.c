@@ -155,7 +155,8 @@ void settings_print_help(void) {
         putchar('\n');
     }
 
-    puts("  --print-config\n      Print a config file with every setting commented out\n"
+    puts("  --reload\n      Have the daemon that runs with these settings read its secrets again\n"
+         "  --print-config\n      Print a config file with every setting commented out\n"
          "  --print-schema\n      Print the SQL that creates the MySQL tables\n"
          "  --help, --version");
 }
