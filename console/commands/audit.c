@@ -1,8 +1,11 @@
 /* pkseed audit: whether gapless numbers are whole, and every one of them as CSV. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "common/base/output_file.h"
 #include "console/commands/audit_reader.h"
 #include "console/commands/command.h"
 #include "console/files/cells.h"
@@ -24,24 +27,80 @@ static int cannot_write(const char *path) {
     return EXIT_REFUSED;
 }
 
-static int write_numbers(const invocation *call, const json_t *summary, const char *path) {
-    FILE *file = stdout;
-    if (!text_equal(path, "-"))
-        file = fopen(path, "we");
+static int write_rows(const invocation *call, const json_t *summary, FILE *file) {
+    cells_write_header(file, columns);
+    return audit_visit(call, call->request, summary, write_row, file);
+}
+
+/* A pipe or a device has nothing to lose, and cannot be replaced. */
+static int write_to_stream(const invocation *call, const json_t *summary, const char *path) {
+    FILE *file = fopen(path, "we");
     if (!file)
         return cannot_write(path);
 
-    cells_write_header(file, columns);
-    int status = audit_visit(call, call->request, summary, write_row, file);
+    int status = write_rows(call, summary, file);
 
     bool write_failed = ferror(file);
-    int closed = 0;
-    if (file != stdout)
-        closed = fclose(file);
+    int closed = fclose(file);
     if (write_failed || closed != 0)
         return cannot_write(path);
 
     return status;
+}
+
+static int write_to_file(const invocation *call, const json_t *summary, const char *path,
+                         mode_t mode) {
+    output_file out;
+    bool opened = output_open(&out, path, mode, OUTPUT_REPLACING);
+    if (!opened)
+        return cannot_write(path);
+
+    int status = write_rows(call, summary, out.file);
+    if (status != EXIT_DONE) {
+        output_discard(&out);
+        return status;
+    }
+
+    bool kept = output_keep(&out);
+    if (!kept)
+        return cannot_write(path);
+
+    return EXIT_DONE;
+}
+
+static bool is_empty_or_an_audit(const char *path) {
+    static const char header[] = "number,value,";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+
+    char start[sizeof header] = "";
+    size_t length = fread(start, 1, strlen(header), file);
+    fclose(file);
+
+    return length == 0 || text_equal(start, header);
+}
+
+static int write_numbers(const invocation *call, const json_t *summary, const char *path) {
+    if (text_equal(path, "-"))
+        return write_rows(call, summary, stdout);
+
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return write_to_file(call, summary, path, 0666);
+    if (!S_ISREG(found.st_mode))
+        return write_to_stream(call, summary, path);
+
+    if (!is_empty_or_an_audit(path)) {
+        complain("%s is not from an earlier audit, and is left as it is", path);
+        return EXIT_REFUSED;
+    }
+
+    char target[PATH_MAX]; /* so that a symbolic link stays one */
+    if (!realpath(path, target))
+        return cannot_write(path);
+
+    return write_to_file(call, summary, target, found.st_mode & 0666);
 }
 
 /* Leaves what a person wants to read. `path` is that of the CSV file, if there is one. */

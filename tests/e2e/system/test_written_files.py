@@ -79,3 +79,22 @@ def test_keygen_makes_both_files_or_neither(out):
 
     subprocess.run([BUILD / "pkseed", "keygen", out / "pair"], check=True, umask=0o022)
     assert modes(out) == {**before, "pair.key": 0o600, "pair.pub": 0o644}
+
+
+def test_an_audit_replaces_only_an_audit_and_only_when_it_is_whole(local, out):
+    local.ok("serial.define", type="i", mode="gapless")
+    local.one("serial", type="i", key="a")
+    (out / "sales.csv").write_text("precious")
+    assert "not from an earlier audit" in local.command("audit", "i", "--csv", out / "sales.csv", status=1).stderr
+    assert (out / "sales.csv").read_text() == "precious"
+
+    audit = out / "audit.csv"
+    local.command("audit", "i", "--csv", audit)
+    audit.chmod(0o600)
+    first = audit.read_text()
+    local.one("serial", type="i", key="b")
+    on_a_full_disk("--endpoint", local.endpoint, "audit", "i", "--csv", audit)
+    assert audit.read_text() == first and len(modes(out)) == 2
+
+    local.command("audit", "i", "--csv", audit)
+    assert len(audit.read_text().splitlines()) == 3 and modes(out)["audit.csv"] == 0o600
