@@ -91,7 +91,7 @@ static bool record_ancestors(task *task, code_import *self) {
     code_record *implied = store_allocate(task->store, count * sizeof *implied);
     size_t implied_count = 0;
     for (size_t i = 0; i < count; i++) {
-        /* The top has a record only while another tree is being copied in. */
+        /* The top has a record only while its tree takes no codes. */
         bool is_top = codes[i].depth == 0;
         if (is_top && found[i] && !ancestors_allow(self->tree, &codes[i], &found[i], &task->why))
             return false;

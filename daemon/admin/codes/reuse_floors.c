@@ -47,6 +47,26 @@ size_t tree_all_counters(task *task, row_set ***sets) {
     return all.length / sizeof(row_set *);
 }
 
+size_t tree_counters(task *task, const code_tree *tree, row_set ***sets) {
+    SCOPED_BUFFER of_type = {0};
+    add_counters(task, tree->type, &of_type);
+
+    row_set **all = store_allocate(task->store, of_type.length);
+    memcpy(all, buffer_text(&of_type), of_type.length);
+
+    size_t count = 0;
+    for (size_t i = 0; i < of_type.length / sizeof(row_set *); i++) {
+        grade_code parent;
+        const code_tree *own =
+            code_tree_of_row(task->store, all[i]->spec.row, &tree->rule, &parent);
+        if (own && text_equal(own->key, tree->key))
+            all[count++] = all[i];
+    }
+
+    *sets = all;
+    return count;
+}
+
 void tree_close_lost_gaps(task *task, row_set **marks, size_t count) {
     g_autoptr(GHashTable) lost = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < count; i++) {

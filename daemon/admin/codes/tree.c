@@ -85,6 +85,17 @@ const code_record *tree_lock_record(task *task, const code_tree *tree, bool *und
     return found;
 }
 
+const code_record *tree_read_top(task *task, const code_tree *tree) {
+    const code_record *top = NULL;
+    register_read(task->store, tree, &(grade_code){"", 0}, 1, REGISTER_PEEK, &top);
+    return top;
+}
+
+bool tree_check_open(task *task, const code_tree *tree) {
+    const code_record *top = tree_read_top(task, tree);
+    return ancestors_allow(tree, &(grade_code){"", 0}, &top, &task->why);
+}
+
 /* Refuses one that takes no children. */
 static bool lock_parent(task *task, const code_tree *tree, const grade_code *parent) {
     if (tree->rule.registered) {

@@ -59,6 +59,15 @@ json_t *tree_refuse_key(task *task, const ledger_entry *earlier); /* always NULL
 /* The counters of every defined tree, with their floors, and with their values as targets. */
 size_t tree_all_counters(task *task, row_set ***sets);
 
+size_t tree_counters(task *task, const code_tree *tree, row_set ***sets); /* of one, likewise */
+
+/* The top has a record only while its tree takes no codes. Its `moved_to` is the type that the tree
+ * has been widened into; without one, its label is the tree that is being copied in. */
+const code_record *tree_read_top(task *task, const code_tree *tree);
+
+/* Refuses a tree whose top has a record. */
+bool tree_check_open(task *task, const code_tree *tree);
+
 /* For gap marks that a restore has taken back: puts a no-reuse floor at every counter of their
  * trees. */
 void tree_close_lost_gaps(task *task, row_set **marks, size_t count);

@@ -13,7 +13,7 @@ static const code_record *begin_on_code(task *task, const code_tree **tree, bool
         return NULL;
 
     *tree = tree_load_registered(task, task->args->type);
-    if (!*tree)
+    if (!*tree || !tree_check_open(task, *tree))
         return NULL;
 
     return tree_lock_record(task, *tree, under_retired);
@@ -94,6 +94,30 @@ json_t *retire_code(task *task) {
     return set_retired(task, true);
 }
 
+/* Lets a tree that has been widened issue again. */
+static json_t *restore_top(task *task) {
+    if (!task_begin(task))
+        return NULL;
+
+    const code_tree *tree = tree_load_registered(task, task->args->type);
+    if (!tree)
+        return NULL;
+
+    const code_record *top = tree_read_top(task, tree);
+    bool is_widened = top && top->moved_to;
+    if (is_widened) {
+        gate_set_copy_source(&task->gate, tree, NULL);
+        task_commit(task, tree->type.text, logged(task, "retired", json_true()),
+                    logged(task, "retired", json_false()));
+    }
+
+    return json_pack("{ss sb si sb}", "code", "", "retired", false, "codes", 0, "changed",
+                     is_widened);
+}
+
 json_t *restore_code(task *task) {
+    if (!*task->args->code.code)
+        return restore_top(task);
+
     return set_retired(task, false);
 }

@@ -1,5 +1,5 @@
-/* code.widen: copies a registered tree into a type with wider levels, a page at a time. Until the
- * last page, the new tree issues nothing. */
+/* code.widen: copies a registered tree into a type with wider levels, a page at a time. From the
+ * first page on the old tree issues nothing, and until the last the new one issues nothing. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -45,8 +45,7 @@ static bool check_wider(task *task, const widening *self) {
 
 /* The new tree must be empty, unless this same copy was interrupted. */
 static bool check_target(task *task, const widening *self) {
-    const code_record *top = NULL;
-    register_read(task->store, self->to, &(grade_code){"", 0}, 1, REGISTER_PEEK, &top);
+    const code_record *top = tree_read_top(task, self->to);
 
     bool is_free = false;
     if (top)
@@ -57,6 +56,35 @@ static bool check_target(task *task, const widening *self) {
     if (!is_free)
         return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is not empty", self->to->type.text);
 
+    return true;
+}
+
+/* A code that the old tree gave from now on would be given by the new one too. */
+static bool close_source(task *task, const widening *self) {
+    const code_record *top = tree_read_top(task, self->from);
+    bool is_half_copied = top && !top->moved_to;
+    if (is_half_copied)
+        return tree_check_open(task, self->from);
+
+    if (task->args->code.after) {
+        if (top)
+            return true;
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' has been restored during the copy: run this again",
+                    self->from->type.text);
+    }
+
+    /* This waits out whatever is being issued. */
+    row_set **counters;
+    size_t count = tree_counters(task, self->from, &counters);
+    if (!gate_lock(&task->gate, counters, count))
+        return false;
+
+    char target[NAME_SIZE]; /* only shown, so it may be cut to fit its column */
+    g_utf8_strncpy(target, self->to->type.text, PKSEED_VALUE_SIZE - 1);
+
+    code_record closed = {.moved_to = target, .retired = 1};
+    tree_register(task, WRITE_OVER, self->from, &closed, 1);
     return true;
 }
 
@@ -105,7 +133,7 @@ static bool widen_record(task *task, const widening *self, code_record *record, 
 }
 
 /* After the last page: copies the no-reuse floors, and lets the new tree issue. */
-static bool finish_copy(task *task, const widening *self) {
+static void finish_copy(task *task, const widening *self) {
     grade_code *parents;
     int64_t *numbers;
     size_t count = register_floors(task->store, self->from, &parents, &numbers);
@@ -119,16 +147,6 @@ static bool finish_copy(task *task, const widening *self) {
     gate_raise_floors(&task->gate, floors, count);
 
     gate_set_copy_source(&task->gate, self->to, NULL);
-
-    int64_t from_size = register_size(task->store, self->from, INT64_MAX);
-    int64_t to_size = register_size(task->store, self->to, INT64_MAX);
-    if (from_size != to_size)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "'%.200s' has gained codes during the copy: stop issuing from it, and run this "
-                    "again",
-                    self->from->type.text);
-
-    return true;
 }
 
 static bool raise_parents(task *task, const widening *self) {
@@ -168,10 +186,8 @@ static json_t *copy_page(task *task, const widening *self, const grade_code *aft
     }
     tree_register(task, WRITE_OVER, self->to, records, count);
 
-    if (is_last) {
-        if (!finish_copy(task, self))
-            return NULL;
-    }
+    if (is_last)
+        finish_copy(task, self);
     if (!raise_parents(task, self))
         return NULL;
 
@@ -205,6 +221,8 @@ json_t *widen_codes(task *task) {
     if (args->after && !tree_read_code(task, from, args->after, &after))
         return NULL;
     if (!check_target(task, &self))
+        return NULL;
+    if (!close_source(task, &self))
         return NULL;
 
     gate_set_copy_source(&task->gate, to, from->key);

@@ -2,12 +2,18 @@
 
 #include <glib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/trees/claims.h"
 
 bool ancestors_allow(const code_tree *tree, const grade_code *parent,
                      const code_record *const *line, fault *why) {
+    if (line[0] && line[0]->moved_to)
+        return fail(why, PKSEED_CONFLICT,
+                    "'%.150s' has been widened into '%.150s': use that, or restore the code '' to "
+                    "go back to this one",
+                    tree->type.text, line[0]->moved_to);
     if (line[0])
         return fail(why, PKSEED_CONFLICT,
                     "codes are still being copied into '%.200s': let 'pkseed widen-codes' finish, "
@@ -55,9 +61,9 @@ static void name_ancestor(const ancestors *each, int depth, char name[REGISTER_N
     register_name(each->tree, &ancestor, name);
 }
 
-/* Each once, from this depth down. Returns how many. */
+/* Each once, between these depths. Returns how many. */
 static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
-                            const ancestor_reading *reading, int from_depth) {
+                            const ancestor_reading *reading, int from_depth, int to_depth) {
     g_autoptr(GHashTable) added = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t i = 0; i < part->count; i++) {
@@ -65,7 +71,7 @@ static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
         if (!is_registered(each))
             continue;
 
-        for (int depth = from_depth; depth <= each->parent.depth; depth++) {
+        for (int depth = from_depth; depth <= MIN(to_depth, each->parent.depth); depth++) {
             char name[REGISTER_NAME_SIZE];
             name_ancestor(each, depth, name);
             if (g_hash_table_contains(added, name))
@@ -83,7 +89,7 @@ static size_t add_ancestors(store *store, buffer *names, const batch_part *part,
 void ancestors_ask(store *store, const batch_part *part, ancestor_reading *reading) {
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
-    size_t count = add_ancestors(store, &names, part, reading, 0);
+    size_t count = add_ancestors(store, &names, part, reading, 0, RULE_LEVELS);
     if (count == 0)
         return;
 
@@ -95,11 +101,26 @@ void ancestors_ask(store *store, const batch_part *part, ancestor_reading *readi
                                  driver->by_primary_key, names.data);
 }
 
+/* A top has a record only while its tree takes no codes. */
+static void require_open_trees(store *store, const batch_part *part,
+                               const ancestor_reading *reading) {
+    SCOPED_BUFFER tops = {0};
+    size_t count = add_ancestors(store, &tops, part, reading, 0, 0);
+    if (count == 0)
+        return;
+
+    SCOPED_BUFFER check = {0};
+    db_add(&store->db, &check, "NOT EXISTS (SELECT 1 FROM pk_code WHERE name IN (%-s))", tops.data);
+    db_require(&store->db, check.data);
+}
+
 void ancestors_require(store *store, const batch_part *part, const ancestor_reading *reading) {
+    require_open_trees(store, part, reading);
+
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
     SCOPED_BUFFER check = {0};
-    size_t count = add_ancestors(store, &names, part, reading, 1);
+    size_t count = add_ancestors(store, &names, part, reading, 1, RULE_LEVELS);
     if (count == 0)
         return;
 

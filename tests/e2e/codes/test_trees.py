@@ -230,6 +230,41 @@ def test_a_full_tree_is_copied_to_wider_levels(daemon):
     assert "not empty" in daemon.command("widen-codes", "d", "wide", status=1).stderr
 
 
+def test_a_widened_tree_takes_no_changes_until_it_is_restored(start, store):
+    daemon, other = start(store), start(store)
+    daemon.ok("rule.define", type="wide", rule="3|3", register=True)
+    plant(daemon, "2|2", "01", "02")
+    eventually(lambda: len(other.ok("rules")["rows"]) == 2)
+    for parent in "", "01", "", "01":
+        other.one("code", type="d", parent=parent)
+    assert other.one("code", type="d", key="k") == "05"
+
+    daemon.command("widen-codes", "d", "wide")
+    for op, fields in [("code", {"parent": "02"}), ("code", {}), ("code", {"parent": "01"}),
+                       ("code.claim", {"code": "50"}), ("code.import", {"codes": ["0150"]}),
+                       ("code.label", {"code": "01", "label": "x"}), ("code.retire", {"code": "01"}),
+                       ("code.move", {"code": "0101", "parent": "02", "key": "m"})]:
+        assert "widened into 'wide'" in other.refused("conflict", op, type="d", **fields)
+    assert other.one("code", type="d", key="k") == "05" and children(other, "01") == ["0101", "0102"]
+    assert other.one("code", type="d", scope="acme") == "01" and other.one("code", type="wide") == "006"
+
+    daemon.command("restore", "d", "")
+    assert other.one("code", type="d") == "06"
+
+
+def test_no_code_is_left_behind_by_a_widening_under_load(start, store):
+    daemon, other = start(store), start(store)
+    daemon.ok("rule.define", type="wide", rule="7", register=True)
+    plant(daemon, "6", "000001")
+    eventually(lambda: len(other.ok("rules")["rows"]) == 2)
+
+    with load(other.endpoint, "code", type="d") as (codes, refusals):
+        eventually(lambda: len(codes) > 5)
+        copied = daemon.command("widen-codes", "d", "wide").stdout.split()[2:]
+        eventually(lambda: refusals)
+    assert {f"{code},0{code}" for code in codes} <= set(copied)
+
+
 def test_widening_keeps_what_its_target_had_been_raised_to(local):
     plant(local, "2", "01")
     local.ok("rule.define", type="wide", rule="3", register=True)
