@@ -159,7 +159,7 @@ static void add_defined(findings *found, export_census *census) {
         if (kind > KIND_LAYOUT)
             continue;
 
-        json_array_append_new(census->definitions, json_pack("[ss]", kind_names[kind], key));
+        json_array_append(census->definitions, json_array_get(found->definitions, i));
         if (kind == KIND_LAYOUT)
             continue;
 
@@ -211,7 +211,10 @@ static void join_by_keys(findings *found, GArray *spaces) {
     json_object_foreach (found->counters, space, counter) {
         text_names asked = add_names(found, PLACE_SPACE, space);
         text_names drawn = add_names(found, PLACE_ROW, json_string_value(counter));
-        if (asked.of[NAME_SCOPE] && drawn.of[NAME_SCOPE])
+
+        /* A code's row can be taken for a serial's, and its scope is then misread. */
+        bool are_alike = asked.spans.is_serial == drawn.spans.is_serial;
+        if (are_alike && asked.of[NAME_SCOPE] && drawn.of[NAME_SCOPE])
             spellings_join(asked.of[NAME_SCOPE], drawn.of[NAME_SCOPE]);
 
         key_space kept = {g_strdup(space), asked};

@@ -7,7 +7,7 @@
 
 typedef struct {
     spelling_list spellings;
-    json_t *definitions; /* [kind, name] of each type, rule and layout */
+    json_t *definitions; /* the rows of types, rules and layouts */
     bool was_upgraded;   /* from an earlier format, by its log */
 
     GArray *spaces; /* of keys, each with its names */

@@ -54,7 +54,12 @@ static int check_landing(sender *self, exported_spelling *spelling, const char *
     int64_t earlier = get_number(self->landings, key, (int64_t)first->order);
     exported_spelling *other = spellings_first(self->pass->census->spellings.all->pdata[earlier]);
     json_object_set_new(self->landings, key, json_integer(earlier));
-    if (other == first || (!other->is_bound && !first->is_bound))
+    if (other == first)
+        return EXIT_DONE;
+
+    /* They become one only if their first spellings do. */
+    bool merge = text_equal(other->lands, first->lands);
+    if (merge && !other->is_bound && !first->is_bound)
         return EXIT_DONE;
 
     /* An export that lists no names learns them from a store that compares as its own did. */
@@ -134,10 +139,9 @@ static int add_parsed_row(sender *self, const char *table, const json_t *row) {
     return status;
 }
 
-static int send_names(sender *self) {
-    json_auto_t *rows = spellings_to_rows(&self->pass->census->spellings);
+static int send_rows(sender *self, const char *table, const json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        int status = add_parsed_row(self, "pk_name", json_array_get(rows, i));
+        int status = add_parsed_row(self, table, json_array_get(rows, i));
         if (status != EXIT_DONE)
             return status;
     }
@@ -148,8 +152,8 @@ static void note_definitions(sender *self) {
     const export_census *census = self->pass->census;
     for (size_t i = 0; i < json_array_size(census->definitions); i++) {
         const json_t *definition = json_array_get(census->definitions, i);
-        const char *kind = json_string_value(json_array_get(definition, 0));
-        const char *key = json_string_value(json_array_get(definition, 1));
+        const char *kind = get_text(definition, "kind", "");
+        const char *key = get_text(definition, "name", "");
 
         exported_spelling *type = spellings_find(&census->spellings, NAME_TYPE, key);
         if (type && !text_equal(kind, kind_names[KIND_LAYOUT]))
@@ -179,20 +183,32 @@ static int add_ledger_row(sender *self, const char *text, size_t size) {
     return add_parsed_row(self, "pk_ledger", row);
 }
 
+static bool is_sent_first(const char *table, const char *text, size_t size) {
+    if (!text_equal(table, "pk_definition"))
+        return text_equal(table, "pk_name");
+
+    json_auto_t *row = json_loadb(text, size, 0, NULL);
+    return kind_from_name(get_text(row, "kind", "")) <= KIND_LAYOUT;
+}
+
 static int take_row(void *context, const char *table, const char *row, size_t size) {
     sender *self = context;
     bool has_merged_spaces = g_hash_table_size(self->merged_spaces) > 0;
-    if (text_equal(table, "pk_name"))
-        return EXIT_DONE; /* the census has sent it */
+    if (is_sent_first(table, row, size))
+        return EXIT_DONE;
     if (text_equal(table, "pk_ledger") && has_merged_spaces)
         return add_ledger_row(self, row, size);
 
     return add_row(self, table, row, size);
 }
 
+/* Names and then types go first: all other rows are read by them. */
 static int send_all(sender *self) {
     import_pass *pass = self->pass;
-    int status = send_names(self);
+    json_auto_t *names = spellings_to_rows(&pass->census->spellings);
+    int status = send_rows(self, "pk_name", names);
+    if (status == EXIT_DONE)
+        status = send_rows(self, "pk_definition", pass->census->definitions);
     if (status != EXIT_DONE)
         return status;
 

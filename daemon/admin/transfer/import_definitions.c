@@ -145,30 +145,13 @@ static bool merge_rows(task *task, page *page) {
     return true;
 }
 
-/* The types come first, since their definitions say which closings are of a scope. */
 bool import_definitions(task *task, page *page) {
-    json_auto_t *types = json_array();
-    json_auto_t *others = json_array();
-    json_t *all = page->rows;
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        json_t *row = json_array_get(all, i);
-        if (place_in_name(row) == PLACE_SERIES)
-            json_array_append(others, row);
-        else
-            json_array_append(types, row);
-    }
-
     json_auto_t *serials = json_object();
     page->new_serials = serials;
-    page->rows = types;
-    bool merged = merge_rows(task, page);
-    if (merged && json_object_size(serials) > 0)
-        merged = overlaps_check_defined(task->store, serials, &task->why);
+    if (!merge_rows(task, page))
+        return false;
+    if (json_object_size(serials) == 0)
+        return true;
 
-    page->rows = others;
-    if (merged)
-        merged = merge_rows(task, page);
-
-    page->rows = all;
-    return merged;
+    return overlaps_check_defined(task->store, serials, &task->why);
 }

@@ -43,32 +43,11 @@ static bool check_spelling(task *task, const name_question *own, const name_ques
     bool is_known = spelling->state == NAME_STORED || spelling->state == NAME_NEW_SPELLING;
     if (!is_known || name_equal(spelling->name, own->name))
         return true;
-    if (spelling->state == NAME_NEW_SPELLING && !spelling->collated)
-        return true; /* it only folds like the other, and is about to be recorded */
 
     return fail(&task->why, PKSEED_CONFLICT,
                 "'%.150s' and '%.150s' are one name in the export, but this store has the first as "
                 "'%.150s', and would part their numbers",
                 spelling->spelling, own->spelling, spelling->name.text);
-}
-
-/* A name that is new here takes the name of any other spelling of it that is known. */
-static void follow_spellings(name_question *names, const name_question *spellings, size_t count) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < count; i++) {
-        if (names[i].state == NAME_NEW && spellings[i].state == NAME_STORED)
-            g_hash_table_insert(known, g_strdup_printf("%d%s", names[i].kind, names[i].spelling),
-                                (void *)&spellings[i]);
-    }
-
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *key = g_strdup_printf("%d%s", names[i].kind, names[i].spelling);
-        const name_question *other = g_hash_table_lookup(known, key);
-        if (other) {
-            names[i].state = NAME_NEW_SPELLING;
-            names[i].name = other->name;
-        }
-    }
 }
 
 bool import_names(task *task, page *page) {
@@ -88,7 +67,6 @@ bool import_names(task *task, page *page) {
     if (!names_check(names, count, &task->why))
         return false;
 
-    follow_spellings(names, spellings, count);
     for (size_t i = 0; i < count; i++) {
         name_question *spelling = &spellings[i];
         if (!check_spelling(task, &names[i], spelling))

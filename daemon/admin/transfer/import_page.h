@@ -28,4 +28,5 @@ bool import_rekey(task *task, page *page);
 
 /* import_definitions.c */
 
+/* A type must come on an earlier page than its closings: it says which of those are a scope's. */
 bool import_definitions(task *task, page *page);

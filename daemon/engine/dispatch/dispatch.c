@@ -45,7 +45,7 @@ static const handler handlers[OP_COUNT] = {
     [OP_SERIAL] = {.issue = serial_issue},
     [OP_SERIAL_LEASE] = {.issue = serial_issue},
     [OP_SERIAL_LAST] = {.issue = serial_last},
-    [OP_SERIAL_START] = {.issue = serial_refuse_start, .needs_task = serial_may_be_new,
+    [OP_SERIAL_START] = {.issue = serial_refuse_start, .needs_task = serial_start_needs_store,
                          .task = {CLIENT_WRITE(start_serial, REASON_TAKE), .check = check_start}},
     [OP_SERIAL_PEEK] = {.task = {READS(peek_serial, POOL_CLIENT_WRITE), .check = check_peek}},
     [OP_SERIAL_LOOKUP] = {.task = {READS(look_up_serial, POOL_CLIENT_WRITE)}},

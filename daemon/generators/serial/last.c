@@ -136,7 +136,7 @@ static int64_t position_of(const counter *held) {
     return held->reserved;
 }
 
-bool serial_may_be_new(const issuer *issuer, const request *request) {
+bool serial_start_needs_store(const issuer *issuer, const request *request) {
     const counter *held = allocator_find(issuer->allocator, KIND_SERIAL, request->names.type.key);
     if (!held || !held->exists)
         return true;

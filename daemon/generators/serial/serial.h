@@ -39,8 +39,8 @@ bool serial_check_numeric(const issuer *issuer, name type, fault *why);
 
 issuing serial_last;
 
-/* serial.start needs the store only if the counter may be new. */
-bool serial_may_be_new(const issuer *issuer, const request *request);
+/* serial.start needs the store only if the counter may be new, or below `after`. */
+bool serial_start_needs_store(const issuer *issuer, const request *request);
 issuing serial_refuse_start;
 
 /* segments.c */

@@ -79,9 +79,12 @@ static void settle_doubts(store *store, const name_cell *cells, cell_reading *re
     /* Only a head in another spelling leaves a doubt that its definition does not settle. */
     for (size_t i = 0; i < count; i++) {
         const name_question *head = readings[i].of[NAME_TYPE];
-        if (head && !text_equal(store_kept_key(store, head->spelling), head->name.key))
-            readings[i].whole =
-                list_add(store, &list, NAME_TYPE, cells[i].text, readings[i].spans.whole);
+        if (!head || text_equal(store_kept_key(store, head->spelling), head->name.key))
+            continue;
+
+        name_spans whole = readings[i].spans;
+        name_spans_take_whole(&whole);
+        readings[i].whole = list_add(store, &list, NAME_TYPE, cells[i].text, whole.of[NAME_TYPE]);
     }
     names_look_up(store, list.questions + heads, list.count - heads);
 

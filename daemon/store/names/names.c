@@ -267,9 +267,11 @@ bool names_check(const name_question *questions, size_t count, fault *why) {
     return true;
 }
 
-static bool are_all_stored(const name_question *questions, size_t count) {
+static bool are_all_settled(const name_question *questions, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (questions[i].state != NAME_STORED)
+            return false;
+        if (questions[i].is_serial && overlaps_are_hidden(questions[i].name.text))
             return false;
     }
     return true;
@@ -277,7 +279,7 @@ static bool are_all_stored(const name_question *questions, size_t count) {
 
 bool names_record(store *store, name_question *questions, size_t count, fault *why) {
     names_look_up(store, questions, count);
-    if (are_all_stored(questions, count))
+    if (are_all_settled(questions, count))
         return true;
 
     meta_lock_creation(store);

@@ -10,6 +10,7 @@ typedef struct {
     const char *spelling;
     bool apart;     /* see name_evidence */
     bool is_serial; /* so a new type must not be named like another type's row */
+    bool lacks_row; /* a serial's counter is about to be made */
 
     /* The answer, which lasts until the job ends. A new name is the one that it would get. */
     name_state state;

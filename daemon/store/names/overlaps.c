@@ -1,17 +1,35 @@
 #include "daemon/store/names/overlaps.h"
 
 #include "daemon/store/definitions.h"
+#include "daemon/store/names/collation.h"
 
+#include <glib.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The characters that fold to '#'. */
-#define HAS_MARK "(INSTR(name, '#') OR INSTR(name, '\uff03') OR INSTR(name, '\ufe5f'))"
+#define HAS_WIDE_MARK "(INSTR(name, '\uff03') OR INSTR(name, '\ufe5f'))"
 
-static bool is_new_serial(const name_question *question) {
-    if (!question->is_serial || question->apart)
+bool overlaps_are_hidden(const char *type) {
+    if (g_str_is_ascii(type))
         return false;
 
-    return question->state == NAME_NEW || question->state == NAME_NEW_SPELLING;
+    g_autofree char *folded = name_fold(type);
+    counter_parts parts;
+    if (counter_split(KIND_RULE, folded, &parts))
+        return !counter_split(KIND_RULE, type, &parts);
+
+    return strstr(type, "\uff03") || strstr(type, "\ufe5f");
+}
+
+static bool needs_examining(store *store, const name_question *question) {
+    if (!question->is_serial || question->apart || question->state == NAME_REFUSED)
+        return false;
+    if (question->state != NAME_STORED)
+        return true;
+
+    bool may_share_row = question->lacks_row || collation_equates_more(store);
+    return may_share_row && overlaps_are_hidden(question->name.text);
 }
 
 /* Refuses it if it is named like a grade-code counter. Returns what comes before its '#', or NULL.
@@ -35,16 +53,16 @@ static const char *examine_new_serial(store *store, name_question *question) {
 
 void overlaps_refuse_new(store *store, name_question *questions, size_t count) {
     name_question *heads = store_allocate(store, count * sizeof *heads);
-    name_question **unused_ranges = store_allocate(store, count * sizeof(name_question *));
+    name_question **suspects = store_allocate(store, count * sizeof(name_question *));
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!is_new_serial(&questions[i]))
+        if (!needs_examining(store, &questions[i]))
             continue;
 
         const char *head = examine_new_serial(store, &questions[i]);
         if (head) {
             heads[doubtful] = (name_question){NAME_TYPE, .spelling = head};
-            unused_ranges[doubtful++] = &questions[i];
+            suspects[doubtful++] = &questions[i];
         }
     }
     if (doubtful == 0)
@@ -61,18 +79,32 @@ void overlaps_refuse_new(store *store, name_question *questions, size_t count) {
             continue;
 
         fault why;
-        counter_refuse_serial_row(unused_ranges[i]->spelling, &why);
-        names_refuse(store, unused_ranges[i], &why);
+        counter_refuse_serial_row(suspects[i]->spelling, &why);
+        names_refuse(store, suspects[i], &why);
     }
 }
 
+/* Serial types with a mark in their names: those that are defined, and those in use whose rows no
+ * search for TYPE#... finds on every store. */
+static const db_rows *find_marked(store *store) {
+    return db_query(&store->db,
+                    "SELECT name, 1 FROM pk_definition WHERE kind = %s"
+                    " AND (INSTR(name, '#') OR " HAS_WIDE_MARK ") UNION ALL"
+                    " SELECT name, 0 FROM pk_name WHERE kind = %s AND spelling = name"
+                    " AND " HAS_WIDE_MARK,
+                    kind_names[KIND_SERIAL], name_kind_names[NAME_TYPE]);
+}
+
+static bool has_row(store *store, const char *type) {
+    return db_value(&store->db, "SELECT 1 FROM pk_seed WHERE type = %s", type);
+}
+
 bool overlaps_check_defined(store *store, const json_t *written, fault *why) {
-    const db_rows *marked =
-        db_query(&store->db, "SELECT name FROM pk_definition WHERE kind = %s AND " HAS_MARK,
-                 kind_names[KIND_SERIAL]);
+    const db_rows *marked = find_marked(store);
 
     for (size_t i = 0; i < marked->count; i++) {
         const char *key = db_text(marked, i, 0);
+        bool is_defined = db_number(marked, i, 1);
         name_question whole = {NAME_TYPE, .name = {key, key}, .spelling = key};
         name_question head = {NAME_TYPE, .spelling = examine_new_serial(store, &whole)};
         if (!head.spelling)
@@ -83,7 +115,10 @@ bool overlaps_check_defined(store *store, const json_t *written, fault *why) {
             continue;
 
         json_auto_t *definition = definitions_read(store, KIND_SERIAL, head.name.key);
-        if (serial_type_splits_rows(definition)) {
+        if (!serial_type_splits_rows(definition))
+            continue;
+
+        if (is_defined || has_row(store, key)) {
             counter_refuse_serial_row(key, why);
             return false;
         }

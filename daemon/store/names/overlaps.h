@@ -4,6 +4,10 @@
 
 #include "daemon/store/names/names.h"
 
+/* Whether only its folded form is named like a row, as with a full-width '#'. Such a name may have
+ * been recorded for a code type, unchecked, and the engine cannot tell what it clashes with. */
+bool overlaps_are_hidden(const char *type);
+
 /* Refuses those of the answers that are new serial types with such a name, or with the name of a
  * grade-code counter. */
 void overlaps_refuse_new(store *store, name_question *questions, size_t count);

@@ -1,14 +1,22 @@
 #include "daemon/store/reserve/batch_names.h"
 
+#include "daemon/store/names/overlaps.h"
 #include "daemon/store/recovery/rewinds.h"
 
 #include <stdlib.h>
+
+bool batch_names_need_check(const reservation *item) {
+    if (item->unrecorded)
+        return true;
+
+    return item->rows.spec.kind == KIND_SERIAL && overlaps_are_hidden(item->type.text);
+}
 
 bool batch_names_are_in_doubt(const reservation *item) {
     if (item->rows.spec.kind == KIND_LAYOUT)
         return false;
 
-    return item->unrecorded || item->rows.found == 0;
+    return item->rows.found == 0 || batch_names_need_check(item);
 }
 
 /* As its row spells it, or "". A type that has no scopes may have '#' in its name. */
@@ -32,7 +40,8 @@ batch_names batch_names_resolve(store *store, const batch_part *part, bool has_l
         if (has_lock && batch_names_are_in_doubt(item)) {
             bool is_serial = item->rows.spec.kind == KIND_SERIAL;
             names.questions[asked++] =
-                (name_question){NAME_TYPE, item->type.text, .is_serial = is_serial};
+                (name_question){NAME_TYPE, item->type.text, .is_serial = is_serial,
+                                .lacks_row = item->rows.found == 0};
 
             const char *scope = scope_of(store, item);
             if (*scope)

@@ -11,6 +11,7 @@ typedef struct {
 } batch_names;
 
 bool batch_names_are_in_doubt(const reservation *item);
+bool batch_names_need_check(const reservation *item); /* so, even if it has a row */
 
 /* Once the rows have been read. Without the lock on creation, nothing is asked. */
 batch_names batch_names_resolve(store *store, const batch_part *part, bool has_lock);

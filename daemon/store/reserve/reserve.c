@@ -27,7 +27,7 @@ typedef struct {
 static creation_locks ask_to_create(store *store, const batch_part *part) {
     bool any = false;
     for (size_t i = 0; i < part->count; i++)
-        any |= !part->items[i].exists || part->items[i].unrecorded;
+        any |= !part->items[i].exists || batch_names_need_check(&part->items[i]);
 
     if (!any)
         return (creation_locks){0};

@@ -48,7 +48,7 @@ def test_a_claim_of_a_later_code_survives_the_race(races):
 def test_only_one_client_starts_a_counter(races, mysql):
     _, run = races
     for name, high, low in run({"op": "serial.start", "after": 900}, {"op": "serial.start", "after": 5}):
-        assert (high["started"], low["started"], mysql.row(name)[0]) in [(True, False, 900), (False, True, 5)]
+        assert (high["started"], low["started"], mysql.row(name)[0]) in [(True, False, 900), (False, True, 900)]
 
 
 @pytest.mark.parametrize("old, new", [(50, 1), (1, 50)])

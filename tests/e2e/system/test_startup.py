@@ -25,6 +25,11 @@ def test_help_and_version():
     assert "Usage: pkseed code TYPE" in pkseed("code", "--help").stdout
 
 
+def test_a_long_flag_needs_both_dashes():
+    for word in "-xversion", "-version":
+        assert f"unknown flag {word}" in pkseed(word, status=2).stderr
+
+
 def test_bad_flags_settings_and_urls_name_their_cause(folder):
     (folder / "file").write_text("precious")
     for flags, cause in [

@@ -163,3 +163,46 @@ def test_of_two_floors_for_one_parent_the_higher_holds(start, store, folder):
     move(old, new, folder)
     assert "may have been issued" in new.refused("conflict", "code.claim", type="d", code="20")
     assert new.one("code", type="d") == "31"
+
+
+def test_closings_that_fill_more_than_a_page_keep_their_scopes(start, mysql, folder):
+    mysql.sql(seed_table("utf8mb4_bin"))
+    old, new = start(None), start(mysql)
+    old.ok("serial.define", type="Bill", **BILLS)
+    bill(old, "ACME", "k")
+    old.ok("serial.close", type="Bill", scope="ACME", before="2026-01-01")
+    old.command("export", folder / "all")
+
+    lines = (folder / "all").read_text().splitlines()
+    (place,) = [n for n, line in enumerate(lines) if '"closed"' in line]
+    more = [lines[place].replace("acme", f"t{n}") for n in range(2001)]
+    end = json.dumps({"end": json.loads(lines[-1])["end"] + len(more)}, separators=(",", ":"))
+    (folder / "all").write_text("\n".join([*lines[:place + 1], *more, *lines[place + 1:-1], end, ""]))
+    new.command("import", folder / "all")
+
+    assert bill(new, "ACME", "k") == "2025-1"
+    new.refused("conflict", "serial", type="Bill", scope="ACME", key="j", date="2025-06-01")
+
+
+@pytest.mark.parametrize("here", ["Café", "CAFÉ"])
+def test_an_import_that_would_part_a_name_is_refused_before_it_begins(start, mysql, folder, here):
+    mysql.sql(seed_table("utf8mb4_general_ci"))
+    old, new = start(mysql), start(None)
+    for daemon, scopes in (old, ["Cafe", "Café"]), (new, [here]):
+        daemon.ok("serial.define", type="t", mode="strict", unique="scope")
+        for scope in scopes:
+            daemon.one("serial", type="t", scope=scope)
+
+    assert "would part their numbers" in move(old, new, folder, status=1)
+    assert new.one("serial", type="t", scope="Café") == "000002"
+
+
+def test_an_import_that_would_join_two_names_by_one_spelling_is_refused_before_it_begins(start, mysql, folder):
+    mysql.sql(seed_table("utf8mb4_general_ci"))
+    old, new = start(None), start(mysql)
+    old.ok("serial.define", type="t", mode="strict", unique="scope")
+    for scope in "Weiss", "Weiß", "Weis":
+        old.one("serial", type="t", scope=scope)
+
+    assert "would mix their numbers" in move(old, new, folder, status=1)
+    assert "import_unfinished" not in new.alerts()

@@ -54,6 +54,9 @@ static bool share_field(const deed *a, const deed *b, const char *field) {
 }
 
 static void judge_key(const book *in, const deed *now) {
+    if (java_may_split_name(in, now->type))
+        return;
+
     EACH_DEED (each, in) {
         if (each == now || !text_equal(each->key, now->key) || !key_counts(each))
             continue;

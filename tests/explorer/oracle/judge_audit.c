@@ -155,6 +155,8 @@ void judge_audit(const book *in, const exchange *asked) {
     bool lists_scopes = json_object_get(json_array_get(rows, 0), "whole");
     if (!has_all_dates || lists_scopes || get_flag(asked->reply, "more"))
         return;
+    if (java_may_split_name(in, audit.type))
+        return;
     if (!may_have_doubles(in, &audit) && !is_spelled_two_ways(in, &audit))
         judge_listing(in, &audit, rows);
 }
