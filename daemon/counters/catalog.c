@@ -58,6 +58,7 @@ void catalog_put(catalog *catalog, definition_kind kind, const char *key, const 
     entry->name = duplicate(get_text(body, "name", key));
     entry->revision = revision;
     entry->today_minute = 0;
+    entry->has_no_keys = false;
     entry->unreadable = !definition_read(kind, body, &entry->as);
 }
 

@@ -20,6 +20,7 @@ typedef struct definition {
     definition_body as;
     day_facts today; /* in a serial type's zone, as worked out in `today_minute` */
     int64_t today_minute;
+    bool has_no_keys;    /* it is cached, and the ledger was found to have nothing of it */
     type_totals *totals; /* once it has been used */
 } definition;
 

@@ -1,5 +1,6 @@
 #include "daemon/generators/keys.h"
 
+#include "daemon/store/records/key_census.h"
 #include "daemon/store/reserve/plan.h"
 
 #include "common/model/serial/calendar.h"
@@ -26,6 +27,10 @@ typedef struct {
     exact_request *exact_request;
     char serial_type[NAME_SIZE]; /* its key, or "" for a grade code */
     fault refusal;               /* if the key is new; none lets the request go on */
+
+    const catalog *catalog;
+    int64_t revision; /* of the serial type, when this was asked */
+    bool type_has_no_keys;
 } recall;
 
 /* This daemon may not have heard yet of the definition that the values were scrambled under. */
@@ -55,6 +60,16 @@ static void recall_run(job *job, store *store) {
     if (replayed && !exact->refusal)
         rows_remember_seen(store, KIND_SERIAL, &exact->replayed_from, 1);
     ledger_index_free(&found);
+
+    if (!replayed && asking->refusal.status == PKSEED_OK)
+        asking->type_has_no_keys = !ledger_has_type(store, asking->serial_type);
+}
+
+/* A cached type records no keys, so until it is redefined the store need not be asked again. */
+static void remember_no_keys(const recall *asking) {
+    definition *known = catalog_find_key(asking->catalog, KIND_SERIAL, asking->serial_type);
+    if (known && known->revision == asking->revision)
+        known->has_no_keys = true;
 }
 
 static void answer(recall *asking, request *TAKEN request) {
@@ -80,6 +95,9 @@ static void answer(recall *asking, request *TAKEN request) {
 
 static void recall_done(job *job) {
     recall *asking = (recall *)job;
+    if (job->status == DB_OK && asking->type_has_no_keys)
+        remember_no_keys(asking);
+
     request *request = request_unhold(asking->request);
     if (request)
         answer(asking, request);
@@ -100,6 +118,11 @@ static bool start_recall(issuer *issuer, request *request, fault refusal, fault 
     asking->refusal = refusal;
     if (request->args.op == OP_SERIAL)
         text_copy(asking->serial_type, sizeof asking->serial_type, request->names.type.key);
+
+    asking->catalog = issuer->catalog;
+    const definition *known = catalog_find_key(issuer->catalog, KIND_SERIAL, asking->serial_type);
+    if (known)
+        asking->revision = known->revision;
 
     request->held = true;
     request->job = &asking->job;

@@ -173,7 +173,7 @@ static bool skips_possible_retry(const request *request, const serial_reading *r
     if (!request->args.serial.key || read->key || request->key_is_new)
         return false;
 
-    return read->known != NULL;
+    return read->known && !read->known->has_no_keys;
 }
 
 bool serial_issue(issuer *issuer, request *request, fault *why) {

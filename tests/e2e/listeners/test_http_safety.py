@@ -80,3 +80,16 @@ def test_a_key_is_found_after_its_type_has_become_cached(web, store):
     replies = [daemon.fetch(f"{NEXT}&scope=a&key={key}")[1] for key in ("new", "pair", "new", "pair")]
     assert replies == ["a-2", "a-1", "a-3", "a-1"]
     assert daemon.fetch(f"{NEXT}&scope=b&key=pair")[0] == 409
+
+
+def test_a_type_that_has_no_keys_needs_no_store_to_pass_one_over(web, freezable):
+    daemon = web(freezable, "--deadline-ms", "3000")
+    daemon.ok("serial.define", type="t", format="T{seq}")
+    assert daemon.fetch(f"{NEXT}&key=k") == (200, "T1")
+    with freezable.frozen():
+        assert daemon.fetch(f"{NEXT}&key=k") == (200, "T2")
+
+    daemon.ok("serial.define", type="t", mode="strict")
+    first = daemon.fetch(f"{NEXT}&key=k")
+    daemon.ok("serial.define", type="t", mode="cached")
+    assert daemon.fetch(f"{NEXT}&key=other")[1] != first[1] and daemon.fetch(f"{NEXT}&key=k") == first
