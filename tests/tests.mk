@@ -51,6 +51,7 @@ $(B)/sql_load: $(B)/tests/bench/sql_load.o $(B)/console/bench/load_results.o $(E
 $(B)/clock_shift.so $(B)/power_cut.so $(B)/kill_at_write.so: $(B)/%.so: tests/rig/%.c | $(SCHEMAS)
 	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC $< -o $@
 
+$(B)/fuzz_zmtp: $(addprefix $(B)/daemon/listeners/zeromq/,zmtp.o curve.o keys.o) $(B)/daemon/listeners/holders.o
 $(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
