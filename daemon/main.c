@@ -14,7 +14,7 @@ static void prepare_process(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file that may not grow is then an error like a full disk */
 
-    /* libzmq aborts when it runs out of descriptors. */
+    /* Every connection takes a descriptor. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

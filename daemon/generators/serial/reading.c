@@ -166,10 +166,12 @@ static void take_fields(const request *request, bool lenient, serial_reading *re
     read->key = args->key;
     read->date = args->date;
 
-    if (lenient && !numbering_is_scoped(&read->type->scheme))
-        read->scope = (name){0};
     if (lenient && read->type->mode == MODE_CACHED)
         read->key = NULL;
+
+    /* Beside a key the scope stays, to be refused: two tenants' keys would get one number. */
+    if (lenient && !read->key && !numbering_is_scoped(&read->type->scheme))
+        read->scope = (name){0};
     if (lenient && !read->takes_date)
         read->date = NULL;
 

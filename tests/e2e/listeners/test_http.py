@@ -167,3 +167,10 @@ def test_headers_are_served_up_to_8_kb_and_no_number_goes_without_its_reply(web)
 
 def test_a_request_may_name_its_whole_url(web):
     assert web(None).fetch("http://localhost/getSerialNum?type=t") == (200, "000001")
+
+
+def test_two_tenants_keys_never_share_a_number_on_a_plain_route(web):
+    daemon = web(None)
+    daemon.ok("serial.define", type="t", mode="strict")
+    assert daemon.fetch("/getSerialNum?type=t&scope=a") == (200, "000001")
+    assert daemon.fetch("/getSerialNum?type=t&scope=a&key=k")[0] == 400

@@ -76,3 +76,17 @@ def test_a_scope_reaches_no_other_scope_s_numbers(web, folder):
     assert "bolt" not in send("serial", type="inv", scope="acme", key="secret-key-2")
     assert [daemon.ok("serial.lookup", type="inv", value=value)["state"] for value in ("old1", "bolt-001")] == [
         "issued", "issued"]
+
+
+def test_a_lookup_without_a_scope_keeps_to_the_token_s_own(web, folder):
+    daemon, send = limited(web, folder, "scope=ACME scope=beta")
+    daemon.ok("serial.define", type="inv", format="{seq}", mode="gapless", unique="scope")
+    daemon.ok("serial.define", type="all", format="{scope}-{seq}", mode="gapless")
+    for scope in "acme", "beta", "secret":
+        daemon.one("serial", type="inv", scope=scope, key="k")
+        daemon.one("serial", type="all", scope=scope, key=scope)
+
+    for fields in {"value": "1"}, {"key": "k"}:
+        rows = json.loads(send("serial.lookup", type="inv", **fields))["rows"]
+        assert [row["scope"] for row in rows] == ["acme", "beta"]
+    assert json.loads(send("serial.lookup", type="all", value="secret-1"))["error"] == "forbidden"
