@@ -319,11 +319,7 @@ static void cover_earlier_numbers(task *task, const redefinition *change) {
     size_t count =
         seeds_of_type(task->store, KIND_SERIAL, change->name, which_rows(change), 0, &rows);
 
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (rows[i].value > 0 && name_spans_find(PLACE_ROW, rows[i].name).is_serial)
-            rows[used++] = rows[i];
-    }
+    size_t used = seeds_keep_used_serials(task->store, rows, count);
     gate_record_earlier(&task->gate, change->name, rows, used);
 
     if (used > 0 && change->old.mode == MODE_CACHED)

@@ -62,20 +62,16 @@ static bool gather_counters(task *task, continuation *all, const series_value *v
     return true;
 }
 
-/* A number below the type's `start` needs no row. A cached counter that is past its target is still
- * raised to it, since any daemon may hold lower numbers. */
+/* A number below the type's `start` gets a row too, since that can be lowered. A cached counter that
+ * is past its target is still raised to it, since any daemon may hold lower numbers. */
 static bool move_counters(task *task, continuation *all) {
     if (!gate_lock(&task->gate, all->sets, all->count))
         return false;
 
     for (size_t i = 0; i < all->count; i++) {
-        row_set *set = all->sets[i];
-        bool moves = !set->pruned && set->target > rows_base(set);
-        bool may_be_cached = all->series->type.mode == MODE_CACHED && set->value > 0;
-
-        all->moved += moves;
-        if (!moves && !may_be_cached)
-            set->target = 0;
+        const row_set *set = all->sets[i];
+        if (!set->pruned && set->target > rows_base(set))
+            all->moved++;
     }
 
     return gate_raise(&task->gate, all->sets, all->count);

@@ -2,6 +2,7 @@
 
 #include "daemon/store/columns.h"
 #include "daemon/store/names/collation.h"
+#include "daemon/store/names/names.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -94,6 +95,28 @@ size_t seeds_of_rule(store *store, name type, seed_row **rows) {
         SCOPED_BUFFER respelled = {0};
         buffer_printf(&respelled, "%s%s", type.text, row.name + strlen(parts.name.type));
         (*rows)[kept++] = (seed_row){store_keep(store, respelled.data), row.value};
+    }
+
+    return kept;
+}
+
+static bool is_code_row(store *store, const char *row) {
+    counter_parts parts;
+    if (!counter_split(KIND_RULE, row, &parts))
+        return false;
+    if (!name_spans_find(PLACE_ROW, row).is_serial)
+        return true;
+
+    name_question type = {NAME_TYPE, .spelling = parts.name.type};
+    names_look_up(store, &type, 1);
+    return type.state == NAME_STORED;
+}
+
+size_t seeds_keep_used_serials(store *store, seed_row *rows, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].value > 0 && !is_code_row(store, rows[i].name))
+            rows[kept++] = rows[i];
     }
 
     return kept;

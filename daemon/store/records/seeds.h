@@ -23,6 +23,10 @@ size_t seeds_of_type(store *store, definition_kind kind, name type, unsigned whi
 /* A code type's counters, under its own spelling, however another writer has spelled them. */
 size_t seeds_of_rule(store *store, name type, seed_row **rows);
 
+/* Moves the rows that a serial type has used to the front, and returns how many. The others are
+ * empty, or are of a code type that is named like one of its scopes. */
+size_t seeds_keep_used_serials(store *store, seed_row *rows, size_t count);
+
 /* Waits for whatever is being reserved for a serial type, or for one scope of it. */
 void seeds_lock(store *store, name type, name scope);
 

@@ -202,8 +202,11 @@ static bool java_counts_apart(const book *in, const deed *java) {
 /* The Java service folds nothing, so it may make a row of its own for a spelling of this type. */
 bool java_may_split_name(const book *in, const char *type) {
     EACH_DEED (each, in) {
-        if (get_flag(each->fields, "java") && may_be_same(each->type, type) &&
-            java_counts_apart(in, each))
+        if (!get_flag(each->fields, "java") || !may_be_same(each->type, type))
+            continue;
+
+        /* A row that is named like a period's does not settle a spelling. */
+        if (strchr(type, '#') || strchr(each->type, '#') || java_counts_apart(in, each))
             return true;
     }
     return false;
