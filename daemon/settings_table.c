@@ -46,6 +46,8 @@ const setting setting_table[] = {
     {TUNING(lease_seconds, "90", 2, 86400), "How long a silent daemon keeps its node"},
     {TUNING(key_days, "7", 1, 36500), "How long keys of strict serials and grade codes are kept"},
     {SWITCH("auto_create", engine.auto_create, "yes"), "Let first use create a type that is not defined"},
+    {SWITCH("synchronous_failover", engine.synchronous_failover, "no"), "The database fails over only to a server that has every commit"},
+    {SWITCH("sole_writer", engine.sole_writer, "no"), "No other service writes to an adopted pk_seed any more"},
     {SWITCH("upgrade_now", engine.upgrade_now, "no"), "Migrate the store even while older daemons run, which stops them"},
     {TUNING(max_counters, "10000000", 0, INT64_MAX), "Counters that requests may create in the store"},
     {TUNING(max_cached, "500000", 1, INT32_MAX), "Counters in memory"},

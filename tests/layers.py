@@ -26,7 +26,7 @@ GUARDED_WRITE = re.compile(
     r"\b(INTO|UPDATE( IGNORE)?|DELETE FROM|TRUNCATE( TABLE)?) (%-?s|pk_(seed|mark|ledger|latest|void|claim|code)\b)")
 OTHER_WRITERS = {
     "daemon/store/schema/": "a migration, behind its fence",
-    "daemon/store/high_water.c": "its own file, not the store",
+    "daemon/store/high_water/": "its own file, not the store",
 }
 
 Uses = dict[str, set[str]]

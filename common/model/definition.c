@@ -1,8 +1,9 @@
 #include "common/model/definition.h"
 
 /* These are stored, and so never change. */
-const char *const kind_names[KIND_COUNT] = {"serial", "rule",   "layout", "raised",  "reset",
-                                            "sweep",  "closed", "taken",  "retired", "printed"};
+const char *const kind_names[KIND_COUNT] = {"serial",  "rule",    "layout", "raised",
+                                            "reset",   "sweep",   "closed", "taken",
+                                            "retired", "printed", "missing"};
 
 definition_kind kind_from_name(const char *name) {
     definition_kind kind = 0;
@@ -10,6 +11,10 @@ definition_kind kind_from_name(const char *name) {
         kind++;
 
     return kind;
+}
+
+bool kind_is_lasting(definition_kind kind) {
+    return kind <= KIND_LAYOUT || (kind >= KIND_CLOSED && kind <= KIND_PRINTED);
 }
 
 static bool read_serial_type(const json_t *body, serial_type *parsed) {

@@ -16,6 +16,7 @@ typedef enum {
     KIND_TAKEN,   /* the service with this name has been taken over */
     KIND_RETIRED, /* whether a type is, and the groups of its rows */
     KIND_PRINTED, /* a type that printed a scope in a spelling of its own before format 3 */
+    KIND_MISSING, /* a gapless series that has lost ledger rows: see records/holds.h */
     KIND_COUNT
 } definition_kind;
 
@@ -31,6 +32,11 @@ typedef union {
 } definition_body;
 
 definition_kind kind_from_name(const char *name); /* KIND_COUNT if it is unknown */
+
+/* Whether a daemon keeps it, to put it back. The others are broadcasts, or are worked out afresh.
+ */
+bool kind_is_lasting(definition_kind kind);
+
 bool definition_read(definition_kind kind, const json_t *body, definition_body *parsed);
 
 /* Brings a body that was stored in format 1 or 2 to the present one, in place. */

@@ -131,6 +131,7 @@ name_place name_place_of_definition(const char *kind) {
         return PLACE_TYPE;
     case KIND_CLOSED:
     case KIND_PRINTED:
+    case KIND_MISSING:
         return PLACE_SERIES;
     case KIND_RAISED:
     case KIND_RESET:

@@ -83,6 +83,7 @@ typedef struct {
     bool every_site;
     bool all;
     bool lift;
+    bool accept_missing;
 } seed_arguments;
 
 typedef struct {
@@ -91,6 +92,7 @@ typedef struct {
     const json_t *after;
     const json_t *rows;
     int64_t stamp;
+    int64_t margin;
     int64_t format;
     bool now;
 } transfer_arguments;

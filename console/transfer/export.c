@@ -1,4 +1,5 @@
-/* pkseed export. The file is JSON lines: {"pkseed_export":FORMAT,"collation":...}, then
+/* pkseed export. The file is JSON lines: {"pkseed_export":FORMAT,"collation":...,"margin":...},
+ * then
  * {"table":...,"row":...} for each row, then {"end":ROWS}, without which it is known to be cut. */
 #include "common/base/output_file.h"
 #include "console/commands/command.h"
@@ -37,8 +38,9 @@ static int export_table(const invocation *call, json_t *table, FILE *file, json_
 /* Counts the rows in `*count`. */
 static int export_tables(const invocation *call, const json_t *contents, FILE *file,
                          json_int_t *count) {
-    write_line(file, json_pack("{sO sO*}", "pkseed_export", json_object_get(contents, "format"),
-                               "collation", json_object_get(contents, "collation")));
+    write_line(file, json_pack("{sO sO* sO*}", "pkseed_export", json_object_get(contents, "format"),
+                               "collation", json_object_get(contents, "collation"), "margin",
+                               json_object_get(contents, "margin")));
 
     int status = EXIT_DONE;
     const json_t *tables = json_object_get(contents, "tables");

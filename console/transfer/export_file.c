@@ -62,6 +62,7 @@ static int take_header(reading *self, const json_t *line) {
 
     const char *unstated = source->format == 1 ? "" : EMBEDDED_COLLATION;
     text_copy(source->collation, sizeof source->collation, get_text(line, "collation", unstated));
+    source->margin = get_number(line, "margin", 0);
     self->has_header = true;
     return EXIT_DONE;
 }

@@ -61,6 +61,9 @@ static int check_accents(const import_pass *trial) {
 static int merge(const import_pass *trial, json_int_t *changed) {
     export_file *source = trial->source;
     int64_t stamp = source->stamp;
+    if (source->margin > 0)
+        json_object_set_new(source->call->request, "margin", json_integer(source->margin));
+
     json_auto_t *reply = NULL;
     int status = pass_stage(source->call, "begin", stamp, &reply);
     if (status != EXIT_DONE)

@@ -12,12 +12,14 @@ task_work audit_series, void_numbers, unvoid_numbers, restore_number, peek_seria
 task_work start_serial, continue_serial, import_serials, close_serial, prune_serial;
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
-task_work raise_seed, reset_seed, raise_node, recover_counters;
+task_work raise_seed, reset_seed, raise_node, recover_counters, end_failover;
 task_work take_over, widen_table, export_page, import_page;
 task_work run_doctor;
 
 task_check check_serial_definition, check_peek, check_continue, check_start;
 task_check check_apply, check_recovery, check_seeds;
+
+#define MARGIN_ADVICE "this must wait for 'pkseed recover --lift'"
 
 /* define.c: stores and logs a definition, and returns the reply. */
 json_t *store_definition(task *task, definition_kind kind, name type, json_t *old,

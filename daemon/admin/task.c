@@ -38,7 +38,22 @@ static void task_free(task *TAKEN task) {
     json_decref(task->warnings);
     json_decref(task->kept);
     json_decref(task->reply);
+    free(task->own_args);
     free(task);
+}
+
+/* So that whoever made a change finds it in force when the reply comes, and guard.db has every
+ * definition that the reply rests on. */
+static void follow_changes(task *task) {
+    const gate *gate = &task->gate;
+    bool has_written = gate->reason != REASON_NONE && gate->state.now_ms > 0;
+    bool is_news = gate->state.revision != task->known.revision;
+    if (task->job.pool != POOL_ADMIN_WRITE && !(has_written && is_news))
+        return;
+
+    change_list_read(task->store, &task->known, &task->change_list);
+    if (has_written && meta_is_sound(&gate->state) && !meta_is_sound(&task->change_list.state))
+        db_fail(&task->store->db, DB_FAILED, "it has changed server, or gone back, meanwhile");
 }
 
 static void task_run(job *job, store *store) {
@@ -46,6 +61,7 @@ static void task_run(job *job, store *store) {
     task->store = store;
     task->gate.store = store;
     task->gate.is_open = false;
+    task->gate.reason = task->kind->reason;
 
     /* A job may run more than once. */
     json_decref(task->reply);
@@ -58,9 +74,8 @@ static void task_run(job *job, store *store) {
     if (json_array_size(task->warnings) > 0)
         json_object_set(task->reply, "warnings", task->warnings);
 
-    /* So that whoever made a change finds it in force when the reply comes. */
-    if (task->reply && job->pool == POOL_ADMIN_WRITE && !store->db.in_transaction)
-        change_list_read(store, task->known.revision, &task->change_list);
+    if (task->reply && !store->db.in_transaction)
+        follow_changes(task);
 }
 
 static void explain_store_failure(task *task) {
@@ -98,40 +113,62 @@ static void task_done(job *job) {
     task->host->running[is_for_applications(task->kind)]--;
     task->host->learn(task->host->context, &task->change_list);
 
-    request *request = request_unhold(task->request);
+    request *request = NULL;
+    if (task->request)
+        request = request_unhold(task->request);
     if (request)
         answer(task, request);
     task_free(task);
 }
 
-static task *task_new(task_host *host, request *request, const task_kind *kind) {
+static task *task_new(task_host *host, const task_kind *kind, const arguments *args) {
     task *made = allocate(sizeof *made);
     *made = (task){.job = {.pool = kind->pool,
                            .run = task_run,
                            .done = task_done,
-                           .diagnoses = request->args.op == OP_DOCTOR},
+                           .diagnoses = args->op == OP_DOCTOR},
                    .kind = kind,
                    .host = host,
-                   .request = request,
-                   .args = &request->args,
-                   .who = request->who,
-                   .user = request->user,
-                   .is_admin = request->rights & RIGHT_ADMIN,
-                   .own_scope_only = request->grant && request->grant->scopes,
+                   .args = args,
+                   .who = "pkseedd",
+                   .user = NO_USER,
                    .now_ms = host->issuer->runtime->wall_ms,
                    .known = host->issuer->catalog->state,
                    .key_days = host->issuer->options.key_days,
+                   .sole_writer = host->sole_writer,
                    .warnings = json_array(),
                    .kept = json_array()};
 
     made->gate = (gate){.reason = kind->reason,
-                        .dry_run = request->args.dry_run,
+                        .dry_run = args->dry_run,
                         .creation = host->creation,
                         .now_ms = made->now_ms,
                         .why = &made->why};
     text_copy(made->owner, sizeof made->owner, host->owner);
 
     return made;
+}
+
+static void set_client(task *task, request *request) {
+    task->request = request;
+    task->who = request->who;
+    task->user = request->user;
+    task->is_admin = request->rights & RIGHT_ADMIN;
+    task->own_scope_only = request->grant && request->grant->scopes;
+}
+
+void task_start_own(task_host *host, const task_kind *kind, operation_id op) {
+    arguments *args = allocate(sizeof *args);
+    arguments_init(args);
+    arguments_begin(args, op);
+
+    task *made = task_new(host, kind, args);
+    made->own_args = args;
+    if (kind->check)
+        kind->check(host->issuer, made);
+
+    host->running[is_for_applications(kind)]++;
+    runtime_submit(host->issuer->runtime, &made->job);
 }
 
 static bool admit(task *task) {
@@ -147,7 +184,8 @@ bool task_start(task_host *host, request *request, const task_kind *kind, fault 
     if (*running >= most)
         return fail(why, PKSEED_BUSY, "too many listings and changes are waiting for the store");
 
-    task *made = task_new(host, request, kind);
+    task *made = task_new(host, kind, &request->args);
+    set_client(made, request);
     if (!admit(made)) {
         *why = made->why;
         task_free(made);

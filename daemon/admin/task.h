@@ -22,6 +22,7 @@ typedef struct {
     issuer *issuer;
     creation_policy creation;
     const char *owner; /* this daemon, in pk_daemon */
+    bool sole_writer;
     void *context;
     void (*learn)(void *context, const change_list *change_list);
     int running[2]; /* for operators, and for applications */
@@ -31,8 +32,9 @@ struct task {
     job job;
     const task_kind *kind;
     task_host *host;  /* the engine's, not to be touched by `run` */
-    request *request; /* likewise */
+    request *request; /* likewise; NULL if the daemon started it */
     const arguments *args;
+    arguments *own_args; /* if it has no request */
 
     /* Set while `args` is one row of `apply`, which begins and commits for all of them. */
     const arguments *outer;
@@ -44,6 +46,7 @@ struct task {
     int64_t key_days;
     store_state known;
     char owner[OWNER_SIZE];
+    bool sole_writer;
     json_t *notes;        /* from `check` */
     buffer unused_ranges; /* likewise: to return before the rest */
 
@@ -59,6 +62,9 @@ struct task {
 
 bool task_start(task_host *host, request *TAKEN_ON_SUCCESS request, const task_kind *kind,
                 fault *why);
+
+/* For work that no client has asked for. It is logged as this operation. */
+void task_start_own(task_host *host, const task_kind *kind, operation_id op);
 
 #define task_refuse(task, ...) (fault_set(&(task)->why, __VA_ARGS__), NULL)
 

@@ -208,7 +208,7 @@ static void fail_waiters(counter *counter, const reservation *item) {
 
 static void take_refusal(allocator *allocator, counter *counter, const reservation *item) {
     const fault *why = item->refusal;
-    if (why->status == PKSEED_STORE_REWOUND) {
+    if (why->status == PKSEED_STORE_REWOUND && !item->is_frozen) {
         counter_drop(counter);
         runtime_event(allocator->runtime, LEVEL_ERROR, "store_rewound", "%s", why->message);
     }
@@ -217,7 +217,9 @@ static void take_refusal(allocator *allocator, counter *counter, const reservati
     if (!item->exact_requests)
         fail_waiters(counter, item);
 
-    counter->retry_ms = allocator->runtime->now_ms + REFUSED_REST_MS; /* for early refills alone */
+    /* For early refills alone. */
+    int64_t rest_ms = item->is_frozen ? FAILED_REST_MS : REFUSED_REST_MS;
+    counter->retry_ms = allocator->runtime->now_ms + rest_ms;
 }
 
 /* The batch has recorded them, so they are good even while the store is away. */
@@ -267,6 +269,9 @@ static void take_outcome(const batch_job *self, ticket *ticket, reservation *ite
         take_range(self, ticket, item);
     } else if (item->outcome == RESERVE_REFUSED) {
         take_refusal(allocator, counter, item);
+    } else if (item->outcome == RESERVE_BLOCKED && item->is_frozen) {
+        counter->retry_ms = allocator->runtime->now_ms + FAILED_REST_MS;
+        requests_note_trouble(allocator->room, "the daemons are checking in on its server");
     } else if (item->outcome == RESERVE_BLOCKED) {
         counter->contended_until_ms = allocator->runtime->now_ms + CONTENDED_MS;
     } else if (item->outcome == RESERVE_MISNAMED) {
@@ -352,7 +357,8 @@ static void batch_done(job *job) {
     bool met_rewind = false;
     for (size_t i = 0; i < batch->count; i++) {
         reservation *item = &batch->items[i];
-        if (item->outcome == RESERVE_REFUSED && item->refusal->status == PKSEED_STORE_REWOUND)
+        bool is_refused = item->outcome == RESERVE_REFUSED && !item->is_frozen;
+        if (is_refused && item->refusal->status == PKSEED_STORE_REWOUND)
             met_rewind = true;
         take_outcome(self, &self->tickets[i], item);
     }

@@ -1,5 +1,7 @@
 #include "daemon/counters/catalog.h"
 
+#include "daemon/store/records/holds.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -18,6 +20,7 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 
 void catalog_free(catalog *catalog) {
     g_clear_pointer(&catalog->closings, g_hash_table_unref);
+    g_clear_pointer(&catalog->holds, json_decref);
     json_decref(catalog->retired);
     json_decref(catalog->printed);
 
@@ -119,6 +122,42 @@ int catalog_closed_before(const catalog *catalog, name type, name scope) {
     char key[NAME_SIZE];
     closings_key(type, scope, key);
     return closing_first_open_day(find_closing(catalog, type.key), find_closing(catalog, key));
+}
+
+void catalog_hold(catalog *catalog, const char *key, bool is_on, int64_t revision) {
+    if (!catalog->holds)
+        catalog->holds = json_object();
+    json_object_set_new_nocheck(catalog->holds, key, json_integer(is_on ? revision : -revision));
+}
+
+bool catalog_holds_all(const catalog *catalog) {
+    return get_number(catalog->holds, EVERY_SERIES, 0) > 0;
+}
+
+bool catalog_is_held(const catalog *catalog, name type, name scope) {
+    if (!catalog->holds)
+        return false;
+
+    char key[NAME_SIZE];
+    counter_scope_name(type.key, scope.key, key);
+    int64_t own = get_number(catalog->holds, key, 0);
+    if (own > 0 || get_number(catalog->holds, type.key, 0) > 0)
+        return true;
+
+    int64_t released = -own;
+    return get_number(catalog->holds, EVERY_SERIES, 0) > released;
+}
+
+int64_t catalog_count_holds(const catalog *catalog) {
+    int64_t count = 0;
+    const char *key;
+    const json_t *revision;
+    json_object_foreach (catalog->holds, key, revision) {
+        if (json_integer_value(revision) > 0)
+            count++;
+    }
+
+    return count;
 }
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast) {

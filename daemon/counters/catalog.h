@@ -27,6 +27,7 @@ typedef struct definition {
 typedef struct {
     definition *all[CATALOG_KINDS];
     GHashTable *closings; /* by their keys */
+    json_t *holds;        /* revisions by their keys; negative for a release */
     json_t *retired;      /* the groups of each one's rows, by its key */
     json_t *printed;      /* see KIND_PRINTED */
     name_cache *names;
@@ -61,6 +62,12 @@ bool catalog_check_readable(const definition *known, fault *why);
 
 void catalog_close(catalog *catalog, const char *key, closing closed);
 int catalog_closed_before(const catalog *catalog, name type, name scope); /* or 0 */
+
+/* See records/holds.h. */
+void catalog_hold(catalog *catalog, const char *key, bool is_on, int64_t revision);
+bool catalog_is_held(const catalog *catalog, name type, name scope);
+int64_t catalog_count_holds(const catalog *catalog);
+bool catalog_holds_all(const catalog *catalog);
 
 void catalog_retire(catalog *catalog, const char *key, const json_t *broadcast); /* or restore */
 bool catalog_is_retired(const catalog *catalog, name type);

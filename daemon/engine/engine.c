@@ -1,5 +1,6 @@
 #include "daemon/engine/state.h"
 
+#include "daemon/admin/admin.h"
 #include "daemon/generators/all/generators.h"
 
 #include <stdlib.h>
@@ -89,7 +90,8 @@ engine *engine_new(const engine_options *options, const runtime_hooks *hooks, in
     creation_policy creation = {options->auto_create, options->max_counters};
     init_issuer(made, creation);
     made->tasks =
-        (task_host){&made->issuer, creation, made->member.owner, made, learn_from_task, {0}};
+        (task_host){&made->issuer,   creation, made->member.owner, options->sole_writer, made,
+                    learn_from_task, {0}};
     membership_init(&made->member, &made->options, &made->issuer, &made->catalog, &made->room);
 
     note_limits(made);
@@ -236,6 +238,20 @@ void engine_give_up(engine *engine) {
                   count.returned, count.passed, count.left);
 }
 
+/* Whichever daemon first finds that all have checked in. */
+static void end_failover_if_due(engine *engine) {
+    static const task_kind ending = {end_failover, POOL_ADMIN_WRITE, REASON_RECOVER,
+                                     .check = check_recovery};
+    const runtime *runtime = &engine->runtime;
+    bool is_free =
+        runtime->jobs_in[POOL_ADMIN_WRITE] == 0 && runtime->now_ms >= engine->ending_due_ms;
+    if (!is_free || !membership_may_end_failover(&engine->member))
+        return;
+
+    engine->ending_due_ms = runtime->now_ms + TICK_MS;
+    task_start_own(&engine->tasks, &ending, OP_SEED_RECOVER);
+}
+
 int engine_advance(engine *engine) {
     runtime *runtime = &engine->runtime;
     waiting_room *room = &engine->room;
@@ -244,6 +260,7 @@ int engine_advance(engine *engine) {
 
     if (engine->phase < DRAINING)
         membership_advance(&engine->member);
+    end_failover_if_due(engine);
     if (engine_phase_of(engine) == RUNNING && runtime->now_ms >= engine->tick_due_ms) {
         engine->tick_due_ms = runtime->now_ms + TICK_MS;
         generators_tick(&engine->issuer, engine->options.max_cached);

@@ -20,6 +20,8 @@ typedef struct {
     bool auto_create;
     bool node_given;
     bool upgrade_now;
+    bool sole_writer;
+    bool synchronous_failover;
     int node_first;
     int node_last;
     int reservers; /* jobs that can run at once in POOL_RESERVE */

@@ -1,14 +1,23 @@
 #include "daemon/engine/membership.h"
 
 #include "daemon/generators/all/generators.h"
-#include "daemon/store/records/closings.h"
+#include "daemon/store/heartbeat/check_in.h"
+#include "daemon/store/planted.h"
+#include "daemon/store/records/holds.h"
 #include "daemon/store/recovery/freeze.h"
-#include "daemon/store/recovery/rewinds.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { POLL_MS = 500, RENEW_MS = 1000, SILENT_MS = 2000 };
+enum {
+    POLL_MS = 500,
+    HURRIED_POLL_MS = 100, /* while a freeze is passing */
+    LISTEN_MS = 700,       /* in which every other daemon polls */
+    RENEW_MS = 1000,
+    SILENT_MS = 2000,
+    SWITCHES_APART_MS = 60000,
+    RIVAL_SWITCHES = 4,
+};
 
 void membership_init(membership *member, const engine_options *options, issuer *issuer,
                      catalog *catalog, waiting_room *room) {
@@ -31,6 +40,10 @@ const char *membership_problem(const membership *member) {
     return NULL;
 }
 
+static void hurry_beat(membership *member) {
+    member->beat_due_ms = MIN(member->beat_due_ms, member->beat_began_ms + HURRIED_POLL_MS);
+}
+
 static void apply_change(membership *member, const json_t *change) {
     const char *key = get_text(change, "key", "");
     const json_t *body = json_object_get(change, "body");
@@ -46,12 +59,14 @@ static void apply_change(membership *member, const json_t *change) {
         member->catalog->took_tinyid = true;
     else if (kind == KIND_CLOSED)
         catalog_close(member->catalog, key, closing_from_json(body));
+    else if (kind == KIND_MISSING)
+        catalog_hold(member->catalog, key, hold_is_on(body), get_number(change, "revision", 0));
     else if (kind == KIND_RETIRED)
         catalog_retire(member->catalog, key, body);
     else if (kind == KIND_PRINTED && get_text(body, "scope", NULL))
         catalog_keep_printed(member->catalog, key, get_text(body, "scope", NULL));
     else if (kind == KIND_REWIND_CHECK && member->opened)
-        member->rewind_check_wanted = true;
+        member->check_wanted = true;
 }
 
 /* A partial list is of use only if it begins within what is known, and does not end before it. */
@@ -67,10 +82,12 @@ static bool can_apply(const change_list *change_list, int64_t known) {
 void membership_learn(membership *member, const change_list *change_list) {
     catalog *catalog = member->catalog;
     int64_t known = catalog->state.revision;
+    if (meta_is_unexamined(&change_list->state))
+        hurry_beat(member);
     if (!can_apply(change_list, known))
         return;
 
-    /* The store has gone back, and may have lost names too. */
+    /* After a recovery with a margin, the store may lack names too. */
     if (change_list->whole) {
         catalog_reset(catalog);
         name_cache_forget_all(catalog->names);
@@ -117,53 +134,42 @@ static void set_node(membership *member, const heartbeat *beat) {
 }
 
 typedef struct {
-    job job;
+    check_in check;
     membership *member;
-    int64_t revision;
-    char owner[OWNER_SIZE];
-    store_state after;
-} rewind_check;
+} check_job;
 
-/* Whether a check is pending is read first: a restore after that undoes the answer too, or is found
- * by a heartbeat. */
-static void rewind_check_run(job *job, store *store) {
-    rewind_check *check = (rewind_check *)job;
-    store_state before;
-    meta_read_state(store, &before);
-    rewinds_check_all(store, &job->abandoned);
-
-    if (before.check_pending)
-        freeze_answer(store, check->owner);
-    meta_read_state(store, &check->after);
-}
-
-static void rewind_check_done(job *job) {
-    rewind_check *check = (rewind_check *)job;
-    membership *member = check->member;
-    member->rewind_check = NULL;
-    if (job->status != DB_OK)
-        member->rewind_check_wanted = true;
-
-    if (!member->rewind_check_wanted) {
-        member->checked = check->revision;
+static void check_done(job *job) {
+    const check_in *check = (check_in *)job;
+    membership *member = ((check_job *)job)->member;
+    member->check = NULL;
+    if (job->status != DB_OK) {
+        member->check_wanted = true;
+    } else {
+        member->checked = check->round;
         member->rewound = check->after.rewound;
-        member->restored = false;
-        member->renewed_ms -= RENEW_MS; /* a recovery may be waiting to hear of it */
+        member->state = check->after;
+
+        /* A recovery may be waiting to hear of it. */
+        member->renewed_ms -= RENEW_MS;
+        hurry_beat(member);
     }
 
-    free(check);
+    free(job);
 }
 
-static void start_rewind_check(membership *member) {
-    rewind_check *check = allocate(sizeof *check);
-    check->job = (job){.pool = POOL_UPKEEP, .run = rewind_check_run, .done = rewind_check_done};
-    check->member = member;
-    check->revision = member->catalog->state.revision;
-    text_copy(check->owner, sizeof check->owner, member->owner);
+static void check_if_due(membership *member) {
+    const store_state *state = &member->state;
+    bool is_due = member->check_wanted || state->round != member->checked || check_in_is_due(state);
+    if (!is_due || member->check || member->stopping)
+        return;
 
-    member->rewind_check = &check->job;
-    member->rewind_check_wanted = false;
-    runtime_submit(member->room->runtime, &check->job);
+    check_job *made = allocate(sizeof *made);
+    made->check.job = (job){.pool = POOL_UPKEEP, .run = check_in_run, .done = check_done};
+    made->member = member;
+
+    member->check = &made->check.job;
+    member->check_wanted = false;
+    runtime_submit(member->room->runtime, member->check);
 }
 
 static void beat_failed(membership *member, const job *job) {
@@ -184,6 +190,68 @@ static void beat_failed(membership *member, const job *job) {
                       "waiting for the store: %s", job->error);
 }
 
+/* A daemon that joins has lost nothing of its own, so only the others can tell it of a restore.
+ * They also get to know of it before it issues anything. */
+static void open_or_listen(membership *member, const heartbeat *beat) {
+    if (beat->others_run && !member->has_listened && !PLANTED(newcomer_does_not_listen)) {
+        member->has_listened = true;
+        member->beat_due_ms = member->room->runtime->now_ms + LISTEN_MS;
+        return;
+    }
+
+    if (member->state.freeze == FREEZE_NONE)
+        member->checked = member->state.round;
+    member->opened = true;
+    requests_resume_all(member->room);
+}
+
+static void note_freeze(membership *member, const heartbeat *beat) {
+    const store_state *state = &beat->change_list.state;
+    if (member->state.freeze != FREEZE_NONE && state->freeze == FREEZE_NONE)
+        runtime_event(member->room->runtime, LEVEL_INFO, "store_checked",
+                      "the daemons have checked in, and reserve again");
+
+    member->state = *state;
+    member->replication = beat->replication;
+    text_copy(member->silent, sizeof member->silent, beat->silent);
+}
+
+static void note_findings(membership *member, const heartbeat *beat) {
+    runtime *runtime = member->room->runtime;
+    if (beat->switched) {
+        if (runtime->now_ms - member->switched_ms > SWITCHES_APART_MS)
+            member->switches = 0;
+        member->switches++;
+        member->switched_ms = runtime->now_ms;
+    }
+
+    if (beat->is_late)
+        member->check_wanted = true;
+    if (beat->is_late || beat->met >= FREEZE_RESTORED)
+        runtime_event(runtime, LEVEL_WARNING, "store_restored",
+                      "the store has lost this daemon's last heartbeat: checking every counter");
+    else if (beat->met != FREEZE_NONE)
+        runtime_event(runtime, LEVEL_WARNING, "server_changed",
+                      "the database server has changed or restarted: checking in");
+}
+
+bool membership_has_rival_servers(const membership *member) {
+    int64_t age_ms = member->room->runtime->now_ms - member->switched_ms;
+    return member->switches >= RIVAL_SWITCHES && age_ms < SWITCHES_APART_MS / 6;
+}
+
+bool membership_may_end_failover(const membership *member) {
+    const store_state *state = &member->state;
+    if (member->failing || member->stopping || !member->opened)
+        return false;
+
+    /* A daemon that no other knows of gets a poll in which to speak up. */
+    if (state->freeze != FREEZE_FAILOVER || state->now_ms - state->held_ms < LISTEN_MS)
+        return false;
+
+    return state->owing == 0;
+}
+
 static void beat_succeeded(membership *member, const heartbeat *beat) {
     runtime *runtime = member->room->runtime;
     const issuer *issuer = member->issuer;
@@ -193,7 +261,7 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
         return;
     }
 
-    if (member->failing || !member->opened)
+    if (member->failing || (!member->opened && !member->has_listened))
         runtime_event(runtime, LEVEL_INFO, "store_ready", "using %s (%s, format %d)%s",
                       member->options->store_label, beat->facts.server, STORE_FORMAT,
                       beat->facts.adopted ? ", with an adopted pk_seed" : "");
@@ -209,17 +277,15 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->rewound = beat->change_list.state.rewound;
     member->catalog->ignores_case = beat->facts.ignores_case;
     member->catalog->names->ignores_case = beat->facts.ignores_case;
+    note_freeze(member, beat);
     membership_learn(member, &beat->change_list);
 
-    if (beat->change_list.state.check_pending && !member->rewind_check)
-        member->rewind_check_wanted = true;
-    if (member->rewind_check_wanted && !member->rewind_check && !member->stopping)
-        start_rewind_check(member);
-
-    if (!member->opened) {
-        member->opened = true;
-        requests_resume_all(member->room);
-    }
+    if (!member->opened)
+        open_or_listen(member, beat);
+    if (member->opened)
+        check_if_due(member);
+    if (member->opened && freeze_is_passing(&member->state))
+        hurry_beat(member);
 }
 
 static void note_migration(membership *member, const migration *done) {
@@ -239,18 +305,10 @@ static void beat_done(job *job) {
     member->beating = false;
     member->beat_due_ms = member->room->runtime->now_ms + POLL_MS;
 
-    if (beat->restored && beat->renewed) {
-        runtime_event(member->room->runtime, LEVEL_WARNING, "store_restored",
-                      "the store has lost this daemon's last heartbeat: checking every counter");
-        member->checked = 0;
-        member->restored = true;
-        member->wary = true;
-        member->rewind_check_wanted = true;
-        member->catalog->state.revision = -1;
-    }
-
-    if (beat->renewed)
+    if (beat->renewed) {
+        note_findings(member, beat);
         set_node(member, beat);
+    }
     note_migration(member, &beat->migration);
     if (job->status == DB_OK)
         beat_succeeded(member, beat);
@@ -276,14 +334,15 @@ static void start_beat(membership *member, bool leaving) {
         .migration = {.may_create = !member->opened, .upgrade_now = member->upgrade_now},
         .renew = !member->opened || leaving || now_ms - member->renewed_ms >= renew_ms,
         .leaving = leaving,
-        .wary = member->wary,
+        .sole_writer = options->sole_writer,
+        .synchronous_failover = options->synchronous_failover,
         .run = options->run,
         .host = options->host,
         .node_first = options->node_first,
         .node_last = options->node_last,
         .node_given = options->node_given,
         .lease_ms = options->lease_seconds * 1000,
-        .revision = member->catalog->state.revision,
+        .known = member->catalog->state,
         .checked = member->checked,
         .node = member->issuer->node};
 
@@ -302,8 +361,8 @@ void membership_advance(membership *member) {
 
 void membership_stop(membership *member) {
     member->stopping = true;
-    if (member->rewind_check)
-        member->rewind_check->abandoned = true;
+    if (member->check)
+        member->check->abandoned = true;
 }
 
 void membership_leave(membership *member) {

@@ -28,11 +28,16 @@ typedef struct {
     int64_t renewed_ms;
     int64_t reached_ms;
 
-    job *rewind_check; /* under way */
-    bool rewind_check_wanted;
-    bool restored; /* and its counters have not all been checked yet */
-    bool wary;     /* it has ever seen that */
-    int64_t checked;
+    store_state state; /* as it was last seen; the catalog's is as it was last sound */
+    bool has_listened; /* for word of a restore from the other daemons, before it opened */
+    char silent[SILENT_SIZE];
+    replication_facts replication;
+    int switches; /* of server, each within a minute of the last */
+    int64_t switched_ms;
+
+    job *check; /* under way */
+    bool check_wanted;
+    int64_t checked; /* its last round */
     int64_t rewound;
     int64_t created;
     int64_t nodes_leased;
@@ -52,3 +57,9 @@ void membership_learn(membership *member, const change_list *change_list);
 
 /* Why the store cannot be used just now, or NULL. */
 const char *membership_problem(const membership *member);
+
+/* Whether the daemons are on several servers that all take writes, and keep changing the record. */
+bool membership_has_rival_servers(const membership *member);
+
+/* Whether a failover's freeze waits for no daemon any more. */
+bool membership_may_end_failover(const membership *member);

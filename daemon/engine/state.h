@@ -12,7 +12,8 @@ struct engine {
     engine_phase phase;
     int64_t started_ms;
     int64_t tick_due_ms;
-    int64_t step_back_ms; /* the size of the wall clock's last step back */
+    int64_t ending_due_ms; /* of the next try at ending a failover */
+    int64_t step_back_ms;  /* the size of the wall clock's last step back */
     int64_t stepped_at_ms;
 
     bool leaving_soon;

@@ -49,7 +49,11 @@ static void recall_run(job *job, store *store) {
     ledger_entry *wanted[2];
     size_t count = exact_request_wanted(exact, wanted);
     const db_rows *asked = ledger_ask(store, wanted, count);
-    store_send(store);
+
+    store_state state;
+    meta_read_state(store, &state);
+    if (meta_is_unexamined(&state))
+        db_fail(&store->db, DB_FAILED, "the store has changed server, or gone back");
 
     ledger_index found = {0};
     ledger_take(store, asked, &found);

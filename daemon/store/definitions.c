@@ -53,6 +53,26 @@ json_t *definitions_read(store *store, definition_kind kind, const char *key) {
     return json_incref(json_object_get(by_key, key));
 }
 
+json_t *definitions_revisions(store *store, definition_kind kind, const char *const *keys,
+                              size_t count) {
+    json_t *revisions = json_object();
+    if (count == 0)
+        return revisions;
+
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add_item(&store->db, &names, keys[i]);
+
+    const db_rows *rows = db_query(
+        &store->db, "SELECT name, written_in FROM pk_definition WHERE kind = %s AND name IN (%-s)",
+        kind_names[kind], names.data);
+    for (size_t i = 0; i < rows->count; i++)
+        json_object_set_new_nocheck(revisions, db_text(rows, i, 0),
+                                    json_integer(db_number(rows, i, 1)));
+
+    return revisions;
+}
+
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body) {
     char *text;
@@ -123,9 +143,9 @@ static const db_rows *ask_changes(store *store, int64_t known) {
 }
 
 /* The state is read first: what commits between the two is then listed twice, not never. */
-change_list_question change_list_ask(store *store, int64_t known) {
-    const db_rows *state = meta_ask_state(store);
-    const db_rows *changes = ask_changes(store, known);
+change_list_question change_list_ask(store *store, const store_state *known) {
+    state_question state = meta_ask_state(store);
+    const db_rows *changes = ask_changes(store, known->revision);
     return (change_list_question){known, state, changes};
 }
 
@@ -139,30 +159,47 @@ static json_t *change_to_json(const db_rows *rows, size_t row) {
                      revision);
 }
 
-void change_list_take(store *store, change_list_question asked, change_list *change_list) {
-    change_list_free(change_list);
-    meta_take_state(store, asked.state, &change_list->state);
-    change_list->since = asked.known;
-    change_list->whole = asked.known < 0 || change_list->state.revision < asked.known;
+static void remember_changes(store *store, const change_list *list) {
+    high_water_changes seen = {list->changes, list->whole, list->state.revision,
+                               list->state.recoveries};
+    high_water_follow(store->high_water, &store->db, store->fence, &seen);
+}
 
-    const db_rows *rows = asked.changes;
-    if (change_list->whole && asked.known >= 0) {
+void change_list_take(store *store, const change_list_question *asked, change_list *list) {
+    const store_state *known = asked->known;
+    change_list_free(list);
+    meta_take_state(store, &asked->state, &list->state);
+
+    bool is_sound = meta_is_sound(&list->state);
+    bool knows_any = known->revision >= 0;
+    if (!store_ok(store) || (knows_any && !is_sound))
+        return;
+
+    /* What was read from a store that was not sound, guard.db has yet to see. */
+    list->since = known->revision;
+    list->whole =
+        !knows_any || !meta_is_sound(known) || list->state.recoveries != known->recoveries;
+
+    const db_rows *rows = asked->changes;
+    if (list->whole && knows_any) {
         rows = ask_changes(store, -1);
         db_send(&store->db);
     }
 
-    change_list->changes = json_array();
+    list->changes = json_array();
     for (size_t i = 0; i < rows->count; i++)
-        json_array_append_new(change_list->changes, change_to_json(rows, i));
+        json_array_append_new(list->changes, change_to_json(rows, i));
 
+    if (is_sound && store_ok(store))
+        remember_changes(store, list);
     if (!store_ok(store))
-        change_list_free(change_list);
+        change_list_free(list);
 }
 
-void change_list_read(store *store, int64_t known, change_list *change_list) {
+void change_list_read(store *store, const store_state *known, change_list *change_list) {
     change_list_question asked = change_list_ask(store, known);
     db_send(&store->db);
-    change_list_take(store, asked, change_list);
+    change_list_take(store, &asked, change_list);
 }
 
 void change_list_free(change_list *change_list) {

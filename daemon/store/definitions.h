@@ -10,6 +10,10 @@ json_t *definitions_read(store *store, definition_kind kind, const char *key); /
 /* Replaces each value of the object with the definition under its key, or removes it. */
 void definitions_read_many(store *store, definition_kind kind, json_t *by_key);
 
+/* For each of the keys that the kind has, the revision that wrote it. */
+json_t *definitions_revisions(store *store, definition_kind kind, const char *const *keys,
+                              size_t count);
+
 /* Queued. A NULL body is an empty one. */
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body);
@@ -33,17 +37,18 @@ typedef struct {
     store_state state;
     int64_t since;   /* the revision that was known */
     bool whole;      /* every definition, in place of those held */
-    json_t *changes; /* of {kind, key, body, revision}; NULL until it has been read */
+    json_t *changes; /* of {kind, key, body, revision}; NULL unless it has been read, and is good */
 } change_list;
 
 typedef struct {
-    int64_t known;
-    const db_rows *state;
+    const store_state *known;
+    state_question state;
     const db_rows *changes;
 } change_list_question;
 
-/* What changed after revision `known`. A store that is behind it gives everything. */
-change_list_question change_list_ask(store *store, int64_t known);
-void change_list_take(store *store, change_list_question asked, change_list *change_list);
-void change_list_read(store *store, int64_t known, change_list *change_list);
+/* What has changed since the `known` state, which guard.db notes too. After a recovery that is
+ * everything. A store that is not sound gives only its state, unless nothing is known. */
+change_list_question change_list_ask(store *store, const store_state *known);
+void change_list_take(store *store, const change_list_question *asked, change_list *change_list);
+void change_list_read(store *store, const store_state *known, change_list *change_list);
 void change_list_free(change_list *change_list);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RACES_MAX = 8 };
+enum { RACES_MAX = 8, NO_TRANSACTION = 0 };
 
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]) {
     if (ignores_case)
@@ -35,8 +35,33 @@ bool store_send(store *store) {
     return db_send(&store->db);
 }
 
+/* Notes of no transaction are still good, but those of one that has ended were rolled back. */
+static void settle_notes(store *store, int64_t transaction) {
+    if (store->notes_of == NO_TRANSACTION && transaction != NO_TRANSACTION)
+        store_save_notes(store);
+    else if (store->notes_of != transaction)
+        buffer_free(&store->notes);
+
+    store->notes_of = transaction;
+}
+
+void store_note(store *store, note_kind kind, const char *text, const char *detail) {
+    const db *db = &store->db;
+    settle_notes(store, db->in_transaction ? db->transactions : NO_TRANSACTION);
+    high_water_add_note(store->high_water, &store->notes, kind, text, detail);
+}
+
+void store_save_notes(store *store) {
+    high_water_save_notes(store->high_water, &store->db, store->fence, &store->notes);
+    buffer_free(&store->notes);
+}
+
 bool store_commit(store *store) {
-    return db_commit(&store->db);
+    settle_notes(store, store->db.transactions);
+    if (db_commit(&store->db))
+        store_save_notes(store);
+
+    return store_ok(store);
 }
 
 void store_keep_alive(store *store) {
@@ -124,7 +149,14 @@ static void run_once(store *store, job *job) {
     if (!store->facts.exists && !job->diagnoses)
         store_describe(store);
 
+    store->fence = high_water_last_visit(store->high_water).fence;
+    store->is_astray = false;
     job->run(job, store);
+
+    settle_notes(store, NO_TRANSACTION);
+    if (store_ok(store))
+        store_save_notes(store);
+    buffer_free(&store->notes);
 
     job->status = db->status;
     job->error[0] = '\0';
@@ -153,6 +185,10 @@ void store_run(store *store, job *job) {
             store->facts.exists = false; /* the table may have been widened */
             again = true;
         }
+
+        /* Its connection may lead to a server that the heartbeat has left. */
+        if (store->is_astray && job->pool != POOL_HEARTBEAT && db->driver->remote)
+            db->dropped = true;
 
         db_reset(db);
         if (!again)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/model/name.h"
-#include "daemon/store/high_water.h"
+#include "daemon/store/high_water/high_water.h"
 
 #include <stdatomic.h>
 
@@ -12,8 +12,14 @@
 typedef struct store {
     db db;
     high_water *high_water;
-    table_facts facts; /* read when first needed */
+    table_facts facts;             /* read when first needed */
+    replication_facts replication; /* likewise, by the heartbeat */
     void (*pause)(int64_t ms);
+
+    int64_t fence;    /* as the job last found it: see high_water_visit */
+    bool is_astray;   /* the job found the store not as this daemon left it */
+    buffer notes;     /* for guard.db */
+    int64_t notes_of; /* the transaction that they were made in */
 } store;
 
 /* Each pool has workers of its own, so that none of these kinds of work waits for another. */
@@ -49,6 +55,10 @@ void store_run(store *store, job *job);
 bool store_ok(const store *store);
 bool store_send(store *store); /* what has been queued */
 bool store_commit(store *store);
+
+/* For guard.db to remember, once the transaction has committed; with none, once the job ends. */
+void store_note(store *store, note_kind kind, const char *text, const char *detail);
+void store_save_notes(store *store); /* at once */
 
 /* Keeps an idle connection, since our sessions time out quickly. */
 void store_keep_alive(store *store);

@@ -16,6 +16,13 @@ CREATE TABLE IF NOT EXISTS pk_name (
   KEY (collated)
 ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
 
+-- How daemons notice a restore or another server, and the freeze that follows. Its name sorts first, so a
+-- dump loads it before any other of our tables.
+CREATE TABLE IF NOT EXISTS pk_check (
+  name VARBINARY(64) NOT NULL PRIMARY KEY,
+  value BIGINT NOT NULL
+) ENGINE=InnoDB;
+
 -- The fence. Version 1.0 does not look at the format while it runs, but each of its definitions,
 -- claims and reservations names one of these columns. MySQL cannot rename a column IF EXISTS.
 SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns

@@ -11,6 +11,11 @@ CREATE TABLE IF NOT EXISTS pk_name (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS pk_name_folded ON pk_name (folded);
 
+CREATE TABLE IF NOT EXISTS pk_check (
+  name TEXT NOT NULL PRIMARY KEY,
+  value INTEGER NOT NULL
+) WITHOUT ROWID;
+
 ALTER TABLE pk_definition RENAME COLUMN revision TO written_in;
 ALTER TABLE pk_claim RENAME COLUMN type TO tree;
 ALTER TABLE pk_rewound RENAME COLUMN counter TO id;

@@ -22,8 +22,6 @@ static const GOptionEntry flags[] = {
      "of a throwaway MariaDB server, whose root has no password", "PATH"},
     {"names", 0, 0, G_OPTION_ARG_STRING, &names, "judge names as folded or as given (folded)",
      "RULE"},
-    {"find", 0, 0, G_OPTION_ARG_STRING, &fault_sought, "fail on this fault alone, also a known one",
-     "NAME"},
     {"with", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features_wanted,
      "every history has this, such as restores or serial.prune", "FEATURE"},
     {"replay", 0, 0, G_OPTION_ARG_FILENAME, &replayed, "run this script", "FILE"},
@@ -98,10 +96,6 @@ static void print_totals(int failures) {
         if (operation_writes(&operations[op]))
             printf(" %s=%jd", operations[op].name, explored.accepted[op]);
 
-    printf("\n# known:");
-    for (known_fault each = 0; each < KNOWN_FAULTS; each++)
-        printf(" %s=%jd", known_names[each], explored.known[each]);
-
     printf("\n# %jd histories, %jd operations, %jd values, %d failures\n", explored.histories,
            explored.operations, explored.values, failures);
 }
@@ -116,8 +110,6 @@ static int search(void) {
         script *lines = generate_history((uint64_t)seed, store_kind_named(store_name));
 
         explored.histories++;
-        for (known_fault each = 0; each < KNOWN_FAULTS; each++)
-            explored.known[each] += known_met[each];
 
         if (history_verdict.kind) {
             failures++;

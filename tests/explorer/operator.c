@@ -11,6 +11,7 @@ typedef struct {
     int moment; /* 0 if there is no backup */
     int runs;
     int64_t at_ms;
+    bool had_one_running;
 } backup;
 
 static backup backups[STORES];
@@ -64,6 +65,14 @@ static bool has_state_dir_from(const sim_store *on, int run) {
     return false;
 }
 
+static bool is_any_running(const sim_store *on) {
+    for (int i = 0; i < DAEMONS; i++) {
+        if (sim.daemons[i].store == on && sim.daemons[i].engine)
+            return true;
+    }
+    return false;
+}
+
 void operator_back_up(sim_store *on) {
     if (unrecovered_loss(on))
         return;
@@ -77,7 +86,7 @@ void operator_back_up(sim_store *on) {
     }
 
     sim_back_up(on);
-    backups[on - sim.stores] = (backup){++sim.moments, sim.runs, sim.now_ms};
+    backups[on - sim.stores] = (backup){++sim.moments, sim.runs, sim.now_ms, is_any_running(on)};
 }
 
 /* It has no heartbeat, and no daemon knows which counters it has used. */
@@ -89,15 +98,17 @@ static bool java_has_written(const sim_store *on) {
     return false;
 }
 
-static void go_back(sim_store *on, bool unwitnessed) {
+static loss *go_back(sim_store *on, bool unwitnessed, int tables) {
     backup *taken = &backups[on - sim.stores];
     EACH_DEED (each, book_of(on)) {
         each->lost |= each->since->answered > taken->moment;
     }
-    sim_restore(on);
+    sim_restore(on, tables);
 
     deed *losing = book_note_event(on, DEED_LOSS, "");
-    losing->loss = (loss){.backed_up = taken->moment,
+    losing->loss = (loss){.on = on,
+                          .had_none_running = !taken->had_one_running,
+                          .backed_up = taken->moment,
                           .restored = sim.moments,
                           .recovered = INT_MAX,
                           .restored_ms = sim.now_ms,
@@ -105,25 +116,65 @@ static void go_back(sim_store *on, bool unwitnessed) {
                           .runs = sim.runs,
                           .unwitnessed = unwitnessed || java_has_written(on)};
     *taken = (backup){0};
+    return &losing->loss;
 }
 
-void operator_restore(sim_store *on) {
+void operator_restore(sim_store *on, int tables) {
     const backup *taken = &backups[on - sim.stores];
-    if (!taken->moment)
+    if (!taken->moment) {
+        sim_restore(on, tables); /* the rest of a dump */
         return;
+    }
 
     weather before = sim.weather;
     gather_daemons(on);
     sim.weather = before;
 
     bool forgotten = sim.now_ms - taken->at_ms > DAEMONS_REMEMBER_MS;
-    go_back(on, forgotten || !has_state_dir_from(on, taken->runs));
+    loss *lost = go_back(on, forgotten || !has_state_dir_from(on, taken->runs), tables);
+    lost->was_heard = true;
 }
 
-/* A replica that is behind takes over, at once, and nobody is told. */
+/* One that has run steadily since the backup has seen every daemon that came after. */
+static bool has_steady_witness(const sim_store *on, const backup *taken) {
+    for (int i = 0; i < DAEMONS && sim.faulty_ms < taken->at_ms; i++) {
+        const sim_daemon *each = &sim.daemons[i];
+        bool has_run_since = each->store == on && each->engine && each->run <= taken->runs;
+        if (has_run_since && MAX(each->paused_until_ms, each->cut_until_ms) < taken->at_ms)
+            return true;
+    }
+    return false;
+}
+
+/* The store goes back to its backup at once, on another server or another run of this one. */
+static void lose_commits(sim_store *on, server_facts server) {
+    const backup *taken = &backups[on - sim.stores];
+    if (!taken->moment)
+        return;
+
+    bool has_newcomers = sim.runs > taken->runs;
+    bool forgotten = sim.now_ms - taken->at_ms > DAEMONS_REMEMBER_MS;
+    sim_set_server(on, server);
+    loss *lost =
+        go_back(on, forgotten || (has_newcomers && !has_steady_witness(on, taken)), INT_MAX);
+    lost->had_none_running = false;
+}
+
 void operator_fail_over(sim_store *on) {
-    if (backups[on - sim.stores].moment)
-        go_back(on, true);
+    server_facts replica = on->facts;
+    replica.id++;
+    lose_commits(on, replica);
+}
+
+void operator_restart_server(sim_store *on) {
+    server_facts again = on->facts;
+    again.started += 2 * DB_RESTART_STEP;
+    sim_trouble_until(sim.now_ms + 2 * HEARING_MS);
+
+    if (again.is_weak)
+        lose_commits(on, again);
+    else
+        sim_set_server(on, again);
 }
 
 void operator_replace(sim_daemon *gone) {
@@ -131,20 +182,10 @@ void operator_replace(sim_daemon *gone) {
     if (losing && gone->high_water)
         losing->loss.unwitnessed = true;
 
+    int state_dir = gone->state_dir;
     sim_lose_state_dir(gone);
-}
-
-static void define_again(sim_daemon *at, const loss *lost) {
-    g_autoptr(GPtrArray) requests = g_ptr_array_new();
-    EACH_DEED (each, book_of(at->store)) {
-        if (each->kind != DEED_DEFINE || !each->lost || !succeeded(each->told))
-            continue;
-        if (each->since->answered > lost->backed_up && each->since == each->told)
-            g_ptr_array_add(requests, each->told->request);
-    }
-
-    for (guint i = 0; i < requests->len; i++)
-        sim_ask(at, requests->pdata[i]);
+    if (state_dir)
+        book_note_event(gone->store, DEED_GONE, "")->number = state_dir;
 }
 
 static void run_recover(sim_daemon *at, loss *lost) {
@@ -173,8 +214,8 @@ void operator_recover(sim_store *on) {
         return;
 
     weather before = sim.weather;
+    sim_restore(on, INT_MAX);
     sim_daemon *at = gather_daemons(on);
-    define_again(at, &losing->loss);
     run_recover(at, &losing->loss);
     sim.weather = before;
 }

@@ -1,6 +1,7 @@
 /* Reads and carries out the steps of a script. */
 #include "tests/explorer/script.h"
 
+#include <limits.h>
 #include <string.h>
 
 totals explored;
@@ -125,7 +126,21 @@ static void back_up(const step_target *on) {
 }
 
 static void restore(const step_target *on) {
-    operator_restore(on->store);
+    operator_restore(on->store, INT_MAX);
+}
+
+static void load_tables(const step_target *on) {
+    operator_restore(on->store, (int)number_in(on));
+}
+
+static void restart_server(const step_target *on) {
+    operator_restart_server(on->store);
+}
+
+static void stop_flushing(const step_target *on) {
+    server_facts weak = on->store->facts;
+    weak.is_weak = true;
+    sim_set_server(on->store, weak);
 }
 
 static void fail_over(const step_target *on) {
@@ -188,6 +203,9 @@ static const struct {
     {"lower", ON_STORE, lower_row},
     {"backup", ON_STORE, back_up},
     {"restore", ON_STORE, restore},
+    {"load", ON_STORE, load_tables},
+    {"restart", ON_STORE, restart_server},
+    {"weak", ON_STORE, stop_flushing},
     {"failover", ON_STORE, fail_over},
     {"recover", ON_STORE, recover},
     {"export", ON_DAEMON, export_store},

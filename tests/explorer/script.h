@@ -9,7 +9,6 @@ typedef GPtrArray script;
 typedef struct {
     int64_t histories, operations, values;
     int64_t accepted[OP_COUNT];
-    int64_t known[KNOWN_FAULTS]; /* histories that met each */
 } totals;
 
 extern totals explored;
@@ -27,7 +26,8 @@ script *script_shrink(script *TAKEN failing);
 /* operator.c: what the manual tells an operator to do, each as one step. */
 void operator_begin(void);
 void operator_back_up(sim_store *on);
-void operator_restore(sim_store *on);
+void operator_restore(sim_store *on, int tables); /* so many more of the dump */
+void operator_restart_server(sim_store *on);
 void operator_fail_over(sim_store *on);
 void operator_recover(sim_store *on);
 void operator_replace(sim_daemon *gone);

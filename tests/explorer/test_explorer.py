@@ -9,7 +9,6 @@ from explorer.run import throwaway_server
 from rig.common import BUILD, ROOT
 
 HISTORIES = int(os.environ.get("PKSEED_HISTORIES", "250"))
-KNOWN = sorted((Path(__file__).parent / "known").glob("*.txt"))
 
 # Each is a PLANTED switch in the real source, with what a history needs to have to meet it.
 BUGS = {
@@ -30,7 +29,7 @@ BUGS_ON_MARIADB = {
     "keyed_guess_is_not_checked": "serials keyed several_daemons",
 }
 
-# A search takes some hundred histories to meet these, so each has a script.
+# A search takes some hundred histories to meet these, so each has a script, which must pass without its bug.
 RARE_BUGS = {script.stem: script for script in (Path(__file__).parent / "planted").glob("*.txt")}
 
 
@@ -125,16 +124,6 @@ def test_every_switch_is_tried_and_none_is_in_the_daemon():
 
     program = (BUILD / "pkseedd").read_bytes()
     assert [bug for bug in bugs if bug.encode() in program] == []
-
-
-def test_each_known_fault_is_still_found(mariadb):
-    """When one is mended, take it out of the explorer's known faults, so that it cannot come back."""
-    assert {script.stem for script in KNOWN} == set(tally(explore("--histories", 0).stdout, "known"))
-
-    for script in KNOWN:
-        found = explore("--replay", script, "--find", script.stem, *mariadb)
-        assert found.stdout.startswith(f"# {script.stem}: "), script.stem
-        assert explore("--replay", script, *mariadb).returncode == 0, script.stem
 
 
 def test_no_mended_fault_has_come_back(mariadb):

@@ -6,11 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The daemon tells MariaDB by its driver's address, so the linker gives it ours for that name. */
-extern const db_driver __real_db_mysql;
-db_driver __wrap_db_mysql;
-
-static db_driver faulty_sqlite;
 static char store_clock[24];
 
 void sim_set_store_clock(void) {
@@ -18,7 +13,7 @@ void sim_set_store_clock(void) {
 }
 
 const db_driver *sim_real_driver(const sim_store *of) {
-    return of->kind->collation ? &__real_db_mysql : &db_sqlite;
+    return of->kind->collation ? &db_mysql : &db_sqlite;
 }
 
 static void lose(db *connection, const char *what) {
@@ -87,8 +82,7 @@ static void sqlite_disconnect(db *connection) {
 
 /* Runs our own SQL on a job's connection, whatever state the job has left that in. */
 static void run_aside(const db *connection, const char *text) {
-    db aside = {
-        .driver = &__real_db_mysql, .options = connection->options, .handle = connection->handle};
+    db aside = {.driver = &db_mysql, .options = connection->options, .handle = connection->handle};
     db_script(&aside, text);
     if (!db_ok(&aside))
         sim_give_up("MariaDB refuses the simulator: %s", aside.error);
@@ -103,7 +97,7 @@ static void mariadb_connect(db *connection) {
     if (connection->handle)
         return;
 
-    __real_db_mysql.connect(connection);
+    db_mysql.connect(connection);
     if (!db_ok(connection))
         sim_give_up("cannot connect to MariaDB: %s", connection->error);
     run_aside(connection, "SET SESSION innodb_lock_wait_timeout = 0, lock_wait_timeout = 0,"
@@ -117,13 +111,13 @@ static void mariadb_really_run(db *connection, const char *text, size_t length) 
         buffer_add_text(&statement, "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ");
 
     buffer_add(&statement, text, length);
-    __real_db_mysql.run(connection, statement.data, statement.length);
+    db_mysql.run(connection, statement.data, statement.length);
 }
 
 /* A trip has many statements. They go one by one, unless nothing can come between them. */
 static void mariadb_run(db *connection, const char *text, size_t length) {
     if (sim.weather == CALM && sim.depth == 1 && !is_cut_off() && !sim_tracing) {
-        __real_db_mysql.run(connection, text, length);
+        db_mysql.run(connection, text, length);
         return;
     }
 
@@ -140,20 +134,26 @@ static void mariadb_disconnect(db *connection) {
     g_queue_push_head(&sim.working->store->idle, connection->handle);
 }
 
-const db_driver *sim_faulty_driver(const sim_store *of) {
-    faulty_sqlite = db_sqlite;
-    faulty_sqlite.now_ms = store_clock;
-    faulty_sqlite.connect = sqlite_connect;
-    faulty_sqlite.run = sqlite_run;
-    faulty_sqlite.disconnect = sqlite_disconnect;
+const db_driver *sim_faulty_driver(sim_store *of) {
+    db_driver *faulty = &of->faulty;
+    *faulty = *sim_real_driver(of);
+    faulty->now_ms = store_clock;
+    faulty->server = of->server;
+    faulty->started = of->started;
+    faulty->is_weak = of->is_weak;
 
-    __wrap_db_mysql = __real_db_mysql;
-    __wrap_db_mysql.now_ms = store_clock;
-    __wrap_db_mysql.connect = mariadb_connect;
-    __wrap_db_mysql.run = mariadb_run;
-    __wrap_db_mysql.disconnect = mariadb_disconnect;
+    bool is_mariadb = of->kind->collation;
+    faulty->connect = is_mariadb ? mariadb_connect : sqlite_connect;
+    faulty->run = is_mariadb ? mariadb_run : sqlite_run;
+    faulty->disconnect = is_mariadb ? mariadb_disconnect : sqlite_disconnect;
+    return faulty;
+}
 
-    return of->kind->collation ? &__wrap_db_mysql : &faulty_sqlite;
+void sim_set_server(sim_store *of, server_facts server) {
+    of->facts = server;
+    snprintf(of->server, sizeof of->server, "%jd", server.id);
+    snprintf(of->started, sizeof of->started, "%jd", server.started);
+    snprintf(of->is_weak, sizeof of->is_weak, "%d", server.is_weak);
 }
 
 /* A worker that begins a job connected tries again if the connection turns out to be dead. */

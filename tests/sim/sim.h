@@ -29,7 +29,12 @@ typedef struct {
     db direct;           /* the simulator's own connection, which never fails */
     GQueue idle;         /* MariaDB connections that no job is using */
     bool in_transaction; /* on SQLite, where all jobs share the direct connection */
-    buffer backup;       /* SQL that brings the rows back */
+    GQueue backup;       /* for each table in name order, the SQL that brings its rows back */
+
+    /* The server that daemons take it for, and the same as SQL. */
+    server_facts facts;
+    char server[24], started[24], is_weak[4];
+    db_driver faulty;
 } sim_store;
 
 typedef struct {
@@ -78,7 +83,8 @@ typedef struct {
 
     int64_t now_ms; /* Unix time, by the stores' clock */
     int64_t troubled_until_ms, heard_ms;
-    int moments; /* orders whatever happens, also within one millisecond */
+    int64_t faulty_ms; /* when statements were last being lost */
+    int moments;       /* orders whatever happens, also within one millisecond */
 
     weather weather;
     dice luck;
@@ -127,7 +133,7 @@ db *sim_store_direct(sim_store *self); /* opens it at its first use */
 void sim_store_close(sim_store *self);
 void sim_leave_server(void);
 void sim_back_up(sim_store *self);
-void sim_restore(sim_store *self);
+void sim_restore(sim_store *self, int most_tables); /* of those that it has yet to */
 const char *sim_row_at(sim_store *self, int place); /* of pk_seed, going round; NULL if empty */
 void sim_lower_row(sim_store *self, const char *row);
 void sim_java_issues(sim_store *self, const char *type);
@@ -135,7 +141,8 @@ bool sim_collation_equates(const char *collation, const char *a, const char *b);
 
 /* drivers.c */
 const db_driver *sim_real_driver(const sim_store *of);
-const db_driver *sim_faulty_driver(const sim_store *of);
+const db_driver *sim_faulty_driver(sim_store *of);
+void sim_set_server(sim_store *of, server_facts server);
 void sim_set_store_clock(void);
 void sim_lend_connection(sim_store *from, db *to);
 void sim_take_connection_back(sim_store *to, db *from);

@@ -99,7 +99,7 @@ void sim_store_close(sim_store *self) {
         db_change(sim_store_direct(self), "DROP DATABASE %-s", self->url.database);
 
     db_close(checked(&self->direct));
-    buffer_free(&self->backup);
+    g_queue_clear_full(&self->backup, free);
 }
 
 static void dump_table(db *direct, const char *table, buffer *out) {
@@ -117,18 +117,27 @@ static void dump_table(db *direct, const char *table, buffer *out) {
 static const db_rows *list_tables(sim_store *self) {
     if (self->kind->collation)
         return db_query(sim_store_direct(self), "SHOW TABLES");
-    return db_query(sim_store_direct(self), "SELECT name FROM sqlite_master WHERE type = 'table'");
+    return db_query(sim_store_direct(self),
+                    "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name");
 }
 
 void sim_back_up(sim_store *self) {
     const db_rows *tables = list_tables(self);
-    buffer_cut(&self->backup, 0);
-    for (size_t i = 0; i < tables->count; i++)
-        dump_table(&self->direct, db_text(tables, i, 0), &self->backup);
+    g_queue_clear_full(&self->backup, free);
+
+    for (size_t i = 0; i < tables->count; i++) {
+        buffer dump = {0};
+        dump_table(&self->direct, db_text(tables, i, 0), &dump);
+        g_queue_push_tail(&self->backup, dump.data);
+    }
 }
 
-void sim_restore(sim_store *self) {
-    db_script(sim_store_direct(self), buffer_text(&self->backup));
+void sim_restore(sim_store *self, int most_tables) {
+    for (int i = 0; i < most_tables && self->backup.length > 0; i++) {
+        char *dump = g_queue_pop_head(&self->backup);
+        db_script(sim_store_direct(self), dump);
+        free(dump);
+    }
 }
 
 const char *sim_row_at(sim_store *self, int place) {

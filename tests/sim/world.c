@@ -35,6 +35,8 @@ static void pass_time(int64_t ms) {
 
     if (sim.weather != CALM)
         sim_trouble_until(sim.now_ms);
+    if (sim.weather == FAULTS)
+        sim.faulty_ms = sim.now_ms;
     if (sim.now_ms - HEARING_MS >= sim.troubled_until_ms)
         sim.heard_ms = sim.now_ms - HEARING_MS;
 }
@@ -321,8 +323,10 @@ void sim_begin(void) {
     sim_seed_libraries();
     sim_set_store_clock();
 
-    for (int i = 0; i < STORES; i++)
+    for (int i = 0; i < STORES; i++) {
         sim.stores[i].kind = store_kind_named("sqlite");
+        sim_set_server(&sim.stores[i], (server_facts){.id = 1});
+    }
     for (int i = 0; i < DAEMONS; i++) {
         sim.daemons[i].name = places[i].name;
         sim.daemons[i].store = &sim.stores[places[i].store];

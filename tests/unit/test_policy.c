@@ -27,8 +27,7 @@ TEST(a_policy_that_says_nothing_refuses_everything_unusual) {
     assert_false(policy_check_counter(silent, &calm, &set, &why));
 
     set = counter_at(0);
-    assert_false(
-        policy_check_counter(silent, &(store_state){.margin = 9, .recovered_ms = 1}, &set, &why));
+    assert_false(policy_check_counter(silent, &(store_state){.margin = 9}, &set, &why));
 }
 
 TEST(nothing_that_issues_passes_an_unfinished_import) {
@@ -68,7 +67,7 @@ TEST(an_application_moves_a_counter_no_further_than_a_lease_could) {
 }
 
 TEST(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other) {
-    store_state recovered = {.margin = 100, .recovered_ms = 7};
+    store_state recovered = {.margin = 100};
     row_set set = counter_at(0);
     assert_int_equal(policy_value_with_margin(&recovered, &set), 100);
 
@@ -78,11 +77,29 @@ TEST(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other) {
     set.ceiling = 1050;
     assert_int_equal(policy_value_with_margin(&recovered, &set), 1050);
 
-    set.began_after_ms = recovered.recovered_ms;
-    assert_int_equal(policy_value_with_margin(&recovered, &set), 0);
-
     set = counter_at(5);
     assert_int_equal(policy_value_with_margin(&recovered, &set), 5);
+}
+
+TEST(no_change_gets_round_a_margin) {
+    store_state recovered = {.margin = 100};
+    row_set set = counter_at(100);
+    set.target = 7;
+
+    const gate_reason reasons[] = {REASON_CONTINUE,  REASON_COPY_CODES, REASON_RAISE,
+                                   REASON_TAKE_OVER, REASON_IMPORT,     REASON_CATCH_UP};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        assert_int_equal(policy_target_with_margin(&gate_policies[reasons[i]], &recovered, &set),
+                         107);
+}
+
+TEST(only_a_recovery_changes_a_store_that_was_restored) {
+    for (gate_reason reason = 0; reason < REASON_COUNT; reason++) {
+        fault why;
+        store_state frozen = {.freeze = FREEZE_RESTORED};
+        assert_int_equal(policy_check_store(&gate_policies[reason], &frozen, &why),
+                         reason == REASON_RECOVER);
+    }
 }
 
 TEST(creation_is_bounded) {
@@ -97,4 +114,6 @@ RUN(CASE(a_policy_that_says_nothing_refuses_everything_unusual),
     CASE(nothing_that_issues_passes_an_unfinished_import),
     CASE(only_a_reason_that_accounts_for_its_numbers_moves_a_gapless_counter_in_use),
     CASE(an_application_moves_a_counter_no_further_than_a_lease_could),
-    CASE(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other), CASE(creation_is_bounded))
+    CASE(a_margin_lifts_a_counter_that_may_have_been_lost_and_no_other),
+    CASE(no_change_gets_round_a_margin), CASE(only_a_recovery_changes_a_store_that_was_restored),
+    CASE(creation_is_bounded))

@@ -7,8 +7,6 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
-enum { LONGEST_YEAR = 53 * 7 };
-
 const char *const mode_names[MODE_COUNT] = {"cached", "strict", "gapless"};
 
 const serial_type plain_serial = {.scheme.fiscal_start = {2001, 1, 1},
@@ -207,30 +205,4 @@ bool serial_type_period_holds(const serial_type *type, const char *period, int d
     day_facts facts = calendar_facts(day, type->scheme.fiscal_start);
     numbering_period(&type->scheme, &facts, its_period);
     return strcasecmp(period, its_period) == 0;
-}
-
-/* A period without a year comes round again. One with a year may too, but only within it. */
-bool serial_type_period_began_after(const serial_type *type, const char *period, int64_t then_ms,
-                                    int64_t now_ms) {
-    if (!numbering_names_year(&type->scheme) || now_ms <= then_ms)
-        return false;
-
-    int then;
-    int day;
-    if (!calendar_day(type->zone, then_ms, &then))
-        return false;
-    if (!calendar_day(type->zone, now_ms + DAY_MS, &day))
-        return false;
-
-    while (day > then && !serial_type_period_holds(type, period, day))
-        day--;
-    if (day <= then)
-        return false;
-
-    for (int earlier = then; earlier >= MAX(day - LONGEST_YEAR, 0); earlier--) {
-        if (serial_type_period_holds(type, period, earlier))
-            return false;
-    }
-
-    return true;
 }

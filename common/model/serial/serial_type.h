@@ -47,10 +47,6 @@ size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MA
 /* numbering_add_spans, over all of those. */
 json_t *serial_type_spans(const json_t *stored);
 
-/* Whether every day of the period is after the day of `then_ms`, and the first is tomorrow at the
- * latest. Nothing can have been issued in such a period by then, except by dating it ahead. */
-bool serial_type_period_began_after(const serial_type *type, const char *period, int64_t then_ms,
-                                    int64_t now_ms);
 bool serial_type_period_holds(const serial_type *type, const char *period, int day);
 
 /* False if the period is not among the spans. */

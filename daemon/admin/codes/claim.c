@@ -117,13 +117,16 @@ static json_t *claim_reply(const task *task) {
 
 /* A retry may have waited for the locks of the request that it repeats, so its key is looked for
  * once more when it is refused. Without one, the refusal stands. */
-static json_t *replay_claim(task *task, const code_tree *tree, const char *terms) {
+static json_t *replay_claim(task *task, const code_tree *tree, const grade_code *code,
+                            const char *terms) {
     const ledger_entry *earlier = tree_find_key(task, tree, task->args->code.key);
     if (!earlier)
         return NULL;
     if (!text_equal(earlier->terms, terms))
         return tree_refuse_key(task, earlier);
 
+    if (code_number(&tree->rule, code) == 0)
+        claims_remember(task->store, tree, code);
     return claim_reply(task);
 }
 
@@ -149,9 +152,9 @@ json_t *claim_code(task *task) {
 
     child_allocation siblings;
     if (!open_for_new_key(task, tree, &parent, &siblings))
-        return replay_claim(task, tree, terms);
+        return replay_claim(task, tree, &code, terms);
     if (!take_code(task, &siblings, &code, number))
-        return replay_claim(task, tree, terms);
+        return replay_claim(task, tree, &code, terms);
     if (!tree_record_key(task, &siblings, args->key, terms, number, number))
         return NULL;
 

@@ -4,6 +4,7 @@
 #include "daemon/admin/codes/tree.h"
 #include "daemon/generators/all/forecast.h"
 #include "daemon/generators/snowflake/snowflake.h"
+#include "daemon/store/planted.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/recovery/freeze.h"
 
@@ -11,6 +12,10 @@
 #include <sys/param.h>
 
 enum { CAUTION = 10, LEAST_SUGGESTED = 100, ASSUMED_LOST_S = 86400 };
+
+/* In a layout that runs ahead of the clock, a node gets as far as it is asked to, and nothing that
+ * the others know says how far. Its 56 bits have room to skip more than any burst. */
+#define BURST_SKIP (INT64_C(1) << 32)
 
 bool check_recovery(const issuer *issuer, task *task) {
     double top = 0;
@@ -23,14 +28,14 @@ bool check_recovery(const issuer *issuer, task *task) {
     return true;
 }
 
-int64_t margin_suggest(const task *task) {
+int64_t margin_suggest(const task *task, int64_t unheard) {
     const store_state *state = &task->gate.state;
     double lost_s = ASSUMED_LOST_S;
     if (state->lost_since_ms)
         lost_s = (double)(state->held_ms - state->lost_since_ms) / 1000;
 
     double rate = json_number_value(json_object_get(task->notes, "rate"));
-    double most = rate * lost_s * (double)state->owing * CAUTION;
+    double most = rate * lost_s * (double)unheard * CAUTION;
     most = MIN(MAX(most, LEAST_SUGGESTED), 1e18);
 
     /* The next power of ten. */
@@ -39,7 +44,7 @@ int64_t margin_suggest(const task *task) {
 
 /* A silent node may have issued ahead of the clock, and if it is only cut off, it still does. */
 static void add_silent_marks(task *task, const char *key, const layout *layout, const bool *nodes,
-                             json_t *marks) {
+                             int64_t margin, json_t *marks) {
     int64_t until_ms = task->gate.state.now_ms + get_number(task->notes, "lead_ms", 0);
     for (int node = 0; node <= NODE_MAX && node >> layout->bits[ROLE_NODE] == 0; node++) {
         if (!nodes[node])
@@ -47,23 +52,36 @@ static void add_silent_marks(task *task, const char *key, const layout *layout, 
 
         char row[NAME_SIZE];
         counter_name mark = {KIND_LAYOUT, key, .node = node};
-        if (counter_row(&mark, row, &task->why))
-            json_object_set_new(marks, row, json_integer(layout_position_at(layout, until_ms)));
+        if (!counter_row(&mark, row, &task->why))
+            continue;
+
+        json_int_t skip = 0;
+        if (layout_runs_ahead(layout) && margin > 0 && !PLANTED(burst_gets_round_the_margin))
+            skip = BURST_SKIP;
+
+        json_int_t position = layout_position_at(layout, until_ms);
+        json_object_set_new(marks, row, json_pack("{sI sI}", "position", position, "skip", skip));
     }
 }
 
 /* The positions that the silent nodes' marks must reach in every layout, by row. */
-static json_t *find_silent_marks(task *task) {
+static json_t *find_silent_marks(task *task, int64_t margin) {
     bool nodes[NODE_MAX + 1];
     for (size_t i = 0; i < COUNT_OF(nodes); i++)
         nodes[i] = task->args->seed.all;
-    freeze_silent_nodes(task->store, nodes);
 
-    json_t *marks = json_pack("{si}", MARGINS_MARK, 0);
+    awaited_daemon *silent;
+    size_t count = freeze_awaited(task->store, &silent);
+    for (size_t i = 0; i < count; i++) {
+        if (silent[i].node >= 0)
+            nodes[silent[i].node] = true;
+    }
+
+    json_t *marks = json_pack("{s{}}", MARGINS_MARK);
     layout layout;
     for (const char *const *name = layout_builtin_names; *name; name++) {
         if (layout_builtin(*name, &layout))
-            add_silent_marks(task, *name, &layout, nodes, marks);
+            add_silent_marks(task, *name, &layout, nodes, margin, marks);
     }
 
     json_auto_t *defined = definitions_names(task->store, KIND_LAYOUT);
@@ -71,25 +89,33 @@ static json_t *find_silent_marks(task *task) {
         const char *key = json_string_value(json_array_get(defined, i));
         json_auto_t *stored = definitions_read(task->store, KIND_LAYOUT, key);
         if (layout_from_json(stored, &layout, &task->why))
-            add_silent_marks(task, key, &layout, nodes, marks);
+            add_silent_marks(task, key, &layout, nodes, margin, marks);
     }
 
     return marks;
 }
 
-static bool bring_marks_past_the_present(task *task) {
-    json_auto_t *marks = find_silent_marks(task);
+static bool bring_marks_past_the_present(task *task, int64_t margin) {
+    json_auto_t *marks = find_silent_marks(task, margin);
     row_set **sets = rows_new_sets(task->store, json_object_size(marks));
     size_t count = 0;
 
     const char *row;
-    const json_t *position;
-    json_object_foreach (marks, row, position) {
+    const json_t *mark;
+    json_object_foreach (marks, row, mark) {
         row_set *set = sets[count++];
         set->spec = (counter_spec){KIND_LAYOUT, store_keep(task->store, row), .floor = 1,
                                    .ceiling = INT64_MAX};
         set->needed = true;
-        set->target = json_integer_value(position);
+    }
+
+    if (!gate_lock(&task->gate, sets, count))
+        return false;
+
+    for (size_t i = 0; i < count; i++) {
+        mark = json_object_get(marks, sets[i]->spec.row);
+        int64_t base = MAX(sets[i]->value, get_number(mark, "position", 0));
+        sets[i]->target = rows_add_within(base, get_number(mark, "skip", 0), INT64_MAX);
     }
 
     return gate_raise(&task->gate, sets, count);
@@ -148,7 +174,7 @@ static bool bring_counters_to_their_start(task *task) {
 }
 
 int64_t margin_cover_all(task *task, int64_t margin) {
-    if (!bring_marks_past_the_present(task))
+    if (!bring_marks_past_the_present(task, margin))
         return -1;
     if (!bring_counters_to_their_start(task))
         return -1;
@@ -162,7 +188,7 @@ int64_t margin_cover_all(task *task, int64_t margin) {
 
     /* What an earlier recovery could not see is still unseen. */
     int64_t all_margins = rows_add_within(task->gate.state.margin, margin, INT64_MAX);
-    freeze_release(task->store, all_margins, &task->gate.state);
+    meta_set_margin(task->store, all_margins);
 
     return count;
 }

@@ -103,7 +103,7 @@ json_t *raise_seed(task *task) {
     if (!raise_and_commit(task, set, args->value))
         return NULL;
 
-    return row_reply(set, args->value);
+    return row_reply(set, set->target);
 }
 
 json_t *reset_seed(task *task) {

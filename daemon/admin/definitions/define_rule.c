@@ -227,7 +227,8 @@ static bool carry_codes_over(task *task, name type, const rule *old, const rule 
 
     seed_row *rows;
     size_t count = seeds_of_rule(task->store, type, &rows);
-    if (count == 0 && !has_records)
+    bool may_have_lost_rows = old && task->gate.state.margin > 0;
+    if (count == 0 && !has_records && !may_have_lost_rows)
         return true;
 
     for (size_t i = 0; i < count; i++) {

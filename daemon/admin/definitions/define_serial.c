@@ -11,6 +11,7 @@
 #include "daemon/admin/serials/series.h"
 #include "daemon/counters/grant_reach.h"
 #include "daemon/generators/serial/serial.h"
+#include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/seeds.h"
 
@@ -187,6 +188,24 @@ static bool lock_and_read_rows(task *task, redefinition *change) {
 
     if (seeds_of_type(task->store, KIND_SERIAL, change->name, SEEDS_OWN, 1, &rows) > 0)
         change->plain_value = rows[0].value;
+    return true;
+}
+
+/* While a margin is in force, the type may have been used in rows that were lost. */
+static bool allow_for_margin(task *task, redefinition *change) {
+    int64_t margin = task->gate.state.margin;
+    if (margin == 0 || PLANTED(definition_gets_round_the_margin))
+        return true;
+
+    if (change->new.start < change->old.start)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "numbers from its 'start' on may have been lost: " MARGIN_ADVICE);
+
+    if (numbering_is_split(&change->old.scheme))
+        change->has_split_rows = true;
+    else
+        change->plain_value =
+            MAX(change->plain_value, rows_add_within(change->old.start - 1, margin, INT64_MAX));
     return true;
 }
 
@@ -381,6 +400,9 @@ json_t *define_serial(task *task) {
     if (!read_change(task, &named, &change))
         return NULL;
     if (!lock_and_read_rows(task, &change))
+        return NULL;
+
+    if (!allow_for_margin(task, &change))
         return NULL;
 
     if (change.changes_numbering)

@@ -24,6 +24,14 @@ json_t *audit_summary(const ledger_sums *sums, bool rewound) {
     return summary;
 }
 
+bool audit_is_rewound(const task *task, const row_set *set) {
+    const store_state *state = &task->gate.state;
+    if (state->behind || state->freeze > FREEZE_HARMLESS)
+        return true;
+
+    return set && rewinds_is_rewound(set);
+}
+
 void audit_add_context(const task *task, const series *series, json_t *reply) {
     json_object_set_new(reply, "now_ms", json_integer(task->now_ms));
     json_object_set_new(reply, "definition", serial_type_to_json(&series->type));
@@ -97,7 +105,7 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
     if (args->after == ABSENT) {
         counter_sums all = {key, .last = set->value};
         ledger_sums_take(task->store, &all, 1, start, NULL);
-        json_object_update_new(reply, audit_summary(&all.sums, rewinds_is_rewound(set)));
+        json_object_update_new(reply, audit_summary(&all.sums, audit_is_rewound(task, set)));
 
         if (args->by_counter) {
             const char *scope = series_scope_shown(task, series, parts.name.scope);
@@ -222,6 +230,8 @@ json_t *audit_series(task *task) {
         return NULL;
     if (args->counter)
         return audit_named(task, series);
+
+    meta_read_state(task->store, &task->gate.state);
 
     /* The zone outlasts the pages of a wide audit. */
     char zone[sizeof series->type.zone];

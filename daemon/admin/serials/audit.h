@@ -6,6 +6,10 @@
 /* Gives `whole`, `rewound` and the counts. */
 json_t *audit_summary(const ledger_sums *sums, bool rewound);
 
+/* Whether the counter, which may be NULL, or the whole store may have lost numbers that no recovery
+ * has accounted for yet. */
+bool audit_is_rewound(const task *task, const row_set *set);
+
 /* What a client needs to hold its own list against an audit `by_counter`. */
 void audit_add_context(const task *task, const series *series, json_t *reply);
 

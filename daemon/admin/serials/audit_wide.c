@@ -326,7 +326,9 @@ static json_t *report(task *task, const survey *self, const char *period, bool e
         json_object_set_new(reply, "to", calendar_json(self->window->to));
     }
 
-    json_object_update_new(reply, audit_summary(&self->total.sums, self->total.rewound));
+    json_object_update_new(
+        reply,
+        audit_summary(&self->total.sums, self->total.rewound || audit_is_rewound(task, NULL)));
     if (every_scope)
         json_object_update_new(reply, list_scopes(self));
     else

@@ -62,8 +62,8 @@ static bool gather_counters(task *task, continuation *all, const series_value *v
     return true;
 }
 
-/* A number below the type's `start` gets a row too, since that can be lowered. A cached counter that
- * is past its target is still raised to it, since any daemon may hold lower numbers. */
+/* A number below the type's `start` gets a row too, since that can be lowered. A cached counter
+ * that is past its target is still raised to it, since any daemon may hold lower numbers. */
 static bool move_counters(task *task, continuation *all) {
     if (!gate_lock(&task->gate, all->sets, all->count))
         return false;

@@ -4,7 +4,7 @@
 
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/serials/missing.h"
 
 typedef struct {
     const series *series;
@@ -161,8 +161,9 @@ static bool give_key_and_terms(task *task, restoration *self) {
 
     /* A number that was lost is below its counter, once that is recovered. */
     bool is_past_counter = self->entry->last > rows_base(self->counter);
-    if (is_past_counter && !task_check_confirmed(task, PKSEED_CONFLICT, self->read.value,
-                                                 "its key has %s, and would have two numbers", later))
+    if (is_past_counter &&
+        !task_check_confirmed(task, PKSEED_CONFLICT, self->read.value,
+                              "its key has %s, and would have two numbers", later))
         return false;
 
     task_warn(task, "its key has since been given %s, which a retry still gets", later);
@@ -211,6 +212,8 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
     json_t *logged = json_pack("{ss ss ss*}", "key", task->args->serial.key, "type",
                                self->series->named.type.text, "scope", task->args->scope.given);
     task_commit(task, value, NULL, logged);
+
+    missing_review(task, self->series, self->read.scope, counter, self->entry->last);
     return true;
 }
 

@@ -109,7 +109,7 @@ json_t *start_serial(task *task) {
 
     /* So that this daemon has dropped its lower numbers when the reply comes, whoever raised. */
     if (reply)
-        change_list_read(task->store, task->known.revision, &task->change_list);
+        change_list_read(task->store, &task->known, &task->change_list);
 
     return reply;
 }

@@ -1,7 +1,7 @@
 /* serial.void and serial.unvoid: whether gapless numbers stand on a document. */
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/serials/missing.h"
 
 /* The numbers that a request names: one value, a run of them, or all of a key's. */
 typedef struct {
@@ -110,7 +110,9 @@ json_t *void_numbers(task *task) {
     if (!gate_void(&task->gate, &chosen.numbers, blank, reason, task_who(task), &changed))
         return NULL;
 
-    return commit_and_reply(task, &chosen, "issued", "void", changed);
+    json_t *reply = commit_and_reply(task, &chosen, "issued", "void", changed);
+    missing_review(task, chosen.series, chosen.numbers.scope, chosen.found.counter, run->last);
+    return reply;
 }
 
 json_t *unvoid_numbers(task *task) {

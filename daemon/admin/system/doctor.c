@@ -73,17 +73,20 @@ static void check_clock(task *task, finding *found) {
 }
 
 static void check_replication(task *task, finding *found) {
-    static const char lagging[] = "a single server; a failover to a replica can rewind counters";
     static const char *const findings[][2] = {
-        [ONE_FILE] = {"one file on one host", NULL},
-        [ONE_SERVER] = {lagging, NULL},
-        [SEVERAL_SERVERS] =
-            {lagging, "list several hosts only for Group Replication: other replicas can lag"},
-        [GALERA] = {"Galera, which allows lost updates between nodes",
-                    "write to one node only, or move to Group Replication"},
-        [GROUP_REPLICATION] = {"Group Replication", NULL}};
+        [REPLICATION_FILE] = {"one file on one host", NULL},
+        [REPLICATION_UNKNOWN] =
+            {"none, asynchronous, or the provider's own. A replica that is behind "
+             "repeats nothing, but can lose ledger rows",
+             NULL},
+        [REPLICATION_SEMI_SYNCHRONOUS] = {"semi-synchronous, and a replica acknowledges", NULL},
+        [REPLICATION_FALLEN_BACK] = {"semi-synchronous, but it has fallen back to asynchronous",
+                                     "bring a replica back, and let it catch up"},
+        [REPLICATION_GALERA] = {"Galera. Nothing is reserved while daemons write to several nodes",
+                                NULL},
+        [REPLICATION_GROUP] = {"Group Replication, which is synchronous", NULL}};
 
-    replication kind = checkup_replication(task->store);
+    replication_kind kind = checkup_replication(task->store);
     buffer_add_text(&found->detail, findings[kind][0]);
     found->fix = findings[kind][1];
 }
@@ -117,6 +120,12 @@ static void check_rewinds(task *task, finding *found) {
     buffer_printf(&found->detail, "counters known to be rewound: %jd", task->gate.state.rewound);
     if (task->gate.state.rewound)
         found->fix = "run 'pkseed recover'";
+
+    if (task->gate.state.freeze != FREEZE_NONE) {
+        buffer_printf(&found->detail, "; nothing is reserved, and %jd daemons have yet to check in",
+                      task->gate.state.owing);
+        found->fix = "see 'pkseed status'";
+    }
 }
 
 json_t *run_doctor(task *task) {

@@ -8,8 +8,6 @@ static json_t *list_tables(task *task) {
     if (task->gate.state.rewound > 0)
         return task_refuse(task, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
-    if (!freeze_allows(&task->gate.state, &task->why))
-        return NULL;
     if (task->gate.state.importing)
         return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
 
@@ -21,13 +19,18 @@ static json_t *list_tables(task *task) {
     for (const table *each = tables; each->name; each++)
         json_array_append_new(names, json_string(each->name));
 
-    return json_pack("{si so ss*}", "format", STORE_FORMAT, "tables", names, "collation",
-                     collation);
+    json_t *contents =
+        json_pack("{si so ss*}", "format", STORE_FORMAT, "tables", names, "collation", collation);
+    if (task->gate.state.margin > 0)
+        json_object_set_new(contents, "margin", json_integer(task->gate.state.margin));
+    return contents;
 }
 
 json_t *export_page(task *task) {
     const transfer_arguments *args = &task->args->transfer;
     meta_read_state(task->store, &task->gate.state);
+    if (!freeze_allows(&task->gate.state, &task->why))
+        return NULL;
     if (!args->table)
         return list_tables(task);
 

@@ -193,6 +193,17 @@ static json_t *merge_page(task *task) {
     return reply;
 }
 
+/* A counter that is here may be one whose row the other store lost, and nothing says how far it
+ * got. */
+static bool check_margin_fits(task *task) {
+    if (task->args->transfer.margin <= task->gate.state.margin || !seeds_any(task->store))
+        return true;
+
+    return fail(&task->why, PKSEED_CONFLICT,
+                "the export was made under a recovery's margin, and this store has counters of its "
+                "own: import it into an empty store, or lift the margin and export again");
+}
+
 static json_t *pass_stage(task *task) {
     const transfer_arguments *args = &task->args->transfer;
     bool begins = text_equal(args->stage, "begin");
@@ -205,6 +216,13 @@ static json_t *pass_stage(task *task) {
 
     bool was_unfinished = task->gate.state.importing != 0;
     if (begins != was_unfinished) {
+        if (begins && !check_margin_fits(task))
+            return NULL;
+
+        /* Only now, since the export's own counters have skipped it. */
+        if (ends && args->margin > task->gate.state.margin)
+            meta_set_margin(task->store, args->margin);
+
         meta_set_importing(task->store, begins ? args->stamp : 0);
         gate_drop_caches(&task->gate);
         task_commit(task, "store", NULL, json_pack("{ss}", "stage", args->stage));

@@ -3,6 +3,7 @@
 
 #include "daemon/store/names/overlaps.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/holds.h"
 #include "daemon/store/trees/claims.h"
 
 /* One row, with its names resolved. */
@@ -108,6 +109,10 @@ static bool merge_row(task *task, page *page, const incoming *row) {
         return true;
     case KIND_TAKEN:
         write_definition(task, page, row);
+        return true;
+    case KIND_MISSING:
+        if (hold_is_on(row->body))
+            write_definition(task, page, row);
         return true;
     case KIND_PRINTED:
         merge_printed_scope(task, row);

@@ -33,8 +33,7 @@ static bool set_target(task *task, const source *from, const seed_row *theirs, r
         return fail(&task->why, PKSEED_BAD_REQUEST, "the row '%.200s' cannot be taken over: %.200s",
                     theirs->name, problem.message);
 
-    /* After a restore, this may be the second time that the same counters are taken over. */
-    int64_t margin = rows_add_within(task->args->seed.margin, task->gate.state.margin, INT64_MAX);
+    int64_t margin = task->args->seed.margin;
     int64_t last = MAX(theirs->value, 0) + from->to_last_reserved;
 
     set->spec = rows_spec_named(name);

@@ -15,9 +15,14 @@ static void finish_recovery(void *context, json_t *reply) {
     if (json_object_get(reply, "lifted"))
         return;
 
-    engine->member.rewound = 0;
-    if (get_flag(reply, "dry_run"))
+    if (get_flag(reply, "dry_run")) {
         engine->member.rewound = get_number(reply, "counters", 0);
+        return;
+    }
+
+    engine->member.rewound = 0;
+    engine->member.silent[0] = '\0';
+    engine->member.state = engine->catalog.state;
 }
 
 typedef struct {

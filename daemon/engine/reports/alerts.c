@@ -7,23 +7,70 @@
 enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730, LAYOUT_REPLACED_DAYS = 30 };
 
 static bool store_rewound(const engine *engine, buffer *message) {
-    int64_t count = engine->member.rewound;
-    int64_t owing = engine->catalog.state.owing;
-    if (owing > 0) {
-        buffer_printf(
-            message,
-            "the store has gone back in time, and nothing is reserved: %jd %s yet to check it",
-            owing, owing == 1 ? "daemon has" : "daemons have");
+    const membership *member = &engine->member;
+    freeze_kind freeze = member->state.freeze;
+    if (freeze == FREEZE_FOREIGN) {
+        buffer_add_text(message, "a daemon last knew another store, and nothing is reserved");
         return true;
     }
-    if (count == 0 && engine->member.restored) {
-        buffer_add_text(message, "the store has gone back in time, and counters are being checked");
+    if (freeze >= FREEZE_RECOVERING) {
+        buffer_add_text(message,
+                        "the store may have lost what was issued, and nothing is reserved");
         return true;
     }
 
+    int64_t count = member->rewound;
     buffer_printf(message, "%jd %s below what was reserved, and stopped", count,
                   count == 1 ? "counter is" : "counters are");
-    return count > 0;
+    return count > 0 && freeze == FREEZE_NONE;
+}
+
+static bool daemon_awaited(const engine *engine, buffer *message) {
+    const char *silent = engine->member.silent;
+    buffer_printf(message,
+                  "nothing is reserved until every daemon has checked in, and these are gone, or "
+                  "still write to the old primary: %s",
+                  silent);
+    return *silent;
+}
+
+static bool several_writers(const engine *engine, buffer *message) {
+    buffer_add_text(message, "daemons reach several servers that all take writes, which can lose "
+                             "updates, so nothing is reserved");
+    return membership_has_rival_servers(&engine->member);
+}
+
+static bool has_gapless_type(const catalog *catalog) {
+    for (const definition *known = catalog->all[KIND_SERIAL]; known; known = known->hh.next) {
+        if (known->as.serial.mode == MODE_GAPLESS)
+            return true;
+    }
+
+    return false;
+}
+
+static bool numbers_missing(const engine *engine, buffer *message) {
+    int64_t count = catalog_count_holds(&engine->catalog);
+    if (catalog_holds_all(&engine->catalog))
+        buffer_add_text(message, "after a margin, any gapless series may have lost ledger rows");
+    else
+        buffer_printf(message, "%jd gapless series %s lost ledger rows", count,
+                      count == 1 ? "has" : "have");
+
+    buffer_add_text(message, ". Such a series refuses new keys");
+    return count > 0 && has_gapless_type(&engine->catalog);
+}
+
+static bool margin_in_force(const engine *engine, buffer *message) {
+    int64_t margin = engine->catalog.state.margin;
+    buffer_printf(message, "each new counter skips a recovery's margin of %jd", margin);
+    return margin > 0;
+}
+
+static bool replica_not_synchronous(const engine *engine, buffer *message) {
+    buffer_add_text(message, "semi-synchronous replication has fallen back to asynchronous, so a "
+                             "failover could lose ledger rows");
+    return engine->member.replication.kind == REPLICATION_FALLEN_BACK;
 }
 
 static bool import_unfinished(const engine *engine, buffer *message) {
@@ -145,8 +192,15 @@ static bool reload_failed(const engine *engine, buffer *message) {
 }
 
 const alert alerts[] = {
+    {"several_writers", true, several_writers, "Send every daemon to one and the same server."},
+    {"daemon_awaited", true, daemon_awaited,
+     "Start them. Else make sure that they, or the old primary, are stopped, and run 'pkseed "
+     "recover --margin N' ('--dry-run' suggests N)."},
     {"store_rewound", true, store_rewound,
-     "With every daemon running, run 'pkseed recover' (try --dry-run first)."},
+     "Once any restore has finished, start every daemon and run 'pkseed recover'."},
+    {"numbers_missing", true, numbers_missing,
+     "Run 'pkseed reconcile TYPE FILE --restore' and void the rest, or 'pkseed recover "
+     "--accept-missing'."},
     {"import_unfinished", true, import_unfinished,
      "If it was interrupted, run it again, or run 'pkseed import --abandon'."},
     {"store_refused", true, store_refused,
@@ -168,6 +222,10 @@ const alert alerts[] = {
      "Define a layout with more time bits, and move its callers to it."},
     {"store_not_durable", false, store_not_durable,
      "Change that now: a database crash could lose commits and repeat numbers."},
+    {"replica_not_synchronous", false, replica_not_synchronous,
+     "Bring a replica back, and let it catch up."},
+    {"margin_in_force", false, margin_in_force,
+     "Raise the counters that were first used in the lost time, then run 'pkseed recover --lift'."},
     {"clock_stepped_back", false, clock_stepped_back,
      "Check NTP on this host, and have it slew the clock rather than step it."},
     {"reload_failed", false, reload_failed,

@@ -26,9 +26,15 @@ bool status_ping(engine *engine, request *request, fault *why) {
 }
 
 static const char *store_health(const engine *engine) {
+    if (engine->member.refused)
+        return "refused";
     if (membership_problem(&engine->member))
         return "unreachable";
-    if (engine->member.rewound)
+
+    freeze_kind freeze = engine->member.state.freeze;
+    if (freeze == FREEZE_HARMLESS || freeze == FREEZE_FAILOVER)
+        return "checking";
+    if (engine->member.rewound || freeze != FREEZE_NONE)
         return "rewound";
     if (engine->catalog.state.importing)
         return "importing";

@@ -23,10 +23,6 @@ bool generators_prepare(issuer *issuer, const counter *counter, reservation *res
     const definition *known = catalog_find(issuer->catalog, counter->kind, counter->type);
     reservation->rows.spec.defined = known != NULL;
 
-    const store_state *state = &issuer->catalog->state;
-    if (state->margin > 0 && serial_began_after(issuer, counter, state->recovered_ms))
-        reservation->rows.began_after_ms = state->recovered_ms;
-
     if (known && known->unreadable)
         return false;
 

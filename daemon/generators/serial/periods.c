@@ -146,13 +146,3 @@ bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wal
 
     return serial_type_period_holds(type, parts.name.period, day);
 }
-
-bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wall_ms) {
-    counter_parts parts;
-    const serial_type *type = split_type(issuer, counter, &parts);
-    if (!type)
-        return false;
-
-    return serial_type_period_began_after(type, parts.name.period, wall_ms,
-                                          issuer->runtime->wall_ms);
-}

@@ -4,6 +4,7 @@
 
 #include "daemon/generators/serial/serial.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/holds.h"
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
@@ -201,6 +202,12 @@ bool serial_read(const issuer *issuer, const request *request, bool lenient, ser
         return false;
     if (!check_fields(&request->args, read, why) || !check_day(issuer, read, why))
         return false;
+
+    bool needs_ledger = read->type->mode == MODE_GAPLESS && request->args.op == OP_SERIAL;
+    if (needs_ledger && catalog_is_held(issuer->catalog, read->name, read->scope)) {
+        holds_refuse(read->name.text, why);
+        return false;
+    }
 
     numbering_period(&read->type->scheme, &read->day, read->period);
     return true;

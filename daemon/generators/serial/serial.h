@@ -63,8 +63,5 @@ const day_facts *serial_today(const issuer *issuer, definition *known);
 /* Whether the counter's period holds this time. True of one that has no period. */
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms);
 
-/* Whether every day of its period is after this time's, and the first is tomorrow at the latest. */
-bool serial_began_after(const issuer *issuer, const counter *counter, int64_t wall_ms);
-
 void serial_look_ahead(issuer *issuer, counter *counter);
 bool serial_is_stale(issuer *issuer, const counter *counter);

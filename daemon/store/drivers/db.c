@@ -290,6 +290,7 @@ int64_t db_value(db *db, const char *format, ...) {
 }
 
 void db_begin(db *db) {
+    db->transactions++;
     db_later(db, "%-s", db->driver->begin);
     if (db_ok(db))
         db->in_transaction = true;

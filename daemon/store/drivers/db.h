@@ -39,6 +39,23 @@ typedef struct {
     char weakness[200];  /* why commits can be lost, and the fix; empty if they cannot */
 } table_facts;
 
+typedef enum {
+    REPLICATION_FILE,
+    REPLICATION_UNKNOWN, /* none, or asynchronous, or the provider's own */
+    REPLICATION_SEMI_SYNCHRONOUS,
+    REPLICATION_FALLEN_BACK, /* semi-synchronous, but no replica acknowledges */
+    REPLICATION_GALERA,
+    REPLICATION_GROUP,
+} replication_kind;
+
+typedef struct {
+    replication_kind kind;
+    int64_t group; /* equal on servers that all have every commit; or 0 */
+} replication_facts;
+
+/* A server's `started` rises by less than this while it runs on, and by more if it restarts. */
+enum { DB_RESTART_STEP = 1 << 23 };
+
 typedef struct db db;
 
 /* A back end is its calls and the few words in which its SQL differs. */
@@ -49,6 +66,9 @@ typedef struct {
     const char *insert_new;
     const char *now_ms;
     const char *read_only;
+    const char *server;  /* a number above 0 that tells it from its replicas */
+    const char *started; /* see DB_RESTART_STEP */
+    const char *is_weak; /* whether a crash could lose commits */
     const char *by_primary_key;
     const char *lock_to_write;
     const char *lock_to_read;
@@ -64,6 +84,7 @@ typedef struct {
     void (*run)(db *, const char *sql, size_t length);
     void (*disconnect)(db *);
     void (*describe)(db *, table_facts *);
+    replication_facts (*replication)(db *);
 } db_driver;
 
 extern const db_driver db_sqlite, db_mysql;
@@ -103,6 +124,7 @@ struct db {
     char error[DB_ERROR_SIZE];
     bool duplicate; /* the failure was a key that exists, which undid that statement alone */
     bool in_transaction;
+    int64_t transactions; /* begun so far */
     bool dropped;
     int trips; /* since db_reset */
 

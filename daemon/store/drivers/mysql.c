@@ -2,10 +2,12 @@
 #include "daemon/store/drivers/mysql_session.h"
 
 #include <errmsg.h>
+#include <glib.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 static void report(db *db, MYSQL *connection) {
@@ -175,6 +177,50 @@ static void mysql_describe(db *db, table_facts *facts) {
     describe_key(db, facts);
 }
 
+/* MySQL 8.0.26 renamed "master" to "source". */
+static bool is_on(const db_rows *settings, const char *name, const char *other_name) {
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *each = db_text(settings, i, 0);
+        if (strcasecmp(each, name) == 0 || strcasecmp(each, other_name) == 0)
+            return text_equal(db_text(settings, i, 1), "ON");
+    }
+
+    return false;
+}
+
+static int64_t group_of(const db_rows *settings) {
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *value = db_text(settings, i, 1);
+        if (text_equal(db_text(settings, i, 0), "group_replication_group_name") && value && *value)
+            return 1 + (int64_t)g_str_hash(value);
+    }
+
+    return 0;
+}
+
+/* By SHOW, since these exist only where their plugins are loaded. */
+static replication_facts mysql_replication(db *db) {
+    const db_rows *settings =
+        db_later(db, "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('wsrep_on',"
+                     " 'group_replication_group_name', 'rpl_semi_sync_master_enabled',"
+                     " 'rpl_semi_sync_source_enabled')");
+    const db_rows *status =
+        db_query(db, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Rpl_semi_sync_master_status',"
+                     " 'Rpl_semi_sync_source_status')");
+
+    int64_t group = group_of(settings);
+    if (group)
+        return (replication_facts){REPLICATION_GROUP, group};
+    if (is_on(settings, "wsrep_on", ""))
+        return (replication_facts){REPLICATION_GALERA, 0};
+    if (is_on(status, "rpl_semi_sync_master_status", "rpl_semi_sync_source_status"))
+        return (replication_facts){REPLICATION_SEMI_SYNCHRONOUS, 0};
+    if (is_on(settings, "rpl_semi_sync_master_enabled", "rpl_semi_sync_source_enabled"))
+        return (replication_facts){REPLICATION_FALLEN_BACK, 0};
+
+    return (replication_facts){REPLICATION_UNKNOWN, 0};
+}
+
 const db_driver db_mysql = {
     .name = "mysql",
     .migrations =
@@ -189,6 +235,14 @@ const db_driver db_mysql = {
     .insert_new = "INSERT IGNORE",
     .now_ms = "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
     .read_only = MYSQL_READ_ONLY,
+
+    /* A copy of the data folder keeps the UUID, and Galera's nodes may share a server_id. */
+    .server =
+        "1 + CRC32(CONCAT_WS('/', @@hostname, @@port, @@server_id /*!80000 , @@server_uuid */))",
+
+    /* Its low 56 bits are the second of the start times 2^24, plus the calls since. */
+    .started = "CAST(UUID_SHORT() & 72057594037927935 AS SIGNED)",
+    .is_weak = "(@@innodb_flush_log_at_trx_commit IN (0, 2) OR (@@log_bin AND @@sync_binlog <> 1))",
     .by_primary_key = " FORCE INDEX (PRIMARY)",
     .ledger_by_number = " FORCE INDEX (counter)",
     .type_and_mark = "CONCAT(type, '#')",
@@ -203,4 +257,5 @@ const db_driver db_mysql = {
     .run = mysql_run,
     .disconnect = mysql_disconnect,
     .describe = mysql_describe,
+    .replication = mysql_replication,
 };

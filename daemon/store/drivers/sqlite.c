@@ -245,6 +245,11 @@ static void sqlite_describe(db *db, table_facts *facts) {
         text_copy(facts->collation, sizeof facts->collation, collation);
 }
 
+static replication_facts sqlite_replication(db *db) {
+    (void)db;
+    return (replication_facts){REPLICATION_FILE, 0};
+}
+
 const db_driver db_sqlite = {
     .name = "sqlite",
     .migrations =
@@ -266,8 +271,12 @@ const db_driver db_sqlite = {
     .insert_new = "INSERT OR IGNORE",
     .now_ms = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
     .read_only = "0",
+    .server = "1",
+    .started = "0",
+    .is_weak = "0",
     .connect = sqlite_connect,
     .run = sqlite_run,
     .disconnect = sqlite_disconnect,
     .describe = sqlite_describe,
+    .replication = sqlite_replication,
 };

@@ -23,17 +23,6 @@ bool gate_resolve(gate *gate, row_set **sets, size_t count) {
     return owners_resolve(gate->store, sets, count, only_look, gate->why);
 }
 
-static void note_period(const gate *gate, row_set *set) {
-    const serial_type *type = set->spec.serial;
-    counter_parts parts;
-    if (gate->state.margin == 0 || !type || !counter_split(KIND_SERIAL, set->spec.row, &parts))
-        return;
-
-    int64_t recovered_ms = gate->state.recovered_ms;
-    if (serial_type_period_began_after(type, parts.name.period, recovered_ms, gate->now_ms))
-        set->began_after_ms = recovered_ms;
-}
-
 bool gate_lock(gate *gate, row_set **sets, size_t count) {
     const gate_policy *policy = policy_for_moving(gate);
     store *store = gate->store;
@@ -49,7 +38,6 @@ bool gate_lock(gate *gate, row_set **sets, size_t count) {
 
     for (size_t i = 0; i < count; i++) {
         row_set *set = sets[i];
-        note_period(gate, set);
         if (set->garbled)
             return rows_fit(&store->facts, set, 0, gate->why);
 
@@ -74,11 +62,12 @@ static void aim(const gate *gate, const gate_policy *policy, row_set *set) {
     if (set->pruned && policy->pruned == PRUNED_LEFT) {
         set->moving = false;
         set->target = set->value;
+        set->asked = set->value;
         return;
     }
 
-    if (policy->margin == MARGIN_SKIPPED)
-        set->target = MAX(set->target, policy_value_with_margin(&gate->state, set));
+    set->asked = set->target;
+    set->target = policy_target_with_margin(policy, &gate->state, set);
 
     /* A row that is high enough still steps its version, or a daemon could return numbers below
      * the target that it has cached. */
@@ -105,7 +94,7 @@ static bool admit_move(gate *gate, const gate_policy *policy, const row_set *set
 
 static bool passes_gapless_numbers(const row_set *set) {
     const serial_type *type = set->spec.serial;
-    return type && type->mode == MODE_GAPLESS && set->target > set->value;
+    return type && type->mode == MODE_GAPLESS && set->asked > set->value;
 }
 
 static bool check_all_void(gate *gate, row_set **sets, size_t count) {
@@ -148,7 +137,7 @@ static void cover_passed_numbers(gate *gate, row_set **sets, size_t count) {
             counter_split(KIND_SERIAL, set->spec.row, &parts);
         entries[used++] =
             ledger_earlier_entry(store, names_own(store, parts.name.type), set->spec.row,
-                                 set->value + 1, set->target, gate->now_ms);
+                                 set->value + 1, set->asked, gate->now_ms);
     }
     write_earlier_entries(store, entries, used);
 }
@@ -186,7 +175,7 @@ static void write_all(gate *gate, const gate_policy *policy, row_set **sets, siz
 
     if (policy->gapless == GAPLESS_COVERED)
         cover_passed_numbers(gate, sets, count);
-    if (policy->hides_codes)
+    if (policy->hides_codes || (policy->margin == MARGIN_ADDED && gate->state.margin > 0))
         gate_hide_codes(gate, sets, count);
     if (policy->caches == CACHES_DROPPED)
         announce_each(gate, sets, count);

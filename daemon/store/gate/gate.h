@@ -127,3 +127,9 @@ bool gate_restore(gate *gate, const serial_type *definition, ledger_entry *entry
 /* Adds an export's rows of a table of records, whose names are resolved. `tried` says that they
  * have passed a dry run since anything was issued. Returns how many were new, or -1. */
 int gate_merge_rows(gate *gate, const table *table, const json_t *rows, bool tried);
+
+/* put_back.c */
+
+/* Writes the names, definitions and claims that this daemon remembers and a frozen store lacks, in
+ * transactions of its own. Counters follow when the freeze ends, since they go by all of these. */
+void gate_put_back(store *store, const store_state *state);

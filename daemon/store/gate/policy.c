@@ -15,45 +15,48 @@ const gate_policy gate_policies[REASON_COUNT] = {
     [REASON_RETURN] = {.moves = true, .margin = MARGIN_IGNORED},
     [REASON_TAKE] = {.issues = true, .moves = true, .gapless = GAPLESS_UNMOVED},
     [REASON_CATCH_UP] = {CHANGES_COUNTERS, .issues = true, .furthest = LEASE_MAX,
-                         .gapless = GAPLESS_UNMOVED, .caches = CACHES_DROPPED},
+                         .gapless = GAPLESS_UNMOVED, .margin = MARGIN_ADDED,
+                         .caches = CACHES_DROPPED},
     [REASON_AMEND] = {.rewound = REWOUND_ALLOWED},
     [REASON_DEFINE] = {.is_change = true, .rewound = REWOUND_ALLOWED},
     [REASON_PRUNE] = {CHANGES_COUNTERS},
     [REASON_CONTINUE] = {CHANGES_COUNTERS, .pruned = PRUNED_LEFT, .gapless = GAPLESS_COVERED,
-                         .margin = MARGIN_IGNORED, .caches = CACHES_DROPPED},
+                         .margin = MARGIN_ADDED, .caches = CACHES_DROPPED},
     [REASON_RESTORE_NUMBER] = {CHANGES_COUNTERS, .pruned = PRUNED_LEFT, .gapless = GAPLESS_ALLOWED,
                                .margin = MARGIN_SKIPPED},
-    [REASON_COPY_CODES] = {CHANGES_COUNTERS, .margin = MARGIN_IGNORED},
+    [REASON_COPY_CODES] = {CHANGES_COUNTERS, .margin = MARGIN_ADDED},
     [REASON_RAISE] = {CHANGES_COUNTERS, .hides_codes = true, .rewound = REWOUND_ALLOWED,
-                      .margin = MARGIN_IGNORED, .caches = CACHES_DROPPED},
+                      .margin = MARGIN_ADDED, .caches = CACHES_DROPPED},
     [REASON_RESET] = {CHANGES_COUNTERS, .rewound = REWOUND_ALLOWED, .margin = MARGIN_IGNORED},
     [REASON_TAKE_OVER] = {CHANGES_COUNTERS, .hides_codes = true, .rewound = REWOUND_ALLOWED,
-                          .pruned = PRUNED_LEFT, .gapless = GAPLESS_UNMOVED,
-                          .margin = MARGIN_IGNORED, .caches = ALL_CACHES_DROPPED},
+                          .pruned = PRUNED_LEFT, .gapless = GAPLESS_UNMOVED, .margin = MARGIN_ADDED,
+                          .caches = ALL_CACHES_DROPPED},
 
     /* Daemons that keep their state dirs find a new store rewound until the import has filled it.
      */
-    [REASON_IMPORT] = {CHANGES_COUNTERS, .rewound = REWOUND_ALLOWED, .pruned = PRUNED_REMADE,
-                       .gapless = GAPLESS_IF_UNUSED, .margin = MARGIN_IGNORED,
-                       .caches = ALL_CACHES_DROPPED},
-    [REASON_RECOVER] = {CHANGES_COUNTERS, .hides_codes = true, .rewound = REWOUND_ALLOWED,
-                        .pruned = PRUNED_REMADE, .gapless = GAPLESS_ALLOWED,
-                        .margin = MARGIN_IGNORED},
+    [REASON_IMPORT] = {CHANGES_COUNTERS, .frozen = FROZEN_IF_FOREIGN, .rewound = REWOUND_ALLOWED,
+                       .pruned = PRUNED_REMADE, .gapless = GAPLESS_IF_UNUSED,
+                       .margin = MARGIN_ADDED, .caches = ALL_CACHES_DROPPED},
+    [REASON_RECOVER] = {CHANGES_COUNTERS, .frozen = FROZEN_ALLOWED, .hides_codes = true,
+                        .rewound = REWOUND_ALLOWED, .pruned = PRUNED_REMADE,
+                        .gapless = GAPLESS_ALLOWED, .margin = MARGIN_IGNORED},
 };
 
 bool policy_check_store(const gate_policy *policy, const store_state *state, fault *why) {
     if (policy->issues && state->importing)
         return fail(why, PKSEED_UNAVAILABLE, IMPORT_UNFINISHED);
-    if (policy->rewound == REWOUND_REFUSED)
+    if (meta_is_unexamined(state))
         return freeze_allows(state, why);
+    if (policy->frozen == FROZEN_ALLOWED)
+        return true;
+    if (policy->frozen == FROZEN_IF_FOREIGN && state->freeze == FREEZE_FOREIGN)
+        return true;
 
-    return true;
+    return freeze_allows(state, why);
 }
 
 int64_t policy_value_with_margin(const store_state *state, const row_set *set) {
     if (state->margin == 0 || set->spec.kind == KIND_LAYOUT)
-        return set->value;
-    if (set->began_after_ms == state->recovered_ms)
         return set->value;
 
     /* A row that is there has skipped the margin already, unless its `start` was lost too and has
@@ -63,6 +66,19 @@ int64_t policy_value_with_margin(const store_state *state, const row_set *set) {
         return set->value;
 
     return MAX(set->value, rows_add_within(before_first, state->margin, set->ceiling));
+}
+
+int64_t policy_target_with_margin(const gate_policy *policy, const store_state *state,
+                                  const row_set *set) {
+    if (policy->margin == MARGIN_SKIPPED)
+        return MAX(set->target, policy_value_with_margin(state, set));
+
+    bool is_added = policy->margin == MARGIN_ADDED && set->spec.kind != KIND_LAYOUT;
+    if (!is_added || state->margin == 0 || PLANTED(raise_gets_round_the_margin))
+        return set->target;
+
+    int64_t start = set->spec.serial ? set->spec.serial->start : set->spec.floor;
+    return rows_add_within(MAX(set->target, start - 1), state->margin, set->ceiling);
 }
 
 static bool is_gapless(const row_set *set) {

@@ -26,7 +26,7 @@ typedef enum {
 
 /* Where a policy says nothing, it has the first of each list, which is the one that refuses. */
 
-typedef enum { REWOUND_REFUSED, REWOUND_ALLOWED } rewound_policy; /* the store, or the counter */
+typedef enum { REWOUND_REFUSED, REWOUND_ALLOWED } rewound_policy; /* a counter that is */
 typedef enum { PRUNED_REFUSED, PRUNED_LEFT, PRUNED_REMADE } pruned_policy;
 
 typedef enum {
@@ -37,11 +37,14 @@ typedef enum {
     GAPLESS_ALLOWED,   /* the numbers get entries, or the audit is to show them as missing */
 } gapless_policy;
 
-/* For a counter whose row a restore may have lost. */
+typedef enum { FROZEN_REFUSED, FROZEN_IF_FOREIGN, FROZEN_ALLOWED } frozen_policy;
+
+/* While a recovery's margin is in force. */
 typedef enum {
-    MARGIN_REFUSED,
-    MARGIN_SKIPPED,
-    MARGIN_IGNORED, /* the operator knows better, from the documents */
+    MARGIN_REFUSED, /* for a counter whose row may have been lost */
+    MARGIN_SKIPPED, /* by such a counter */
+    MARGIN_ADDED,   /* to every target: the same move, and what followed it, may have been lost */
+    MARGIN_IGNORED,
 } margin_policy;
 
 typedef enum { CACHES_KEPT, CACHES_DROPPED, ALL_CACHES_DROPPED } cache_policy;
@@ -52,6 +55,7 @@ typedef struct {
     bool moves;       /* counters; or else it writes records alone */
     bool hides_codes; /* it passes over codes that may exist, so a register must not give them */
     int64_t furthest; /* that it moves a counter which exists; 0 for any distance */
+    frozen_policy frozen;
     rewound_policy rewound;
     pruned_policy pruned;
     gapless_policy gapless;
@@ -82,3 +86,5 @@ bool policy_check_creation(creation_policy creation, const counter_spec *spec, i
 
 /* The value that the counter is taken to have: above its row's, if a margin applies. */
 int64_t policy_value_with_margin(const store_state *state, const row_set *set);
+int64_t policy_target_with_margin(const gate_policy *policy, const store_state *state,
+                                  const row_set *set);

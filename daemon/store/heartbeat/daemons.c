@@ -3,13 +3,14 @@
 #include "common/base/version.h"
 #include "daemon/store/columns.h"
 #include "daemon/store/gate/gate.h"
+#include "daemon/store/heartbeat/watch.h"
 #include "daemon/store/recovery/freeze.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { DESCRIBE_EVERY_BEATS = 15, RUNNING_MS = 10000 };
+enum { DESCRIBE_EVERY_BEATS = 15, REPLICATION_EVERY_BEATS = 3, RUNNING_MS = 10000 };
 
 typedef struct {
     bool listed;
@@ -109,58 +110,106 @@ static void write_own_row(heartbeat *beat, db *db, const own_row *own, int node,
         db_fail(db, DB_RACE, "another daemon writes this one's heartbeat");
 }
 
+/* In both tables at once, since a dump may replace either first. */
+static void write_heartbeat(heartbeat *beat, store *store, const own_row *own, int64_t number) {
+    db *db = &store->db;
+    int node = choose_node(beat, store, own->node);
+
+    SCOPED_BUFFER name = {0};
+    buffer_printf(&name, CHECK_BEAT "%s", beat->owner);
+    db_begin(db);
+    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd)", name.data, number);
+    write_own_row(beat, db, own, node, number);
+
+    if (store_commit(store))
+        beat->node = node;
+}
+
+static void remember_visit(const heartbeat *beat, store *store, high_water_visit visit,
+                           int64_t number) {
+    const store_state *state = &beat->change_list.state;
+    visit.beat = number;
+    visit.server = state->server;
+    visit.server.is_weak |= store->replication.kind == REPLICATION_FALLEN_BACK;
+    visit.awaits_recovery = MAX(state->freeze, beat->met) >= FREEZE_RECOVERING;
+    if (meta_is_unexamined(state))
+        visit.fence++;
+
+    high_water_set_visit(store->high_water, &store->db, &visit);
+    store->fence = visit.fence;
+    if (visit.store_id == 0)
+        high_water_adopt_store(store->high_water, &store->db, state->store_id);
+}
+
 static void keep_node(heartbeat *beat, store *store) {
     db *db = &store->db;
-    int64_t last_beat = high_water_identity(store->high_water, db, beat->owner);
+    const store_state *state = &beat->change_list.state;
     own_row own = read_own_row(db, beat->owner);
     if (!db_ok(db))
         return;
 
-    if (own.beat < last_beat) {
-        beat->restored = true;
-        freeze_begin(store, beat->owner, beat->node, &beat->change_list.state);
-    } else if (beat->joined && own.listed && own.run != beat->run) {
-        /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
+    /* A daemon started from a copy of our state dir has taken our place. Leave it that. */
+    if (!state->behind && beat->joined && own.listed && own.run != beat->run) {
         high_water_new_identity(store->high_water, db);
-        last_beat = high_water_identity(store->high_water, db, beat->owner);
         own = (own_row){.node = NO_NODE};
     }
 
+    high_water_visit visit = high_water_last_visit(store->high_water);
+    text_copy(beat->owner, sizeof beat->owner, visit.owner);
+
     bool row_is_right = own.listed && own.node == beat->node;
-    if (row_is_right && !beat->renew && !beat->restored)
+    if (row_is_right && !beat->renew && !meta_is_unexamined(state))
         return;
 
     /* Others may have come and gone while this one was away. */
     if (own.listed && beat->store_ms - own.seen_ms > FREEZE_OVERLAP_MS / 2)
-        freeze_note_daemons(store, beat->owner, &beat->change_list.state);
+        freeze_note_daemons(store, beat->owner, state);
 
-    int64_t number = MAX(own.beat, last_beat) + 1;
-    int node = choose_node(beat, store, own.node);
-    write_own_row(beat, db, &own, node, number);
+    /* The old server may have one more heartbeat than it confirmed, and must now seem behind. */
+    int64_t number = MAX(own.beat, visit.beat) + 1;
+    if (state->arrived)
+        number++;
+
+    write_heartbeat(beat, store, &own, number);
     if (!db_ok(db))
         return;
 
-    high_water_set_beat(store->high_water, db, number);
-    beat->node = node;
+    remember_visit(beat, store, visit, number);
     beat->renewed = true;
     beat->nodes_leased =
         db_value(db, "SELECT COUNT(node) FROM pk_daemon WHERE expires_ms > %jd", beat->store_ms);
 
     if (number % DESCRIBE_EVERY_BEATS == 0)
         store_describe(store);
+    if (number % REPLICATION_EVERY_BEATS == 0)
+        store->replication = db->driver->replication(db);
 }
 
-/* An account that may not delete still issues safely, and `doctor` names what it lacks. */
+/* A failure here stops no issuing, and `doctor` names any privilege that is missing. */
 static void tidy_up(store *store, int64_t now_ms) {
     db *db = &store->db;
     int64_t long_ago = now_ms - HIGH_WATER_MEMORY_MS;
-    int64_t gone = db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE expires_ms < %jd", long_ago);
-    if (gone > 0)
+    const db_rows *gone =
+        db_query(db, "SELECT owner FROM pk_daemon WHERE expires_ms < %jd", long_ago);
+    for (size_t i = 0; i < gone->count; i++) {
+        SCOPED_BUFFER name = {0};
+        buffer_printf(&name, CHECK_BEAT "%s", db_text(gone, i, 0));
+        db_later(db, "DELETE FROM pk_check WHERE name = %s", name.data);
+    }
+    if (gone->count > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
 
     high_water_forget_daemons(store->high_water, db, now_ms);
     gate_expire_keys(store, now_ms);
     db_reset(db);
+}
+
+/* Whether any other was running when the last heartbeat in the store was written. */
+static bool do_others_run(store *store, const char *owner) {
+    return db_value(&store->db,
+                    "SELECT COUNT(*) FROM pk_daemon WHERE owner <> %s AND expires_ms > seen_ms"
+                    " AND expires_ms > (SELECT MAX(seen_ms) FROM pk_daemon)",
+                    owner) > 0;
 }
 
 void heartbeat_run(job *job, store *store) {
@@ -169,42 +218,37 @@ void heartbeat_run(job *job, store *store) {
     if (!beat->opened || beat->failing)
         migrations_run(store, &beat->migration);
 
-    change_list_read(store, beat->revision, &beat->change_list);
+    change_list_read(store, &beat->known, &beat->change_list);
     beat->store_ms = state->now_ms;
+    text_copy(beat->owner, sizeof beat->owner, high_water_last_visit(store->high_water).owner);
+    if (!beat->joined)
+        beat->others_run = do_others_run(store, beat->owner);
+
+    watch_examine(beat, store);
     keep_node(beat, store);
-
-    bool looks_for_losses = beat->wary || !beat->opened;
-    if (looks_for_losses && state->owing == 0)
-        freeze_for_lost_heartbeats(store, state);
-
     freeze_note_daemons(store, beat->owner, state);
-    if (beat->renewed && state->recoveries)
+    watch_follow_freeze(beat, store);
+
+    if (beat->renewed && state->recoveries && meta_is_sound(state))
         freeze_note_margins(store);
-
-    if (beat->restored)
-        change_list_read(store, -1, &beat->change_list);
-
-    if (beat->opened && state->revision != beat->revision)
+    if (beat->opened && state->revision != beat->known.revision && meta_is_sound(state))
         store_describe(store);
     beat->facts = store->facts;
+    beat->replication = store->replication;
 
-    if (beat->renewed && store_ok(store))
+    if (beat->renewed && store_ok(store) && meta_is_sound(state))
         tidy_up(store, beat->store_ms);
 }
 
-int64_t daemons_count_unchecked(store *store, const char *owner, int64_t revision,
-                                bool running_only) {
+int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only) {
     const char *now = store->db.driver->now_ms;
     SCOPED_BUFFER running = {0};
     if (running_only)
         db_add(&store->db, &running, " AND seen_ms > %-s - %jd AND expires_ms > %-s", now,
                (int64_t)RUNNING_MS, now);
 
-    return db_value(&store->db,
-                    "SELECT COUNT(*) FROM pk_daemon WHERE owner <> %s AND swept <> %jd"
-                    " AND (swept < %jd OR swept > (SELECT value FROM pk_meta"
-                    " WHERE name = 'revision'))%-s",
-                    owner, revision, revision, buffer_text(&running));
+    return db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE swept < %jd%-s", round,
+                    buffer_text(&running));
 }
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner) {

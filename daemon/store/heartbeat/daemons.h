@@ -7,7 +7,7 @@
 
 #include "common/protocol/arguments.h"
 
-enum { NO_NODE = -1 };
+enum { NO_NODE = -1, SILENT_SIZE = 300 };
 
 typedef struct {
     job job;
@@ -17,19 +17,25 @@ typedef struct {
     bool renew;
     bool leaving;
     migration migration;
-    bool wary;   /* it has seen a restore */
-    int64_t run; /* tells this process from another with a copy of its state dir */
+    bool sole_writer;          /* of an adopted pk_seed */
+    bool synchronous_failover; /* as the operator vouches */
+    int64_t run;               /* tells this process from another with a copy of its state dir */
     const char *host;
     int node_first;
     int node_last;
     bool node_given;
     int64_t lease_ms;
-    int64_t revision;
-    int64_t checked;
-    int node; /* in, the one held; out, the one to use */
+    store_state known;
+    int64_t checked; /* the last round in which it compared its counters */
+    int node;        /* in, the one held; out, the one to use */
 
     bool renewed;
-    bool restored; /* the store has lost a heartbeat that it accepted */
+    bool others_run;          /* as far as the store knew when this daemon joined it */
+    bool is_late;             /* it has lost a heartbeat, in a loss that is over and done with */
+    freeze_kind met;          /* what it has made of a store that was not as it left it */
+    bool switched;            /* the store was last on another server */
+    char silent[SILENT_SIZE]; /* the daemons that a freeze waits for in vain */
+    replication_facts replication;
     char owner[OWNER_SIZE];
     fault no_node;
     table_facts facts;
@@ -40,8 +46,7 @@ typedef struct {
 
 void heartbeat_run(job *job, store *store);
 
-/* Other daemons that have not checked their counters since this revision asked them to. */
-int64_t daemons_count_unchecked(store *store, const char *owner, int64_t revision,
-                                bool running_only);
+/* Those that have not compared their counters with the store in this round, or a later one. */
+int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only);
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner);

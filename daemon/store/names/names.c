@@ -156,6 +156,12 @@ static bool is_blank(const char *spelling) {
     return blank;
 }
 
+/* Whoever uses a name can put it back. */
+static void note_name(store *store, const name_question *question) {
+    note_kind kind = question->kind == NAME_TYPE ? NOTE_TYPE : NOTE_SCOPE;
+    store_note(store, kind, question->name.text, "");
+}
+
 static void answer(store *store, name_question *question, const findings *found, size_t place) {
     const collation_question *collation = &found->collation[place];
     name_evidence evidence = {
@@ -182,6 +188,8 @@ static void answer(store *store, name_question *question, const findings *found,
     question->refusal = NULL;
     if (choice.state == NAME_REFUSED)
         names_refuse(store, question, &why);
+    if (choice.state == NAME_STORED)
+        note_name(store, question);
 }
 
 /* So that the questions after it find it. */
@@ -244,8 +252,10 @@ static void insert_rows(store *store, buffer *values) {
 void names_insert(store *store, const name_question *questions, size_t count) {
     SCOPED_BUFFER values = {0};
     for (const name_question *each = questions; each < questions + count; each++) {
-        if (each->state == NAME_NEW || each->state == NAME_NEW_SPELLING)
+        if (each->state == NAME_NEW || each->state == NAME_NEW_SPELLING) {
             add_row(store, &values, each, each->spelling);
+            note_name(store, each);
+        }
         if (each->state == NAME_NEW && !text_equal(each->spelling, each->name.text))
             add_row(store, &values, each, each->name.text);
 

@@ -105,7 +105,6 @@ static void list_equivalents(store *store, row_batch *batch, row_set *set) {
     /* Whatever an earlier read found is forgotten. */
     *set =
         (row_set){.spec = set->spec,
-                  .began_after_ms = set->began_after_ms,
                   .doubtful = set->doubtful,
                   .needed = set->needed,
                   .target = set->target,
@@ -382,7 +381,7 @@ void rows_remember(store *store, row_set **sets, size_t count) {
         if (sets[i]->moving)
             entries[used++] = (high_water_entry){sets[i]->id, {sets[i]->target, sets[i]->reset}};
 
-    high_water_raise(store->high_water, &store->db, entries, used);
+    high_water_raise(store->high_water, &store->db, store->fence, entries, used);
 }
 
 void rows_remember_seen(store *store, definition_kind kind, const row_sighting *seen,

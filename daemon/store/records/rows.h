@@ -41,8 +41,7 @@ typedef struct equivalent {
 
 struct row_set {
     counter_spec spec;
-    int64_t began_after_ms; /* a recovery that came before its period, or 0 */
-    bool doubtful;          /* so under ROWS_SKIP, find out whether a row that is not read exists */
+    bool doubtful; /* so under ROWS_SKIP, find out whether a row that is not read exists */
 
     equivalent *equivalents; /* its own row first */
     int equivalent_count;
@@ -65,6 +64,7 @@ struct row_set {
     bool needed; /* its row is to be made even at 0 */
     bool moving; /* it is being written */
     int64_t target;
+    int64_t asked; /* the target before any margin was added */
 };
 
 typedef enum { ROWS_PEEK, ROWS_WAIT, ROWS_SKIP } row_locking;

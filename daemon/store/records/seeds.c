@@ -122,6 +122,10 @@ size_t seeds_keep_used_serials(store *store, seed_row *rows, size_t count) {
     return kept;
 }
 
+bool seeds_any(store *store) {
+    return db_query(&store->db, "SELECT 1 FROM pk_seed LIMIT 1")->count > 0;
+}
+
 size_t seeds_page(store *store, name type, const char *start, char after[NAME_SIZE], int64_t most,
                   seed_row **rows) {
     SCOPED_BUFFER prefix = {0};
@@ -140,13 +144,26 @@ size_t seeds_page(store *store, name type, const char *start, char after[NAME_SI
     return count;
 }
 
+static void add_scope_condition(store *store, buffer *out, name type, name scope) {
+    seeds_add_condition(store, out, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
+    if (scope.text) {
+        buffer_add_text(out, " AND ");
+        db_add_like(&store->db, out, "type", "%#", scope.text, "");
+    }
+}
+
+size_t seeds_of_scope(store *store, name type, name scope, seed_row **rows) {
+    SCOPED_BUFFER condition = {0};
+    add_scope_condition(store, &condition, type, scope);
+
+    const db_rows *found = db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s",
+                                    store->facts.by_name, condition.data);
+    return take_rows(store, found, rows);
+}
+
 void seeds_lock(store *store, name type, name scope) {
     SCOPED_BUFFER condition = {0};
-    seeds_add_condition(store, &condition, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
-    if (scope.text) {
-        buffer_add_text(&condition, " AND ");
-        db_add_like(&store->db, &condition, "type", "%#", scope.text, "");
-    }
+    add_scope_condition(store, &condition, type, scope);
     db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
              condition.data, store->db.driver->lock_to_write);
 }

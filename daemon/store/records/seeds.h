@@ -10,6 +10,8 @@ typedef struct {
     int64_t value;
 } seed_row;
 
+bool seeds_any(store *store);
+
 /* Which of a type's rows: the one with its name, those that go on after the kind's separator. */
 enum { SEEDS_OWN = 1, SEEDS_PARTS = 2 };
 
@@ -26,6 +28,9 @@ size_t seeds_of_rule(store *store, name type, seed_row **rows);
 /* Moves the rows that a serial type has used to the front, and returns how many. The others are
  * empty, or are of a code type that is named like one of its scopes. */
 size_t seeds_keep_used_serials(store *store, seed_row *rows, size_t count);
+
+/* A serial type's rows of one scope; with no scope, all. */
+size_t seeds_of_scope(store *store, name type, name scope, seed_row **rows);
 
 /* Waits for whatever is being reserved for a serial type, or for one scope of it. */
 void seeds_lock(store *store, name type, name scope);

@@ -1,164 +1,182 @@
 #include "daemon/store/recovery/freeze.h"
+
 #include "daemon/store/planted.h"
 #include "daemon/store/records/rows.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-enum { YOUNG_MS = 2000 };
-
-static high_water_daemon *read_daemons(store *store, const db_rows *rows) {
-    high_water_daemon *all = store_allocate(store, rows->count * sizeof *all);
-    for (size_t i = 0; i < rows->count; i++) {
-        all[i].owner = db_text(rows, i, 0);
-        all[i].beat = db_number(rows, i, 1);
-        all[i].seen_ms = db_number(rows, i, 2);
-        all[i].node = (int)db_number_or(rows, i, 3, -1);
-    }
-
-    return all;
-}
-
-void freeze_note_daemons(store *store, const char *owner, const store_state *state) {
-    const db_rows *rows =
-        db_query(&store->db,
-                 "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE seen_ms >"
-                 " (SELECT seen_ms - %jd FROM pk_daemon WHERE owner = %s)",
-                 (int64_t)FREEZE_OVERLAP_MS, owner);
-    const high_water_daemon *seen = read_daemons(store, rows);
-
-    high_water_note_daemons(store->high_water, &store->db, seen, rows->count, state->recoveries);
-}
+enum {
+    RUNNING_MS = 3000, /* a daemon whose heartbeat is older was not running */
+    GRACE_MS = 2000,   /* for one that was to answer a harmless freeze */
+    PASSING_MS = 10000,
+};
 
 void freeze_note_margins(store *store) {
     rows_remember_seen(store, KIND_LAYOUT, &(row_sighting){MARGINS_MARK, INT64_MAX}, 1);
 }
 
-static void demand_check(store *store, const char *owner, int node, int64_t now_ms) {
-    SCOPED_BUFFER name = {0};
-    buffer_printf(&name, CHECK_PENDING "%.*s/%d", CHECK_PENDING_OWNER, owner, node);
-    db_later(&store->db, "%-s INTO pk_meta (name, value) VALUES (%s, %jd)",
-             store->db.driver->insert_new, name.data, now_ms);
+static void set_check(store *store, const char *name, int64_t value) {
+    db_later(&store->db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd)", name, value);
 }
 
-/* Those that the store shows as running when its data ends. */
-static void demand_checks_of_running(store *store, const char *owner, const store_state *state) {
+void freeze_record_server(store *store, server_facts server) {
+    set_check(store, "server", server.id);
+    set_check(store, "started", server.started);
+    set_check(store, "group", store->replication.group);
+}
+
+void freeze_lock(store *store, store_state *state) {
     db *db = &store->db;
-    int64_t ends_ms = db_value(db, "SELECT seen_ms FROM pk_daemon WHERE owner = %s", owner);
-    if (state->owing == 0)
-        db_later(db, "DELETE FROM pk_meta WHERE name = 'lost_since'");
-    if (ends_ms)
-        db_later(db, "%-s INTO pk_meta (name, value) VALUES ('lost_since', %jd)",
-                 db->driver->insert_new, ends_ms);
+    int64_t locked = db_change(db, "UPDATE pk_check SET value = value WHERE name = 'round'");
+    if (locked == 0)
+        db_later(db, "INSERT INTO pk_check (name, value) VALUES ('round', 0)");
 
-    const db_rows *rows =
-        db_query(db,
-                 "SELECT owner, beat, seen_ms, node FROM pk_daemon WHERE expires_ms > seen_ms"
-                 " AND expires_ms > %jd",
-                 ends_ms);
-    const high_water_daemon *running = read_daemons(store, rows);
-    for (size_t i = 0; i < rows->count; i++)
-        demand_check(store, running[i].owner, running[i].node, state->now_ms);
+    meta_read_state(store, state);
 }
 
-/* Leaves in `remembered` the daemons whose last heartbeat the store lacks. */
-static void drop_intact(store *store, json_t *remembered) {
-    const db_rows *listed = db_query(&store->db, "SELECT owner, beat FROM pk_daemon");
-    for (size_t i = 0; i < listed->count; i++) {
-        const char *owner = db_text(listed, i, 0);
-        int64_t last_beat = get_number(json_object_get(remembered, owner), "beat", 0);
-        if (db_number(listed, i, 1) >= last_beat)
-            json_object_del(remembered, owner);
-    }
+/* By the clock, so that a restore cannot bring an old one back. */
+static int64_t begin_round(store *store, const store_state *state) {
+    int64_t round = MAX(state->round + 1, state->now_ms);
+    db_later(&store->db, "UPDATE pk_check SET value = %jd WHERE name = 'round'", round);
+    return round;
 }
 
-bool freeze_for_lost_heartbeats(store *store, const store_state *state) {
-    high_water_forget_daemons(store->high_water, &store->db, state->now_ms);
-    json_auto_t *remembered = high_water_daemons(store->high_water, &store->db);
-    bool remembers = json_object_size(remembered) > 0;
-    drop_intact(store, remembered);
+/* No heartbeat is written on another server before it is frozen. After a restore, though, a daemon
+ * that has lost none of its own may have written one. */
+static int64_t find_end_of_data(store *store, freeze_kind kind, const char *owner,
+                                const store_state *state) {
+    int64_t ends_ms = state->lost_since_ms;
+    if (state->freeze == FREEZE_NONE)
+        ends_ms = db_value(&store->db, "SELECT MAX(seen_ms) FROM pk_daemon");
+    if (kind < FREEZE_RESTORED)
+        return ends_ms;
 
-    const char *owner;
-    const json_t *last;
-    json_object_foreach (remembered, owner, last) {
-        if (get_number(last, "recoveries", 0) >= state->recoveries)
-            demand_check(store, owner, (int)get_number(last, "node", -1), state->now_ms);
-    }
-
-    db_send(&store->db);
-    return remembers;
+    int64_t own_ms = db_value(&store->db, "SELECT seen_ms FROM pk_daemon WHERE owner = %s", owner);
+    return MIN(ends_ms, own_ms);
 }
 
-void freeze_begin(store *store, const char *owner, int node, const store_state *state) {
-    demand_check(store, owner, node, state->now_ms);
+static void write_freeze(store *store, freeze_kind kind, const char *owner,
+                         const store_state *state) {
+    int64_t ends_ms = find_end_of_data(store, kind, owner, state);
+    freeze_demand_running(store, ends_ms);
 
-    /* A daemon that has been away for long was taken off the list, and knows of no lost time. */
-    bool knows_lost_time = freeze_for_lost_heartbeats(store, state);
-    if (!knows_lost_time)
-        knows_lost_time =
-            db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", owner) > 0;
+    set_check(store, "freeze", MAX(kind, state->freeze));
+    set_check(store, "lost_since", ends_ms);
+    if (state->freeze == FREEZE_NONE)
+        set_check(store, "since", state->now_ms);
 
-    if (knows_lost_time)
-        demand_checks_of_running(store, owner, state);
-    db_send(&store->db);
+    freeze_record_server(store, state->server);
+    if (MAX(kind, state->freeze) > FREEZE_HARMLESS)
+        begin_round(store, state);
 }
 
-void freeze_answer(store *store, const char *owner) {
-    SCOPED_BUFFER pattern = {0};
-    buffer_printf(&pattern, CHECK_PENDING "%.*s/%%", CHECK_PENDING_OWNER, owner);
-    db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s", pattern.data);
-}
+void freeze_begin(store *store, freeze_kind kind, const char *owner, int node) {
+    store_state state;
+    db_begin(&store->db);
+    freeze_lock(store, &state);
 
-void freeze_silent_nodes(store *store, bool nodes[NODE_MAX + 1]) {
-    const db_rows *rows =
-        db_query(&store->db, "SELECT name FROM pk_meta WHERE name LIKE %s", CHECK_PENDING "%");
-    for (size_t i = 0; i < rows->count; i++) {
-        const char *node_text = strrchr(db_text(rows, i, 0), '/') + 1;
-        int64_t node;
-        if (!text_number(node_text, &node))
-            continue;
+    /* Other daemons may have seen it through already. */
+    bool is_over = kind == FREEZE_HARMLESS && state.freeze == FREEZE_NONE && !state.moved;
+    if (!is_over) {
+        if (state.moved || kind > state.freeze || kind >= FREEZE_RESTORED)
+            write_freeze(store, kind, owner, &state);
 
-        if (node >= 0 && node <= NODE_MAX)
-            nodes[node] = true;
-    }
-}
-
-void freeze_lift_margin(store *store) {
-    db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'margin'");
-}
-
-/* A restore may have taken the count back, and the new one must pass all that are remembered. */
-void freeze_release(store *store, int64_t margin, const store_state *state) {
-    json_auto_t *remembered = high_water_daemons(store->high_water, &store->db);
-    int64_t recoveries = state->recoveries;
-    const char *owner;
-    const json_t *last;
-    json_object_foreach (remembered, owner, last) {
-        recoveries = MAX(recoveries, get_number(last, "recoveries", 0));
+        freeze_demand(store, owner, node);
+        freeze_demand_lost(store, &state);
     }
 
-    db_later(&store->db, "DELETE FROM pk_meta WHERE name LIKE %s OR name = 'lost_since'",
-             CHECK_PENDING "%");
+    store_commit(store);
+}
+
+int64_t freeze_call_round(store *store, bool recovers) {
+    store_state state;
+    db_begin(&store->db);
+    freeze_lock(store, &state);
+
+    if (recovers && state.freeze >= FREEZE_RESTORED) {
+        set_check(store, "freeze", FREEZE_RECOVERING);
+        freeze_demand_running(store, state.now_ms);
+    }
+
+    int64_t round = begin_round(store, &state);
+    store_commit(store);
+    return round;
+}
+
+void freeze_answer(store *store, const char *owner, const store_state *checked) {
+    store_state state;
+    db_begin(&store->db);
+    freeze_lock(store, &state);
+
+    bool is_same = state.round == checked->round && state.freeze == checked->freeze;
+    if (is_same && !meta_is_unexamined(&state)) {
+        SCOPED_BUFFER own = {0};
+        buffer_printf(&own, CHECK_PENDING "%.*s/%%", CHECK_PENDING_OWNER, owner);
+        db_later(&store->db, "DELETE FROM pk_check WHERE name LIKE %s", own.data);
+    }
+
+    store_commit(store);
+}
+
+static void remove_freeze(store *store) {
     db_later(&store->db,
-             "REPLACE INTO pk_meta (name, value)"
-             " VALUES ('margin', %jd), ('recovered', %jd), ('recoveries', %jd)",
-             margin, state->now_ms, recoveries + 1);
+             "DELETE FROM pk_check WHERE name LIKE %s OR name IN ('freeze', 'since', 'lost_since')",
+             CHECK_PENDING "%");
 }
 
-bool freeze_is_young(const store_state *state) {
-    if (state->behind)
+static bool may_yet_be_answered(store *store, const store_state *state) {
+    if (state->now_ms - state->held_ms > GRACE_MS)
+        return false;
+
+    awaited_daemon *awaited;
+    size_t count = freeze_awaited(store, &awaited);
+    for (size_t i = 0; i < count; i++) {
+        if (awaited[i].seen_ms > state->lost_since_ms - RUNNING_MS)
+            return true;
+    }
+
+    return false;
+}
+
+void freeze_end_if_harmless(store *store) {
+    store_state state;
+    db_begin(&store->db);
+    freeze_lock(store, &state);
+
+    bool is_harmless = state.freeze == FREEZE_HARMLESS && !meta_is_unexamined(&state);
+    if (is_harmless && !may_yet_be_answered(store, &state))
+        remove_freeze(store);
+
+    store_commit(store);
+}
+
+/* A restore may have taken the count back. Each daemon that checks in brings it up to its own. */
+void freeze_release(store *store, const store_state *state) {
+    int64_t seen = high_water_last_visit(store->high_water).recoveries;
+    meta_catch_up(store, state, 0, MAX(state->recoveries, seen) + 1);
+    remove_freeze(store);
+}
+
+bool freeze_is_passing(const store_state *state) {
+    if (state->freeze > FREEZE_FAILOVER)
+        return false;
+    if (meta_is_unexamined(state))
         return true;
 
-    return state->owing > 0 && state->now_ms - state->held_ms < YOUNG_MS;
+    return state->freeze != FREEZE_NONE && state->now_ms - state->held_ms < PASSING_MS;
 }
 
 bool freeze_allows(const store_state *state, fault *why) {
-    bool frozen = state->behind || state->owing > 0;
-    if (!frozen || PLANTED(hold_ends_by_itself))
+    if (meta_is_sound(state) || (PLANTED(hold_ends_by_itself) && !meta_is_unexamined(state)))
         return true;
 
+    bool has_changed_server = state->moved || state->arrived || state->freeze != FREEZE_NONE;
+    if (has_changed_server && state->freeze <= FREEZE_FAILOVER && !state->foreign)
+        return fail(why, PKSEED_UNAVAILABLE,
+                    "the database server has changed or restarted, and nothing is reserved until "
+                    "every daemon has checked in. If that lasts, see 'pkseed status'");
+
     return fail(why, PKSEED_STORE_REWOUND,
-                "the store has gone back in time, and nothing is reserved until every daemon that "
-                "was running has checked it. If one cannot, run 'pkseed recover --dry-run'");
+                "the store may have lost what was issued, and nothing is reserved or changed. Once "
+                "any restore has finished, run 'pkseed recover'");
 }

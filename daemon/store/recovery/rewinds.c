@@ -93,7 +93,7 @@ json_t *rewinds_known_rows(store *store, const char *prefix) {
 }
 
 /* Moves the high-water mark of each counter whose names have other keys now. */
-static void follow_names(store *store, row_set **sets, size_t count, cell_mode mode) {
+static void follow_names(store *store, row_set **sets, size_t count) {
     if (sets[0]->spec.kind == KIND_LAYOUT)
         return;
 
@@ -102,7 +102,7 @@ static void follow_names(store *store, row_set **sets, size_t count, cell_mode m
         cells[i] = (name_cell){PLACE_ROW, .text = sets[i]->spec.row};
 
     fault why;
-    bool resolved = cells_resolve(store, cells, count, mode, &why);
+    bool resolved = cells_resolve(store, cells, count, CELLS_LOOK_UP, &why);
     if (!resolved)
         return;
 
@@ -117,29 +117,9 @@ static void follow_names(store *store, row_set **sets, size_t count, cell_mode m
     }
 }
 
-/* The restore may have lost the definition that makes a row a type's period or scope. Once that is
- * made again, other spellings of its parts must lead to the row that is flagged. */
-static void record_parts(store *store, row_set **sets, size_t count) {
-    name_question *questions = store_allocate(store, NAME_KINDS * count * sizeof *questions);
-    size_t asked = 0;
-
-    for (size_t i = 0; i < count && sets[i]->spec.kind != KIND_LAYOUT; i++) {
-        name_spans spans = name_spans_find(PLACE_ROW, sets[i]->spec.row);
-        for (name_kind kind = 0; spans.whole.length > 0 && kind < NAME_KINDS; kind++) {
-            char part[NAME_SIZE];
-            name_span_copy(sets[i]->spec.row, spans.of[kind], part);
-            if (*part)
-                questions[asked++] = (name_question){kind, .spelling = store_keep(store, part)};
-        }
-    }
-
-    names_resolve(store, questions, asked);
-    names_insert(store, questions, asked);
-}
-
 /* Only those that look behind are locked, to be sure. */
 static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
-    follow_names(store, sets, count, CELLS_LOOK_UP);
+    follow_names(store, sets, count);
     rows_read(store, sets, count, ROWS_PEEK);
 
     size_t suspects = 0;
@@ -154,8 +134,6 @@ static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
     /* A missing row has no lock of its own, and a recovery may be about to make it. */
     db_begin(&store->db);
     meta_lock_creation(store);
-    record_parts(store, sets, suspects);
-    follow_names(store, sets, suspects, CELLS_KEEP);
     rows_read(store, sets, suspects, ROWS_WAIT);
     closings_find_pruned(store, sets, suspects);
 
@@ -168,7 +146,7 @@ static void flag_rewound_in_page(store *store, row_set **sets, size_t count) {
     }
 
     int64_t now_ms = db_value(&store->db, "SELECT %-s", store->db.driver->now_ms);
-    bool committed = db_commit(&store->db);
+    bool committed = store_commit(store);
     if (committed)
         high_water_forget(store->high_water, &store->db, gone, pruned, now_ms);
 }

@@ -16,7 +16,7 @@ void rewinds_explain(const row_set *set, fault *why);
 json_t *rewinds_known_rows(store *store, const char *prefix);
 
 /* Checks every counter that this daemon remembers against the store, flagging the rewound. Each is
- * first brought under its names, which a restore may have lost or a migration changed. Stops early
+ * first brought under its names, which a migration or another store may have changed. Stops early
  * once `abandoned`, which may be NULL, is set. */
 void rewinds_check_all(store *store, const atomic_bool *abandoned);
 

@@ -159,7 +159,7 @@ static const db_rows *write_and_commit(const batch *batch, store *store, const b
         add_expectation(&store->db, &expected, &batch->items[i], unread);
 
     const db_rows *locked = queue_writes(batch, store, part, &expected, unread);
-    db_commit(&store->db);
+    store_commit(store);
 
     buffer_free(&expected.names);
     buffer_free(&expected.equivalents);

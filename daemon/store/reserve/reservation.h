@@ -84,7 +84,8 @@ typedef struct {
     int64_t ceiling;
     bool one_row;
     bool must_be_read;
-    bool margined; /* a recovery's margin has made it skip */
+    bool is_frozen; /* the store is, which says nothing against what is cached */
+    bool margined;  /* a recovery's margin has made it skip */
     fault *refusal;
     char *first_spelling; /* of its scope, if only its letter case was wrong */
 } reservation;

@@ -62,7 +62,7 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     db_begin(&store->db);
     creation_locks locks = ask_to_create(store, part);
     rows_ask(store, &found->rows);
-    change_list_question changes = change_list_ask(store, batch->known.revision);
+    change_list_question changes = change_list_ask(store, &batch->known);
     const db_rows *keys = ledger_ask(store, part->entries, part->entry_count);
     const db_rows *latest = latest_ask(store, part);
     found->parents = ancestors_begin(store, part);
@@ -70,7 +70,7 @@ static void read_part(batch *batch, store *store, batch_part *part, reading *fou
     db_send(&store->db);
 
     rows_take(store, &found->rows);
-    change_list_take(store, changes, &batch->change_list);
+    change_list_take(store, &changes, &batch->change_list);
     ledger_take(store, keys, &found->keys);
     latest_take(store, part, latest);
     closings_find_pruned(store, part->sets, part->count);
@@ -95,6 +95,8 @@ static bool is_stale(const reading *found, const reservation *item) {
     char scope[NAME_SIZE];
     counter_scope_name(type, counter_scope_in(rows_key(&item->rows)), scope);
     if (has_changed(found, KIND_CLOSED, type) || has_changed(found, KIND_CLOSED, scope))
+        return true;
+    if (has_changed(found, KIND_MISSING, type) || has_changed(found, KIND_MISSING, scope))
         return true;
     if (has_changed(found, KIND_RETIRED, type))
         return true;
@@ -135,6 +137,18 @@ static bool check_policy(const store_state *state, const row_set *set, fault *wh
     return policy_check_store(policy, state, why);
 }
 
+static bool check_not_frozen(const store_state *state, reservation *item) {
+    fault why;
+    if (freeze_allows(state, &why))
+        return true;
+
+    item->is_frozen = true;
+    item->outcome = RESERVE_BLOCKED;
+    if (!freeze_is_passing(state))
+        reservation_refuse(item, &why);
+    return false;
+}
+
 /* False if the outcome is settled before any numbers are looked at. */
 static bool admit(const batch *batch, store *store, const reading *found, batch_part *part,
                   size_t place) {
@@ -142,13 +156,16 @@ static bool admit(const batch *batch, store *store, const reading *found, batch_
     reservation *item = &part->items[place];
     row_set *set = &item->rows;
 
+    if (!check_not_frozen(state, item))
+        return false;
+
     if (is_stale(found, item)) {
         item->outcome = RESERVE_STALE;
         return false;
     }
 
     /* The engine learns of an import from the change list. */
-    if (state->importing || found->parents.of[place].held || freeze_is_young(state)) {
+    if (state->importing || found->parents.of[place].held) {
         item->outcome = RESERVE_BLOCKED;
         return false;
     }
@@ -227,7 +244,7 @@ static void write_part(store *store, const batch_part *part, reading *found) {
         db_commit(&store->db);
     if (!PLANTED(keys_are_not_recorded))
         write_entries(store, part->entries, part->entry_count);
-    db_commit(&store->db);
+    store_commit(store);
 }
 
 /* How one try at some of a batch's counters has ended. */

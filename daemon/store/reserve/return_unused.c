@@ -28,9 +28,9 @@ void return_unused_run(job *job, store *store) {
     /* A row that someone else holds is about to move, so there is no point in waiting for it. */
     store_state state;
     db_begin(&store->db);
-    const db_rows *asked = meta_ask_state(store);
+    state_question asked = meta_ask_state(store);
     rows_read(store, sets, work->count, ROWS_SKIP);
-    meta_take_state(store, asked, &state);
+    meta_take_state(store, &asked, &state);
 
     /* After a restore a row may look untouched only because what followed has been lost. */
     fault ignored;
@@ -49,7 +49,7 @@ void return_unused_run(job *job, store *store) {
 
     /* Before the commit: a high-water mark above the row would read as a rewind. */
     if (store_ok(store))
-        high_water_lower(store->high_water, &store->db, marks, count);
+        high_water_lower(store->high_water, &store->db, store->fence, marks, count);
 
     write_counters(store, sets, work->count);
     bool committed = db_commit(&store->db);

@@ -25,7 +25,7 @@ const char *checkup_privileges(store *store) {
                   {"pk_daemon", "beat"},  {"pk_definition", "body"}, {"pk_ledger", "width"},
                   {"pk_void", "who"},     {"pk_claim", "code"},      {"pk_rewound", "reached"},
                   {"pk_log", "revision"}, {"pk_name", "collated"},   {"pk_latest", "day"},
-                  {"pk_code", "label"}};
+                  {"pk_code", "label"},   {"pk_check", "value"}};
     db *db = &store->db;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const char *table = tables[i].table, *column = tables[i].column;
@@ -43,17 +43,6 @@ int64_t checkup_highest_value(store *store) {
     return db_value(&store->db, "SELECT MAX(value) FROM pk_seed");
 }
 
-replication checkup_replication(store *store) {
-    if (store->db.driver != &db_mysql)
-        return ONE_FILE;
-
-    const db_rows *settings = db_query(&store->db, "SHOW GLOBAL VARIABLES WHERE Variable_name IN"
-                                                   " ('wsrep_on', 'group_replication_group_name')");
-    for (size_t i = 0; i < settings->count; i++) {
-        const char *value = db_text(settings, i, 1);
-        bool galera = text_equal(db_text(settings, i, 0), "wsrep_on");
-        if (galera ? text_equal(value, "ON") : value && *value)
-            return galera ? GALERA : GROUP_REPLICATION;
-    }
-    return store->db.options.url->host_count > 1 ? SEVERAL_SERVERS : ONE_SERVER;
+replication_kind checkup_replication(store *store) {
+    return store->db.driver->replication(&store->db).kind;
 }

@@ -9,5 +9,4 @@ const char *checkup_privileges(store *store);
 
 int64_t checkup_highest_value(store *store);
 
-typedef enum { ONE_FILE, ONE_SERVER, SEVERAL_SERVERS, GALERA, GROUP_REPLICATION } replication;
-replication checkup_replication(store *store);
+replication_kind checkup_replication(store *store);

@@ -6,6 +6,8 @@
 #include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/schema/census.h"
 
+#include <sodium.h>
+
 /* This waits for every reservation that began before the fence. Version 1.0 also reserves without a
  * transaction, and one that it has read and not yet written then loses on `version`. */
 static void wait_out_older_daemons(store *store) {
@@ -45,6 +47,53 @@ static void log_upgrade(store *store, int64_t revision, int64_t from) {
                                     "store", before, after});
 }
 
+/* An earlier format that is restored has no ID. If it lists this daemon, it is the store that that
+ * knows. */
+static void give_store_an_id(store *store) {
+    db *db = &store->db;
+    high_water_visit visit = high_water_last_visit(store->high_water);
+    int64_t id = visit.store_id;
+    if (!id || !db_value(db, "SELECT COUNT(*) FROM pk_daemon WHERE owner = %s", visit.owner)) {
+        randombytes_buf(&id, sizeof id);
+        id = (id & INT64_MAX) | 1;
+    }
+
+    db_later(db, "%-s INTO pk_meta (name, value) VALUES ('id', %jd)", db->driver->insert_new, id);
+}
+
+static void add_check(store *store, const char *name, int64_t value) {
+    db_later(&store->db, "%-s INTO pk_check (name, value) VALUES (%s, %jd)",
+             store->db.driver->insert_new, name, value);
+}
+
+/* Format 2 kept a freeze in pk_meta. */
+static void fill_checks(store *store) {
+    db *db = &store->db;
+    const db_rows *server =
+        db_query(db, "SELECT %-s, %-s", db->driver->server, db->driver->started);
+    add_check(store, "server", db_number(server, 0, 0));
+    add_check(store, "started", db_number(server, 0, 1));
+    add_check(store, "round", 0);
+
+    const db_rows *daemons = db_query(db, "SELECT owner, beat FROM pk_daemon");
+    for (size_t i = 0; i < daemons->count; i++) {
+        SCOPED_BUFFER name = {0};
+        buffer_printf(&name, CHECK_BEAT "%s", db_text(daemons, i, 0));
+        add_check(store, name.data, db_number(daemons, i, 1));
+    }
+
+    const db_rows *pending =
+        db_query(db, "SELECT name, value FROM pk_meta WHERE name LIKE %s", CHECK_PENDING "%");
+    for (size_t i = 0; i < pending->count; i++) {
+        add_check(store, db_text(pending, i, 0), 0);
+        add_check(store, "since", db_number(pending, i, 1));
+        add_check(store, "freeze", FREEZE_RESTORED);
+    }
+
+    db_later(db, "DELETE FROM pk_meta WHERE name LIKE %s OR name IN ('lost_since', 'recovered')",
+             CHECK_PENDING "%");
+}
+
 void convert_rows(store *store) {
     db *db = &store->db;
 
@@ -63,6 +112,8 @@ void convert_rows(store *store) {
     collation_follow(store);
     census_take(store, revision);
     convert_definitions(store, revision);
+    give_store_an_id(store);
+    fill_checks(store);
     db_change(db, "UPDATE pk_meta SET value = %jd WHERE name = 'format' AND value < %jd",
               (int64_t)STORE_FORMAT, (int64_t)STORE_FORMAT);
     db_commit(db);

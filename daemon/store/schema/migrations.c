@@ -11,7 +11,7 @@ enum { SCRIPT_TRIES = 5 }; /* more than any script has steps that change a table
 static const char *const proofs[STORE_FORMAT] = {
     "SELECT 1 FROM pk_seed, pk_meta",
     "SELECT style FROM pk_ledger, pk_latest, pk_code",
-    "SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name",
+    "SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name, pk_check",
 };
 
 static bool has_run(store *store, int script) {
@@ -90,13 +90,12 @@ static int64_t read_format(store *store) {
  * one's. This daemon's own is left from before its restart. */
 static void wait_for_older_daemons(store *store, migration *asked) {
     db *db = &store->db;
-    char owner[OWNER_SIZE];
-    high_water_identity(store->high_water, db, owner);
+    high_water_visit visit = high_water_last_visit(store->high_water);
 
     const db_rows *leased = db_query(db,
                                      "SELECT version, host FROM pk_daemon WHERE expires_ms > %-s"
                                      " AND owner <> %s ORDER BY owner",
-                                     db->driver->now_ms, owner);
+                                     db->driver->now_ms, visit.owner);
     if (leased->count == 0)
         return;
 

@@ -1,5 +1,7 @@
 #include "daemon/store/trees/claims.h"
 
+#include "daemon/store/trees/register.h"
+
 /* A code that a counter could give is looked for there, and any other among the claims. */
 typedef struct {
     int64_t number; /* that its counter would give it, or 0 */
@@ -47,6 +49,19 @@ void claims_answer(store *store, code_question *questions, size_t count) {
 
     for (size_t i = 0; i < count; i++)
         questions[i].taken = is_taken(&lookups[i]);
+}
+
+void claims_remember(store *store, const code_tree *tree, const grade_code *code) {
+    char row[REGISTER_NAME_SIZE];
+    char printed[PKSEED_VALUE_SIZE];
+    register_name(tree, code, row);
+    code_print(&tree->rule, code, printed);
+
+    if (tree->rule.registered)
+        store_note(store, NOTE_CODE, row, printed);
+    else
+        store_note(store, NOTE_CLAIM, tree->key, code->plain);
+    store_save_notes(store);
 }
 
 bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault *why) {

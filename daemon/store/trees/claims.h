@@ -14,6 +14,9 @@ typedef struct {
 void claims_answer(store *store, code_question *questions, size_t count);
 
 /* Always false. */
+/* Has guard.db remember a code that no counter gives, whoever wrote it. */
+void claims_remember(store *store, const code_tree *tree, const grade_code *code);
+
 bool claims_refuse_orphan(const code_tree *tree, const grade_code *parent, fault *why);
 
 /* Those of all a type's trees, as [tree's key, plain code]. */

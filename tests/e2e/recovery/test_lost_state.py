@@ -56,11 +56,10 @@ def test_nothing_is_reserved_until_a_margin_covers_every_counter(start, store, j
     assert "--lift" in survivor.refused("conflict", "code", type="tree", parent="0001")
     assert store.sql("SELECT COUNT(*) FROM pk_mark WHERE type = 'js53:2' AND value > 1000") == [(1,)]
     assert_unique(snowflakes + eventually(lambda: newcomer.ask("id", count=900).get("ids")))
-    eventually(lambda: survivor.alerts() == newcomer.alerts() == [])
+    eventually(lambda: survivor.alerts() == newcomer.alerts() == ["margin_in_force"])
 
-    survivor.shift_clock(86400)
-    assert survivor.one("serial", type="daily").endswith("-000001")
     survivor.command("recover", "--lift")
+    eventually(lambda: survivor.alerts() == newcomer.alerts() == [])
     assert survivor.one("serial", type="other") == "000001"
 
 
@@ -74,8 +73,9 @@ def test_a_restore_is_noticed_by_the_very_next_reservation(start, store):
     store.restore()
 
     first.refused("store_rewound", "serial", **STRICT)
-    assert eventually(lambda: first.ask("serial", type="untouched").get("ids")) == ["000001"]
+    first.refused("store_rewound", "serial", type="untouched")
     assert not first.ok("seed.recover")["needs_margin"]
+    assert first.one("serial", type="untouched") == "000001"
     assert_unique(values + first.ids("serial", **STRICT))
 
 
@@ -94,11 +94,10 @@ def test_no_segment_is_handed_back_to_a_restored_store(start, store):
 def test_no_segment_is_handed_back_to_a_row_that_is_marked_rewound(start, store):
     first, second = start(store), start(store)
     first.one("serial", type="c")
-    store.back_up()
+    version = store.row("c")[1]
     assert second.one("serial", type="c") == "000201"
-    beat_on(store, first)
-    store.restore()
-    eventually(lambda: first.ask("serial", type="untouched").get("ids"))
+    store.sql(f"UPDATE pk_seed SET value = 200, version = {version}")
+    assert "store_rewound" in eventually(lambda: second.ask("serial", type="c", count=100000).get("error"))
     first.stop()
     assert store.row("c")[0] == 200
 
@@ -125,9 +124,9 @@ def test_a_dump_that_is_restored_a_table_at_a_time_keeps_the_hold(start, store):
     lost.kill()
     beat_on(store, survivor)
 
-    for tables in ["pk_daemon"], ["pk_meta", "pk_seed"]:
+    for tables in ["pk_check"], ["pk_daemon"], ["pk_meta", "pk_seed"]:
         store.sql("BEGIN", *(step for table in tables for step in (
             f"DELETE FROM {table}", f"INSERT INTO {table} SELECT * FROM saved_{table}")), "COMMIT")
-        eventually(lambda: store.sql("SELECT * FROM pk_meta WHERE name LIKE 'owes/%'"))
+        eventually(lambda: store.sql("SELECT * FROM pk_check WHERE name LIKE 'owes/%'"))
         beat_on(store, survivor)
     survivor.refused("store_rewound", "code", type="c", rule="2")

@@ -3,7 +3,6 @@ import sqlite3
 
 import pytest
 
-from helpers import at
 from rig.common import eventually, free_port
 from recovery.test_lost_state import beat_on
 
@@ -87,8 +86,6 @@ def test_an_import_does_not_hide_a_rewind_from_the_register(start, store):
     restore(store, daemon)
 
     daemon.refused("store_rewound", "code.import", type="tree", codes=["09"])
-    eventually(lambda: daemon.ask("serial", type="untouched")["ok"])
-    daemon.refused("store_rewound", "code.import", type="tree", codes=["09"])
     daemon.ok("seed.recover")
     daemon.ok("code.import", type="tree", codes=["09"])
     assert daemon.one("code", type="tree") == "05"
@@ -120,11 +117,14 @@ def test_a_number_that_is_replayed_in_the_next_period_is_guarded(start, store, c
     issued = lose(start, store, "serial", type="g", key="k")
     survivor.shift_clock(86400)
     if closed:
-        survivor.ok("serial.close", type="g", before="2061-01-01")
+        survivor.ok("serial.close", type="g", before="2061-01-01", confirm="g")
     assert survivor.ids("serial", type="g", key="k") == issued
 
     restore(store, survivor)
-    recover(store, survivor, margin=0)
+    recover(store, survivor, margin=0, accept_missing=True)
+    if closed:
+        survivor.refused("conflict", "serial", type="g", key="other", date=day)
+        survivor.ok("serial.close", type="g", before="2001-01-01")
     assert survivor.one("serial", type="g", key="other", date=day).endswith("-003")
 
 
@@ -167,9 +167,9 @@ def test_a_pruned_counter_is_guarded_for_a_month(start, sqlite):
     prune("2025-01-01")
     restore(sqlite, daemon)
     daemon.ok("seed.recover")
-    assert daemon.one("serial", type="t", date="2025-01-01") == "20250101-002"
+    assert "closed" in daemon.refused("conflict", "serial", type="t", date="2025-01-01")
+    assert daemon.ok("serial.prune", type="t")["pruned"] == 1
 
-    prune("2025-01-01")
     guard = sqlite3.connect(daemon.folder / "state" / "guard.db", isolation_level=None)
     daemon.stop()
     guard.execute("UPDATE pruned SET since_ms = since_ms - 31 * 86400000")
@@ -202,7 +202,7 @@ def test_a_take_over_that_is_repeated_after_a_restore_gets_the_margin(start, sql
 def test_a_recovery_under_a_fast_clock_does_not_disarm_the_next_hold(start, sqlite):
     survivor = start(sqlite)
     survivor.ok("seed.recover", all=True, margin=0)
-    sqlite.sql("UPDATE pk_meta SET value = value + 86400000 WHERE name = 'recovered'")
+    sqlite.sql("UPDATE pk_check SET value = value + 86400000 WHERE name = 'round'")
     sqlite.back_up()
 
     lose(start, sqlite, "serial", type="s")
@@ -222,21 +222,28 @@ def test_a_margin_counts_from_the_start_of_a_row_that_lay_below_it(start, store)
     assert [daemon.one("serial", type="s"), daemon.one("code", type="c")] == ["006001", "6001"]
 
 
-@pytest.mark.parametrize("form, date, skips", [
-    ("{yyyy}{MM}{dd}", "2031-03-10", True), ("{yyyy}{MM}{dd}", "2031-03-11", False),
-    ("{yyyy}{MM}{dd}", "2031-03-14", False), ("{yyyy}{MM}{dd}", "2031-03-15", True),
-    ("{yyyy}{MM}", "2031-03-13", True), ("{dd}", "2031-02-13", True), ("{MM}{dd}", "2030-03-14", True),
-    ("{yyyy}{dd}", "2031-01-13", True)])
-def test_a_period_is_spared_the_margin_only_if_all_of_it_came_after(start, sqlite, form, date, skips):
-    daemon = start(sqlite, clock=True)
-    daemon.ok("serial.define", type="t", format=form + "-{seq:4}", mode="strict", start=100)
+def test_a_margin_holds_for_every_period_and_through_a_new_zone_until_it_is_lifted(start, sqlite):
+    daemon = start(sqlite)
+    daemon.ok("serial.define", type="t", format="{yyyy}{MM}{dd}-{seq:4}", mode="strict", start=100)
     daemon.ok("seed.recover", all=True, margin=1000)
-    sqlite.sql(f"UPDATE pk_meta SET value = {int(at('2031-03-10T12:00:00+00:00')) * 1000} WHERE name = 'recovered'")
-    daemon.stop()
-    daemon.set_clock(at("2031-03-13T12:00:00+00:00"))
-    daemon.start()
-    assert [daemon.one("serial", type="t", date=date)[-4:] for _ in range(2)] == (
-        ["1100", "1101"] if skips else ["0100", "0101"])
+    daemon.ok("serial.define", type="t", zone="Pacific/Kiritimati")
+    assert daemon.one("serial", type="t", date="2031-03-11") == "20310311-1100"
+
+    daemon.ok("seed.recover", lift=True)
+    assert daemon.one("serial", type="t", date="2031-03-12") == "20310312-0100"
+
+
+def test_an_export_carries_the_margin_but_only_into_an_empty_store(start, sqlite, folder):
+    daemon, empty, used = start(sqlite), start(None), start(None)
+    daemon.ok("seed.recover", all=True, margin=1000)
+    daemon.command("export", folder / "export")
+
+    empty.command("import", folder / "export")
+    assert empty.one("serial", type="t") == "001001"
+
+    used.one("serial", type="t")
+    assert "margin" in used.command("import", folder / "export", status=1).stderr
+    assert used.alerts() == []
 
 
 def test_a_counter_that_is_made_by_restoring_a_number_gets_the_margin(start, store):
@@ -250,4 +257,6 @@ def test_a_counter_that_is_made_by_restoring_a_number_gets_the_margin(start, sto
     fresh = start(store)
     recover(store, fresh, all=True, margin=100)
     assert "99 numbers" in fresh.ok("serial.restore", type="g", scope="a", value="G0001", key="k")["warnings"][0]
+    fresh.refused("store_rewound", "serial", type="g", scope="a", key="new")
+    fresh.ok("seed.recover", accept_missing=True)
     assert fresh.one("serial", type="g", scope="a", key="new") == "G0101"

@@ -52,7 +52,7 @@ def test_a_plain_route_finds_a_key_under_a_scope_that_has_been_dropped(web):
     daemon.ok("serial.define", type="t", format="A{seq:3}", mode="gapless", unique="scope")
     assert daemon.fetch(path + "acme") == (200, "A001")
     daemon.ok("serial.define", type="t", format="B{seq:3}", unique="type")
-    assert [daemon.fetch(path + scope)[1] for scope in ("bolt", "ACME", "bolt")] == ["B001", "A001", "B001"]
+    assert daemon.fetch(path + "ACME") == (200, "A001") and daemon.fetch(path + "bolt")[0] == 400
 
 
 @pytest.mark.parametrize("mode", ["cached", "strict"])

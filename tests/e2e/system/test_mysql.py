@@ -134,13 +134,15 @@ def test_a_connection_closed_while_idle_costs_nothing(start, mysql):
 
 def test_an_account_that_may_not_create_tables(make, mysql):
     account = f"{mysql.name}@'127.0.0.1'"
-    mysql.sql(f"CREATE USER {account}", f"GRANT SELECT, INSERT, UPDATE ON {mysql.name}.* TO {account}")
+    mysql.sql(f"CREATE USER {account}", f"GRANT SELECT, INSERT, UPDATE, DELETE ON {mysql.name}.* TO {account}")
     daemon = make(types.SimpleNamespace(url=mysql.url.replace("app@", mysql.name + "@")))
     del daemon.env["PKSEED_DB_PASSWORD"]
     assert "sql/mysql/001.sql" in daemon.fails_to_start()
     schema = subprocess.check_output([BUILD / "pkseedd", "--print-schema"], text=True)
     mysql.sql(*schema.split(";\n")[:-1])
     assert daemon.start().one("id") and daemon.one("serial", type="t") == "000001"
+
+    mysql.sql(f"REVOKE DELETE ON {mysql.name}.* FROM {account}")
     assert "DELETE command denied" in daemon.command("doctor", status=1).stdout
 
 

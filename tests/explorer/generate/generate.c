@@ -194,6 +194,8 @@ static void take_one_step(void) {
 
     if (has_mishaps && chance(10))
         upset_a_daemon();
+    else if (has_mishaps && chance(40))
+        step("restart %d", play.store + 1);
     else if (has_clock_steps && chance(12))
         step_a_clock();
     else if (chance(14))
@@ -232,9 +234,38 @@ static void define_first(void) {
         send_request(define_some_rule(), true);
 }
 
+static void load_dump(int store) {
+    for (int steps = 1 + below(3); steps > 0; steps--) {
+        step("load %d %d", store, 1 + below(6));
+        if (chance(2))
+            step("wait %s", PICK("600", "2500"));
+        keep_issuing();
+    }
+}
+
+/* Applications go on meanwhile. */
+static void lose_commits(int store) {
+    bool fails_over = uses("failovers", 3);
+    if (fails_over && chance(6)) {
+        step("weak %d", store);
+        step("restart %d", store);
+    } else if (fails_over) {
+        step("failover %d", store);
+    } else if (uses("live_restores", 4) && chance(2)) {
+        load_dump(store);
+    } else {
+        step("restore %d", store);
+    }
+
+    if (fails_over && chance(2))
+        run_spell(6);
+    if (fails_over || uses("live_restores", 4))
+        keep_issuing();
+}
+
 static void lose_time(void) {
     int store = play.store + 1;
-    if (uses("live_restores", 4))
+    if (uses("live_restores", 4) || uses("failovers", 3))
         for (int i = 0; i < play.daemons; i++)
             step("start %c", any_daemon());
 
@@ -252,11 +283,10 @@ static void lose_time(void) {
             step("replace %c", *name);
     }
 
-    bool fails_over = chance(8);
-    step("%s %d", fails_over ? "failover" : "restore", store);
-    if (fails_over || uses("live_restores", 4))
-        keep_issuing();
+    lose_commits(store);
     step("recover %d", store);
+    if (chance(2))
+        send_request(json_pack("{ss sb}", "op", "seed.recover", "accept_missing", true), true);
 
     /* An operator's next steps are repairs, before the applications come back. */
     for (int count = below(4); count > 0; count--) {

@@ -28,6 +28,8 @@ static const char *const themes[] = {
     "moves",
     "moves type_spellings scope_spellings",
     "restores",
+    "restores failovers",
+    "restores failovers mishaps several_daemons",
     "serials digits scramble large_counts restores",
     "serials dated restores lost_daemons",
     "races crowds",

@@ -112,6 +112,10 @@ static void enter_raise(const exchange *asked) {
     if (g_strv_length(parts) != 3 || *parts[2] || g_str_has_suffix(parts[0], " "))
         return;
 
+    /* With a scope before its rule, it also names a scope of a serial type, if one is defined. */
+    if (strstr(parts[0], "##") && book_has(book_of(asked->store), DEED_DEFINE))
+        return;
+
     made->type = g_intern_string(parts[0]);
     made->width = (int)strtol(parts[1], NULL, 10);
     made->number = get_number(asked->request, "value", 0);
@@ -159,6 +163,8 @@ void book_note_request(const exchange *asked) {
         enter(asked, DEED_DECLARE, CODES, fields)->type = get_text(fields, "to", "");
     else if (text_equal(op, "seed.recover") && get_flag(fields, "lift"))
         enter(asked, DEED_LIFT, SERIALS, fields);
+    else if (text_equal(op, "seed.recover") && get_flag(fields, "accept_missing"))
+        enter(asked, DEED_ACCEPT, SERIALS, fields);
 }
 
 static json_t *values_of_lease(const json_t *reply) {

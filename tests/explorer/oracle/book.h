@@ -17,18 +17,24 @@ typedef enum {
     DEED_DEFINE,
     DEED_CLOSE,
     DEED_VOID,
-    DEED_RESET, /* a row starts again, on purpose */
-    DEED_LOWER, /* a row is edited behind the daemons' backs */
-    DEED_LOSS,  /* the store goes back to its backup */
-    DEED_LIFT,  /* the operator vouches for every counter that was lost */
+    DEED_RESET,  /* a row starts again, on purpose */
+    DEED_LOWER,  /* a row is edited behind the daemons' backs */
+    DEED_LOSS,   /* the store goes back to its backup */
+    DEED_LIFT,   /* the operator vouches for every counter that was lost */
+    DEED_ACCEPT, /* or lets gapless series go on without their lost keys */
+    DEED_GONE,   /* a daemon's state dir is lost; `number` is the run that made it */
     DEED_IMPORT,
 } deed_kind;
 
 typedef struct {
+    const sim_store *on;
     int backed_up, restored, recovered; /* moments; `recovered` is INT_MAX until then */
     int64_t restored_ms, recovered_ms;
     int runs;         /* by the time of the restore: a later state dir remembers nothing */
     bool unwitnessed; /* no daemon can be relied on to notice it */
+    bool
+        had_none_running; /* at the backup, so a daemon that joins does not listen for the others */
+    bool was_heard;       /* all that was lost, by every daemon that had a state dir */
     bool has_margin;
 } loss;
 
@@ -109,38 +115,17 @@ typedef struct {
     char message[600];
 } verdict;
 
-/* Faults that pkseed is known to have. docs/explorer.md describes them. */
-typedef enum {
-    KNOWN_FAILOVER,
-    KNOWN_LOST_SECRET,
-    KNOWN_LOST_KEY,
-    KNOWN_SNOWFLAKES_AHEAD,
-    KNOWN_MARGIN_IMPORT,
-    KNOWN_MARGIN_CONTINUE,
-    KNOWN_MARGIN_ZONE,
-    KNOWN_MARGIN_EXPORT,
-    KNOWN_MARGIN_DEFINITION,
-    KNOWN_MARGIN_RAISE,
-    KNOWN_REOPENED,
-    KNOWN_LOST_DEFINITION,
-    KNOWN_LOST_CLAIM,
-    KNOWN_FAULTS
-} known_fault;
-
-extern const char *const known_names[KNOWN_FAULTS];
-extern const char *fault_sought; /* a known one that counts as a violation; or NULL */
 extern verdict history_verdict;
-extern bool known_met[KNOWN_FAULTS]; /* in this history */
 
 void verdict_reset(void);
 void violation(const char *kind, const char *format, ...) PRINTF_LIKE(2);
-void known_violation(known_fault which, const char *format, ...) PRINTF_LIKE(2);
 
 /* judge.c, judge_audit.c and judge_loss.c */
 void judge_reply(const exchange *asked);
 void judge_audit(const book *in, const exchange *asked);
 bool loss_goes_unnoticed(const sim_store *on, const loss *lost);
 
-/* False if no restore accounts for the repeat. Otherwise it is known, or outside the promise. */
-bool judge_repeat_after_loss(const book *in, const deed *earlier, const deed *later,
-                             const char *value);
+/* Each says whether that is outside the promise, as what no daemon could know. */
+bool judge_closing_after_loss(const book *in, const deed *closing);
+bool judge_key_after_loss(const book *in, const deed *earlier);
+bool judge_repeat_after_loss(const book *in, const deed *earlier, const deed *later);

@@ -70,12 +70,12 @@ static void judge_key(const book *in, const deed *now) {
         if (!for_ever && sim.now_ms - first->told->sent_ms > KEYS_LAST_MS)
             continue;
 
-        if (!each->lost)
-            violation("key", "the key %s was given %s, and then %s", now->key, first_value(each),
-                      first_value(now));
-        else if (for_ever && each->since == each->told && has_mode(now, "gapless"))
-            known_violation(KNOWN_LOST_KEY, "the gapless key %s was given %s, and then %s",
-                            now->key, first_value(each), first_value(now));
+        /* Only a gapless series stops for keys that were lost with the store. */
+        if (each->lost && (!for_ever || judge_key_after_loss(in, each)))
+            continue;
+
+        violation("key", "the key %s was given %s, and then %s", now->key, first_value(each),
+                  first_value(now));
     }
 }
 
@@ -198,7 +198,7 @@ static void judge_repeats(const book *in, const deed *now) {
             continue;
         if (java_may_split_name(in, now->type))
             continue;
-        if (was_lowered(in, each, now) || judge_repeat_after_loss(in, each, now, value))
+        if (was_lowered(in, each, now) || judge_repeat_after_loss(in, each, now))
             continue;
 
         violation("repeat", "%s of '%s' came from %s, and again from %s", value, now->type,
@@ -288,11 +288,8 @@ static void judge_closings(const book *in, const deed *now) {
         if (may_have_reopened(in, each, day))
             continue;
 
-        if (!each->lost)
+        if (!each->lost || !judge_closing_after_loss(in, each))
             violation("closed", "%s is dated %s, which was closed", first_value(now), day);
-        else if (each->since == each->told)
-            known_violation(KNOWN_REOPENED, "%s is dated %s, which was closed before a restore",
-                            first_value(now), day);
     }
 }
 
@@ -337,6 +334,11 @@ static void judge_values(const book *in, deed *now) {
 
     judge_batch(now);
     if (is_replay(in, now))
+        return;
+
+    /* The ledger has that number under that key already. */
+    if (deed_is(now, "serial.restore") &&
+        json_is_false(json_object_get(now->told->reply, "changed")))
         return;
 
     /* A restored number may be its key's earlier one. */

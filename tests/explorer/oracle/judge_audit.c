@@ -20,26 +20,9 @@ static bool may_have_skipped(const deed *each) {
     return !succeeded(each->told) || json_object_get(each->told->reply, "warnings");
 }
 
-/* A day that began after the recovery has lost nothing, and gets no margin once it has begun. */
-static bool began_after(const book *in, const deed *audit, const loss *lost) {
-    const char *period = get_text(audit->told->reply, "period", "");
-    date day;
-    if (!text_date(period, &day))
-        return false;
-
-    int64_t begins_ms = calendar_number(day) * DAY_MS;
-    EACH_DEED (each, in) {
-        bool early = text_equal(get_text(each->fields, "date", ""), period) &&
-                     each->told->sent_ms < begins_ms;
-        if (early || each->told->clock_shift_ms != 0)
-            return false;
-    }
-    return begins_ms - 2 * DAY_MS > lost->recovered_ms;
-}
-
 static bool may_have_holes(const book *in, const deed *audit) {
     EACH_DEED (each, in) {
-        if (each->kind == DEED_LOSS && !began_after(in, audit, &each->loss))
+        if (each->kind == DEED_LOSS)
             return true;
         if (each->kind == DEED_IMPORT && each->lost)
             return true;

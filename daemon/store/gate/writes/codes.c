@@ -32,9 +32,12 @@ static void add_code(store *store, row_writer *writer, const tree_record *code) 
     code_print(grades, &code->record.code, printed);
 
     const code_record *record = &code->record;
+    int64_t number = code_number(grades, &record->code);
     db_add(&store->db, begin_row(writer), "(%s,%s,%s,%s,%jd,%jd,%jd)", row, printed, record->label,
-           record->moved_to, (int64_t)record->implied, (int64_t)record->retired,
-           code_number(grades, &record->code));
+           record->moved_to, (int64_t)record->implied, (int64_t)record->retired, number);
+
+    if (number == 0 && record->code.depth > 0)
+        store_note(store, NOTE_CODE, row, printed);
 }
 
 void write_codes(store *store, register_writing how, const tree_record *codes, size_t count) {

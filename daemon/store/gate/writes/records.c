@@ -88,6 +88,7 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
     const json_t *ignored;
     json_object_foreach (codes, code, ignored) {
         db_add(&store->db, &values, ",(%s,%s)", tree->key, code);
+        store_note(store, NOTE_CLAIM, tree->key, code);
     }
 
     if (values.length == 0)
@@ -95,6 +96,31 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
 
     return db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
                      store->db.driver->insert_new, values.data + 1);
+}
+
+void write_lost_claims(store *store, note_kind kind, const json_t *notes) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const json_t *note = json_array_get(notes, i);
+        db_add(&store->db, &values, ",(%s,%s%-s)", get_text(note, "text", ""),
+               get_text(note, "detail", ""), kind == NOTE_CODE ? ",0,0,0" : "");
+    }
+
+    const char *into = "pk_claim (tree, code)";
+    if (kind == NOTE_CODE)
+        into = "pk_code (name, code, number, implied, retired)";
+    if (values.length > 0)
+        db_later(&store->db, "%-s INTO %-s VALUES %-s", store->db.driver->insert_new, into,
+                 values.data + 1);
+}
+
+/* An imported code that no counter gives is as good as claimed. */
+static void note_if_claim(store *store, const table *table, const json_t *row) {
+    const char *code = get_text(row, "code", "");
+    if (text_equal(table->name, "pk_claim"))
+        store_note(store, NOTE_CLAIM, get_text(row, "tree", ""), code);
+    else if (*code && get_number(row, "number", 0) == 0)
+        store_note(store, NOTE_CODE, get_text(row, "name", ""), code);
 }
 
 void write_rows(store *store, const table *table, const json_t *rows) {
@@ -106,6 +132,7 @@ void write_rows(store *store, const table *table, const json_t *rows) {
     json_array_foreach (rows, index, row) {
         buffer_add_text(&statement, index ? "),(" : ") VALUES (");
         tables_add_values(store, &statement, table, row, 0, columns_count(table->columns));
+        note_if_claim(store, table, row);
     }
     if (json_array_size(rows) > 0)
         db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);

@@ -39,6 +39,7 @@ int64_t write_voids(store *store, const number_run *run, const char *reason, con
 int64_t write_unvoids(store *store, const number_run *run); /* returns how many were void */
 
 int64_t write_claims(store *store, const code_tree *tree, json_t *codes);
+void write_lost_claims(store *store, note_kind kind, const json_t *notes); /* those that are */
 
 void write_latest_days(store *store, const latest_day *days, size_t count);
 void write_no_latest_day(store *store, const char *counter);
