@@ -17,7 +17,7 @@ WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture explore fuzz \
+.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
 	lint lint-installed format bench capture
 
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
@@ -29,7 +29,7 @@ $(B)/planted/%.o: %.c | $(SCHEMAS)
 
 $(B)/explorer: $(EXPLORER)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@ \
-		-Wl,--wrap=sqlite3_prepare_v2,--wrap=sqlite3_finalize,--wrap=sqlite3_close,--wrap=db_mysql
+		-Wl,--wrap=sqlite3_prepare_v2,--wrap=sqlite3_finalize,--wrap=sqlite3_close
 
 $(B)/library_driver: $(B)/tests/e2e/library_driver.o
 $(B)/example: $(B)/docs/examples/client.o
@@ -91,6 +91,11 @@ torture: ## three daemons and a database through 200 faults and 100 million valu
 	@$(REMAKE) test-programs
 	$(RIG) -m torture.run $(TORTURE_FLAGS)
 
+failovers: ## promote a real replica that is behind, 100 times, under load (FAILOVER_FLAGS=--help)
+	@common/packages.sh build test
+	@$(REMAKE) all
+	$(RIG) -m torture.failovers $(FAILOVER_FLAGS)
+
 MINUTES ?= 30
 STORE ?= any
 SEED ?= 0
@@ -113,10 +118,11 @@ test-oracle: oracle-mysql ## build against Oracle's client, and run the store te
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle WORKERS=5 \
 		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
 
-test-cluster: oracle-mysql ## kill the primary of a Group Replication cluster under load, and cut it off
+test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster under load, and write to two Galera nodes
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
-	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) -s tests/cluster
+	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) -s tests/cluster/test_cluster.py
+	$(PYTEST) tests/cluster/test_galera.py
 
 bench: ## measure against echo, Redis, nginx and MariaDB (BENCH_FLAGS=--help)
 	@common/packages.sh build bench

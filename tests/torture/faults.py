@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import time
-from typing import Callable
+from typing import Callable, Iterator
 
 import zmq
 
@@ -23,7 +23,7 @@ from .site import CONNECTIONS, WAITING, Site
 COMMON = ["kill_daemon", "stop_daemon", "pause_daemon", "kill_database", "pause_database", "cut_after_commit",
           "step_clock", "lose_state_dir"]
 FAULTS = [*COMMON, "prune", "interrupt_import", "interrupt_take_over", "fill_listeners", "restore",
-          "restore_without_a_daemon"]
+          "restore_without_a_daemon", "fail_over"]
 
 MARGIN = 100_000_000
 IMPORTED_ROWS = 6000
@@ -34,6 +34,7 @@ class Faults:
         self.site, self.rng = site, random.Random(seed)
         self.done: collections.Counter[str] = collections.Counter()
         self.restores: list[Restore] = []
+        self.lost_at = 0.0
 
     def inject(self, name: str) -> None:
         time.sleep(self.rng.uniform(0.1, 0.6))
@@ -150,29 +151,36 @@ class Faults:
         now = sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")[0][0]
         eventually(lambda: len(sql(f"SELECT 1 FROM pk_daemon WHERE seen_ms > {now}")) >= len(self.site.daemons), 60)
 
-    def restore(self, daemon: Daemon, margin: int = 0) -> None:
-        """From a snapshot of the server's disk. Only what the manual leaves uncovered is stopped:
-        the Java service, moves, and keys that are still being retried."""
-        site, data, snapshot = self.site, self.site.server.folder / "data", self.site.folder / "snapshot"
-        with site.stopped("java", "mover"):
-            site.server.signal(signal.SIGSTOP)
-            subprocess.run(["cp", "-a", data, snapshot], check=True)
-            site.server.signal(signal.SIGCONT)
-            self.await_heartbeats()
+    @contextlib.contextmanager
+    def lost_time(self) -> Iterator[None]:
+        """Ends with the server back on a snapshot of its disk from the start. Only what the manual
+        leaves uncovered is stopped: the Java service and moves."""
+        server, snapshot = self.site.server, self.site.folder / "snapshot"
+        server.signal(signal.SIGSTOP)
+        subprocess.run(["cp", "-a", server.folder / "data", snapshot], check=True)
+        server.signal(signal.SIGCONT)
+        self.await_heartbeats()
+        yield
 
-            with site.stopped("keyed0", "keyed1"):
+        self.await_heartbeats()
+        self.lost_at = time.monotonic()
+        server.kill()
+        shutil.rmtree(server.folder / "data")
+        snapshot.rename(server.folder / "data")
+        server.start()
+
+    def restore(self, daemon: Daemon, margin: int = 0) -> None:
+        """Keys are not retried across it, since the operator gives up those that are lost."""
+        site = self.site
+        with site.stopped("java", "mover"), contextlib.ExitStack() as keyed:
+            with self.lost_time():
+                keyed.enter_context(site.stopped("keyed0", "keyed1"))
                 if margin:
                     self.lose_state_dir(daemon)
-                self.await_heartbeats()
-                began = time.monotonic()
-                site.server.kill()
-                shutil.rmtree(data)
-                snapshot.rename(data)
-                site.server.start()
 
-                self.await_heartbeats()
-                site.insist("seed.recover", margin=margin)
-                self.restores.append(Restore(began, time.monotonic(), margin))
+            self.await_heartbeats()
+            site.insist("seed.recover", margin=margin, accept_missing=True)
+            self.restores.append(Restore(self.lost_at, time.monotonic(), margin))
 
             if margin:  # which new counters start past, until it is lifted
                 site.use_every_counter(f"restore{len(self.restores)}")
@@ -180,3 +188,27 @@ class Faults:
 
     def restore_without_a_daemon(self, daemon: Daemon) -> None:
         self.restore(daemon, MARGIN)
+
+    def await_the_gone_growing_old(self) -> None:
+        """One that ran a moment before the replica's data ends is waited for."""
+        recent = "SELECT 1 FROM pk_daemon WHERE seen_ms > UNIX_TIMESTAMP(NOW(3)) * 1000 - 4000"
+        eventually(lambda: len(self.site.store.sql(recent)) == len(self.site.daemons), 60)
+
+    def fail_over(self, daemon: Daemon) -> None:
+        """The snapshot comes up as another server, like a replica that is behind. In the lost time one
+        daemon joins, and another pauses or dies."""
+        site = self.site
+        newcomer = Daemon(site.folder / f"newcomer{self.done['fail_over']}", site.store.url)
+        self.await_the_gone_growing_old()
+
+        with site.stopped("java", "mover"), contextlib.ExitStack() as held:
+            with self.lost_time():
+                held.enter_context(site.stopped("keyed0", "keyed1"))
+                held.callback(newcomer.start().stop)
+                site.take_strict(newcomer)
+                self.rng.choice([self.kill_daemon, self.pause_daemon])(daemon)
+                site.server.options = [f"--server-id={self.done['fail_over'] + 1}"]
+
+            site.take_strict(daemon)
+            site.insist("seed.recover", accept_missing=True)
+            self.restores.append(Restore(self.lost_at, time.monotonic(), 0))

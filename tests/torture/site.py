@@ -54,6 +54,13 @@ class Site:
             return reply if reply["ok"] else {}
         return eventually(attempt, 120)
 
+    def take_strict(self, daemon: Daemon) -> None:
+        def attempt() -> bool:
+            sent, reply = time.monotonic(), daemon.ask("serial", type="strict")
+            self.record.reply("strict", "ZeroMQ", reply, sent)
+            return bool(reply["ok"])
+        eventually(attempt, 60)
+
     def use_every_counter(self, key: str) -> None:
         waiting = list(clients.everything(self.shared.first_open_day.value, key))
         with dial(self.daemons[1].endpoint, zmq.DEALER) as socket:
