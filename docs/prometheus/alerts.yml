@@ -7,6 +7,31 @@ groups:
         for: 0m
         labels: {severity: critical}
         annotations: {summary: "The store has gone back in time, and counters have stopped."}
+      - alert: PkseedSeveralWriters
+        expr: pkseed_alert{name="several_writers"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "Daemons write to several servers, so nothing is reserved."}
+      - alert: PkseedDaemonAwaited
+        expr: pkseed_alert{name="daemon_awaited"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "Nothing is reserved until a silent daemon checks in."}
+      - alert: PkseedNumbersMissing
+        expr: pkseed_alert{name="numbers_missing"} == 1
+        for: 0m
+        labels: {severity: critical}
+        annotations: {summary: "A gapless series has lost ledger rows, and refuses new keys."}
+      - alert: PkseedReplicaNotSynchronous
+        expr: pkseed_alert{name="replica_not_synchronous"} == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "Semi-synchronous replication has fallen back."}
+      - alert: PkseedMarginInForce
+        expr: pkseed_alert{name="margin_in_force"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "New counters skip a recovery's margin."}
       - alert: PkseedStoreUnreachable
         expr: pkseed_alert{name="store_unreachable"} == 1
         for: 15s
