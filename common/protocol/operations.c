@@ -113,6 +113,7 @@ const operation operations[OP_COUNT] = {
             {"rule", FIELD_GRAMMAR, true, 0, 0, "widths joined by |, such as 2|2|2", DOCUMENT},
             {"start", FIELD_NUMBERS, false, 0, 0, "each level's first number, as 1001,1,1", DOCUMENT},
             {"max", FIELD_NUMBERS, false, 0, 0, "each level's last counted number", DOCUMENT},
+            {"masks", FIELD_TEXTS, false, 0, 0, "each level's characters, A for a letter and 9 for a digit, as [\"A\",\"99\"]", DOCUMENT},
             {"require_parent", FIELD_FLAG, false, 0, 0, "refuse a parent known not to exist", DOCUMENT},
                {"separator", FIELD_TEXTS, false, 0, 0, "between levels; or one for each boundary, as [\".\",\"\"]", DOCUMENT},
                {"pad", FIELD_FLAG, false, 0, 0, "fill each code to full width with zeros", DOCUMENT},

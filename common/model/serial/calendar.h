@@ -8,6 +8,13 @@
 enum { NO_DAY = -1, DAY_SIZE = 12 };
 enum { DAY_2000 = 10957, DAY_2100 = 47482, DAY_LAST = 2932896 };
 
+typedef struct {
+    int first;
+    int last;
+} day_span;
+
+#define ALL_DAYS ((day_span){0, DAY_LAST})
+
 /* Days since 1970-01-01, and back. */
 int calendar_number(date day);
 date calendar_date(int number);

@@ -63,6 +63,17 @@ bool numbering_is_safe(const numbering *scheme, fault *why);
 /* Whether `later` could print again what `earlier` has; see format_overlaps for `plain_digits`. */
 bool numbering_could_repeat(const numbering *earlier, int plain_digits, const numbering *later);
 
+/* A numbering, on the documents of some days. */
+typedef struct {
+    const numbering *scheme;
+    day_span days;
+    int plain_digits;
+    bool is_ranged; /* its numbers come from granted ranges, and not from its periods' counters */
+} numbering_use;
+
+/* Whether the two could print one value. If so, `example` gets one. */
+bool numbering_uses_clash(numbering_use earlier, numbering_use later, char example[PKSEED_VALUE_SIZE]);
+
 /* numbering_read.c */
 
 typedef struct {

@@ -131,3 +131,8 @@ bool numbering_could_repeat(const numbering *earlier, int plain_digits, const nu
     return !count_alike(earlier, later) &&
            format_overlaps(&earlier->form, plain_digits, &later->form);
 }
+
+bool numbering_uses_clash(numbering_use earlier, numbering_use later, char example[PKSEED_VALUE_SIZE]) {
+    example[0] = '\0';
+    return numbering_could_repeat(earlier.scheme, earlier.plain_digits, later.scheme);
+}
