@@ -53,6 +53,8 @@ TEST(well_known_numbers_get_their_checks) {
         {CHECK_MOD11, "000000021825009", "7"},
         {CHECK_MOD11, "11010519491231002", "X"},
         {CHECK_MOD97, "794", "44"},
+        {CHECK_MOD10R, "21000000000313947143000901", "7"},
+        {CHECK_731, "123456", "1"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -82,11 +84,11 @@ TEST(every_check_catches_one_wrong_digit) {
     }
 }
 
-/* Luhn misses 09 for 90, and GS1 digits that differ by 5. */
+/* Luhn misses 09 for 90, and GS1 and 731 digits that differ by 5. */
 static bool should_catch_swap(check_kind kind, int difference) {
     if (kind == CHECK_LUHN)
         return difference != 9;
-    if (kind == CHECK_GS1)
+    if (kind == CHECK_GS1 || kind == CHECK_731)
         return difference != 5;
 
     return true;
@@ -107,11 +109,29 @@ TEST(swapped_neighbours_are_caught_but_for_the_known_gaps) {
         wrong[at] = right[at + 1];
         wrong[at + 1] = right[at];
 
-        for (check_kind kind = CHECK_LUHN; kind < CHECK_KINDS; kind++)
+        for (check_kind kind = CHECK_LUHN; kind < CHECK_KINDS; kind++) {
+            if (kind == CHECK_MOD10R) /* which swaps it misses depends on the digits before */
+                continue;
+
             assert_int_equal(tells_apart(kind, right, wrong), should_catch_swap(kind, difference));
+        }
     }
 }
 
-RUN(CASE(well_known_numbers_get_their_checks), CASE(only_digits_count),
+TEST(an_rf_check_covers_letters_of_either_case_and_digits) {
+    static const char *const references[] = {"18539007547034", "18 5390 0754 7034", "45G72UUR",
+                                             "45g72uur"};
+
+    for (size_t i = 0; i < COUNT_OF(references); i++) {
+        char text[32] = "00";
+        char *end = stpcpy(text + RF_LENGTH, references[i] + RF_LENGTH);
+
+        put_rf_check(text, end);
+        assert_string_equal(text, references[i]);
+    }
+}
+
+RUN(CASE(an_rf_check_covers_letters_of_either_case_and_digits),
+    CASE(well_known_numbers_get_their_checks), CASE(only_digits_count),
     CASE(every_check_catches_one_wrong_digit),
     CASE(swapped_neighbours_are_caught_but_for_the_known_gaps))

@@ -36,6 +36,17 @@ static void random_text_of_format(dice *luck, char *text) {
                                          "{seq:1:base36}",
                                          "{check:luhn}",
                                          "{check:mod11}",
+                                         "{seq:1+}",
+                                         "{seq:2+}",
+                                         "{seq:1:letters}",
+                                         "{MMM}",
+                                         "{yyyy+543}",
+                                         "{yy+543}",
+                                         "{yyyy-1911}",
+                                         "{yyyy-1999}",
+                                         "{check:rf}",
+                                         "{check:731}",
+                                         "{check:mod10r}",
                                          "1",
                                          "0",
                                          "X",
@@ -218,7 +229,135 @@ TEST(a_run_prints_as_printf_would) {
     }
 }
 
-RUN(CASE(a_numbering_is_refused_just_when_it_repeats), CASE(a_change_that_is_allowed_never_repeats),
+/* Maps each value to its counter and number. True if one of them was there from another. */
+static bool use_repeats(numbering_use use, json_t *seen, bool add) {
+    const numbering *scheme = use.scheme;
+    const char *scope = numbering_is_scoped(scheme) ? "1" : "";
+
+    for (int number = use.days.first; number <= use.days.last; number++) {
+        day_facts day = calendar_facts(number, scheme->fiscal_start);
+        char period[PERIOD_SIZE];
+        shape printed;
+        fault why;
+        numbering_period(scheme, &day, period);
+        assert_true(format_shape(&scheme->form, &day, scope, &printed, &why));
+
+        for (int n = 1; n <= MIN(format_ceiling(&scheme->form), 111); n = n * 10 + 1) {
+            char value[PKSEED_VALUE_SIZE], source[128];
+            shape_print(&printed, n, value);
+            snprintf(source, sizeof source, "%s#%s#%d", use.is_ranged ? "range" : period, scope, n);
+
+            if (add)
+                json_object_set_new(seen, value, json_string(source));
+            else if (!text_equal(get_text(seen, value, source), source))
+                return true;
+        }
+    }
+
+    return false;
+}
+
+static numbering random_dated(dice *luck, const char *text) {
+    for (;;) {
+        fault why;
+        numbering scheme = random_numbering(luck, text);
+        scheme.scrambled = false;
+        if (numbering_is_safe(&scheme, &why))
+            return scheme;
+    }
+}
+
+static const char *some_dated_format(dice *luck) {
+    return PICK("{yyyy}{MM}-{seq:2}", "{yyyy}{MM}-{seq:2+}", "{yy}{MM}{dd}{seq:1}", "{seq:7}",
+                "{yyyy}{seq:3}", "{yyyy}{MM}{seq:1}", "{fy_end}{seq:3}", "{yyyy+1}{seq:3}",
+                "{week_year}{ww}{seq:1}", "{yyyy-1911}{MMM}{seq}", "{yy+543}{DDD}{seq:2}",
+                "{seq}{yyyy}{Q}", "{seq:2}{yyyy}{Q}", "{fy_start}{Q}{seq:2}", "{MM}{dd}{seq:3}");
+}
+
+static numbering_use random_use(dice *luck, const numbering *scheme, int first) {
+    day_span days = {first, first + roll(luck, 500)};
+    return (numbering_use){scheme, days, 0, one_in(luck, 5)};
+}
+
+TEST(uses_clash_whenever_they_repeat_and_if_they_read_alike_only_then) {
+    dice luck = dice_from(5);
+    int clashed = 0, parted_by_days = 0;
+
+    for (int i = 0; i < 1500; i++) {
+        numbering a = random_dated(&luck, some_dated_format(&luck));
+        numbering b =
+            random_dated(&luck, one_in(&luck, 2) ? a.form.text : some_dated_format(&luck));
+        numbering_use earlier = random_use(&luck, &a, DAY_2000 + roll(&luck, 9000));
+        numbering_use later =
+            random_use(&luck, &b, earlier.days.last + 1 + roll(&luck, 2) * roll(&luck, 400));
+
+        json_auto_t *seen = json_object();
+        use_repeats(earlier, seen, true);
+        bool repeated = use_repeats(later, seen, false);
+
+        char example[PKSEED_VALUE_SIZE];
+        bool clash = numbering_uses_clash(earlier, later, example);
+        assert_true(clash || !repeated);
+        assert_int_equal(clash, example[0] != '\0');
+
+        if (format_reads_alike(&a.form, &b.form)) {
+            assert_int_equal(clash, repeated);
+            assert_true(!clash || json_object_get(seen, example));
+        }
+
+        clashed += clash;
+        parted_by_days += !clash && numbering_could_repeat(&a, 0, &b);
+    }
+
+    assert_true(clashed > 200 && parted_by_days > 200);
+}
+
+TEST(on_all_days_a_clash_is_a_change_that_could_repeat) {
+    dice luck = dice_from(6);
+
+    for (int i = 0; i < 500; i++) {
+        numbering a = random_safe(&luck, NULL);
+        numbering b = random_safe(&luck, one_in(&luck, 2) ? a.form.text : NULL);
+        char example[PKSEED_VALUE_SIZE];
+
+        bool clash = numbering_uses_clash((numbering_use){&a, ALL_DAYS, 0, false},
+                                          (numbering_use){&b, ALL_DAYS, 0, false}, example);
+        assert_int_equal(clash, numbering_could_repeat(&a, 0, &b));
+    }
+}
+
+/* Years of one, two and three digits, beside scopes and numbers that could lend them one. */
+TEST(a_safe_numbering_splits_one_way_as_its_year_grows) {
+    static const char *const pieces[] = {
+        "{yyyy-1999}",     "{yyyy-1999}",    "{scope}", "{seq}", "{seq:1+}", "{seq:2}",
+        "{seq:1:letters}", "{seq:1:base36}", "{MMM}",   "A",     "1",        "-"};
+    dice luck = dice_from(7);
+    int safe = 0, repeated = 0;
+
+    while (safe < 60) {
+        char text[96];
+        numbering scheme;
+        fault why;
+        random_text(&luck, text, 5, pieces, COUNT_OF(pieces));
+        if (!numbering_from_name(text, &scheme, &why) || scheme.form.year_extra == 0)
+            continue;
+
+        bool repeats_itself =
+            repeats_alone(&scheme, (sample){DAY_2000 + 40, 112 * 365, 365, 4, 36});
+        bool is_safe = numbering_is_safe(&scheme, &why);
+        assert_false(is_safe && repeats_itself);
+
+        safe += is_safe;
+        repeated += repeats_itself;
+    }
+
+    assert_true(repeated > 10);
+}
+
+RUN(CASE(uses_clash_whenever_they_repeat_and_if_they_read_alike_only_then),
+    CASE(on_all_days_a_clash_is_a_change_that_could_repeat),
+    CASE(a_safe_numbering_splits_one_way_as_its_year_grows),
+    CASE(a_numbering_is_refused_just_when_it_repeats), CASE(a_change_that_is_allowed_never_repeats),
     CASE(a_value_reads_back_to_its_counter_and_number),
     CASE(scrambling_is_a_permutation_that_never_changes),
     CASE(plain_numbers_clash_only_as_far_as_they_went), CASE(a_run_prints_as_printf_would))

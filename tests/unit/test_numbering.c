@@ -136,7 +136,104 @@ TEST(a_change_must_keep_the_counter_or_print_something_new) {
                              "{fy_end}-{seq}\t{\"fiscal_start\":\"04-01\"}"));
 }
 
-RUN(CASE(a_value_tells_its_period_scope_and_number),
+TEST(eras_month_names_letters_and_grown_numbers_read_back) {
+    assert_reads("{yyyy+543}/{seq:2+}", "2568/100", "2025", "", 100);
+    assert_reads("{yy+543}{MMM}{seq:3:letters}", "68MARABA", "25-03", "", 27);
+    assert_reads("{yyyy-1911}{seq:4}", "990007", "2010", "", 7);
+    assert_reads("{yyyy-1911}{seq:4}", "1000007", "2011", "", 7);
+    assert_reads("{scope}-{yyyy-2018}-{seq}", "a-1-7-12", "2025", "a-1", 12);
+    assert_reads("{yyyy+10000}{seq}", "120251", "2025", "", 1);
+    assert_reads("{yy-2018}-{seq}", "00-1", "18", "", 1);
+    assert_reads("{yy-2018}-{seq}", "90-1", "08", "", 1);
+    assert_reads("RF{check:rf}{seq:12}", "RF18539007547034", "", "", 539007547034);
+
+    assert_false(reads("{seq:2+}", "099", NULL));
+    assert_false(reads("{seq:2+}", "9", NULL));
+    assert_false(reads("{yyyy-1911}{seq:4}", "0990007", NULL));
+    assert_false(reads("{yyyy-2018}-{seq}", "0-1", NULL));
+    assert_false(reads("{yyyy+10000}-{seq}", "99999-1", NULL));
+    assert_false(reads("{MMM}{seq}", "Mar1", NULL));
+    assert_false(reads("RF{check:rf}{seq:12}", "RF19539007547034", NULL));
+}
+
+TEST(a_year_that_varies_in_length_must_not_run_into_its_neighbours) {
+    assert_false(is_safe("{yyyy-1911}{seq}"));
+    assert_false(is_safe("{yyyy-1911}{MM}{seq:4+}\t{\"unique\":\"scope\"}"));
+    assert_false(is_safe("{scope}{yyyy-1911}-{seq:4}"));
+    assert_false(is_safe("{yyyy-1911}{seq:2:base36}A{scope}"));
+    assert_false(is_safe("{scope}{seq:4+}"));
+
+    assert_true(is_safe("{yyyy-1911}{seq:4}"));
+    assert_true(is_safe("{yyyy-1911}{MMM}{seq}"));
+    assert_true(is_safe("{scope}{yyyy+543}{seq:4}"));
+    assert_true(is_safe("{yyyy+543}{seq:4+}"));
+}
+
+TEST(a_width_may_start_to_grow_where_nothing_else_could_take_the_digit) {
+    assert_false(could_repeat("A{seq:2}", "A{seq:2+}"));
+    assert_false(could_repeat("{scope}-{seq:2+}", "{scope}-{seq:5+}"));
+    assert_false(could_repeat("{seq:2+}", "0{seq:4}"));
+    assert_false(could_repeat("INV-{seq}", "{MMM}-{seq}"));
+    assert_false(could_repeat("{seq:3}", "{seq:3:letters}"));
+
+    assert_true(could_repeat("{scope}{seq:2}", "{scope}{seq:2+}"));
+    assert_true(could_repeat("{yyyy-1911}{seq:4}", "{yyyy-1911}{seq:5}"));
+    assert_true(could_repeat("{seq:2+}", "{yy}{seq:4}"));
+    assert_true(could_repeat("may-{seq}", "{MMM}-{seq}"));
+    assert_true(could_repeat("{seq:3:base36}", "{seq:3:letters}"));
+    assert_true(could_repeat("{yy}-{seq}", "{yy+543}-{seq}"));
+}
+
+/* The example, or "" if the second can take over from the first on that day. */
+static const char *clash_from(date day, const char *earlier_name, const char *later_name) {
+    static char example[PKSEED_VALUE_SIZE];
+    numbering earlier = numbering_of(earlier_name);
+    numbering later = numbering_of(later_name);
+    int first = calendar_number(day);
+
+    numbering_uses_clash((numbering_use){&earlier, {0, first - 1}, 0, false},
+                         (numbering_use){&later, {first, DAY_LAST}, 0, false}, example);
+    return example;
+}
+
+TEST(a_change_on_a_date_clashes_only_if_days_on_both_sides_print_alike) {
+    const char *monthly = "{yyyy}{MM}-{seq:4}";
+    const char *yearly = "{yyyy}{MM}-{seq:4}\t{\"reset\":\"year\"}";
+    date july = {2025, 7, 1};
+
+    assert_string_equal(clash_from(july, monthly, yearly), "");
+    assert_string_equal(clash_from((date){2025, 7, 15}, monthly, yearly), "202507-0001");
+    assert_string_equal(
+        clash_from(july, "{yy}{MM}-{seq:4}", "{yy}{MM}-{seq:4}\t{\"reset\":\"year\"}"),
+        "7001-0001");
+
+    assert_string_equal(clash_from(july, "{yyyy}{seq:6}", "{yyyy}{MM}{seq:4}"), "2025070001");
+    assert_string_equal(clash_from((date){2026, 1, 1}, "{yyyy}{seq:6}", "{yyyy}{MM}{seq:4}"), "");
+    assert_string_equal(clash_from(july, "{yyyy}-{seq}", "{yyyy+543}-{seq}"), "");
+    assert_string_equal(clash_from(july, "{yyyy+543}-{seq}", "{yyyy}-{seq}"), "2513-1");
+}
+
+TEST(ranges_share_no_counter_and_no_number) {
+    numbering yearly = numbering_of("{yyyy}-{seq:4}");
+    numbering endless = numbering_of("{yyyy}-{seq:4}\t{\"reset\":\"never\"}");
+    numbering_use counted = {&yearly, ALL_DAYS, 0, false};
+    numbering_use ranged = {&yearly, ALL_DAYS, 0, true};
+    numbering_use also_ranged = {&endless, ALL_DAYS, 0, true};
+    char example[PKSEED_VALUE_SIZE];
+
+    assert_false(numbering_uses_clash(counted, counted, example));
+    assert_true(numbering_uses_clash(counted, ranged, example));
+    assert_false(numbering_uses_clash(ranged, also_ranged, example));
+
+    yearly.scrambled = endless.scrambled = true;
+    assert_true(numbering_uses_clash(ranged, also_ranged, example));
+}
+
+RUN(CASE(eras_month_names_letters_and_grown_numbers_read_back),
+    CASE(a_year_that_varies_in_length_must_not_run_into_its_neighbours),
+    CASE(a_width_may_start_to_grow_where_nothing_else_could_take_the_digit),
+    CASE(a_change_on_a_date_clashes_only_if_days_on_both_sides_print_alike),
+    CASE(ranges_share_no_counter_and_no_number), CASE(a_value_tells_its_period_scope_and_number),
     CASE(what_cannot_have_been_printed_is_not_read), CASE(a_scope_that_is_given_must_be_the_values),
     CASE(a_checked_value_with_one_wrong_digit_is_not_read),
     CASE(the_printed_date_must_settle_the_period), CASE(a_scope_must_not_run_into_the_number),

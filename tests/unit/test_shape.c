@@ -17,7 +17,7 @@ static void assert_prints(shape form, int64_t number, const char *expected) {
 }
 
 static shape_style random_style(dice *luck) {
-    static const uint8_t bases[] = {0, 0, 32, 36};
+    static const uint8_t bases[] = {0, 0, 32, 36, BASE_LETTERS};
     shape_style style = {0};
 
     style.base = bases[roll(luck, COUNT_OF(bases))];
@@ -26,6 +26,9 @@ static shape_style random_style(dice *luck) {
         style.check = (uint8_t)roll(luck, CHECK_KINDS);
         style.check_at = (uint8_t)roll(luck, 3);
     }
+
+    if (one_in(luck, 3))
+        style.rf_end = (uint8_t)(RF_LENGTH + roll(luck, 126));
 
     return style;
 }
@@ -43,6 +46,27 @@ TEST(letters_stand_for_the_higher_digits) {
     assert_null(strpbrk(shape_alphabet(32), "ILOU"));
 }
 
+TEST(letters_alone_count_from_one) {
+    shape form = {.width = 3, .style.base = BASE_LETTERS};
+
+    assert_prints(form, 1, "AAA");
+    assert_prints(form, 27, "ABA");
+    assert_prints(form, 17576, "ZZZ");
+}
+
+TEST(scrambled_letters_read_back_up_to_the_last) {
+    shape form = {.width = 2, .style = {.base = BASE_LETTERS, .scrambled = true}};
+    form.scrambler = scrambler_for(&key, "");
+
+    for (int number = 1; number <= 26 * 26; number++) {
+        char value[PKSEED_VALUE_SIZE];
+        assert_int_equal(shape_print(&form, number, value), 2);
+
+        int printed = (value[0] - 'A') * 26 + value[1] - 'A';
+        assert_int_equal(shape_number_of(&form, printed), number);
+    }
+}
+
 TEST(a_check_covers_what_is_left_of_its_place) {
     shape form = {"799-", "1-55", .width = 6, .style = {.check = CHECK_LUHN, .check_at = 2}};
     assert_prints(form, 273987, "799-2739871-355");
@@ -55,11 +79,13 @@ TEST(a_style_survives_the_ledger) {
         shape_style style = random_style(&luck);
         shape_style back = shape_style_unpack(shape_style_pack(style));
         assert_memory_equal(&back, &style, sizeof style);
+        assert_in_range(shape_style_pack(style), 0, INT32_MAX);
     }
 
     /* Stores hold these numbers. */
     assert_int_equal(shape_style_pack((shape_style){0}), 0);
-    assert_int_equal(shape_style_pack((shape_style){32, CHECK_DAMM, 5, true}), 0x01050320);
+    assert_int_equal(shape_style_pack((shape_style){32, CHECK_DAMM, 5, true, 0}), 0x01050320);
+    assert_int_equal(shape_style_pack((shape_style){26, CHECK_731, 5, false, 68}), 0x0805881a);
 }
 
 TEST(a_damaged_style_reads_as_plain_digits) {
@@ -126,7 +152,8 @@ TEST(each_key_and_period_has_its_own_order_whatever_its_case) {
     assert_int_not_equal(first_of(&key, "FY25-Q1"), first_of(&other, "FY25-Q1"));
 }
 
-RUN(CASE(a_number_is_padded_and_never_cut), CASE(letters_stand_for_the_higher_digits),
+RUN(CASE(letters_alone_count_from_one), CASE(scrambled_letters_read_back_up_to_the_last),
+    CASE(a_number_is_padded_and_never_cut), CASE(letters_stand_for_the_higher_digits),
     CASE(a_check_covers_what_is_left_of_its_place), CASE(a_style_survives_the_ledger),
     CASE(a_damaged_style_reads_as_plain_digits), CASE(a_run_in_any_style_is_json_of_its_values),
     CASE(wide_numbers_scramble_within_their_width_and_back),

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-const char *const check_names[CHECK_KINDS] = {"",         "luhn",  "gs1",  "damm",
-                                              "verhoeff", "mod11", "mod97"};
+const char *const check_names[CHECK_KINDS] = {"",      "luhn",  "gs1",    "damm", "verhoeff",
+                                              "mod11", "mod97", "mod10r", "731"};
 
 typedef struct {
     int count;
@@ -105,9 +105,30 @@ static int mod97(const payload *in) {
     return 98 - state * 100 % 97;
 }
 
+static int mod10r(const payload *in) {
+    static const int carries[10] = {0, 9, 4, 6, 8, 2, 7, 1, 3, 5};
+
+    int carry = 0;
+    for (int i = 0; i < in->count; i++)
+        carry = carries[(carry + in->digits[i]) % 10];
+
+    return (10 - carry) % 10;
+}
+
+static int weights_731(const payload *in) {
+    static const int weights[3] = {7, 3, 1}; /* from the right */
+
+    int sum = 0;
+    for (int place = 0; place < in->count; place++)
+        sum += in->digits[in->count - 1 - place] * weights[place % 3];
+
+    return (10 - sum % 10) % 10;
+}
+
 static int (*const methods[CHECK_KINDS])(const payload *) = {
-    [CHECK_LUHN] = luhn,         [CHECK_GS1] = gs1,     [CHECK_DAMM] = damm,
-    [CHECK_VERHOEFF] = verhoeff, [CHECK_MOD11] = mod11, [CHECK_MOD97] = mod97,
+    [CHECK_LUHN] = luhn,         [CHECK_GS1] = gs1,         [CHECK_DAMM] = damm,
+    [CHECK_VERHOEFF] = verhoeff, [CHECK_MOD11] = mod11,     [CHECK_MOD97] = mod97,
+    [CHECK_MOD10R] = mod10r,     [CHECK_731] = weights_731,
 };
 
 static void collect_digits(payload *in, const char *text, const char *end) {
@@ -137,4 +158,28 @@ char *append_check(check_kind kind, const char *text, char *end) {
 
     end[0] = "0123456789X"[check]; /* only mod11 gives 10 */
     return end + 1;
+}
+
+/* A letter counts as two digits, from 10 for A. Anything else is passed over. */
+static int add_to_mod97(int state, const char *text, const char *end) {
+    for (const char *at = text; at < end; at++) {
+        if (*at >= '0' && *at <= '9')
+            state = (state * 10 + *at - '0') % 97;
+        else if (*at >= 'A' && *at <= 'Z')
+            state = (state * 100 + *at - 'A' + 10) % 97;
+        else if (*at >= 'a' && *at <= 'z')
+            state = (state * 100 + *at - 'a' + 10) % 97;
+    }
+
+    return state;
+}
+
+void put_rf_check(char *place, const char *end) {
+    static const char head[] = "RF00"; /* the standard moves it behind the rest */
+
+    int state = add_to_mod97(0, place + RF_LENGTH, end);
+    int check = 98 - add_to_mod97(state, head, head + sizeof head - 1);
+
+    place[0] = (char)('0' + check / 10);
+    place[1] = (char)('0' + check % 10);
 }

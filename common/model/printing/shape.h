@@ -7,9 +7,10 @@
 
 /* All zero for plain decimal digits. */
 typedef struct {
-    uint8_t base;            /* 32 or 36 */
+    uint8_t base;            /* 32, 36 or BASE_LETTERS */
     uint8_t check, check_at; /* a check_kind, and its place in the suffix */
     bool scrambled;
+    uint8_t rf_end; /* where ISO 11649's digits end in the prefix, which has 00 for them */
 } shape_style;
 
 typedef struct {
@@ -21,11 +22,17 @@ typedef struct {
 
 enum { WIDTH_MAX = 64, WIDTH_DEFAULT = 6 };
 
+/* Letters have no zero: number 1 is all As, and the last is all Zs. */
+enum { BASE_LETTERS = 26 };
+
 /* As the ledger stores it: 0 for plain decimal digits. */
 int64_t shape_style_pack(shape_style style);
 shape_style shape_style_unpack(int64_t packed);
 
 const char *shape_alphabet(int base);
+
+/* The number whose digits, read in the shape's base, come to `printed`. */
+int64_t shape_number_of(const shape *form, int64_t printed);
 
 /* Returns the value's length. */
 size_t shape_print(const shape *form, int64_t number, char value[PKSEED_VALUE_SIZE]);

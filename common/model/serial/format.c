@@ -5,7 +5,10 @@
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, "format: " __VA_ARGS__)
 
-enum { LETTERED_WIDTH_MAX = 12 };
+enum { LETTERED_WIDTH_MAX = 12, OFFSET_LEAST = -9998, OFFSET_MOST = 30000 };
+
+/* In the order of date_tokens. */
+enum { TOKEN_YYYY, TOKEN_YY };
 
 const date_token date_tokens[] = {
     {"{yyyy}", DATE_YEAR, 4, '1', '9'},
@@ -20,6 +23,7 @@ const date_token date_tokens[] = {
     {"{week_year}", DATE_WEEK_YEAR, 4, '1', '9'},
     {"{ww}", DATE_WEEK, 2, '0', '5'},
     {"{DDD}", DATE_ORDINAL, 3, '0', '3'},
+    {"{MMM}", DATE_MONTH, 3, 'a', 's'},
 };
 
 static bool uses(const format *form, part_kind kind) {
@@ -28,25 +32,39 @@ static bool uses(const format *form, part_kind kind) {
 
 /* `rest` goes on after "{seq:". */
 static bool read_sized_seq(format *form, const char *rest, format_part *part, fault *why) {
-    size_t digits = strcspn(rest, ":}");
+    static const struct {
+        const char *ending;
+        int base, widest;
+        bool grows;
+    } kinds[] = {
+        {"}", 0, DIGITS_MAX, false},
+        {"+}", 0, WIDTH_MAX, true},
+        {":base32}", 32, LETTERED_WIDTH_MAX, false},
+        {":base36}", 36, LETTERED_WIDTH_MAX, false},
+        {":letters}", BASE_LETTERS, LETTERED_WIDTH_MAX, false},
+    };
+
+    size_t digits = strcspn(rest, "+:}");
     const char *ending = rest + digits;
 
-    if (text_equal(ending, ":base32}"))
-        form->base = 32;
-    else if (text_equal(ending, ":base36}"))
-        form->base = 36;
-    else if (*ending == '}')
-        form->base = 0;
-    else
-        return BAD("the base in {seq:N:BASE} is base32 or base36");
+    size_t kind = 0;
+    while (kind < COUNT_OF(kinds) && !text_equal(ending, kinds[kind].ending))
+        kind++;
+
+    if (kind == COUNT_OF(kinds) && strchr(ending, '+'))
+        return BAD("only decimal digits can grow, as in {seq:4+}");
+    if (kind == COUNT_OF(kinds))
+        return BAD("the base in {seq:N:BASE} is base32 or base36, or letters");
 
     int64_t width;
-    int most = form->base ? LETTERED_WIDTH_MAX : DIGITS_MAX;
-    if (!text_digits(rest, digits, &width) || width < 1 || width > most)
-        return BAD("N in {seq:N%s must be 1 to %d", ending, most);
+    if (!text_digits(rest, digits, &width) || width < 1 || width > kinds[kind].widest)
+        return BAD("N in {seq:N%s must be 1 to %d", ending, kinds[kind].widest);
 
     *part = (format_part){.kind = PART_SEQ, .length = (uint8_t)width};
     form->width = (int)width;
+    form->base = kinds[kind].base;
+    form->grows = kinds[kind].grows;
+
     return true;
 }
 
@@ -61,15 +79,33 @@ static check_kind find_check(const char *rest) {
     return CHECK_NONE;
 }
 
+static bool read_rf_check(format *form, format_part *part, fault *why) {
+    if (uses(form, PART_SEQ) || uses(form, PART_CHECK))
+        return BAD("{check:rf} covers what is to its right, so it goes before the number and any "
+                   "other check");
+
+    *part = (format_part){.kind = PART_RF, .length = RF_LENGTH};
+    form->check = true;
+
+    return true;
+}
+
 static bool read_check(format *form, const char *rest, format_part *part, fault *why) {
+    if (text_equal(rest, "rf}"))
+        return read_rf_check(form, part, why);
+
     check_kind kind = find_check(rest);
     if (kind == CHECK_NONE)
-        return BAD("the check in {check:NAME} is luhn, gs1, damm, verhoeff, mod11 or mod97");
+        return BAD("the check in {check:NAME} is luhn, gs1, damm, verhoeff, mod11, mod97, mod10r, "
+                   "731 or rf");
+    if (form->base == BASE_LETTERS)
+        return BAD("this check covers digits alone, and would miss the letters of the number");
     if (form->base)
         return BAD("a check covers digits alone, and would miss the letters of base%d", form->base);
 
     *part = (format_part){.kind = PART_CHECK, .length = (uint8_t)check_length(kind)};
-    form->check = kind;
+    form->check = true;
+    form->left_check = kind;
 
     return true;
 }
@@ -79,8 +115,59 @@ static void add_date(format *form, size_t index, format_part *part) {
     *part = (format_part){.kind = PART_DATE, .at = (uint8_t)index, .length = token->length};
 
     form->fields |= 1u << token->field;
-    if (token->length == 4)
+    if (format_is_whole_year(part))
         form->whole_year = true;
+}
+
+static int count_digits(int number) {
+    int digits = 1;
+    for (; number > 9; number /= 10)
+        digits++;
+
+    return digits;
+}
+
+/* An era's year has at most four digits, unless it needs more by 2099. So {yyyy+543} has one
+ * length, and needs no literal beside it for the sake of the year 9457. */
+static bool size_era(format *form, format_part *part, fault *why) {
+    int fewest = count_digits(1970 + part->offset);
+    int most = MAX(count_digits(2099 + part->offset), 4);
+    if (most > fewest && form->year_extra > 0)
+        return BAD("only one year may vary in length");
+
+    part->length = (uint8_t)fewest;
+    part->extra = (uint8_t)(most - fewest);
+    form->year_extra += part->extra;
+
+    return true;
+}
+
+static bool is_era(const char *token, const char *start) {
+    if (!text_starts(token, start))
+        return false;
+
+    char sign = token[strlen(start)];
+    return sign == '+' || sign == '-';
+}
+
+static bool read_era(format *form, const char *token, size_t index, format_part *part, fault *why) {
+    const char *sign = strpbrk(token, "+-");
+    int64_t offset = 0;
+    bool is_number = text_digits(sign + 1, strlen(sign + 1) - 1, &offset);
+    if (*sign == '-')
+        offset = -offset;
+
+    if (!is_number || offset < OFFSET_LEAST || offset > OFFSET_MOST)
+        return BAD("the offset in %s must be a whole number of years, from %d to +%d", token,
+                   OFFSET_LEAST, OFFSET_MOST);
+
+    add_date(form, index, part);
+    part->offset = (int16_t)offset;
+
+    if (index == TOKEN_YY)
+        return true;
+
+    return size_era(form, part, why);
 }
 
 static bool refuse_token(const char *token, fault *why) {
@@ -88,8 +175,9 @@ static bool refuse_token(const char *token, fault *why) {
     for (size_t i = 0; i < COUNT_OF(date_tokens); i++)
         buffer_printf(&known, "%s ", date_tokens[i].text);
 
-    return BAD("%s is none of %s{scope} {seq} {seq:N} {seq:N:BASE} {check:NAME}", token,
-               known.data);
+    return BAD(
+        "%s is none of %s{yyyy+N} {yy+N} {scope} {seq} {seq:N} {seq:N+} {seq:N:BASE} {check:NAME}",
+        token, known.data);
 }
 
 static bool read_token(format *form, const char *token, format_part *part, fault *why) {
@@ -97,8 +185,13 @@ static bool read_token(format *form, const char *token, format_part *part, fault
         return read_sized_seq(form, token + strlen("{seq:"), part, why);
     if (text_starts(token, "{check:"))
         return read_check(form, token + strlen("{check:"), part, why);
+    if (is_era(token, "{yyyy"))
+        return read_era(form, token, TOKEN_YYYY, part, why);
+    if (is_era(token, "{yy"))
+        return read_era(form, token, TOKEN_YY, part, why);
 
     if (text_equal(token, "{seq}")) {
+        form->grows = true;
         *part = (format_part){.kind = PART_SEQ};
         return true;
     }
@@ -118,10 +211,17 @@ static bool read_token(format *form, const char *token, format_part *part, fault
     return refuse_token(token, why);
 }
 
-/* Whether the parts read so far, which end at byte `at`, can print a digit. */
-static bool has_digits_before(const format *form, size_t at) {
-    bool has_token = form->uses & ~(1u << PART_TEXT);
-    return has_token || strcspn(form->text, "0123456789") < at;
+/* Whether the parts read so far can print a digit. Those up to {check:rf} do not count. */
+static bool has_digits_to_check(const format *form) {
+    for (int i = form->count - 1; i >= 0 && form->parts[i].kind != PART_RF; i--) {
+        const format_part *part = &form->parts[i];
+        if (part->kind != PART_TEXT && !format_is_month_name(part))
+            return true;
+        if (part->kind == PART_TEXT && strcspn(form->text + part->at, "0123456789") < part->length)
+            return true;
+    }
+
+    return false;
 }
 
 static bool read_part(format *form, size_t *at, fault *why) {
@@ -145,7 +245,7 @@ static bool read_part(format *form, size_t *at, fault *why) {
         return BAD("%.*s may appear only once", (int)size, text);
     if (form->count == FORMAT_PARTS)
         return BAD("more than %d parts", FORMAT_PARTS);
-    if (part.kind == PART_CHECK && !has_digits_before(form, *at))
+    if (part.kind == PART_CHECK && !has_digits_to_check(form))
         return BAD("%.*s covers the digits to its left, and there are none", (int)size, text);
 
     form->uses |= 1u << part.kind;
@@ -172,6 +272,8 @@ bool format_parse(const char *text, format *parsed, fault *why) {
 
     if (*text && !uses(parsed, PART_SEQ))
         return BAD("needs {seq:N} or {seq}, or every value would be the same");
+    if (format_longest_value(parsed, 1) >= PKSEED_VALUE_SIZE)
+        return BAD("a value would be longer than %d bytes", PKSEED_VALUE_SIZE - 1);
 
     return true;
 }
@@ -193,14 +295,14 @@ int format_radix(const format *form) {
 }
 
 int64_t format_ceiling(const format *form) {
-    if (form->width == 0)
+    if (form->width == 0 || form->grows)
         return INT64_MAX;
 
     int64_t size = 1;
     for (int i = 0; i < form->width; i++)
         size *= format_radix(form);
 
-    return size - 1;
+    return form->base == BASE_LETTERS ? size : size - 1;
 }
 
 size_t format_fixed_length(const format *form) {
@@ -209,68 +311,4 @@ size_t format_fixed_length(const format *form) {
         length += form->parts[i].length;
 
     return length;
-}
-
-int format_date_number(const date_token *token, const day_facts *day) {
-    int number = day->of[token->field];
-    if (token->length == 2)
-        return number % 100;
-
-    return number % 10000;
-}
-
-static size_t longest_value(const format *form, const char *scope) {
-    size_t length = format_fixed_length(form);
-    if (format_is_scoped(form))
-        length += strlen(scope);
-    if (form->width == 0)
-        length += DIGITS_MAX + 1;
-
-    return length;
-}
-
-bool format_shape(const format *form, const day_facts *day, const char *scope, shape *out,
-                  fault *why) {
-    if (longest_value(form, scope) >= PKSEED_VALUE_SIZE)
-        return fail(why, PKSEED_BAD_REQUEST, "with this scope a value is longer than %d bytes",
-                    PKSEED_VALUE_SIZE - 1);
-
-    out->suffix[0] = '\0';
-    out->width = MAX(form->width, 1);
-    out->style = (shape_style){.base = (uint8_t)form->base};
-
-    char *at = out->prefix;
-    bool after_number = false;
-    for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
-        switch (part->kind) {
-        case PART_TEXT:
-            at = mempcpy(at, form->text + part->at, part->length);
-            break;
-
-        case PART_DATE:
-            at = text_put_digits(at, day->of[date_tokens[part->at].field], part->length);
-            break;
-
-        case PART_SCOPE:
-            at = stpcpy(at, scope);
-            break;
-
-        case PART_SEQ:
-            *at = '\0';
-            at = out->suffix;
-            after_number = true;
-            break;
-
-        default: /* a check: one that covers the number is worked out for each value */
-            if (after_number) {
-                out->style.check = (uint8_t)form->check;
-                out->style.check_at = (uint8_t)(at - out->suffix);
-            } else {
-                at = append_check(form->check, out->prefix, at);
-            }
-        }
-    }
-
-    *at = '\0';
-    return true;
 }

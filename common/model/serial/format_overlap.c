@@ -28,46 +28,98 @@ static void add(pattern *to, int times, int low, int high, occurrence occurs) {
     }
 }
 
-static bool may_have_letters(const format *form, const format_part *part) {
-    if (part->kind == PART_SEQ)
-        return form->base != 0;
+/* Two tokens have several forms, which one pattern can cover only loosely. A variant picks one. */
+typedef struct {
+    int month;                                 /* of {MMM}, from 1; 0 for any */
+    enum { ANY_LENGTH, PADDED, GROWN } number; /* of {seq:N+} */
+} variant;
 
-    return form->check == CHECK_MOD11;
+enum { VARIANTS_MAX = 12 * 2 };
+
+static void add_text(pattern *to, const char *text, size_t length) {
+    /* Values are often kept in columns that ignore case, where inv-1 repeats INV-1. */
+    char folded[FORMAT_LENGTH + 1];
+    text_fold(folded, length + 1, text);
+
+    for (size_t i = 0; i < length; i++)
+        add(to, 1, folded[i], folded[i], ONCE);
 }
 
-static void add_part(pattern *to, const format *form, const char *folded, const format_part *part) {
-    if (part->kind == PART_TEXT) {
-        for (const char *at = folded + part->at; at < folded + part->at + part->length; at++)
-            add(to, 1, *at, *at, ONCE);
-    } else if (part->kind == PART_DATE) {
+static void add_date(pattern *to, const format_part *part, variant which) {
+    if (format_is_month_name(part) && which.month > 0) {
+        add_text(to, month_names[which.month - 1], part->length);
+    } else if (format_is_month_name(part)) {
+        add(to, part->length, 'a', 'z', ONCE);
+    } else {
         add(to, 1, date_tokens[part->at].lowest, date_tokens[part->at].highest, ONCE);
         add(to, part->length - 1, '0', '9', ONCE);
+        add(to, part->extra, '0', '9', OPTIONAL);
+    }
+}
+
+static void add_number(pattern *to, const format *form, variant which) {
+    if (form->base) {
+        add(to, form->width, form->base == BASE_LETTERS ? 'a' : '0', 'z', ONCE);
+        return;
+    }
+
+    /* A number that has outgrown its width has no zero in front. */
+    if (form->width == 0 || which.number == GROWN)
+        add(to, 1, '1', '9', ONCE);
+
+    add(to, form->width, '0', '9', ONCE);
+    if (form->grows && which.number != PADDED)
+        add(to, 1, '0', '9', REPEATED);
+}
+
+static void add_part(pattern *to, const format *form, const format_part *part, variant which) {
+    if (part->kind == PART_TEXT) {
+        add_text(to, form->text + part->at, part->length);
+    } else if (part->kind == PART_DATE) {
+        add_date(to, part, which);
     } else if (part->kind == PART_SCOPE) {
         add(to, 1, ' ', UINT8_MAX, ONCE);
         add(to, 1, ' ', UINT8_MAX, REPEATED);
-    } else if (part->length == 0) { /* {seq} */
-        add(to, 1, '1', '9', ONCE);
-        add(to, 1, '0', '9', REPEATED);
-    } else if (may_have_letters(form, part)) {
+    } else if (part->kind == PART_SEQ) {
+        add_number(to, form, which);
+    } else if (part->kind == PART_CHECK && form->left_check == CHECK_MOD11) {
         add(to, part->length, '0', 'z', ONCE);
     } else {
         add(to, part->length, '0', '9', ONCE);
     }
 }
 
-static void build(pattern *to, const format *form, int plain_digits) {
-    /* Values are often kept in columns that ignore case, where inv-1 repeats INV-1. */
-    char folded[FORMAT_LENGTH + 1];
-    text_fold(folded, sizeof folded, form->text);
-
+static void build(pattern *to, const format *form, int plain_digits, variant which) {
     to->count = 0;
     if (format_is_plain(form)) {
         add(to, 1, '0', '0', REPEATED);
-        add(to, plain_digits, '0', '9', OPTIONAL);
+        add(to, MIN(plain_digits, DIGITS_MAX + 1), '0', '9', OPTIONAL);
     }
 
     for (int i = 0; i < form->count; i++)
-        add_part(to, form, folded, &form->parts[i]);
+        add_part(to, form, &form->parts[i], which);
+}
+
+/* Returns how many. */
+static int list_variants(const format *form, variant all[VARIANTS_MAX]) {
+    int months = 1;
+    for (int i = 0; i < form->count; i++)
+        if (format_is_month_name(&form->parts[i]))
+            months = 12;
+
+    int count = 0;
+    for (int month = 1; month <= months; month++) {
+        if (form->grows && form->width > 0) {
+            all[count] = (variant){month, PADDED};
+            all[count + 1] = (variant){month, GROWN};
+            count += 2;
+        } else {
+            all[count] = (variant){month, ANY_LENGTH};
+            count++;
+        }
+    }
+
+    return count;
 }
 
 /* With `a` at atom i and `b` at atom j, marks where they can be after one step. `here` has the
@@ -122,39 +174,83 @@ static bool intersect(const pattern *a, const pattern *b) {
 }
 
 bool format_overlaps(const format *earlier, int plain_digits, const format *later) {
+    /* The loose patterns tell most formats apart, in one search. */
     pattern a, b;
-    build(&a, earlier, MIN(plain_digits, DIGITS_MAX + 1));
-    build(&b, later, DIGITS_MAX + 1);
+    build(&a, earlier, plain_digits, (variant){0});
+    build(&b, later, DIGITS_MAX + 1, (variant){0});
+    if (!intersect(&a, &b))
+        return false;
 
-    return intersect(&a, &b);
-}
+    variant of_a[VARIANTS_MAX], of_b[VARIANTS_MAX];
+    int a_count = list_variants(earlier, of_a);
+    int b_count = list_variants(later, of_b);
 
-/* Whether a literal between the scope and the number shows where the number's digits end. */
-static bool has_barrier(const format *form) {
-    const char *digits = "0123456789";
-    if (form->check == CHECK_MOD11)
-        digits = "0123456789Xx";
+    for (int i = 0; i < a_count; i++) {
+        build(&a, earlier, plain_digits, of_a[i]);
 
-    bool between = false;
-    for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
-        if (part->kind == PART_SCOPE || part->kind == PART_SEQ)
-            between = !between;
-        if (!between || part->kind != PART_TEXT)
-            continue;
-
-        if (strspn(form->text + part->at, digits) < part->length)
-            return true;
+        for (int j = 0; j < b_count; j++) {
+            build(&b, later, DIGITS_MAX + 1, of_b[j]);
+            if (intersect(&a, &b))
+                return true;
+        }
     }
 
     return false;
 }
 
-bool format_keeps_scope_apart(const format *form) {
-    bool both_vary = format_is_scoped(form) && form->width == 0;
-    return !both_vary || has_barrier(form);
+/* Whether the part always has a character that no run of digits beside it could have. */
+static bool is_barrier(const format *form, const format_part *part) {
+    bool mixes_letters_in = form->base != 0 && form->base != BASE_LETTERS;
+    if (part->kind == PART_SEQ)
+        return form->base == BASE_LETTERS;
+    if (part->kind != PART_TEXT)
+        return format_is_month_name(part) && !mixes_letters_in;
+
+    const char *digits = "0123456789";
+    if (form->left_check == CHECK_MOD11)
+        digits = "0123456789Xx";
+    if (mixes_letters_in)
+        digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
+    return strspn(form->text + part->at, digits) < part->length;
 }
 
-/* The template with its {seq:N} as {seq}. */
+/* Whether a barrier stands between each two parts that vary in length. Then each run of digits can
+ * be measured from an end of the value, and the scope is what they leave. A year varies if it has
+ * `extra`, and `varying` has a bit for each other part_kind that does. */
+static bool splits_one_way(const format *form, unsigned varying) {
+    bool is_open = false;
+
+    for (const format_part *part = form->parts; part < form->parts + form->count; part++) {
+        bool varies = part->extra > 0 || varying & 1u << part->kind;
+        if (varies && is_open)
+            return false;
+
+        if (varies)
+            is_open = true;
+        else if (is_barrier(form, part))
+            is_open = false;
+    }
+
+    return true;
+}
+
+static unsigned growing_number(const format *form) {
+    return form->grows ? 1u << PART_SEQ : 0;
+}
+
+bool format_keeps_scope_apart(const format *form) {
+    if (!format_is_scoped(form))
+        return true;
+
+    return splits_one_way(form, 1u << PART_SCOPE | growing_number(form));
+}
+
+bool format_keeps_year_apart(const format *form) {
+    return splits_one_way(form, growing_number(form));
+}
+
+/* The template with its {seq:N} or {seq:N+} as {seq}. */
 static void drop_width(const format *form, char out[FORMAT_LENGTH + 1]) {
     const char *seq = strstr(form->text, "{seq");
     if (!seq) {
@@ -178,5 +274,5 @@ bool format_reads_alike(const format *a, const format *b) {
     if (!text_equal(one, other))
         return false;
 
-    return !format_is_scoped(a) || has_barrier(a);
+    return splits_one_way(a, 1u << PART_SCOPE | 1u << PART_SEQ);
 }

@@ -88,6 +88,8 @@ bool numbering_from_json(const json_t *object, numbering *parsed, fault *why) {
 
     if (parsed->scrambled && parsed->form.width == 0)
         return BAD("'scramble' needs a format with {seq:N}");
+    if (parsed->scrambled && parsed->form.grows)
+        return BAD("'scramble' needs a width that does not grow: use {seq:N}, without the +");
 
     unsigned fields = resets[parsed->reset].fields;
     if (parsed->reset == RESET_AUTO)

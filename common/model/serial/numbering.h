@@ -57,8 +57,11 @@ void numbering_add_spans(const numbering *scheme, json_t *spans);
 
 /* numbering_safety.c */
 
-/* Fails, saying how, if it could print one value twice in a space. Takes a few milliseconds. */
+/* Fails, saying how, if it could print one value twice in a space. The first call for some date
+ * tokens and a reset takes a few milliseconds, and later ones a microsecond. For any thread. */
 bool numbering_is_safe(const numbering *scheme, fault *why);
+
+/* numbering_clash.c */
 
 /* Whether `later` could print again what `earlier` has; see format_overlaps for `plain_digits`. */
 bool numbering_could_repeat(const numbering *earlier, int plain_digits, const numbering *later);
@@ -71,8 +74,11 @@ typedef struct {
     bool is_ranged; /* its numbers come from granted ranges, and not from its periods' counters */
 } numbering_use;
 
-/* Whether the two could print one value. If so, `example` gets one. */
-bool numbering_uses_clash(numbering_use earlier, numbering_use later, char example[PKSEED_VALUE_SIZE]);
+/* Whether the two, each of them safe, could print one value from different counters or numbers. It
+ * is exact for formats that read alike, unless both spans are ALL_DAYS, and otherwise errs towards
+ * yes. `example` then gets a value of both, or failing that one of `later`. For any thread. */
+bool numbering_uses_clash(numbering_use earlier, numbering_use later,
+                          char example[PKSEED_VALUE_SIZE]);
 
 /* numbering_read.c */
 

@@ -5,7 +5,7 @@
 
 #include "common/model/serial/numbering.h"
 
-enum { NEAR_DAYS = 800, CYCLE_DAYS = 28 * 366 };
+enum { NEAR_DAYS = 800, CYCLE_DAYS = 28 * 366, CENTURY_DAYS = DAY_2100 - DAY_2000 };
 
 static bool read_number(const format *form, const char *text, size_t size, int64_t *number) {
     if (!form->base)
@@ -25,6 +25,20 @@ static bool read_number(const format *form, const char *text, size_t size, int64
     return true;
 }
 
+static bool read_date(const format_part *part, const char *text, size_t size, int64_t *number) {
+    if (!format_is_month_name(part))
+        return text_digits(text, size, number);
+
+    for (int month = 1; month <= 12; month++) {
+        if (memcmp(text, month_names[month - 1], size) == 0) {
+            *number = month;
+            return true;
+        }
+    }
+
+    return false;
+}
+
 /* `dates` has the number that was read for each of the format's date parts. */
 static bool prints_as(const format *form, const day_facts *day, const int64_t *dates) {
     for (int i = 0; i < form->count; i++) {
@@ -32,11 +46,22 @@ static bool prints_as(const format *form, const day_facts *day, const int64_t *d
         if (part->kind != PART_DATE)
             continue;
 
-        if (format_date_number(&date_tokens[part->at], day) != dates[i])
+        if (format_date_number(part, day) != dates[i])
             return false;
     }
 
     return true;
+}
+
+/* From 2000 to 2099, or about where the format's era begins if that is later. */
+static int year_of_two_digits(const format *form, int digits) {
+    int era_begins = calendar_date(format_days(form).first).year;
+
+    int year = 2000 + (digits % 100 + 100) % 100;
+    while (year + 1 < era_begins)
+        year += 100;
+
+    return year;
 }
 
 /* A day near the one that these dates mean, and how far off it may be. */
@@ -50,7 +75,7 @@ static int estimate(const format *form, const int64_t *dates, int *within) {
         if (part->kind != PART_DATE)
             continue;
 
-        int number = (int)dates[i];
+        int number = (int)dates[i] - part->offset;
         switch (date_tokens[part->at].field) {
         case DATE_MONTH:
             month = MAX(MIN(number, 12), 1);
@@ -69,10 +94,10 @@ static int estimate(const format *form, const int64_t *dates, int *within) {
             break;
 
         default: /* a year: two digits count only if none has four */
-            if (part->length == 4)
-                year = MAX(number, 1970);
+            if (format_is_whole_year(part))
+                year = MIN(MAX(number, 1970), 9999);
             else if (!form->whole_year)
-                year = 2000 + number;
+                year = year_of_two_digits(form, number);
         }
     }
 
@@ -96,20 +121,19 @@ static int outwards(int step) {
 
 /* Wraps round within 2000 to 2099, since a fiscal year of 99 also runs into 2000. */
 static int wrap_into_century(int number) {
-    int days = DAY_2100 - DAY_2000;
-    return DAY_2000 + (number - DAY_2000 + days) % days;
+    return DAY_2000 + (number - DAY_2000 + CENTURY_DAYS) % CENTURY_DAYS;
 }
 
-static bool find_day(const numbering *scheme, const int64_t *dates, day_facts *day) {
-    int within;
-    int centre = estimate(&scheme->form, dates, &within);
+static bool find_day_near(const numbering *scheme, const int64_t *dates, int centre, int within,
+                          day_facts *day) {
     bool one_century = numbering_needs_one_century(scheme);
+    day_span printable = format_days(&scheme->form);
 
     for (int step = 0; step <= 2 * within; step++) {
         int number = centre + outwards(step);
         if (one_century)
             number = wrap_into_century(number);
-        if (number < 0 || number > DAY_LAST)
+        if (number < printable.first || number > printable.last)
             continue;
 
         *day = calendar_facts(number, scheme->fiscal_start);
@@ -120,8 +144,24 @@ static bool find_day(const numbering *scheme, const int64_t *dates, day_facts *d
     return false;
 }
 
-/* Cuts the value into its scope, which takes `scope_size` bytes, its number and its dates. */
-static bool split_value(const format *form, const char *value, size_t scope_size,
+static bool find_day(const numbering *scheme, const int64_t *dates, day_facts *day) {
+    int within;
+    int centre = estimate(&scheme->form, dates, &within);
+    if (find_day_near(scheme, dates, centre, within, day))
+        return true;
+
+    /* The two digits of the year before an era are those of its year 100. */
+    bool precedes_era = !scheme->form.whole_year && centre < format_days(&scheme->form).first;
+    return precedes_era && find_day_near(scheme, dates, centre + CENTURY_DAYS, within, day);
+}
+
+/* How many bytes each part that varies takes, over its `length`. */
+typedef struct {
+    size_t scope, year, number;
+} extra_sizes;
+
+/* Cuts the value into its scope, its number as it is printed, and its dates. */
+static bool split_value(const format *form, const char *value, extra_sizes extra,
                         value_reading *reading, int64_t *dates) {
     const char *at = value;
 
@@ -133,13 +173,14 @@ static bool split_value(const format *form, const char *value, size_t scope_size
         if (part->kind == PART_TEXT) {
             fits = memcmp(at, form->text + part->at, size) == 0;
         } else if (part->kind == PART_DATE) {
-            fits = text_digits(at, size, &dates[i]);
+            if (part->extra > 0)
+                size += extra.year;
+            fits = read_date(part, at, size, &dates[i]);
         } else if (part->kind == PART_SCOPE) {
-            size = scope_size;
+            size = extra.scope;
             text_copy(reading->scope, size + 1, at);
         } else if (part->kind == PART_SEQ) {
-            if (size == 0) /* {seq} takes what the others leave */
-                size = strlen(value) - format_fixed_length(form) - scope_size;
+            size += extra.number;
             fits = read_number(form, at, size, &reading->number);
         }
 
@@ -151,12 +192,11 @@ static bool split_value(const format *form, const char *value, size_t scope_size
     return true;
 }
 
-/* With this much of the value taken as its scope. */
 static bool read_parts(const numbering *scheme, const scramble_key *key, const char *value,
-                       size_t scope_size, value_reading *reading) {
+                       extra_sizes extra, value_reading *reading) {
     const format *form = &scheme->form;
     int64_t dates[FORMAT_PARTS] = {0};
-    if (!split_value(form, value, scope_size, reading, dates))
+    if (!split_value(form, value, extra, reading, dates))
         return false;
 
     day_facts day = {.number = NO_DAY};
@@ -169,9 +209,7 @@ static bool read_parts(const numbering *scheme, const scramble_key *key, const c
 
     reading->day = day.number;
     numbering_period(scheme, &day, reading->period);
-    if (scheme->scrambled && reading->number > 0)
-        reading->number = unscramble(&reading->printed.scrambler, format_radix(form), form->width,
-                                     reading->number);
+    reading->number = shape_number_of(&reading->printed, reading->number);
 
     /* Printing it again tests the rest: its check, its padding and its length. */
     char again[PKSEED_VALUE_SIZE];
@@ -180,16 +218,31 @@ static bool read_parts(const numbering *scheme, const scramble_key *key, const c
     return text_equal(again, value);
 }
 
+/* Tries each way to share the spare bytes between the year and the number. */
+static bool read_around_scope(const numbering *scheme, const scramble_key *key, const char *value,
+                              size_t scope_size, value_reading *reading) {
+    const format *form = &scheme->form;
+    size_t spare = strlen(value) - format_fixed_length(form) - scope_size;
+
+    for (size_t year = 0; year <= MIN(spare, (size_t)form->year_extra); year++) {
+        extra_sizes extra = {.scope = scope_size, .year = year, .number = spare - year};
+        if (extra.number > 0 && !form->grows)
+            continue;
+
+        if (read_parts(scheme, key, value, extra, reading))
+            return true;
+    }
+
+    return false;
+}
+
 /* Tries each size that the value's scope could have. */
 static bool read_scoped(const numbering *scheme, const scramble_key *key, const char *value,
                         const char *scope, value_reading *reading) {
     size_t most = strlen(value) - format_fixed_length(&scheme->form);
-    size_t fewest = 1;
-    if (scheme->form.width > 0) /* then nothing else varies */
-        fewest = MAX(most, 1);
 
-    for (size_t size = fewest; size <= most; size++) {
-        if (!read_parts(scheme, key, value, size, reading))
+    for (size_t size = 1; size <= most; size++) {
+        if (!read_around_scope(scheme, key, value, size, reading))
             continue;
         if (!scope || strcasecmp(scope, reading->scope) == 0)
             return true;
@@ -218,5 +271,5 @@ bool numbering_read(const numbering *scheme, const scramble_key *key, const char
     if (format_is_scoped(form))
         return read_scoped(scheme, key, value, scope, reading);
 
-    return read_parts(scheme, key, value, 0, reading);
+    return read_around_scope(scheme, key, value, 0, reading);
 }

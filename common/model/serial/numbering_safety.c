@@ -1,8 +1,9 @@
-/* Whether a numbering, or a change of one, could print a value twice. */
+/* Whether a numbering could print a value twice. */
 #include <glib.h>
 #include <stdlib.h>
 
 #include "common/model/serial/numbering.h"
+#include "common/model/serial/numbering_memo.h"
 
 enum { CENTURY_DAYS = DAY_2100 - DAY_2000 };
 
@@ -12,7 +13,7 @@ static uint64_t printed_date(const format *form, const day_facts *day) {
     uint64_t printed = 0;
     for (const format_part *part = form->parts; part < form->parts + form->count; part++)
         if (part->kind == PART_DATE)
-            printed = printed * 1000003 + (uint64_t)format_date_number(&date_tokens[part->at], day);
+            printed = printed * 1000003 + (uint64_t)format_date_number(part, day);
 
     return printed;
 }
@@ -73,7 +74,7 @@ static bool refuse_days(int one, int other, fault *why) {
 
 /* Which tokens settle which period depends on leap years, weekdays and where the fiscal year
  * starts. A century has every combination of those, so its days are simply compared. */
-static bool date_settles_period(const numbering *scheme, fault *why) {
+static day_pair find_unsettled_days(const numbering *scheme) {
     g_autofree printing *all = sort_century(scheme);
 
     for (int i = 1; i < CENTURY_DAYS; i++) {
@@ -81,58 +82,59 @@ static bool date_settles_period(const numbering *scheme, fault *why) {
         const printing *other = &all[i];
 
         if (one->printed == other->printed && !share_a_period(scheme, one->number, other->number))
-            return refuse_days(one->number, other->number, why);
+            return (day_pair){one->number, other->number};
     }
+
+    return NO_DAY_PAIR;
+}
+
+static bool date_settles_period(const numbering *scheme, fault *why) {
+    SCOPED_BUFFER question = {0};
+    buffer_add_text(&question, "safe");
+    memo_describe(&question, scheme);
+
+    day_pair days;
+    if (!memo_recall(question.data, &days)) {
+        days = find_unsettled_days(scheme);
+        memo_remember(question.data, days);
+    }
+
+    if (days.one != NO_DAY)
+        return refuse_days(days.one, days.other, why);
 
     return true;
 }
 
-bool numbering_is_safe(const numbering *scheme, fault *why) {
-    if (!scheme->per_scope && !format_keeps_scope_apart(&scheme->form))
+static bool check_lengths(const numbering *scheme, fault *why) {
+    const format *form = &scheme->form;
+    if (!format_keeps_year_apart(form))
         return fail(why, PKSEED_BAD_REQUEST,
-                    "this could print one value twice: {scope} and {seq} both vary in length, so "
-                    "digits could belong to either, as in a1 with 1 and a with 11. Put a literal "
-                    "such as - between them, or use {seq:N}");
+                    "this could print one value twice: the era's year and the number both vary in "
+                    "length, so digits could belong to either, as in year 99 with 11 and year 991 "
+                    "with 1. Put a literal such as - between them, or use {seq:N}");
+
+    if (scheme->per_scope || format_keeps_scope_apart(form))
+        return true;
+
+    if (form->year_extra > 0)
+        return fail(why, PKSEED_BAD_REQUEST,
+                    "this could print one value twice: {scope} varies in length, as does the era's "
+                    "year or the number beside it, so digits could belong to either, as in a1 with "
+                    "114 and a with 1114. Put a literal such as - between them");
+
+    return fail(why, PKSEED_BAD_REQUEST,
+                "this could print one value twice: {scope} and {seq} both vary in length, so "
+                "digits could belong to either, as in a1 with 1 and a with 11. Put a literal "
+                "such as - between them, or use {seq:N}");
+}
+
+bool numbering_is_safe(const numbering *scheme, fault *why) {
+    if (!check_lengths(scheme, why))
+        return false;
 
     /* Then the period is just what is printed of the date, or there is only one. */
     if (scheme->reset == RESET_AUTO || scheme->reset == RESET_NEVER)
         return true;
 
     return date_settles_period(scheme, why);
-}
-
-static bool depends_on_fiscal_start(const numbering *scheme) {
-    return (scheme->form.fields | scheme->period_fields) &
-           (1u << DATE_FISCAL_START | 1u << DATE_FISCAL_END | 1u << DATE_QUARTER);
-}
-
-/* Then any value that both could print is one number of one counter, which never goes back. */
-static bool count_alike(const numbering *a, const numbering *b) {
-    if (!format_reads_alike(&a->form, &b->form))
-        return false;
-    if (a->period_fields != b->period_fields)
-        return false;
-    if (numbering_is_scoped(a) != numbering_is_scoped(b))
-        return false;
-
-    bool same_fiscal_start = a->fiscal_start.month == b->fiscal_start.month &&
-                             a->fiscal_start.day == b->fiscal_start.day;
-    if (!same_fiscal_start && depends_on_fiscal_start(a))
-        return false;
-
-    if (a->scrambled != b->scrambled)
-        return false;
-
-    /* Each width has a permutation of its own. */
-    return !a->scrambled || a->form.width == b->form.width;
-}
-
-bool numbering_could_repeat(const numbering *earlier, int plain_digits, const numbering *later) {
-    return !count_alike(earlier, later) &&
-           format_overlaps(&earlier->form, plain_digits, &later->form);
-}
-
-bool numbering_uses_clash(numbering_use earlier, numbering_use later, char example[PKSEED_VALUE_SIZE]) {
-    example[0] = '\0';
-    return numbering_could_repeat(earlier.scheme, earlier.plain_digits, later.scheme);
 }
