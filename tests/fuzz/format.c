@@ -22,5 +22,9 @@ static void try_text(const char *text) {
     shape_print(&printed, 7, value);
     bool read_back = numbering_read(&parsed, &key, value, "s", &reading) && reading.number == 7;
     assert(read_back || !numbering_is_safe(&parsed, &why));
-    numbering_could_repeat(&parsed, 5, &other);
+
+    numbering_use earlier = {&parsed, {20000, 20144}, 5, false};
+    numbering_use later = {&other, {20145, 20400}, 0, false};
+    bool clash = numbering_uses_clash(earlier, later, value);
+    assert(!clash || numbering_could_repeat(&parsed, 5, &other));
 }

@@ -24,17 +24,29 @@ static const char *const dates[] = {"2024-02-25", "2024-06-01", "2024-12-31", "2
 
 enum { DATES_OF_LAST_YEAR = 3 };
 
-static const char *const digit_formats[] = {"{seq:2}",  "{seq:3}",           "{seq:6}", "{seq}",
-                                            "1{seq:2}", "{seq}{check:luhn}", NULL};
-
-static const char *const other_formats[] = {"{seq:5}", "{seq}", "{seq:3:base32}", "{scope}-{seq:5}",
+static const char *const digit_formats[] = {"{seq:2}",
+                                            "{seq:3}",
+                                            "{seq:6}",
+                                            "{seq}",
+                                            "1{seq:2}",
+                                            "{seq}{check:luhn}",
+                                            "{seq:1+}",
+                                            "{seq:2+}",
+                                            "{seq:2+}{check:mod10r}",
+                                            "{seq}{check:731}",
                                             NULL};
+
+static const char *const other_formats[] = {
+    "{seq:5}",          "{seq}", "{seq:3:base32}", "{scope}-{seq:5}", "{seq:3:letters}",
+    "{scope}-{seq:1+}", NULL};
 
 static const char *const dated_formats[] = {"{yyyy}-{seq:5}",       "{scope}/{yyyy}/{seq}",
                                             "{yy}{seq:5}",          "{yy}{MM}-{seq:5}",
                                             "{fy_start}-{seq:5}",   "{week_year}W{ww}-{seq}",
                                             "{yyyy}{MM}{dd}-{seq}", "{MM}{dd}-{seq:5}",
-                                            "{dd}-{seq:5}",         NULL};
+                                            "{dd}-{seq:5}",         "{yyyy+1}-{seq:5}",
+                                            "{yy+543}{seq:5}",      "{yyyy-1911}{seq:5}",
+                                            "{yyyy}{MMM}-{seq:1+}", NULL};
 
 int below(int sides) {
     return roll(&play.luck, sides);
@@ -95,7 +107,7 @@ void draw_formats(void) {
     if (uses("zone", 10))
         add_choice(&play.formats, "{yyyy}{MM}{dd}-{seq}");
     if (uses("scramble", 8))
-        add_choice(&play.formats, PICK("{seq:2}", "{seq:3}"));
+        add_choice(&play.formats, PICK("{seq:2}", "{seq:3}", "{seq:2:letters}"));
 }
 
 static void draw_modes(void) {
