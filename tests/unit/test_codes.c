@@ -129,6 +129,90 @@ TEST(a_parents_counter_prints_its_children) {
     }
 }
 
+static level_mask mask_of(const char *text, bool from_zero) {
+    level_mask mask;
+    assert_true(mask_parse(text, &mask));
+
+    mask.from_zero = from_zero;
+    return mask;
+}
+
+static level_mask random_mask(dice *luck) {
+    level_mask mask = {.width = 1 + roll(luck, 5), .from_zero = one_in(luck, 2)};
+    mask.letters = (uint32_t)roll(luck, 1 << mask.width);
+    return mask;
+}
+
+static void assert_writes(const char *mask, bool from_zero, int64_t number, const char *expected) {
+    char part[MASK_SIZE] = "";
+    mask_write(mask_of(mask, from_zero), number, part);
+    assert_string_equal(part, expected);
+}
+
+TEST(letters_count_on_when_their_digits_are_used_up) {
+    assert_writes("A", false, 26, "Z");
+    assert_writes("AA", false, 27, "BA");
+    assert_writes("A99", false, 99, "A99");
+    assert_writes("A99", false, 100, "B01");
+    assert_writes("A99", true, 0, "A00");
+    assert_writes("A99", true, 100, "B00");
+    assert_writes("9A", false, 27, "2A");
+
+    assert_int_equal(mask_largest(mask_of("A99", false)), 26 * 99);
+    assert_int_equal(mask_largest(mask_of("A99", true)), 26 * 100 - 1);
+    assert_int_equal(mask_largest(mask_of("999999999999999999", true)), largest_of_width(18));
+    assert_int_equal(mask_largest(mask_of("AAAAAAAAAAAAA", false)), 0);
+    assert_int_equal(mask_largest(mask_of("AAAAAAAAAAAAAAAAAA", false)), 0);
+}
+
+/* So no two numbers have one part, and the register's order is that of the numbers. */
+TEST(parts_rise_with_their_numbers_and_read_back) {
+    dice luck = dice_from(4);
+
+    for (int i = 0; i < 20000; i++) {
+        level_mask mask = random_mask(&luck);
+        int64_t first = mask.from_zero ? 0 : 1;
+        int64_t number = first + roll(&luck, (int)(mask_largest(mask) - first));
+
+        char part[MASK_SIZE] = "";
+        char next[MASK_SIZE] = "";
+        mask_write(mask, number, part);
+        mask_write(mask, number + 1, next);
+        assert_true(strcmp(part, next) < 0);
+
+        char small[MASK_SIZE];
+        int64_t back;
+        text_fold(small, sizeof small, part);
+        assert_true(mask_read(mask, small, &back));
+        assert_int_equal(back, number);
+    }
+}
+
+/* So a counter that is carried into a wider level still covers all that it had passed. */
+TEST(widening_keeps_parts_counted_and_in_order) {
+    dice luck = dice_from(5);
+
+    for (int i = 0; i < 50000; i++) {
+        level_mask narrow = random_mask(&luck);
+        level_mask wide = random_mask(&luck);
+        wide.from_zero |= narrow.from_zero;
+        if (!mask_widens(narrow, wide))
+            continue;
+
+        int64_t number = 1 + roll(&luck, (int)mask_largest(narrow) - 1);
+        int64_t widened[2];
+        for (int step = 0; step < 2; step++) {
+            char part[MASK_SIZE] = "";
+            char wide_part[MASK_SIZE] = "";
+            mask_write(narrow, number + step, part);
+            mask_widen(narrow, part, wide, wide_part);
+            assert_true(mask_read(wide, wide_part, &widened[step]));
+        }
+
+        assert_true(widened[0] < widened[1]);
+    }
+}
+
 typedef struct {
     code_move moves[SUBTREE_MAX];
     size_t count;
@@ -236,7 +320,10 @@ TEST(a_moved_subtree_keeps_its_parents_and_its_order) {
     }
 }
 
-RUN(CASE(separators_and_padding_are_printed_and_not_kept), CASE(what_fits_no_level_is_refused),
+RUN(CASE(letters_count_on_when_their_digits_are_used_up),
+    CASE(parts_rise_with_their_numbers_and_read_back),
+    CASE(widening_keeps_parts_counted_and_in_order),
+    CASE(separators_and_padding_are_printed_and_not_kept), CASE(what_fits_no_level_is_refused),
     CASE(a_code_reads_back_as_it_was_printed), CASE(a_parents_counter_prints_its_children),
     CASE(siblings_keep_their_parts_only_if_all_fit),
     CASE(a_subtree_that_is_too_deep_or_too_wide_stays),

@@ -1,27 +1,43 @@
 #include "common/model/codes/code_move.h"
 
+#include <glib.h>
 #include <string.h>
+
+/* Writes a part in a level of any width. False if it does not fit. */
+static bool carry_part(const char *part, level_mask mask, char *new_part) {
+    int64_t number;
+    if (!mask.letters && text_number(part, &number)) {
+        mask_write(mask, number, new_part);
+        return number <= largest_of_width(mask.width);
+    }
+
+    /* Letters cannot be padded, so they fit only a level of their own width. */
+    if (strlen(part) != (size_t)mask.width)
+        return false;
+    if (mask.letters && !mask_fits(mask, part))
+        return false;
+
+    for (int place = 0; place < mask.width; place++) {
+        new_part[place] = part[place];
+        if (mask.letters)
+            new_part[place] = g_ascii_toupper(part[place]);
+    }
+
+    return true;
+}
 
 /* Gives the code its own last part under its parent's new code. False if that does not fit. */
 static bool keep_part(const rule *grades, const code_move *parent, code_move *move) {
+    move->to = code_child(grades, &parent->to, 1);
+
     const char *part = move->from.plain + strlen(parent->from.plain);
-    int width = grades->width[parent->to.depth];
-
-    int64_t number;
-    if (!text_number(part, &number)) {
-        /* Letters cannot be padded, so they fit only a level of their own width. */
-        move->to = code_child(grades, &parent->to, 0);
-        text_copy(move->to.plain + strlen(parent->to.plain), (size_t)width + 1, part);
-        return strlen(part) == (size_t)width;
-    }
-
-    move->to = code_child(grades, &parent->to, number);
-    if (number > largest_of_width(width))
+    char *new_part = move->to.plain + strlen(parent->to.plain);
+    if (!carry_part(part, rule_mask(grades, parent->to.depth), new_part))
         return false;
 
     /* A number that a counter gave must be one that its new counter could give. */
-    bool was_counted = code_number(grades, &move->from) != 0;
-    return !was_counted || code_number(grades, &move->to) != 0;
+    bool was_counted = code_is_counted(grades, &move->from);
+    return !was_counted || code_is_counted(grades, &move->to);
 }
 
 static bool plan_siblings(const rule *grades, const code_move *parent, code_move *siblings,
@@ -42,14 +58,15 @@ static bool plan_siblings(const rule *grades, const code_move *parent, code_move
     if (all_kept)
         return true;
 
-    int64_t room = grades->max[level] - grades->start[level] + 1;
+    int64_t first = rule_first(grades, level);
+    int64_t room = grades->max[level] - first + 1;
     if ((int64_t)count > room)
         return fail(why, PKSEED_EXHAUSTED,
                     "it does not fit there: '%s' has %zu children, and level %d has room for %jd",
                     printed, count, level + 1, room);
 
     for (size_t i = 0; i < count; i++)
-        siblings[i].to = code_child(grades, &parent->to, grades->start[level] + (int64_t)i);
+        siblings[i].to = code_child(grades, &parent->to, first + (int64_t)i);
 
     return true;
 }

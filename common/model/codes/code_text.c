@@ -1,5 +1,6 @@
 #include "common/model/codes/code_text.h"
 
+#include <glib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -122,7 +123,7 @@ static bool read_levels(const rule *grades, const char *printed, grade_code *cod
     return *at == '\0';
 }
 
-bool code_read(const rule *grades, const char *printed, grade_code *code, fault *why) {
+static bool split_levels(const rule *grades, const char *printed, grade_code *code, fault *why) {
     if (!grades->padded && !rule_has_separators(grades)) {
         text_copy(code->plain, sizeof code->plain, printed);
         return rule_depth(grades, printed, &code->depth, why);
@@ -140,6 +141,32 @@ bool code_read(const rule *grades, const char *printed, grade_code *code, fault 
     return drop_padding(grades, printed, code, why);
 }
 
+bool code_read(const rule *grades, const char *printed, grade_code *code, fault *why) {
+    if (!split_levels(grades, printed, code, why))
+        return false;
+
+    /* A level of digits may have letters that are given by hand, and those stay as they are. */
+    for (int level = 0; level < code->depth; level++) {
+        level_mask mask = rule_mask(grades, level);
+        if (!mask.letters)
+            continue;
+
+        char *part = code->plain + rule_length(grades, level);
+        if (!mask_fits(mask, part)) {
+            char text[MASK_SIZE];
+            mask_print(mask, text);
+            return BAD("level %d of '%.130s' does not fit the mask %s, in which A is a letter and "
+                       "9 a digit",
+                       level + 1, printed, text);
+        }
+
+        for (int place = 0; place < mask.width; place++)
+            part[place] = g_ascii_toupper(part[place]);
+    }
+
+    return true;
+}
+
 grade_code code_ancestor(const rule *grades, const grade_code *code, int depth) {
     grade_code ancestor = *code;
     ancestor.plain[rule_length(grades, depth)] = '\0';
@@ -152,12 +179,9 @@ grade_code code_child(const rule *grades, const grade_code *parent, int64_t numb
     child.depth++;
 
     char *part = child.plain + strlen(child.plain);
-    int width = grades->width[parent->depth];
-    for (int i = width - 1; i >= 0; i--) {
-        part[i] = (char)('0' + number % 10);
-        number /= 10;
-    }
-    part[width] = '\0';
+    level_mask mask = rule_mask(grades, parent->depth);
+    mask_write(mask, number, part);
+    part[mask.width] = '\0';
 
     return child;
 }
@@ -175,4 +199,30 @@ int64_t code_number(const rule *grades, const grade_code *code) {
         return 0;
 
     return number;
+}
+
+bool code_fits_masks(const rule *grades, const grade_code *code) {
+    for (int level = 0; level < code->depth; level++) {
+        const char *part = code->plain + rule_length(grades, level);
+        if (grades->letters[level] && !mask_fits(rule_mask(grades, level), part))
+            return false;
+    }
+
+    return true;
+}
+
+bool code_is_zero(const rule *grades, const grade_code *code) {
+    int level = code->depth - 1;
+    if (level < 0 || !grades->from_zero[level])
+        return false;
+
+    int64_t number;
+    if (!mask_read(rule_mask(grades, level), code->plain + rule_length(grades, level), &number))
+        return false;
+
+    return number == 0;
+}
+
+bool code_is_counted(const rule *grades, const grade_code *code) {
+    return code_number(grades, code) != 0 || code_is_zero(grades, code);
 }

@@ -10,7 +10,7 @@ typedef struct {
     int depth; /* 0 for the top, which is the empty code */
 } grade_code;
 
-/* Fails with bad_parent. */
+/* The letters of a mask become capitals. Fails with bad_parent. */
 bool code_read(const rule *grades, const char *printed, grade_code *code, fault *why);
 
 void code_print(const rule *grades, const grade_code *code, char printed[PKSEED_VALUE_SIZE]);
@@ -23,5 +23,14 @@ bool code_is_within(const grade_code *code, const grade_code *ancestor); /* or i
 /* The number in its last level, or 0 if no counter could give it. */
 int64_t code_number(const rule *grades, const grade_code *code);
 
-/* How the numbers of a parent's counter are printed. */
+/* In the levels that have letters. A code that has been read does. */
+bool code_fits_masks(const rule *grades, const grade_code *code);
+
+/* Whether it is the first code of a level that starts at 0. */
+bool code_is_zero(const rule *grades, const grade_code *code);
+
+/* Whether it is issued in its turn, and so is not one that is only given by hand. */
+bool code_is_counted(const rule *grades, const grade_code *code);
+
+/* How the numbers of a parent's counter are printed, unless their level has letters. */
 void code_child_shape(const rule *grades, const grade_code *parent, shape *out);

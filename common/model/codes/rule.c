@@ -1,5 +1,6 @@
 #include "common/model/codes/rule.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -75,6 +76,73 @@ bool rule_parse(const char *text, rule *parsed, fault *why) {
     return fail(why, PKSEED_BAD_RULE, "'%.80s' is not a rule: %s", text, problem);
 }
 
+/* One text may hold them all, as A,99 or A|99. */
+static json_t *list_masks(const json_t *given) {
+    if (!json_is_string(given))
+        return json_deep_copy(given);
+
+    json_t *list = json_array();
+    g_auto(GStrv) texts = g_strsplit_set(json_string_value(given), ",|", RULE_LEVELS + 1);
+    for (char **text = texts; *text; text++)
+        json_array_append_new(list, json_string(g_strstrip(*text)));
+
+    return list;
+}
+
+static bool read_masks(const json_t *given, rule *parsed, fault *why) {
+    if (!given)
+        return true;
+
+    json_auto_t *list = list_masks(given);
+    if (json_array_size(list) != (size_t)parsed->levels)
+        return fail(why, PKSEED_BAD_REQUEST, "'masks' needs one mask a level: %d, not %zu",
+                    parsed->levels, json_array_size(list));
+
+    for (int level = 0; level < parsed->levels; level++) {
+        const char *text = json_string_value(json_array_get(list, (size_t)level));
+        level_mask mask;
+        if (!text || !mask_parse(text, &mask))
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "the mask of level %d must be text, with A for each letter and 9 for each "
+                        "digit, such as A99",
+                        level + 1);
+        if (mask.width != parsed->width[level])
+            return fail(why, PKSEED_BAD_REQUEST, "level %d is %d wide, and its mask %s is %d",
+                        level + 1, parsed->width[level], text, mask.width);
+
+        parsed->letters[level] = mask.letters;
+    }
+
+    parsed->has_masks = true;
+    return true;
+}
+
+static bool is_zero(const json_t *number) {
+    return json_is_integer(number) && json_integer_value(number) == 0;
+}
+
+/* How many numbers a level has follows from its mask, and from whether it starts at 0. */
+static bool measure_levels(const json_t *starts, rule *parsed, fault *why) {
+    for (int level = 0; level < parsed->levels; level++) {
+        parsed->from_zero[level] = is_zero(json_array_get(starts, (size_t)level));
+
+        level_mask mask = rule_mask(parsed, level);
+        bool is_all_letters = mask.letters == (1U << mask.width) - 1;
+        if (mask.from_zero && is_all_letters)
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "level %d has no digit, so its 'start' cannot be 0: A is 1", level + 1);
+
+        parsed->max[level] = mask_largest(mask);
+        if (parsed->max[level] == 0)
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "the mask of level %d has more codes than a counter can count: give it "
+                        "fewer letters",
+                        level + 1);
+    }
+
+    return true;
+}
+
 static bool read_bounds(const json_t *object, const char *name, const rule *grades, int64_t *bounds,
                         fault *why) {
     const json_t *list = json_object_get(object, name);
@@ -84,12 +152,28 @@ static bool read_bounds(const json_t *object, const char *name, const rule *grad
         return fail(why, PKSEED_BAD_REQUEST, "'%s' needs one number a level: %d, not %zu", name,
                     grades->levels, json_array_size(list));
 
+    int least = text_equal(name, "start") ? 0 : 1;
     for (int level = 0; level < grades->levels; level++) {
-        int64_t largest = largest_of_width(grades->width[level]);
-        bounds[level] = json_integer_value(json_array_get(list, (size_t)level));
-        if (bounds[level] < 1 || bounds[level] > largest)
-            return fail(why, PKSEED_BAD_REQUEST, "'%s' of level %d must be 1 to %jd", name,
-                        level + 1, largest);
+        const json_t *given = json_array_get(list, (size_t)level);
+        int64_t bound = json_integer_value(given);
+        int64_t largest = mask_largest(rule_mask(grades, level));
+        if (!json_is_integer(given) || bound < least || bound > largest)
+            return fail(why, PKSEED_BAD_REQUEST, "'%s' of level %d must be %d to %jd", name,
+                        level + 1, least, largest);
+
+        bounds[level] = MAX(bound, 1); /* where the counter of a level `from_zero` starts */
+    }
+
+    return true;
+}
+
+/* Zeros would be both a code and the lack of one. */
+static bool check_padding(const rule *grades, fault *why) {
+    for (int level = 0; level < grades->levels; level++) {
+        if (grades->padded && grades->from_zero[level])
+            return fail(why, PKSEED_BAD_REQUEST,
+                        "'start' of level %d cannot be 0 with 'pad', under which zeros end a code",
+                        level + 1);
     }
 
     return true;
@@ -127,7 +211,7 @@ static bool read_separators(const json_t *given, rule *parsed, fault *why) {
 /* Filling reads all of a parent's children. */
 static bool check_fill(const rule *grades, fault *why) {
     for (int level = 0; level < grades->levels; level++)
-        if (grades->max[level] - grades->start[level] >= FILL_NUMBERS_MAX)
+        if (grades->max[level] - rule_first(grades, level) >= FILL_NUMBERS_MAX)
             return fail(
                 why, PKSEED_BAD_REQUEST,
                 "'fill' allows a level at most %d numbers, and level %d has more: give it a 'max'",
@@ -138,6 +222,10 @@ static bool check_fill(const rule *grades, fault *why) {
 
 bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
     if (!rule_parse(get_text(object, "rule", ""), parsed, why))
+        return false;
+    if (!read_masks(json_object_get(object, "masks"), parsed, why))
+        return false;
+    if (!measure_levels(json_object_get(object, "start"), parsed, why))
         return false;
     if (!read_bounds(object, "start", parsed, parsed->start, why))
         return false;
@@ -154,6 +242,9 @@ bool rule_from_json(const json_t *object, rule *parsed, fault *why) {
     parsed->registered = get_flag(object, "register");
     parsed->fills = get_flag(object, "fill");
     parsed->exact_scopes = get_flag(object, "exact_scopes");
+    if (!check_padding(parsed, why))
+        return false;
+
     return read_separators(json_object_get(object, "separator"), parsed, why);
 }
 
@@ -172,6 +263,25 @@ bool rule_has_separators(const rule *grades) {
             return true;
 
     return false;
+}
+
+bool rule_has_letters(const rule *grades) {
+    for (int level = 0; level < grades->levels; level++)
+        if (grades->letters[level])
+            return true;
+
+    return false;
+}
+
+static json_t *masks_to_json(const rule *grades) {
+    json_t *list = json_array();
+    for (int level = 0; level < grades->levels; level++) {
+        char text[MASK_SIZE];
+        mask_print(rule_mask(grades, level), text);
+        json_array_append_new(list, json_string(text));
+    }
+
+    return list;
 }
 
 static json_t *separators_to_json(const rule *grades) {
@@ -193,7 +303,7 @@ json_t *rule_to_json(const rule *grades) {
     json_t *start = json_array();
     json_t *max = json_array();
     for (int level = 0; level < grades->levels; level++) {
-        json_array_append_new(start, json_integer(grades->start[level]));
+        json_array_append_new(start, json_integer(rule_first(grades, level)));
         json_array_append_new(max, json_integer(grades->max[level]));
     }
 
@@ -201,6 +311,8 @@ json_t *rule_to_json(const rule *grades) {
     json_t *object = json_pack("{ss so so sb}", "rule", text, "start", start, "max", max,
                                "require_parent", grades->require_parent);
 
+    if (grades->has_masks)
+        json_object_set_new(object, "masks", masks_to_json(grades));
     if (rule_has_separators(grades))
         json_object_set_new(object, "separator", separators_to_json(grades));
     if (grades->padded)
@@ -262,8 +374,8 @@ bool rule_depth(const rule *grades, const char *code, int *depth, fault *why) {
 }
 
 bool rule_counted_number(const rule *grades, const char *code, int level, int64_t *number) {
-    const char *digits = code + rule_length(grades, level);
-    if (!text_digits(digits, (size_t)grades->width[level], number))
+    const char *part = code + rule_length(grades, level);
+    if (!mask_read(rule_mask(grades, level), part, number))
         return false;
 
     return *number >= grades->start[level] && *number <= grades->max[level];

@@ -1,7 +1,7 @@
 /* Grade-code rules such as 2|2|2, and the codes that fit them. */
 #pragma once
 
-#include "common/base/text.h"
+#include "common/model/codes/mask.h"
 
 enum { RULE_LEVELS = 16, RULE_SIZE = 3 * RULE_LEVELS + 1, CODE_LENGTH = 100 };
 enum { SEPARATOR_SIZE = 8, LABEL_CHARACTERS = 500, FILL_NUMBERS_MAX = 100000 };
@@ -11,9 +11,17 @@ enum { SEPARATOR_SIZE = 8, LABEL_CHARACTERS = 500, FILL_NUMBERS_MAX = 100000 };
 typedef struct {
     int levels;
     int width[RULE_LEVELS];
-    int64_t start[RULE_LEVELS]; /* the first number that the counter of a level may give */
-    int64_t max[RULE_LEVELS];   /* and the last */
+    int64_t start[RULE_LEVELS];    /* the first number that the counter of a level may give */
+    int64_t max[RULE_LEVELS];      /* and the last */
+    uint32_t letters[RULE_LEVELS]; /* as in a level_mask */
+
+    /* The definition's start is 0, and `start` here is 1. No counter gives a level's zero, since
+     * 0 in its row means that it has given nothing. That code is recorded by itself, as one that is
+     * claimed by hand is. */
+    bool from_zero[RULE_LEVELS];
+
     char separators[RULE_LEVELS][SEPARATOR_SIZE]; /* before each level */
+    bool has_masks; /* they were given, though they may be all digits */
     bool require_parent;
     bool padded;
     bool registered;
@@ -30,6 +38,21 @@ json_t *rule_to_json(const rule *grades);
 
 bool rule_is_sound(const rule *grades, fault *why); /* as a whole definition */
 bool rule_has_separators(const rule *grades);
+bool rule_has_letters(const rule *grades);
+
+static inline level_mask rule_mask(const rule *grades, int level) {
+    return (level_mask){grades->width[level], grades->letters[level], grades->from_zero[level]};
+}
+
+/* A level's start, as its definition has it. */
+static inline int64_t rule_first(const rule *grades, int level) {
+    return grades->from_zero[level] ? 0 : grades->start[level];
+}
+
+/* Whether a level's codes are just its counter's numbers, in digits. */
+static inline bool rule_level_is_plain(const rule *grades, int level) {
+    return !grades->letters[level] && !grades->from_zero[level];
+}
 
 static inline const char *rule_separator(const rule *grades, int level) {
     return grades->separators[level];

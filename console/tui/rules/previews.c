@@ -10,14 +10,14 @@ enum { DAYS_LOOKED_AHEAD = 400 }; /* longer than any period */
 
 static void add_level(const rule *grades, const grade_code *parent, buffer *out) {
     int level = parent->depth;
-    shape children;
-    code_child_shape(grades, parent, &children);
+    grade_code first_child = code_child(grades, parent, rule_first(grades, level));
+    grade_code last_child = code_child(grades, parent, grades->max[level]);
 
     char first[PKSEED_VALUE_SIZE], last[PKSEED_VALUE_SIZE];
-    shape_print(&children, grades->start[level], first);
-    shape_print(&children, grades->max[level], last);
+    code_print(grades, &first_child, first);
+    code_print(grades, &last_child, last);
 
-    int64_t count = grades->max[level] - grades->start[level] + 1;
+    int64_t count = grades->max[level] - rule_first(grades, level) + 1;
     buffer_printf(out, "level %d: %jd codes", level + 1, count);
     if (level > 0)
         buffer_add_text(out, " a parent");
@@ -34,7 +34,7 @@ bool preview_rule(const json_t *request, buffer *out, fault *why) {
     grade_code parent = {"", 0};
     for (int level = 0; level < grades.levels; level++) {
         add_level(&grades, &parent, out);
-        parent = code_child(&grades, &parent, grades.start[level]);
+        parent = code_child(&grades, &parent, rule_first(&grades, level));
     }
 
     return true;

@@ -61,7 +61,7 @@ static form definitions[TABS] = {
     {"Define a grade-code rule",
      OP_RULE_DEFINE,
      {"type", "rule", "start", "max", "require_parent", "separator", "pad", "register", "fill",
-      "exact_scopes"},
+      "exact_scopes", "masks"},
      .preview = preview_rule},
     {"Define a serial type",
      OP_SERIAL_DEFINE,

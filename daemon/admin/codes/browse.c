@@ -9,6 +9,7 @@ typedef struct {
     int64_t children;
     int64_t left;
     int64_t next; /* where the counter would go on */
+    bool zero_is_next;
 } family;
 
 static family family_of(const rule *grades, const row_set *counter, const family_size *size) {
@@ -26,6 +27,19 @@ static family family_of(const rule *grades, const row_set *counter, const family
     }
 
     return made;
+}
+
+/* A level's zero is not among its counter's numbers. */
+static void count_zero(task *task, const code_tree *tree, const grade_code *parent,
+                       const row_set *counter, family *children) {
+    if (!tree->rule.from_zero[parent->depth])
+        return;
+
+    children->zero_is_next = tree_zero_is_next(task, tree, parent, counter->value);
+    if (children->zero_is_next)
+        children->left++;
+    else if (!tree->rule.registered)
+        children->children++;
 }
 
 /* For codes of one depth. All is zero if they can have no children. */
@@ -47,8 +61,11 @@ static family *count_children(task *task, const code_tree *tree, const grade_cod
     if (tree->rule.registered)
         register_count(task->store, tree, codes, count, sizes);
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         families[i] = family_of(&tree->rule, sets[i], &sizes[i]);
+        count_zero(task, tree, &codes[i], sets[i], &families[i]);
+    }
+
     return families;
 }
 
@@ -58,7 +75,9 @@ static json_t *next_child(task *task, const code_tree *tree, const grade_code *c
         return json_null();
 
     int64_t number = children.next;
-    if (tree->rule.fills) {
+    if (children.zero_is_next) {
+        number = 0;
+    } else if (tree->rule.fills) {
         family_size size;
         register_count(task->store, tree, code, 1, &size);
 
@@ -109,9 +128,9 @@ json_t *explain_code(task *task) {
 
     char text[RULE_SIZE];
     rule_print(&tree->rule, tree->rule.levels, text);
-    json_t *reply =
-        json_pack("{ss ss si sb so}", "code", args->code, "rule", text, "level", code.depth,
-                  "last_level", code.depth == tree->rule.levels, "ancestors", ancestors);
+    json_t *reply = json_pack("{so ss si sb so}", "code", code_json(&tree->rule, &code), "rule",
+                              text, "level", code.depth, "last_level",
+                              code.depth == tree->rule.levels, "ancestors", ancestors);
     json_object_update_new(reply, explain_standing(task, tree, &code));
 
     family children = *count_children(task, tree, &code, 1);
@@ -144,7 +163,7 @@ static json_t *describe_children(task *task, const code_tree *tree, const code_r
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *row = record_json(tree, &records[i]);
-        bool by_hand = code_number(&tree->rule, &codes[i]) == 0;
+        bool by_hand = !code_is_counted(&tree->rule, &codes[i]);
 
         json_object_set_new(row, "by_hand", json_boolean(by_hand));
         json_object_set_new(row, "children", json_integer(families[i].children));
@@ -162,7 +181,7 @@ static size_t assume_children(task *task, const code_tree *tree, const grade_cod
     code_record *records = store_allocate(task->store, (size_t)args->limit * sizeof *records);
     size_t count = 0;
 
-    int64_t start = tree->rule.start[parent->depth];
+    int64_t start = rule_first(&tree->rule, parent->depth);
     int64_t end = args->offset + args->limit;
     for (int64_t i = args->offset; i < MIN(end, counted); i++)
         records[count++].code = code_child(&tree->rule, parent, start + i);

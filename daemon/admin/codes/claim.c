@@ -1,8 +1,7 @@
-/* Taking codes that a counter alone cannot give: code.claim, and `code` under `fill`. Applications
- * send these, so they are client writes: they take no revision, and have their own worker pool. */
+/* code.claim. Applications send it, so it is a client write: it takes no revision, and has its own
+ * worker pool. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "daemon/admin/admin.h"
 
@@ -22,7 +21,8 @@ static bool check_unused(task *task, const child_allocation *siblings, const gra
     if (found)
         return fail(&task->why, PKSEED_CONFLICT, "'%s' is taken", printed);
 
-    if (number != 0 && number <= size.below_floor)
+    bool is_counted = code_is_counted(&siblings->tree->rule, code);
+    if (is_counted && size.below_floor > 0 && number <= size.below_floor)
         return fail(
             &task->why, PKSEED_CONFLICT,
             "'%s' may have been issued before its counter was recovered or raised to %jd. If "
@@ -34,13 +34,16 @@ static bool check_unused(task *task, const child_allocation *siblings, const gra
 
 /* Numbers below a `start` may have been issued before it was defined. */
 static bool check_from_start(task *task, const child_allocation *siblings, const grade_code *code) {
+    const rule *grades = &siblings->tree->rule;
+    int level = siblings->parent.depth;
+
     int64_t number;
-    if (!text_number(code->plain + strlen(siblings->parent.plain), &number))
+    if (!mask_read(rule_mask(grades, level), code->plain + strlen(siblings->parent.plain), &number))
         return true;
-    if (number == 0 && siblings->tree->rule.registered)
+    if (number == 0 && grades->registered)
         return true;
 
-    int64_t start = siblings->counter->spec.floor;
+    int64_t start = rule_first(grades, level);
     if (number < start)
         return fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is below %jd, where its level starts",
                     task->args->code.code, start);
@@ -78,11 +81,15 @@ static bool claim_by_hand(task *task, child_allocation *siblings, const grade_co
     return true;
 }
 
+static bool refuse_passed(task *task, const child_allocation *siblings) {
+    return fail(&task->why, PKSEED_CONFLICT,
+                "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
+                siblings->counter->value);
+}
+
 static bool claim_counted(task *task, child_allocation *siblings, int64_t number) {
     if (number <= siblings->counter->value)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "'%s' may have been issued: its counter has reached %jd", task->args->code.code,
-                    siblings->counter->value);
+        return refuse_passed(task, siblings);
 
     if (!tree_note_child(task, siblings, number))
         return false;
@@ -93,26 +100,26 @@ static bool claim_counted(task *task, child_allocation *siblings, int64_t number
 /* `number` is 0 for a code that no counter gives. */
 static bool take_code(task *task, child_allocation *siblings, const grade_code *code,
                       int64_t number) {
+    bool is_zero = code_is_zero(&siblings->tree->rule, code);
+    if (is_zero && siblings->claimed.has_zero)
+        return fail(&task->why, PKSEED_CONFLICT, "'%s' is taken", task->args->code.code);
+    if (number != 0 && number <= siblings->claimed.highest)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%s' may be taken: it, or a later code, was claimed before the type had masks",
+                    task->args->code.code);
+
     if (siblings->tree->rule.registered)
         return claim_registered(task, siblings, code, number);
     if (number != 0)
         return claim_counted(task, siblings, number);
+    if (is_zero && siblings->counter->value > 0)
+        return refuse_passed(task, siblings);
 
     return claim_by_hand(task, siblings, code);
 }
 
-/* False if the request is refused, or its key has been used. */
-static bool open_for_new_key(task *task, const code_tree *tree, const grade_code *parent,
-                             child_allocation *siblings) {
-    if (!tree_open_child_allocation(task, tree, parent, siblings))
-        return false;
-
-    const ledger_entry *earlier = tree_find_key(task, tree, task->args->code.key);
-    return earlier == NULL;
-}
-
-static json_t *claim_reply(const task *task) {
-    return json_pack("{s[s]}", "ids", task->args->code.code);
+static json_t *claim_reply(const code_tree *tree, const grade_code *code) {
+    return json_pack("{s[o]}", "ids", code_json(&tree->rule, code));
 }
 
 /* A retry may have waited for the locks of the request that it repeats, so its key is looked for
@@ -127,7 +134,7 @@ static json_t *replay_claim(task *task, const code_tree *tree, const grade_code 
 
     if (code_number(&tree->rule, code) == 0)
         claims_remember(task->store, tree, code);
-    return claim_reply(task);
+    return claim_reply(tree, code);
 }
 
 json_t *claim_code(task *task) {
@@ -151,7 +158,7 @@ json_t *claim_code(task *task) {
     int64_t number = code_number(&tree->rule, &code);
 
     child_allocation siblings;
-    if (!open_for_new_key(task, tree, &parent, &siblings))
+    if (!tree_open_for_new_key(task, tree, &parent, &siblings))
         return replay_claim(task, tree, &code, terms);
     if (!take_code(task, &siblings, &code, number))
         return replay_claim(task, tree, &code, terms);
@@ -160,110 +167,5 @@ json_t *claim_code(task *task) {
 
     json_t *logged = json_pack("{ss ss*}", "code", args->code, "scope", task->args->scope.given);
     task_commit(task, tree->type.text, NULL, logged);
-    return claim_reply(task);
-}
-
-/* Filled numbers need not follow each other. Each run after the first has a key of our own. */
-static const char *run_key(task *task, size_t done) {
-    const char *given = task->args->code.key;
-    if (!given || done == 0)
-        return given;
-
-    SCOPED_BUFFER key = {0};
-    buffer_printf(&key, "%s\t%zu", given, done);
-    return store_keep(task->store, key.data);
-}
-
-static void add_run(json_t *ids, const ledger_entry *run) {
-    shape printed;
-    ledger_shape(run, &(scramble_key){{0}}, &printed);
-
-    for (int64_t number = run->first; number <= MAX(run->last, run->first); number++) {
-        char value[PKSEED_VALUE_SIZE];
-        size_t length = shape_print(&printed, number, value);
-        json_array_append_new(ids, json_stringn(value, length));
-    }
-}
-
-/* As replay_claim. */
-static json_t *replay_fill(task *task, const code_tree *tree, const key_terms *terms) {
-    json_auto_t *ids = json_array();
-    while (json_array_size(ids) < (size_t)task->args->count) {
-        const ledger_entry *run = tree_find_key(task, tree, run_key(task, json_array_size(ids)));
-        if (!run)
-            return NULL;
-        if (!key_terms_match(terms, run->terms, run->counter))
-            return tree_refuse_key(task, run);
-
-        add_run(ids, run);
-    }
-
-    return json_pack("{sO}", "ids", ids);
-}
-
-static json_t *record_filled(task *task, child_allocation *siblings, const int64_t *numbers,
-                             const key_terms *terms) {
-    const rule *grades = &siblings->tree->rule;
-    size_t count = (size_t)task->args->count;
-    char printed[TERMS_SIZE];
-    key_terms_print(terms, printed);
-
-    json_auto_t *ids = json_array();
-    code_record *records = store_allocate(task->store, count * sizeof *records);
-    for (size_t i = 0; i < count; i++) {
-        records[i].code = code_child(grades, &siblings->parent, numbers[i]);
-        records[i].label = task->args->code.label;
-        json_array_append_new(ids, code_json(grades, &records[i].code));
-    }
-
-    size_t run_start = 0;
-    for (size_t i = 0; i < count; i++) {
-        bool run_goes_on = i + 1 < count && numbers[i + 1] == numbers[i] + 1;
-        if (run_goes_on)
-            continue;
-
-        const char *key = run_key(task, run_start);
-        if (!tree_record_key(task, siblings, key, printed, numbers[run_start], numbers[i]))
-            return NULL;
-        run_start = i + 1;
-    }
-
-    tree_register(task, WRITE_NEW, siblings->tree, records, count);
-    if (!tree_close_child_allocation(task, siblings))
-        return NULL;
-
-    task_commit(task, NULL, NULL, NULL);
-    return json_pack("{sO}", "ids", ids);
-}
-
-json_t *fill_codes(task *task) {
-    const code_arguments *args = &task->args->code;
-    if (!task_begin(task))
-        return NULL;
-
-    const code_tree *tree = tree_load_registered(task, task->args->type);
-    if (!tree)
-        return NULL;
-
-    grade_code parent;
-    if (!tree_read_parent(task, tree, args->parent, &parent))
-        return NULL;
-
-    size_t count = (size_t)task->args->count;
-    int64_t *numbers = store_allocate(task->store, count * sizeof *numbers);
-    key_terms terms = {KIND_RULE, task->args->count, .takes_scope = task->args->scope.given != NULL,
-                       .rule = "", .parent = args->parent ? args->parent : ""};
-
-    child_allocation siblings;
-    if (!open_for_new_key(task, tree, &parent, &siblings))
-        return replay_fill(task, tree, &terms);
-    if (!tree_next_numbers(task, &siblings, numbers, count))
-        return replay_fill(task, tree, &terms);
-
-    for (size_t i = 0; i < count; i++) {
-        if (!tree_note_child(task, &siblings, numbers[i]))
-            return NULL;
-    }
-
-    return record_filled(task, &siblings, numbers, &terms);
+    return claim_reply(tree, &code);
 }

@@ -3,6 +3,7 @@
 #include "daemon/admin/admin.h"
 
 #include "daemon/admin/codes/tree.h"
+#include "daemon/store/records/seeds.h"
 #include "daemon/store/reserve/ancestors.h"
 
 typedef struct {
@@ -238,6 +239,19 @@ static bool import_without_register(task *task, code_import *self) {
     return true;
 }
 
+/* Whether any tree of the type has codes, so that its masks can no longer change. */
+static bool is_in_use(task *task, const code_tree *tree) {
+    seed_row *rows;
+    if (seeds_of_type(task->store, KIND_RULE, tree->type, SEEDS_PARTS, 1, &rows) > 0)
+        return true;
+
+    json_auto_t *claims = claims_of_type(task->store, tree->type, 1);
+    if (json_array_size(claims) > 0)
+        return true;
+
+    return tree->rule.registered && register_has_type(task->store, tree->type);
+}
+
 static json_t *commit_and_report(task *task, const code_import *self) {
     const code_tree *tree = self->tree;
     char text[RULE_SIZE];
@@ -248,8 +262,11 @@ static json_t *commit_and_report(task *task, const code_import *self) {
     if (self->raised + self->claimed + self->registered > 0)
         task_commit(task, tree->type.text, NULL, json_incref(reply));
 
-    if (self->count == 0)
+    if (self->count == 0) {
         json_object_set_new(reply, "definition", rule_to_json(&tree->rule));
+        json_object_set_new(reply, "in_use", json_boolean(is_in_use(task, tree)));
+    }
+
     return reply;
 }
 

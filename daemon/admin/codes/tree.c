@@ -6,7 +6,7 @@
 #include "daemon/store/reserve/ancestors.h"
 #include "daemon/store/reserve/plan.h"
 
-const code_tree *tree_load(task *task, spelling type) {
+static const code_tree *load_under(task *task, spelling type, const char *given_rule) {
     subject named;
     if (!task_load_subject(task, KIND_RULE, type, &named))
         return NULL;
@@ -17,12 +17,20 @@ const code_tree *tree_load(task *task, spelling type) {
         return NULL;
 
     rule chosen;
-    if (!rule_choose(named.type.text, defined, task->args->code.rule, &chosen, &task->why))
+    if (!rule_choose(named.type.text, defined, given_rule, &chosen, &task->why))
         return NULL;
     if (!code_check_fields(task->args, named.type, &chosen, &task->why))
         return NULL;
 
     return code_tree_new(task->store, named.type, named.scope, &chosen, defined != NULL);
+}
+
+const code_tree *tree_load(task *task, spelling type) {
+    return load_under(task, type, task->args->code.rule);
+}
+
+const code_tree *tree_load_as_defined(task *task, spelling type) {
+    return load_under(task, type, NULL);
 }
 
 const code_tree *tree_load_registered(task *task, spelling type) {
@@ -117,30 +125,83 @@ static bool lock_parent(task *task, const code_tree *tree, const grade_code *par
 
 bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_code *parent,
                                 child_allocation *out) {
-    *out = (child_allocation){tree, *parent, *rows_new_sets(task->store, 1), NULL};
+    *out = (child_allocation){tree, *parent, .counter = *rows_new_sets(task->store, 1)};
     if (!code_tree_counter(task->store, tree, parent, &out->counter->spec, &task->why))
         return false;
     if (!lock_parent(task, tree, parent))
         return false;
 
-    return gate_lock(&task->gate, &out->counter, 1);
+    if (!gate_lock(&task->gate, &out->counter, 1))
+        return false;
+
+    out->claimed = claims_in_turn(task->store, tree, parent);
+    return true;
+}
+
+bool tree_open_for_new_key(task *task, const code_tree *tree, const grade_code *parent,
+                           child_allocation *out) {
+    if (!tree_open_child_allocation(task, tree, parent, out))
+        return false;
+
+    const ledger_entry *earlier = tree_find_key(task, tree, task->args->code.key);
+    return earlier == NULL;
+}
+
+bool tree_zero_is_next(task *task, const code_tree *tree, const grade_code *parent,
+                       int64_t reached) {
+    const rule *grades = &tree->rule;
+    if (!grades->from_zero[parent->depth])
+        return false;
+    if (reached > 0 && !grades->fills)
+        return false;
+
+    claimed_numbers claimed = claims_in_turn(task->store, tree, parent);
+    if (claimed.has_zero)
+        return false;
+    if (!grades->registered)
+        return true;
+
+    grade_code zero = code_child(grades, parent, 0);
+    const code_record *found = NULL;
+    register_read(task->store, tree, &zero, 1, REGISTER_PEEK, &found);
+    if (found)
+        return false;
+
+    family_size size;
+    register_count(task->store, tree, parent, 1, &size);
+    return size.below_floor == 0;
+}
+
+/* The next numbers from 1 up. Some may be past the level's last. */
+static void count_on(task *task, const child_allocation *siblings, int64_t *numbers, size_t count) {
+    const row_set *counter = siblings->counter;
+    int64_t base = MAX(rows_base(counter), siblings->claimed.highest);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = base + 1 + (int64_t)i;
+
+    if (!siblings->tree->rule.fills)
+        return;
+
+    family_size size;
+    register_count(task->store, siblings->tree, &siblings->parent, 1, &size);
+
+    int64_t above = MAX(size.below_floor, counter->spec.floor - 1);
+    above = MAX(above, siblings->claimed.highest);
+
+    bool has_gaps = size.counted != base - above;
+    if (has_gaps || siblings->claimed.highest > 0)
+        register_free_numbers(task->store, siblings->tree, &siblings->parent, above, numbers,
+                              count);
 }
 
 bool tree_next_numbers(task *task, const child_allocation *siblings, int64_t *numbers,
                        size_t count) {
     const row_set *counter = siblings->counter;
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = rows_base(counter) + 1 + (int64_t)i;
-
-    if (siblings->tree->rule.fills) {
-        family_size size;
-        register_count(task->store, siblings->tree, &siblings->parent, 1, &size);
-
-        int64_t above = MAX(size.below_floor, counter->spec.floor - 1);
-        bool has_gaps = size.counted != rows_base(counter) - above;
-        if (has_gaps)
-            register_free_numbers(task->store, siblings->tree, &siblings->parent, above, numbers,
-                                  count);
+    if (tree_zero_is_next(task, siblings->tree, &siblings->parent, counter->value)) {
+        numbers[0] = 0;
+        count_on(task, siblings, numbers + 1, count - 1);
+    } else {
+        count_on(task, siblings, numbers, count);
     }
 
     size_t fitting = count;

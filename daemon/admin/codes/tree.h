@@ -7,9 +7,11 @@
 
 enum { SUBTREE_MAX = 100000 }; /* codes in one move or retirement */
 
-/* Each returns NULL if it refuses. The second needs a register. */
+/* Each returns NULL if it refuses. The second needs a register, and the third a definition, since
+ * it passes over the request's `rule`. */
 const code_tree *tree_load(task *task, spelling type);
 const code_tree *tree_load_registered(task *task, spelling type);
+const code_tree *tree_load_as_defined(task *task, spelling type);
 
 /* A code is read as a parent is, but a bad one is a bad request. */
 bool tree_read_code(task *task, const code_tree *tree, const char *printed, grade_code *code);
@@ -26,6 +28,7 @@ typedef struct {
     const code_tree *tree;
     grade_code parent;
     row_set *counter;
+    claimed_numbers claimed;
     row_set *gaps; /* the tree's gap mark, once that is locked */
 } child_allocation;
 
@@ -33,11 +36,16 @@ typedef struct {
 bool tree_open_child_allocation(task *task, const code_tree *tree, const grade_code *parent,
                                 child_allocation *out);
 
-/* The next numbers that the counter would give, or that `fill` would. */
+/* Whether the parent's next child is the zero of a level that starts there. `reached` is the value
+ * of its counter. */
+bool tree_zero_is_next(task *task, const code_tree *tree, const grade_code *parent,
+                       int64_t reached);
+
+/* The next numbers that the counter would give, or that `fill` would. The first may be 0. */
 bool tree_next_numbers(task *task, const child_allocation *siblings, int64_t *numbers,
                        size_t count);
 
-/* Moves the counter, or the gap mark, for a child with this number, which is 0 for one by hand.
+/* Moves the counter, or the gap mark, for a child with this number, which is 0 for one by hand too.
  * Call it for each child before anything is written, and close the allocation just before the
  * commit. */
 bool tree_note_child(task *task, child_allocation *siblings, int64_t number);
@@ -49,6 +57,10 @@ void tree_register(task *task, register_writing how, const code_tree *tree,
 
 /* Locks the gap mark. Raising it is left to the caller. */
 row_set *tree_lock_gaps(task *task, const code_tree *tree);
+
+/* False if the request is refused, or its key has been used. */
+bool tree_open_for_new_key(task *task, const code_tree *tree, const grade_code *parent,
+                           child_allocation *out);
 
 /* The request's key. Finding gives NULL if it has none or is new. */
 const ledger_entry *tree_find_key(task *task, const code_tree *tree, const char *key);

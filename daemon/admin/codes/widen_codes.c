@@ -13,18 +13,72 @@ typedef struct {
     json_t *highest; /* numbers, by printed parent in the new tree */
 } widening;
 
-/* Each level is first all zeros, and then gets its old characters at its end. */
-static grade_code widened(const widening *self, const grade_code *code) {
-    grade_code wide = {"", 0};
-    const char *part = code->plain;
+/* Letters that were given by hand in a level of digits may be what the new mask counts. */
+static bool gains_mask(level_mask from, level_mask to) {
+    return !from.letters && to.letters && from.width == to.width;
+}
 
-    while (wide.depth < code->depth) {
-        size_t width = (size_t)self->from->rule.width[wide.depth];
-        wide = code_child(&self->to->rule, &wide, 0);
-        memcpy(wide.plain + strlen(wide.plain) - width, part, width);
-        part += width;
+static grade_code widened(const widening *self, const grade_code *code) {
+    grade_code wide = {"", code->depth};
+    const char *part = code->plain;
+    char *wide_part = wide.plain;
+
+    for (int level = 0; level < code->depth; level++) {
+        level_mask from = rule_mask(&self->from->rule, level);
+        level_mask to = rule_mask(&self->to->rule, level);
+        if (gains_mask(from, to)) {
+            for (int place = 0; place < to.width; place++)
+                wide_part[place] = g_ascii_toupper(part[place]);
+        } else {
+            mask_widen(from, part, to, wide_part);
+        }
+
+        part += from.width;
+        wide_part += to.width;
     }
+
     return wide;
+}
+
+/* The number that a counter of the new tree has for the code that this one has in the old. */
+static int64_t widened_number(const widening *self, int level, int64_t number) {
+    level_mask from = rule_mask(&self->from->rule, level);
+    level_mask to = rule_mask(&self->to->rule, level);
+    if (!to.letters)
+        return number;
+    if (gains_mask(from, to))
+        return 0; /* the old counter gave digits, which the new one never does */
+
+    char part[MASK_SIZE];
+    char wide_part[MASK_SIZE];
+    mask_write(from, MIN(number, mask_largest(from)), part);
+    mask_widen(from, part, to, wide_part);
+
+    int64_t wide_number;
+    if (!mask_read(to, wide_part, &wide_number))
+        return mask_largest(to);
+
+    return wide_number;
+}
+
+static bool check_masks(task *task, const widening *self, int level) {
+    level_mask from = rule_mask(&self->from->rule, level);
+    level_mask to = rule_mask(&self->to->rule, level);
+    if (from.from_zero && !to.from_zero)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "level %d starts at 0 in '%.200s', and so must in '%.200s'", level + 1,
+                    self->from->type.text, self->to->type.text);
+    if (gains_mask(from, to) || mask_widens(from, to))
+        return true;
+
+    char from_text[MASK_SIZE];
+    char to_text[MASK_SIZE];
+    mask_print(from, from_text);
+    mask_print(to, to_text);
+    return fail(&task->why, PKSEED_CONFLICT,
+                "the mask %s of level %d cannot be widened to %s: keep its letters and digits in "
+                "their order, with at least as many of each",
+                from_text, level + 1, to_text);
 }
 
 static bool check_wider(task *task, const widening *self) {
@@ -38,6 +92,8 @@ static bool check_wider(task *task, const widening *self) {
             return fail(&task->why, PKSEED_CONFLICT,
                         "level %d of '%.200s' is missing, or narrower than in '%.200s'", level + 1,
                         self->to->type.text, self->from->type.text);
+        if (!check_masks(task, self, level))
+            return false;
     }
 
     return true;
@@ -117,6 +173,10 @@ static bool widen_record(task *task, const widening *self, code_record *record, 
 
     grade_code read_back;
     bool is_readable = code_read(to, printed, &read_back, &task->why);
+    if (!is_readable && rule_has_letters(to)) {
+        task->why.status = PKSEED_CONFLICT;
+        return false;
+    }
     if (!is_readable || read_back.depth != old.depth)
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%s' has a level of zeros, which a padded rule cannot print", printed);
@@ -139,12 +199,17 @@ static void finish_copy(task *task, const widening *self) {
     size_t count = register_floors(task->store, self->from, &parents, &numbers);
 
     reuse_floor *floors = store_allocate(task->store, count * sizeof *floors);
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         grade_code parent = widened(self, &parents[i]);
-        floors[i] = register_floor(task->store, self->to, &parent, numbers[i]);
-        note_number(self, &parent, numbers[i]);
+        if (!code_fits_masks(&self->to->rule, &parent))
+            continue; /* it can have no children there */
+
+        int64_t number = widened_number(self, parent.depth, numbers[i]);
+        floors[kept++] = register_floor(task->store, self->to, &parent, number);
+        note_number(self, &parent, number);
     }
-    gate_raise_floors(&task->gate, floors, count);
+    gate_raise_floors(&task->gate, floors, kept);
 
     gate_set_copy_source(&task->gate, self->to, NULL);
 }

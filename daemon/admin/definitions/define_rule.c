@@ -10,16 +10,68 @@
 
 enum { PAST_CODES_MAX = 1000000, CODES_AT_ONCE = 10000 };
 
+/* How many levels, from the first, stay as wide as they are. */
+static int count_kept_levels(const rule *old, const rule *new) {
+    int kept = 0;
+    while (kept < new->levels && old->width[kept] == new->width[kept])
+        kept++;
+
+    return kept;
+}
+
+/* The bounds that a request may give depend on the masks, so those are inherited before it is read.
+ */
+static void inherit_masks(json_t *request, const rule *old) {
+    rule new;
+    if (!old->has_masks || json_object_get(request, "masks"))
+        return;
+    if (!rule_recognise(get_text(request, "rule", ""), &new))
+        return;
+
+    new.has_masks = true;
+    for (int level = 0; level < count_kept_levels(old, &new); level++)
+        new.letters[level] = old->letters[level];
+
+    json_auto_t *inherited = rule_to_json(&new);
+    json_object_set(request, "masks", json_object_get(inherited, "masks"));
+}
+
+/* They depend on a start of 0 too. */
+static void inherit_starts(json_t *request, const rule *old) {
+    if (json_object_get(request, "start"))
+        return;
+
+    json_auto_t *levels = json_pack("{sO sO*}", "rule", json_object_get(request, "rule"), "masks",
+                                    json_object_get(request, "masks"));
+    rule new;
+    fault ignored; /* the whole request is refused for it */
+    if (!rule_from_json(levels, &new, &ignored))
+        return;
+
+    int kept = count_kept_levels(old, &new);
+    json_t *starts = json_array();
+    for (int level = 0; level < new.levels; level++) {
+        bool is_kept = level < kept && old->letters[level] == new.letters[level];
+        json_array_append_new(starts, json_integer(is_kept ? rule_first(old, level) : 1));
+    }
+
+    json_object_set_new(request, "start", starts);
+}
+
+/* Whether each number of the level stands for the same code under both. */
+static bool counts_alike(const rule *old, const rule *new, int level) {
+    if (old->letters[level] != new->letters[level])
+        return false;
+
+    return !old->letters[level] || old->from_zero[level] == new->from_zero[level];
+}
+
 /* What a request leaves out stays as it is, on the levels that are kept. */
 static void inherit(const json_t *given, const rule *old, rule *new) {
-    size_t kept_bytes = 0;
-    for (int level = 0; level < new->levels && old->width[level] == new->width[level]; level++)
-        kept_bytes += sizeof(int64_t);
-
-    if (!json_object_get(given, "start"))
-        memcpy(new->start, old->start, kept_bytes);
-    if (!json_object_get(given, "max"))
-        memcpy(new->max, old->max, kept_bytes);
+    for (int level = 0; level < count_kept_levels(old, new); level++) {
+        if (!json_object_get(given, "max") && counts_alike(old, new, level))
+            new->max[level] = old->max[level];
+    }
 
     if (!json_object_get(given, "require_parent"))
         new->require_parent = old->require_parent;
@@ -65,6 +117,10 @@ static bool only_gains_levels(const rule *old, const rule *new) {
     for (int level = 0; level < old->levels; level++) {
         if (old->start[level] != new->start[level] || old->max[level] != new->max[level])
             return false;
+
+        /* A start of 1 may become 0: the zero is a record, and is issued only if there is none. */
+        if (old->from_zero[level] && !new->from_zero[level])
+            return false;
     }
 
     if (old->registered && !new->registered)
@@ -78,11 +134,52 @@ static bool only_gains_levels(const rule *old, const rule *new) {
 
 static bool narrows_a_level(const rule *grades) {
     for (int level = 0; level < grades->levels; level++) {
-        if (grades->max[level] < largest_of_width(grades->width[level]))
+        if (grades->max[level] < mask_largest(rule_mask(grades, level)))
             return true;
     }
 
     return false;
+}
+
+static bool refuse_new_mask(task *task, name type, int level) {
+    return fail(&task->why, PKSEED_CONFLICT,
+                "'%.200s' is in use, so the mask of level %d cannot change, nor where a level with "
+                "letters starts: its counters would give codes that may be taken. 'pkseed "
+                "widen-codes' copies a registered tree into another type",
+                type.text, level + 1);
+}
+
+/* The number of levels, if none has letters. */
+static int first_level_with_letters(const rule *grades) {
+    int level = 0;
+    while (level < grades->levels && !grades->letters[level])
+        level++;
+
+    return level;
+}
+
+/* Without a definition, every level was digits, and any letters in it were claimed by hand. */
+static bool check_first_masks(task *task, name type, const rule *new) {
+    int level = first_level_with_letters(new);
+    if (level == new->levels)
+        return true;
+
+    if (claims_longest(task->store, type) > rule_length(new, level))
+        return refuse_new_mask(task, type, level);
+
+    return true;
+}
+
+static bool check_masks(task *task, name type, const rule *old, const rule *new) {
+    if (!old)
+        return check_first_masks(task, type, new);
+
+    for (int level = 0; level < count_kept_levels(old, new); level++) {
+        if (!counts_alike(old, new, level))
+            return refuse_new_mask(task, type, level);
+    }
+
+    return true;
 }
 
 /* For a counter of the type, which requests may have made before any definition. */
@@ -98,6 +195,10 @@ static bool check_counter(task *task, name type, const seed_row *row, const rule
                     "'%.200s' has codes under the rule %s, which may only gain levels at its end",
                     type.text, text);
     }
+
+    int lettered = first_level_with_letters(new);
+    if (!old && lettered < parts.rule.levels)
+        return refuse_new_mask(task, type, lettered);
 
     if (!old && row->value > new->max[parts.depth])
         return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is already past the 'max' of level %d",
@@ -133,6 +234,8 @@ static void add_passed_codes(task *task, buffer *codes, const seed_row *row, con
     int64_t first = grades->start[parent.depth];
     if (!was_defined || last < first)
         first = 1;
+    if (last > 0 && grades->from_zero[parent.depth])
+        first = 0;
 
     *total += MAX(last - first + 1, 0);
     if (*total > PAST_CODES_MAX)
@@ -151,7 +254,11 @@ static void add_claimed_code(task *task, buffer *codes, const json_t *claim, con
 
     grade_code code = {0};
     text_copy(code.plain, sizeof code.plain, json_string_value(json_array_get(claim, 1)));
-    if (rule_depth(grades, code.plain, &code.depth, &task->why))
+    if (!rule_depth(grades, code.plain, &code.depth, &task->why))
+        return;
+
+    /* One that came from another store may not fit the masks, and is then never issued here. */
+    if (code_fits_masks(grades, &code))
         add_past_code(task, codes, &(tree_record){tree, {.code = code}});
 }
 
@@ -199,10 +306,13 @@ static bool check_change_in_use(task *task, name type, const rule *old, const ru
         return fail(&task->why, PKSEED_CONFLICT,
                     "'%.200s' is in use, so 'exact_scopes' cannot change", type.text);
 
+    if (!check_masks(task, type, old, new))
+        return false;
+
     if (old && !only_gains_levels(old, new))
         return fail(&task->why, PKSEED_CONFLICT,
                     "the rule of '%.200s' is in use, and may only gain levels at its end, "
-                    "'register' or 'fill'",
+                    "'register', 'fill', or a 'start' of 0 in place of 1",
                     type.text);
 
     if (!prints_alike(old, new))
@@ -246,7 +356,13 @@ static bool carry_codes_over(task *task, name type, const rule *old, const rule 
 
 /* The rule as it would be stored. */
 static json_t *make_rule(task *task, const subject *named, const rule *old, rule *new) {
-    const json_t *given = task->args->given;
+    json_auto_t *given = json_deep_copy(task->args->given);
+    bool inherits = old && !task->outer;
+    if (inherits) {
+        inherit_masks(given, old);
+        inherit_starts(given, old);
+    }
+
     if (!rule_from_json(given, new, &task->why))
         return NULL;
 
@@ -255,7 +371,7 @@ static json_t *make_rule(task *task, const subject *named, const rule *old, rule
     if (!counter_row(&top, row, &task->why))
         return NULL;
 
-    if (old && !task->outer)
+    if (inherits)
         inherit(given, old, new);
 
     /* Reading it back checks what was inherited too. */

@@ -4,6 +4,11 @@
 
 enum { REGISTERED_COUNT_MAX = 10000 };
 
+/* A batch gives only a run of a counter's numbers, in digits. */
+static bool is_issued_by_task(const rule *grades, int level) {
+    return grades->fills || !rule_level_is_plain(grades, level);
+}
+
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
     (void)issuer;
@@ -23,7 +28,7 @@ static bool prepare(issuer *issuer, const counter *counter, const definition *kn
         *reservation->rule = *grades;
     }
 
-    return !grades->fills;
+    return !is_issued_by_task(grades, parts.depth);
 }
 
 const generator code_generator = {.prepare = prepare};
@@ -53,12 +58,43 @@ bool code_read_parent(const rule *grades, const char *printed, grade_code *paren
     return fail(why, PKSEED_LAST_LEVEL, "'%s' is at the last level of %s", printed, text);
 }
 
+static bool is_all_plain(const rule *grades) {
+    for (int level = 0; level < grades->levels; level++) {
+        if (!rule_level_is_plain(grades, level))
+            return false;
+    }
+
+    return true;
+}
+
 bool code_is_filled(const issuer *issuer, const request *request) {
     const definition *known = catalog_find(issuer->catalog, KIND_RULE, request->names.type);
     if (!known || known->unreadable)
         return false;
 
-    return known->as.rule.fills;
+    const rule *grades = &known->as.rule;
+    if (grades->fills)
+        return true;
+    if (is_all_plain(grades))
+        return false;
+
+    grade_code parent;
+    fault ignored; /* code_issue gives it */
+    if (!code_read_parent(grades, request->args.code.parent, &parent, &ignored))
+        return false;
+
+    return is_issued_by_task(grades, parent.depth);
+}
+
+void code_parent_term(const rule *grades, const char *given, char term[PKSEED_VALUE_SIZE]) {
+    text_copy(term, PKSEED_VALUE_SIZE, given ? given : "");
+    if (!grades || !rule_has_letters(grades))
+        return;
+
+    grade_code parent;
+    fault ignored;
+    if (code_read(grades, term, &parent, &ignored) && parent.depth > 0)
+        code_print(grades, &parent, term);
 }
 
 static counter *locate(issuer *issuer, const request *request, const definition *known,
@@ -85,15 +121,18 @@ static counter *locate(issuer *issuer, const request *request, const definition 
 
 /* `widths` is "" for a defined rule, so that a retry still matches after it gains a level. */
 static void make_exact_request(const issuer *issuer, request *request, const shape *form,
-                               const char *widths) {
+                               const rule *defined, const char *widths) {
     const code_arguments *args = &request->args.code;
     char space[COUNTER_ID_SIZE];
     ledger_space(KIND_RULE, request->names.type, request->names.scope, space);
 
+    char parent[PKSEED_VALUE_SIZE];
+    code_parent_term(defined, args->parent, parent);
+
     key_terms terms = {.kind = KIND_RULE,
                        .count = request->args.count,
                        .rule = widths,
-                       .parent = args->parent ? args->parent : "",
+                       .parent = parent,
                        .takes_scope = request->names.scope.text != NULL};
     exact_request_key key = {args->key, space, .terms = terms};
     keys_make_exact_request(issuer, request, form, args->key ? &key : NULL, false);
@@ -104,6 +143,10 @@ static void make_exact_request(const issuer *issuer, request *request, const sha
 
 bool code_issue(issuer *issuer, request *request, fault *why) {
     const definition *known = catalog_find(issuer->catalog, KIND_RULE, request->names.type);
+    const rule *defined = NULL;
+    if (known && !known->unreadable)
+        defined = &known->as.rule;
+
     rule chosen;
     shape form = {0};
     counter *counter = locate(issuer, request, known, &chosen, &form, why);
@@ -111,7 +154,7 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
         if (!request->args.code.key || why->status != PKSEED_CONFLICT)
             return false;
 
-        make_exact_request(issuer, request, &form, "");
+        make_exact_request(issuer, request, &form, defined, "");
         return keys_recall(issuer, request, why);
     }
 
@@ -119,7 +162,7 @@ bool code_issue(issuer *issuer, request *request, fault *why) {
     if (!known)
         rule_print(&chosen, chosen.levels, widths);
 
-    make_exact_request(issuer, request, &form, widths);
+    make_exact_request(issuer, request, &form, defined, widths);
     request->exact_request->registers = chosen.registered;
     return allocator_exact_request(issuer->allocator, counter, request, why);
 }

@@ -8,7 +8,8 @@ extern const generator code_generator;
 
 issuing code_issue;
 
-/* Whether the type has `fill`, so that its next code is looked for by a task and not reserved. */
+/* Whether the next code is looked for by a task and not reserved: under `fill`, and in a level that
+ * has letters or starts at 0. */
 bool code_is_filled(const issuer *issuer, const request *request);
 
 /* What any request about codes must meet. */
@@ -16,3 +17,7 @@ bool code_check_fields(const arguments *args, name type, const rule *grades, fau
 
 /* One that has room for children. `printed` is NULL for the top. */
 bool code_read_parent(const rule *grades, const char *printed, grade_code *parent, fault *why);
+
+/* A request's parent as its key records it, with the letters of masks as capitals. `grades` and
+ * `given` may be NULL. */
+void code_parent_term(const rule *grades, const char *given, char term[PKSEED_VALUE_SIZE]);

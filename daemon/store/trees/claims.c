@@ -1,10 +1,14 @@
 #include "daemon/store/trees/claims.h"
 
+#include <sys/param.h>
+
 #include "daemon/store/trees/register.h"
 
-/* A code that a counter could give is looked for there, and any other among the claims. */
+/* A code that a counter could give is looked for there, and any other among the claims. A level's
+ * zero is looked for in both. */
 typedef struct {
     int64_t number; /* that its counter would give it, or 0 */
+    bool is_zero;
     row_set siblings;
     const db_rows *claim;
 } code_lookup;
@@ -21,12 +25,15 @@ static void begin_lookup(store *store, const code_question *question, code_looku
         return;
 
     lookup->number = code_number(&tree->rule, code);
+    lookup->is_zero = code_is_zero(&tree->rule, code);
     if (lookup->number == 0)
         lookup->claim = db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND code = %s",
                                  tree->key, code->plain);
 }
 
 static bool is_taken(const code_lookup *lookup) {
+    if (lookup->is_zero && lookup->siblings.value > 0)
+        return true;
     if (lookup->claim)
         return lookup->claim->count > 0;
 
@@ -40,7 +47,7 @@ void claims_answer(store *store, code_question *questions, size_t count) {
 
     for (size_t i = 0; i < count; i++) {
         begin_lookup(store, &questions[i], &lookups[i]);
-        if (lookups[i].number != 0)
+        if (lookups[i].number != 0 || lookups[i].is_zero)
             sets[set_count++] = &lookups[i].siblings;
     }
 
@@ -87,6 +94,13 @@ json_t *claims_of_type(store *store, name type, int64_t most) {
     return claims;
 }
 
+size_t claims_longest(store *store, name type) {
+    SCOPED_BUFFER trees = {0};
+    store_add_scope_range(store, &trees, "tree", type);
+    return (size_t)db_value(&store->db, "SELECT MAX(LENGTH(code)) FROM pk_claim WHERE %-s",
+                            trees.data);
+}
+
 static void add_children(const store *store, buffer *out, const code_tree *tree,
                          const grade_code *parent) {
     db_add(&store->db, out, "FROM pk_claim WHERE tree = %s AND LENGTH(code) = %jd AND ", tree->key,
@@ -94,16 +108,48 @@ static void add_children(const store *store, buffer *out, const code_tree *tree,
     db_add_like(&store->db, out, "code", "", parent->plain, "%");
 }
 
+/* A level's zero is recorded here too, and is not given by hand. */
+static void add_by_hand(const store *store, buffer *out, const code_tree *tree,
+                        const grade_code *parent) {
+    add_children(store, out, tree, parent);
+    if (!tree->rule.from_zero[parent->depth])
+        return;
+
+    grade_code zero = code_child(&tree->rule, parent, 0);
+    db_add(&store->db, out, " AND code <> %s", zero.plain);
+}
+
 int64_t claims_count(store *store, const code_tree *tree, const grade_code *parent) {
     SCOPED_BUFFER children = {0};
-    add_children(store, &children, tree, parent);
+    add_by_hand(store, &children, tree, parent);
     return db_value(&store->db, "SELECT COUNT(*) %-s", children.data);
+}
+
+claimed_numbers claims_in_turn(store *store, const code_tree *tree, const grade_code *parent) {
+    claimed_numbers claimed = {0};
+    if (rule_level_is_plain(&tree->rule, parent->depth))
+        return claimed;
+
+    SCOPED_BUFFER children = {0};
+    add_children(store, &children, tree, parent);
+    const db_rows *rows = db_query(&store->db, "SELECT code %-s", children.data);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        grade_code code = {.depth = parent->depth + 1};
+        text_copy(code.plain, sizeof code.plain, db_text(rows, i, 0));
+
+        claimed.highest = MAX(claimed.highest, code_number(&tree->rule, &code));
+        if (code_is_zero(&tree->rule, &code))
+            claimed.has_zero = true;
+    }
+
+    return claimed;
 }
 
 json_t *claims_list(store *store, const code_tree *tree, const grade_code *parent, int64_t offset,
                     int64_t limit) {
     SCOPED_BUFFER children = {0};
-    add_children(store, &children, tree, parent);
+    add_by_hand(store, &children, tree, parent);
     const db_rows *rows = db_query(&store->db, "SELECT code %-s ORDER BY code LIMIT %jd OFFSET %jd",
                                    children.data, limit, offset);
 

@@ -38,8 +38,17 @@ static json_t *request_with_rule(const char *op) {
     return request;
 }
 
+static bool uses_masks(void) {
+    return uses("masks", 5);
+}
+
+/* Letters are capitals, since the oracle compares values as they are written. */
 static void add_own_part(buffer *code, int width) {
-    if (uses("letters", 6) && chance(2))
+    if (uses_masks() && chance(2))
+        buffer_printf(code, "%.*s", width, PICK("A11", "A21", "B11", "AAA", "ABA", "A00"));
+    else if (uses("start_at_zero", 5) && chance(3))
+        buffer_printf(code, "%0*d", width, 0);
+    else if (uses("letters", 6) && chance(2))
         buffer_printf(code, "%.*s", width, PICK("HQX", "ABC"));
     else if (chance(10))
         buffer_printf(code, "%.*s", width, "999");
@@ -55,9 +64,11 @@ static const char *some_parent(const json_t *request) {
 
     SCOPED_BUFFER parent = {0};
     if (chance(2))
-        buffer_printf(&parent, "%0*d", *rule - '0', 1);
-    else
         add_own_part(&parent, *rule - '0');
+    else if (uses_masks() && chance(2))
+        buffer_printf(&parent, "%.*s", *rule - '0', "A11");
+    else
+        buffer_printf(&parent, "%0*d", *rule - '0', 1);
     return g_intern_string(parent.data);
 }
 
@@ -125,6 +136,22 @@ static void set_for_each_level(json_t *request, const char *field, int number) {
     json_object_set_new(request, field, numbers);
 }
 
+/* Most definitions of a history agree, and the others try to change a mask. */
+static void set_masks(json_t *request) {
+    const char *usual = uses("masks_of_letters", 3) ? "AAA" : "A99";
+    json_t *masks = json_array();
+
+    for (const char *at = get_text(request, "rule", ""); *at; at++) {
+        if (*at == '|')
+            continue;
+
+        const char *mask = chance(8) ? PICK("999", "AAA", "A99", "9A9") : usual;
+        json_array_append_new(masks, json_sprintf("%.*s", *at - '0', mask));
+    }
+
+    json_object_set_new(request, "masks", masks);
+}
+
 json_t *define_some_rule(void) {
     const char *type = some_tree_type();
     if (uses("code.widen", 12) && last_definition(CODES, type) && !last_definition(CODES, "wide"))
@@ -139,6 +166,10 @@ json_t *define_some_rule(void) {
         set_text(request, "separator", play.separator);
     if (uses("rule_start", 8) && chance(2))
         set_for_each_level(request, "start", 1 + below(6));
+    if (uses("start_at_zero", 5) && !chance(4))
+        set_for_each_level(request, "start", 0);
+    if (uses_masks() && !chance(4))
+        set_masks(request);
     if (uses("rule_max", 10) && chance(2))
         set_for_each_level(request, "max", 8);
     if (uses("require_parent", 10))
