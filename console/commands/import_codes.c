@@ -118,7 +118,7 @@ static int import(const invocation *call, const code_list *list) {
 }
 
 /* A dry run with no codes has the daemon say which rule applies. */
-static int fetch_rule(const invocation *call, rule *grades) {
+static int fetch_rule(const invocation *call, rule *grades, bool *in_use) {
     json_auto_t *request = json_copy(call->request);
     json_object_set_new(request, "codes", json_array());
     json_object_set_new(request, "dry_run", json_true());
@@ -132,12 +132,14 @@ static int fetch_rule(const invocation *call, rule *grades) {
     if (!rule_from_json(json_object_get(reply, "definition"), grades, &why))
         return command_fail(call, &why);
 
+    *in_use = get_flag(reply, "in_use");
     return EXIT_DONE;
 }
 
 int run_import_codes(invocation *call) {
     rule grades = {0};
-    int status = fetch_rule(call, &grades);
+    bool in_use = false;
+    int status = fetch_rule(call, &grades, &in_use);
     if (status != EXIT_DONE)
         return status;
 
@@ -146,7 +148,7 @@ int run_import_codes(invocation *call) {
                               "--label-column needs a type that is defined with --register");
 
     code_list list;
-    status = code_file_read(&list, &grades, call);
+    status = code_file_read(&list, &grades, in_use, call);
     if (status == EXIT_DONE)
         status = import(call, &list);
 

@@ -86,6 +86,18 @@ bool cell_is_total(const char *cell) {
     return false;
 }
 
+/* In capitals, any of these may be a code. */
+bool cell_is_missing_number(const char *cell) {
+    static const char *const words[] = {"NaN", "nan", "Inf", "inf", "Infinity", "null", "None"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_equal(cell, words[i]))
+            return true;
+    }
+
+    return false;
+}
+
 static void write_cell(FILE *file, const json_t *value) {
     SCOPED_BUFFER cell = {0};
     const char *text = json_string_value(value);

@@ -20,6 +20,9 @@ void cell_drop_zero_fraction(char *cell);
 
 bool cell_is_total(const char *cell);
 
+/* Such as NaN, which a program writes where it has no number. */
+bool cell_is_missing_number(const char *cell);
+
 /* A line of CSV. `names` ends with NULL. */
 void cells_write_header(FILE *file, const char *const *names);
 void cells_write_row(FILE *file, const char *const *names, const json_t *row);

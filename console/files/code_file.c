@@ -6,6 +6,7 @@
 #include "console/base/ask.h"
 #include "console/base/print.h"
 #include "console/files/cells.h"
+#include "console/files/level_survey.h"
 
 #define HINT_START "; a spreadsheet seems to have "
 
@@ -41,13 +42,28 @@ static const char *spreadsheet_hint(const rule *grades, const char *code) {
     return "";
 }
 
+/* A header may fit the rule too, as letters that are given by hand. */
+static bool begins_like_code(const rule *grades, const char *cell) {
+    if (isdigit((uint8_t)*cell))
+        return true;
+
+    bool has_small_letters = strpbrk(cell, G_CSET_a_2_z) != NULL;
+    bool is_longer = strlen(cell) > (size_t)grades->width[0];
+    if (!grades->letters[0] || has_small_letters)
+        return false;
+
+    return !is_longer || strpbrk(cell, "0123456789") != NULL;
+}
+
 static bool is_data(sheet *sheet, char **cells) {
     const code_list *list = (code_list *)sheet;
 
     for (size_t i = 0; i < list->code_columns; i++) {
         grade_code code;
         fault ignored;
-        if (isdigit((uint8_t)*cells[i]) && code_read(list->grades, cells[i], &code, &ignored))
+        if (!begins_like_code(list->grades, cells[i]))
+            continue;
+        if (code_read(list->grades, cells[i], &code, &ignored))
             return true;
     }
 
@@ -139,6 +155,12 @@ static void add_code(code_list *list, const char *printed, int depth, const char
 }
 
 static void take_code(code_list *list, char *printed, char *label_cell) {
+    if (!list->grades->letters[0] && cell_is_missing_number(printed)) {
+        sheet_report(&list->sheet, "'%s' is what a program writes for no number, and no code",
+                     printed);
+        return;
+    }
+
     survey_add(&list->survey, printed);
     if (!rule_has_separators(list->grades))
         cell_drop_zero_fraction(printed);
@@ -204,6 +226,64 @@ static bool seems_padded_against_rule(const code_list *list) {
     return survey_looks_padded(&list->survey, list->grades);
 }
 
+static bool changes_letters(const rule *fitting, const rule *grades) {
+    for (int level = 0; level < grades->levels; level++) {
+        if (fitting->letters[level] != grades->letters[level])
+            return true;
+        if (fitting->letters[level] && fitting->from_zero[level] != grades->from_zero[level])
+            return true;
+    }
+
+    return false;
+}
+
+/* Masks cannot be added once the type has codes, so this is the last chance to. */
+static void stop_for_masks(code_list *list, const char *definition) {
+    SCOPED_BUFFER own = {0};
+    for (int level = 0; level < list->grades->levels; level++) {
+        char mask[MASK_SIZE];
+        mask_print(rule_mask(list->grades, level), mask);
+        buffer_printf(&own, "%s%s", level > 0 ? "," : "", mask);
+    }
+
+    json_t *advice = json_sprintf(
+        "the codes have letters where the rule counts in digits. This definition would fit: pkseed "
+        "define-rule TYPE %s. To keep letters as codes that are given by hand, define it with "
+        "--masks %s",
+        definition, own.data);
+    json_array_append_new(list->sheet.problems, advice);
+    list->sheet.problem_count++;
+    list->sheet.unreadable = true;
+}
+
+/* For codes that the rule can read, but that it would never issue. */
+static void suggest_levels(code_list *list) {
+    const rule *grades = list->grades;
+    rule fitting = *grades;
+    survey_fit_levels(&list->survey, &fitting);
+
+    SCOPED_BUFFER arguments = {0};
+    survey_add_level_arguments(&fitting, grades, &arguments);
+    if (arguments.length == 0)
+        return;
+
+    char widths[RULE_SIZE];
+    rule_print(grades, grades->levels, widths);
+    SCOPED_BUFFER definition = {0};
+    buffer_printf(&definition, "'%s'%s", widths, arguments.data);
+
+    bool is_decided = list->in_use || grades->has_masks;
+    if (!is_decided && survey_needs_masks(&list->survey, grades)) {
+        stop_for_masks(list, definition.data);
+        return;
+    }
+
+    bool needs_new_type = list->in_use && changes_letters(&fitting, grades);
+    complain("some levels have letters or zeros that the rule does not issue, so those codes count "
+             "as given by hand. This definition would issue them: pkseed define-rule %s %s",
+             needs_new_type ? "NEW_TYPE" : "TYPE", definition.data);
+}
+
 static void suggest_definition(sheet *sheet) {
     code_list *list = (code_list *)sheet;
     if (sheet->unreadable)
@@ -212,8 +292,10 @@ static void suggest_definition(sheet *sheet) {
     /* A few bad rows are just that, and say nothing of the rule. */
     bool padded = seems_padded_against_rule(list);
     bool most_misfit = list->misfits * 2 > list->survey.codes;
-    if (!padded && !most_misfit)
+    if (!padded && !most_misfit) {
+        suggest_levels(list);
         return;
+    }
 
     SCOPED_BUFFER fitting = {0};
     if (!survey_add_definition(&list->survey, list->grades, &fitting))
@@ -227,7 +309,7 @@ static void suggest_definition(sheet *sheet) {
     const char *way_out = "";
     if (padded) {
         finding = "the codes look padded with zeros, and the rule is not";
-        way_out = ". If they are not padded, add --not-padded";
+        way_out = ". If they are not padded, add --not-padded, or define a --start of 0";
         sheet->problem_count++;
     }
 
@@ -246,13 +328,14 @@ static int by_depth_and_code(const void *left, const void *right) {
     return strcmp(a->printed, b->printed);
 }
 
-int code_file_read(code_list *list, const rule *grades, const invocation *call) {
+int code_file_read(code_list *list, const rule *grades, bool in_use, const invocation *call) {
     const json_t *columns = json_object_get(call->options, "column");
     *list = (code_list){
         .sheet = {{"code"}, .take = take_row, .is_data = is_data, .finish = suggest_definition},
         .grades = grades,
         .code_columns = MAX(json_array_size(columns), 1),
         .not_padded = get_flag(call->options, "not_padded"),
+        .in_use = in_use,
         .codes = g_array_new(false, false, sizeof(listed_code)),
         .places = g_hash_table_new(g_str_hash, g_str_equal),
         .text = g_string_chunk_new(1 << 20),

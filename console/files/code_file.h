@@ -20,6 +20,7 @@ typedef struct {
     size_t headings; /* rows with no code in any of several columns */
     size_t misfits;  /* codes that the rule does not allow */
     bool not_padded; /* the user says so */
+    bool in_use;     /* the type is, so its masks cannot change */
 
     GArray *codes;      /* of listed_code, each once, in order of depth and then code */
     GHashTable *places; /* by folded code, its place in `codes`, from 1 */
@@ -27,5 +28,5 @@ typedef struct {
 } code_list;
 
 /* Returns an exit status. The list is to be freed either way. */
-int code_file_read(code_list *list, const rule *grades, const invocation *call);
+int code_file_read(code_list *list, const rule *grades, bool in_use, const invocation *call);
 void code_list_free(code_list *list);

@@ -1,11 +1,36 @@
 #include "console/files/code_survey.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "console/files/level_survey.h"
+
+enum { LETTERS_ALONE_MAX = 4 };
+
+/* A word among the codes, such as a heading, says nothing of their rule. */
+static bool looks_like_code(const char *printed) {
+    size_t length = strlen(printed);
+    if (length > CODE_LENGTH)
+        return false;
+    if (strpbrk(printed, "0123456789"))
+        return true;
+
+    return length <= LETTERS_ALONE_MAX && strspn(printed, G_CSET_A_2_Z) == length;
+}
+
+static void note_character(code_survey *survey, size_t place, const char *at) {
+    if (g_ascii_isdigit(*at))
+        survey->digits_at[place]++;
+    else
+        survey->letters_at[place]++;
+
+    survey->most_zeros_at[place] = MAX(survey->most_zeros_at[place], strspn(at, "0"));
+}
+
 void survey_add(code_survey *survey, const char *printed) {
-    if (!strpbrk(printed, "0123456789") || strlen(printed) > CODE_LENGTH)
+    if (!looks_like_code(printed))
         return;
 
     size_t length = 0;
@@ -20,6 +45,7 @@ void survey_add(code_survey *survey, const char *printed) {
             continue;
         }
 
+        note_character(survey, length, at);
         length++;
         if (*at != '0')
             before_zeros = length;
@@ -41,7 +67,7 @@ static size_t zeros_after(const code_survey *survey, size_t place) {
 }
 
 bool survey_looks_padded(const code_survey *survey, const rule *grades) {
-    if (grades->levels <= 1)
+    if (grades->levels <= 1 || grades->from_zero[grades->levels - 1])
         return false;
 
     size_t full_length = rule_length(grades, grades->levels);
@@ -107,6 +133,12 @@ static bool is_own_rule(const rule *fitting, const rule *grades) {
     if (!rule_begins(fitting, grades) || fitting->padded != grades->padded)
         return false;
 
+    /* Only a level with letters refuses codes for their characters. */
+    for (int level = 0; level < fitting->levels; level++) {
+        if (grades->letters[level] && fitting->letters[level] != grades->letters[level])
+            return false;
+    }
+
     json_auto_t *found = rule_to_json(fitting);
     json_auto_t *own = rule_to_json(grades);
     const json_t *separator = json_object_get(found, "separator");
@@ -140,9 +172,23 @@ bool survey_add_definition(const code_survey *survey, const rule *grades, buffer
         return false;
 
     try_padding(survey, grades, &fitting);
+    for (int level = 0; level < fitting.levels; level++)
+        fitting.start[level] = 1;
+
+    survey_fit_levels(survey, &fitting);
     if (is_own_rule(&fitting, grades))
         return false;
 
     add_arguments(&fitting, out);
+
+    /* A level of another width inherits nothing from the rule. */
+    rule inherited = {0};
+    for (int level = 0; level < fitting.levels && fitting.width[level] == grades->width[level];
+         level++) {
+        inherited.letters[level] = grades->letters[level];
+        inherited.from_zero[level] = grades->from_zero[level];
+    }
+
+    survey_add_level_arguments(&fitting, &inherited, out);
     return true;
 }

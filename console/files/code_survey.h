@@ -9,6 +9,10 @@ typedef struct {
     size_t ending_at[CODE_LENGTH + 1];
     size_t zeros_from[CODE_LENGTH + 1]; /* codes whose last zeros begin there */
     char separators[CODE_LENGTH + 1][SEPARATOR_SIZE];
+
+    size_t letters_at[CODE_LENGTH + 1]; /* codes that have one there */
+    size_t digits_at[CODE_LENGTH + 1];
+    size_t most_zeros_at[CODE_LENGTH + 1]; /* in a row from there on, in any one code */
 } code_survey;
 
 void survey_add(code_survey *survey, const char *printed);

@@ -148,7 +148,7 @@ static void read_text(sheet_parser *parser, const char *text) {
         complain("%s:%zu: passed over, as a total", parser->sheet->path, parser->total_line);
 }
 
-static void read_file(sheet *self, const char *encoding, bool no_header) {
+static void read_file(sheet *self, const char *path, const char *encoding, bool no_header) {
     sheet_parser parser;
     parser_start(&parser, self, no_header);
     if (no_header && parser.by_name) {
@@ -157,7 +157,7 @@ static void read_file(sheet *self, const char *encoding, bool no_header) {
     }
 
     SCOPED_BUFFER problem = {0};
-    g_autofree char *text = text_file_read(self->path, encoding, &problem);
+    g_autofree char *text = text_file_read(path, encoding, &problem);
     if (!text) {
         parser_give_up(&parser, 0, buffer_text(&problem));
         return;
@@ -175,8 +175,8 @@ int sheet_read_all(sheet *self, const invocation *call, size_t first) {
     self->most_shown = skipping ? SIZE_MAX : PROBLEMS_SHOWN;
 
     for (size_t i = first; operand(call, i); i++) {
-        self->path = operand(call, i);
-        read_file(self, encoding, no_header);
+        self->path = text_file_name(operand(call, i));
+        read_file(self, operand(call, i), encoding, no_header);
     }
 
     if (self->finish)

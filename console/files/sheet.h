@@ -17,7 +17,7 @@ struct sheet {
     bool (*is_data)(sheet *self, char **cells); /* so it cannot be a header */
     void (*finish)(sheet *self); /* once all is read, before problems are listed; may be NULL */
 
-    const char *path;
+    const char *path; /* as messages name it */
     size_t line;
     json_t *problems; /* as "FILE:LINE: why" */
     size_t problem_count, most_shown;

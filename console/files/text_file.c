@@ -4,15 +4,51 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "console/files/workbook.h"
 
 enum { FILE_BYTES = 256 << 20 };
 
-static bool read_bytes(const char *path, buffer *bytes, buffer *problem) {
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        buffer_add_text(problem, strerror(errno));
-        return false;
+bool text_file_is_input(const char *path) {
+    return text_equal(path, "-");
+}
+
+const char *text_file_name(const char *path) {
+    if (text_file_is_input(path))
+        return "standard input";
+
+    return path;
+}
+
+static FILE *open_input(buffer *problem) {
+    if (isatty(STDIN_FILENO)) {
+        buffer_add_text(problem, "it is a terminal: pipe the list in, or name a file");
+        return NULL;
     }
+    if (feof(stdin)) {
+        buffer_add_text(problem, "it can be read only once, and '-' is given twice");
+        return NULL;
+    }
+
+    return stdin;
+}
+
+static FILE *open_file(const char *path, buffer *problem) {
+    if (text_file_is_input(path))
+        return open_input(problem);
+
+    FILE *file = fopen(path, "re");
+    if (!file)
+        buffer_add_text(problem, strerror(errno));
+
+    return file;
+}
+
+static bool read_bytes(const char *path, buffer *bytes, buffer *problem) {
+    FILE *file = open_file(path, problem);
+    if (!file)
+        return false;
 
     while (bytes->length <= FILE_BYTES && !feof(file) && !ferror(file)) {
         char block[65536];
@@ -28,7 +64,9 @@ static bool read_bytes(const char *path, buffer *bytes, buffer *problem) {
     else
         whole = true;
 
-    fclose(file);
+    if (file != stdin)
+        fclose(file);
+
     return whole;
 }
 
@@ -36,6 +74,16 @@ char *text_file_read(const char *path, const char *encoding, buffer *problem) {
     SCOPED_BUFFER bytes = {0};
     if (!read_bytes(path, &bytes, problem))
         return NULL;
+
+    const char *workbook = workbook_kind(buffer_text(&bytes), bytes.length);
+    if (workbook) {
+        buffer_printf(
+            problem,
+            "this is %s, not text: open it, save the sheet with the list as CSV in UTF-8, "
+            "and give that file",
+            workbook);
+        return NULL;
+    }
 
     size_t size = bytes.length;
     g_autoptr(GError) error = NULL;

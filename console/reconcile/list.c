@@ -2,10 +2,12 @@
 #include "console/reconcile/reconciliation.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "console/commands/audit_reader.h"
 #include "console/files/cells.h"
+#include "console/files/text_file.h"
 
 enum { SETTLE_MS = 3600000 }; /* a younger number's transaction may still be open */
 enum { FIRST_FILE = 1 };      /* of the operands, after the type */
@@ -163,12 +165,23 @@ static void note_earlier_numbers(reconciliation *self, const json_t *summary) {
     }
 }
 
+/* False for a pipe, which is as new as what is written into it. */
+static bool stat_file(const char *path, struct stat *about) {
+    int failed;
+    if (text_file_is_input(path))
+        failed = fstat(STDIN_FILENO, about);
+    else
+        failed = stat(path, about);
+
+    return !failed && S_ISREG(about->st_mode);
+}
+
 static int64_t age_of_oldest_file(const invocation *call) {
     int64_t age_ms = 0;
 
     for (size_t i = FIRST_FILE; operand(call, i); i++) {
         struct stat about;
-        if (stat(operand(call, i), &about) != 0)
+        if (!stat_file(operand(call, i), &about))
             continue;
 
         int64_t written_ms = (int64_t)about.st_mtim.tv_sec * 1000 + about.st_mtim.tv_nsec / 1000000;
