@@ -3,7 +3,7 @@
 /* These are stored, and so never change. */
 const char *const kind_names[KIND_COUNT] = {"serial",  "rule",    "layout", "raised",
                                             "reset",   "sweep",   "closed", "taken",
-                                            "retired", "printed", "missing"};
+                                            "retired", "printed", "missing", "series", "added", "scope"};
 
 definition_kind kind_from_name(const char *name) {
     definition_kind kind = 0;
@@ -14,7 +14,7 @@ definition_kind kind_from_name(const char *name) {
 }
 
 bool kind_is_lasting(definition_kind kind) {
-    return kind <= KIND_LAYOUT || (kind >= KIND_CLOSED && kind <= KIND_PRINTED);
+    return kind <= KIND_LAYOUT || (kind >= KIND_CLOSED && kind != KIND_MISSING);
 }
 
 static bool read_serial_type(const json_t *body, serial_type *parsed) {

@@ -17,6 +17,9 @@ typedef enum {
     KIND_RETIRED, /* whether a type is, and the groups of its rows */
     KIND_PRINTED, /* a type that printed a scope in a spelling of its own before format 3 */
     KIND_MISSING, /* a gapless series that has lost ledger rows: see records/holds.h */
+    KIND_SERIES,  /* one scope's own definition of a type, and its ranges: see timeline.h */
+    KIND_ADDED,   /* a scope that has been added */
+    KIND_SCOPE,   /* whether a scope is `retired`, and whether it is `erased` or has `moved` */
     KIND_COUNT
 } definition_kind;
 

@@ -69,6 +69,9 @@ static name_spans find_in_space(const char *text) {
 }
 
 name_spans name_spans_find(name_place place, const char *text) {
+    if (place == PLACE_SCOPE)
+        return (name_spans){.of[NAME_SCOPE].length = strlen(text)};
+
     name_spans spans = {0};
     if (place == PLACE_TYPE)
         spans.of[NAME_TYPE].length = strlen(text);
@@ -132,7 +135,11 @@ name_place name_place_of_definition(const char *kind) {
     case KIND_CLOSED:
     case KIND_PRINTED:
     case KIND_MISSING:
+    case KIND_SERIES:
         return PLACE_SERIES;
+    case KIND_ADDED:
+    case KIND_SCOPE:
+        return PLACE_SCOPE;
     case KIND_RAISED:
     case KIND_RESET:
         return PLACE_ID;

@@ -6,6 +6,7 @@
 typedef enum {
     PLACE_NONE,
     PLACE_TYPE,   /* the whole text */
+    PLACE_SCOPE,  /* likewise */
     PLACE_ROW,    /* a counter's row in pk_seed, or that row's key */
     PLACE_ID,     /* the same after pk_seed/; an id in pk_mark has no name */
     PLACE_SERIES, /* TYPE or TYPE##SCOPE, of a serial type */

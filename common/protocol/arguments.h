@@ -36,6 +36,14 @@ typedef struct {
 } serial_arguments;
 
 typedef struct {
+    int64_t first;
+    int64_t last;
+    const char *reference;
+    const char *valid_from;
+    const char *valid_until;
+} range_arguments;
+
+typedef struct {
     const char *rule;
     const char *parent;
     const char *code;
@@ -109,6 +117,7 @@ typedef struct {
     union {
         id_arguments id;
         serial_arguments serial;
+        range_arguments range;
         code_arguments code;
         list_arguments list;
         seed_arguments seed;

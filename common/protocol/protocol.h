@@ -79,6 +79,13 @@ typedef enum {
     OP_DEFINITIONS_APPLY,
     OP_TYPE_RETIRE,
     OP_TYPE_RESTORE,
+    OP_SCOPE_ADD,
+    OP_SCOPE_SHOW,
+    OP_SCOPE_RETIRE,
+    OP_SCOPE_RESTORE,
+    OP_SCOPE_ERASE,
+    OP_RANGE_ADD,
+    OP_SERIAL_SKIP,
     OP_SERIAL_VOID,
     OP_SERIAL_UNVOID,
     OP_SERIAL_AUDIT,
@@ -97,6 +104,9 @@ typedef enum {
     OP_SERIALS,
     OP_LAYOUTS,
     OP_CLOSINGS,
+    OP_SCOPES,
+    OP_SCOPE_SERIALS,
+    OP_RANGES,
     OP_DAEMONS,
     OP_LOG,
     OP_EVENTS,
@@ -127,6 +137,7 @@ enum {
     TRAIT_TELLS_NO_TYPE = 32, /* so a client that is limited to some types may send it */
     TRAIT_NAMES_A_ROW = 64,   /* in its `type` */
     TRAIT_FINDS_SCOPES = 128, /* without `scope`, it keeps to those that the client may see */
+    TRAIT_OF_SCOPES = 256,    /* it covers every type, but only the scopes that the client may see */
     SLOW_DEADLINE_MS = 600000,
 };
 

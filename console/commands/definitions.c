@@ -8,14 +8,16 @@
 #include "console/commands/command.h"
 
 typedef struct {
-    const char *name; /* also that of the operation that lists it */
+    const char *name;
+    operation_id list;
     operation_id define;
 } section;
 
 static const section sections[] = {
-    {"serials", OP_SERIAL_DEFINE},
-    {"rules", OP_RULE_DEFINE},
-    {"layouts", OP_LAYOUT_DEFINE},
+    {"serials", OP_SERIALS, OP_SERIAL_DEFINE},
+    {"serials", OP_SCOPE_SERIALS, OP_SERIAL_DEFINE},
+    {"rules", OP_RULES, OP_RULE_DEFINE},
+    {"layouts", OP_LAYOUTS, OP_LAYOUT_DEFINE},
 };
 
 /* A listing also has what is worked out, which no definition can set. */
@@ -31,6 +33,19 @@ static json_t *own_fields(const section *part, const json_t *row) {
     return kept;
 }
 
+/* A type that changes on a date has an item for each of its stages. */
+static void add_items(const section *part, const json_t *row, json_t *out) {
+    const json_t *stages = json_object_get(row, "stages");
+    if (!stages)
+        json_array_append_new(out, own_fields(part, row));
+
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        json_t *item = json_pack("{sO}", "type", json_object_get(row, "type"));
+        json_object_update(item, json_array_get(stages, i));
+        json_array_append_new(out, item);
+    }
+}
+
 static bool is_builtin(const json_t *row) {
     layout ignored;
 
@@ -40,8 +55,8 @@ static bool is_builtin(const json_t *row) {
 static int read_section(const invocation *call, const section *part, json_t *out) {
     for (json_int_t offset = 0;; offset += PAGE_MAX) {
         json_auto_t *request =
-            json_pack("{ss sI si}", "op", part->name, "offset", offset, "limit", PAGE_MAX);
-        if (part->define != OP_LAYOUT_DEFINE)
+            json_pack("{ss sI si}", "op", operations[part->list].name, "offset", offset, "limit", PAGE_MAX);
+        if (operation_field(&operations[part->list], "all"))
             json_object_set_new(request, "all", json_true());
 
         json_auto_t *reply = NULL;
@@ -58,7 +73,7 @@ static int read_section(const invocation *call, const section *part, json_t *out
                     "a definition is damaged: 'pkseed serials' or 'pkseed rules' shows which");
 
             if (!is_builtin(row))
-                json_array_append_new(out, own_fields(part, row));
+                add_items(part, row, out);
         }
 
         if (!get_flag(reply, "more"))
@@ -70,10 +85,11 @@ int run_definitions(invocation *call) {
     json_auto_t *file = json_object();
 
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        json_t *list = json_array();
-        json_object_set_new(file, sections[i].name, list);
+        const char *name = sections[i].name;
+        if (!json_object_get(file, name))
+            json_object_set_new(file, name, json_array());
 
-        int status = read_section(call, &sections[i], list);
+        int status = read_section(call, &sections[i], json_object_get(file, name));
         if (status != EXIT_DONE)
             return status;
     }

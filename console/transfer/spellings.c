@@ -69,8 +69,8 @@ void spellings_join(exported_spelling *a, exported_spelling *b) {
     if (earlier == later)
         return;
     if (earlier->order > later->order) {
-        spellings_join(b, a);
-        return;
+        earlier = later;
+        later = spellings_first(a);
     }
 
     later->same = earlier;

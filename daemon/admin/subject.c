@@ -43,7 +43,44 @@ bool task_name_scopes(task *task, const subject *subject, const char *const *spe
         scopes[i] = keep_name(task, answer->name);
         answer++;
     }
+
+    return gate_check_scopes(&task->gate, scopes, count, get_flag(subject->stored, "known_scopes"));
+}
+
+static bool reaches_letter_case(const task *task, const char *spelling) {
+    if (!task->own_scope_only)
+        return true;
+
+    const json_t *limits = task->request->grant->scopes;
+    for (size_t i = 0; i < json_array_size(limits); i++) {
+        if (text_equal(json_string_value(json_array_get(limits, i)), spelling))
+            return true;
+    }
+
+    return false;
+}
+
+bool task_name_tenant(task *task, const char *spelling, tenant *out) {
+    char marked[NAME_SIZE];
+    name_mark_exact(spelling, marked);
+    name_question questions[] = {{NAME_SCOPE, .spelling = spelling}, {NAME_SCOPE, .spelling = marked}};
+
+    out->count = reaches_letter_case(task, spelling) ? 2 : 1;
+    if (!gate_name(&task->gate, questions, out->count))
+        return false;
+
+    for (size_t i = 0; i < out->count; i++)
+        out->names[i] = keep_name(task, questions[i].name);
     return true;
+}
+
+const json_t *task_scopes_asked(task *task) {
+    if (task->args->scope.given)
+        return task_keep(task, json_pack("[s]", task->args->scope.given));
+    if (task->own_scope_only)
+        return task->request->grant->scopes;
+
+    return NULL;
 }
 
 /* The grant was checked against this daemon's definitions, which may lag the store's. */

@@ -37,6 +37,7 @@ static void task_free(task *TAKEN task) {
     json_decref(task->notes);
     json_decref(task->warnings);
     json_decref(task->kept);
+    g_ptr_array_unref(task->owned);
     json_decref(task->reply);
     free(task->own_args);
     free(task);
@@ -118,6 +119,10 @@ static void task_done(job *job) {
         request = request_unhold(task->request);
     if (request)
         answer(task, request);
+
+    bool has_own_result = !task->request && task->reply && job->status == DB_OK;
+    if (has_own_result && task->kind->finish)
+        task->kind->finish(task->host->context, task->reply);
     task_free(task);
 }
 
@@ -137,7 +142,8 @@ static task *task_new(task_host *host, const task_kind *kind, const arguments *a
                    .key_days = host->issuer->options.key_days,
                    .sole_writer = host->sole_writer,
                    .warnings = json_array(),
-                   .kept = json_array()};
+                   .kept = json_array(),
+                   .owned = g_ptr_array_new_with_free_func(g_free)};
 
     made->gate = (gate){.reason = kind->reason,
                         .dry_run = args->dry_run,
@@ -263,6 +269,11 @@ void task_warn(task *task, const char *format, ...) {
     va_end(values);
 
     json_array_append_new(task->warnings, text_json(text));
+}
+
+void *task_own(task *task, void *memory) {
+    g_ptr_array_add(task->owned, memory);
+    return memory;
 }
 
 json_t *task_keep(task *task, json_t *value) {

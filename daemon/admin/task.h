@@ -56,6 +56,7 @@ struct task {
     json_t *reply;
     json_t *warnings;
     json_t *kept; /* by task_keep */
+    GPtrArray *owned; /* by task_own */
     fault why;
     change_list change_list;
 };
@@ -88,6 +89,9 @@ void task_warn(task *task, const char *format, ...) PRINTF_LIKE(2);
 /* Keeps the value, which may be NULL, until the task ends. Returns it. */
 json_t *task_keep(task *task, json_t *TAKEN value);
 
+/* Likewise for what g_free is to free. */
+void *task_own(task *task, void *TAKEN memory);
+
 /* A type, the request's scope of it, and its definition. They last as long as the task. */
 typedef struct {
     name type;
@@ -101,6 +105,19 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
 /* Resolves more scopes of the same type, such as those that are printed in values. */
 bool task_name_scopes(task *task, const subject *subject, const char *const *spellings,
                       size_t count, name *scopes);
+
+/* A scope under every type: its name, and then its name under `exact_scopes`. The second is left out
+ * for a client that is limited to other letter case. */
+typedef struct {
+    name names[2];
+    size_t count;
+} tenant;
+
+bool task_name_tenant(task *task, const char *spelling, tenant *out);
+
+/* The spellings that a listing keeps to: the request's scope, or else those that its client is limited
+ * to. NULL for any. */
+const json_t *task_scopes_asked(task *task);
 
 typedef struct {
     const char *type;

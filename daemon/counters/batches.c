@@ -127,6 +127,14 @@ static bool add_counter(batch_job *self, counter *counter) {
     return true;
 }
 
+/* Its series may have another, now that the counter knows where this one stands. */
+static bool has_outgrown_its_range(const reservation *item, const exact_request *request) {
+    if (!request->reference || !request->refusal || request->refusal->status != PKSEED_EXHAUSTED)
+        return false;
+
+    return item->rows.spec.ceiling - item->last < request->count;
+}
+
 /* Answers the request if it can, and else puts it at the end of the counter's queue. */
 static void release_one(const allocator *allocator, counter *counter, const reservation *item,
                         request *TAKEN request) {
@@ -140,6 +148,11 @@ static void release_one(const allocator *allocator, counter *counter, const rese
     }
 
     const exact_request *served = request->exact_request;
+    if (has_outgrown_its_range(item, served)) {
+        request_resume(request);
+        return;
+    }
+
     if (!served->replayed && !served->refusal)
         meter_add(&counter->traffic, allocator->runtime->now_ms, served->count);
     request_send_exact_request(request);

@@ -21,6 +21,7 @@ static definition *entry_for(catalog *catalog, definition_kind kind, const char 
 void catalog_free(catalog *catalog) {
     g_clear_pointer(&catalog->closings, g_hash_table_unref);
     g_clear_pointer(&catalog->holds, json_decref);
+    g_clear_pointer(&catalog->stopped, json_decref);
     json_decref(catalog->retired);
     json_decref(catalog->printed);
 
@@ -36,6 +37,8 @@ void catalog_free(catalog *catalog) {
             definition *next = entry->hh.next;
             free(entry->key);
             free(entry->name);
+            json_decref(entry->body);
+            timeline_free(&entry->rules.line);
             free(entry);
             entry = next;
         }
@@ -44,11 +47,29 @@ void catalog_free(catalog *catalog) {
 
 void catalog_reset(catalog *catalog) {
     catalog_free(catalog);
+    if (catalog->series)
+        series_cache_forget_all(catalog->series);
 
     for (const char *const *name = layout_builtin_names; *name; name++) {
         definition *entry = entry_for(catalog, KIND_LAYOUT, *name);
         layout_builtin(*name, &entry->as.layout);
     }
+}
+
+static void read_rules(catalog *catalog, definition *entry, const json_t *body) {
+    if (catalog_needs_lookups(entry) || get_flag(entry->body, "has_series"))
+        series_cache_forget_type(catalog->series, entry->key);
+
+    json_decref(entry->body);
+    entry->body = NULL;
+    if (entry->as.serial.has_series || entry->as.serial.is_dated)
+        entry->body = json_deep_copy(body);
+
+    fault ignored;
+    timeline_free(&entry->rules.line);
+    entry->rules.today_minute = 0;
+    if (!timeline_read(body, NULL, &entry->rules.line, &ignored))
+        entry->unreadable = true;
 }
 
 void catalog_put(catalog *catalog, definition_kind kind, const char *key, const json_t *body,
@@ -60,9 +81,55 @@ void catalog_put(catalog *catalog, definition_kind kind, const char *key, const 
     free(entry->name);
     entry->name = duplicate(get_text(body, "name", key));
     entry->revision = revision;
-    entry->today_minute = 0;
     entry->has_no_keys = false;
     entry->unreadable = !definition_read(kind, body, &entry->as);
+    if (kind == KIND_SERIAL)
+        read_rules(catalog, entry, body);
+}
+
+bool catalog_needs_lookups(const definition *known) {
+    return known->as.serial.has_series || known->as.serial.known_scopes;
+}
+
+void catalog_series_key(const definition *known, const char *scope_key, char key[NAME_SIZE]) {
+    if (!numbering_is_scoped(&known->as.serial.scheme))
+        scope_key = NULL;
+
+    counter_scope_name(known->key, scope_key, key);
+}
+
+series_rules *catalog_rules(const catalog *catalog, const definition *known, const char *scope_key) {
+    series_rules *of_type = (series_rules *)&known->rules; /* whose `today` is only a cache */
+    if (!known->as.serial.has_series)
+        return of_type;
+
+    char key[NAME_SIZE];
+    catalog_series_key(known, scope_key, key);
+    const cached_series *found = series_cache_find(catalog->series, key);
+    if (!found)
+        return NULL;
+
+    return found->own ? found->own : of_type;
+}
+
+bool catalog_has_ranges(const catalog *catalog) {
+    for (const definition *known = catalog->all[KIND_SERIAL]; known; known = known->hh.next) {
+        if (get_flag(known->body, "has_ranges"))
+            return true;
+    }
+
+    return false;
+}
+
+void catalog_stop_scope(catalog *catalog, const char *key, const json_t *record) {
+    if (!catalog->stopped)
+        catalog->stopped = json_object();
+
+    json_object_del(catalog->stopped, key);
+    if (get_flag(record, "retired"))
+        json_object_set_new_nocheck(
+            catalog->stopped, key,
+            json_pack("{sb sb}", "retired", true, "erased", get_flag(record, "erased")));
 }
 
 definition *catalog_find_key(const catalog *catalog, definition_kind kind, const char *key) {

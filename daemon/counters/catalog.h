@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/counters/name_cache.h"
+#include "daemon/counters/series_cache.h"
 #include "daemon/runtime/type_totals.h"
 #include "daemon/store/records/closings.h"
 
@@ -18,8 +19,8 @@ typedef struct definition {
     int64_t revision;
     bool unreadable; /* so its type issues nothing */
     definition_body as;
-    day_facts today; /* in a serial type's zone, as worked out in `today_minute` */
-    int64_t today_minute;
+    json_t *body;       /* as it is stored, of a serial type that has dates or series of their own */
+    series_rules rules; /* for a series that has no record of its own */
     bool has_no_keys;    /* it is cached, and the ledger was found to have nothing of it */
     type_totals *totals; /* once it has been used */
 } definition;
@@ -30,7 +31,9 @@ typedef struct {
     json_t *holds;        /* revisions by their keys; negative for a release */
     json_t *retired;      /* the groups of each one's rows, by its key */
     json_t *printed;      /* see KIND_PRINTED */
+    json_t *stopped;      /* the records of retired scopes, by their keys */
     name_cache *names;
+    series_cache *series;
     store_state state; /* as of these definitions; its revision is -1 until they are known */
     bool ignores_case;
     bool took_leaf;
@@ -59,6 +62,19 @@ int64_t catalog_count(const catalog *catalog, definition_kind kind); /* those th
 
 /* Refuses a definition that is unreadable. NULL passes. */
 bool catalog_check_readable(const definition *known, fault *why);
+
+/* Whether the type's series are looked up one by one. */
+bool catalog_needs_lookups(const definition *known);
+
+/* The key of a series: without the scope, if the type has no place for one. */
+void catalog_series_key(const definition *known, const char *scope_key, char key[NAME_SIZE]);
+
+/* For a serial type that is readable. NULL if the series must be looked up. */
+series_rules *catalog_rules(const catalog *catalog, const definition *known, const char *scope_key);
+
+bool catalog_has_ranges(const catalog *catalog);
+
+void catalog_stop_scope(catalog *catalog, const char *key, const json_t *record); /* or restore */
 
 void catalog_close(catalog *catalog, const char *key, closing closed);
 int catalog_closed_before(const catalog *catalog, name type, name scope); /* or 0 */

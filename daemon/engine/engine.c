@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 enum { TICK_MS = 100, BUSY_TICK_MS = 5, NOTABLE_STEP_MS = 1000 };
+enum { RANGES_REST_MS = 2000, RANGES_REST_MS_EACH = 10 };
 
 static bool prepare(void *context, const counter *counter, reservation *reservation) {
     engine *engine = context;
@@ -83,7 +84,10 @@ engine *engine_new(const engine_options *options, const runtime_hooks *hooks, in
     /* A counter has a type and perhaps a scope. */
     name_cache_init(&made->names);
     name_lookups_init(&made->lookups, &made->names, &made->room, 2 * (size_t)options->max_cached);
+    series_cache_init(&made->series);
+    series_lookups_init(&made->series_lookups, &made->member, (size_t)options->max_cached);
     made->catalog.names = &made->names;
+    made->catalog.series = &made->series;
     made->catalog.state.revision = -1;
     catalog_reset(&made->catalog);
 
@@ -104,6 +108,9 @@ void engine_free(engine *engine) {
     catalog_free(&engine->catalog);
     name_lookups_free(&engine->lookups);
     name_cache_free(&engine->names);
+    series_lookups_free(&engine->series_lookups);
+    series_cache_free(&engine->series);
+    json_decref(engine->low_ranges);
     totals_free(&engine->runtime.types);
     buffer_free(&engine->room.runs);
     free(engine);
@@ -252,6 +259,27 @@ static void end_failover_if_due(engine *engine) {
     task_start_own(&engine->tasks, &ending, OP_SEED_RECOVER);
 }
 
+/* A look at many series takes long, and so is made less often. */
+static void take_low_ranges(void *context, json_t *reply) {
+    engine *engine = context;
+    json_decref(engine->low_ranges);
+    engine->low_ranges = json_incref(reply);
+
+    int64_t rest_ms = MAX(RANGES_REST_MS, RANGES_REST_MS_EACH * get_number(reply, "read", 0));
+    engine->ranges_due_ms = engine->runtime.now_ms + rest_ms;
+}
+
+static void watch_ranges_if_due(engine *engine) {
+    static const task_kind watching = {watch_ranges, POOL_UPKEEP, .finish = take_low_ranges};
+    const runtime *runtime = &engine->runtime;
+    if (runtime->now_ms < engine->ranges_due_ms || runtime->jobs_in[POOL_UPKEEP] > 0)
+        return;
+
+    engine->ranges_due_ms = runtime->now_ms + RANGES_REST_MS;
+    if (catalog_has_ranges(&engine->catalog))
+        task_start_own(&engine->tasks, &watching, OP_RANGES);
+}
+
 int engine_advance(engine *engine) {
     runtime *runtime = &engine->runtime;
     waiting_room *room = &engine->room;
@@ -265,9 +293,11 @@ int engine_advance(engine *engine) {
         engine->tick_due_ms = runtime->now_ms + TICK_MS;
         generators_tick(&engine->issuer, engine->options.max_cached);
         note_limits(engine);
+        watch_ranges_if_due(engine);
     }
 
     name_lookups_advance(&engine->lookups);
+    series_lookups_advance(&engine->series_lookups);
     int64_t due_ms = allocator_advance(engine->issuer.allocator);
     stats_note_waiting(&runtime->stats, runtime->now_ms, room->issuing);
     if (engine->phase >= DRAINING)

@@ -48,23 +48,30 @@ static void apply_change(membership *member, const json_t *change) {
     const char *key = get_text(change, "key", "");
     const json_t *body = json_object_get(change, "body");
     definition_kind kind = kind_from_name(get_text(change, "kind", ""));
+    catalog *catalog = member->catalog;
 
     if (kind <= KIND_LAYOUT)
-        catalog_put(member->catalog, kind, key, body, get_number(change, "revision", 0));
+        catalog_put(catalog, kind, key, body, get_number(change, "revision", 0));
     else if (kind == KIND_RAISED || kind == KIND_RESET)
         allocator_drop_below(member->issuer->allocator, key, get_number(body, "value", INT64_MAX));
     else if (kind == KIND_TAKEN && text_equal(key, "leaf"))
-        member->catalog->took_leaf = true;
+        catalog->took_leaf = true;
     else if (kind == KIND_TAKEN)
-        member->catalog->took_tinyid = true;
+        catalog->took_tinyid = true;
     else if (kind == KIND_CLOSED)
-        catalog_close(member->catalog, key, closing_from_json(body));
+        catalog_close(catalog, key, closing_from_json(body));
     else if (kind == KIND_MISSING)
-        catalog_hold(member->catalog, key, hold_is_on(body), get_number(change, "revision", 0));
+        catalog_hold(catalog, key, hold_is_on(body), get_number(change, "revision", 0));
+    else if (kind == KIND_SERIES)
+        series_cache_forget(catalog->series, key);
+    else if (kind == KIND_ADDED)
+        series_cache_forget_unknown(catalog->series);
+    else if (kind == KIND_SCOPE)
+        catalog_stop_scope(catalog, key, body);
     else if (kind == KIND_RETIRED)
-        catalog_retire(member->catalog, key, body);
+        catalog_retire(catalog, key, body);
     else if (kind == KIND_PRINTED && get_text(body, "scope", NULL))
-        catalog_keep_printed(member->catalog, key, get_text(body, "scope", NULL));
+        catalog_keep_printed(catalog, key, get_text(body, "scope", NULL));
     else if (kind == KIND_REWIND_CHECK && member->opened)
         member->check_wanted = true;
 }

@@ -6,6 +6,7 @@
 #include "daemon/admin/task.h"
 #include "daemon/engine/membership.h"
 #include "daemon/engine/name_lookups.h"
+#include "daemon/engine/series_lookups.h"
 
 struct engine {
     engine_options options;
@@ -16,6 +17,9 @@ struct engine {
     int64_t step_back_ms;  /* the size of the wall clock's last step back */
     int64_t stepped_at_ms;
 
+    int64_t ranges_due_ms; /* of the next look at what is left of them */
+    json_t *low_ranges;    /* what that last found: see watch_ranges */
+
     bool leaving_soon;
     fault reload_problem;
 
@@ -25,6 +29,8 @@ struct engine {
     limit *waiting_limit;
     name_cache names;
     name_lookups lookups;
+    series_cache series;
+    series_lookups series_lookups;
     catalog catalog;
     issuer issuer;
     task_host tasks;

@@ -54,8 +54,11 @@ void request_send_exact_request(request *request) {
     }
 
     const shape *printed = &exact_request->shape;
-    if (exact_request->replayed)
+    const char *reference = exact_request->reference;
+    if (exact_request->replayed) {
         printed = &exact_request->replayed_shape;
+        reference = exact_request->replayed_reference;
+    }
 
     bool voided = exact_request->replayed && exact_request->voided;
     if (voided && request->bare) {
@@ -68,8 +71,8 @@ void request_send_exact_request(request *request) {
     }
 
     json_t *extra = NULL;
-    if (voided)
-        extra = json_pack("{ss}", "state", "void");
+    if (voided || reference)
+        extra = json_pack("{ss* ss*}", "state", voided ? "void" : NULL, "reference", reference);
 
     request_add_run(request, exact_request->first, exact_request->count);
     request_send_values(request, printed, extra);

@@ -107,6 +107,24 @@ void definitions_keep_printed(store *store, int64_t revision, name type, name sc
     free(text);
 }
 
+bool definitions_check_scope(const char *scope, const json_t *record, fault *why) {
+    int length = (int)name_length_unmarked(scope);
+    if (get_flag(record, "erased"))
+        return fail(why, PKSEED_CONFLICT, "the scope '%.*s' has been erased", length, scope);
+    if (get_flag(record, "retired"))
+        return fail(why, PKSEED_CONFLICT,
+                    "the scope '%.*s' has been retired; 'pkseed restore-scope' brings it back", length,
+                    scope);
+
+    return true;
+}
+
+void definitions_refuse_unknown_scope(const char *scope, fault *why) {
+    fault_set(why, PKSEED_NOT_FOUND,
+              "the scope '%.*s' has never been added. If it is spelled right, run 'pkseed add-scope'",
+              (int)name_length_unmarked(scope), scope);
+}
+
 void definitions_refuse_retired(name type, fault *why) {
     fault_set(why, PKSEED_CONFLICT,
               "'%.200s' has been retired; 'pkseed restore-type' brings it back", type.text);
@@ -123,6 +141,20 @@ json_t *definitions_names(store *store, definition_kind kind) {
     return names;
 }
 
+json_t *definitions_page(store *store, definition_kind kind, const char *start, const char *after,
+                         int64_t most) {
+    const db_rows *rows = db_query(&store->db,
+                                   "SELECT name, body FROM pk_definition WHERE kind = %s AND name > %s"
+                                   " AND name >= %s ORDER BY name LIMIT %jd",
+                                   kind_names[kind], after, start, most);
+
+    json_t *page = json_object();
+    for (size_t i = 0; i < rows->count && text_starts(db_text(rows, i, 0), start); i++)
+        json_object_set_new_nocheck(page, db_text(rows, i, 0), json_loads(db_text(rows, i, 1), 0, NULL));
+
+    return page;
+}
+
 int64_t definitions_count(store *store, definition_kind kind) {
     return db_value(&store->db, "SELECT COUNT(*) FROM pk_definition WHERE kind = %s",
                     kind_names[kind]);
@@ -135,7 +167,23 @@ int64_t definitions_max(definition_kind kind) {
     return 10000;
 }
 
+static const db_rows *ask_all(store *store) {
+    SCOPED_BUFFER kinds = {0};
+    for (definition_kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (kind != KIND_SERIES && kind != KIND_ADDED)
+            db_add_item(&store->db, &kinds, kind_names[kind]);
+    }
+
+    return db_later(&store->db,
+                    "SELECT kind, name, body, written_in FROM pk_definition WHERE kind IN (%-s)"
+                    " ORDER BY written_in",
+                    kinds.data);
+}
+
 static const db_rows *ask_changes(store *store, int64_t known) {
+    if (known < 0)
+        return ask_all(store);
+
     return db_later(&store->db,
                     "SELECT kind, name, body, written_in FROM pk_definition WHERE written_in > %jd"
                     " ORDER BY written_in",
@@ -157,6 +205,25 @@ static json_t *change_to_json(const db_rows *rows, size_t row) {
 
     return json_pack("{so so so? sI}", "kind", kind, "key", key, "body", body, "revision",
                      revision);
+}
+
+json_t *definitions_as_changes(store *store, definition_kind kind, const char *const *keys,
+                                size_t count) {
+    json_t *changes = json_array();
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add_item(&store->db, &names, keys[i]);
+    if (count == 0)
+        return changes;
+
+    const db_rows *rows = db_query(
+        &store->db,
+        "SELECT kind, name, body, written_in FROM pk_definition WHERE kind = %s AND name IN (%-s)",
+        kind_names[kind], names.data);
+    for (size_t i = 0; i < rows->count; i++)
+        json_array_append_new(changes, change_to_json(rows, i));
+
+    return changes;
 }
 
 static void remember_changes(store *store, const change_list *list) {
@@ -182,7 +249,7 @@ void change_list_take(store *store, const change_list_question *asked, change_li
 
     const db_rows *rows = asked->changes;
     if (list->whole && knows_any) {
-        rows = ask_changes(store, -1);
+        rows = ask_all(store);
         db_send(&store->db);
     }
 

@@ -27,6 +27,18 @@ void definitions_keep_printed(store *store, int64_t revision, name type, name sc
                               const char *printed);
 
 void definitions_refuse_retired(name type, fault *why);
+void definitions_refuse_unknown_scope(const char *scope, fault *why);
+
+/* Refuses a scope whose record of KIND_SCOPE, which may be NULL, stops it. */
+bool definitions_check_scope(const char *scope, const json_t *record, fault *why);
+
+/* The next bodies by their keys, of those that begin with `start`. */
+json_t *definitions_page(store *store, definition_kind kind, const char *start, const char *after,
+                         int64_t most);
+
+/* Those of the keys that the kind has, as a change list has them. */
+json_t *definitions_as_changes(store *store, definition_kind kind, const char *const *keys,
+                               size_t count);
 
 json_t *definitions_names(store *store, definition_kind kind); /* their keys */
 int64_t definitions_count(store *store, definition_kind kind);
@@ -47,7 +59,7 @@ typedef struct {
 } change_list_question;
 
 /* What has changed since the `known` state, which guard.db notes too. After a recovery that is
- * everything. A store that is not sound gives only its state, unless nothing is known. */
+ * everything but the records of single series, which are many, and are looked up as they are needed. A store that is not sound gives only its state, unless nothing is known. */
 change_list_question change_list_ask(store *store, const store_state *known);
 void change_list_take(store *store, const change_list_question *asked, change_list *change_list);
 void change_list_read(store *store, const store_state *known, change_list *change_list);

@@ -14,6 +14,7 @@
  * store was last on; and the `freeze`, with its `since`, `lost_since` and `round`. A daemon whose
  * check is pending has a row of CHECK_PENDING, the start of its id, '/' and its node. */
 #define CHECK_BEAT "beat/"
+#define CHECK_KNOWS "aware/" /* and its id: the revision that a daemon was serving by */
 #define CHECK_PENDING "owes/"
 enum { CHECK_PENDING_OWNER = 20 };
 

@@ -23,6 +23,21 @@ CREATE TABLE IF NOT EXISTS pk_check (
   value BIGINT NOT NULL
 ) ENGINE=InnoDB;
 
+-- Finds a scope's rows of pk_seed, and its trees. `counter` is empty for a scope that has only been added.
+CREATE TABLE IF NOT EXISTS pk_tenant (
+  scope VARBINARY(800) NOT NULL,
+  counter VARBINARY(800) NOT NULL,
+  used_ms BIGINT NULL,
+  PRIMARY KEY (scope, counter)
+) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+
+-- The reference of the granted range that the numbers came from.
+SET @add_column = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'pk_ledger' AND column_name = 'reference'),
+  'DO 0', 'ALTER TABLE pk_ledger ADD reference VARBINARY(100) NULL');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
 -- The fence. Version 1.0 does not look at the format while it runs, but each of its definitions,
 -- claims and reservations names one of these columns. MySQL cannot rename a column IF EXISTS.
 SET @rename_column = IF(EXISTS (SELECT 1 FROM information_schema.columns

@@ -16,6 +16,15 @@ CREATE TABLE IF NOT EXISTS pk_check (
   value INTEGER NOT NULL
 ) WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS pk_tenant (
+  scope TEXT NOT NULL,
+  counter TEXT NOT NULL,
+  used_ms INTEGER,
+  PRIMARY KEY (scope, counter)
+) WITHOUT ROWID;
+
+ALTER TABLE pk_ledger ADD COLUMN reference TEXT;
+
 ALTER TABLE pk_definition RENAME COLUMN revision TO written_in;
 ALTER TABLE pk_claim RENAME COLUMN type TO tree;
 ALTER TABLE pk_rewound RENAME COLUMN counter TO id;

@@ -6,6 +6,31 @@
 
 enum { UNIX_JULIAN = 719163 }; /* 1970-01-01, as GLib counts days */
 
+bool span_is_empty(day_span days) {
+    return days.first > days.last;
+}
+
+bool span_is_all(day_span days) {
+    return days.first == 0 && days.last == DAY_LAST;
+}
+
+bool span_holds(day_span days, int day) {
+    return day >= days.first && day <= days.last;
+}
+
+day_span span_shared(day_span a, day_span b) {
+    return (day_span){MAX(a.first, b.first), MIN(a.last, b.last)};
+}
+
+day_span span_around(day_span a, day_span b) {
+    if (span_is_empty(a))
+        return b;
+    if (span_is_empty(b))
+        return a;
+
+    return (day_span){MIN(a.first, b.first), MAX(a.last, b.last)};
+}
+
 int calendar_number(date day) {
     GDate held;
     g_date_clear(&held, 1);
@@ -106,12 +131,17 @@ static GTimeZone *find_zone(const char *name) {
 }
 
 bool calendar_day(const char *zone, int64_t wall_ms, int *day) {
+    return calendar_business_day(zone, 0, wall_ms, day);
+}
+
+bool calendar_business_day(const char *zone, int starts_minute, int64_t wall_ms, int *day) {
     GTimeZone *rules = find_zone(zone);
     if (!rules)
         return false;
 
     int interval = g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, wall_ms / 1000);
     int64_t local_ms = wall_ms + (int64_t)g_time_zone_get_offset(rules, interval) * 1000;
+    local_ms -= (int64_t)starts_minute * 60000;
 
     *day = (int)MIN(MAX(local_ms, 0) / DAY_MS, DAY_LAST);
     return true;

@@ -14,6 +14,13 @@ typedef struct {
 } day_span;
 
 #define ALL_DAYS ((day_span){0, DAY_LAST})
+#define NO_DAYS ((day_span){DAY_LAST, -1})
+
+bool span_is_empty(day_span days);
+bool span_is_all(day_span days);
+bool span_holds(day_span days, int day);
+day_span span_shared(day_span a, day_span b);
+day_span span_around(day_span a, day_span b); /* the shortest that holds both */
 
 /* Days since 1970-01-01, and back. */
 int calendar_number(date day);
@@ -45,6 +52,9 @@ day_facts calendar_facts(int number, date fiscal_start);
 
 /* From the system's tzdata, which is read on a zone's first use. False if there is no such zone. */
 bool calendar_day(const char *zone, int64_t wall_ms, int *day);
+
+/* The same where the day begins so many minutes after midnight, by the zone's clock. */
+bool calendar_business_day(const char *zone, int starts_minute, int64_t wall_ms, int *day);
 
 /* A day, or an RFC 3339 time, which is read in the zone. `*unix_ms` is -1 for a day. `name` is the
  * field that it came in. */

@@ -1,9 +1,10 @@
 #include "common/model/serial/serial_type.h"
 
+#include <glib.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
 #define BAD(...) fail(why, PKSEED_BAD_REQUEST, __VA_ARGS__)
 
@@ -45,7 +46,7 @@ static bool read_scramble_key(const json_t *object, scramble_key *key, fault *wh
 static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
     const char *name;
     const json_t *digits;
-    parsed->owns_split_rows = numbering_is_split(&parsed->scheme);
+    parsed->owns_split_rows = numbering_is_split(&parsed->scheme) || get_flag(object, "splits_rows");
     json_object_foreach (json_object_get(object, "earlier"), name, digits) {
         numbering earlier;
         if (!numbering_from_name(name, &earlier, why))
@@ -56,6 +57,8 @@ static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
     }
 
     parsed->pruned = get_flag(object, "pruned");
+    parsed->is_dated = json_object_size(json_object_get(object, "dated")) > 0;
+    parsed->has_series = get_flag(object, "has_series");
     return read_scramble_key(object, &parsed->key, why);
 }
 
@@ -66,6 +69,29 @@ static serial_mode mode_named(const char *name) {
         mode++;
 
     return mode;
+}
+
+static bool read_day_starts(const char *text, int *minutes, fault *why) {
+    bool has_form = g_regex_match_simple("^([01]?[0-9]|2[0-3]):[0-5][0-9]$", text,
+                                         G_REGEX_DOLLAR_ENDONLY, 0);
+    if (!has_form)
+        return BAD("'day_starts' is a time from 00:00 to 23:59, not '%.20s'", text);
+
+    char *colon;
+    long hours = strtol(text, &colon, 10);
+    *minutes = (int)(hours * 60 + strtol(colon + 1, NULL, 10));
+    return true;
+}
+
+static bool check_ranges_and_scopes(const serial_type *type, fault *why) {
+    if (type->ranges && type->mode == MODE_CACHED)
+        return BAD("'ranges' needs a strict or gapless type: a cache would waste granted numbers");
+    if (type->ranges && type->scheme.scrambled)
+        return BAD("'scramble' would print other numbers than those of the 'ranges'");
+    if (type->known_scopes && !numbering_is_scoped(&type->scheme))
+        return BAD("'known_scopes' needs a format with {scope}, or 'unique' set to scope");
+
+    return true;
 }
 
 static bool check_settings(const serial_type *type, fault *why) {
@@ -85,7 +111,7 @@ static bool check_settings(const serial_type *type, fault *why) {
             "'scramble' is not for a gapless type, whose numbers must be seen to follow each "
             "other");
 
-    return true;
+    return check_ranges_and_scopes(type, why);
 }
 
 bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why) {
@@ -101,6 +127,8 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
     parsed->mode = mode_named(mode);
     text_copy(parsed->zone, sizeof parsed->zone, get_text(object, "zone", plain_serial.zone));
     parsed->ordered = get_flag(object, "ordered");
+    parsed->ranges = get_flag(object, "ranges");
+    parsed->known_scopes = get_flag(object, "known_scopes");
     parsed->exact_scopes = get_flag(object, "exact_scopes");
     parsed->days_back = get_number(object, "days_back", NO_LIMIT);
     parsed->days_ahead = get_number(object, "days_ahead", NO_LIMIT);
@@ -110,6 +138,10 @@ bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why
 
     if (parsed->mode == MODE_COUNT)
         return BAD("'mode' is cached, strict or gapless, not '%s'", mode);
+
+    const char *day_starts = get_text(object, "day_starts", NULL);
+    if (day_starts && !read_day_starts(day_starts, &parsed->day_starts, why))
+        return false;
 
     return check_settings(parsed, why);
 }
@@ -133,34 +165,24 @@ json_t *serial_type_to_json(const serial_type *type) {
         json_object_set_new(object, "days_ahead", json_integer(type->days_ahead));
     if (type->exact_scopes)
         json_object_set_new(object, "exact_scopes", json_true());
+    if (type->known_scopes)
+        json_object_set_new(object, "known_scopes", json_true());
+    if (type->ranges)
+        json_object_set_new(object, "ranges", json_true());
+    if (type->day_starts)
+        json_object_set_new(object, "day_starts",
+                            json_sprintf("%02d:%02d", type->day_starts / 60, type->day_starts % 60));
 
     return object;
 }
 
-size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]) {
-    fault ignored;
-    size_t count = 0;
-    if (numbering_from_json(stored, &all[0], &ignored))
-        count++;
-
-    const char *name;
-    const json_t *digits;
-    json_object_foreach (json_object_get(stored, "earlier"), name, digits) {
-        if (count > EARLIER_MAX)
-            break;
-        if (numbering_from_name(name, &all[count], &ignored))
-            count++;
-    }
-
-    return count;
-}
-
 bool serial_type_check_numeric(const serial_type *type, const char *its_name, fault *why) {
-    if (format_is_plain(&type->scheme.form) && !type->scheme.per_scope)
+    bool is_one_counter = !type->scheme.per_scope && !type->ranges;
+    if (format_is_plain(&type->scheme.form) && is_one_counter && !type->is_dated)
         return true;
 
     return fail(why, PKSEED_CONFLICT,
-                "'%.200s' has a format or scopes, so it is not one plain number: ask for it as a "
+                "'%.200s' has a format, scopes or ranges, so it is not one plain number: ask for it as a "
                 "serial (PK.SERIAL)",
                 its_name);
 }
@@ -169,27 +191,11 @@ bool serial_type_splits_rows(const json_t *stored) {
     if (!stored)
         return false;
 
-    numbering all[1 + EARLIER_MAX];
-    size_t count = serial_type_numberings(stored, all);
-
-    for (size_t i = 0; i < count; i++) {
-        if (numbering_is_split(&all[i]))
-            return true;
-    }
-
-    return false;
-}
-
-json_t *serial_type_spans(const json_t *stored) {
-    numbering all[1 + EARLIER_MAX];
-    size_t count = serial_type_numberings(stored, all);
-
-    json_t *spans = json_object();
-    for (size_t i = count; i > 0; i--)
-        if (all[i - 1].period_fields)
-            numbering_add_spans(&all[i - 1], spans);
-
-    return spans;
+    serial_type parsed = plain_serial;
+    fault ignored;
+    numbering_from_json(stored, &parsed.scheme, &ignored);
+    read_past(stored, &parsed, &ignored);
+    return parsed.owns_split_rows;
 }
 
 bool serial_type_span_of(const json_t *spans, const char *period, int *first, int *last) {

@@ -12,7 +12,11 @@ typedef struct {
     numbering scheme;
     char zone[64];
     serial_mode mode;
+    int day_starts; /* minutes after midnight */
+    int effective;  /* the first day that it holds on: see timeline.h */
     bool ordered;
+    bool ranges;       /* its numbers come from granted ranges */
+    bool known_scopes; /* a scope must have been added */
     bool exact_scopes; /* letter case makes another scope */
     int64_t days_back;
     int64_t days_ahead;
@@ -25,13 +29,15 @@ typedef struct {
     bool owns_split_rows; /* this numbering, or an earlier one, counts in rows named TYPE#... */
     bool keys_moved;      /* an earlier one had the other `unique` */
     bool pruned;
+    bool is_dated;   /* it changes on some day */
+    bool has_series; /* some have a record of their own: see KIND_SERIES */
 } serial_type;
 
 /* What a type is until it is defined. */
 extern const serial_type plain_serial;
 
-/* A stored definition also has `earlier`, which maps the name of each numbering that the type has
- * issued under to the digits that its plain number had reached; `scramble_key`; and `pruned`. */
+/* A stored definition also has `dated` (timeline.h), `earlier` (history.h), `scramble_key`, and the
+ * flags `pruned`, `has_series`, `has_ranges` and `splits_rows`. */
 bool serial_type_from_json(const json_t *object, serial_type *parsed, fault *why);
 json_t *serial_type_to_json(const serial_type *type); /* without those */
 
@@ -40,12 +46,6 @@ bool serial_type_check_numeric(const serial_type *type, const char *its_name, fa
 
 /* `owns_split_rows`, of a stored definition or of NULL. */
 bool serial_type_splits_rows(const json_t *stored);
-
-/* The present numbering of a stored definition, and then its earlier ones. Returns how many. */
-size_t serial_type_numberings(const json_t *stored, numbering all[1 + EARLIER_MAX]);
-
-/* numbering_add_spans, over all of those. */
-json_t *serial_type_spans(const json_t *stored);
 
 bool serial_type_period_holds(const serial_type *type, const char *period, int day);
 

@@ -138,8 +138,8 @@ static bool raise_to_floors(task *task, row_set **sets, size_t count) {
 
 static bool bring_serials_to_their_start(task *task, const char *key) {
     json_auto_t *stored = definitions_read(task->store, KIND_SERIAL, key);
-    int64_t start = get_number(stored, "start", 1);
-    if (start <= 1)
+    bool has_other_starts = get_flag(stored, "has_series") || json_object_get(stored, "dated");
+    if (get_number(stored, "start", 1) <= 1 && !has_other_starts)
         return true;
 
     name type = names_own(task->store, key);
@@ -153,9 +153,15 @@ static bool bring_serials_to_their_start(task *task, const char *key) {
             continue;
 
         row_set *set = sets[own++];
-        set->spec = (counter_spec){KIND_SERIAL, rows[i].name, .defined = true, .floor = start,
-                                   .ceiling = INT64_MAX};
+        set->spec = rows_spec_named(rows[i].name);
         set->target = rows[i].value;
+    }
+
+    if (!gate_resolve(&task->gate, sets, own))
+        return false;
+    for (size_t i = 0; i < own; i++) {
+        if (sets[i]->spec.serial)
+            sets[i]->spec.floor = sets[i]->spec.serial->start;
     }
 
     return raise_to_floors(task, sets, own);

@@ -82,7 +82,7 @@ static json_t *describe_change(const operation *op, const char *name, const json
     for (const field *each = op->fields + 1; each->name; each++) {
         const json_t *was = json_object_get(before, each->name);
         const json_t *now = json_object_get(reply, each->name);
-        if (was == now || json_equal(was, now))
+        if (was == now || json_equal(was, now) || each->offset != 0)
             continue;
 
         if (text.length > 0)
@@ -96,8 +96,9 @@ static json_t *describe_change(const operation *op, const char *name, const json
         add_value(&text, now);
     }
 
-    return json_pack("{ss# so ss so}", "kind", op->name, (int)strcspn(op->name, "."), "name",
-                     text_json(name), "change", before ? "changed" : "added", "differences",
+    return json_pack("{ss# so sO* sO* ss so}", "kind", op->name, (int)strcspn(op->name, "."), "name",
+                     text_json(name), "scope", json_object_get(reply, "scope"), "effective",
+                     json_object_get(reply, "effective"), "change", before ? "changed" : "added", "differences",
                      text_json(buffer_text(&text)));
 }
 
@@ -118,7 +119,8 @@ static bool apply_row(task *task, GHashTable *seen, json_t *changes) {
         return false;
 
     const char *defined = get_text(reply, "type", get_text(reply, "layout", ""));
-    bool is_first = g_hash_table_add(seen, g_strconcat(op->name, "/", defined, NULL));
+    bool is_first = g_hash_table_add(seen, g_strjoin("\t", op->name, defined, get_text(reply, "scope", ""),
+                                                     get_text(reply, "effective", ""), NULL));
     if (!is_first)
         return fail(&task->why, PKSEED_BAD_REQUEST, "it is defined twice");
 

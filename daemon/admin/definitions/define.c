@@ -9,7 +9,10 @@
 /* For the reply, and for the log, which any who may read can see. */
 static json_t *as_shown(json_t *body) {
     json_t *copy = json_copy(body);
-    json_object_del(copy, "scramble_key");
+    static const char *const hidden[] = {"scramble_key", "has_series", "has_ranges", "splits_rows"};
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        json_object_del(copy, hidden[i]);
+
     return copy;
 }
 

@@ -22,9 +22,7 @@ static bool read_change(task *task, reclosing *change) {
     if (named->scope.text && !series_check_scope(task, series))
         return false;
 
-    int64_t unix_ms;
-    if (!calendar_read("before", task->args->serial.date, series->type.zone, &change->asked,
-                       &unix_ms, &task->why))
+    if (!series_read_day(task, series, "before", task->args->serial.date, &change->asked))
         return false;
 
     closings_key(named->type, named->scope, change->key);
@@ -74,8 +72,9 @@ static bool check_within_type(task *task, const reclosing *change) {
 
 static bool check_not_far_ahead(task *task, const reclosing *change) {
     const subject *named = &change->series->named;
-    int today = 0;
-    calendar_day(change->series->type.zone, task->now_ms, &today);
+    int today;
+    if (!series_today(task, change->series, &today))
+        return false;
     if (change->asked <= today + 1)
         return true;
 

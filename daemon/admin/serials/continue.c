@@ -46,7 +46,7 @@ static bool gather_counters(task *task, continuation *all, const series_value *v
     all->sets = store_allocate(task->store, count * sizeof(row_set *));
 
     for (const series_value *each = values; each < values + count; each++) {
-        row_set *set = series_counter(task, all->series, each->reading.period, each->scope);
+        row_set *set = series_counter(task, each->series, each->reading.period, each->scope);
         if (!set)
             return false;
 

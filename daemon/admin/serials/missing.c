@@ -53,13 +53,21 @@ static bool has_lost_numbers(task *task, const series *series, name scope, const
 
 /* Under a margin, any of its counters may have lost rows. */
 static bool has_any_missing(task *task, const series *series, name scope) {
+    const struct series *own = series_of_scope(task, series, scope);
+    if (!own)
+        return true;
+
     seed_row *rows;
     size_t count = seeds_of_scope(task->store, series->named.type, scope, &rows);
     count = seeds_keep_used_serials(task->store, rows, count);
 
     for (size_t i = 0; i < count; i++) {
         const char *counter = store_kept_key(task->store, rows[i].name);
-        if (count_missing(task->store, counter, series->type.start, rows[i].value) > 0)
+        counter_parts parts;
+        counter_split(KIND_SERIAL, counter, &parts);
+
+        int64_t first = timeline_bounds(&own->line, parts.name.period).floor;
+        if (count_missing(task->store, counter, first, rows[i].value) > 0)
             return true;
     }
 

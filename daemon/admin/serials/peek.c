@@ -5,7 +5,6 @@
 
 #include "daemon/admin/serials/series.h"
 #include "daemon/generators/serial/serial.h"
-#include "daemon/store/records/closings.h"
 #include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/reserve/plan.h"
 
@@ -29,30 +28,7 @@ bool check_peek(const issuer *issuer, task *task) {
     return true;
 }
 
-static const char *printed_scope(task *task, const series *series) {
-    name scope = series->named.scope;
-    if (!scope.text)
-        return "";
-
-    char key[NAME_SIZE];
-    closings_key(series->named.type, scope, key);
-
-    const json_t *kept = task_keep(task, definitions_read(task->store, KIND_PRINTED, key));
-    return get_text(kept, "scope", series_scope_shown(task, series, scope.text));
-}
-
-json_t *peek_serial(task *task) {
-    const serial_arguments *args = &task->args->serial;
-    const series *series = series_load(task, SERIES_ANY);
-    if (!series)
-        return NULL;
-
-    const numbering *scheme = &series->type.scheme;
-    int day_number = (int)MAX(get_number(task->notes, "day", 0), 0);
-    day_facts day = calendar_facts(day_number, scheme->fiscal_start);
-    char period[PERIOD_SIZE];
-    numbering_period(scheme, &day, period);
-
+static row_set *read_counter(task *task, const series *series, const char *period) {
     row_set *set = series_counter(task, series, period, series->named.scope);
     if (!set)
         return NULL;
@@ -63,13 +39,59 @@ json_t *peek_serial(task *task) {
                            "'%.200s' is below what was reserved. Run 'pkseed recover'",
                            set->spec.row);
 
+    return set;
+}
+
+static row_set *read_range(task *task, const series *series, int day) {
+    const timeline *line = &series->line;
+    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count; each++) {
+        if (each->used_up || !span_holds(each->valid, day))
+            continue;
+
+        char period[PERIOD_SIZE];
+        granted_period(each, period);
+        row_set *set = read_counter(task, series, period);
+        if (!set || rows_base(set) < each->last)
+            return set;
+    }
+
+    serial_refuse_no_range(line, day, 1, &task->why);
+    return NULL;
+}
+
+static row_set *read_next_counter(task *task, const series *series, const serial_type *stage,
+                                  const day_facts *day) {
+    if (stage->ranges)
+        return read_range(task, series, day->number);
+
+    char period[PERIOD_SIZE];
+    numbering_period(&stage->scheme, day, period);
+    return read_counter(task, series, period);
+}
+
+json_t *peek_serial(task *task) {
+    const serial_arguments *args = &task->args->serial;
+    const series *series = series_load(task, SERIES_ANY);
+    if (!series)
+        return NULL;
+
+    int day_number = (int)MAX(get_number(task->notes, "day", 0), 0);
+    const serial_type *stage = timeline_on(&series->line, day_number);
+    const numbering *scheme = &stage->scheme;
+    day_facts day = calendar_facts(day_number, scheme->fiscal_start);
+
+    row_set *set = read_next_counter(task, series, stage, &day);
+    if (!set)
+        return NULL;
+
     set->value = get_number(task->notes, "below", set->value);
+    set->ceiling = MIN(set->ceiling, format_ceiling(&scheme->form));
     if (rows_base(set) >= set->ceiling) {
         plan_explain_exhausted(set, rows_base(set), 1, &task->why);
         return NULL;
     }
 
-    const char *scope = printed_scope(task, series);
+    const char *scope = series_printed_scope(task, series);
     shape printed;
     if (!numbering_shape(scheme, &series->type.key, &day, scope, &printed, &task->why))
         return NULL;

@@ -178,7 +178,7 @@ static bool prune_page(task *task, pruning *self) {
     const subject *named = &self->series->named;
     if (!json_equal(self->spans_for, named->stored)) {
         self->spans_for = named->stored;
-        self->spans = task_keep(task, serial_type_spans(named->stored));
+        self->spans = task_keep(task, history_spans(named->stored, NULL));
     }
 
     json_auto_t *closings = closings_of_type(task->store, named->type);

@@ -25,7 +25,7 @@ static bool read_request(task *task, restoration *self) {
     if (!series_read(task, series, &self->read, 1))
         return false;
 
-    self->counter = series_counter(task, series, self->read.reading.period, self->read.scope);
+    self->counter = series_counter(task, self->read.series, self->read.reading.period, self->read.scope);
     if (!self->counter)
         return false;
     if (!gate_lock(&task->gate, &self->counter, 1))
@@ -33,7 +33,7 @@ static bool read_request(task *task, restoration *self) {
 
     int64_t number = self->read.reading.number;
     int64_t count = task->args->count;
-    if (number < series->type.start || number - 1 > self->counter->spec.ceiling - count)
+    if (number < self->counter->spec.floor || number - 1 > self->counter->spec.ceiling - count)
         return fail(&task->why, PKSEED_BAD_REQUEST, "'%s' is outside the type's numbers",
                     args->value);
 
@@ -43,9 +43,7 @@ static bool read_request(task *task, restoration *self) {
     if (!args->date)
         return true;
 
-    int64_t unix_ms;
-    return calendar_read("date", args->date, series->type.zone, &self->entry->day, &unix_ms,
-                         &task->why);
+    return series_read_day(task, self->read.series, "date", args->date, &self->entry->day);
 }
 
 static bool has_key(const ledger_entry *entry, const char *key) {
@@ -103,7 +101,7 @@ static key_terms terms_of(const restoration *self, char day[DAY_SIZE]) {
     if (entry->day != NO_DAY)
         calendar_print(entry->day, day);
 
-    bool plain = format_is_plain(&self->series->type.scheme.form);
+    bool plain = format_is_plain(&self->read.stage->scheme.form);
     return (key_terms){.kind = KIND_SERIAL,
                        .count = entry->last - entry->first + 1,
                        .width = plain ? entry->width : WIDTH_DEFAULT,
@@ -199,7 +197,7 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
     counter->target = self->entry->last;
     if (!gate_raise(&task->gate, &counter, 1))
         return false;
-    if (!gate_restore(&task->gate, &self->series->type, self->entry, self->replaced,
+    if (!gate_restore(&task->gate, counter->spec.serial, self->entry, self->replaced,
                       self->replaced_count))
         return false;
 

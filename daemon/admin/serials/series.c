@@ -1,24 +1,118 @@
 #include "daemon/admin/serials/series.h"
 
 #include "daemon/generators/serial/serial.h"
+#include "daemon/store/records/closings.h"
+#include "daemon/store/records/tenants.h"
 
 #include <string.h>
 
+static bool read_rules(task *task, series *made) {
+    const json_t *stored = made->named.stored;
+    bool is_read = timeline_read(stored, made->own, &made->line, &task->why);
+    task_own(task, made->line.stages);
+    task_own(task, made->line.ranges);
+    if (!is_read)
+        return false;
+
+    int today = 0;
+    fault ignored;
+    timeline_day_at(&made->line, task->now_ms, &today, &ignored);
+    made->type = *timeline_on(&made->line, today);
+
+    made->numberings = task_own(task, history_numberings(stored, made->own, &made->numbering_count));
+    return true;
+}
+
+series *series_make(task *task, subject named, const json_t *own) {
+    series *made = task_own(task, g_new0(series, 1));
+    made->named = named;
+    made->own = own;
+    if (!read_rules(task, made))
+        return NULL;
+
+    return made;
+}
+
+void series_key(const series *series, char key[NAME_SIZE]) {
+    const char *scope = NULL;
+    if (numbering_is_scoped(&series->type.scheme))
+        scope = series->named.scope.key;
+
+    counter_scope_name(series->named.type.key, scope, key);
+}
+
+static series *with_own_record(task *task, series *plain) {
+    if (!plain || !plain->type.has_series)
+        return plain;
+
+    char key[NAME_SIZE];
+    series_key(plain, key);
+    const json_t *own = task_keep(task, definitions_read(task->store, KIND_SERIES, key));
+    if (!own)
+        return plain;
+
+    return series_make(task, plain->named, own);
+}
+
+const series *series_of_scope(task *task, const series *any, name scope) {
+    if (!any->type.has_series || text_equal(scope.key, any->named.scope.key))
+        return any;
+    if (!scope.text && !any->named.scope.text)
+        return any;
+
+    subject named = any->named;
+    named.scope = scope;
+    return with_own_record(task, series_make(task, named, NULL));
+}
+
+void series_write_own(task *task, const series *series, const json_t *own) {
+    int64_t revision = task->gate.state.revision;
+    char key[NAME_SIZE];
+    series_key(series, key);
+    definitions_write(task->store, revision, KIND_SERIES, key, own);
+    if (series->named.scope.text)
+        tenants_add(task->store, series->named.scope, "");
+
+    json_auto_t *type = json_deep_copy(series->named.stored);
+    json_object_set_new(type, "has_series", json_true());
+    if (json_object_get(own, "granted"))
+        json_object_set_new(type, "has_ranges", json_true());
+    if (!json_equal(type, series->named.stored))
+        definitions_write(task->store, revision, KIND_SERIAL, series->named.type.key, type);
+}
+
+size_t series_rows(task *task, const series *series, seed_row **rows) {
+    name scope = {0};
+    if (numbering_is_scoped(&series->type.scheme))
+        scope = series->named.scope;
+
+    size_t count = seeds_of_scope(task->store, series->named.type, scope, rows);
+    return seeds_keep_used_serials(task->store, *rows, count);
+}
+
+bool series_today(task *task, const series *series, int *day) {
+    return timeline_day_at(&series->line, task->now_ms, day, &task->why);
+}
+
+bool series_read_day(task *task, const series *series, const char *name, const char *text, int *day) {
+    int64_t unix_ms;
+    return timeline_read_day(&series->line, name, text, day, &unix_ms, &task->why);
+}
+
 series *series_load(task *task, series_need need) {
-    series *loaded = store_allocate(task->store, sizeof *loaded);
-    if (!task_load_subject(task, KIND_SERIAL, task->args->type, &loaded->named))
+    subject named;
+    if (!task_load_subject(task, KIND_SERIAL, task->args->type, &named))
         return NULL;
 
-    const json_t *stored = loaded->named.stored;
-    const char *type = loaded->named.type.text;
-    if (!serial_type_from_json(stored, &loaded->type, &task->why))
+    series *loaded = with_own_record(task, series_make(task, named, NULL));
+    if (!loaded)
         return NULL;
 
-    loaded->numbering_count = serial_type_numberings(stored, loaded->numberings);
+    const char *type = named.type.text;
     if (need == SERIES_GAPLESS && loaded->type.mode != MODE_GAPLESS)
         return task_refuse(task, PKSEED_CONFLICT,
                            "'%.200s' is not defined as gapless, so it has no ledger", type);
-    if (need != SERIES_ANY && !stored)
+    if (need != SERIES_ANY && !named.stored)
         return task_refuse(task, PKSEED_NOT_FOUND, "no serial type '%.200s' is defined", type);
 
     return loaded;
@@ -50,13 +144,22 @@ row_set *series_counter(task *task, const series *series, const char *period, na
     if (!counter_row(&parts, row, &task->why))
         return NULL;
 
+    const struct series *own = series_of_scope(task, series, scope);
+    if (!own)
+        return NULL;
+
+    counter_bounds bounds = timeline_bounds(&own->line, period);
+    serial_type *stage = store_allocate(task->store, sizeof *stage);
+    *stage = *bounds.stage;
+    stage->start = bounds.floor;
+
     row_set *set = *rows_new_sets(task->store, 1);
     set->spec = (counter_spec){.kind = KIND_SERIAL,
                                .row = store_keep(task->store, row),
                                .defined = series->named.stored != NULL,
-                               .floor = series->type.start,
-                               .ceiling = format_ceiling(&series->type.scheme.form),
-                               .serial = &series->type};
+                               .floor = bounds.floor,
+                               .ceiling = bounds.ceiling,
+                               .serial = stage};
     return set;
 }
 
@@ -82,131 +185,16 @@ const char *series_scope_shown(task *task, const series *series, const char *sco
     return shown;
 }
 
-/* The value may print its scope in another spelling than was given, so that is only a hint. */
-static bool split_value(const series *series, const numbering *scheme, series_value *each) {
-    const scramble_key *key = &series->type.key;
-    if (numbering_read(scheme, key, each->value, each->given_scope, &each->reading))
-        return true;
-    if (!each->given_scope || !format_is_scoped(&scheme->form))
-        return false;
+const char *series_printed_scope(task *task, const series *series) {
+    name scope = series->named.scope;
+    if (!scope.text)
+        return "";
 
-    numbering any_scope = *scheme;
-    any_scope.per_scope = false;
-    return numbering_read(&any_scope, key, each->value, NULL, &each->reading);
-}
+    char key[NAME_SIZE];
+    closings_key(series->named.type, scope, key);
 
-/* Sets each value's scope. `*mismatched` is the first whose printed scope has another name than the
- * one that was given, or NULL. */
-static bool name_scopes(task *task, const series *series, series_value *values, size_t count,
-                        const series_value **mismatched) {
-    /* The printed scopes come first, and then those that were given in another spelling. */
-    const char **spellings = store_allocate(task->store, 2 * count * sizeof *spellings);
-    name *scopes = store_allocate(task->store, 2 * count * sizeof *scopes);
-    for (size_t i = 0; i < count; i++) {
-        spellings[i] = values[i].reading.scope;
-        if (*spellings[i] && !text_equal(spellings[i], values[i].given_scope))
-            spellings[count + i] = values[i].given_scope;
-    }
-
-    if (!task_name_scopes(task, &series->named, spellings, 2 * count, scopes))
-        return false;
-
-    *mismatched = NULL;
-    for (size_t i = 0; i < count; i++) {
-        name given = scopes[count + i];
-        values[i].scope = scopes[i];
-        if (!*mismatched && given.text && !name_equal(given, scopes[i]))
-            *mismatched = &values[i];
-    }
-    return true;
-}
-
-static bool refuse_value(task *task, const series *series, const series_value *bad) {
-    const format *form = &series->type.scheme.form;
-    const char *format_text = format_is_plain(form) ? "a plain number" : form->text;
-
-    return fail(&task->why, PKSEED_BAD_REQUEST,
-                "'%.130s' is not a value that '%.200s' prints%s: its format is %s", bad->value,
-                series->named.type.text, bad->given_scope ? " for this scope" : "", format_text);
-}
-
-static bool could_be_requested(const char *scope) {
-    size_t length = strlen(scope);
-    if (length > 0 && (scope[0] == ' ' || scope[length - 1] == ' '))
-        return false;
-
-    return !text_has_control(scope) && text_characters(scope) <= SCOPE_CHARACTERS;
-}
-
-bool series_read(task *task, const series *series, series_value *values, size_t count) {
-    const numbering *scheme = &series->type.scheme;
-    for (series_value *each = values; each < values + count; each++) {
-        name given = {each->given_scope, each->given_scope};
-        if (!serial_check_scope(scheme, given, scheme->per_scope, &task->why))
-            return false;
-
-        if (!split_value(series, scheme, each))
-            return refuse_value(task, series, each);
-
-        if (!could_be_requested(each->reading.scope))
-            return fail(&task->why, PKSEED_BAD_REQUEST,
-                        "no request could name the scope of '%.130s'", each->value);
-    }
-
-    const series_value *mismatched;
-    if (!name_scopes(task, series, values, count, &mismatched))
-        return false;
-    if (mismatched)
-        return refuse_value(task, series, mismatched);
-
-    return true;
-}
-
-static bool is_in_ledger(const series *series, const series_number *found, const row_set *set) {
-    int64_t number = found->read.reading.number;
-    if (!found->entry) {
-        bool was_reserved = number >= series->type.start && number <= set->value;
-        return series->type.mode == MODE_GAPLESS && was_reserved;
-    }
-
-    char printed[PKSEED_VALUE_SIZE];
-    entry_print(series, found->entry, number, printed);
-    return !entry_is_earlier(found->entry) && text_equal(printed, found->read.value);
-}
-
-static bool find_under(task *task, const series *series, const numbering *scheme,
-                       series_number *found) {
-    series_value *read = &found->read;
-    if (task->own_scope_only && !numbering_is_scoped(scheme))
-        return false;
-    if (!split_value(series, scheme, read))
-        return false;
-
-    const series_value *mismatched;
-    if (!name_scopes(task, series, read, 1, &mismatched))
-        return false;
-    if (mismatched)
-        return false;
-
-    row_set *set = series_counter(task, series, read->reading.period, read->scope);
-    if (!set)
-        return false;
-
-    rows_read(task->store, &set, 1, ROWS_PEEK);
-    found->counter = set;
-    found->entry = ledger_read_number(task->store, rows_key(set), read->reading.number);
-
-    return is_in_ledger(series, found, set);
-}
-
-bool series_find(task *task, const series *series, const char *value, series_number *found) {
-    found->read = (series_value){value, .given_scope = task->args->scope.given};
-    for (size_t i = 0; i < series->numbering_count; i++) {
-        if (find_under(task, series, &series->numberings[i], found))
-            return true;
-    }
-
-    return fail(&task->why, PKSEED_NOT_FOUND, "'%s' is not in the ledger of this type", value);
+    const json_t *kept = task_keep(task, definitions_read(task->store, KIND_PRINTED, key));
+    return get_text(kept, "scope", series_scope_shown(task, series, scope.text));
 }
 
 /* The entry of the request's key in one space, unless it is another scope's. */
@@ -244,7 +232,11 @@ bool series_find_key(task *task, const series *series, series_number *found) {
     if (*scope_key)
         found->read.scope = (name){scope_key, scope_key};
 
-    found->counter = series_counter(task, series, parts.name.period, found->read.scope);
+    found->read.series = series_of_scope(task, series, found->read.scope);
+    if (!found->read.series)
+        return false;
+
+    found->counter = series_counter(task, found->read.series, parts.name.period, found->read.scope);
     return found->counter != NULL;
 }
 
@@ -262,6 +254,10 @@ ledger_entry *series_new_entry(task *task, const series *series, const char *cou
         .width = reading->printed.width,
         .style = reading->printed.style,
         .day = NO_DAY};
+
+    const granted_range *range = timeline_range_named(&read->series->line, reading->period);
+    if (range)
+        entry->reference = range->reference;
     return entry;
 }
 
@@ -297,6 +293,8 @@ static json_t *later_value(task *task, const series *series, const ledger_entry 
 }
 
 json_t *entry_to_json(task *task, const series *series, const ledger_entry *entry, int64_t number) {
+    if (text_starts(entry->key, SKIPPED_KEY))
+        return json_pack("{ss so}", "state", "skipped", "reason", text_json(entry->terms));
     if (entry_is_earlier(entry))
         return json_pack("{ss}", "state", "earlier");
 
@@ -312,8 +310,8 @@ json_t *entry_to_json(task *task, const series *series, const ledger_entry *entr
     if (entry->issued_ms > 0)
         text_time(when, entry->issued_ms);
 
-    return json_pack("{so ss so ss so* so*}", "value", text_json(value), "state", "issued", "key",
+    return json_pack("{so ss so ss so* so* ss*}", "value", text_json(value), "state", "issued", "key",
                      text_json(key), "issued_at", when, "date",
                      calendar_json(ledger_day(entry, series->type.zone)), "later_value",
-                     later_value(task, series, entry, key));
+                     later_value(task, series, entry, key), "reference", entry->reference);
 }

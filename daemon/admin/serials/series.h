@@ -4,10 +4,14 @@
 #include "daemon/admin/task.h"
 #include "daemon/store/records/ledger_sums.h"
 
+#include "common/model/serial/history.h"
+
 typedef struct series {
     subject named;
-    serial_type type;
-    numbering numberings[1 + EARLIER_MAX]; /* the present one first */
+    const json_t *own; /* its record of KIND_SERIES, or NULL */
+    timeline line;
+    serial_type type;            /* as it is today */
+    const numbering *numberings; /* as history_numberings gives them */
     size_t numbering_count;
 } series;
 
@@ -16,6 +20,24 @@ typedef enum { SERIES_ANY, SERIES_DEFINED, SERIES_GAPLESS } series_need;
 /* The request's type, or NULL if it is not of that sort. */
 series *series_load(task *task, series_need need);
 
+/* Of that type and scope, with this record. NULL if the definitions are damaged. */
+series *series_make(task *task, subject named, const json_t *own);
+
+/* The same type's series of another scope. */
+const series *series_of_scope(task *task, const series *any, name scope);
+
+/* Where a series' own record is. */
+void series_key(const series *series, char key[NAME_SIZE]);
+
+/* Writes it, and has its type's definition say that there are such. */
+void series_write_own(task *task, const series *series, const json_t *own);
+
+/* Its rows that have been used. */
+size_t series_rows(task *task, const series *series, seed_row **rows);
+
+bool series_today(task *task, const series *series, int *day);
+bool series_read_day(task *task, const series *series, const char *name, const char *text, int *day);
+
 /* Refuses the request's `scope` if the type has never had a place for one, or none under `unique:
  * scope`. */
 bool series_check_scope(task *task, const series *series);
@@ -23,7 +45,7 @@ bool series_check_scope(task *task, const series *series);
 /* Where a scope's keys are. */
 const char *series_space(task *task, const series *series, name scope, bool per_scope);
 
-/* Not yet read. NULL if its name is too long. */
+/* Not yet read. Its `spec.serial` has its floor as `start`. NULL if its name is too long. */
 row_set *series_counter(task *task, const series *series, const char *period, name scope);
 
 /* For a row named TYPE or TYPE#..., which may be another serial type's or a code type's. The series
@@ -33,6 +55,9 @@ bool series_owns_row(task *task, const series *series, const char *row);
 /* As people know it, without the mark of an exact scope. */
 const char *series_scope_shown(task *task, const series *series, const char *scope);
 
+/* As its values have it; "" for none. */
+const char *series_printed_scope(task *task, const series *series);
+
 /* A printed value, and its scope as it was given beside it, or NULL. */
 typedef struct {
     const char *value;
@@ -40,9 +65,11 @@ typedef struct {
 
     value_reading reading;
     name scope;
+    const series *series; /* of that scope */
+    const serial_type *stage;
 } series_value;
 
-/* Reads values as the type prints them now, or refuses one. */
+/* Reads values as their series print them now, or refuses one. */
 bool series_read(task *task, const series *series, series_value *values, size_t count);
 
 /* A number that has been reserved. */

@@ -73,7 +73,7 @@ static bool begin_and_select(task *task, selection *chosen) {
 
     chosen->numbers.type = series->named.type;
     chosen->numbers.scope = chosen->found.read.scope;
-    chosen->numbers.definition = &series->type;
+    chosen->numbers.definition = chosen->found.counter->spec.serial;
     chosen->numbers.counter = chosen->found.counter;
     return true;
 }

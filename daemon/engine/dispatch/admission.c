@@ -160,11 +160,24 @@ static admission admit_by_grant(const entrant *self, fault *why) {
     return ADMITTED;
 }
 
-static admission admit_without_type(const entrant *self, fault *why) {
+/* Without `scope`, the task keeps to those of the grant. */
+static admission admit_by_scope(entrant *self, fault *why) {
+    if (!self->scope.spelling)
+        return ADMITTED;
+    if (!find(self->engine, &self->scope))
+        return ADMISSION_WAITS;
+
+    return admit_by_grant(self, why);
+}
+
+static admission admit_without_type(entrant *self, fault *why) {
     const request *request = self->request;
     const operation *op = &operations[request->args.op];
     if (!grant_is_limited(request->grant))
         return ADMITTED;
+
+    if (op->traits & TRAIT_OF_SCOPES && !request->grant->types)
+        return admit_by_scope(self, why);
 
     if (!(op->traits & TRAIT_TELLS_NO_TYPE)) {
         fault_set(why, PKSEED_FORBIDDEN, "%s covers every type, and this client is limited to some",

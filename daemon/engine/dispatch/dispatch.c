@@ -84,6 +84,17 @@ static const handler handlers[OP_COUNT] = {
     [OP_TYPE_RETIRE] = {.task = {ADMIN_WRITE(retire_type, REASON_DEFINE)}},
     [OP_TYPE_RESTORE] = {.task = {ADMIN_WRITE(restore_type, REASON_DEFINE)}},
 
+    [OP_SCOPE_ADD] = {.task = {ADMIN_WRITE(add_scope, REASON_SCOPE)}},
+    [OP_SCOPE_RETIRE] = {.task = {ADMIN_WRITE(retire_scope, REASON_SCOPE)}},
+    [OP_SCOPE_RESTORE] = {.task = {ADMIN_WRITE(restore_scope, REASON_SCOPE)}},
+    [OP_SCOPE_ERASE] = {.task = {ADMIN_WRITE(erase_scope, REASON_SCOPE)}},
+    [OP_SCOPE_SHOW] = {.task = {READS(show_scope, POOL_READ)}},
+    [OP_SCOPES] = {.task = {READS(list_scopes, POOL_READ)}},
+    [OP_SCOPE_SERIALS] = {.task = {READS(list_scope_serials, POOL_READ)}},
+    [OP_RANGE_ADD] = {.task = {ADMIN_WRITE(add_range, REASON_DEFINE)}},
+    [OP_RANGES] = {.task = {READS(list_ranges, POOL_READ)}},
+    [OP_SERIAL_SKIP] = {.task = {ADMIN_WRITE(skip_numbers, REASON_SKIP)}},
+
     [OP_SEED_RAISE] = {.task = {ADMIN_WRITE(raise_seed, REASON_RAISE)}},
     [OP_SEED_RESET] = {.task = {ADMIN_WRITE(reset_seed, REASON_RESET)}},
     [OP_SEED_RECOVER] = {.task = {ADMIN_WRITE(recover_counters, REASON_RECOVER), .check = check_recovery,
@@ -156,11 +167,30 @@ static bool admit_type(engine *engine, request *request, fault *why) {
 
     if (issues && op != OP_SERIAL_START)
         request->totals = issuer_totals(&engine->issuer, handlers[op].kind, type);
-    if (!catalog_is_retired(&engine->catalog, type))
+    if (catalog_is_retired(&engine->catalog, type)) {
+        definitions_refuse_retired(type, why);
+        return false;
+    }
+
+    name scope = request->names.scope;
+    if (!scope.text || !engine->catalog.stopped)
         return true;
 
-    definitions_refuse_retired(type, why);
-    return false;
+    return definitions_check_scope(scope.text, json_object_get(engine->catalog.stopped, scope.key), why);
+}
+
+/* Whether the request's series has yet to be looked up. */
+static bool lacks_series(const engine *engine, const request *request, char key[NAME_SIZE]) {
+    operation_id op = request->args.op;
+    if (op != OP_SERIAL && op != OP_SERIAL_LEASE && op != OP_SERIAL_PEEK)
+        return false;
+
+    const definition *known = catalog_find(&engine->catalog, KIND_SERIAL, request->names.type);
+    if (!known || known->unreadable || !catalog_needs_lookups(known))
+        return false;
+
+    catalog_series_key(known, request->names.scope.key, key);
+    return !series_cache_find(&engine->series, key);
 }
 
 static bool hand_over(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why) {
@@ -194,6 +224,10 @@ static bool serve(engine *engine, request *TAKEN_ON_SUCCESS request, fault *why)
         return false;
     if (!admit_type(engine, request, why))
         return false;
+
+    char series[NAME_SIZE];
+    if (lacks_series(engine, request, series))
+        return series_lookups_wait(&engine->series_lookups, series, request, why);
 
     return hand_over(engine, request, why);
 }

@@ -157,6 +157,15 @@ static bool counter_near_end(const engine *engine, buffer *message) {
     return nearest->row[0];
 }
 
+static bool range_near_end(const engine *engine, buffer *message) {
+    int64_t count = get_number(engine->low_ranges, "series", 0);
+    buffer_add_text(message, get_text(engine->low_ranges, "message", ""));
+    if (count > 1)
+        buffer_printf(message, ", and %jd other series are short too", count - 1);
+
+    return count > 0;
+}
+
 static bool layout_near_end(const engine *engine, buffer *message) {
     for (const definition *known = engine->catalog.all[KIND_LAYOUT]; known;
          known = known->hh.next) {
@@ -217,6 +226,8 @@ const alert alerts[] = {
      "Bring the store back, or give a free --node ('pkseed daemons' lists them)."},
     {"counter_near_end", false, counter_near_end,
      "Make room: 'pkseed widen', a wider {seq:N}, or another parent code."},
+    {"range_near_end", false, range_near_end,
+     "Get the next range granted, and enter it with 'pkseed add-range'."},
     {"limit_near", false, limit_near, "Raise that setting, or find what is using it up."},
     {"layout_near_end", false, layout_near_end,
      "Define a layout with more time bits, and move its callers to it."},

@@ -222,13 +222,28 @@ static json_t *render_layout(const layout *layout) {
 typedef struct {
     const catalog *catalog;
     definition_kind kind;
+    int64_t wall_ms;
 } definition_view;
 
-static json_t *render_body(const definition *known, definition_kind kind) {
+/* As it is today. One that changes on a date also has all that defines it, as `stages`. */
+static json_t *render_serial(const definition *known, int64_t wall_ms) {
+    const timeline *line = &known->rules.line;
+    int today = 0;
+    fault ignored;
+    timeline_day_at(line, wall_ms, &today, &ignored);
+
+    json_t *row = serial_type_to_json(timeline_on(line, today));
+    if (line->stage_count > 1)
+        json_object_set_new(row, "stages", timeline_rows(serial_type_to_json(line->stages), known->body));
+
+    return row;
+}
+
+static json_t *render_body(const definition *known, definition_kind kind, int64_t wall_ms) {
     if (known->unreadable)
         return json_pack("{sb}", "damaged", true);
     if (kind == KIND_SERIAL)
-        return serial_type_to_json(&known->as.serial);
+        return render_serial(known, wall_ms);
     if (kind == KIND_RULE)
         return rule_to_json(&known->as.rule);
 
@@ -245,7 +260,7 @@ static json_t *render_definition(const void *context, const void *item) {
 
     const char *label = view->kind == KIND_LAYOUT ? "layout" : "type";
     json_t *row = json_pack("{so}", label, text_json(known->name));
-    json_object_update_new(row, render_body(known, view->kind));
+    json_object_update_new(row, render_body(known, view->kind, view->wall_ms));
 
     if (is_retired(view, known))
         json_object_set_new(row, "retired", json_true());
@@ -270,7 +285,7 @@ static definition_kind kind_listed_by(operation_id op) {
 
 bool listings_definitions(engine *engine, request *request, fault *why) {
     (void)why;
-    definition_view view = {&engine->catalog, kind_listed_by(request->args.op)};
+    definition_view view = {&engine->catalog, kind_listed_by(request->args.op), engine->runtime.wall_ms};
     page listing = page_begin(&request->args.list);
 
     for (const definition *known = engine->catalog.all[view.kind]; known; known = known->hh.next) {

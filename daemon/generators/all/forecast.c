@@ -65,6 +65,15 @@ static bool is_near_end(forecast ahead, double share) {
     return ahead.verdict == FORECAST_UNKNOWN && share >= NEAR_END_SHARE;
 }
 
+/* A range is meant to end, and has an alert of its own. */
+static bool needs_room(const catalog *catalog, const counter *counter) {
+    if (catalog_is_retired(catalog, counter->type))
+        return false;
+
+    counter_parts parts;
+    return !serial_rules_of(catalog, counter, &parts) || granted_first_of(parts.name.period) == 0;
+}
+
 void forecast_visit(issuer *issuer, const counter *counter) {
     if (counter->ceiling <= 0)
         return;
@@ -75,7 +84,7 @@ void forecast_visit(issuer *issuer, const counter *counter) {
     if (totals && serial_is_current(issuer, counter, issuer->runtime->wall_ms))
         totals->fullest_so_far = MAX(totals->fullest_so_far, share);
 
-    if (!is_near_end(ahead, share) || catalog_is_retired(issuer->catalog, counter->type))
+    if (!is_near_end(ahead, share) || !needs_room(issuer->catalog, counter))
         return;
 
     near_end own = {"", share, ABSENT};

@@ -37,45 +37,80 @@ bool serial_name_is_free(const catalog *catalog, name type, fault *why) {
     return true;
 }
 
-const day_facts *serial_today(const issuer *issuer, definition *known) {
+const day_facts *serial_today(const issuer *issuer, series_rules *rules, fault *why) {
     int64_t wall_ms = issuer->runtime->wall_ms;
     int64_t minute = wall_ms / 60000; /* no zone changes its date within a minute */
-    if (known->today_minute == minute)
-        return &known->today;
+    if (rules->today_minute == minute)
+        return &rules->today;
 
     int day;
-    if (!calendar_day(known->as.serial.zone, wall_ms, &day))
+    if (!timeline_day_at(&rules->line, wall_ms, &day, why))
         return NULL;
 
-    known->today = calendar_facts(day, known->as.serial.scheme.fiscal_start);
-    known->today_minute = minute;
-    return &known->today;
+    rules->today = calendar_facts(day, timeline_on(&rules->line, day)->scheme.fiscal_start);
+    rules->today_minute = minute;
+    return &rules->today;
+}
+
+series_rules *serial_rules_of(const catalog *catalog, const counter *counter, counter_parts *parts) {
+    if (counter->kind != KIND_SERIAL)
+        return NULL;
+
+    const definition *known = catalog_find(catalog, KIND_SERIAL, counter->type);
+    if (!known || known->unreadable)
+        return NULL;
+
+    const char *scope = "";
+    parts->name.period = "";
+    if (!text_equal(counter->key, known->key)) {
+        counter_split(KIND_SERIAL, counter->row, parts);
+        scope = counter_scope_in(counter->key);
+    }
+
+    series_rules *rules = catalog_rules(catalog, known, scope);
+    if (!rules || rules->line.stage_count == 0)
+        return NULL;
+
+    return rules;
+}
+
+/* NULL unless the counter is one of a period or a scope. A range's is in no period. */
+static series_rules *rules_of_split(const issuer *issuer, const counter *counter,
+                                    counter_parts *parts) {
+    if (text_equal(counter->key, counter->type.key))
+        return NULL;
+
+    series_rules *rules = serial_rules_of(issuer->catalog, counter, parts);
+    if (!rules || granted_first_of(parts->name.period) > 0)
+        return NULL;
+
+    return rules;
 }
 
 typedef struct {
-    const serial_type *type;
+    const serial_type *type; /* soon */
     counter_parts parts;
     char now[PERIOD_SIZE];
     char soon[PERIOD_SIZE];
 } outlook;
 
-/* False unless the counter belongs to a type with periods or scopes. */
+/* False unless the counter is one of a period or a scope. */
 static bool read_outlook(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
-    definition *known = serial_parent_type(issuer->catalog, counter->key);
-    if (!known || known->unreadable)
+    series_rules *rules = rules_of_split(issuer, counter, &out->parts);
+    if (!rules)
         return false;
 
-    const day_facts *today = serial_today(issuer, known);
+    fault ignored;
+    const day_facts *today = serial_today(issuer, rules, &ignored);
     if (!today)
         return false;
 
-    out->type = &known->as.serial;
-    counter_split(KIND_SERIAL, counter->row, &out->parts);
-    numbering_period(&out->type->scheme, today, out->now);
+    numbering_period(&timeline_on(&rules->line, today->number)->scheme, today, out->now);
 
     int later = today->number;
     int64_t lead_ms = issuer->options.outage_seconds * 1000 + LEAD_MS + spread_ms;
-    calendar_day(out->type->zone, issuer->runtime->wall_ms + lead_ms, &later);
+    timeline_day_at(&rules->line, issuer->runtime->wall_ms + lead_ms, &later, &ignored);
+    out->type = timeline_on(&rules->line, later);
 
     day_facts soon = *today;
     if (later != today->number)
@@ -98,8 +133,12 @@ void serial_look_ahead(issuer *issuer, counter *counter) {
     if (ahead.type->mode != MODE_CACHED || !is_current || !ends_soon)
         return;
 
+    const char *scope_key = counter_scope_in(counter->key);
+    if (json_object_get(issuer->catalog->stopped, scope_key))
+        return;
+
     fault ignored;
-    name scope = {counter_scope_in(counter->row), counter_scope_in(counter->key)};
+    name scope = {counter_scope_in(counter->row), scope_key};
     counter_name rest = {KIND_SERIAL, .period = ahead.soon};
     struct counter *next =
         allocator_counter(issuer->allocator, counter->type, scope, rest, &ignored);
@@ -119,30 +158,16 @@ bool serial_is_stale(issuer *issuer, const counter *counter) {
     return !text_equal(period, ahead.now) && !text_equal(period, ahead.soon);
 }
 
-/* NULL unless the counter belongs to a type with periods or scopes. */
-static const serial_type *split_type(const issuer *issuer, const counter *counter,
-                                     counter_parts *parts) {
-    if (counter->kind != KIND_SERIAL)
-        return NULL;
-
-    const definition *known = serial_parent_type(issuer->catalog, counter->key);
-    if (!known || known->unreadable)
-        return NULL;
-    if (!counter_split(KIND_SERIAL, counter->row, parts))
-        return NULL;
-
-    return &known->as.serial;
-}
-
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
     counter_parts parts;
-    const serial_type *type = split_type(issuer, counter, &parts);
-    if (!type)
+    const series_rules *rules = rules_of_split(issuer, counter, &parts);
+    if (!rules)
         return true;
 
     int day;
-    if (!calendar_day(type->zone, wall_ms, &day))
+    fault ignored;
+    if (!timeline_day_at(&rules->line, wall_ms, &day, &ignored))
         return true;
 
-    return serial_type_period_holds(type, parts.name.period, day);
+    return serial_type_period_holds(timeline_on(&rules->line, day), parts.name.period, day);
 }

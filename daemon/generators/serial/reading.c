@@ -10,7 +10,7 @@
 
 static bool takes_date(const serial_type *type) {
     bool limits_days = type->days_back != NO_LIMIT || type->days_ahead != NO_LIMIT;
-    if (limits_days || type->ordered)
+    if (limits_days || type->ordered || type->ranges)
         return true;
 
     return format_is_dated(&type->scheme.form) || type->mode == MODE_GAPLESS;
@@ -83,28 +83,27 @@ bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault 
     return BAD("'scope' is missing, and the type's format has {scope}");
 }
 
-static bool read_day(const issuer *issuer, definition *known, serial_reading *read, fault *why) {
-    const day_facts *today = NULL;
-    if (known)
-        today = serial_today(issuer, known);
-
+static bool read_day(const issuer *issuer, series_rules *rules, serial_reading *read, fault *why) {
     read->day.number = NO_DAY;
-    if (!today && read->takes_date)
-        return fail(why, PKSEED_NOT_FOUND, "this host has no time zone '%s': install tzdata",
-                    read->type->zone);
-    if (!today)
+    if (!rules)
         return true;
+
+    const day_facts *today = serial_today(issuer, rules, why);
+    if (!today)
+        return !read->takes_date;
 
     read->day = *today;
     read->today = today->number;
+    read->type = timeline_on(read->line, today->number);
     if (!read->date)
         return true;
 
     int day;
     int64_t unix_ms;
-    if (!calendar_read("date", read->date, read->type->zone, &day, &unix_ms, why))
+    if (!timeline_read_day(read->line, "date", read->date, &day, &unix_ms, why))
         return false;
 
+    read->type = timeline_on(read->line, day);
     read->day = calendar_facts(day, read->type->scheme.fiscal_start);
     calendar_print(day, read->date_term);
     if (unix_ms >= 0)
@@ -130,8 +129,8 @@ static bool check_distance(const serial_type *type, int ahead, fault *why) {
     return true;
 }
 
-static bool needs_one_century(const serial_type *type) {
-    if (numbering_needs_one_century(&type->scheme))
+static bool needs_one_century(const timeline *line, const serial_type *type) {
+    if (numbering_needs_one_century(&type->scheme) || timeline_needs_one_century(line, type))
         return true;
 
     return type->pruned && !type->scheme.form.whole_year;
@@ -152,7 +151,7 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
         return false;
 
     bool in_century = day >= DAY_2000 && day < DAY_2100;
-    if (!in_century && needs_one_century(read->type))
+    if (!in_century && needs_one_century(read->line, read->type))
         return BAD(
             "'date' must be from 2000 to 2099: with a year of two digits, another century would "
             "repeat those numbers");
@@ -162,7 +161,7 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
 
 static void take_fields(const request *request, bool lenient, serial_reading *read) {
     const serial_arguments *args = &request->args.serial;
-    read->takes_date = takes_date(read->type);
+    read->takes_date = read->line->stage_count > 1 || takes_date(read->type);
     read->scope = request->names.scope;
     read->key = args->key;
     read->date = args->date;
@@ -179,28 +178,62 @@ static void take_fields(const request *request, bool lenient, serial_reading *re
     text_copy(read->date_term, sizeof read->date_term, read->date ? read->date : "");
 }
 
+static bool check_scope_is_added(const issuer *issuer, const serial_reading *read, fault *why) {
+    if (!read->type->known_scopes)
+        return true;
+
+    char key[NAME_SIZE];
+    catalog_series_key(read->known, read->scope.key, key);
+    if (!series_cache_find(issuer->catalog->series, key)->is_unknown)
+        return true;
+
+    definitions_refuse_unknown_scope(read->scope.text, why);
+    return false;
+}
+
+/* `*rules` is NULL for a type that is not defined. Its series has been looked up. */
+static bool find_rules(const issuer *issuer, const request *request, serial_reading *read,
+                       series_rules **rules, fault *why) {
+    static const timeline plain_line = {(serial_type *)&plain_serial, .stage_count = 1};
+    read->name = request->names.type;
+    read->known = NULL;
+    read->line = &plain_line;
+    *rules = NULL;
+
+    const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, read->name);
+    if (!serial_name_is_free(issuer->catalog, read->name, why) || !catalog_check_readable(known, why))
+        return false;
+    if (!known)
+        return true;
+
+    *rules = catalog_rules(issuer->catalog, known, request->names.scope.key);
+    if ((*rules)->line.stage_count == 0)
+        return fail(why, PKSEED_CONFLICT,
+                    "this scope's record of '%.200s' in pk_definition is damaged: restore that row",
+                    known->name);
+
+    read->known = known;
+    read->line = &(*rules)->line;
+    return true;
+}
+
 bool serial_read(const issuer *issuer, const request *request, bool lenient, serial_reading *read,
                  fault *why) {
-    read->name = request->names.type;
-    definition *known = catalog_find(issuer->catalog, KIND_SERIAL, read->name);
-    bool usable =
-        serial_name_is_free(issuer->catalog, read->name, why) && catalog_check_readable(known, why);
-
-    read->known = NULL;
-    read->type = &plain_serial;
-    if (usable && known) {
-        read->known = known;
-        read->type = &known->as.serial;
-    }
+    series_rules *rules;
+    bool usable = find_rules(issuer, request, read, &rules, why);
+    read->type = read->line->stages;
 
     /* Even a refused request needs its fields, for its key may still be looked up. */
     take_fields(request, lenient, read);
     if (!usable)
         return false;
 
-    if (!read_day(issuer, known, read, why))
+    if (!read_day(issuer, rules, read, why))
         return false;
     if (!check_fields(&request->args, read, why) || !check_day(issuer, read, why))
+        return false;
+
+    if (!check_scope_is_added(issuer, read, why))
         return false;
 
     bool needs_ledger = read->type->mode == MODE_GAPLESS && request->args.op == OP_SERIAL;

@@ -36,12 +36,19 @@ void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *ty
 
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
-    const serial_type *type = &plain_serial;
-    if (known)
-        type = &known->as.serial;
+    counter_bounds bounds = {&plain_serial, plain_serial.start, INT64_MAX};
+    if (known) {
+        counter_parts parts;
+        const series_rules *rules = serial_rules_of(issuer->catalog, counter, &parts);
+        if (!rules) /* it has changed, and its requests have gone to wait for the look-up */
+            return false;
 
-    reservation->rows.spec.floor = type->start;
-    reservation->rows.spec.ceiling = format_ceiling(&type->scheme.form);
+        bounds = timeline_bounds(&rules->line, parts.name.period);
+    }
+
+    const serial_type *type = bounds.stage;
+    reservation->rows.spec.floor = bounds.floor;
+    reservation->rows.spec.ceiling = bounds.ceiling;
     reservation->scoped = numbering_is_scoped(&type->scheme);
     reservation->ordered = type->ordered;
     reservation->step = serial_step(issuer, counter, type);

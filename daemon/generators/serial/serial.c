@@ -3,6 +3,7 @@
 
 #include "daemon/generators/keys.h"
 #include "daemon/store/planted.h"
+#include "daemon/store/reserve/plan.h"
 
 static bool make_shape(const issuer *issuer, const serial_reading *read, const char *scope,
                        shape *printed, fault *why) {
@@ -22,20 +23,31 @@ static int plain_width(const request *request) {
     return WIDTH_DEFAULT;
 }
 
+/* `*range` is NULL unless the series has those. */
+static counter *find_counter(issuer *issuer, const request *request, const serial_reading *read,
+                             const granted_range **range, fault *why) {
+    *range = NULL;
+    if (read->type->ranges)
+        return serial_range_counter(issuer, read, request->args.count, range, why);
+
+    counter_name rest = {KIND_SERIAL, .period = read->period};
+    return allocator_counter(issuer->allocator, read->name, read->scope, rest, why);
+}
+
 /* Finds the counter, and how its values are printed. */
 static counter *locate(issuer *issuer, const request *request, const serial_reading *read,
-                       shape *printed, fault *why) {
+                       shape *printed, const granted_range **range, fault *why) {
     const format *form = &read->type->scheme.form;
     bool is_plain = format_is_plain(form);
-    if (request->numeric && !is_plain && !serial_check_numeric(issuer, read->name, why))
+    bool is_one_number = is_plain && !read->type->ranges && !read->type->is_dated;
+    if (request->numeric && !is_one_number && !serial_check_numeric(issuer, read->name, why))
         return NULL;
 
     const char *scope = read->scope.text ? read->scope.text : "";
     if (!make_shape(issuer, read, scope, printed, why))
         return NULL;
 
-    counter_name rest = {KIND_SERIAL, .period = read->period};
-    counter *counter = allocator_counter(issuer->allocator, read->name, read->scope, rest, why);
+    counter *counter = find_counter(issuer, request, read, range, why);
     if (!counter)
         return NULL;
 
@@ -135,13 +147,31 @@ static void send_values(request *TAKEN request, counter *counter, const shape *s
     request_send_values(request, shape, NULL);
 }
 
+static bool has_room_below(const counter *counter, int64_t count, int64_t ceiling) {
+    for (int i = 0; i < counter->range_count; i++)
+        count -= MAX(MIN(counter->ranges[i].last, ceiling) - counter->ranges[i].below, 0);
+
+    return count <= 0;
+}
+
 static bool serve_cached(issuer *issuer, request *request, counter *counter,
-                         const serial_type *type, const shape *printed, fault *why) {
-    counter_clip(counter, type->start, format_ceiling(&type->scheme.form));
+                         const serial_reading *read, const shape *printed, fault *why) {
+    const serial_type *type = read->type;
+    int64_t ceiling = format_ceiling(&type->scheme.form);
+    int64_t counters_ceiling = ceiling;
+    if (read->line->stage_count > 1)
+        counters_ceiling = timeline_bounds(read->line, read->period).ceiling;
+
+    counter_clip(counter, type->start, counters_ceiling);
     if (request->consecutive)
         counter_skip_breaks(counter, request->args.count);
     if (counter_remaining(counter) < request->args.count)
         return allocator_wait(issuer->allocator, counter, request, why);
+
+    if (ceiling < counters_ceiling && !has_room_below(counter, request->args.count, ceiling)) {
+        plan_explain_too_narrow(counter->row, why);
+        return false;
+    }
 
     meter_add(&counter->traffic, issuer->runtime->now_ms, request->args.count);
     if (request->args.op == OP_SERIAL_LEASE)
@@ -190,15 +220,21 @@ bool serial_issue(issuer *issuer, request *request, fault *why) {
         return recall_or_refuse(issuer, request, &read, why);
 
     shape printed;
-    counter *counter = locate(issuer, request, &read, &printed, why);
+    const granted_range *range;
+    counter *counter = locate(issuer, request, &read, &printed, &range, why);
     if (!counter)
         return recall_or_refuse(issuer, request, &read, why);
 
     if (read.type->mode == MODE_CACHED || (PLANTED(strict_is_cached) && !read.key))
-        return serve_cached(issuer, request, counter, read.type, &printed, why);
+        return serve_cached(issuer, request, counter, &read, &printed, why);
 
     make_exact_request(issuer, request, &read, &printed);
     request->exact_request->entry.day = read.day.number;
     request->exact_request->must_be_read |= read.type->ordered;
+    if (range)
+        request->exact_request->reference = duplicate(range->reference);
+    if (read.line->stage_count > 1)
+        request->exact_request->ceiling = format_ceiling(&read.type->scheme.form);
+
     return allocator_exact_request(issuer->allocator, counter, request, why);
 }

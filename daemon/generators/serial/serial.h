@@ -14,7 +14,8 @@ typedef struct {
     name name;
     name scope;
     const definition *known; /* or NULL */
-    const serial_type *type;
+    const timeline *line;
+    const serial_type *type; /* on the document's day, once that is known */
     const char *key;  /* NULL if not given */
     const char *date; /* likewise */
     bool takes_date;
@@ -57,8 +58,18 @@ definition *serial_parent_type(const catalog *catalog, const char *key);
 /* Refuses a name that belongs to another counter. */
 bool serial_name_is_free(const catalog *catalog, name type, fault *why);
 
-/* In the type's zone; NULL if this host does not have that. */
-const day_facts *serial_today(const issuer *issuer, definition *known);
+/* In the series' zone; NULL if this host does not have that. */
+const day_facts *serial_today(const issuer *issuer, series_rules *rules, fault *why);
+
+/* What a counter's series issues by, and its period. NULL if that is not known here. */
+series_rules *serial_rules_of(const catalog *catalog, const counter *counter, counter_parts *parts);
+
+/* ranges.c */
+
+/* The counter of the lowest range that holds on the day, and may have room for `count` more. */
+counter *serial_range_counter(issuer *issuer, const serial_reading *read, int64_t count,
+                              const granted_range **range, fault *why);
+void serial_refuse_no_range(const timeline *line, int day, int64_t count, fault *why);
 
 /* Whether the counter's period holds this time. True of one that has no period. */
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms);

@@ -58,6 +58,38 @@ bool gate_check_type(gate *gate, name type) {
     return false;
 }
 
+static json_t *read_records(gate *gate, definition_kind kind, const name *scopes, size_t count) {
+    json_t *records = json_object();
+    for (size_t i = 0; i < count; i++) {
+        if (scopes[i].text)
+            json_object_set_new_nocheck(records, scopes[i].key, json_null());
+    }
+
+    definitions_read_many(gate->store, kind, records);
+    return records;
+}
+
+bool gate_check_scopes(gate *gate, const name *scopes, size_t count, bool must_be_added) {
+    if (!gate->is_open || gate_policies[gate->reason].reaches_retired)
+        return true;
+
+    json_auto_t *stopped = read_records(gate, KIND_SCOPE, scopes, count);
+    json_auto_t *added = read_records(gate, KIND_ADDED, scopes, must_be_added ? count : 0);
+    for (const name *scope = scopes; scope < scopes + count; scope++) {
+        if (!scope->text)
+            continue;
+
+        if (!definitions_check_scope(scope->text, json_object_get(stopped, scope->key), gate->why))
+            return false;
+        if (must_be_added && !json_object_get(added, scope->key)) {
+            definitions_refuse_unknown_scope(scope->text, gate->why);
+            return false;
+        }
+    }
+
+    return true;
+}
+
 void gate_drop_caches(gate *gate) {
     definitions_announce_raise(gate->store, gate->state.revision, EVERY_COUNTER, INT64_MAX);
 }

@@ -41,6 +41,10 @@ bool gate_name(gate *gate, name_question *questions, size_t count);
 /* Refuses a type that is retired, if the reason is one that issues. */
 bool gate_check_type(gate *gate, name type);
 
+/* Refuses a scope that is retired, or that has not been added where it must be. A name without text
+ * is passed over. */
+bool gate_check_scopes(gate *gate, const name *scopes, size_t count, bool must_be_added);
+
 /* Has every daemon drop all that it has cached. */
 void gate_drop_caches(gate *gate);
 
@@ -84,6 +88,12 @@ void gate_record_earlier(gate *gate, name type, const seed_row *rows, size_t cou
 
 /* For a type that becomes ordered: notes each counter's latest date, from the ledger. */
 void gate_fill_latest(gate *gate, name type, const char *zone);
+
+/* The same for these counters alone. */
+void gate_fill_latest_of(gate *gate, const seed_row *rows, size_t count, const char *zone);
+
+/* Has a locked gapless counter go on after `last`, and enters the numbers between as skipped. */
+bool gate_skip(gate *gate, row_set *set, const char *space, int64_t last, const char *reason);
 
 /* Codes that no counter covers, as the object's keys. `*added` is how many were new. */
 bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added);

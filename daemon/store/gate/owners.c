@@ -2,6 +2,8 @@
 
 #include "daemon/store/names/cells.h"
 
+#include "common/model/serial/timeline.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -80,6 +82,58 @@ static bool describe(store *store, counter_spec *spec, const name_cell *cell,
     return check_marked(spec, cell, why);
 }
 
+static const char *series_key(store *store, const name_cell *cell) {
+    char key[NAME_SIZE];
+    counter_scope_name(cell->names[NAME_TYPE].key, cell->names[NAME_SCOPE].key, key);
+    return store_keep(store, key);
+}
+
+static bool has_own_rules(const counter_spec *spec) {
+    return spec->serial && (spec->serial->has_series || spec->serial->is_dated);
+}
+
+static bool take_own_rules(store *store, counter_spec *spec, const json_t *of_type,
+                           const json_t *of_series, fault *why) {
+    timeline line;
+    bool is_read = timeline_read(of_type, of_series, &line, why);
+    if (is_read) {
+        counter_parts parts;
+        counter_split(KIND_SERIAL, spec->row, &parts);
+        counter_bounds bounds = timeline_bounds(&line, parts.name.period);
+
+        serial_type *own = store_allocate(store, sizeof *own);
+        *own = *bounds.stage;
+        own->start = bounds.floor;
+        spec->serial = own;
+    }
+
+    timeline_free(&line);
+    return is_read;
+}
+
+/* A row of a scope, a date or a range may have another `start` than its type. */
+static bool describe_series(store *store, counter_spec **specs, const name_cell *cells, size_t count,
+                            const json_t *types, fault *why) {
+    json_auto_t *records = json_object();
+    for (size_t i = 0; i < count; i++) {
+        if (has_own_rules(specs[i]))
+            json_object_set_new_nocheck(records, series_key(store, &cells[i]), json_null());
+    }
+    definitions_read_many(store, KIND_SERIES, records);
+
+    for (size_t i = 0; i < count; i++) {
+        if (!has_own_rules(specs[i]))
+            continue;
+
+        const json_t *of_type = json_object_get(types, cells[i].names[NAME_TYPE].key);
+        const json_t *of_series = json_object_get(records, series_key(store, &cells[i]));
+        if (!take_own_rules(store, specs[i], of_type, of_series, why))
+            return false;
+    }
+
+    return true;
+}
+
 static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_mode mode,
                          fault *why) {
     name_cell *cells = store_allocate(store, count * sizeof *cells);
@@ -95,6 +149,9 @@ static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_
         definition_set *definitions = cells[i].is_serial ? &serials : &rules;
         described = describe(store, specs[i], &cells[i], definitions, why);
     }
+
+    if (described)
+        described = describe_series(store, specs, cells, count, serials.stored, why);
 
     free_definitions(&serials);
     free_definitions(&rules);

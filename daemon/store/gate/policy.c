@@ -24,6 +24,8 @@ const gate_policy gate_policies[REASON_COUNT] = {
                          .margin = MARGIN_ADDED, .caches = CACHES_DROPPED},
     [REASON_RESTORE_NUMBER] = {CHANGES_COUNTERS, .pruned = PRUNED_LEFT, .gapless = GAPLESS_ALLOWED,
                                .margin = MARGIN_SKIPPED},
+    [REASON_SKIP] = {CHANGES_COUNTERS, .issues = true, .gapless = GAPLESS_ALLOWED},
+    [REASON_SCOPE] = {.is_change = true, .reaches_retired = true, .rewound = REWOUND_ALLOWED},
     [REASON_COPY_CODES] = {CHANGES_COUNTERS, .margin = MARGIN_ADDED},
     [REASON_RAISE] = {CHANGES_COUNTERS, .hides_codes = true, .rewound = REWOUND_ALLOWED,
                       .margin = MARGIN_ADDED, .caches = CACHES_DROPPED},

@@ -15,6 +15,8 @@ typedef enum {
     REASON_PRUNE,
     REASON_CONTINUE,
     REASON_RESTORE_NUMBER,
+    REASON_SKIP,
+    REASON_SCOPE, /* adding, retiring, restoring or erasing one */
     REASON_COPY_CODES, /* from a list, or from another tree */
     REASON_RAISE,
     REASON_RESET,
@@ -54,6 +56,7 @@ typedef struct {
     bool issues;      /* so it waits for an import, and what it creates counts as a request's */
     bool moves;       /* counters; or else it writes records alone */
     bool hides_codes; /* it passes over codes that may exist, so a register must not give them */
+    bool reaches_retired; /* scopes */
     int64_t furthest; /* that it moves a counter which exists; 0 for any distance */
     frozen_policy frozen;
     rewound_policy rewound;

@@ -48,6 +48,29 @@ void gate_fill_latest(gate *gate, name type, const char *zone) {
     }
 }
 
+void gate_fill_latest_of(gate *gate, const seed_row *rows, size_t count, const char *zone) {
+    for (size_t i = 0; i < count && writes(gate); i++) {
+        latest_day latest = {.counter = store_kept_key(gate->store, rows[i].name)};
+        latest.day = dates_latest_of_counter(gate->store, latest.counter, zone);
+        if (latest.day != NO_DAY)
+            write_latest_days(gate->store, &latest, 1);
+    }
+}
+
+bool gate_skip(gate *gate, row_set *set, const char *space, int64_t last, const char *reason) {
+    int64_t first = rows_base(set) + 1;
+    SCOPED_BUFFER key = {0};
+    buffer_printf(&key, SKIPPED_KEY "%s %jd", rows_key(set), first);
+
+    set->target = last;
+    if (!gate_raise(gate, &set, 1))
+        return false;
+
+    ledger_entry entry = {space, key.data, reason, rows_key(set), first, last, .prefix = "",
+                          .suffix = "", .width = 1, .issued_ms = gate->now_ms, .day = NO_DAY};
+    return gate_record(gate, &entry);
+}
+
 /* Only the write tells which are new, so a dry run makes it too. */
 bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added) {
     assert(gate->is_open);

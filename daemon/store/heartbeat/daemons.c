@@ -116,9 +116,13 @@ static void write_heartbeat(heartbeat *beat, store *store, const own_row *own, i
     int node = choose_node(beat, store, own->node);
 
     SCOPED_BUFFER name = {0};
+    SCOPED_BUFFER knows = {0};
     buffer_printf(&name, CHECK_BEAT "%s", beat->owner);
+    buffer_printf(&knows, CHECK_KNOWS "%s", beat->owner);
+
     db_begin(db);
-    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd)", name.data, number);
+    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd), (%s, %jd)", name.data, number,
+             knows.data, beat->known.revision);
     write_own_row(beat, db, own, node, number);
 
     if (store_commit(store))
@@ -193,8 +197,10 @@ static void tidy_up(store *store, int64_t now_ms) {
         db_query(db, "SELECT owner FROM pk_daemon WHERE expires_ms < %jd", long_ago);
     for (size_t i = 0; i < gone->count; i++) {
         SCOPED_BUFFER name = {0};
+        SCOPED_BUFFER knows = {0};
         buffer_printf(&name, CHECK_BEAT "%s", db_text(gone, i, 0));
-        db_later(db, "DELETE FROM pk_check WHERE name = %s", name.data);
+        buffer_printf(&knows, CHECK_KNOWS "%s", db_text(gone, i, 0));
+        db_later(db, "DELETE FROM pk_check WHERE name IN (%s, %s)", name.data, knows.data);
     }
     if (gone->count > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
@@ -249,6 +255,29 @@ int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only) 
 
     return db_value(&store->db, "SELECT COUNT(*) FROM pk_daemon WHERE swept < %jd%-s", round,
                     buffer_text(&running));
+}
+
+json_t *daemons_behind(store *store, int64_t revision, const char *except) {
+    db *db = &store->db;
+    const db_rows *leased = db_later(
+        db, "SELECT owner, node, host FROM pk_daemon WHERE expires_ms > %-s AND owner <> %s ORDER BY owner",
+        db->driver->now_ms, except);
+    const db_rows *current = db_query(db, "SELECT name FROM pk_check WHERE name LIKE %s AND value >= %jd",
+                                      CHECK_KNOWS "%", revision);
+
+    json_auto_t *knowing = json_object();
+    for (size_t i = 0; i < current->count; i++)
+        json_object_set_new_nocheck(knowing, db_text(current, i, 0) + strlen(CHECK_KNOWS), json_true());
+
+    json_t *behind = json_array();
+    for (size_t i = 0; i < leased->count; i++) {
+        if (!json_object_get(knowing, db_text(leased, i, 0)))
+            json_array_append_new(behind, json_pack("{ss sI so}", "id", db_text(leased, i, 0), "node",
+                                                    (json_int_t)db_number_or(leased, i, 1, NO_NODE),
+                                                    "host", text_json(db_text(leased, i, 2))));
+    }
+
+    return behind;
 }
 
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner) {

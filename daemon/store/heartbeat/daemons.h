@@ -49,4 +49,7 @@ void heartbeat_run(job *job, store *store);
 /* Those that have not compared their counters with the store in this round, or a later one. */
 int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only);
 
+/* The {id, node, host} of those that hold a lease, and may still serve by an earlier revision. */
+json_t *daemons_behind(store *store, int64_t revision, const char *except);
+
 json_t *daemons_list(store *store, const list_arguments *page, const char *owner);

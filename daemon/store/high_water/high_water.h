@@ -135,3 +135,7 @@ void high_water_save_notes(high_water *high_water, db *caller, int64_t fence, co
 /* The next {text, detail} in order. `after` is the last of the page before, or NULL. */
 json_t *high_water_notes(high_water *high_water, db *caller, note_kind kind, const json_t *after,
                          int64_t most);
+
+/* For definitions that were looked up, and came in no change list. */
+void high_water_keep_definitions(high_water *high_water, db *caller, int64_t fence,
+                                 const json_t *changes);

@@ -9,7 +9,11 @@ enum { STATEMENT_BYTES = 1 << 18 };
 
 static void insert_definitions(db *own, buffer *values) {
     if (values->length > 0)
-        db_change(own, "REPLACE INTO definition VALUES %-s", values->data);
+        db_change(own, 
+                  "INSERT INTO definition VALUES %-s ON CONFLICT (kind, name) DO UPDATE"
+                  " SET body = excluded.body, revision = excluded.revision"
+                  " WHERE excluded.revision >= revision",
+                  values->data);
     buffer_cut(values, 0);
 }
 
@@ -48,7 +52,8 @@ void high_water_follow(high_water *high_water, db *caller, int64_t fence,
 
     db_begin(own);
     if (starts_afresh)
-        db_later(own, "DELETE FROM definition");
+        db_later(own, "DELETE FROM definition WHERE kind NOT IN (%s, %s) OR revision > %jd",
+                 kind_names[KIND_SERIES], kind_names[KIND_ADDED], seen->revision);
     write_definitions(own, seen->changes, starts_afresh ? -1 : visit->revision);
     db_later(own, "UPDATE visit SET recoveries = %jd, revision = %jd", seen->recoveries,
              seen->revision);
@@ -56,6 +61,17 @@ void high_water_follow(high_water *high_water, db *caller, int64_t fence,
 
     file_read_visit(high_water);
     file_leave_written(high_water, caller);
+}
+
+void high_water_keep_definitions(high_water *high_water, db *caller, int64_t fence,
+                                 const json_t *changes) {
+    if (json_array_size(changes) == 0)
+        return;
+
+    db *own = file_enter(high_water);
+    if (file_admits(high_water, caller, fence))
+        write_definitions(own, changes, -1);
+    file_leave(high_water, caller);
 }
 
 json_t *high_water_definitions(high_water *high_water, db *caller, const char *kind,

@@ -1,5 +1,7 @@
 #include "daemon/store/records/closings.h"
 
+#include "common/model/serial/history.h"
+
 #include "daemon/store/columns.h"
 
 #include <sys/param.h>
@@ -144,7 +146,7 @@ static bool was_pruned(store *store, const missing_period *period, const json_t 
 
     if (pruned && !json_object_get(spans, period->type)) {
         json_auto_t *stored = definitions_read(store, KIND_SERIAL, period->type);
-        json_object_set_new_nocheck(spans, period->type, serial_type_spans(stored));
+        json_object_set_new_nocheck(spans, period->type, history_spans(stored, NULL));
     }
 
     int first;

@@ -1,5 +1,7 @@
 #include "daemon/store/records/dates.h"
 
+#include "daemon/store/records/ledger.h"
+
 #include "common/model/key_terms.h"
 
 #include <sys/param.h>
@@ -80,4 +82,16 @@ int dates_day_below(store *store, const char *counter, int64_t first, const char
 
 int dates_day_above(store *store, const char *counter, int64_t last, const char *zone) {
     return nearest_day(store, counter, ">", last, "ASC", zone);
+}
+
+int dates_last_printed(store *store, const char *counter, int64_t numbers) {
+    const db_rows *found = db_query(
+        &store->db,
+        "SELECT MAX(day), SUM(last_number - first_number + 1) FROM pk_ledger WHERE counter = %s"
+        " AND expires_ms IS NULL AND (day IS NOT NULL OR request_key LIKE %s)",
+        counter, SKIPPED_KEY "%");
+    if (db_number(found, 0, 1) < numbers)
+        return DAY_LAST;
+
+    return (int)db_number_or(found, 0, 0, NO_DAY);
 }

@@ -118,7 +118,8 @@ static ledger_entry read_entry(const db_rows *rows, size_t i) {
                           .expires_ms = db_number(rows, i, 10),
                           .day = (int)db_number_or(rows, i, 11, NO_DAY),
                           .style = shape_style_unpack(db_number(rows, i, 12)),
-                          .voided = rows->columns > 13 && db_number(rows, i, 13)};
+                          .reference = db_text(rows, i, 13),
+                          .voided = rows->columns > 14 && db_number(rows, i, 14)};
 }
 
 static ledger_entry *read_entries(store *store, const db_rows *rows) {

@@ -5,11 +5,12 @@
 
 /* No request's key has a control character, so these can begin the keys of our own entries. */
 #define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
+#define SKIPPED_KEY EARLIER_KEY "\t" /* likewise no document's; the reason is in its terms */
 #define MISSING_KEY "\v" /* a number that was missing until it was voided */
 
 #define LEDGER_COLUMNS \
     "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
-    " issued_ms, expires_ms, day, style"
+    " issued_ms, expires_ms, day, style, reference"
 
 typedef struct {
     const char *space;
@@ -25,6 +26,7 @@ typedef struct {
     int64_t expires_ms; /* 0 never expires, which is what makes it gapless */
     int day;            /* the document's */
     shape_style style;
+    const char *reference; /* of the range that it came from, or NULL */
     bool voided; /* some number of it; known only when it is found by its key */
 } ledger_entry;
 

@@ -1,5 +1,7 @@
 #include "daemon/store/records/seeds.h"
 
+#include "daemon/store/records/tenants.h"
+
 #include "daemon/store/columns.h"
 #include "daemon/store/names/collation.h"
 #include "daemon/store/names/names.h"
@@ -145,11 +147,26 @@ size_t seeds_page(store *store, name type, const char *start, char after[NAME_SI
 }
 
 static void add_scope_condition(store *store, buffer *out, name type, name scope) {
-    seeds_add_condition(store, out, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
-    if (scope.text) {
-        buffer_add_text(out, " AND ");
-        db_add_like(&store->db, out, "type", "%#", scope.text, "");
+    if (!scope.text) {
+        seeds_add_condition(store, out, KIND_SERIAL, type, SEEDS_OWN | SEEDS_PARTS);
+        return;
     }
+
+    SCOPED_BUFFER start = {0};
+    buffer_printf(&start, "%s#", type.key);
+    const char **counters;
+    size_t count = tenants_counters(store, scope, start.data, &counters);
+
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(counter_scope_in(counters[i]), scope.key))
+            db_add_item(&store->db, &names, counters[i]);
+    }
+
+    if (names.length > 0)
+        db_add(&store->db, out, "type IN (%-s)", names.data);
+    else
+        buffer_add_text(out, "0 = 1");
 }
 
 size_t seeds_of_scope(store *store, name type, name scope, seed_row **rows) {
@@ -166,6 +183,19 @@ void seeds_lock(store *store, name type, name scope) {
     add_scope_condition(store, &condition, type, scope);
     db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
              condition.data, store->db.driver->lock_to_write);
+}
+
+void seeds_lock_tenant(store *store, name scope) {
+    const char **counters;
+    size_t count = tenants_counters(store, scope, "", &counters);
+
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++)
+        db_add_item(&store->db, &names, counters[i]);
+
+    if (count > 0)
+        db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE type IN (%-s)%-s",
+                 store->facts.by_name, names.data, store->db.driver->lock_to_write);
 }
 
 /* counter_group_length, in SQL. */

@@ -35,6 +35,9 @@ size_t seeds_of_scope(store *store, name type, name scope, seed_row **rows);
 /* Waits for whatever is being reserved for a serial type, or for one scope of it. */
 void seeds_lock(store *store, name type, name scope);
 
+/* Likewise for one scope, under every type. */
+void seeds_lock_tenant(store *store, name scope);
+
 /* The next of a serial type's rows that begin TYPE#START. `after` begins empty, and is moved on. */
 size_t seeds_page(store *store, name type, const char *start, char after[NAME_SIZE], int64_t most,
                   seed_row **rows);

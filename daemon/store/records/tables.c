@@ -30,7 +30,7 @@ const table tables[] = {
                 KEYED("counter", PLACE_ROW), NUMBER("first_number"), NUMBER("last_number"),
                 TEXT("prefix"), TEXT("suffix"), NUMBER("width"), NUMBER("issued_ms"),
                 OPTIONAL("expires_ms", COLUMN_NUMBER), OPTIONAL("day", COLUMN_NUMBER),
-                OPTIONAL("style", COLUMN_NUMBER))},
+                OPTIONAL("style", COLUMN_NUMBER), OPTIONAL("reference", COLUMN_TEXT))},
     {"pk_latest", 1,
         COLUMNS(KEYED("counter", PLACE_ROW), {"day", COLUMN_NUMBER, .incidental = true})},
     {"pk_code", 1,

@@ -68,7 +68,7 @@ static bool records_numbers(const reservation *item) {
         const exact_request *request = item->exact_requests[i];
         if (request->entry.key && !PLANTED(keyed_guess_is_not_checked))
             return true;
-        if (request->registers)
+        if (request->registers || request->ceiling)
             return true;
     }
     return false;

@@ -30,6 +30,11 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
               set->ceiling, advise_on_exhaustion(set));
 }
 
+void plan_explain_too_narrow(const char *row, fault *why) {
+    fault_set(why, PKSEED_EXHAUSTED, "'%.200s' is past the numbers that this date's format can print",
+              row);
+}
+
 static void plan_segment(reservation *reservation, const fault *barred) {
     const row_set *set = &reservation->rows;
     int64_t base = rows_base(set);
@@ -111,6 +116,11 @@ bool plan_replay(exact_request *request, const ledger_index *keys) {
         return true;
     }
 
+    free(request->replayed_reference);
+    request->replayed_reference = NULL;
+    if (earlier->reference)
+        request->replayed_reference = duplicate(earlier->reference);
+
     request->first = earlier->first;
     request->voided = earlier->voided;
     request->replayed_from = (row_sighting){earlier->counter, earlier->last};
@@ -137,6 +147,7 @@ static void add_entry(exact_request *request, ledger_index *keys) {
     entry->suffix = request->shape.suffix;
     entry->width = request->shape.width;
     entry->style = request->shape.style;
+    entry->reference = request->reference;
 
     if (!PLANTED(batch_forgets_its_own_keys))
         ledger_index_add(keys, entry);
@@ -162,6 +173,9 @@ static void plan_exact_requests(reservation *reservation, const fault *barred, l
         } else if (set->ceiling - base < request->count) {
             request->refusal = allocate(sizeof *request->refusal);
             plan_explain_exhausted(set, base, request->count, request->refusal);
+        } else if (request->ceiling && request->ceiling - base < request->count) {
+            request->refusal = allocate(sizeof *request->refusal);
+            plan_explain_too_narrow(set->spec.row, request->refusal);
         } else if (barred) {
             request->refusal = fault_copy(barred);
         } else {

@@ -18,3 +18,6 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
 
 /* Before planning: a counter whose row a restore may have lost is taken to be past the margin. */
 void plan_margin(reservation *reservation, const store_state *state);
+
+/* For a counter that formats of several widths share. */
+void plan_explain_too_narrow(const char *row, fault *why);

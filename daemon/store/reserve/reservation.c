@@ -56,6 +56,8 @@ void exact_request_free(exact_request *request) {
         return;
 
     free(request->refusal);
+    free(request->reference);
+    free(request->replayed_reference);
     free(request);
 }
 

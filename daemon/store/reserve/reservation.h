@@ -21,11 +21,15 @@ typedef struct exact_request {
     bool registers;     /* its codes are recorded */
     const char *label;  /* for those; the request's */
 
+    int64_t ceiling;    /* of its own format, where another day's is wider; or 0 */
+    char *reference;    /* of the range that its counter is, or NULL; owned */
+
     /* The result. */
     int64_t first;
     bool replayed;
     bool voided;
     shape replayed_shape;
+    char *replayed_reference;
     row_sighting replayed_from; /* until the job ends */
     fault *refusal;
     char text[]; /* that `terms` and `entry` point into */

@@ -43,11 +43,12 @@ static void note_changes(const batch *batch, reading *found) {
         const char *kind = get_text(change, "kind", "");
         const char *key = get_text(change, "key", "");
         g_hash_table_add(found->changed, g_strconcat(kind, "/", key, NULL));
+        found->all_stale |= text_equal(kind, kind_names[KIND_SCOPE]);
     }
 
     bool taken_over = g_hash_table_contains(found->changed, "taken/leaf") ||
                       g_hash_table_contains(found->changed, "taken/tinyid");
-    found->all_stale = batch->change_list.whole || taken_over;
+    found->all_stale |= batch->change_list.whole || taken_over;
 }
 
 /* The definitions are read after the rows are locked. A change that bears on a row locks it too, so
@@ -98,7 +99,7 @@ static bool is_stale(const reading *found, const reservation *item) {
         return true;
     if (has_changed(found, KIND_MISSING, type) || has_changed(found, KIND_MISSING, scope))
         return true;
-    if (has_changed(found, KIND_RETIRED, type))
+    if (has_changed(found, KIND_RETIRED, type) || has_changed(found, KIND_SERIES, scope))
         return true;
 
     counter_parts parts;

@@ -3,6 +3,7 @@
 #include "daemon/store/changes.h"
 #include "daemon/store/definitions.h"
 #include "daemon/store/names/collation.h"
+#include "daemon/store/records/tenants.h"
 #include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/schema/census.h"
 
@@ -112,6 +113,7 @@ void convert_rows(store *store) {
     collation_follow(store);
     census_take(store, revision);
     convert_definitions(store, revision);
+    tenants_add_all(store);
     give_store_an_id(store);
     fill_checks(store);
     db_change(db, "UPDATE pk_meta SET value = %jd WHERE name = 'format' AND value < %jd",

@@ -4,14 +4,14 @@
 
 #include <stdio.h>
 
-enum { SCRIPT_TRIES = 5 }; /* more than any script has steps that change a table */
+enum { SCRIPT_TRIES = 8 }; /* more than any script has steps that change a table */
 
 /* For each format's script, a query that works once all of it has run. Reading needs no privilege
  * to change tables. */
 static const char *const proofs[STORE_FORMAT] = {
     "SELECT 1 FROM pk_seed, pk_meta",
     "SELECT style FROM pk_ledger, pk_latest, pk_code",
-    "SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name, pk_check",
+    "SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name, pk_check, pk_tenant",
 };
 
 static bool has_run(store *store, int script) {

@@ -1,6 +1,8 @@
 /* Writing pk_seed and pk_mark. */
 #include "daemon/store/gate/writes/writes.h"
 
+#include "daemon/store/records/tenants.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -61,19 +63,23 @@ static void add_moves(buffer *moves, const row_set *set) {
 void write_counters(store *store, row_set **sets, size_t count) {
     SCOPED_BUFFER added = {0};
     SCOPED_BUFFER moves = {0};
+    SCOPED_BUFFER new_rows = {0};
     for (size_t i = 0; i < count; i++) {
         const row_set *set = sets[i];
         if (!set->moving)
             continue;
 
-        if (!set->stored)
+        if (!set->stored) {
             db_add(&store->db, &added, ",(%s,%jd,1)", set->spec.row, set->target);
+            buffer_add(&new_rows, (const char *)&set->spec.row, sizeof set->spec.row);
+        }
         add_moves(&moves, set);
     }
 
     if (added.length)
         db_later(&store->db, "INSERT INTO %-s (type, value, version) VALUES %-s",
                  rows_table(sets[0]->spec.kind), added.data + 1);
+    tenants_add_rows(store, (void *)new_rows.data, new_rows.length / sizeof(char *));
     if (moves.length)
         write_moves(store, sets[0]->spec.kind, (move *)(void *)moves.data,
                     moves.length / sizeof(move));

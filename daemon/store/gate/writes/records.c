@@ -24,7 +24,11 @@ static void add_entries(store *store, const char *verb, ledger_entry *const *ent
         add_optional(&values, entry->expires_ms, 0);
         add_optional(&values, entry->day, NO_DAY);
         add_optional(&values, shape_style_pack(entry->style), 0);
-        buffer_add_text(&values, ")");
+
+        if (entry->reference)
+            db_add(&store->db, &values, ",%s)", entry->reference);
+        else
+            buffer_add_text(&values, ",NULL)");
     }
 
     if (count > 0)

@@ -1,0 +1,47 @@
+/* The series that have been looked up, of types whose scopes have records of their own or must be
+ * added. There can be too many of those to read at the start. */
+#pragma once
+
+#include "common/model/counter_name.h"
+#include "common/model/serial/timeline.h"
+
+#include <glib.h>
+
+/* What a series issues by. */
+typedef struct {
+    timeline line;   /* empty if it is damaged */
+    day_facts today; /* as worked out in `today_minute` */
+    int64_t today_minute;
+} series_rules;
+
+typedef struct {
+    series_rules *own; /* NULL if it has only its type's */
+    bool is_unknown;   /* its scope should have been added */
+    char key[];        /* as counter_scope_name gives it */
+} cached_series;
+
+typedef struct {
+    GHashTable *known;
+    GHashTable *unknown; /* kept only for a moment, so that mistyped scopes do not pile up */
+
+    /* What has changed since the look-up that is under way began. */
+    GHashTable *overtaken;
+    bool is_watching;
+    bool all_overtaken;
+} series_cache;
+
+void series_cache_init(series_cache *cache);
+void series_cache_free(series_cache *cache);
+
+const cached_series *series_cache_find(const series_cache *cache, const char *key); /* or NULL */
+
+/* Around a look-up. What it has read is passed over if a change has overtaken it. */
+void series_cache_watch(series_cache *cache, bool is_on);
+void series_cache_put(series_cache *cache, const char *key, const json_t *of_type,
+                      const json_t *of_series, bool is_unknown);
+
+size_t series_cache_count(const series_cache *cache);
+void series_cache_forget(series_cache *cache, const char *key);
+void series_cache_forget_type(series_cache *cache, const char *type);
+void series_cache_forget_unknown(series_cache *cache);
+void series_cache_forget_all(series_cache *cache);
