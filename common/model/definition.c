@@ -1,9 +1,9 @@
 #include "common/model/definition.h"
 
 /* These are stored, and so never change. */
-const char *const kind_names[KIND_COUNT] = {"serial",  "rule",    "layout", "raised",
-                                            "reset",   "sweep",   "closed", "taken",
-                                            "retired", "printed", "missing", "series", "added", "scope"};
+const char *const kind_names[KIND_COUNT] = {"serial",  "rule",   "layout", "raised",  "reset",
+                                            "sweep",   "closed", "taken",  "retired", "printed",
+                                            "missing", "series", "added",  "scope"};
 
 definition_kind kind_from_name(const char *name) {
     definition_kind kind = 0;

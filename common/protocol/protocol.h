@@ -137,7 +137,7 @@ enum {
     TRAIT_TELLS_NO_TYPE = 32, /* so a client that is limited to some types may send it */
     TRAIT_NAMES_A_ROW = 64,   /* in its `type` */
     TRAIT_FINDS_SCOPES = 128, /* without `scope`, it keeps to those that the client may see */
-    TRAIT_OF_SCOPES = 256,    /* it covers every type, but only the scopes that the client may see */
+    TRAIT_OF_SCOPES = 256, /* it covers every type, but only the scopes that the client may see */
     SLOW_DEADLINE_MS = 600000,
 };
 

@@ -54,8 +54,8 @@ static bool is_builtin(const json_t *row) {
 
 static int read_section(const invocation *call, const section *part, json_t *out) {
     for (json_int_t offset = 0;; offset += PAGE_MAX) {
-        json_auto_t *request =
-            json_pack("{ss sI si}", "op", operations[part->list].name, "offset", offset, "limit", PAGE_MAX);
+        json_auto_t *request = json_pack("{ss sI si}", "op", operations[part->list].name, "offset",
+                                         offset, "limit", PAGE_MAX);
         if (operation_field(&operations[part->list], "all"))
             json_object_set_new(request, "all", json_true());
 

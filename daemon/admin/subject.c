@@ -63,7 +63,8 @@ static bool reaches_letter_case(const task *task, const char *spelling) {
 bool task_name_tenant(task *task, const char *spelling, tenant *out) {
     char marked[NAME_SIZE];
     name_mark_exact(spelling, marked);
-    name_question questions[] = {{NAME_SCOPE, .spelling = spelling}, {NAME_SCOPE, .spelling = marked}};
+    name_question questions[] = {{NAME_SCOPE, .spelling = spelling},
+                                 {NAME_SCOPE, .spelling = marked}};
 
     out->count = reaches_letter_case(task, spelling) ? 2 : 1;
     if (!gate_name(&task->gate, questions, out->count))

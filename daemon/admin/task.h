@@ -55,7 +55,7 @@ struct task {
     bool own_scope_only; /* its client must not reach numbers that have no scope */
     json_t *reply;
     json_t *warnings;
-    json_t *kept; /* by task_keep */
+    json_t *kept;     /* by task_keep */
     GPtrArray *owned; /* by task_own */
     fault why;
     change_list change_list;
@@ -106,8 +106,8 @@ bool task_load_subject(task *task, definition_kind kind, spelling type, subject 
 bool task_name_scopes(task *task, const subject *subject, const char *const *spellings,
                       size_t count, name *scopes);
 
-/* A scope under every type: its name, and then its name under `exact_scopes`. The second is left out
- * for a client that is limited to other letter case. */
+/* A scope under every type: its name, and then its name under `exact_scopes`. The second is left
+ * out for a client that is limited to other letter case. */
 typedef struct {
     name names[2];
     size_t count;
@@ -115,8 +115,8 @@ typedef struct {
 
 bool task_name_tenant(task *task, const char *spelling, tenant *out);
 
-/* The spellings that a listing keeps to: the request's scope, or else those that its client is limited
- * to. NULL for any. */
+/* The spellings that a listing keeps to: the request's scope, or else those that its client is
+ * limited to. NULL for any. */
 const json_t *task_scopes_asked(task *task);
 
 typedef struct {

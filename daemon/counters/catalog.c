@@ -98,7 +98,8 @@ void catalog_series_key(const definition *known, const char *scope_key, char key
     counter_scope_name(known->key, scope_key, key);
 }
 
-series_rules *catalog_rules(const catalog *catalog, const definition *known, const char *scope_key) {
+series_rules *catalog_rules(const catalog *catalog, const definition *known,
+                            const char *scope_key) {
     series_rules *of_type = (series_rules *)&known->rules; /* whose `today` is only a cache */
     if (!known->as.serial.has_series)
         return of_type;

@@ -19,8 +19,8 @@ typedef struct definition {
     int64_t revision;
     bool unreadable; /* so its type issues nothing */
     definition_body as;
-    json_t *body;       /* as it is stored, of a serial type that has dates or series of their own */
-    series_rules rules; /* for a series that has no record of its own */
+    json_t *body; /* as it is stored, of a serial type that has dates or series of their own */
+    series_rules rules;  /* for a series that has no record of its own */
     bool has_no_keys;    /* it is cached, and the ledger was found to have nothing of it */
     type_totals *totals; /* once it has been used */
 } definition;

@@ -35,7 +35,8 @@ static void index_bodies(json_t *bodies, const json_t *changes) {
     json_object_clear(bodies);
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
-        json_object_set_nocheck(bodies, get_text(change, "key", ""), json_object_get(change, "body"));
+        json_object_set_nocheck(bodies, get_text(change, "key", ""),
+                                json_object_get(change, "body"));
     }
 }
 
@@ -75,7 +76,8 @@ static void cache_one(const lookup_job *self, const catalog *catalog, const char
         record = json_object_get(self->records, key);
 
     const char *scope = counter_scope_in(key);
-    bool is_unknown = known->as.serial.known_scopes && *scope && !json_object_get(self->added, scope);
+    bool is_unknown =
+        known->as.serial.known_scopes && *scope && !json_object_get(self->added, scope);
     series_cache_put(catalog->series, key, known->body, record, is_unknown);
 }
 
@@ -145,7 +147,8 @@ static void forget_old_answers(series_lookups *lookups) {
 void series_lookups_advance(series_lookups *lookups) {
     forget_old_answers(lookups);
 
-    bool may_ask = !lookups->under_way && lookups->member->room->runtime->now_ms >= lookups->retry_ms;
+    bool may_ask =
+        !lookups->under_way && lookups->member->room->runtime->now_ms >= lookups->retry_ms;
     if (may_ask && lookups->waiting.first)
         start_lookups(lookups);
 }

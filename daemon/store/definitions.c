@@ -113,16 +113,17 @@ bool definitions_check_scope(const char *scope, const json_t *record, fault *why
         return fail(why, PKSEED_CONFLICT, "the scope '%.*s' has been erased", length, scope);
     if (get_flag(record, "retired"))
         return fail(why, PKSEED_CONFLICT,
-                    "the scope '%.*s' has been retired; 'pkseed restore-scope' brings it back", length,
-                    scope);
+                    "the scope '%.*s' has been retired; 'pkseed restore-scope' brings it back",
+                    length, scope);
 
     return true;
 }
 
 void definitions_refuse_unknown_scope(const char *scope, fault *why) {
-    fault_set(why, PKSEED_NOT_FOUND,
-              "the scope '%.*s' has never been added. If it is spelled right, run 'pkseed add-scope'",
-              (int)name_length_unmarked(scope), scope);
+    fault_set(
+        why, PKSEED_NOT_FOUND,
+        "the scope '%.*s' has never been added. If it is spelled right, run 'pkseed add-scope'",
+        (int)name_length_unmarked(scope), scope);
 }
 
 void definitions_refuse_retired(name type, fault *why) {
@@ -143,14 +144,16 @@ json_t *definitions_names(store *store, definition_kind kind) {
 
 json_t *definitions_page(store *store, definition_kind kind, const char *start, const char *after,
                          int64_t most) {
-    const db_rows *rows = db_query(&store->db,
-                                   "SELECT name, body FROM pk_definition WHERE kind = %s AND name > %s"
-                                   " AND name >= %s ORDER BY name LIMIT %jd",
-                                   kind_names[kind], after, start, most);
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT name, body FROM pk_definition WHERE kind = %s AND name > %s"
+                 " AND name >= %s ORDER BY name LIMIT %jd",
+                 kind_names[kind], after, start, most);
 
     json_t *page = json_object();
     for (size_t i = 0; i < rows->count && text_starts(db_text(rows, i, 0), start); i++)
-        json_object_set_new_nocheck(page, db_text(rows, i, 0), json_loads(db_text(rows, i, 1), 0, NULL));
+        json_object_set_new_nocheck(page, db_text(rows, i, 0),
+                                    json_loads(db_text(rows, i, 1), 0, NULL));
 
     return page;
 }
@@ -208,7 +211,7 @@ static json_t *change_to_json(const db_rows *rows, size_t row) {
 }
 
 json_t *definitions_as_changes(store *store, definition_kind kind, const char *const *keys,
-                                size_t count) {
+                               size_t count) {
     json_t *changes = json_array();
     SCOPED_BUFFER names = {0};
     for (size_t i = 0; i < count; i++)

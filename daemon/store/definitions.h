@@ -59,7 +59,8 @@ typedef struct {
 } change_list_question;
 
 /* What has changed since the `known` state, which guard.db notes too. After a recovery that is
- * everything but the records of single series, which are many, and are looked up as they are needed. A store that is not sound gives only its state, unless nothing is known. */
+ * everything but the records of single series, which are many, and are looked up as they are
+ * needed. A store that is not sound gives only its state, unless nothing is known. */
 change_list_question change_list_ask(store *store, const store_state *known);
 void change_list_take(store *store, const change_list_question *asked, change_list *change_list);
 void change_list_read(store *store, const store_state *known, change_list *change_list);

@@ -16,8 +16,8 @@ static bool read_day(const json_t *object, const char *name, int *day) {
 }
 
 bool granted_from_json(const json_t *object, granted_range *parsed) {
-    *parsed = (granted_range){get_number(object, "first", 0), get_number(object, "last", 0), ALL_DAYS,
-                              .used_up = get_flag(object, "used_up")};
+    *parsed = (granted_range){get_number(object, "first", 0), get_number(object, "last", 0),
+                              ALL_DAYS, .used_up = get_flag(object, "used_up")};
     text_copy(parsed->reference, sizeof parsed->reference, get_text(object, "reference", ""));
 
     if (!read_day(object, "valid_from", &parsed->valid.first))

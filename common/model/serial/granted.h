@@ -1,5 +1,5 @@
-/* Ranges of numbers that a series has been granted. Each counts in a row of its own, whose period is
- * R and its first number. */
+/* Ranges of numbers that a series has been granted. Each counts in a row of its own, whose period
+ * is R and its first number. */
 #pragma once
 
 #include "common/model/serial/numbering.h"

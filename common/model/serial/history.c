@@ -20,7 +20,8 @@ static numbering_use read_use(const json_t *stored, const numbering *scheme) {
     if (json_is_integer(stored))
         return (numbering_use){scheme, ALL_DAYS, (int)json_integer_value(stored), false};
 
-    day_span days = {(int)get_number(stored, "first", 0), (int)get_number(stored, "last", DAY_LAST)};
+    day_span days = {(int)get_number(stored, "first", 0),
+                     (int)get_number(stored, "last", DAY_LAST)};
     return (numbering_use){scheme, days, (int)get_number(stored, "digits", 0),
                            get_flag(stored, "ranged")};
 }
@@ -38,8 +39,8 @@ void history_add(json_t *earlier, const serial_type *stage, day_span days, int d
         json_object_set_new(earlier, name, json_integer(digits));
     else
         json_object_set_new(earlier, name,
-                            json_pack("{si si si sb}", "digits", digits, "first", days.first, "last",
-                                      days.last, "ranged", stage->ranges));
+                            json_pack("{si si si sb}", "digits", digits, "first", days.first,
+                                      "last", days.last, "ranged", stage->ranges));
 }
 
 /* A range cannot be added over numbers that a counter has reserved. */
@@ -60,10 +61,11 @@ static bool refuse_repeat(const numbering *past, const numbering *now, const cha
         culprit = "with another 'reset', 'fiscal_start', 'unique', 'scramble' or 'ranges', this";
 
     const char *how = *format_text ? "under " : "as a plain number";
-    return fail(why, PKSEED_CONFLICT,
-                "%s could print a number already issued for %.200s %s%s, such as %s: make the format "
-                "differ in a literal or in length",
-                culprit, whose, how, format_text, example);
+    return fail(
+        why, PKSEED_CONFLICT,
+        "%s could print a number already issued for %.200s %s%s, such as %s: make the format "
+        "differ in a literal or in length",
+        culprit, whose, how, format_text, example);
 }
 
 static bool check_use(numbering_use past, const timeline *line, const char *whose, fault *why) {

@@ -1,6 +1,6 @@
 /* The numberings that a series has issued under, and given up. A stored definition's `earlier` maps
- * each one's name to the digits that its plain number had reached or, if it held on some days only or
- * had ranges, to {digits, first, last, ranged}. */
+ * each one's name to the digits that its plain number had reached or, if it held on some days only
+ * or had ranges, to {digits, first, last, ranged}. */
 #pragma once
 
 #include "common/model/serial/timeline.h"

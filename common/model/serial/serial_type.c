@@ -46,7 +46,8 @@ static bool read_scramble_key(const json_t *object, scramble_key *key, fault *wh
 static bool read_past(const json_t *object, serial_type *parsed, fault *why) {
     const char *name;
     const json_t *digits;
-    parsed->owns_split_rows = numbering_is_split(&parsed->scheme) || get_flag(object, "splits_rows");
+    parsed->owns_split_rows =
+        numbering_is_split(&parsed->scheme) || get_flag(object, "splits_rows");
     json_object_foreach (json_object_get(object, "earlier"), name, digits) {
         numbering earlier;
         if (!numbering_from_name(name, &earlier, why))
@@ -72,8 +73,8 @@ static serial_mode mode_named(const char *name) {
 }
 
 static bool read_day_starts(const char *text, int *minutes, fault *why) {
-    bool has_form = g_regex_match_simple("^([01]?[0-9]|2[0-3]):[0-5][0-9]$", text,
-                                         G_REGEX_DOLLAR_ENDONLY, 0);
+    bool has_form =
+        g_regex_match_simple("^([01]?[0-9]|2[0-3]):[0-5][0-9]$", text, G_REGEX_DOLLAR_ENDONLY, 0);
     if (!has_form)
         return BAD("'day_starts' is a time from 00:00 to 23:59, not '%.20s'", text);
 
@@ -170,8 +171,9 @@ json_t *serial_type_to_json(const serial_type *type) {
     if (type->ranges)
         json_object_set_new(object, "ranges", json_true());
     if (type->day_starts)
-        json_object_set_new(object, "day_starts",
-                            json_sprintf("%02d:%02d", type->day_starts / 60, type->day_starts % 60));
+        json_object_set_new(
+            object, "day_starts",
+            json_sprintf("%02d:%02d", type->day_starts / 60, type->day_starts % 60));
 
     return object;
 }
@@ -181,10 +183,11 @@ bool serial_type_check_numeric(const serial_type *type, const char *its_name, fa
     if (format_is_plain(&type->scheme.form) && is_one_counter && !type->is_dated)
         return true;
 
-    return fail(why, PKSEED_CONFLICT,
-                "'%.200s' has a format, scopes or ranges, so it is not one plain number: ask for it as a "
-                "serial (PK.SERIAL)",
-                its_name);
+    return fail(
+        why, PKSEED_CONFLICT,
+        "'%.200s' has a format, scopes or ranges, so it is not one plain number: ask for it as a "
+        "serial (PK.SERIAL)",
+        its_name);
 }
 
 bool serial_type_splits_rows(const json_t *stored) {

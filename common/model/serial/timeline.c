@@ -287,7 +287,8 @@ static bool check_pair(const timeline *line, const serial_type *earlier, const s
     char day[DAY_SIZE];
     calendar_print(later->effective, day);
     if (numbering_is_scoped(&earlier->scheme) != numbering_is_scoped(&later->scheme))
-        return fail(why, PKSEED_CONFLICT, "the format must have {scope} both before and from %s, or never", day);
+        return fail(why, PKSEED_CONFLICT,
+                    "the format must have {scope} both before and from %s, or never", day);
 
     bool counts_otherwise = earlier->start != later->start || earlier->ordered != later->ordered;
     if (counts_otherwise && share_a_counter(line, earlier, later))

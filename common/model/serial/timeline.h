@@ -1,5 +1,6 @@
-/* What a series is on each day: its type's definition, with its scope's own over it, and the changes
- * that take effect on a date over each of those. A stage is the days between two such changes.
+/* What a series is on each day: its type's definition, with its scope's own over it, and the
+ * changes that take effect on a date over each of those. A stage is the days between two such
+ * changes.
  *
  * A stored definition has those changes in `dated`, which maps a day to the fields that it sets. A
  * series' own record has the same, and its `granted` ranges. */
@@ -58,7 +59,8 @@ counter_bounds timeline_bounds(const timeline *line, const char *period);
 /* Refuses stages that are at odds with each other, or that could print one value twice. */
 bool timeline_is_safe(const timeline *line, fault *why);
 
-/* Whether its dates must be from 2000 to 2099, so that two digits tell them from another stage's. */
+/* Whether its dates must be from 2000 to 2099, so that two digits tell them from another stage's.
+ */
 bool timeline_needs_one_century(const timeline *line, const serial_type *stage);
 
 numbering_use timeline_use(const timeline *line, const serial_type *stage);

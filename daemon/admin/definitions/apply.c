@@ -96,10 +96,10 @@ static json_t *describe_change(const operation *op, const char *name, const json
         add_value(&text, now);
     }
 
-    return json_pack("{ss# so sO* sO* ss so}", "kind", op->name, (int)strcspn(op->name, "."), "name",
-                     text_json(name), "scope", json_object_get(reply, "scope"), "effective",
-                     json_object_get(reply, "effective"), "change", before ? "changed" : "added", "differences",
-                     text_json(buffer_text(&text)));
+    return json_pack("{ss# so sO* sO* ss so}", "kind", op->name, (int)strcspn(op->name, "."),
+                     "name", text_json(name), "scope", json_object_get(reply, "scope"), "effective",
+                     json_object_get(reply, "effective"), "change", before ? "changed" : "added",
+                     "differences", text_json(buffer_text(&text)));
 }
 
 static json_t *define_row(task *task) {
@@ -119,8 +119,9 @@ static bool apply_row(task *task, GHashTable *seen, json_t *changes) {
         return false;
 
     const char *defined = get_text(reply, "type", get_text(reply, "layout", ""));
-    bool is_first = g_hash_table_add(seen, g_strjoin("\t", op->name, defined, get_text(reply, "scope", ""),
-                                                     get_text(reply, "effective", ""), NULL));
+    bool is_first =
+        g_hash_table_add(seen, g_strjoin("\t", op->name, defined, get_text(reply, "scope", ""),
+                                         get_text(reply, "effective", ""), NULL));
     if (!is_first)
         return fail(&task->why, PKSEED_BAD_REQUEST, "it is defined twice");
 

@@ -49,7 +49,7 @@ static json_t *new_scramble_key(void) {
 }
 
 static void keep_the_past(json_t *body, const json_t *stored) {
-    static const char *const names[] = {"earlier",    "pruned",      "scramble_key",
+    static const char *const names[] = {"earlier",    "pruned",     "scramble_key",
                                         "has_series", "has_ranges", "splits_rows"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         json_t *value = json_object_get(stored, names[i]);
@@ -104,7 +104,8 @@ static bool check_room_to_split(task *task, const serial_change *change) {
         return true;
 
     if (strchr(type.text, '#'))
-        return fail(&task->why, PKSEED_BAD_REQUEST, "a type with periods, scopes or ranges cannot have '#'");
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "a type with periods, scopes or ranges cannot have '#'");
     if (!change->old->line.stages->owns_split_rows && has_split_rows(task, type))
         return fail(&task->why, PKSEED_CONFLICT,
                     "other types are named '%.200s#...', where its periods and scopes would go",
@@ -149,10 +150,12 @@ static bool check_scope_settings(task *task, const serial_change *change) {
         return true;
 
     if (mends_spelling)
-        return fail(&task->why, PKSEED_CONFLICT, "'%.200s' is in use, so 'exact_scopes' cannot change",
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "'%.200s' is in use, so 'exact_scopes' cannot change",
                     change->old->named.type.text);
 
-    task_warn(task, "scopes that are in use are refused too, until 'pkseed add-scope' has added them");
+    task_warn(task,
+              "scopes that are in use are refused too, until 'pkseed add-scope' has added them");
     return true;
 }
 
@@ -208,7 +211,10 @@ static json_t *define_type(task *task, const series *old) {
     if (!new)
         return NULL;
 
-    serial_change change = {old, new, .is_of_type = true, .earlier = task_keep(task, json_object()),
+    serial_change change = {old,
+                            new,
+                            .is_of_type = true,
+                            .earlier = task_keep(task, json_object()),
                             .has_ranges = get_flag(body, "has_ranges"),
                             .spans = task_keep(task, json_object())};
     json_object_update(change.earlier, json_object_get(body, "earlier"));
@@ -221,7 +227,8 @@ static json_t *define_type(task *task, const series *old) {
         json_object_set_new(body, "splits_rows", json_true());
 
     look_alikes_warn(task);
-    return store_definition(task, KIND_SERIAL, old->named.type, old->named.stored, json_incref(body));
+    return store_definition(task, KIND_SERIAL, old->named.type, old->named.stored,
+                            json_incref(body));
 }
 
 /* The reply has the definition as it is on the day that the request is about. */

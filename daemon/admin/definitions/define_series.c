@@ -44,7 +44,8 @@ static bool merge_dated(task *task, const series *old, json_t *dated) {
     if (!series_read_day(task, old, "effective", task->args->serial.date, &day))
         return false;
     if (day <= DAY_2000 || day >= DAY_2100)
-        return fail(&task->why, PKSEED_BAD_REQUEST, "'effective' must be after 2000-01-01, and before 2100");
+        return fail(&task->why, PKSEED_BAD_REQUEST,
+                    "'effective' must be after 2000-01-01, and before 2100");
 
     char text[DAY_SIZE];
     calendar_print(day, text);
@@ -57,7 +58,8 @@ static bool merge_dated(task *task, const series *old, json_t *dated) {
         json_object_del(dated, text);
 
     if (json_object_size(dated) > DATED_MAX)
-        return fail(&task->why, PKSEED_BAD_REQUEST, "a definition may change on %d dates", DATED_MAX);
+        return fail(&task->why, PKSEED_BAD_REQUEST, "a definition may change on %d dates",
+                    DATED_MAX);
     return true;
 }
 
@@ -129,7 +131,8 @@ static json_t *as_shown(const json_t *own) {
 static json_t *reply_for(task *task, const series *old, const series *new, bool changed) {
     const serial_type *stage = &new->type;
     int day = NO_DAY;
-    if (task->args->serial.date && series_read_day(task, old, "effective", task->args->serial.date, &day))
+    if (task->args->serial.date &&
+        series_read_day(task, old, "effective", task->args->serial.date, &day))
         stage = timeline_on(&new->line, day);
 
     json_t *reply = json_pack("{ss so so*}", "type", new->named.type.text, "scope",
@@ -138,7 +141,8 @@ static json_t *reply_for(task *task, const series *old, const series *new, bool 
     json_object_update_new(reply, serial_type_to_json(stage));
     json_object_set_new(reply, "changed", json_boolean(changed));
     if (task->outer && old->own)
-        json_object_set_new(reply, "before", serial_type_to_json(timeline_on(&old->line, stage->effective)));
+        json_object_set_new(reply, "before",
+                            serial_type_to_json(timeline_on(&old->line, stage->effective)));
     return reply;
 }
 
@@ -165,7 +169,8 @@ static bool check_and_write(task *task, const series *old, const series *new, js
 
     set_unless_empty(own, "earlier", change.earlier);
     series_write_own(task, old, own);
-    task_commit(task, old->named.type.text, state_for_log(task, old->own), state_for_log(task, own));
+    task_commit(task, old->named.type.text, state_for_log(task, old->own),
+                state_for_log(task, own));
     return true;
 }
 
@@ -224,7 +229,8 @@ static bool blame_scope(task *task, const series *of_type, const char *scope) {
     if (strstr(cause.message, "the scope '"))
         return false;
 
-    return fail(&task->why, PKSEED_CONFLICT, "for the scope '%.100s', which has its own definition, %.380s",
+    return fail(&task->why, PKSEED_CONFLICT,
+                "for the scope '%.100s', which has its own definition, %.380s",
                 series_scope_shown(task, of_type, scope), cause.message);
 }
 
@@ -283,7 +289,8 @@ static void keep_other_rows(task *task, const spread *self) {
     seed_row *kept = store_allocate(task->store, change->row_count * sizeof *kept);
     size_t count = 0;
     for (const seed_row *row = change->rows; row < change->rows + change->row_count; row++) {
-        if (g_hash_table_contains(self->rows, counter_scope_in(store_kept_key(task->store, row->name))))
+        if (g_hash_table_contains(self->rows,
+                                  counter_scope_in(store_kept_key(task->store, row->name))))
             kept[count++] = *row;
     }
 
@@ -296,12 +303,14 @@ bool define_every_series(task *task, serial_change *of_type) {
     if (!old->type.has_series || PLANTED(type_ignores_its_scopes))
         return true;
 
-    bool stays_scoped = numbering_is_scoped(&old->type.scheme) == numbering_is_scoped(&of_type->new->type.scheme);
+    bool stays_scoped =
+        numbering_is_scoped(&old->type.scheme) == numbering_is_scoped(&of_type->new->type.scheme);
     if (!stays_scoped || old->type.scheme.per_scope != of_type->new->type.scheme.per_scope)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "series of '%.200s' have definitions or ranges of their own, so 'unique' cannot "
-                    "change, and scopes cannot come or go",
-                    old->named.type.text);
+        return fail(
+            &task->why, PKSEED_CONFLICT,
+            "series of '%.200s' have definitions or ranges of their own, so 'unique' cannot "
+            "change, and scopes cannot come or go",
+            old->named.type.text);
 
     g_autoptr(GHashTable) rows = group_rows(task, of_type);
     spread self = {of_type, rows};
@@ -311,7 +320,8 @@ bool define_every_series(task *task, serial_change *of_type) {
     char after[NAME_SIZE] = "";
     size_t count = SERIES_A_PAGE;
     while (count == SERIES_A_PAGE) {
-        json_auto_t *page = definitions_page(task->store, KIND_SERIES, start.data, after, SERIES_A_PAGE);
+        json_auto_t *page =
+            definitions_page(task->store, KIND_SERIES, start.data, after, SERIES_A_PAGE);
         count = json_object_size(page);
         if (!follow_page(task, &self, page, after))
             return false;

@@ -72,7 +72,8 @@ static bool is_split_row(const serial_change *change, const seed_row *row) {
     return strlen(row->name) > strlen(change->old->named.type.text);
 }
 
-static void period_of_row(const serial_change *change, const seed_row *row, char period[PERIOD_SIZE]) {
+static void period_of_row(const serial_change *change, const seed_row *row,
+                          char period[PERIOD_SIZE]) {
     counter_parts parts = {.name.period = ""};
     if (is_split_row(change, row))
         counter_split(KIND_SERIAL, row->name, &parts);
@@ -95,11 +96,12 @@ static const json_t *spans_of(const serial_change *change, const numbering *sche
 }
 
 /* Those of the `days` whose documents could have counted in the row, under this stage. */
-static day_span days_of_row(const serial_change *change, const serial_type *stage, const seed_row *row,
-                            day_span days) {
+static day_span days_of_row(const serial_change *change, const serial_type *stage,
+                            const seed_row *row, day_span days) {
     char period[PERIOD_SIZE];
     period_of_row(change, row, period);
-    if (granted_first_of(period) > 0 || is_split_row(change, row) != numbering_is_split(&stage->scheme))
+    if (granted_first_of(period) > 0 ||
+        is_split_row(change, row) != numbering_is_split(&stage->scheme))
         return NO_DAYS;
     if (span_is_all(days))
         return days;
@@ -215,7 +217,8 @@ static bool check_history(task *task, const serial_change *change) {
     const subject *named = &change->old->named;
     SCOPED_BUFFER whose = {0};
     if (!change->is_of_type)
-        buffer_printf(&whose, "the scope '%s' of ", series_scope_shown(task, change->old, named->scope.text));
+        buffer_printf(&whose, "the scope '%s' of ",
+                      series_scope_shown(task, change->old, named->scope.text));
     buffer_printf(&whose, "'%s'", named->type.text);
 
     return history_check(change->earlier, &change->new->line, whose.data, &task->why);
@@ -256,10 +259,11 @@ static bool check_pruned(task *task, const serial_change *change) {
         const json_t *ignored;
         json_object_foreach ((json_t *)after, period, ignored) {
             if (revives_period(before, after, period, open_from, pruned))
-                return fail(&task->why, PKSEED_CONFLICT,
-                            "this would give later dates to the period %s of '%.200s', whose counter "
-                            "may have been pruned: use another type",
-                            period, old->named.type.text);
+                return fail(
+                    &task->why, PKSEED_CONFLICT,
+                    "this would give later dates to the period %s of '%.200s', whose counter "
+                    "may have been pruned: use another type",
+                    period, old->named.type.text);
         }
     }
 
@@ -298,10 +302,11 @@ static bool check_starts(task *task, const serial_change *change) {
     if (change->new->type.mode == MODE_GAPLESS && !moves_a_floor(task, change))
         return true;
 
-    return fail(&task->why, PKSEED_CONFLICT,
-                "'%.200s' is a gapless series in use: its mode and start cannot change. To go on at "
-                "a higher number, use 'pkseed skip'",
-                change->old->named.type.text);
+    return fail(
+        &task->why, PKSEED_CONFLICT,
+        "'%.200s' is a gapless series in use: its mode and start cannot change. To go on at "
+        "a higher number, use 'pkseed skip'",
+        change->old->named.type.text);
 }
 
 bool serial_change_check(task *task, serial_change *change) {

@@ -1,5 +1,5 @@
-/* A change to what a type, or one series of it, issues by. What it gives up joins its history, and the
- * new must be unable to print anything of that. */
+/* A change to what a type, or one series of it, issues by. What it gives up joins its history, and
+ * the new must be unable to print anything of that. */
 #pragma once
 
 #include "daemon/admin/serials/series.h"
@@ -10,7 +10,8 @@ typedef struct {
     bool is_of_type;
     json_t *earlier; /* the history, which is added to */
 
-    /* What has been issued. The rows are locked, and are needed only if reservations are affected. */
+    /* What has been issued. The rows are locked, and are needed only if reservations are affected.
+     */
     const seed_row *rows;
     size_t row_count;
     bool has_ranges;

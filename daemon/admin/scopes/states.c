@@ -34,14 +34,16 @@ static bool any_has(task *task, const tenant *named, const char *flag) {
 }
 
 /* Over what each record has. */
-static void write_flag(task *task, const tenant *named, definition_kind kind, const char *flag, bool value) {
+static void write_flag(task *task, const tenant *named, definition_kind kind, const char *flag,
+                       bool value) {
     for (size_t i = 0; i < named->count; i++) {
         json_auto_t *record = json_object();
         if (value)
             json_object_update(record, (json_t *)read_record(task, kind, named->names[i]));
 
         json_object_set_new(record, flag, json_boolean(value));
-        definitions_write(task->store, task->gate.state.revision, kind, named->names[i].key, record);
+        definitions_write(task->store, task->gate.state.revision, kind, named->names[i].key,
+                          record);
     }
 }
 
@@ -80,7 +82,8 @@ static bool check_exists(task *task, const tenant *named) {
             return true;
     }
 
-    return fail(&task->why, PKSEED_NOT_FOUND, "there is no scope '%.200s'", task->args->scope.given);
+    return fail(&task->why, PKSEED_NOT_FOUND, "there is no scope '%.200s'",
+                task->args->scope.given);
 }
 
 static json_t *await_daemons(task *task, int64_t revision) {
@@ -119,13 +122,14 @@ json_t *retire_scope(task *task) {
         task_warn(task, "the daemons that are listed have not heard of it, and may still serve it "
                         "from their caches");
 
-    return json_pack("{so sb sb so}", "scope", text_json(scope.text), "retired", true, "changed", changed,
-                     "daemons", behind);
+    return json_pack("{so sb sb so}", "scope", text_json(scope.text), "retired", true, "changed",
+                     changed, "daemons", behind);
 }
 
 json_t *restore_scope(task *task) {
     tenant named;
-    if (!begin_on_tenant(task, &named) || !check_exists(task, &named) || !check_not_erased(task, &named))
+    if (!begin_on_tenant(task, &named) || !check_exists(task, &named) ||
+        !check_not_erased(task, &named))
         return NULL;
 
     if (any_has(task, &named, "moved") &&
@@ -138,8 +142,10 @@ json_t *restore_scope(task *task) {
     bool changed = any_has(task, &named, "retired");
     if (changed) {
         write_flag(task, &named, KIND_SCOPE, "retired", false);
-        task_commit(task, scope.text, json_pack("{sb}", "retired", true), json_pack("{sb}", "retired", false));
+        task_commit(task, scope.text, json_pack("{sb}", "retired", true),
+                    json_pack("{sb}", "retired", false));
     }
 
-    return json_pack("{so sb sb}", "scope", text_json(scope.text), "retired", false, "changed", changed);
+    return json_pack("{so sb sb}", "scope", text_json(scope.text), "retired", false, "changed",
+                     changed);
 }

@@ -13,13 +13,16 @@ static bool read_range(task *task, const series *series, granted_range *range) {
     if (args->first > args->last)
         return fail(&task->why, PKSEED_BAD_REQUEST, "'first' is above 'last'");
     if (strlen(args->reference) > REFERENCE_BYTES)
-        return fail(&task->why, PKSEED_BAD_REQUEST, "'reference' has at most %d bytes", REFERENCE_BYTES);
+        return fail(&task->why, PKSEED_BAD_REQUEST, "'reference' has at most %d bytes",
+                    REFERENCE_BYTES);
     text_copy(range->reference, sizeof range->reference, args->reference);
 
     day_span *valid = &range->valid;
-    if (args->valid_from && !series_read_day(task, series, "valid_from", args->valid_from, &valid->first))
+    if (args->valid_from &&
+        !series_read_day(task, series, "valid_from", args->valid_from, &valid->first))
         return false;
-    if (args->valid_until && !series_read_day(task, series, "valid_until", args->valid_until, &valid->last))
+    if (args->valid_until &&
+        !series_read_day(task, series, "valid_until", args->valid_until, &valid->last))
         return false;
     if (span_is_empty(*valid))
         return fail(&task->why, PKSEED_BAD_REQUEST, "'valid_from' is after 'valid_until'");
@@ -30,7 +33,8 @@ static bool read_range(task *task, const series *series, granted_range *range) {
 static bool check_is_usable(task *task, const series *series, const granted_range *range) {
     const timeline *line = &series->line;
     int64_t ceiling = 0;
-    for (const serial_type *stage = line->stages; stage < line->stages + line->stage_count; stage++) {
+    for (const serial_type *stage = line->stages; stage < line->stages + line->stage_count;
+         stage++) {
         if (stage->ranges)
             ceiling = MAX(ceiling, format_ceiling(&stage->scheme.form));
     }
@@ -41,9 +45,11 @@ static bool check_is_usable(task *task, const series *series, const granted_rang
                     "'ranges' first",
                     series->named.type.text);
     if (range->last > ceiling)
-        return fail(&task->why, PKSEED_BAD_REQUEST, "the format prints numbers up to %jd only", ceiling);
+        return fail(&task->why, PKSEED_BAD_REQUEST, "the format prints numbers up to %jd only",
+                    ceiling);
     if (range->last > task->store->facts.value_max)
-        return fail(&task->why, PKSEED_CONFLICT, "pk_seed.value cannot hold 'last': run 'pkseed widen'");
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "pk_seed.value cannot hold 'last': run 'pkseed widen'");
     if (line->range_count >= GRANTED_MAX)
         return fail(&task->why, PKSEED_BAD_REQUEST, "a series may have %d ranges", GRANTED_MAX);
 
@@ -51,8 +57,10 @@ static bool check_is_usable(task *task, const series *series, const granted_rang
 }
 
 static bool check_apart_from_ranges(task *task, const timeline *line, const granted_range *range) {
-    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count; each++) {
-        if (each->first <= range->last && each->last >= range->first && !PLANTED(ranges_may_overlap))
+    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count;
+         each++) {
+        if (each->first <= range->last && each->last >= range->first &&
+            !PLANTED(ranges_may_overlap))
             return fail(&task->why, PKSEED_CONFLICT,
                         "that overlaps the range %jd to %jd, which has the reference '%s'",
                         each->first, each->last, each->reference);
@@ -61,7 +69,8 @@ static bool check_apart_from_ranges(task *task, const timeline *line, const gran
     return true;
 }
 
-/* A range's own row is there only if a restore has lost the range, and it goes on where it stood. */
+/* A range's own row is there only if a restore has lost the range, and it goes on where it stood.
+ */
 static bool check_apart_from_rows(task *task, const seed_row *rows, size_t count,
                                   const granted_range *range) {
     for (const seed_row *row = rows; row < rows + count; row++) {
@@ -72,9 +81,10 @@ static bool check_apart_from_rows(task *task, const seed_row *rows, size_t count
             continue;
 
         if (!PLANTED(range_ignores_the_past))
-            return fail(&task->why, PKSEED_CONFLICT,
-                        "'%.200s' has reserved the numbers up to %jd: the range must begin above that",
-                        row->name, row->value);
+            return fail(
+                &task->why, PKSEED_CONFLICT,
+                "'%.200s' has reserved the numbers up to %jd: the range must begin above that",
+                row->name, row->value);
     }
 
     return true;
@@ -95,7 +105,8 @@ static json_t *list_with(const timeline *line, const granted_range *added, const
                          size_t count) {
     json_t *granted = json_array();
     size_t place = 0;
-    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count; each++) {
+    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count;
+         each++) {
         json_t *stored = granted_to_json(each);
         if (is_used_up(each, rows, count))
             json_object_set_new(stored, "used_up", json_true());
@@ -109,17 +120,20 @@ static json_t *list_with(const timeline *line, const granted_range *added, const
 }
 
 static json_t *describe(const task *task, const series *series, const granted_range *range) {
-    json_t *described = json_pack("{ss ss*}", "type", series->named.type.text, "scope", task->args->scope.given);
+    json_t *described =
+        json_pack("{ss ss*}", "type", series->named.type.text, "scope", task->args->scope.given);
     json_object_update_new(described, granted_to_json(range));
     return described;
 }
 
 /* A scope's first record takes over its part of the type's history. */
-static json_t *copy_own_record(task *task, const series *series, const seed_row *rows, size_t count) {
+static json_t *copy_own_record(task *task, const series *series, const seed_row *rows,
+                               size_t count) {
     if (series->own)
         return json_deep_copy(series->own);
 
-    serial_change change = {series, .earlier = task_keep(task, json_object()), .rows = rows, .row_count = count};
+    serial_change change = {series, .earlier = task_keep(task, json_object()), .rows = rows,
+                            .row_count = count};
     if (series->type.scheme.per_scope)
         serial_change_inherit(task, &change);
     if (json_object_size(change.earlier) == 0)
@@ -129,7 +143,8 @@ static json_t *copy_own_record(task *task, const series *series, const seed_row 
 }
 
 static bool check_and_write(task *task, const series *series, const granted_range *range) {
-    if (!check_is_usable(task, series, range) || !check_apart_from_ranges(task, &series->line, range))
+    if (!check_is_usable(task, series, range) ||
+        !check_apart_from_ranges(task, &series->line, range))
         return false;
 
     seed_row *rows;

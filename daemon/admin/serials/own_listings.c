@@ -27,7 +27,8 @@ static bool takes_next(listing *self) {
 }
 
 static void add_row(listing *self, const series *series, json_t *fields) {
-    json_t *row = json_pack("{ss ss?}", "type", series->named.type.key, "scope", series->named.scope.key);
+    json_t *row =
+        json_pack("{ss ss?}", "type", series->named.type.key, "scope", series->named.scope.key);
     json_object_update(row, fields);
     json_array_append_new(self->rows, row);
 }
@@ -97,9 +98,10 @@ static bool list_series_ranges(task *task, const series *series, void *context) 
             break;
 
         const granted_range *range = &series->line.ranges[i];
-        json_auto_t *row = json_pack("{sI sI sI ss sn sn}", "first", (json_int_t)range->first, "last",
-                                     (json_int_t)range->last, "left", (json_int_t)left[i], "state",
-                                     state_of(range, left[i], today), "valid_from", "valid_until");
+        json_auto_t *row =
+            json_pack("{sI sI sI ss sn sn}", "first", (json_int_t)range->first, "last",
+                      (json_int_t)range->last, "left", (json_int_t)left[i], "state",
+                      state_of(range, left[i], today), "valid_from", "valid_until");
         json_object_update_new(row, granted_to_json(range));
         add_row(self, series, row);
     }

@@ -62,7 +62,8 @@ static void walk_all(task *task, walk *self, const subject *type) {
     char after[NAME_SIZE] = "";
     size_t count = SERIES_A_PAGE;
     while (count == SERIES_A_PAGE && !self->is_stopped) {
-        json_auto_t *page = definitions_page(task->store, KIND_SERIES, start.data, after, SERIES_A_PAGE);
+        json_auto_t *page =
+            definitions_page(task->store, KIND_SERIES, start.data, after, SERIES_A_PAGE);
         count = json_object_size(page);
         visit_records(task, self, type, page);
 
@@ -82,7 +83,8 @@ static json_t *read_types(task *task) {
     if (!task_load_subject(task, KIND_SERIAL, task->args->type, &named))
         return NULL;
     if (!named.stored)
-        return task_refuse(task, PKSEED_NOT_FOUND, "no serial type '%.200s' is defined", named.type.text);
+        return task_refuse(task, PKSEED_NOT_FOUND, "no serial type '%.200s' is defined",
+                           named.type.text);
 
     return json_pack("{sO}", named.type.key, named.stored);
 }

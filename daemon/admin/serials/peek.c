@@ -44,7 +44,8 @@ static row_set *read_counter(task *task, const series *series, const char *perio
 
 static row_set *read_range(task *task, const series *series, int day) {
     const timeline *line = &series->line;
-    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count; each++) {
+    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count;
+         each++) {
         if (each->used_up || !span_holds(each->valid, day))
             continue;
 

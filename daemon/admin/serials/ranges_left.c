@@ -23,7 +23,8 @@ const int64_t *ranges_left(task *task, const series *series) {
     return left;
 }
 
-/* Short is a fifth of its largest range that is still valid, or nothing for a day in the next month. */
+/* Short is a fifth of its largest range that is still valid, or nothing for a day in the next
+ * month. */
 const char *ranges_shortage(task *task, const series *series) {
     int today;
     const int64_t *left = ranges_left(task, series);
@@ -82,8 +83,9 @@ static bool look_at(task *task, const series *series, void *context) {
     if (shortage && !is_stopped(task, series)) {
         self->short_of_numbers++;
         if (json_array_size(self->first) == 0)
-            json_array_append_new(self->first, json_pack("{ss ss* ss}", "type", series->named.type.key, "scope",
-                                                         series->named.scope.key, "shortage", shortage));
+            json_array_append_new(self->first,
+                                  json_pack("{ss ss* ss}", "type", series->named.type.key, "scope",
+                                            series->named.scope.key, "shortage", shortage));
     }
 
     return store_ok(task->store) && !task->job.abandoned;

@@ -25,7 +25,8 @@ static bool read_request(task *task, restoration *self) {
     if (!series_read(task, series, &self->read, 1))
         return false;
 
-    self->counter = series_counter(task, self->read.series, self->read.reading.period, self->read.scope);
+    self->counter =
+        series_counter(task, self->read.series, self->read.reading.period, self->read.scope);
     if (!self->counter)
         return false;
     if (!gate_lock(&task->gate, &self->counter, 1))

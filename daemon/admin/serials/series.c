@@ -19,7 +19,8 @@ static bool read_rules(task *task, series *made) {
     timeline_day_at(&made->line, task->now_ms, &today, &ignored);
     made->type = *timeline_on(&made->line, today);
 
-    made->numberings = task_own(task, history_numberings(stored, made->own, &made->numbering_count));
+    made->numberings =
+        task_own(task, history_numberings(stored, made->own, &made->numbering_count));
     return true;
 }
 
@@ -94,7 +95,8 @@ bool series_today(task *task, const series *series, int *day) {
     return timeline_day_at(&series->line, task->now_ms, day, &task->why);
 }
 
-bool series_read_day(task *task, const series *series, const char *name, const char *text, int *day) {
+bool series_read_day(task *task, const series *series, const char *name, const char *text,
+                     int *day) {
     int64_t unix_ms;
     return timeline_read_day(&series->line, name, text, day, &unix_ms, &task->why);
 }
@@ -310,8 +312,8 @@ json_t *entry_to_json(task *task, const series *series, const ledger_entry *entr
     if (entry->issued_ms > 0)
         text_time(when, entry->issued_ms);
 
-    return json_pack("{so ss so ss so* so* ss*}", "value", text_json(value), "state", "issued", "key",
-                     text_json(key), "issued_at", when, "date",
+    return json_pack("{so ss so ss so* so* ss*}", "value", text_json(value), "state", "issued",
+                     "key", text_json(key), "issued_at", when, "date",
                      calendar_json(ledger_day(entry, series->type.zone)), "later_value",
                      later_value(task, series, entry, key), "reference", entry->reference);
 }

@@ -36,7 +36,8 @@ void series_write_own(task *task, const series *series, const json_t *own);
 size_t series_rows(task *task, const series *series, seed_row **rows);
 
 bool series_today(task *task, const series *series, int *day);
-bool series_read_day(task *task, const series *series, const char *name, const char *text, int *day);
+bool series_read_day(task *task, const series *series, const char *name, const char *text,
+                     int *day);
 
 /* Refuses the request's `scope` if the type has never had a place for one, or none under `unique:
  * scope`. */

@@ -4,7 +4,8 @@
 #include "daemon/admin/serials/series.h"
 #include "daemon/store/records/closings.h"
 
-/* The counter of the value comes last. Ranges below its own would be used first, so they come too. */
+/* The counter of the value comes last. Ranges below its own would be used first, so they come too.
+ */
 static size_t gather_counters(task *task, const series_value *next, row_set ***sets) {
     const timeline *line = &next->series->line;
     size_t below = 0;
@@ -85,12 +86,13 @@ json_t *skip_numbers(task *task) {
         return NULL;
 
     if (next.reading.number <= rows_base(sets[count - 1]))
-        return task_refuse(task, PKSEED_CONFLICT, "the series is past '%.130s' already: it has reached %jd",
-                           args->value, rows_base(sets[count - 1]));
+        return task_refuse(task, PKSEED_CONFLICT,
+                           "the series is past '%.130s' already: it has reached %jd", args->value,
+                           rows_base(sets[count - 1]));
 
     json_int_t skipped = count_skipped(&next, sets, count);
-    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, args->value, "%jd numbers will be skipped for good",
-                              (intmax_t)skipped))
+    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, args->value,
+                              "%jd numbers will be skipped for good", (intmax_t)skipped))
         return NULL;
     if (!skip_all(task, &next, sets, count))
         return NULL;

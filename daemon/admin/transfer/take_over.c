@@ -50,7 +50,8 @@ static int foreign_digits(const row_set *set, int64_t last) {
         return 0;
 
     bool is_period_or_scope = type->owns_split_rows && strchr(set->spec.row, '#');
-    bool goes_on = format_is_plain(&type->scheme.form) && !numbering_is_split(&type->scheme) && !type->ranges && !type->is_dated;
+    bool goes_on = format_is_plain(&type->scheme.form) && !numbering_is_split(&type->scheme) &&
+                   !type->ranges && !type->is_dated;
     if (is_period_or_scope || goes_on)
         return 0;
 
@@ -59,10 +60,11 @@ static int foreign_digits(const row_set *set, int64_t last) {
 
 static bool check_definition(task *task, const row_set *set, const json_t *stored, int digits) {
     if (set->spec.serial->is_dated || set->spec.serial->has_series)
-        return fail(&task->why, PKSEED_CONFLICT,
-                    "'%.200s' has dates, scopes or ranges of its own here: take the other service's "
-                    "counter over under another name, or before you define those",
-                    set->spec.row);
+        return fail(
+            &task->why, PKSEED_CONFLICT,
+            "'%.200s' has dates, scopes or ranges of its own here: take the other service's "
+            "counter over under another name, or before you define those",
+            set->spec.row);
 
     if (numbering_could_repeat(&plain_serial.scheme, digits, &set->spec.serial->scheme))
         return fail(&task->why, PKSEED_CONFLICT,

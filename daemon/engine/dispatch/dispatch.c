@@ -176,7 +176,8 @@ static bool admit_type(engine *engine, request *request, fault *why) {
     if (!scope.text || !engine->catalog.stopped)
         return true;
 
-    return definitions_check_scope(scope.text, json_object_get(engine->catalog.stopped, scope.key), why);
+    return definitions_check_scope(scope.text, json_object_get(engine->catalog.stopped, scope.key),
+                                   why);
 }
 
 /* Whether the request's series has yet to be looked up. */

@@ -234,7 +234,8 @@ static json_t *render_serial(const definition *known, int64_t wall_ms) {
 
     json_t *row = serial_type_to_json(timeline_on(line, today));
     if (line->stage_count > 1)
-        json_object_set_new(row, "stages", timeline_rows(serial_type_to_json(line->stages), known->body));
+        json_object_set_new(row, "stages",
+                            timeline_rows(serial_type_to_json(line->stages), known->body));
 
     return row;
 }
@@ -285,7 +286,8 @@ static definition_kind kind_listed_by(operation_id op) {
 
 bool listings_definitions(engine *engine, request *request, fault *why) {
     (void)why;
-    definition_view view = {&engine->catalog, kind_listed_by(request->args.op), engine->runtime.wall_ms};
+    definition_view view = {&engine->catalog, kind_listed_by(request->args.op),
+                            engine->runtime.wall_ms};
     page listing = page_begin(&request->args.list);
 
     for (const definition *known = engine->catalog.all[view.kind]; known; known = known->hh.next) {

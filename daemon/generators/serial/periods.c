@@ -52,7 +52,8 @@ const day_facts *serial_today(const issuer *issuer, series_rules *rules, fault *
     return &rules->today;
 }
 
-series_rules *serial_rules_of(const catalog *catalog, const counter *counter, counter_parts *parts) {
+series_rules *serial_rules_of(const catalog *catalog, const counter *counter,
+                              counter_parts *parts) {
     if (counter->kind != KIND_SERIAL)
         return NULL;
 

@@ -9,14 +9,15 @@ void serial_refuse_no_range(const timeline *line, int day, int64_t count, fault 
     if (line->range_count == 0)
         fault_set(why, PKSEED_EXHAUSTED, "this series has no range: %s", advice);
     else
-        fault_set(why, PKSEED_EXHAUSTED, "no range that is valid on %s has %jd more: %s", date, count,
-                  advice);
+        fault_set(why, PKSEED_EXHAUSTED, "no range that is valid on %s has %jd more: %s", date,
+                  count, advice);
 }
 
 counter *serial_range_counter(issuer *issuer, const serial_reading *read, int64_t count,
                               const granted_range **range, fault *why) {
     const timeline *line = read->line;
-    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count; each++) {
+    for (const granted_range *each = line->ranges; each < line->ranges + line->range_count;
+         each++) {
         if (each->used_up || !span_holds(each->valid, read->day.number))
             continue;
         if (each->last - each->first < count - 1)

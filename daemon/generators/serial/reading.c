@@ -201,7 +201,8 @@ static bool find_rules(const issuer *issuer, const request *request, serial_read
     *rules = NULL;
 
     const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, read->name);
-    if (!serial_name_is_free(issuer->catalog, read->name, why) || !catalog_check_readable(known, why))
+    if (!serial_name_is_free(issuer->catalog, read->name, why) ||
+        !catalog_check_readable(known, why))
         return false;
     if (!known)
         return true;

@@ -16,8 +16,8 @@ typedef struct {
     const definition *known; /* or NULL */
     const timeline *line;
     const serial_type *type; /* on the document's day, once that is known */
-    const char *key;  /* NULL if not given */
-    const char *date; /* likewise */
+    const char *key;         /* NULL if not given */
+    const char *date;        /* likewise */
     bool takes_date;
     char date_term[DATE_TERM_SIZE];
 

@@ -112,8 +112,8 @@ static bool take_own_rules(store *store, counter_spec *spec, const json_t *of_ty
 }
 
 /* A row of a scope, a date or a range may have another `start` than its type. */
-static bool describe_series(store *store, counter_spec **specs, const name_cell *cells, size_t count,
-                            const json_t *types, fault *why) {
+static bool describe_series(store *store, counter_spec **specs, const name_cell *cells,
+                            size_t count, const json_t *types, fault *why) {
     json_auto_t *records = json_object();
     for (size_t i = 0; i < count; i++) {
         if (has_own_rules(specs[i]))

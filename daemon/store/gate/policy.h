@@ -16,7 +16,7 @@ typedef enum {
     REASON_CONTINUE,
     REASON_RESTORE_NUMBER,
     REASON_SKIP,
-    REASON_SCOPE, /* adding, retiring, restoring or erasing one */
+    REASON_SCOPE,      /* adding, retiring, restoring or erasing one */
     REASON_COPY_CODES, /* from a list, or from another tree */
     REASON_RAISE,
     REASON_RESET,
@@ -57,7 +57,7 @@ typedef struct {
     bool moves;       /* counters; or else it writes records alone */
     bool hides_codes; /* it passes over codes that may exist, so a register must not give them */
     bool reaches_retired; /* scopes */
-    int64_t furthest; /* that it moves a counter which exists; 0 for any distance */
+    int64_t furthest;     /* that it moves a counter which exists; 0 for any distance */
     frozen_policy frozen;
     rewound_policy rewound;
     pruned_policy pruned;

@@ -66,8 +66,10 @@ bool gate_skip(gate *gate, row_set *set, const char *space, int64_t last, const 
     if (!gate_raise(gate, &set, 1))
         return false;
 
-    ledger_entry entry = {space, key.data, reason, rows_key(set), first, last, .prefix = "",
-                          .suffix = "", .width = 1, .issued_ms = gate->now_ms, .day = NO_DAY};
+    ledger_entry entry = {
+        space,        key.data,     reason,       rows_key(set), first,
+        last,         .prefix = "", .suffix = "", .width = 1,    .issued_ms = gate->now_ms,
+        .day = NO_DAY};
     return gate_record(gate, &entry);
 }
 

@@ -121,8 +121,8 @@ static void write_heartbeat(heartbeat *beat, store *store, const own_row *own, i
     buffer_printf(&knows, CHECK_KNOWS "%s", beat->owner);
 
     db_begin(db);
-    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd), (%s, %jd)", name.data, number,
-             knows.data, beat->known.revision);
+    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd), (%s, %jd)", name.data,
+             number, knows.data, beat->known.revision);
     write_own_row(beat, db, own, node, number);
 
     if (store_commit(store))
@@ -259,22 +259,26 @@ int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only) 
 
 json_t *daemons_behind(store *store, int64_t revision, const char *except) {
     db *db = &store->db;
-    const db_rows *leased = db_later(
-        db, "SELECT owner, node, host FROM pk_daemon WHERE expires_ms > %-s AND owner <> %s ORDER BY owner",
-        db->driver->now_ms, except);
-    const db_rows *current = db_query(db, "SELECT name FROM pk_check WHERE name LIKE %s AND value >= %jd",
-                                      CHECK_KNOWS "%", revision);
+    const db_rows *leased = db_later(db,
+                                     "SELECT owner, node, host FROM pk_daemon WHERE expires_ms > "
+                                     "%-s AND owner <> %s ORDER BY owner",
+                                     db->driver->now_ms, except);
+    const db_rows *current =
+        db_query(db, "SELECT name FROM pk_check WHERE name LIKE %s AND value >= %jd",
+                 CHECK_KNOWS "%", revision);
 
     json_auto_t *knowing = json_object();
     for (size_t i = 0; i < current->count; i++)
-        json_object_set_new_nocheck(knowing, db_text(current, i, 0) + strlen(CHECK_KNOWS), json_true());
+        json_object_set_new_nocheck(knowing, db_text(current, i, 0) + strlen(CHECK_KNOWS),
+                                    json_true());
 
     json_t *behind = json_array();
     for (size_t i = 0; i < leased->count; i++) {
         if (!json_object_get(knowing, db_text(leased, i, 0)))
-            json_array_append_new(behind, json_pack("{ss sI so}", "id", db_text(leased, i, 0), "node",
-                                                    (json_int_t)db_number_or(leased, i, 1, NO_NODE),
-                                                    "host", text_json(db_text(leased, i, 2))));
+            json_array_append_new(behind,
+                                  json_pack("{ss sI so}", "id", db_text(leased, i, 0), "node",
+                                            (json_int_t)db_number_or(leased, i, 1, NO_NODE), "host",
+                                            text_json(db_text(leased, i, 2))));
     }
 
     return behind;

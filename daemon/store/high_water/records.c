@@ -9,7 +9,7 @@ enum { STATEMENT_BYTES = 1 << 18 };
 
 static void insert_definitions(db *own, buffer *values) {
     if (values->length > 0)
-        db_change(own, 
+        db_change(own,
                   "INSERT INTO definition VALUES %-s ON CONFLICT (kind, name) DO UPDATE"
                   " SET body = excluded.body, revision = excluded.revision"
                   " WHERE excluded.revision >= revision",

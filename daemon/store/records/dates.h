@@ -15,8 +15,8 @@ int dates_stored_latest(store *store, const char *counter); /* or NO_DAY */
 size_t dates_latest_of_type(store *store, name type, const char *zone, latest_day **days);
 int dates_latest_of_counter(store *store, const char *counter, const char *zone); /* or NO_DAY */
 
-/* The last day that any of a gapless counter's `numbers` can have been printed with: DAY_LAST unless
- * the ledger has a date for each, and NO_DAY if all were skipped. */
+/* The last day that any of a gapless counter's `numbers` can have been printed with: DAY_LAST
+ * unless the ledger has a date for each, and NO_DAY if all were skipped. */
 int dates_last_printed(store *store, const char *counter, int64_t numbers);
 
 /* Quick where the answer is yes, as it is after most voids. */

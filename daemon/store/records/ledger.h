@@ -4,9 +4,9 @@
 #include "daemon/store/records/rows.h"
 
 /* No request's key has a control character, so these can begin the keys of our own entries. */
-#define EARLIER_KEY "\t" /* all that a counter gave before it became gapless */
+#define EARLIER_KEY "\t"             /* all that a counter gave before it became gapless */
 #define SKIPPED_KEY EARLIER_KEY "\t" /* likewise no document's; the reason is in its terms */
-#define MISSING_KEY "\v" /* a number that was missing until it was voided */
+#define MISSING_KEY "\v"             /* a number that was missing until it was voided */
 
 #define LEDGER_COLUMNS \
     "space, request_key, arguments, counter, first_number, last_number, prefix, suffix, width," \
@@ -27,7 +27,7 @@ typedef struct {
     int day;            /* the document's */
     shape_style style;
     const char *reference; /* of the range that it came from, or NULL */
-    bool voided; /* some number of it; known only when it is found by its key */
+    bool voided;           /* some number of it; known only when it is found by its key */
 } ledger_entry;
 
 /* Where a type's keys are, or one scope's. */

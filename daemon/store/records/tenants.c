@@ -45,13 +45,15 @@ void tenants_add(store *store, name scope, const char *counter) {
 }
 
 bool tenants_has(store *store, name scope) {
-    return db_query(&store->db, "SELECT 1 FROM pk_tenant WHERE scope = %s LIMIT 1", scope.key)->count > 0;
+    return db_query(&store->db, "SELECT 1 FROM pk_tenant WHERE scope = %s LIMIT 1", scope.key)
+               ->count > 0;
 }
 
 size_t tenants_counters(store *store, name scope, const char *start, const char ***counters) {
-    const db_rows *rows = db_query(
-        &store->db, "SELECT counter FROM pk_tenant WHERE scope = %s AND counter > '' ORDER BY counter",
-        scope.key);
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT counter FROM pk_tenant WHERE scope = %s AND counter > '' ORDER BY counter",
+                 scope.key);
 
     size_t count = 0;
     *counters = store_allocate(store, rows->count * sizeof **counters);
@@ -78,5 +80,6 @@ static void add_found(store *store, const db_rows *found) {
 void tenants_add_all(store *store) {
     db *db = &store->db;
     add_found(store, db_query(db, "SELECT type FROM pk_seed WHERE type LIKE %s", "%#%"));
-    add_found(store, db_query(db, "SELECT DISTINCT counter FROM pk_ledger WHERE counter LIKE %s", "%#%"));
+    add_found(store,
+              db_query(db, "SELECT DISTINCT counter FROM pk_ledger WHERE counter LIKE %s", "%#%"));
 }

@@ -1,5 +1,6 @@
 /* pk_tenant: the counters of each scope, whose rows in pk_seed have the scope at the end of their
- * names, where no index finds it. A row that can be read in two ways is listed under both scopes. */
+ * names, where no index finds it. A row that can be read in two ways is listed under both scopes.
+ */
 #pragma once
 
 #include "daemon/store/store.h"

@@ -31,8 +31,8 @@ void plan_explain_exhausted(const row_set *set, int64_t base, int64_t wanted, fa
 }
 
 void plan_explain_too_narrow(const char *row, fault *why) {
-    fault_set(why, PKSEED_EXHAUSTED, "'%.200s' is past the numbers that this date's format can print",
-              row);
+    fault_set(why, PKSEED_EXHAUSTED,
+              "'%.200s' is past the numbers that this date's format can print", row);
 }
 
 static void plan_segment(reservation *reservation, const fault *barred) {

@@ -21,8 +21,8 @@ typedef struct exact_request {
     bool registers;     /* its codes are recorded */
     const char *label;  /* for those; the request's */
 
-    int64_t ceiling;    /* of its own format, where another day's is wider; or 0 */
-    char *reference;    /* of the range that its counter is, or NULL; owned */
+    int64_t ceiling; /* of its own format, where another day's is wider; or 0 */
+    char *reference; /* of the range that its counter is, or NULL; owned */
 
     /* The result. */
     int64_t first;

@@ -25,7 +25,7 @@ const char *checkup_privileges(store *store) {
                   {"pk_daemon", "beat"},  {"pk_definition", "body"}, {"pk_ledger", "width"},
                   {"pk_void", "who"},     {"pk_claim", "code"},      {"pk_rewound", "reached"},
                   {"pk_log", "revision"}, {"pk_name", "collated"},   {"pk_latest", "day"},
-                  {"pk_code", "label"},   {"pk_check", "value"}, {"pk_tenant", "used_ms"}};
+                  {"pk_code", "label"},   {"pk_check", "value"},     {"pk_tenant", "used_ms"}};
     db *db = &store->db;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const char *table = tables[i].table, *column = tables[i].column;
