@@ -1,11 +1,13 @@
 /* `definitions` and `apply`: every definition as one JSON file, to keep in version control. */
+#include <glib.h>
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
-#include "common/base/lines.h"
 #include "common/model/layout.h"
 #include "console/commands/command.h"
+
+enum { PAGE_BYTES = REQUEST_BYTES - 1000 };
 
 typedef struct {
     const char *name;
@@ -129,27 +131,76 @@ static bool add_section(const char *name, const json_t *list, json_t *rows, faul
     return true;
 }
 
-static json_t *parse_lines(const json_t *lines, json_error_t *error) {
-    SCOPED_BUFFER text = {0};
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        buffer_printf(&text, "%s\n", json_string_value(json_array_get(lines, i)));
+/* Takes the rows of one request from the front. */
+static json_t *take_page(const json_t *rows, size_t *done) {
+    json_t *page = json_array();
+    size_t bytes = 0;
+    while (*done < json_array_size(rows) && json_array_size(page) < IMPORT_MAX) {
+        json_t *row = json_array_get(rows, *done);
+        bytes += json_dumpb(row, NULL, 0, JSON_COMPACT) + 1;
+        if (bytes > PAGE_BYTES && json_array_size(page) > 0)
+            break;
 
-    return json_loads(buffer_text(&text), JSON_REJECT_DUPLICATES, error);
+        json_array_append(page, row);
+        ++*done;
+    }
+
+    return page;
+}
+
+static void add_up(json_t *total, const json_t *reply) {
+    json_array_extend(json_object_get(total, "rows"), json_object_get(reply, "rows"));
+    static const char *const counts[] = {"changed", "unchanged"};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        json_int_t sum = get_number(total, counts[i], 0) + get_number(reply, counts[i], 0);
+        json_object_set_new(total, counts[i], json_integer(sum));
+    }
+}
+
+/* Each page is a transaction. */
+static int send_pages(invocation *call, const json_t *rows) {
+    json_auto_t *total = NULL;
+    size_t done = 0;
+    do {
+        size_t applied = done;
+        json_object_set_new(call->request, "rows", take_page(rows, &done));
+
+        json_auto_t *reply = NULL;
+        int status = command_ask(call, call->request, &reply);
+        if (status != EXIT_DONE && applied > 0 && !get_flag(call->request, "dry_run"))
+            complain("the file is long, and its first %zu items have been applied all the same",
+                     applied);
+        if (status != EXIT_DONE)
+            return status;
+
+        if (total)
+            add_up(total, reply);
+        else
+            total = json_incref(reply);
+    } while (done < json_array_size(rows));
+
+    print_reply(call, total);
+    return EXIT_DONE;
 }
 
 int run_apply(invocation *call) {
-    fault why;
-    json_auto_t *lines = lines_read(operand(call, 0), &why);
-    if (!lines)
-        return command_fail(call, &why);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) problem = NULL;
+    size_t size;
+    if (!g_file_get_contents(operand(call, 0), &text, &size, &problem))
+        return command_refuse(call, PKSEED_BAD_REQUEST, problem->message);
+    if (strlen(text) < size)
+        return command_file_error(call, 0, "it is not UTF-8 text");
 
     json_error_t error;
-    json_auto_t *file = parse_lines(lines, &error);
+    json_auto_t *file =
+        json_loads(text_after_byte_order_mark(text), JSON_REJECT_DUPLICATES, &error);
     if (!file)
         return command_file_error(call, (size_t)MAX(error.line, 0), error.text);
     if (!json_is_object(file))
         return command_file_error(call, 0, "it is not an object, as 'pkseed definitions' prints");
 
+    fault why;
     json_auto_t *rows = json_array();
     const char *name;
     const json_t *list;
@@ -158,6 +209,5 @@ int run_apply(invocation *call) {
             return command_file_error(call, 0, why.message);
     }
 
-    json_object_set(call->request, "rows", rows);
-    return command_send(call);
+    return send_pages(call, rows);
 }

@@ -52,6 +52,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "A counter is near the end of its numbers."}
+      - alert: PkseedRangeNearEnd
+        expr: pkseed_alert{name="range_near_end"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A series' granted ranges are about to run out or expire."}
       - alert: PkseedLayoutNearEnd
         expr: pkseed_alert{name="layout_near_end"} == 1
         for: 5m

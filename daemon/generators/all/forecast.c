@@ -71,7 +71,11 @@ static bool needs_room(const catalog *catalog, const counter *counter) {
         return false;
 
     counter_parts parts;
-    return !serial_rules_of(catalog, counter, &parts) || granted_first_of(parts.name.period) == 0;
+    if (!serial_parent_type(catalog, counter->key) ||
+        !counter_split(KIND_SERIAL, counter->key, &parts))
+        return true;
+
+    return granted_first_of(parts.name.period) == 0;
 }
 
 void forecast_visit(issuer *issuer, const counter *counter) {

@@ -161,7 +161,12 @@ static bool check_day(const issuer *issuer, const serial_reading *read, fault *w
 
 static void take_fields(const request *request, bool lenient, serial_reading *read) {
     const serial_arguments *args = &request->args.serial;
+
+    /* An application sends the same fields for all its tenants, whatever their own formats. */
     read->takes_date = read->line->stage_count > 1 || takes_date(read->type);
+    if (read->known)
+        read->takes_date |= takes_date(&read->known->as.serial);
+
     read->scope = request->names.scope;
     read->key = args->key;
     read->date = args->date;
