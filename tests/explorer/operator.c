@@ -220,14 +220,14 @@ void operator_recover(sim_store *on) {
     sim.weather = before;
 }
 
-void operator_export(sim_daemon *from) {
+void operator_export(sim_daemon *from, const char *scope) {
     if (unrecovered_loss(from->store))
         return;
 
     weather before = sim.weather;
     gather_daemons(from->store);
-    has_export = sim_export(from);
-    book_note_export(from->store);
+    has_export = sim_export(from, scope);
+    book_note_export(from->store, scope);
     sim.weather = before;
 }
 

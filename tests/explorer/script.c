@@ -152,7 +152,8 @@ static void recover(const step_target *on) {
 }
 
 static void export_store(const step_target *on) {
-    operator_export(on->daemon);
+    json_auto_t *scope = *on->rest ? json_in(on->rest) : NULL;
+    operator_export(on->daemon, json_string_value(scope));
 }
 
 static void import_store(const step_target *on) {

@@ -31,6 +31,6 @@ void operator_restart_server(sim_store *on);
 void operator_fail_over(sim_store *on);
 void operator_recover(sim_store *on);
 void operator_replace(sim_daemon *gone);
-void operator_export(sim_daemon *from);
+void operator_export(sim_daemon *from, const char *scope); /* NULL for all */
 void operator_import(sim_daemon *into);
 deed *unrecovered_loss(const sim_store *on); /* or NULL */

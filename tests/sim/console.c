@@ -78,9 +78,10 @@ void print_count(const char *doing, size_t done, bool last) {
     (void)last;
 }
 
-static bool run_command(sim_daemon *at, const char *op_name, int (*run_it)(invocation *)) {
+static bool run_command(sim_daemon *at, const char *op_name, const char *scope,
+                        int (*run_it)(invocation *)) {
     const operation *op = &operations[operation_find(op_name)];
-    json_auto_t *request = json_pack("{ss}", "op", op_name);
+    json_auto_t *request = json_pack("{ss ss*}", "op", op_name, "scope", scope);
     json_auto_t *options = json_object();
     json_auto_t *operands = json_pack("[s]", path);
     invocation call = {.name = op->command,
@@ -93,16 +94,16 @@ static bool run_command(sim_daemon *at, const char *op_name, int (*run_it)(invoc
     return run_it(&call) == EXIT_DONE;
 }
 
-bool sim_export(sim_daemon *from) {
+bool sim_export(sim_daemon *from, const char *scope) {
     sim_remove_export();
     folder = must_have(g_dir_make_tmp("pkseed-explorer-XXXXXX", NULL));
     path = g_build_filename(folder, "export.jsonl", NULL);
 
-    return run_command(from, "store.export", run_export);
+    return run_command(from, "store.export", scope, run_export);
 }
 
 bool sim_import(sim_daemon *into) {
-    return path && run_command(into, "store.import", run_import);
+    return path && run_command(into, "store.import", NULL, run_import);
 }
 
 void sim_remove_export(void) {

@@ -148,6 +148,6 @@ void sim_lend_connection(sim_store *from, db *to);
 void sim_take_connection_back(sim_store *to, db *from);
 
 /* console.c: `pkseed export` and `pkseed import`, on one file. False if the command fails. */
-bool sim_export(sim_daemon *from);
+bool sim_export(sim_daemon *from, const char *scope);
 bool sim_import(sim_daemon *into);
 void sim_remove_export(void);

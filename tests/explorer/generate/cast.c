@@ -36,9 +36,14 @@ static const char *const digit_formats[] = {"{seq:2}",
                                             "{seq}{check:731}",
                                             NULL};
 
-static const char *const other_formats[] = {
-    "{seq:5}",          "{seq}", "{seq:3:base32}", "{scope}-{seq:5}", "{seq:3:letters}",
-    "{scope}-{seq:1+}", NULL};
+static const char *const other_formats[] = {"{seq:5}",
+                                            "{seq}",
+                                            "{seq:3:base32}",
+                                            "{scope}-{seq:5}",
+                                            "{seq:3:letters}",
+                                            "{scope}-{seq:1+}",
+                                            "RF{check:rf}{seq:5}",
+                                            NULL};
 
 static const char *const dated_formats[] = {"{yyyy}-{seq:5}",       "{scope}/{yyyy}/{seq}",
                                             "{yy}{seq:5}",          "{yy}{MM}-{seq:5}",
@@ -237,6 +242,8 @@ const json_t *last_definition(family of, const char *type) {
     const deed *last = NULL;
     EACH_DEED (each, book_of(&sim.stores[play.store])) {
         if (each->kind != DEED_DEFINE || each->family != of || !succeeded(each->told))
+            continue;
+        if (defines_a_part(each))
             continue;
 
         /* Another spelling may be the same type, or not. */

@@ -64,7 +64,7 @@ static int weight_of(const request_maker *maker) {
 }
 
 static json_t *fresh_request(void) {
-    const request_maker *const tables[] = {serial_makers, code_makers, other_makers};
+    const request_maker *const tables[] = {serial_makers, series_makers, code_makers, other_makers};
     const request_maker *chosen = NULL;
     int total = 0;
 
@@ -298,6 +298,19 @@ static void lose_time(void) {
     }
 }
 
+static void send_about_scope(const char *op, json_t *scope) {
+    send_request(json_pack("{ss sO sO}", "op", op, "scope", scope, "confirm", scope), true);
+}
+
+/* It is a move if the scope is retired first, and else a copy. */
+static void export_scope(json_t *scope) {
+    if (!chance(3))
+        send_about_scope("scope.retire", scope);
+
+    g_autofree char *start = g_strdup_printf("export %c", some_daemon());
+    step_with_json(start, scope, "");
+}
+
 static void move_to_other_store(void) {
     int from = play.store;
     if (chance(2)) {
@@ -308,7 +321,13 @@ static void move_to_other_store(void) {
         play.store = from;
     }
 
-    step("export %c", some_daemon());
+    bool of_scope = uses("scope_moves", 6);
+    json_auto_t *scope = json_string(pick(&play.scopes));
+    if (of_scope)
+        export_scope(scope);
+    else
+        step("export %c", some_daemon());
+
     play.store = !from;
     if (uses("faults", 3) && chance(4)) {
         step("faults %d", below(10000));
@@ -316,6 +335,9 @@ static void move_to_other_store(void) {
         step("calm");
     }
     step("import %c", some_daemon());
+
+    if (of_scope && !chance(4))
+        send_about_scope("scope.restore", scope);
 }
 
 static const store_kind *some_store(void) {

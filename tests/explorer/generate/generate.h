@@ -79,13 +79,18 @@ typedef struct {
 } request_maker;
 
 /* Each ends with a NULL name. */
-extern const request_maker serial_makers[], code_makers[], other_makers[];
+extern const request_maker serial_makers[], series_makers[], code_makers[], other_makers[];
 
 json_t *define_some_serial(void);
+json_t *define_some_part(void); /* of a scope or a date, if the history has such; else as above */
 json_t *define_some_rule(void);
 json_t *close_periods(void);
 json_t *prune_periods(void);
 bool takes_scope(const json_t *definition);
+void set_some_format(json_t *request);
+
+/* A value that a client has, or else one that is about to be issued. NULL if there is none. */
+json_t *request_about_value(const char *op, const char *field, bool issued);
 
 /* With those of the scope, the day and a new key that the type has a use for. */
 json_t *fitting_serial_request(const char *type, const char *scope, const char *day);

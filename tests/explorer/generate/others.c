@@ -39,6 +39,8 @@ static json_t *apply_definitions(void) {
     json_t *rows = json_array();
     if (play.subjects & ABOUT_SERIALS)
         json_array_append_new(rows, define_some_serial());
+    if (play.subjects & ABOUT_SERIALS && chance(2))
+        json_array_append_new(rows, define_some_part());
     if (play.subjects & ABOUT_CODES)
         json_array_append_new(rows, define_some_rule());
 

@@ -55,7 +55,7 @@ static void redefine_serials(void) {
 
     for (int round = 0; round < 3 && issues->len > 0; round++) {
         draw_formats();
-        send_request(define_some_serial(), true);
+        send_request(define_some_part(), true);
 
         const deed *earlier = issues->pdata[below((int)issues->len)];
         issue_like(earlier, get_text(earlier->fields, "date", NULL));

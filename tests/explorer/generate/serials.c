@@ -15,6 +15,8 @@ bool takes_scope(const json_t *definition) {
 static bool takes_date(const json_t *definition) {
     if (has_mode(definition, "gapless") || get_flag(definition, "ordered"))
         return true;
+    if (uses("effective", 12) || get_flag(definition, "ranges"))
+        return true;
     return strpbrk(get_text(definition, "format", ""), "yM") ||
            strstr(get_text(definition, "format", ""), "{dd}");
 }
@@ -66,7 +68,7 @@ static json_t *lease_serials(void) {
 }
 
 /* A new literal is what lets a type in use change its numbering. */
-static void set_some_format(json_t *request) {
+void set_some_format(json_t *request) {
     SCOPED_BUFFER format = {0};
     if (!uses("digits", 3) || chance(3))
         buffer_printf(&format, "%c", 'A' + below(6));
@@ -93,6 +95,8 @@ json_t *define_some_serial(void) {
         set_text(request, "mode", pick(&play.modes));
     if (names_field("unique", 5, first))
         set_text(request, "unique", first || chance(2) ? "scope" : "type");
+    if (first && uses("own_definitions", 12))
+        set_text(request, "unique", "scope");
     if (names_field("exact_scopes", 12, first))
         set_flag(request, "exact_scopes", !chance(4));
     if (names_field("start", 6, first))
@@ -110,11 +114,17 @@ json_t *define_some_serial(void) {
         set_flag(request, "scramble", !chance(4));
     if (names_field("ordered", 16, first) && !has_mode(request, "cached"))
         set_flag(request, "ordered", !chance(4));
+
+    if (names_field("day_starts", 12, first))
+        set_text(request, "day_starts", PICK("00:00", "04:00", "23:00"));
+    if (names_field("range.add", 12, first) && !has_mode(request, "cached"))
+        set_flag(request, "ranges", !chance(3));
+    if (names_field("scope.add", 16, first) && takes_scope(request))
+        set_flag(request, "known_scopes", !chance(3));
     return request;
 }
 
-/* A value that a client has, or else one that is about to be issued. */
-static json_t *request_about_value(const char *op, const char *field, bool issued) {
+json_t *request_about_value(const char *op, const char *field, bool issued) {
     const deed *earlier = some_deed(DEED_ISSUE, SERIALS);
     if (!earlier)
         return NULL;

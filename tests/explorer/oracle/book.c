@@ -64,6 +64,14 @@ bool has_unfinished_import(const book *in) {
     return false;
 }
 
+bool has_left_behind(const book *in) {
+    EACH_DEED (each, in) {
+        if (each->left_behind)
+            return true;
+    }
+    return false;
+}
+
 static deed *enter(const exchange *asked, deed_kind kind, family of, const json_t *fields) {
     deed *made = allocate(sizeof *made);
     *made = (deed){.kind = kind,
@@ -239,10 +247,23 @@ static deed *copy_into(book *to, const deed *original) {
     return copy;
 }
 
-void book_note_export(const sim_store *from) {
+/* The plain route passes over a scope that the type has no use for. */
+static bool is_surely_of_scope(const deed *self, const char *scope) {
+    return text_equal(self->scope, scope) && !self->told->plain_route;
+}
+
+/* Of what is not the scope's own, any part may come along, and nothing is promised. */
+void book_note_export(const sim_store *from, const char *scope) {
     g_ptr_array_set_size(exported, 0);
     EACH_DEED (each, book_of(from)) {
-        copy_into(exported, each);
+        deed *copy = copy_into(exported, each);
+        if (!scope || is_surely_of_scope(each, scope) || each->kind > DEED_CLOSE)
+            continue;
+
+        g_clear_pointer(&copy->values, json_decref);
+        copy->number = 0;
+        copy->lost = true;
+        copy->left_behind = true;
     }
 }
 
@@ -265,7 +286,7 @@ void book_note_import(sim_store *into, bool finished) {
 
 bool deed_binds(const deed *fact, const deed *asked) {
     const exchange *done = fact->since;
-    if (!succeeded(fact->told) || done->answered > asked->told->sent)
+    if (fact->left_behind || !succeeded(fact->told) || done->answered > asked->told->sent)
         return false;
 
     /* A daemon that was past the number already has told no other. */
@@ -305,6 +326,10 @@ bool had_key_to_itself(const book *in, const deed *asked) {
     return true;
 }
 
+bool defines_a_part(const deed *defining) {
+    return defining->scope || json_object_get(defining->fields, "effective");
+}
+
 /* A reply shows a whole definition, and a row of definitions.apply is one. */
 const json_t *definition_in(const deed *defining) {
     return deed_is(defining, "definitions.apply") ? defining->fields : defining->told->reply;
@@ -320,7 +345,7 @@ const json_t *sure_definition(const book *in, const deed *asked) {
     const deed *last = NULL;
     int others_ended = 0;
     EACH_DEED (each, in) {
-        if (!may_define(each, asked))
+        if (!may_define(each, asked) || defines_a_part(each))
             continue;
         if (last)
             others_ended = MAX(others_ended, last->told->answered);

@@ -52,6 +52,7 @@ typedef struct {
     int width;                /* of the codes that a raise covers */
     const json_t *definition; /* under which it was surely issued; or NULL */
     bool lost;                /* the store does not have it, or may not */
+    bool left_behind;         /* by the export of one scope */
     loss loss;
 } deed;
 
@@ -69,7 +70,7 @@ book *book_of(const sim_store *which);
 void book_note_request(const exchange *asked);
 void book_note_reply(const exchange *asked);
 deed *book_note_event(sim_store *on, deed_kind kind, const char *name); /* that succeeded */
-void book_note_export(const sim_store *from);
+void book_note_export(const sim_store *from, const char *scope);        /* NULL for all */
 void book_note_import(sim_store *into, bool finished);
 
 bool succeeded(const exchange *asked);
@@ -78,6 +79,7 @@ bool may_have_run(const char *op);       /* on any store */
 bool deed_is(const deed *self, const char *op);
 bool book_has(const book *in, deed_kind kind);
 bool has_unfinished_import(const book *in);
+bool has_left_behind(const book *in); /* so one scope was imported, and may be retired */
 
 /* Whether the daemon had to know of the fact when it was asked. */
 bool deed_binds(const deed *fact, const deed *asked);
@@ -86,8 +88,9 @@ bool deed_binds(const deed *fact, const deed *asked);
 const deed *first_attempt(const book *in, const deed *asked);
 bool had_key_to_itself(const book *in, const deed *asked); /* so its reply was no replay */
 
+bool defines_a_part(const deed *defining); /* only one scope, or only from one date */
 const json_t *definition_in(const deed *defining);
-const json_t *sure_definition(const book *in, const deed *asked);
+const json_t *sure_definition(const book *in, const deed *asked); /* the type's, not a part's */
 bool was_ever_defined(const book *in, const deed *like, const char *field, const char *value);
 
 /* names.c. Two spellings are surely one name, surely two, or neither. */

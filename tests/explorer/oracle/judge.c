@@ -305,14 +305,34 @@ static bool are_comparable(const deed *a, const deed *b) {
     return strlen(first_value(a)) == strlen(first_value(b));
 }
 
+/* A lower range may be added at any time, and is then used first. */
+static bool may_print_out_of_order(const book *in, const deed *now) {
+    if (was_ever_defined(in, now, "ranges", NULL))
+        return true;
+
+    bool has_date = json_object_get(now->fields, "date");
+    EACH_DEED (each, in) {
+        if (each->kind != DEED_DEFINE || was_refused(each->told))
+            continue;
+        if (!may_be_same(each->type, now->type))
+            continue;
+
+        /* Then the type's definition does not say how this value was printed. */
+        if (defines_a_part(each))
+            return true;
+    }
+
+    /* These check digits come before the number. */
+    const char *format = get_text(now->definition, "format", "");
+    return strstr(format, "{check:rf}") || (strpbrk(format, "yd") && !has_date);
+}
+
 static void judge_order(const book *in, const deed *now) {
     if (!has_mode(now, "strict") || get_flag(now->definition, "scramble") || now->key)
         return;
     if (book_has(in, DEED_LOSS) || book_has(in, DEED_LOWER) || book_has(in, DEED_RESET))
         return;
-
-    const char *format = get_text(now->definition, "format", "");
-    if (strpbrk(format, "yd") && !json_object_get(now->fields, "date"))
+    if (may_print_out_of_order(in, now))
         return;
 
     EACH_DEED (each, in) {
@@ -354,6 +374,8 @@ static void judge_refused_retry(const book *in, const deed *now) {
     if (!now->key || !deed_is(now, "serial") || now->told->plain_route)
         return;
     if (may_have_run("type.retire") || is_spelled_two_ways(in, now))
+        return;
+    if (now->scope && (may_have_run("scope.retire") || has_left_behind(in)))
         return;
 
     EACH_DEED (each, in) {

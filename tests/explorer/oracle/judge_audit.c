@@ -44,10 +44,14 @@ static void judge_counts(const book *in, const deed *audit) {
     if ((missing > 0 || get_flag(reply, "rewound")) && !may_have_holes(in, audit))
         violation("audit", "nothing was lost, but it is rewound or lacks %jd numbers", missing);
 
+    int64_t skipped = get_number(reply, "skipped", 0);
+    if (skipped > 0 && !may_have_run("serial.skip") && !may_have_run("range.add"))
+        violation("audit", "%jd numbers are skipped, and no client asked for that", skipped);
+
     /* Only the audit of one counter says where that ends. */
     int64_t numbers = get_number(reply, "last", 0) - get_number(reply, "first", 1) + 1;
     int64_t counted = missing + get_number(reply, "issued", 0) + get_number(reply, "void", 0) +
-                      get_number(reply, "earlier", 0);
+                      get_number(reply, "earlier", 0) + skipped;
     if (numbers > 0 && counted != numbers && !may_have_holes(in, audit) && doubled == 0)
         violation("audit", "its counts add up to %jd, of %jd numbers", counted, numbers);
 }
@@ -128,6 +132,13 @@ void judge_audit(const book *in, const exchange *asked) {
                         .told = asked,
                         .type = get_text(asked->request, "type", ""),
                         .scope = get_text(asked->request, "scope", NULL)};
+    bool is_erased = json_is_true(json_object_get(asked->reply, "erased")) ||
+                     get_number(asked->reply, "erased", 0) > 0;
+    if (is_erased && !may_have_run("scope.erase"))
+        violation("audit", "it is erased, and no client asked for that");
+    if (is_erased)
+        return;
+
     judge_counts(in, &audit);
 
     const json_t *rows = json_object_get(asked->reply, "rows");
