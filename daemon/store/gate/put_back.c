@@ -4,6 +4,7 @@
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/holds.h"
 
 typedef struct {
     gate gate;
@@ -97,7 +98,24 @@ static void hide_past_codes(putter *self, name type, const rule *grades) {
     gate_hide_codes(&self->gate, sets, count);
 }
 
-static void cover_past_numbers(putter *self, name type, const serial_type *serial) {
+/* A cached row may have had numbers handed back in the lost time, which then went to keys. It is
+ * not below any mark for that, so nothing else would hold its series. */
+static void hold_each_series(putter *self, name type, const serial_type *serial,
+                             const seed_row *rows, size_t count) {
+    store *store = self->gate.store;
+    for (const seed_row *row = rows; row < rows + count; row++) {
+        counter_parts parts = {.name.period = ""};
+        if (serial->owns_split_rows)
+            counter_split(KIND_SERIAL, store_kept_key(store, row->name), &parts);
+
+        char key[NAME_SIZE];
+        counter_scope_name(type.key, parts.name.scope, key);
+        holds_add(store, self->gate.state.revision, key, parts.name.period, row->value, row->value);
+    }
+}
+
+static void cover_past_numbers(putter *self, name type, const serial_type *serial,
+                               bool was_cached) {
     unsigned which = SEEDS_OWN;
     if (serial->owns_split_rows)
         which |= SEEDS_PARTS;
@@ -106,6 +124,8 @@ static void cover_past_numbers(putter *self, name type, const serial_type *seria
     size_t count = seeds_of_type(self->gate.store, KIND_SERIAL, type, which, 0, &rows);
     count = seeds_keep_used_serials(self->gate.store, rows, count);
     gate_record_earlier(&self->gate, type, rows, count);
+    if (was_cached)
+        hold_each_series(self, type, serial, rows, count);
 }
 
 /* What was written together with a definition, and so was lost with it. */
@@ -115,9 +135,10 @@ static void redo_the_past(putter *self, definition_kind kind, name type, const j
     if (!definition_read(kind, body, &now))
         return;
 
-    bool was_gapless = text_equal(get_text(stored, "mode", ""), mode_names[MODE_GAPLESS]);
+    const char *mode = get_text(stored, "mode", mode_names[MODE_CACHED]);
+    bool was_gapless = text_equal(mode, mode_names[MODE_GAPLESS]);
     if (kind == KIND_SERIAL && now.serial.mode == MODE_GAPLESS && !was_gapless)
-        cover_past_numbers(self, type, &now.serial);
+        cover_past_numbers(self, type, &now.serial, text_equal(mode, mode_names[MODE_CACHED]));
     if (kind == KIND_RULE && now.rule.registered && !get_flag(stored, "register"))
         hide_past_codes(self, type, &now.rule);
 }

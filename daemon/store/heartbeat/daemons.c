@@ -180,6 +180,7 @@ static void keep_node(heartbeat *beat, store *store) {
 
     remember_visit(beat, store, visit, number);
     beat->renewed = true;
+    beat->is_steady = own.listed && beat->store_ms - own.seen_ms < RUNNING_MS;
     beat->nodes_leased =
         db_value(db, "SELECT COUNT(node) FROM pk_daemon WHERE expires_ms > %jd", beat->store_ms);
 
@@ -189,8 +190,7 @@ static void keep_node(heartbeat *beat, store *store) {
         store->replication = db->driver->replication(db);
 }
 
-/* A failure here stops no issuing, and `doctor` names any privilege that is missing. */
-static void tidy_up(store *store, int64_t now_ms) {
+static void remove_long_gone(store *store, int64_t now_ms) {
     db *db = &store->db;
     int64_t long_ago = now_ms - HIGH_WATER_MEMORY_MS;
     const db_rows *gone =
@@ -204,10 +204,18 @@ static void tidy_up(store *store, int64_t now_ms) {
     }
     if (gone->count > 0)
         db_change(db, "DELETE FROM pk_daemon WHERE expires_ms < %jd", long_ago);
+}
 
-    high_water_forget_daemons(store->high_water, db, now_ms);
-    gate_expire_keys(store, now_ms);
-    db_reset(db);
+/* A failure here stops no issuing, and `doctor` names any privilege that is missing. */
+static void tidy_up(const heartbeat *beat, store *store) {
+    /* After a leap in time, the others get a turn to show that they run. One that is taken off the
+     * list takes that for a restore. */
+    if (beat->is_steady)
+        remove_long_gone(store, beat->store_ms);
+
+    high_water_forget_daemons(store->high_water, &store->db, beat->store_ms);
+    gate_expire_keys(store, beat->store_ms);
+    db_reset(&store->db);
 }
 
 /* Whether any other was running when the last heartbeat in the store was written. */
@@ -243,7 +251,7 @@ void heartbeat_run(job *job, store *store) {
     beat->replication = store->replication;
 
     if (beat->renewed && store_ok(store) && meta_is_sound(state))
-        tidy_up(store, beat->store_ms);
+        tidy_up(beat, store);
 }
 
 int64_t daemons_count_unchecked(store *store, int64_t round, bool running_only) {

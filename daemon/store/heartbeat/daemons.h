@@ -30,6 +30,7 @@ typedef struct {
     int node;        /* in, the one held; out, the one to use */
 
     bool renewed;
+    bool is_steady;           /* it was renewed, and so it was a moment before */
     bool others_run;          /* as far as the store knew when this daemon joined it */
     bool is_late;             /* it has lost a heartbeat, in a loss that is over and done with */
     freeze_kind met;          /* what it has made of a store that was not as it left it */
