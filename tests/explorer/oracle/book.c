@@ -212,6 +212,19 @@ static json_t *values_given(const deed *self) {
     return json_incref(json_object_get(reply, self->family == SNOWFLAKES ? "runs" : "ids"));
 }
 
+/* A ledger that a dump has yet to replace still answers a retry. */
+static bool replays_what_is_being_lost(const book *in, const deed *now) {
+    bool is_loading = false;
+    bool was_lost = false;
+    EACH_DEED (each, in) {
+        if (each->kind == DEED_LOSS && each->loss.recovered == INT_MAX)
+            is_loading = true;
+        if (each->lost && now->key && text_equal(each->key, now->key))
+            was_lost |= json_equal(each->values, now->values);
+    }
+    return is_loading && was_lost;
+}
+
 void book_note_reply(const exchange *asked) {
     if (!succeeded(asked))
         return;
@@ -225,6 +238,8 @@ void book_note_reply(const exchange *asked) {
             each->values = values_given(each);
         if (each->kind == DEED_ISSUE)
             each->definition = sure_definition(in, each);
+        if (replays_what_is_being_lost(in, each))
+            each->lost = true;
         if (deed_is(each, "serial.start"))
             each->number = get_number(each->fields, "after", 0);
     }

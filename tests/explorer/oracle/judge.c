@@ -307,7 +307,7 @@ static bool are_comparable(const deed *a, const deed *b) {
 
 /* A lower range may be added at any time, and is then used first. */
 static bool may_print_out_of_order(const book *in, const deed *now) {
-    if (was_ever_defined(in, now, "ranges", NULL))
+    if (was_ever_defined(in, now, "ranges", NULL) || java_may_split_name(in, now->type))
         return true;
 
     bool has_date = json_object_get(now->fields, "date");
@@ -396,13 +396,15 @@ static void judge_refusal(const book *in, const exchange *asked) {
     const char *op = get_text(asked->request, "op", "");
     const char *error = get_text(asked->reply, "error", "");
     const char *message = get_text(asked->reply, "message", "");
+
+    /* No step damages a definition, so a daemon has written one that none can read. */
+    if (strstr(message, "is damaged"))
+        violation("service", "nothing was damaged, but %s says: %s", op, message);
+
     if (book_has(in, DEED_LOSS) || book_has(in, DEED_LOWER) || has_unfinished_import(in))
         return;
 
-    /* A daemon that has slept for a month is off the list, and takes that for a restore. */
-    bool has_slept = sim.now_ms - FIRST_MS > DAEMONS_REMEMBER_MS;
-    bool alarms = text_equal(error, "store_rewound") && !has_slept;
-    if (alarms)
+    if (text_equal(error, "store_rewound"))
         violation("alarm", "nothing was rewound, but %s says: %s", op, message);
 
     bool issues = text_equal(op, "serial") || text_equal(op, "code");

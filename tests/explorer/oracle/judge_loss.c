@@ -47,13 +47,21 @@ static bool has_survivor(const book *in, const loss *lost) {
     return false;
 }
 
+/* What brought it to the store of the loss. That may be before it was exported from there. */
+static const exchange *arrival(const deed *fact, const loss *lost) {
+    if (fact->told->store == lost->on && fact->since->store != lost->on)
+        return fact->told;
+    return fact->since;
+}
+
 static bool was_lost_in(const deed *fact, const loss *lost) {
-    return fact->since->answered > lost->backed_up && fact->since->sent < lost->restored;
+    const exchange *came = arrival(fact, lost);
+    return came->answered > lost->backed_up && came->sent < lost->restored;
 }
 
 /* An import does not say through which daemon it came. */
 static bool has_lost_its_daemon(const book *in, const loss *lost, const deed *fact) {
-    if (fact->since == fact->told)
+    if (arrival(fact, lost) == fact->told)
         return fact->told->state_dir == 0 || is_gone(in, lost, fact->told->state_dir);
 
     return book_has(in, DEED_GONE);
@@ -136,7 +144,7 @@ static bool is_beyond_a_margin(const book *in, const loss *lost, const deed *ear
         return false;
     if (earlier->family == SNOWFLAKES)
         return earlier->told->clock_shift_ms > 0;
-    if (earlier->kind != DEED_ISSUE || earlier->since != earlier->told)
+    if (earlier->kind != DEED_ISSUE || arrival(earlier, lost) != earlier->told)
         return true;
 
     return deed_is(earlier, "code.claim") || deed_is(earlier, "serial.restore");
