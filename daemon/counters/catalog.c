@@ -98,19 +98,20 @@ void catalog_series_key(const definition *known, const char *scope_key, char key
     counter_scope_name(known->key, scope_key, key);
 }
 
-series_rules *catalog_rules(const catalog *catalog, const definition *known,
-                            const char *scope_key) {
-    series_rules *of_type = (series_rules *)&known->rules; /* whose `today` is only a cache */
-    if (!known->as.serial.has_series)
-        return of_type;
+bool catalog_view(const catalog *catalog, const definition *known, const char *scope_key,
+                  series_view *view) {
+    const cached_series *found = NULL;
+    if (known->as.serial.has_series) {
+        char key[NAME_SIZE];
+        catalog_series_key(known, scope_key, key);
+        found = series_cache_find(catalog->series, key);
+        if (!found)
+            return false;
+    }
 
-    char key[NAME_SIZE];
-    catalog_series_key(known, scope_key, key);
-    const cached_series *found = series_cache_find(catalog->series, key);
-    if (!found)
-        return NULL;
-
-    return found->own ? found->own : of_type;
+    series_view_open(view, (series_rules *)&known->rules,
+                     found); /* whose `today` is only a cache */
+    return view->line.stage_count > 0;
 }
 
 bool catalog_has_ranges(const catalog *catalog) {

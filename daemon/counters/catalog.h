@@ -69,8 +69,9 @@ bool catalog_needs_lookups(const definition *known);
 /* The key of a series: without the scope, if the type has no place for one. */
 void catalog_series_key(const definition *known, const char *scope_key, char key[NAME_SIZE]);
 
-/* For a serial type that is readable. NULL if the series must be looked up. */
-series_rules *catalog_rules(const catalog *catalog, const definition *known, const char *scope_key);
+/* For a serial type that is readable. False if the series must be looked up, or is damaged. */
+bool catalog_view(const catalog *catalog, const definition *known, const char *scope_key,
+                  series_view *view);
 
 bool catalog_has_ranges(const catalog *catalog);
 

@@ -14,13 +14,27 @@ typedef struct {
     int64_t today_minute;
 } series_rules;
 
+/* Most scopes differ in little but a prefix, so they share their rules and keep only their format.
+ */
 typedef struct {
-    series_rules *own; /* NULL if it has only its type's */
-    bool is_unknown;   /* its scope should have been added */
-    char key[];        /* as counter_scope_name gives it */
+    series_rules *rules; /* NULL if it has only its type's */
+    bool shares_rules;
+    bool is_unknown; /* its scope should have been added */
+    char key[];      /* as counter_scope_name gives it; then its format, if it shares rules */
 } cached_series;
 
+/* One series' rules, put together. It points into itself, so it is not copied. */
 typedef struct {
+    timeline line;
+    series_rules *clock; /* which has its `today` */
+    serial_type own_stage;
+} series_view;
+
+/* `found` may be NULL, for a series that follows its type. */
+void series_view_open(series_view *view, series_rules *of_type, const cached_series *found);
+
+typedef struct {
+    GHashTable *shared; /* rules, by their type's key, a tab and their settings */
     GHashTable *known;
     GHashTable *unknown; /* kept only for a moment, so that mistyped scopes do not pile up */
 

@@ -33,8 +33,8 @@ TEST(a_policy_that_says_nothing_refuses_everything_unusual) {
 TEST(nothing_that_issues_passes_an_unfinished_import) {
     for (gate_reason reason = 0; reason < REASON_COUNT; reason++) {
         fault why;
-        bool issues =
-            reason == REASON_RESERVE || reason == REASON_TAKE || reason == REASON_CATCH_UP;
+        bool issues = reason == REASON_RESERVE || reason == REASON_TAKE ||
+                      reason == REASON_CATCH_UP || reason == REASON_SKIP;
         assert_int_equal(
             policy_check_store(&gate_policies[reason], &(store_state){.importing = 1}, &why),
             !issues);
@@ -49,7 +49,8 @@ TEST(only_a_reason_that_accounts_for_its_numbers_moves_a_gapless_counter_in_use)
     for (gate_reason reason = 0; reason < REASON_COUNT; reason++) {
         fault why;
         bool accounts = reason == REASON_RESERVE || reason == REASON_CONTINUE ||
-                        reason == REASON_RESTORE_NUMBER || reason == REASON_RECOVER;
+                        reason == REASON_RESTORE_NUMBER || reason == REASON_RECOVER ||
+                        reason == REASON_SKIP;
         assert_int_equal(policy_check_move(&gate_policies[reason], &set, &why), accounts);
     }
 }

@@ -190,7 +190,24 @@ static bool have_one_form(const char *a, const char *b) {
     return *a == *b;
 }
 
-/* A period's name begins with its year, so names of one form sort by time. */
+/* How much of a period's name sorts by time: all of it, or for such as {yyyy}{dd} only its year. */
+static size_t sorted_length(const numbering *scheme, const char *period) {
+    enum { YEAR = 1 << DATE_YEAR, MONTH = 1 << DATE_MONTH, QUARTER = 1 << DATE_QUARTER };
+    static const unsigned in_order[] = {YEAR | MONTH, YEAR | MONTH | 1 << DATE_DAY,
+                                        YEAR | 1 << DATE_ORDINAL, 1 << DATE_FISCAL_START | QUARTER,
+                                        1 << DATE_WEEK_YEAR | 1 << DATE_WEEK};
+    for (size_t i = 0; i < COUNT_OF(in_order); i++) {
+        if (scheme->period_fields == in_order[i])
+            return PERIOD_SIZE;
+    }
+
+    bool starts_in_january = scheme->fiscal_start.month == 1 && scheme->fiscal_start.day == 1;
+    if (starts_in_january && scheme->period_fields == (YEAR | QUARTER))
+        return PERIOD_SIZE;
+
+    return strcspn(period, "-");
+}
+
 bool timeline_counts_in(const timeline *line, const serial_type *stage, const char *period) {
     day_span days = timeline_days(line, stage);
     char first[PERIOD_SIZE];
@@ -203,8 +220,9 @@ bool timeline_counts_in(const timeline *line, const serial_type *stage, const ch
     if (!numbering_names_year(&stage->scheme))
         return true;
 
-    bool has_begun = days.first == 0 || strcasecmp(first, period) <= 0;
-    return has_begun && (days.last == DAY_LAST || strcasecmp(period, last) <= 0);
+    size_t length = sorted_length(&stage->scheme, period);
+    bool has_begun = days.first == 0 || strncasecmp(first, period, length) <= 0;
+    return has_begun && (days.last == DAY_LAST || strncasecmp(period, last, length) <= 0);
 }
 
 const granted_range *timeline_range_holding(const timeline *line, int64_t number) {

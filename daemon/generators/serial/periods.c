@@ -52,14 +52,11 @@ const day_facts *serial_today(const issuer *issuer, series_rules *rules, fault *
     return &rules->today;
 }
 
-series_rules *serial_rules_of(const catalog *catalog, const counter *counter,
-                              counter_parts *parts) {
-    if (counter->kind != KIND_SERIAL)
-        return NULL;
-
+bool serial_view_of(const catalog *catalog, const counter *counter, counter_parts *parts,
+                    series_view *view) {
     const definition *known = catalog_find(catalog, KIND_SERIAL, counter->type);
-    if (!known || known->unreadable)
-        return NULL;
+    if (counter->kind != KIND_SERIAL || !known || known->unreadable)
+        return false;
 
     const char *scope = "";
     parts->name.period = "";
@@ -68,27 +65,22 @@ series_rules *serial_rules_of(const catalog *catalog, const counter *counter,
         scope = counter_scope_in(counter->key);
     }
 
-    series_rules *rules = catalog_rules(catalog, known, scope);
-    if (!rules || rules->line.stage_count == 0)
-        return NULL;
-
-    return rules;
+    return catalog_view(catalog, known, scope, view);
 }
 
-/* NULL unless the counter is one of a period or a scope. A range's is in no period. */
-static series_rules *rules_of_split(const issuer *issuer, const counter *counter,
-                                    counter_parts *parts) {
+/* False unless the counter is one of a period or a scope. A range's is in no period. */
+static bool view_split(const issuer *issuer, const counter *counter, counter_parts *parts,
+                       series_view *view) {
     if (text_equal(counter->key, counter->type.key))
-        return NULL;
+        return false;
+    if (!serial_view_of(issuer->catalog, counter, parts, view))
+        return false;
 
-    series_rules *rules = serial_rules_of(issuer->catalog, counter, parts);
-    if (!rules || granted_first_of(parts->name.period) > 0)
-        return NULL;
-
-    return rules;
+    return granted_first_of(parts->name.period) == 0;
 }
 
 typedef struct {
+    series_view view;
     const serial_type *type; /* soon */
     counter_parts parts;
     char now[PERIOD_SIZE];
@@ -97,21 +89,21 @@ typedef struct {
 
 /* False unless the counter is one of a period or a scope. */
 static bool read_outlook(issuer *issuer, const counter *counter, int64_t spread_ms, outlook *out) {
-    series_rules *rules = rules_of_split(issuer, counter, &out->parts);
-    if (!rules)
+    const timeline *line = &out->view.line;
+    if (!view_split(issuer, counter, &out->parts, &out->view))
         return false;
 
     fault ignored;
-    const day_facts *today = serial_today(issuer, rules, &ignored);
+    const day_facts *today = serial_today(issuer, out->view.clock, &ignored);
     if (!today)
         return false;
 
-    numbering_period(&timeline_on(&rules->line, today->number)->scheme, today, out->now);
+    numbering_period(&timeline_on(line, today->number)->scheme, today, out->now);
 
     int later = today->number;
     int64_t lead_ms = issuer->options.outage_seconds * 1000 + LEAD_MS + spread_ms;
-    timeline_day_at(&rules->line, issuer->runtime->wall_ms + lead_ms, &later, &ignored);
-    out->type = timeline_on(&rules->line, later);
+    timeline_day_at(line, issuer->runtime->wall_ms + lead_ms, &later, &ignored);
+    out->type = timeline_on(line, later);
 
     day_facts soon = *today;
     if (later != today->number)
@@ -161,14 +153,14 @@ bool serial_is_stale(issuer *issuer, const counter *counter) {
 
 bool serial_is_current(const issuer *issuer, const counter *counter, int64_t wall_ms) {
     counter_parts parts;
-    const series_rules *rules = rules_of_split(issuer, counter, &parts);
-    if (!rules)
+    series_view view;
+    if (!view_split(issuer, counter, &parts, &view))
         return true;
 
     int day;
     fault ignored;
-    if (!timeline_day_at(&rules->line, wall_ms, &day, &ignored))
+    if (!timeline_day_at(&view.line, wall_ms, &day, &ignored))
         return true;
 
-    return serial_type_period_holds(timeline_on(&rules->line, day), parts.name.period, day);
+    return serial_type_period_holds(timeline_on(&view.line, day), parts.name.period, day);
 }

@@ -83,12 +83,12 @@ bool serial_check_scope(const numbering *scheme, name scope, bool needed, fault 
     return BAD("'scope' is missing, and the type's format has {scope}");
 }
 
-static bool read_day(const issuer *issuer, series_rules *rules, serial_reading *read, fault *why) {
+static bool read_day(const issuer *issuer, serial_reading *read, fault *why) {
     read->day.number = NO_DAY;
-    if (!rules)
+    if (!read->known)
         return true;
 
-    const day_facts *today = serial_today(issuer, rules, why);
+    const day_facts *today = serial_today(issuer, read->view.clock, why);
     if (!today)
         return !read->takes_date;
 
@@ -196,14 +196,13 @@ static bool check_scope_is_added(const issuer *issuer, const serial_reading *rea
     return false;
 }
 
-/* `*rules` is NULL for a type that is not defined. Its series has been looked up. */
+/* Its series has been looked up. */
 static bool find_rules(const issuer *issuer, const request *request, serial_reading *read,
-                       series_rules **rules, fault *why) {
+                       fault *why) {
     static const timeline plain_line = {(serial_type *)&plain_serial, .stage_count = 1};
     read->name = request->names.type;
     read->known = NULL;
     read->line = &plain_line;
-    *rules = NULL;
 
     const definition *known = catalog_find(issuer->catalog, KIND_SERIAL, read->name);
     if (!serial_name_is_free(issuer->catalog, read->name, why) ||
@@ -212,21 +211,19 @@ static bool find_rules(const issuer *issuer, const request *request, serial_read
     if (!known)
         return true;
 
-    *rules = catalog_rules(issuer->catalog, known, request->names.scope.key);
-    if ((*rules)->line.stage_count == 0)
+    if (!catalog_view(issuer->catalog, known, request->names.scope.key, &read->view))
         return fail(why, PKSEED_CONFLICT,
                     "this scope's record of '%.200s' in pk_definition is damaged: restore that row",
                     known->name);
 
     read->known = known;
-    read->line = &(*rules)->line;
+    read->line = &read->view.line;
     return true;
 }
 
 bool serial_read(const issuer *issuer, const request *request, bool lenient, serial_reading *read,
                  fault *why) {
-    series_rules *rules;
-    bool usable = find_rules(issuer, request, read, &rules, why);
+    bool usable = find_rules(issuer, request, read, why);
     read->type = read->line->stages;
 
     /* Even a refused request needs its fields, for its key may still be looked up. */
@@ -234,7 +231,7 @@ bool serial_read(const issuer *issuer, const request *request, bool lenient, ser
     if (!usable)
         return false;
 
-    if (!read_day(issuer, rules, read, why))
+    if (!read_day(issuer, read, why))
         return false;
     if (!check_fields(&request->args, read, why) || !check_day(issuer, read, why))
         return false;

@@ -37,13 +37,14 @@ void serial_keep_stocked(issuer *issuer, counter *counter, const serial_type *ty
 static bool prepare(issuer *issuer, const counter *counter, const definition *known,
                     reservation *reservation) {
     counter_bounds bounds = {&plain_serial, plain_serial.start, INT64_MAX};
+    series_view view;
     if (known) {
+        /* If it has changed, its requests have gone to wait for the look-up. */
         counter_parts parts;
-        const series_rules *rules = serial_rules_of(issuer->catalog, counter, &parts);
-        if (!rules) /* it has changed, and its requests have gone to wait for the look-up */
+        if (!serial_view_of(issuer->catalog, counter, &parts, &view))
             return false;
 
-        bounds = timeline_bounds(&rules->line, parts.name.period);
+        bounds = timeline_bounds(&view.line, parts.name.period);
     }
 
     const serial_type *type = bounds.stage;

@@ -15,6 +15,7 @@ typedef struct {
     name scope;
     const definition *known; /* or NULL */
     const timeline *line;
+    series_view view;        /* if it is `known` */
     const serial_type *type; /* on the document's day, once that is known */
     const char *key;         /* NULL if not given */
     const char *date;        /* likewise */
@@ -61,8 +62,9 @@ bool serial_name_is_free(const catalog *catalog, name type, fault *why);
 /* In the series' zone; NULL if this host does not have that. */
 const day_facts *serial_today(const issuer *issuer, series_rules *rules, fault *why);
 
-/* What a counter's series issues by, and its period. NULL if that is not known here. */
-series_rules *serial_rules_of(const catalog *catalog, const counter *counter, counter_parts *parts);
+/* What a counter's series issues by, and its period. False if that is not known here. */
+bool serial_view_of(const catalog *catalog, const counter *counter, counter_parts *parts,
+                    series_view *view);
 
 /* ranges.c */
 
