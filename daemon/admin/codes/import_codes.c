@@ -252,6 +252,16 @@ static bool is_in_use(task *task, const code_tree *tree) {
     return tree->rule.registered && register_has_type(task->store, tree->type);
 }
 
+/* The client is told that they are there, and the daemon that put them there may be lost. */
+static void remember_claims(task *task, const code_import *self) {
+    const char *plain;
+    const json_t *ignored;
+    json_object_foreach (self->by_hand, plain, ignored) {
+        grade_code code = code_from_plain(self, plain);
+        claims_remember(task->store, self->tree, &code);
+    }
+}
+
 static json_t *commit_and_report(task *task, const code_import *self) {
     const code_tree *tree = self->tree;
     char text[RULE_SIZE];
@@ -261,6 +271,8 @@ static json_t *commit_and_report(task *task, const code_import *self) {
                               self->claimed, "registered", self->registered);
     if (self->raised + self->claimed + self->registered > 0)
         task_commit(task, tree->type.text, NULL, json_incref(reply));
+    else if (!task->args->dry_run)
+        remember_claims(task, self);
 
     if (self->count == 0) {
         json_object_set_new(reply, "definition", rule_to_json(&tree->rule));

@@ -2,6 +2,8 @@
  * and then keeps its own. */
 #include "daemon/admin/transfer/import_page.h"
 
+#include <string.h>
+
 static bool read_kind(task *task, const json_t *row, name_kind *kind) {
     const char *given = get_text(row, "kind", "");
     for (name_kind each = 0; each < NAME_KINDS; each++) {
@@ -116,6 +118,18 @@ name_cell *import_resolve(task *task, const page *page, const char *column,
     return resolve(task, page, column, PLACE_NONE, place_of);
 }
 
+/* A store that ignores case has folded the marks of a period, as in 2025-W09 or R100. */
+static const char *with_marks_restored(store *store, const name_cell *cell) {
+    const char *type = cell->names[NAME_TYPE].text;
+    if (!cell->is_serial || !type || cell->resolved[strlen(type)] != '#')
+        return cell->resolved;
+
+    char *row = db_keep(&store->db, cell->resolved);
+    for (char *at = row + strlen(type) + 1; *at && *at != '#'; at++)
+        *at = g_ascii_toupper(*at);
+    return row;
+}
+
 bool import_rekey(task *task, page *page) {
     for (const column *column = page->table->columns; column->name; column++) {
         if (column->place == PLACE_NONE)
@@ -126,7 +140,11 @@ bool import_rekey(task *task, page *page) {
             return false;
 
         for (size_t i = 0; i < json_array_size(page->rows); i++) {
-            const char *key = store_kept_key(task->store, cells[i].resolved);
+            const char *resolved = cells[i].resolved;
+            if (column->place == PLACE_ROW)
+                resolved = with_marks_restored(task->store, &cells[i]);
+
+            const char *key = store_kept_key(task->store, resolved);
             if (!text_equal(key, cells[i].text))
                 json_object_set_new(json_array_get(page->rows, i), column->name, text_json(key));
         }

@@ -6,6 +6,7 @@
 #include "daemon/store/names/collation.h"
 #include "daemon/store/names/names.h"
 
+#include <glib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -88,6 +89,10 @@ size_t seeds_of_rule(store *store, name type, seed_row **rows) {
 
     for (size_t i = 0; i < count; i++) {
         seed_row row = (*rows)[i];
+
+        /* MySQL passes over spaces at the end of a name, so an adopted table may have them. */
+        row.name = g_strchomp(db_keep(&store->db, row.name));
+
         counter_parts parts;
         if (!counter_split(KIND_RULE, row.name, &parts))
             continue;
