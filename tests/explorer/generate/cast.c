@@ -118,9 +118,11 @@ void draw_formats(void) {
 static void draw_modes(void) {
     if (uses("keyless", 16))
         play.modes = (choices){{"cached", "strict"}, 2};
+    else if (uses("serial.skip", 12))
+        play.modes = (choices){{"gapless"}, 1};
     else if (uses("mode_changes", 4))
         play.modes = (choices){{"strict", PICK("strict", "cached", "gapless"), "gapless"}, 3};
-    else if (uses("keyed", 4))
+    else if (uses("keyed", 4) || uses("range.add", 12))
         play.modes = (choices){{PICK("strict", "gapless", "gapless")}, 1};
     else
         draw(&play.modes, (const char *const[]){"cached", "strict", "gapless", NULL}, 1 + below(2));

@@ -42,6 +42,16 @@ static char some_daemon(void) {
     return name[0];
 }
 
+static void send_remedy(const exchange *asked) {
+    json_t *remedy = remedy_for(asked);
+    if (!remedy)
+        return;
+
+    g_autofree char *start = g_strdup_printf("ask %c", some_daemon());
+    step_with_json(start, remedy, "");
+    json_decref(remedy);
+}
+
 void send_request(json_t *TAKEN request, bool waits) {
     if (!request)
         return;
@@ -50,8 +60,12 @@ void send_request(json_t *TAKEN request, bool waits) {
     bool plain = is_serial && uses("plain_route", 10) && !chance(4);
     g_autofree char *start = g_strdup_printf("%s %c", plain ? "plain" : "ask", some_daemon());
 
+    guint place = sim.exchanges->len;
     step_with_json(start, request, waits ? "" : " &");
     json_decref(request);
+
+    if (is_serial && waits && place < sim.exchanges->len)
+        send_remedy(sim.exchanges->pdata[place]);
 }
 
 static int weight_of(const request_maker *maker) {

@@ -84,6 +84,7 @@ extern const request_maker serial_makers[], series_makers[], code_makers[], othe
 json_t *define_some_serial(void);
 json_t *define_some_part(void); /* of a scope or a date, if the history has such; else as above */
 json_t *define_some_rule(void);
+json_t *remedy_for(const exchange *refused); /* or NULL */
 json_t *close_periods(void);
 json_t *prune_periods(void);
 bool takes_scope(const json_t *definition);

@@ -91,10 +91,31 @@ static json_t *add_range(void) {
     return request;
 }
 
+/* What an operator does when an application is refused for want of a range or of its scope. */
+json_t *remedy_for(const exchange *refused) {
+    const char *error = get_text(refused->reply, "error", "");
+    const char *scope = get_text(refused->request, "scope", NULL);
+    if (!text_equal(get_text(refused->request, "op", ""), "serial"))
+        return NULL;
+    if (text_equal(error, "not_found") && scope)
+        return json_pack("{ss ss}", "op", "scope.add", "scope", scope);
+    if (!text_equal(error, "exhausted") || !uses("range.add", 12))
+        return NULL;
+
+    json_t *request = add_range();
+    json_object_del(request, "scope");
+    set_text(request, "scope", scope);
+    set_text(request, "type", get_text(refused->request, "type", ""));
+    return request;
+}
+
 static json_t *skip_ahead(void) {
     json_t *request = request_about_value("serial.skip", "next", chance(6));
     if (!request)
         return NULL;
+
+    for (int leaps = below(6); leaps > 0; leaps--)
+        json_object_set_new(request, "next", value_after(get_text(request, "next", "")));
 
     set_text(request, "reason", "misprinted");
     set_text(request, "confirm", get_text(request, "next", ""));
