@@ -100,6 +100,7 @@ typedef struct {
     const json_t *after;
     const json_t *rows;
     int64_t stamp;
+    int64_t move; /* which of a scope's moves the file is; 0 for a copy */
     int64_t margin;
     int64_t format;
     bool now;

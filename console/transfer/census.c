@@ -156,6 +156,8 @@ static void add_defined(findings *found, export_census *census) {
         const json_t *row = json_array_get(found->definitions, i);
         definition_kind kind = kind_from_name(get_text(row, "kind", ""));
         const char *key = get_text(row, "name", "");
+        if (kind == KIND_SERIES)
+            json_array_append_new(census->series, json_string(key));
         if (kind > KIND_LAYOUT)
             continue;
 
@@ -190,8 +192,14 @@ static void add_records(findings *found) {
     for (size_t i = 0; i < json_array_size(found->definitions); i++) {
         const json_t *row = json_array_get(found->definitions, i);
         name_place place = name_place_of_definition(get_text(row, "kind", ""));
-        if (place != PLACE_ID)
-            add_names(found, place, get_text(row, "name", ""));
+        if (place == PLACE_ID)
+            continue;
+
+        /* Two scopes' own definitions, or their states, cannot become one's. */
+        text_names names = add_names(found, place, get_text(row, "name", ""));
+        definition_kind kind = kind_from_name(get_text(row, "kind", ""));
+        if (kind == KIND_SERIES || kind == KIND_SCOPE)
+            bind(&names);
     }
 
     for (size_t i = 0; i < COUNT_OF(record_columns); i++) {
@@ -281,6 +289,7 @@ int export_census_take(export_census *self, export_file *source) {
     spellings_init(&self->spellings, likeness_of_store(source->collation, found.rows.texts));
     self->was_upgraded = found.was_upgraded;
     self->definitions = json_array();
+    self->series = json_array();
     self->spaces = g_array_new(false, false, sizeof(key_space));
 
     /* In this order, a name's first spelling is the one that its store printed. */
@@ -297,6 +306,7 @@ int export_census_take(export_census *self, export_file *source) {
 void export_census_free(export_census *self) {
     spellings_free(&self->spellings);
     json_decref(self->definitions);
+    json_decref(self->series);
 
     for (size_t i = 0; i < self->spaces->len; i++)
         g_free(g_array_index(self->spaces, key_space, i).text);

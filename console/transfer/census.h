@@ -8,6 +8,7 @@
 typedef struct {
     spelling_list spellings;
     json_t *definitions; /* the rows of types, rules and layouts */
+    json_t *series;      /* the keys of those that have records of their own */
     bool was_upgraded;   /* from an earlier format, by its log */
 
     GArray *spaces; /* of keys, each with its names */

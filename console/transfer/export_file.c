@@ -1,12 +1,14 @@
 #include "console/transfer/export_file.h"
 
+#include "console/files/workbook.h"
+
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LINE_BYTES = 30 * 1024, LINES_A_REPORT = 1000, STAMP_BYTES = 7 };
+enum { LINE_BYTES = 30 * 1024, LINES_A_REPORT = 1000, STAMP_BYTES = 7, START_BYTES = 64 * 1024 };
 
 typedef struct {
     export_file *source;
@@ -33,6 +35,24 @@ static FILE *copy_of(FILE *pipe) {
     return copy;
 }
 
+static int check_not_workbook(const export_file *self) {
+    char start[START_BYTES];
+    size_t size = 0;
+    if (fseek(self->file, 0, SEEK_SET) == 0)
+        size = fread(start, 1, sizeof start, self->file);
+
+    const char *workbook = workbook_kind(start, size);
+    if (!workbook)
+        return EXIT_DONE;
+
+    SCOPED_BUFFER problem = {0};
+    buffer_printf(&problem,
+                  "this is %s, not a file from 'pkseed export'. To bring a list in, save its sheet "
+                  "as CSV in UTF-8, and give that to 'pkseed import-serials' or 'import-codes'",
+                  workbook);
+    return command_file_error(self->call, 0, problem.data);
+}
+
 int export_file_open(export_file *self, const invocation *call) {
     *self = (export_file){call, .file = fopen(operand(call, 0), "re")};
     if (self->file && ftell(self->file) < 0) {
@@ -44,7 +64,10 @@ int export_file_open(export_file *self, const invocation *call) {
     if (!self->file)
         return command_file_error(call, 0, strerror(errno));
 
-    return EXIT_DONE;
+    int status = check_not_workbook(self);
+    if (status != EXIT_DONE)
+        export_file_close(self);
+    return status;
 }
 
 void export_file_close(export_file *self) {
@@ -63,6 +86,9 @@ static int take_header(reading *self, const json_t *line) {
     const char *unstated = source->format == 1 ? "" : EMBEDDED_COLLATION;
     text_copy(source->collation, sizeof source->collation, get_text(line, "collation", unstated));
     source->margin = get_number(line, "margin", 0);
+    text_copy(source->scope, sizeof source->scope, get_text(line, "scope", ""));
+    source->move = get_number(line, "move", 0);
+    source->erased = get_flag(line, "erased");
     self->has_header = true;
     return EXIT_DONE;
 }

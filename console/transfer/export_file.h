@@ -11,8 +11,11 @@ typedef struct {
 
     /* These are known once it has been read. */
     int64_t format;
-    int64_t margin;     /* that was in force in its store */
-    char collation[64]; /* of the store that it came from; "" if format 1 does not say */
+    int64_t margin;        /* that was in force in its store */
+    char collation[64];    /* of the store that it came from; "" if format 1 does not say */
+    char scope[NAME_SIZE]; /* "" for a whole store */
+    int64_t move;          /* which of that scope's moves it is; 0 for a copy */
+    bool erased;
     json_int_t rows;
     int64_t stamp; /* the same for the same file, so that only it can finish its import */
 } export_file;

@@ -1,5 +1,5 @@
 /* pkseed import: tries a whole export, stops the store from issuing, merges the file, and lets the
- * store issue again. */
+ * store issue again. The file of one scope stops only that scope. */
 #include "console/commands/command.h"
 
 #include "console/transfer/import_pass.h"
@@ -91,6 +91,59 @@ static int merge(const import_pass *trial, json_int_t *changed) {
     return status;
 }
 
+/* Other scopes issue all the while, so every page is checked again as it is merged. */
+static int merge_scope(const import_pass *trial, json_int_t *changed) {
+    export_file *source = trial->source;
+    if (source->margin > 0)
+        json_object_set_new(source->call->request, "margin", json_integer(source->margin));
+
+    json_auto_t *reply = NULL;
+    int status = import_pass_run(&(import_pass){source, trial->census, .names_only = true});
+    if (status == EXIT_DONE)
+        status = pass_stage(source->call, "begin", source->stamp, &reply);
+    if (status != EXIT_DONE)
+        return status;
+
+    import_pass pass = {source, trial->census, .stamp = source->stamp};
+    status = import_pass_run(&pass);
+    if (status == EXIT_DONE)
+        status = pass_stage(source->call, "end", source->stamp, &reply);
+    if (status != EXIT_DONE)
+        complain("the import has not finished, and this scope issues nothing here until it has: "
+                 "run it again");
+
+    *changed = pass.changed;
+    return status;
+}
+
+static void report(const export_file *source, json_int_t changed) {
+    json_auto_t *reply = json_pack("{sb sI sI sb}", "ok", true, "read", source->rows, "changed",
+                                   changed, "dry_run", get_flag(source->call->request, "dry_run"));
+    if (*source->scope)
+        json_object_update_new(reply, json_pack("{so sb}", "scope", text_json(source->scope),
+                                                "move", source->move > 0));
+    print_reply(source->call, reply);
+}
+
+/* `*arrived` is whether this very file has been imported already. */
+static int ask_about_scope(const export_file *source, bool *arrived) {
+    if (source->erased) {
+        fault why;
+        fault_set(&why, PKSEED_CONFLICT, "the scope '%.200s' had been erased when it was exported",
+                  source->scope);
+        return command_fail(source->call, &why);
+    }
+
+    json_object_update_new(
+        source->call->request,
+        json_pack("{so sI}", "scope", text_json(source->scope), "move", (json_int_t)source->move));
+
+    json_auto_t *reply = NULL;
+    int status = pass_stage(source->call, "ask", source->stamp, &reply);
+    *arrived = get_flag(reply, "arrived");
+    return status;
+}
+
 static int import(export_file *source, export_census *census) {
     bool dry_run = get_flag(source->call->request, "dry_run");
     import_pass trial = {source, census, .dry_run = true};
@@ -108,14 +161,10 @@ static int import(export_file *source, export_census *census) {
 
     json_int_t changed = trial.changed;
     if (!dry_run)
-        status = merge(&trial, &changed);
-    if (status != EXIT_DONE)
-        return status;
-
-    json_auto_t *reply = json_pack("{sb sI sI sb}", "ok", true, "read", source->rows, "changed",
-                                   changed, "dry_run", dry_run);
-    print_reply(source->call, reply);
-    return EXIT_DONE;
+        status = *source->scope ? merge_scope(&trial, &changed) : merge(&trial, &changed);
+    if (status == EXIT_DONE)
+        report(source, changed);
+    return status;
 }
 
 static int abandon(const invocation *call) {
@@ -141,7 +190,14 @@ int run_import(invocation *call) {
 
     export_census census;
     status = export_census_take(&census, &source);
-    if (status == EXIT_DONE)
+
+    bool arrived = false;
+    if (status == EXIT_DONE && *source.scope)
+        status = ask_about_scope(&source, &arrived);
+
+    if (arrived)
+        report(&source, 0);
+    else if (status == EXIT_DONE)
         status = import(&source, &census);
 
     export_census_free(&census);

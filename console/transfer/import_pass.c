@@ -90,6 +90,13 @@ static int check_landings(sender *self, const json_t *lands) {
     return EXIT_DONE;
 }
 
+static void add_scope(const export_file *source, buffer *request) {
+    json_auto_t *scope = text_json(source->scope);
+    char *quoted = must_have(json_dumps(scope, JSON_ENCODE_ANY));
+    buffer_printf(request, ",\"scope\":%s,\"move\":%jd", quoted, source->move);
+    free(quoted);
+}
+
 static int send_page(sender *self) {
     import_pass *pass = self->pass;
     const invocation *call = pass->source->call;
@@ -102,6 +109,8 @@ static int send_page(sender *self) {
                   pass->dry_run ? "true" : "false");
     if (pass->stamp)
         buffer_printf(&request, ",\"stamp\":%jd", pass->stamp);
+    if (*pass->source->scope)
+        add_scope(pass->source, &request);
     buffer_printf(&request, ",\"rows\":[%s]}", self->rows.data);
     buffer_cut(&self->rows, 0);
     self->row_count = 0;
@@ -164,6 +173,29 @@ static void note_definitions(sender *self) {
     }
 }
 
+static const char *landing_of(const export_census *census, name_kind kind, const char *key) {
+    exported_spelling *spelling = spellings_find(&census->spellings, kind, key);
+    return spelling ? spellings_first(spelling)->lands : key;
+}
+
+static void note_series(sender *self) {
+    const export_census *census = self->pass->census;
+    for (size_t i = 0; i < json_array_size(census->series); i++) {
+        const char *given = json_string_value(json_array_get(census->series, i));
+        char type[NAME_SIZE];
+        counter_scope_type(given, type);
+
+        const char *scope = counter_scope_in(given);
+        if (*scope)
+            scope = landing_of(census, NAME_SCOPE, scope);
+
+        char key[NAME_SIZE];
+        counter_scope_name(landing_of(census, NAME_TYPE, type), scope, key);
+        g_autofree char *defined = g_strdup_printf("%s/%s", kind_names[KIND_SERIES], key);
+        json_object_set_new(self->definitions, defined, json_true());
+    }
+}
+
 /* In formats 1 and 2 a key could get a number under each spelling. The audit needs both entries. */
 static int add_ledger_row(sender *self, const char *text, size_t size) {
     json_auto_t *row = json_loadb(text, size, 0, NULL);
@@ -207,12 +239,15 @@ static int send_all(sender *self) {
     import_pass *pass = self->pass;
     json_auto_t *names = spellings_to_rows(&pass->census->spellings);
     int status = send_rows(self, "pk_name", names);
-    if (status == EXIT_DONE)
-        status = send_rows(self, "pk_definition", pass->census->definitions);
+    if (status != EXIT_DONE || pass->names_only)
+        return status;
+
+    status = send_rows(self, "pk_definition", pass->census->definitions);
     if (status != EXIT_DONE)
         return status;
 
     note_definitions(self);
+    note_series(self);
     self->merged_spaces = export_census_merged_spaces(pass->census);
     status =
         export_file_read(pass->source, pass->dry_run ? "checking" : "importing", take_row, self);

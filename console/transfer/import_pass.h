@@ -8,6 +8,7 @@ typedef struct {
     export_census *census;
     bool dry_run;
     int64_t stamp; /* 0 until the import has begun */
+    bool names_only;
 
     json_int_t changed;
     bool meets_definitions; /* of the store's own */

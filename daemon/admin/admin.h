@@ -13,7 +13,7 @@ task_work start_serial, continue_serial, import_serials, close_serial, prune_ser
 task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters, end_failover;
-task_work take_over, widen_table, export_page, import_page;
+task_work take_over, widen_table, export_page, begin_scope_export, import_page;
 task_work add_scope, retire_scope, restore_scope, erase_scope, show_scope, list_scopes;
 task_work list_scope_serials, add_range, list_ranges, watch_ranges, skip_numbers;
 task_work run_doctor;

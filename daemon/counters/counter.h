@@ -57,6 +57,7 @@ struct counter {
     int64_t contended_until_ms;
     int64_t shared_until_ms;
     meter traffic;
+    int64_t use_noted_ms; /* when the store was last told that its scope is in use */
     struct {
         int64_t wall_ms;
         int64_t value;

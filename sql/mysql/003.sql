@@ -23,13 +23,23 @@ CREATE TABLE IF NOT EXISTS pk_check (
   value BIGINT NOT NULL
 ) ENGINE=InnoDB;
 
--- Finds a scope's rows of pk_seed, and its trees. `counter` is empty for a scope that has only been added.
+-- Finds a scope's rows of pk_seed, and its trees. `counter` is a row's key, or a tab and a tree's type, or
+-- empty for the scope itself. `unmarked` is set for a scope of a type with exact_scopes.
 CREATE TABLE IF NOT EXISTS pk_tenant (
   scope VARBINARY(800) NOT NULL,
   counter VARBINARY(800) NOT NULL,
   used_ms BIGINT NULL,
-  PRIMARY KEY (scope, counter)
+  unmarked VARBINARY(800) NULL,
+  PRIMARY KEY (scope, counter),
+  KEY (unmarked)
 ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC;
+
+-- Finds the reasons and labels in the log, when a scope is erased.
+SET @add_index = IF(EXISTS (SELECT 1 FROM information_schema.statistics
+    WHERE table_schema = DATABASE() AND table_name = 'pk_log' AND index_name = 'pk_log_action'),
+  'DO 0', 'ALTER TABLE pk_log ADD KEY pk_log_action (action)');
+PREPARE add_index FROM @add_index;
+EXECUTE add_index;
 
 -- The reference of the granted range that the numbers came from.
 SET @add_column = IF(EXISTS (SELECT 1 FROM information_schema.columns

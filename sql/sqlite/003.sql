@@ -20,8 +20,11 @@ CREATE TABLE IF NOT EXISTS pk_tenant (
   scope TEXT NOT NULL,
   counter TEXT NOT NULL,
   used_ms INTEGER,
+  unmarked TEXT,
   PRIMARY KEY (scope, counter)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS pk_tenant_unmarked ON pk_tenant (unmarked) WHERE unmarked IS NOT NULL;
+CREATE INDEX IF NOT EXISTS pk_log_action ON pk_log (action);
 
 ALTER TABLE pk_ledger ADD COLUMN reference TEXT;
 

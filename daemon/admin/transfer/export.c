@@ -1,10 +1,11 @@
 /* store.export: everything stored, a page of one table at a time. */
 #include "daemon/admin/admin.h"
 
+#include "daemon/admin/transfer/export.h"
 #include "daemon/store/records/tables.h"
 #include "daemon/store/recovery/freeze.h"
 
-static json_t *list_tables(task *task) {
+json_t *export_contents(task *task) {
     if (task->gate.state.rewound > 0)
         return task_refuse(task, PKSEED_STORE_REWOUND,
                            "counters are rewound: run 'pkseed recover' first");
@@ -32,11 +33,14 @@ json_t *export_page(task *task) {
     if (!freeze_allows(&task->gate.state, &task->why))
         return NULL;
     if (!args->table)
-        return list_tables(task);
+        return export_contents(task);
 
     const table *from = tables_find(args->table);
     if (!from)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'table' is not one that is exported");
+
+    if (task->args->scope.given)
+        return export_scope_page(task, from);
 
     return tables_export(task->store, from, args->after);
 }

@@ -58,6 +58,39 @@ static void note_defined_by_claims(task *task, page *page) {
     note_defined(task, page, KIND_RULE, keys);
 }
 
+/* A series with a definition of its own here must have one in the export too. */
+static void note_defined_series(task *task, page *page, row_set **sets, size_t count) {
+    json_t *keys = json_object();
+    for (size_t i = 0; i < count; i++) {
+        const serial_type *serial = sets[i]->spec.serial;
+        if (!serial || !serial->has_series || sets[i]->target == 0)
+            continue;
+
+        counter_parts parts;
+        char key[NAME_SIZE];
+        counter_split(KIND_SERIAL, store_kept_key(task->store, sets[i]->spec.row), &parts);
+        counter_scope_name(parts.name.type, parts.name.scope, key);
+        json_object_set_new_nocheck(keys, key, json_null());
+    }
+
+    note_defined(task, page, KIND_SERIES, keys);
+}
+
+/* A scope that has been here before has gapless counters in use. They may go on, since the ledger's
+ * pages refuse any number that has another key here. */
+static void let_gapless_move(task *task, row_set **sets, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const serial_type *serial = sets[i]->spec.serial;
+        if (!serial || serial->mode != MODE_GAPLESS)
+            continue;
+
+        serial_type *movable = store_allocate(task->store, sizeof *movable);
+        *movable = *serial;
+        movable->mode = MODE_STRICT;
+        sets[i]->spec.serial = movable;
+    }
+}
+
 static bool merge_counters(task *task, page *page, definition_kind kind) {
     size_t count = json_array_size(page->rows);
     row_set **sets = rows_new_sets(task->store, count);
@@ -70,6 +103,9 @@ static bool merge_counters(task *task, page *page, definition_kind kind) {
 
     if (!gate_resolve(&task->gate, sets, count))
         return false;
+
+    if (page->scope.count > 0)
+        let_gapless_move(task, sets, count);
 
     /* A trial has nothing to find in an empty table that any name and value fit. */
     bool is_idle_trial = false;
@@ -85,8 +121,10 @@ static bool merge_counters(task *task, page *page, definition_kind kind) {
         page->changed += sets[i]->target > sets[i]->value;
 
     note_defined_by_counters(task, page, kind, sets, count);
-    if (kind == KIND_SERIAL)
+    if (kind == KIND_SERIAL) {
         note_defined_by_counters(task, page, KIND_RULE, sets, count);
+        note_defined_series(task, page, sets, count);
+    }
     return true;
 }
 
@@ -96,8 +134,13 @@ static bool merge_records(task *task, page *page) {
     if (text_equal(page->table->name, "pk_claim"))
         note_defined_by_claims(task, page);
 
-    /* A stamped page was tried first, and nothing has been issued since. */
-    bool tried = task->args->transfer.stamp && !task->args->dry_run;
+    if (page->replaces && !text_equal(page->table->name, "pk_ledger")) {
+        page->changed = gate_replace_rows(&task->gate, page->table, page->rows);
+        return true;
+    }
+
+    /* A stamped page was tried first, and nothing has been issued since, unless by other scopes. */
+    bool tried = task->args->transfer.stamp && !task->args->dry_run && page->scope.count == 0;
     page->changed = gate_merge_rows(&task->gate, page->table, page->rows, tried);
     return page->changed >= 0;
 }
@@ -179,10 +222,15 @@ static json_t *merge_page(task *task) {
     page page = {.rows = rows, .defined = defined, .lands = lands};
     if (!read_page(task, &page))
         return NULL;
+
+    /* A scope's names come before its import begins, so that it keeps its first spelling. */
+    bool is_of_scope = task->args->scope.given && !text_equal(page.table->name, "pk_name");
+    if (is_of_scope && !import_scope_open_page(task, &page))
+        return NULL;
     if (!merge_rows(task, &page))
         return NULL;
 
-    bool is_logged = !args->stamp && page.changed > 0;
+    bool is_logged = !args->stamp && !task->args->scope.given && page.changed > 0;
     task_commit(task, is_logged ? args->table : NULL, NULL,
                 json_pack("{si}", "changed", page.changed));
 
@@ -195,7 +243,7 @@ static json_t *merge_page(task *task) {
 
 /* A counter that is here may be one whose row the other store lost, and nothing says how far it
  * got. */
-static bool check_margin_fits(task *task) {
+bool import_check_margin(task *task) {
     if (task->args->transfer.margin <= task->gate.state.margin || !seeds_any(task->store))
         return true;
 
@@ -216,7 +264,7 @@ static json_t *pass_stage(task *task) {
 
     bool was_unfinished = task->gate.state.importing != 0;
     if (begins != was_unfinished) {
-        if (begins && !check_margin_fits(task))
+        if (begins && !import_check_margin(task))
             return NULL;
 
         /* Only now, since the export's own counters have skipped it. */
@@ -260,7 +308,14 @@ json_t *import_page(task *task) {
 
     if (!task_begin(task))
         return NULL;
-    if (args->stamp && !check_stamp(task))
+
+    bool is_of_scope = task->args->scope.given != NULL;
+    if (is_of_scope && task->gate.state.importing)
+        return task_refuse(task, PKSEED_CONFLICT, IMPORT_UNFINISHED);
+    if (is_of_scope && args->stage)
+        return import_scope_pass_stage(task);
+
+    if (!is_of_scope && args->stamp && !check_stamp(task))
         return NULL;
 
     if (args->stage)

@@ -6,6 +6,8 @@
 #include "daemon/store/records/holds.h"
 #include "daemon/store/trees/claims.h"
 
+#include <string.h>
+
 /* One row, with its names resolved. */
 typedef struct {
     definition_kind kind;
@@ -61,18 +63,27 @@ static bool merge_definition(task *task, page *page, const incoming *row) {
         return fail(&task->why, PKSEED_BAD_REQUEST, "the definition of '%.200s' is damaged",
                     row->key);
 
-    /* How the name was first spelled makes no other definition. */
+    name type = row->cell->names[NAME_TYPE];
     json_auto_t *stored = definitions_read(task->store, row->kind, row->key);
-    if (stored) {
-        json_object_set(row->body, "name", json_object_get(stored, "name"));
-        if (json_equal(stored, row->body))
-            return true;
-
-        return fail(&task->why, PKSEED_CONFLICT, "'%.200s' has another definition in this store",
-                    row->key);
+    json_t *merged = stored;
+    if (row->kind == KIND_SERIAL) {
+        merged = import_serial_type(task, page, type, stored, row->body);
+        if (!merged)
+            return false;
     }
 
-    name type = row->cell->names[NAME_TYPE];
+    /* How the name was first spelled makes no other definition. */
+    if (stored) {
+        json_object_set(row->body, "name", json_object_get(stored, "name"));
+        if (!json_equal(merged, row->body))
+            return fail(&task->why, PKSEED_CONFLICT,
+                        "'%.200s' has another definition in this store", row->key);
+
+        if (!json_equal(merged, stored))
+            write_definition(task, page, row);
+        return true;
+    }
+
     if (row->kind != KIND_LAYOUT && !check_unused(task, row->kind, type))
         return false;
 
@@ -92,6 +103,54 @@ static void merge_printed_scope(task *task, const incoming *row) {
     if (printed && names[NAME_SCOPE].text)
         definitions_keep_printed(task->store, task->gate.state.revision, names[NAME_TYPE],
                                  names[NAME_SCOPE], printed);
+}
+
+static bool merge_series(task *task, page *page, const incoming *row) {
+    json_auto_t *ours = definitions_read(task->store, KIND_SERIES, row->key);
+    const json_t *merged = import_series(task, page, row->cell, ours, row->body);
+    if (!merged || merged == ours)
+        return merged != NULL;
+
+    write_definition(task, page, row);
+    if (row->cell->names[NAME_SCOPE].key)
+        tenants_add(task->store, row->cell->names[NAME_SCOPE], "");
+    return true;
+}
+
+static void merge_added_scope(task *task, page *page, const incoming *row) {
+    json_auto_t *ours = definitions_read(task->store, KIND_ADDED, row->key);
+    if (ours || !get_flag(row->body, "added"))
+        return;
+
+    write_definition(task, page, row);
+    if (name_length_unmarked(row->key) == strlen(row->key))
+        tenants_add(task->store, row->cell->names[NAME_SCOPE], "");
+}
+
+/* A scope stays stopped if either store has stopped it for good, or has let it go. */
+static bool merge_scope_state(task *task, page *page, const incoming *row) {
+    json_auto_t *ours = definitions_read(task->store, KIND_SCOPE, row->key);
+    if (page->scope.count > 0 || get_flag(ours, "erased"))
+        return true;
+
+    const char **entries;
+    name scope = row->cell->names[NAME_SCOPE];
+    if (get_flag(row->body, "erased") && tenants_entries(task->store, scope, &entries) > 0)
+        return fail(&task->why, PKSEED_CONFLICT,
+                    "the scope '%.*s' is erased in the export, and in use in this store: erase it "
+                    "here first",
+                    (int)name_length_unmarked(scope.text), scope.text);
+
+    bool is_newer = get_number(row->body, "moves", 0) >= get_number(ours, "moves", 0);
+    bool has_left = get_flag(row->body, "moved") && is_newer && !get_flag(ours, "moved");
+    if (ours && !has_left && !get_flag(row->body, "erased"))
+        return true;
+
+    json_object_del(row->body, "retired_in"); /* a revision of the other store */
+    write_definition(task, page, row);
+    if (name_length_unmarked(row->key) == strlen(row->key))
+        tenants_add(task->store, scope, "");
+    return true;
 }
 
 static bool merge_row(task *task, page *page, const incoming *row) {
@@ -117,6 +176,13 @@ static bool merge_row(task *task, page *page, const incoming *row) {
     case KIND_PRINTED:
         merge_printed_scope(task, row);
         return true;
+    case KIND_SERIES:
+        return merge_series(task, page, row);
+    case KIND_ADDED:
+        merge_added_scope(task, page, row);
+        return true;
+    case KIND_SCOPE:
+        return merge_scope_state(task, page, row);
     default: /* a broadcast, which was for the other store's daemons */
         return true;
     }

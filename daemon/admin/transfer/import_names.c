@@ -130,6 +130,19 @@ static const char *with_marks_restored(store *store, const name_cell *cell) {
     return row;
 }
 
+/* An erased scope keeps its claims, and its codes without their labels. */
+static bool check_rows_not_erased(task *task, const page *page, const name_cell *cells) {
+    size_t count = json_array_size(page->rows);
+    name_cell *telling = store_allocate(task->store, count * sizeof *telling);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].place != PLACE_TREE || get_text(json_array_get(page->rows, i), "label", NULL))
+            telling[used++] = cells[i];
+    }
+
+    return import_check_not_erased(task, telling, used);
+}
+
 bool import_rekey(task *task, page *page) {
     for (const column *column = page->table->columns; column->name; column++) {
         if (column->place == PLACE_NONE)
@@ -137,6 +150,8 @@ bool import_rekey(task *task, page *page) {
 
         const name_cell *cells = resolve(task, page, column->name, column->place, NULL);
         if (!cells)
+            return false;
+        if (!check_rows_not_erased(task, page, cells))
             return false;
 
         for (size_t i = 0; i < json_array_size(page->rows); i++) {

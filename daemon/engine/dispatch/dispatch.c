@@ -199,6 +199,12 @@ static bool hand_over(engine *engine, request *TAKEN_ON_SUCCESS request, fault *
     if (handler->answer)
         return handler->answer(engine, request, why);
 
+    /* Unlike the rest of an export, this may write: it marks a scope as moved. */
+    static const task_kind scope_export = {ADMIN_WRITE(begin_scope_export, REASON_SCOPE)};
+    const arguments *args = &request->args;
+    if (args->op == OP_STORE_EXPORT && args->scope.given && !args->transfer.table)
+        return task_start(&engine->tasks, request, &scope_export, why);
+
     bool needs_task = handler->needs_task && handler->needs_task(&engine->issuer, request);
     if (handler->issue && !needs_task)
         return handler->issue(&engine->issuer, request, why);

@@ -4,6 +4,9 @@
 #include "daemon/generators/code/code.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/generators/snowflake/snowflake.h"
+#include "daemon/store/records/tenants.h"
+
+#include <stdlib.h>
 
 enum {
     VISITS = 1000, /* a tick */
@@ -11,6 +14,7 @@ enum {
     STALE_IDLE_MS = 3000,
     CROWDED_IDLE_MS = 60000,
     UNCACHED_IDLE_MS = 600000,
+    USE_NOTED_EVERY_MS = 60000,
 };
 
 static const generator *const generators[CATALOG_KINDS] = {
@@ -63,9 +67,53 @@ static int most_to_retire(const issuer *issuer, bool crowded) {
     return RETIRED;
 }
 
+/* Tells the store when scopes were last used. Nothing rests on it, so a failure is let pass. */
+typedef struct {
+    job job;
+    json_t *scopes;
+} use_report;
+
+static void report_use(job *job, store *store) {
+    tenants_note_use(store, ((use_report *)job)->scopes);
+    store_send(store);
+}
+
+static void end_use_report(job *job) {
+    json_decref(((use_report *)job)->scopes);
+    free(job);
+}
+
+static void start_use_report(runtime *runtime, const json_t *scopes) {
+    if (json_object_size(scopes) == 0)
+        return;
+
+    use_report *made = allocate(sizeof *made);
+    *made = (use_report){{.pool = POOL_UPKEEP, .run = report_use, .done = end_use_report},
+                         json_deep_copy(scopes)};
+    runtime_submit(runtime, &made->job);
+}
+
+static void note_use(const runtime *runtime, counter *counter, json_t *scopes) {
+    int64_t noted_ms = counter->use_noted_ms;
+    bool is_due = noted_ms == 0 || runtime->now_ms - noted_ms >= USE_NOTED_EVERY_MS;
+    if (!is_due || counter->traffic.last_ms <= noted_ms || counter->kind == KIND_LAYOUT)
+        return;
+
+    counter->use_noted_ms = runtime->now_ms;
+    const char *scope = counter_scope(counter);
+    if (!*scope || !counter->exists)
+        return;
+
+    int64_t used_ms = runtime->wall_ms - (runtime->now_ms - counter->traffic.last_ms);
+    if (used_ms > get_number(scopes, scope, 0))
+        json_object_set_new_nocheck(scopes, scope, json_integer(used_ms));
+}
+
 static void periodic_scan(issuer *issuer, int64_t max_cached) {
     bool crowded = (int64_t)allocator_count(issuer->allocator) > max_cached / 10 * 9;
     int may_retire = most_to_retire(issuer, crowded);
+    bool may_report = issuer->runtime->jobs_in[POOL_UPKEEP] == 0;
+    json_auto_t *used_scopes = json_object();
 
     for (int visits = 0; visits < VISITS; visits++) {
         counter *next = allocator_walk(issuer->allocator);
@@ -75,6 +123,9 @@ static void periodic_scan(issuer *issuer, int64_t max_cached) {
         }
 
         forecast_visit(issuer, next);
+        if (may_report)
+            note_use(issuer->runtime, next, used_scopes);
+
         if (may_retire > 0 && is_spent(issuer, next, crowded)) {
             allocator_retire(issuer->allocator, next);
             may_retire--;
@@ -84,6 +135,7 @@ static void periodic_scan(issuer *issuer, int64_t max_cached) {
     }
 
     allocator_return_unused(issuer->allocator, POOL_UPKEEP);
+    start_use_report(issuer->runtime, used_scopes);
 }
 
 void generators_tick(issuer *issuer, int64_t max_cached) {

@@ -138,6 +138,17 @@ bool gate_restore(gate *gate, const serial_type *definition, ledger_entry *entry
  * have passed a dry run since anything was issued. Returns how many were new, or -1. */
 int gate_merge_rows(gate *gate, const table *table, const json_t *rows, bool tried);
 
+/* The same for records of a scope that has come back, which stand in place of those here. */
+int gate_replace_rows(gate *gate, const table *table, const json_t *rows);
+
+/* erasure.c */
+
+/* Deletes its ledger, keys, reasons and labels. */
+void gate_erase(gate *gate, const holding *held);
+
+/* Takes those out of an entry that tenants_log_page has given. */
+void gate_erase_logged(gate *gate, const json_t *entry);
+
 /* put_back.c */
 
 /* Writes the names, definitions and claims that this daemon remembers and a frozen store lacks, in

@@ -140,3 +140,14 @@ int gate_merge_rows(gate *gate, const table *table, const json_t *given, bool tr
         write_rows(gate->store, table, missing);
     return (int)json_array_size(missing);
 }
+
+int gate_replace_rows(gate *gate, const table *table, const json_t *given) {
+    assert(gate->reason == REASON_IMPORT && gate->is_open);
+    assert(!text_equal(table->name, "pk_ledger"));
+
+    bool is_register = text_equal(table->name, "pk_code");
+    json_auto_t *rows = is_register ? merge_floors(gate, given) : json_incref((json_t *)given);
+    if (!gate->dry_run)
+        write_rows_over(gate->store, table, rows);
+    return (int)json_array_size(rows);
+}

@@ -87,16 +87,28 @@ bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added
                                  gate->why);
 }
 
+static void list_trees(gate *gate, const tree_record *codes, size_t count) {
+    const char **trees = store_allocate(gate->store, count * sizeof *trees);
+    for (size_t i = 0; i < count; i++)
+        trees[i] = codes[i].tree->key;
+
+    tenants_add_trees(gate->store, trees, count);
+}
+
 void gate_register(gate *gate, register_writing how, const tree_record *codes, size_t count) {
-    if (writes(gate))
-        write_codes(gate->store, how, codes, count);
+    if (!writes(gate))
+        return;
+
+    list_trees(gate, codes, count);
+    write_codes(gate->store, how, codes, count);
 }
 
 bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count) {
-    if (writes(gate))
-        return write_codes_if_new(gate->store, codes, count);
+    if (!writes(gate))
+        return count == 0 || register_size(gate->store, codes->tree, 1) == 0;
 
-    return count == 0 || register_size(gate->store, codes->tree, 1) == 0;
+    list_trees(gate, codes, count);
+    return write_codes_if_new(gate->store, codes, count);
 }
 
 void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count) {

@@ -1,7 +1,7 @@
 /* The tables that an export holds, and moving their rows in and out as JSON, a page at a time. */
 #pragma once
 
-#include "daemon/store/columns.h"
+#include "daemon/store/records/tenants.h"
 
 typedef struct table {
     const char *name;
@@ -31,3 +31,15 @@ void tables_add_values(const store *store, buffer *out, const table *table, cons
                        size_t first, size_t end);
 
 bool tables_is_empty(store *store, const table *table);
+
+/* The table's rows that the holdings have, as runs of an index: {name, where, by_number}, in the
+ * order of their names. `where` is SQL. */
+json_t *tables_parts(store *store, const table *table, const holding *held, size_t count);
+
+/* As tables_export, for those rows alone. */
+json_t *tables_export_held(store *store, const table *table, const holding *held, size_t count,
+                           const json_t *after);
+
+/* How many of those rows have something in the column. */
+int64_t tables_count_held(store *store, const table *table, const char *column,
+                          const holding *held);

@@ -111,6 +111,7 @@ void write_deletions(store *store, const seed_row *rows, size_t count) {
     SCOPED_BUFFER names = {0};
     SCOPED_BUFFER keys = {0};
     for (size_t i = 0; i < count; i++) {
+        tenants_drop_rows(store, &rows[i].name, 1);
         db_add_item(&store->db, &names, rows[i].name);
         db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
     }

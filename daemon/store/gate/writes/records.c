@@ -98,11 +98,22 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
     if (values.length == 0)
         return 0;
 
+    tenants_add_trees(store, &tree->key, 1);
     return db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
                      store->db.driver->insert_new, values.data + 1);
 }
 
+static void list_trees(store *store, const json_t *rows, const char *column) {
+    const char **trees = store_allocate(store, json_array_size(rows) * sizeof *trees);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        trees[i] = get_text(json_array_get(rows, i), column, "");
+
+    tenants_add_trees(store, trees, json_array_size(rows));
+}
+
 void write_lost_claims(store *store, note_kind kind, const json_t *notes) {
+    list_trees(store, notes, "text");
+
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const json_t *note = json_array_get(notes, i);
@@ -127,7 +138,10 @@ static void note_if_claim(store *store, const table *table, const json_t *row) {
         store_note(store, NOTE_CODE, get_text(row, "name", ""), code);
 }
 
-void write_rows(store *store, const table *table, const json_t *rows) {
+static void put_rows(store *store, const char *verb, const table *table, const json_t *rows) {
+    if (table->columns->place == PLACE_TREE)
+        list_trees(store, rows, table->columns->name);
+
     SCOPED_BUFFER statement = {0};
     tables_add_columns(&statement, table);
 
@@ -139,7 +153,15 @@ void write_rows(store *store, const table *table, const json_t *rows) {
         note_if_claim(store, table, row);
     }
     if (json_array_size(rows) > 0)
-        db_later(&store->db, "INSERT INTO %-s (%-s)", table->name, statement.data);
+        db_later(&store->db, "%-s INTO %-s (%-s)", verb, table->name, statement.data);
+}
+
+void write_rows(store *store, const table *table, const json_t *rows) {
+    put_rows(store, "INSERT", table, rows);
+}
+
+void write_rows_over(store *store, const table *table, const json_t *rows) {
+    put_rows(store, "REPLACE", table, rows);
 }
 
 bool write_rows_if_new(store *store, const table *table, const json_t *rows) {

@@ -45,6 +45,7 @@ void write_latest_days(store *store, const latest_day *days, size_t count);
 void write_no_latest_day(store *store, const char *counter);
 
 void write_rows(store *store, const table *table, const json_t *rows);
+void write_rows_over(store *store, const table *table, const json_t *rows);
 bool write_rows_if_new(store *store, const table *table, const json_t *rows); /* all, or none */
 
 /* codes.c */
@@ -54,3 +55,10 @@ bool write_codes_if_new(store *store, const tree_record *codes, size_t count); /
 void write_floors(store *store, const reuse_floor *floors, size_t count); /* never lowers one */
 void write_retirement(store *store, const code_tree *tree, const grade_code *top, bool retired);
 void write_copy_source(store *store, const code_tree *tree, const char *source);
+
+/* erasure.c */
+
+void write_erasure(store *store, const holding *held);
+
+/* An entry as tenants_log_page gives it, with other states. */
+void write_log_states(store *store, const json_t *entry);
