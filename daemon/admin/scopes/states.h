@@ -5,6 +5,7 @@
  *   moved           it may be issuing in another store
  *   copy            and this store has only had a copy of it
  *   without_secret  which lacked the scramble key of one of its types
+ *   issued_here     it had counters of its own before the last import
  *   moves           how often it has left a store, so that an old file cannot bring it back
  *   arriving        the stamp of an import that has not finished
  *   replacing       that import brings back a scope that had left

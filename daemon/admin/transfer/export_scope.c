@@ -135,8 +135,11 @@ static void add_definitions(task *task, const holdings *all, json_t *rows) {
     for (size_t i = 0; i < all->count; i++) {
         const holding *held = &all->held[i];
         json_t *type = json_deep_copy(held->stored);
-        if (!task->args->transfer.move)
+        if (!task->args->transfer.move && json_object_get(type, "scramble_key")) {
             json_object_del(type, "scramble_key");
+            json_object_set_new(type, SECRET_WITHHELD, json_true());
+        }
+
         add_body(rows, held->kind, held->type.key, type);
         if (held->kind == KIND_RULE)
             continue;

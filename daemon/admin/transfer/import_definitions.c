@@ -59,10 +59,6 @@ static bool is_sound(task *task, const incoming *row) {
 }
 
 static bool merge_definition(task *task, page *page, const incoming *row) {
-    if (!is_sound(task, row))
-        return fail(&task->why, PKSEED_BAD_REQUEST, "the definition of '%.200s' is damaged",
-                    row->key);
-
     name type = row->cell->names[NAME_TYPE];
     json_auto_t *stored = definitions_read(task->store, row->kind, row->key);
     json_t *merged = stored;
@@ -71,6 +67,10 @@ static bool merge_definition(task *task, page *page, const incoming *row) {
         if (!merged)
             return false;
     }
+
+    if (!is_sound(task, row))
+        return fail(&task->why, PKSEED_BAD_REQUEST, "the definition of '%.200s' is damaged",
+                    row->key);
 
     /* How the name was first spelled makes no other definition. */
     if (stored) {

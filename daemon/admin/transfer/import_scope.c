@@ -13,6 +13,14 @@ static bool is_unused(task *task, const tenant *named) {
     return true;
 }
 
+/* As opposed to having counters that only a copy, or an unfinished import, has brought. */
+static bool has_issued_here(task *task, const tenant *named, const json_t *state) {
+    if (get_flag(state, "copy") || json_object_get(state, "arriving"))
+        return get_flag(state, "issued_here");
+
+    return !is_unused(task, named);
+}
+
 /* What a scope has done since it left stands in place of what it left behind. */
 static bool comes_back(const task *task, const json_t *state) {
     if (json_object_get(state, "arriving"))
@@ -75,7 +83,7 @@ bool import_scope_open_page(task *task, page *page) {
 
     const json_t *state = scope_state(task, &page->scope);
     page->replaces = comes_back(task, state);
-    page->has_own_key = !get_flag(state, "without_secret") && !is_unused(task, &page->scope);
+    page->has_own_key = has_issued_here(task, &page->scope, state);
 
     /* The gate then leaves the caches alone, as for any import that has begun. */
     task->gate.state.importing = 1;
@@ -93,6 +101,7 @@ static json_t *begin(task *task, const tenant *named, const json_t *state) {
     json_t *fields = json_pack("{sb sb sI sb sn}", "retired", true, "moved", true, "arriving",
                                (json_int_t)task->args->transfer.stamp, "replacing",
                                comes_back(task, state), "arrived");
+    json_object_set_new(fields, "issued_here", json_boolean(has_issued_here(task, named, state)));
 
     /* A daemon may have cached numbers that the file has passed. */
     bool was_unfinished = json_object_get(state, "arriving") != NULL;

@@ -2,6 +2,7 @@
 #include "daemon/admin/transfer/import_page.h"
 
 #include "daemon/admin/scopes/states.h"
+#include "daemon/admin/transfer/export.h"
 
 #include "common/model/serial/timeline.h"
 
@@ -11,11 +12,6 @@
 
 /* These say what a type's series have done, and make no other definition. */
 static const char *const marks[] = {"has_series", "has_ranges", "splits_rows", "pruned"};
-
-static bool is_scrambled(const json_t *body) {
-    definition_body parsed;
-    return definition_read(KIND_SERIAL, body, &parsed) && parsed.serial.scheme.scrambled;
-}
 
 static json_t *new_secret(void) {
     scramble_key key;
@@ -46,7 +42,8 @@ static bool may_change_secret(task *task, const page *page, name type, const jso
 static bool settle_secret(task *task, const page *page, name type, json_t *ours, json_t *theirs) {
     json_t *our_key = json_object_get(ours, SECRET);
     json_t *their_key = json_object_get(theirs, SECRET);
-    if (!their_key && is_scrambled(theirs)) {
+    if (get_flag(theirs, SECRET_WITHHELD)) {
+        json_object_del(theirs, SECRET_WITHHELD);
         scope_write_state(task, &page->scope, json_pack("{sb}", "without_secret", true));
         json_object_set_new(theirs, SECRET, our_key ? json_incref(our_key) : new_secret());
         return true;

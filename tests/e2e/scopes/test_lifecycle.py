@@ -167,7 +167,7 @@ def test_pruning_takes_rows_out_of_the_index(daemon, store):
     for year in 2020, 2021, 2022:
         daemon.one("serial", type="t", scope="acme", date=f"{year}-01-01")
     daemon.ok("serial.close", type="t", before="2024-01-01")
-    daemon.command("prune", "t", "--before", "2024-01-01", "--confirm", "t")
+    daemon.ok("serial.prune", type="t")
 
     assert len(store.sql("SELECT * FROM pk_tenant")) == 1 and listed(daemon) == ["acme"]
 

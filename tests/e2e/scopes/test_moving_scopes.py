@@ -183,4 +183,4 @@ def test_a_whole_export_carries_definitions_ranges_and_states(stores, folder):
 def test_a_workbook_is_named_as_one(local, folder):
     with zipfile.ZipFile(folder / "list.xlsx", "w") as book:
         book.writestr("xl/workbook.xml", "<workbook/>")
-    assert "Excel workbook" in local.command("import", folder / "list.xlsx", status=2).stderr
+    assert "Excel workbook" in local.command("import", folder / "list.xlsx", status=1).stderr
