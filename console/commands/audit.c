@@ -11,8 +11,8 @@
 #include "console/files/cells.h"
 
 static const char *const columns[] = {
-    "number",    "value",     "state", "key",   "issued_at",   "reason", "voided_by",
-    "voided_at", "other_key", "date",  "scope", "later_value", NULL};
+    "number",    "value", "state", "key",         "issued_at", "reason", "voided_by", "voided_at",
+    "other_key", "date",  "scope", "later_value", "reference", "last",   "count",     NULL};
 
 static int write_row(void *file, json_t *row, bool within_dates) {
     if (within_dates)
@@ -27,8 +27,27 @@ static int cannot_write(const char *path) {
     return EXIT_REFUSED;
 }
 
+static void write_erased_scope(FILE *file, const char *scope) {
+    json_auto_t *row = json_pack("{ss ss}", "state", "erased", "scope", scope);
+    cells_write_row(file, columns, row);
+}
+
+/* An erased scope has no numbers left, and a line that says so. */
+static void write_erased(const invocation *call, const json_t *summary, FILE *file) {
+    if (get_flag(summary, "erased"))
+        write_erased_scope(file, get_text(call->request, "scope", ""));
+
+    const json_t *rows = json_object_get(summary, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (get_flag(row, "erased"))
+            write_erased_scope(file, get_text(row, "scope", ""));
+    }
+}
+
 static int write_rows(const invocation *call, const json_t *summary, FILE *file) {
     cells_write_header(file, columns);
+    write_erased(call, summary, file);
     return audit_visit(call, call->request, summary, write_row, file);
 }
 
@@ -113,6 +132,7 @@ static void trim_summary(json_t *summary, const char *path) {
     json_object_del(summary, "more");
     json_object_del(summary, "counters");
     json_object_del(summary, "definition");
+    json_object_del(summary, "definitions");
     json_object_del(summary, "now_ms");
     json_object_del(summary, "last_earlier");
 }

@@ -3,7 +3,8 @@
 
 #include "console/base/invocation.h"
 
-/* Each row also has its `scope` and `counter`. Returns an exit status. */
+/* Each row also has its `scope` and `counter`. Skipped numbers share a row, which has their `last`.
+ * Returns an exit status. */
 typedef int number_visitor(void *context, json_t *row, bool within_dates);
 
 /* `summary` is the reply to `request`, which had `by_counter`. */

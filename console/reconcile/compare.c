@@ -71,11 +71,11 @@ static int compare_ledger_row(void *context, json_t *row, bool within_dates) {
     return EXIT_DONE;
 }
 
-static bool is_before_ledger(const reconciliation *self, const listed_number *listed) {
+static bool is_before_ledger(const listed_number *listed) {
     if (!listed->counter)
         return false;
 
-    return listed->number < self->file.type.start ||
+    return listed->number < listed->counter->floor ||
            listed->number <= listed->counter->last_earlier;
 }
 
@@ -83,7 +83,19 @@ static bool is_before_ledger(const reconciliation *self, const listed_number *li
 static void look_beyond_audit(reconciliation *self, listed_number *listed) {
     json_auto_t *found = ask_about_number(self, json_pack("{ss}", "op", "serial.lookup"),
                                           listed->value, listed->scope, PKSEED_NOT_FOUND);
-    if (found && !text_equal(get_text(found, "state", ""), "missing")) {
+    const char *state = get_text(found, "state", "missing");
+    if (text_equal(state, "erased")) {
+        self->erased++;
+        return;
+    }
+
+    if (text_equal(state, "skipped")) {
+        finding_add_at(self, "stored though skipped", listed, NULL);
+        self->is_doubtful = true;
+        return;
+    }
+
+    if (!text_equal(state, "missing")) {
         compare_number(self, listed, found);
         return;
     }
@@ -100,9 +112,12 @@ int compare_with_ledger(reconciliation *self, const json_t *request, const json_
 
     for (guint i = 0; i < self->listed->len; i++) {
         listed_number *listed = self->listed->pdata[i];
-        if (!listed->in_ledger && !is_before_ledger(self, listed))
+        if (!listed->in_ledger && !is_before_ledger(listed))
             look_beyond_audit(self, listed);
     }
+
+    if (self->erased > 0)
+        complain("numbers of erased scopes are not compared: the list has %zu", self->erased);
 
     return self->scopes.status;
 }

@@ -44,12 +44,32 @@ static listed_counter *counter_named(reconciliation *self, const char *period, c
 /* NULL if the type does not now print such a value. */
 static listed_counter *counter_of(reconciliation *self, const char *value, const char *scope,
                                   int64_t *number) {
-    value_reading reading;
-    if (!serial_file_read(&self->file, value, *scope ? scope : NULL, &reading))
+    const timeline *line = series_lines_of(&self->lines, scope_names_find(&self->scopes, scope));
+    if (!line)
         return NULL;
 
+    value_reading reading;
+    const serial_type *stage = series_line_read(line, value, *scope ? scope : NULL, &reading);
+    if (!stage)
+        return NULL;
+
+    /* The value may print its scope, whose ranges are known only now. */
+    bool is_ranged = stage->ranges;
+    const char *name = scope_names_find(&self->scopes, reading.scope);
+    line = series_lines_of(&self->lines, name);
+    if (!line)
+        return NULL;
+
+    const granted_range *range = timeline_range_holding(line, reading.number);
+    if (is_ranged && !range)
+        return NULL;
+    if (is_ranged)
+        granted_period(range, reading.period);
+
+    listed_counter *counter = counter_named(self, reading.period, name);
+    counter->floor = timeline_bounds(line, reading.period).floor;
     *number = reading.number;
-    return counter_named(self, reading.period, scope_names_find(&self->scopes, reading.scope));
+    return counter;
 }
 
 bool list_surrounds(reconciliation *self, const char *value, const char *scope) {
@@ -85,6 +105,24 @@ static bool is_same_scope(reconciliation *self, const char *a, const char *b) {
     return text_equal(scope_names_find(&self->scopes, a), scope_names_find(&self->scopes, b));
 }
 
+/* A time is on the business day of its own series. */
+static bool read_days(reconciliation *self, const char *text, listed_number *row) {
+    const char *scope = scope_names_find(&self->scopes, row->scope);
+    const timeline *line = series_lines_of(&self->lines, scope);
+    if (!line)
+        return dates_read(text, self->file.type.zone, row->days);
+
+    int day;
+    int64_t unix_ms;
+    fault ignored;
+    if (!timeline_read_day(line, "date", text, &day, &unix_ms, &ignored))
+        return dates_read(text, timeline_on(line, DAY_LAST)->zone, row->days);
+
+    row->days[DAY_FIRST] = day;
+    row->days[MONTH_FIRST] = day;
+    return true;
+}
+
 static void take_row(sheet *sheet, char **cells) {
     reconciliation *self = (reconciliation *)sheet;
     const char *value, *scope;
@@ -104,7 +142,7 @@ static void take_row(sheet *sheet, char **cells) {
     };
 
     const char *dated = cell_bare(cells[SERIAL_DATE]);
-    if (*dated && !dates_read(dated, self->file.type.zone, row.days)) {
+    if (*dated && !read_days(self, dated, &row)) {
         sheet_report(sheet, "'%.60s' is not a date: write it as 2025-02-25", dated);
         return;
     }
@@ -150,7 +188,8 @@ static void choose_date_order(sheet *sheet) {
 }
 
 static void note_earlier_numbers(reconciliation *self, const json_t *summary) {
-    bool splits_rows = serial_type_splits_rows(json_object_get(summary, "definition"));
+    bool splits_rows = serial_type_splits_rows(json_object_get(summary, "definition")) ||
+                       json_object_get(summary, "definitions");
     json_auto_t *counters = audit_counters(summary);
     const json_t *counter;
     size_t index;

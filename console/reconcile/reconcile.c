@@ -53,7 +53,12 @@ static int reconcile(reconciliation *self, const json_t *request) {
         return command_refuse(call, PKSEED_STORE_REWOUND,
                               "a counter is rewound: run 'pkseed recover' first");
 
+    if (get_flag(summary, "erased"))
+        return command_refuse(call, PKSEED_CONFLICT,
+                              "this scope is erased, so it has no ledger to compare with");
+
     scope_names_init(&self->scopes, call, self->type, summary);
+    series_lines_init(&self->lines, summary);
     status = list_read(self, summary);
     if (status != EXIT_DONE)
         return status;
@@ -111,6 +116,7 @@ int run_reconcile(invocation *call) {
     int status = reconcile(&self, request);
 
     scope_names_free(&self.scopes);
+    series_lines_free(&self.lines);
     g_ptr_array_unref(self.listed);
     g_hash_table_unref(self.by_name);
     g_hash_table_unref(self.counters);

@@ -5,11 +5,13 @@
 #include "console/files/dates.h"
 #include "console/files/serial_file.h"
 #include "console/reconcile/scope_names.h"
+#include "console/reconcile/series_lines.h"
 
 /* The file's numbers of one counter. */
 typedef struct {
     int64_t lowest;
     int64_t highest;
+    int64_t floor;
     int64_t last_earlier; /* from before its ledger began */
 } listed_counter;
 
@@ -31,6 +33,7 @@ typedef struct {
     const invocation *call;
     const char *type;
     scope_names scopes;
+    series_lines lines;
 
     GPtrArray *listed;    /* of listed_number, in the order of the files */
     GHashTable *by_name;  /* the same, by scope and value */
@@ -42,6 +45,7 @@ typedef struct {
     json_t *findings;
     GPtrArray *lost;  /* of lost_number */
     json_t *unused;   /* the findings of numbers that could be voided */
+    size_t erased;    /* listed numbers whose scopes have no ledger left */
     bool is_doubtful; /* a row of the list may be mistyped */
 } reconciliation;
 

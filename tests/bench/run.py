@@ -195,6 +195,7 @@ def soak(bench: Bench, report: Report) -> None:
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
+    "scopes": tenants.own_definitions, "books": tenants.books, "lives": tenants.lives,
     "bulk": tenants.bulk, "tokens": tokens, "trees": trees.large,
     "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease,
     "many_types": many_types,

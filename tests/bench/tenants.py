@@ -2,11 +2,13 @@
 import contextlib
 import datetime
 import json
+import os
+import resource
 import signal
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, Optional
 
 import zmq
 
@@ -18,6 +20,8 @@ from .report import Report
 
 DISTANCES = [("2 ms", 2000), ("local", 0)]
 IN_FLIGHT = "--clients 10 --pipeline 10"
+SCOPES = int(os.environ.get("PKSEED_BENCH_SCOPES", 100_000))
+FIRST_TENANT = 1_000_000  # as `pkseed bench` names them
 MIDNIGHT = datetime.datetime(2030, 1, 1, tzinfo=datetime.timezone.utc).timestamp()
 
 
@@ -147,3 +151,114 @@ def bulk(bench: Bench, report: Report) -> None:
                 daemon.kill()
             report.note(f"{distance}, {rows:,} {name} rows: {rows / (times[1] - times[0]):,.0f} a second out,"
                         f" {rows / (times[2] - times[1]):,.0f} in.")
+
+
+def both_stores(bench: Bench) -> Iterator[tuple[str, Callable[[], Optional[str]]]]:
+    yield "SQLite", lambda: None
+    yield "MariaDB at 2 ms", lambda: bench.url(bench.mariadb(), 2000)
+
+
+def platform(bench: Bench, url: Optional[str], count: int, modes: list[str], own: bool) -> Daemon:
+    """A type named after each mode. If `own`, every scope has a prefix of its own under each."""
+    daemon = bench.daemon(url)
+    for mode in modes:
+        daemon.ok("serial.define", type=mode, mode=mode, format="T-{seq:9}", unique="scope")
+        for first in range(FIRST_TENANT, FIRST_TENANT + count, 2000) if own else []:
+            daemon.ok("definitions.apply", rows=[
+                {"op": "serial.define", "type": mode, "scope": str(n), "format": f"T{n}-{{seq:9}}"}
+                for n in range(first, min(first + 2000, FIRST_TENANT + count))])
+    return daemon
+
+
+def use_all(daemon: Daemon, count: int, mode: str) -> None:
+    def request(n: int) -> dict[str, Any]:
+        key = {"key": f"first-{n}"} if mode == "gapless" else {}
+        return {"op": "serial", "type": mode, "scope": str(FIRST_TENANT + n), **key}
+    ask_all(daemon, count, request, 2000)
+
+
+def seconds(work: Callable[..., Any], *args: Any, **fields: Any) -> float:
+    began = time.monotonic()
+    work(*args, **fields)
+    return time.monotonic() - began
+
+
+def start_seconds(daemon: Daemon) -> float:
+    times = []
+    for _ in range(5):
+        daemon.stop()
+        times.append(seconds(daemon.start))
+    return statistics.median(times)
+
+
+def own_definitions(bench: Bench, report: Report) -> None:
+    """Scopes that each have a definition, against as many that have none."""
+    for name, new_store in both_stores(bench):
+        for mode in "gapless", "cached":
+            own, plain = (platform(bench, new_store(), SCOPES, [mode], has_own) for has_own in (True, False))
+            starts = start_seconds(own), start_seconds(plain)
+            for daemon in own, plain:
+                use_all(daemon, SCOPES, mode)
+            report.note(f"{name}, {SCOPES:,} {mode} scopes with definitions, against none: a start takes"
+                        f" {starts[0]:.3f} s against {starts[1]:.3f} s. Resident when all are warm:"
+                        f" {own.resident_mb():.1f} MB against {plain.resident_mb():.1f} MB.")
+
+            flags = f"{IN_FLIGHT} --type {mode} --tenants {SCOPES}" + " --keys" * (mode == "gapless")
+
+            def rate(daemon: Daemon, flags: str = flags) -> Measure:
+                # Scopes that have one format print the same values.
+                return lambda: clean(bench.load(daemon.endpoint, flags), repeats_allowed=True)
+            report.compare(f"{mode}, {SCOPES:,} scopes, {name}", rate(own), ("no definitions", rate(plain), 0.9),
+                           name="a definition each")
+            for daemon in own, plain:
+                daemon.kill()
+
+
+def cpu_seconds(daemon: Daemon) -> float:
+    """Of the daemon, and of the commands that have ended."""
+    assert daemon.process
+    with open(f"/proc/{daemon.process.pid}/stat") as stat:
+        ticks = sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return ticks / os.sysconf("SC_CLK_TCK") + commands.ru_utime + commands.ru_stime
+
+
+def books(bench: Bench, report: Report) -> None:
+    for name, new_store in both_stores(bench):
+        daemon = platform(bench, new_store(), SCOPES, ["gapless"], True)
+        use_all(daemon, SCOPES, "gapless")
+
+        path = bench.place() / "audit.csv"
+        before = cpu_seconds(daemon)
+        audit = seconds(daemon.command, "audit", "gapless", "--csv", path)
+        cpu = cpu_seconds(daemon) - before
+        assert len(path.read_text().splitlines()) == SCOPES + 1
+
+        lookup = seconds(daemon.ok, "serial.lookup", type="gapless", value=f"T{FIRST_TENANT}-000000001")
+        report.note(f"{name}, {SCOPES:,} scopes with definitions: a CSV audit took {audit:.1f} s (target 15 s), with"
+                    f" {cpu:.1f} s of CPU in the daemon and the command. A lookup in them all took {lookup:.2f} s.")
+        daemon.kill()
+
+
+def one_life(bench: Bench, daemon: Daemon, scope: str) -> list[float]:
+    show = seconds(daemon.ok, "scope.show", scope=scope)
+    export = seconds(daemon.command, "export", bench.place() / "export", "--scope", scope)
+    daemon.ok("scope.retire", scope=scope, confirm=scope)
+    eventually(lambda: daemon.ask("scope.erase", scope=scope, confirm=scope, dry_run=True)["ok"])
+    return [show, export, seconds(daemon.ok, "scope.erase", scope=scope, confirm=scope)]
+
+
+def lives(bench: Bench, report: Report) -> None:
+    """What one scope costs among many, against among few."""
+    for name, new_store in both_stores(bench):
+        medians = []
+        for count in SCOPES, 100:
+            daemon = platform(bench, new_store(), count, ["gapless"], True)
+            use_all(daemon, count, "gapless")
+            rounds = [one_life(bench, daemon, str(FIRST_TENANT + n)) for n in range(min(report.rounds, 100))]
+            medians.append([1000 * statistics.median(column) for column in zip(*rounds)])
+            daemon.kill()
+
+        figures = ", ".join(f"{work} {many:.1f} ms against {few:.1f} ms"
+                            for work, many, few in zip(["show", "export", "erase"], *medians))
+        report.note(f"{name}, one scope among {SCOPES:,} against among 100: {figures}.")

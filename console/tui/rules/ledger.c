@@ -91,16 +91,51 @@ typedef struct {
 } ledger_column;
 
 static const ledger_column scope_columns[] = {
-    {"scope", "SCOPE", 26},     {"whole", "WHOLE", 7},
-    {"issued", "ISSUED", 10},   {"void", "VOID", 8},
-    {"earlier", "EARLIER", 10}, {"missing", "MISSING", 9},
-    {"rewound", "REWOUND", 9},  {0},
+    {"scope", "SCOPE", 20},    {"whole", "WHOLE", 7},     {"issued", "ISSUED", 9},
+    {"void", "VOID", 7},       {"earlier", "EARLIER", 9}, {"skipped", "SKIPPED", 9},
+    {"missing", "MISSING", 9}, {"rewound", "REWOUND", 9}, {0},
 };
 
 static const ledger_column number_columns[] = {
     {"number", "NUMBER", 9}, {"value", "VALUE", 28}, {"date", "DATE", 12},
     {"state", "STATE", 9},   {"key", "KEY", 9},      {0},
 };
+
+static const ledger_column range_columns[] = {
+    {"number", "NUMBER", 9},
+    {"value", "VALUE", 22},
+    {"date", "DATE", 12},
+    {"state", "STATE", 9},
+    {"reference", "REFERENCE", 14},
+    {"key", "KEY", 9},
+    {0},
+};
+
+/* Skipped numbers and erased scopes are told in the columns that they leave empty. */
+static void add_cell(buffer *text, const json_t *row, const char *field) {
+    bool is_skip = text_equal(get_text(row, "state", ""), "skipped");
+
+    if (is_skip && text_equal(field, "value"))
+        buffer_printf(text, "up to %jd", get_number(row, "last", 0));
+    else if (is_skip && text_equal(field, "key"))
+        value_add(text, json_object_get(row, "reason"));
+    else if (get_flag(row, "erased") && text_equal(field, "issued"))
+        buffer_add_text(text, "erased");
+    else
+        value_add(text, json_object_get(row, field));
+}
+
+static const ledger_column *columns_for(const json_t *rows) {
+    if (is_scope_row(json_array_get(rows, 0)))
+        return scope_columns;
+
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        if (json_object_get(json_array_get(rows, i), "reference"))
+            return range_columns;
+    }
+
+    return number_columns;
+}
 
 /* With no row, the headings. The last column takes the rest of the line. */
 static void draw_row(int y, int line_width, const ledger_column *columns, const json_t *row,
@@ -111,7 +146,7 @@ static void draw_row(int y, int line_width, const ledger_column *columns, const 
         SCOPED_BUFFER text = {0};
         buffer_add_text(&text, i == 0 && look == STYLE_SELECTED ? ">" : " ");
         if (row)
-            value_add(&text, json_object_get(row, columns[i].field));
+            add_cell(&text, row, columns[i].field);
         else
             buffer_add_text(&text, columns[i].title);
 
@@ -125,6 +160,11 @@ static void draw_row(int y, int line_width, const ledger_column *columns, const 
 }
 
 static void draw_verdict(area box, const json_t *reply) {
+    if (get_flag(reply, "erased")) {
+        draw_text(box.top, 1, box.width - 1, STYLE_WARNING, "This scope is erased");
+        return;
+    }
+
     const char *verdict = "NUMBERS ARE MISSING OR DOUBLED";
     style look = STYLE_BAD;
 
@@ -135,10 +175,15 @@ static void draw_verdict(area box, const json_t *reply) {
         verdict = "REWOUND, run 'pkseed recover'";
     }
 
+    SCOPED_BUFFER skipped = {0};
+    if (get_number(reply, "skipped", 0) > 0)
+        buffer_printf(&skipped, ", %jd skipped", get_number(reply, "skipped", 0));
+
     draw_format(box.top, 1, box.width - 1, look,
-                "%s: %jd issued, %jd void, %jd earlier, %jd missing", verdict,
+                "%s: %jd issued, %jd void, %jd earlier, %jd missing%s", verdict,
                 get_number(reply, "issued", 0), get_number(reply, "void", 0),
-                get_number(reply, "earlier", 0), get_number(reply, "missing", 0));
+                get_number(reply, "earlier", 0), get_number(reply, "missing", 0),
+                skipped.length ? skipped.data : "");
 }
 
 static style look_of(const json_t *row, int index) {
@@ -152,9 +197,7 @@ static style look_of(const json_t *row, int index) {
 
 static void draw(area box) {
     const json_t *rows = shown_rows();
-    const ledger_column *columns = number_columns;
-    if (is_scope_row(json_array_get(rows, 0)))
-        columns = scope_columns;
+    const ledger_column *columns = columns_for(rows);
 
     draw_verdict(box, shown("reply"));
     draw_row(box.top + 1, box.width, columns, NULL, STYLE_HEADING);

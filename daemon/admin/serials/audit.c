@@ -7,15 +7,15 @@
 
 #include "daemon/admin/admin.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/voids.h"
 #include "daemon/store/recovery/rewinds.h"
 
 json_t *audit_summary(const ledger_sums *sums, bool rewound) {
     bool whole = sums->missing + sums->doubled == 0 && !rewound;
     json_t *summary =
-        json_pack("{sb sI sI sI sI sI}", "whole", whole, "issued", (json_int_t)sums->issued, "void",
-                  (json_int_t)sums->voided, "earlier", (json_int_t)sums->earlier, "missing",
-                  (json_int_t)sums->missing, "doubled", (json_int_t)sums->doubled);
+        json_pack("{sb sI sI sI sI sI sI}", "whole", whole, "issued", (json_int_t)sums->issued,
+                  "void", (json_int_t)sums->voided, "earlier", (json_int_t)sums->earlier, "skipped",
+                  (json_int_t)sums->skipped, "missing", (json_int_t)sums->missing, "doubled",
+                  (json_int_t)sums->doubled);
 
     if (sums->doubled)
         json_object_set_new(summary, "first_doubled", json_integer(sums->first_doubled));
@@ -32,47 +32,38 @@ bool audit_is_rewound(const task *task, const row_set *set) {
     return set && rewinds_is_rewound(set);
 }
 
-void audit_add_context(const task *task, const series *series, json_t *reply) {
+bool audit_is_erased(task *task, name scope) {
+    if (!scope.key || !*scope.key)
+        return false;
+
+    json_auto_t *record = definitions_read(task->store, KIND_SCOPE, scope.key);
+    return get_flag(record, "erased");
+}
+
+void audit_add_context(const task *task, const series *series, json_t *records, json_t *reply) {
     json_object_set_new(reply, "now_ms", json_integer(task->now_ms));
     json_object_set_new(reply, "definition", serial_type_to_json(&series->type));
+    if (!series->type.has_series && !series->type.is_dated)
+        return;
+
+    json_t *of_type = json_copy(series->named.stored);
+    json_object_del(of_type, "scramble_key");
+    json_object_del(of_type, "earlier");
+    json_object_set_new(reply, "definitions",
+                        json_pack("{so sO}", "type", of_type, "scopes", records));
 }
 
-static void fill_row(task *task, json_t *row, const series *series, const ledger_entry *entry,
-                     int64_t number) {
-    bool has_entry = !text_equal(get_text(row, "state", ""), "missing");
-    if (has_entry)
-        json_object_update_new(
-            row, json_pack("{ss so}", "state", "doubled", "other_key", text_json(entry->key)));
-    else
-        json_object_update_new(row, entry_to_json(task, series, entry, number));
-}
+static json_t *audit_erased(task *task, const series *series) {
+    json_t *reply = audit_summary(&(ledger_sums){0}, false);
+    json_object_update_new(reply, json_pack("{sb s[] sb}", "erased", true, "rows", "more", false));
 
-json_t *audit_numbers(task *task, const series *series, const char *counter, int64_t after,
-                      int64_t last) {
-    json_t *rows = json_array();
-    for (int64_t number = after + 1; number <= last; number++)
-        json_array_append_new(
-            rows, json_pack("{sI ss}", "number", (json_int_t)number, "state", "missing"));
-
-    /* With room for entries that share numbers, which a whole ledger has none of. */
-    ledger_entry *entries;
-    size_t count =
-        ledger_read_above(task->store, counter, after, 3 * MAX(last - after, 0), &entries);
-    for (const ledger_entry *entry = entries; entry < entries + count; entry++) {
-        int64_t end = MIN(entry->last, last);
-        for (int64_t number = MAX(entry->first, after + 1); number <= end; number++)
-            fill_row(task, json_array_get(rows, (size_t)(number - after - 1)), series, entry,
-                     number);
+    if (task->args->serial.by_counter) {
+        json_auto_t *none = json_object();
+        json_object_set_new(reply, "counters", json_array());
+        audit_add_context(task, series, none, reply);
     }
 
-    json_auto_t *voids = voids_list(task->store, counter, after, last);
-    for (size_t i = 0; i < json_array_size(voids); i++) {
-        json_t *voided = json_array_get(voids, i);
-        int64_t number = get_number(voided, "number", 0);
-        json_object_update(json_array_get(rows, (size_t)(number - after - 1)), voided);
-    }
-
-    return rows;
+    return reply;
 }
 
 /* False if it has never been used, or is another type's. A pruned counter ends where its ledger
@@ -92,9 +83,8 @@ static bool read_counter(task *task, const series *series, row_set *set) {
 static json_t *audit_counter(task *task, const series *series, const row_set *set) {
     const serial_arguments *args = &task->args->serial;
     const char *key = rows_key(set);
-    int64_t start = series->type.start;
+    int64_t start = set->spec.floor;
     int64_t after = MAX(args->after, start - 1);
-    int64_t last = after + MIN(args->limit, set->value - after);
 
     counter_parts parts;
     counter_split(KIND_SERIAL, set->spec.row, &parts);
@@ -111,12 +101,24 @@ static json_t *audit_counter(task *task, const series *series, const row_set *se
             const char *scope = series_scope_shown(task, series, parts.name.scope);
             json_object_set_new(reply, "scope", text_json(scope));
             json_object_set_new(reply, "last_earlier", json_integer(all.last_earlier));
-            audit_add_context(task, series, reply);
+
+            json_auto_t *records = json_object();
+            if (series->own)
+                json_object_set_nocheck(records, scope, (json_t *)series->own);
+            audit_add_context(task, series, records, reply);
         }
     }
 
-    json_object_set_new(reply, "rows", audit_numbers(task, series, key, after, last));
-    json_object_set_new(reply, "more", json_boolean(last < set->value));
+    json_t *rows = audit_numbers(task, series, key, after, set->value, (size_t)args->limit);
+    bool more = MAX(after, audit_rows_end(rows)) < set->value;
+    json_object_set_new(reply, "rows", rows);
+    json_object_set_new(reply, "more", json_boolean(more));
+
+    /* Most scopes have few numbers, and a request for each would take longer than the reading. */
+    bool reads_every_scope = !series->named.scope.text && !task->own_scope_only;
+    if (reads_every_scope && args->counter && args->by_counter && args->after != ABSENT)
+        json_object_set_new(reply, "following", audit_following(task, series, key));
+
     return reply;
 }
 
@@ -126,17 +128,34 @@ static bool read_day(task *task, const series *series, const char *name, const c
     if (!text)
         return true;
 
-    int64_t unix_ms;
-    return calendar_read(name, text, series->type.zone, day, &unix_ms, &task->why);
+    return series_read_day(task, series, name, text, day);
 }
 
 static void period_of(const series *series, int day, char period[PERIOD_SIZE]) {
-    day_facts facts = calendar_facts(day, series->type.scheme.fiscal_start);
-    numbering_period(&series->type.scheme, &facts, period);
+    const numbering *scheme = &timeline_on(&series->line, day)->scheme;
+    day_facts facts = calendar_facts(day, scheme->fiscal_start);
+    numbering_period(scheme, &facts, period);
 }
 
-/* A year or a month that is not itself a period of the type stands for its days. */
-static bool read_span(const series *series, const char *text, day_window *window) {
+static bool is_period_on(const series *series, const char *period, int day) {
+    return serial_type_period_holds(timeline_on(&series->line, day), period, day);
+}
+
+static bool covers_every_scope(const series *series) {
+    return !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
+}
+
+/* Whether the documents of those days may be in other counters too, besides that period's. */
+static bool has_other_periods(const series *series, const char *period, const day_window *days) {
+    if (series->line.range_count > 0 || (covers_every_scope(series) && series->type.has_series))
+        return true;
+
+    return series->line.stage_count > 1 &&
+           !(is_period_on(series, period, days->from) && is_period_on(series, period, days->to));
+}
+
+/* The days of a year or a month. */
+static bool read_span(const char *text, day_window *window) {
     bool is_year = strlen(text) == strlen("YYYY");
     char first_text[32];
     snprintf(first_text, sizeof first_text, "%.16s%s", text, is_year ? "-01-01" : "-01");
@@ -151,10 +170,7 @@ static bool read_span(const series *series, const char *text, day_window *window
 
     window->from = calendar_number(first);
     window->to = calendar_number(next) - 1;
-
-    char period[PERIOD_SIZE];
-    period_of(series, window->from, period);
-    return !text_equal(period, text);
+    return true;
 }
 
 /* The counter that a page of a wider audit names. */
@@ -178,23 +194,35 @@ static json_t *audit_named(task *task, const series *series) {
     if (!is_used || !text_equal(rows_key(set), key))
         return task_refuse(task, PKSEED_NOT_FOUND, "this type has no counter '%.200s'", asked);
 
+    if (audit_is_erased(task, scope))
+        return audit_erased(task, series);
+
     return audit_counter(task, series, set);
 }
 
 static json_t *audit_period(task *task, const series *series, day_window *window) {
     const serial_arguments *args = &task->args->serial;
-    bool every_scope = !series->named.scope.text && numbering_is_scoped(&series->type.scheme);
+    bool every_scope = covers_every_scope(series);
     if (every_scope && !args->period && !args->date)
-        return audit_many(task, series, NULL, NULL);
+        return audit_many(task, series, (audit_choice){0});
 
-    int day = 0;
-    calendar_day(series->type.zone, task->now_ms, &day);
-    if (!read_day(task, series, "date", args->date, &day))
+    int day;
+    if (!series_today(task, series, &day) || !read_day(task, series, "date", args->date, &day))
         return NULL;
+
+    bool varies = every_scope && series->type.has_series;
+    if (!args->period && (varies || timeline_on(&series->line, day)->ranges))
+        return audit_many(task, series, (audit_choice){.by_date = true});
 
     char period_of_day[PERIOD_SIZE];
     period_of(series, day, period_of_day);
     const char *period = args->period ? args->period : period_of_day;
+
+    bool is_span = args->period && read_span(period, window);
+    if (is_span && has_other_periods(series, period, window))
+        return audit_many(task, series, (audit_choice){period, window, false});
+    if (timeline_range_named(&series->line, period))
+        return audit_many(task, series, (audit_choice){.period = period});
 
     row_set *set = series_counter(task, series, period, series->named.scope);
     if (!set)
@@ -206,10 +234,11 @@ static json_t *audit_period(task *task, const series *series, day_window *window
             return audit_counter(task, series, set);
     }
 
-    if (args->period && read_span(series, args->period, window))
-        return audit_many(task, series, NULL, window);
+    /* A year or a month that is not itself a period of the type stands for its days. */
+    if (is_span && !is_period_on(series, period, window->from))
+        return audit_many(task, series, (audit_choice){.window = window});
     if (every_scope)
-        return audit_many(task, series, period, NULL);
+        return audit_many(task, series, (audit_choice){.period = period});
 
     return task_refuse(task, PKSEED_NOT_FOUND,
                        "nothing has been issued from '%.200s'. For other dates, give "
@@ -230,6 +259,8 @@ json_t *audit_series(task *task) {
         return NULL;
     if (args->counter)
         return audit_named(task, series);
+    if (audit_is_erased(task, series->named.scope))
+        return audit_erased(task, series);
 
     meta_read_state(task->store, &task->gate.state);
 
@@ -248,5 +279,5 @@ json_t *audit_series(task *task) {
     if (window.from > window.to)
         return task_refuse(task, PKSEED_BAD_REQUEST, "'from' is after 'to'");
 
-    return audit_many(task, series, NULL, &window);
+    return audit_many(task, series, (audit_choice){.window = &window});
 }

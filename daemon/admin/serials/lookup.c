@@ -1,9 +1,12 @@
 /* serial.lookup: finding a number in the ledger, in one scope or in all that the client may see. */
-#include <sys/param.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/serials/audit.h"
+#include "daemon/admin/serials/own_records.h"
 
 typedef struct {
     const ledger_entry *entry;
@@ -14,6 +17,7 @@ typedef struct {
     const series *series;
     name *scopes; /* that the client is limited to, or NULL */
     size_t scope_count;
+    json_t *places; /* where the value could be: by number, the set of counters */
     buffer sightings;
 } search;
 
@@ -54,15 +58,51 @@ static bool find_one(task *task, const series *series, series_number *found) {
     return series_find(task, series, args->value, found);
 }
 
+/* A value that no document has, because its series went on above it. NULL for any other. */
+static json_t *describe_skipped(task *task, const series *series) {
+    series_value read = {task->args->serial.value, .given_scope = task->args->scope.given};
+    if (!series_read(task, series, &read, 1))
+        return NULL;
+    if (task->own_scope_only && !read.scope.text)
+        return NULL;
+
+    const row_set *set = series_counter(task, read.series, read.reading.period, read.scope);
+    if (!set)
+        return NULL;
+
+    const char *counter = store_kept_key(task->store, set->spec.row);
+    const ledger_entry *entry = ledger_read_number(task->store, counter, read.reading.number);
+    if (!entry || !text_starts(entry->key, SKIPPED_KEY))
+        return NULL;
+
+    json_t *reply = json_pack("{ss}", "value", read.value);
+    json_object_update_new(reply, entry_to_json(task, series, entry, read.reading.number));
+    return reply;
+}
+
+static json_t *explain_absence(task *task, const series *series) {
+    fault absent = task->why;
+    bool may_be_skipped = task->args->serial.value && series->type.mode == MODE_GAPLESS;
+    if (absent.status != PKSEED_NOT_FOUND || !may_be_skipped)
+        return NULL;
+
+    json_t *reply = describe_skipped(task, series);
+    task->why = reply ? (fault){0} : absent;
+    return reply;
+}
+
 static json_t *look_in_one_scope(task *task, const series *series) {
     if (!series_check_scope(task, series))
         return NULL;
 
     series_number found = {0};
     if (!find_one(task, series, &found))
-        return NULL;
-    if (!found.entry)
-        return json_pack("{ss ss}", "value", task->args->serial.value, "state", "missing");
+        return explain_absence(task, series);
+
+    if (!found.entry) {
+        const char *state = audit_is_erased(task, found.read.scope) ? "erased" : "missing";
+        return json_pack("{ss ss}", "value", task->args->serial.value, "state", state);
+    }
 
     json_t *reply = describe(task, series, (sighting){found.entry, found.read.reading.number});
     add_earlier_values(task, series, found.entry, reply);
@@ -124,36 +164,107 @@ static json_t *counters_to_search(task *task, const search *self, const char *pe
     return counters;
 }
 
-static void search_by_value(task *task, search *self, numbering scheme) {
-    const char *value = task->args->serial.value;
-    value_reading reading;
+static void add_place(search *self, const char *counter, int64_t number) {
+    char text[24];
+    snprintf(text, sizeof text, "%jd", number);
+    if (!json_object_get(self->places, text))
+        json_object_set_new(self->places, text, json_object());
+
+    json_object_set_new_nocheck(json_object_get(self->places, text), counter, json_null());
+}
+
+static bool read_value(const task *task, const series *series, numbering scheme,
+                       value_reading *reading) {
+    if (!scheme.per_scope)
+        return false;
+
     scheme.per_scope = false;
-    if (!numbering_read(&scheme, &self->series->type.key, value, NULL, &reading))
+    return numbering_read(&scheme, &series->type.key, task->args->serial.value, NULL, reading);
+}
+
+static void add_own_place(task *task, search *self, const series *own, const char *period,
+                          int64_t number) {
+    char row[NAME_SIZE];
+    fault ignored;
+    counter_name parts = {KIND_SERIAL, own->named.type.key, own->named.scope.key, .period = period};
+    if (counter_row(&parts, row, &ignored))
+        add_place(self, store_kept_key(task->store, row), number);
+}
+
+/* Only a scope whose own format fits the value costs a question to the ledger. */
+static bool add_own_places(task *task, const series *own, void *context) {
+    for (size_t i = 0; i < own->numbering_count && own->named.scope.key; i++) {
+        value_reading reading;
+        if (!read_value(task, own, own->numberings[i], &reading))
+            continue;
+
+        add_own_place(task, context, own, reading.period, reading.number);
+
+        const granted_range *range = timeline_range_holding(&own->line, reading.number);
+        if (range) {
+            granted_period(range, reading.period);
+            add_own_place(task, context, own, reading.period, reading.number);
+        }
+    }
+
+    return true;
+}
+
+static void add_type_places(task *task, search *self, const numbering *scheme) {
+    value_reading reading;
+    if (!read_value(task, self->series, *scheme, &reading))
         return;
 
     json_auto_t *counters = counters_to_search(task, self, reading.period);
-    const ledger_entry **found = ledger_read_number_in_each(task->store, counters, reading.number);
+    for (size_t i = 0; i < json_array_size(counters); i++)
+        add_place(self, json_string_value(json_array_get(counters, i)), reading.number);
+}
 
+static void search_places(task *task, search *self, json_t *places, int64_t number) {
+    json_auto_t *counters = json_array();
+    const char *counter;
+    const json_t *nothing;
+    json_object_foreach (places, counter, nothing)
+        json_array_append_new(counters, json_string_nocheck(counter));
+
+    const ledger_entry **found = ledger_read_number_in_each(task->store, counters, number);
     for (size_t i = 0; i < json_array_size(counters); i++) {
         if (!found[i] || entry_is_earlier(found[i]))
             continue;
 
         char printed[PKSEED_VALUE_SIZE];
-        entry_print(self->series, found[i], reading.number, printed);
-        if (text_equal(printed, value))
-            add_sighting(self, found[i], reading.number);
+        entry_print(self->series, found[i], number, printed);
+        if (text_equal(printed, task->args->serial.value))
+            add_sighting(self, found[i], number);
     }
+}
+
+static int by_scope(const void *left, const void *right) {
+    const sighting *a = left;
+    const sighting *b = right;
+    return strcmp(counter_scope_in(a->entry->counter), counter_scope_in(b->entry->counter));
+}
+
+static void search_by_value(task *task, search *self) {
+    for (size_t i = 0; i < self->series->numbering_count; i++)
+        add_type_places(task, self, &self->series->numberings[i]);
+
+    const char *number;
+    json_t *places;
+    json_object_foreach (self->places, number, places)
+        search_places(task, self, places, strtoll(number, NULL, 10));
+
+    size_t count = self->sightings.length / sizeof(sighting);
+    if (count > 0)
+        qsort(self->sightings.data, count, sizeof(sighting), by_scope);
 }
 
 static void search_all(task *task, search *self) {
     const series *series = self->series;
     if (task->args->serial.key)
         search_by_key(task, self);
-
-    for (size_t i = 0; i < series->numbering_count && task->args->serial.value; i++) {
-        if (series->numberings[i].per_scope && self->sightings.length == 0)
-            search_by_value(task, self, series->numberings[i]);
-    }
+    else
+        search_by_value(task, self);
 
     /* What was issued before each scope had numbers of its own. */
     series_number found = {0};
@@ -190,7 +301,14 @@ static json_t *list_page(task *task, const search *self) {
 }
 
 static json_t *look_in_every_scope(task *task, const series *series) {
-    search self = {.series = series};
+    json_auto_t *places = json_object();
+    search self = {.series = series, .places = places};
+
+    /* This comes first, since it frees what has been read from the store. */
+    bool asks_scopes = task->args->serial.value && series->type.has_series;
+    if (asks_scopes && !own_records_walk(task, false, add_own_places, &self))
+        return NULL;
+
     if (task->own_scope_only && !name_own_scopes(task, &self))
         return NULL;
 

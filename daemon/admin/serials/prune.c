@@ -5,14 +5,14 @@
 
 #include "daemon/admin/serials/series.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/rulebook.h"
 #include "daemon/store/records/seeds.h"
 
 enum { PRUNE_ROWS = 5000 };
 
 /* It goes a page at a time, each in a transaction of its own, so that no lock is held for long. */
 typedef struct {
-    json_t *spans;
-    json_t *spans_for; /* the definition that they were worked out from */
+    rulebook rules; /* of the row that was last looked at */
     char after[NAME_SIZE];
     bool more;
     int64_t pruned;
@@ -20,14 +20,35 @@ typedef struct {
 
     /* Of the present page. */
     const series *series;
+    json_t *records;       /* of the series that have their own */
     json_t *closings;      /* their bodies, by key */
     int closed_for_all;    /* the first day that is open for any scope */
     json_t *pruned_before; /* the new `pruned` of the closings that gain one, by key */
 } pruning;
 
+static bool turn_to_row(task *task, pruning *self, const char *row) {
+    const subject *named = &self->series->named;
+    const char *key = store_kept_key(task->store, row);
+    const json_t *own = series_records_find(self->records, named->type, key);
+
+    fault ignored;
+    return rulebook_read(&self->rules, named->stored, own, &ignored);
+}
+
+static json_t *read_records(task *task, const series *series, const seed_row *rows, size_t count) {
+    if (!series->type.has_series)
+        return json_object();
+
+    const char **keys = store_allocate(task->store, count * sizeof *keys);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = store_kept_key(task->store, rows[i].name);
+
+    return series_records_read(task->store, series->named.type, keys, count);
+}
+
 /* The key of the closing under which the row's period has ended, and the day after its end. A code
  * type may be named like a period and scope, and its rows are not ours. */
-static bool find_closing(task *task, const pruning *self, const char *row, char key[NAME_SIZE],
+static bool find_closing(task *task, pruning *self, const char *row, char key[NAME_SIZE],
                          int *end) {
     counter_parts parts;
     if (counter_split(KIND_RULE, row, &parts))
@@ -35,9 +56,11 @@ static bool find_closing(task *task, const pruning *self, const char *row, char 
     if (!counter_split(KIND_SERIAL, row, &parts))
         return false;
 
-    int first;
+    if (!turn_to_row(task, self, row))
+        return false;
+
     int last;
-    if (!serial_type_span_of(self->spans, parts.name.period, &first, &last))
+    if (!rulebook_period_end(&self->rules, parts.name.period, &last))
         return false;
     *end = last + 1;
 
@@ -69,16 +92,18 @@ static int find_closed_for_all(json_t *closings, name type) {
 
 /* Moves the rows of closed periods to the front, and returns how many. A period that has not ended
  * is left out: pruning could not be undone if its closing were a typo. */
-static size_t choose_closed(task *task, const pruning *self, seed_row *rows, size_t count) {
-    int today = 0;
-    calendar_day(self->series->type.zone, task->now_ms, &today);
-
+static size_t choose_closed(task *task, pruning *self, seed_row *rows, size_t count) {
     size_t chosen = 0;
     for (size_t i = 0; i < count; i++) {
         char key[NAME_SIZE];
         int end;
-        bool is_closed = find_closing(task, self, rows[i].name, key, &end);
-        if (is_closed && end <= today)
+        if (!find_closing(task, self, rows[i].name, key, &end))
+            continue;
+
+        int today = 0;
+        fault ignored;
+        timeline_day_at(&self->rules.line, task->now_ms, &today, &ignored);
+        if (end <= today)
             rows[chosen++] = rows[i];
     }
 
@@ -86,13 +111,19 @@ static size_t choose_closed(task *task, const pruning *self, seed_row *rows, siz
 }
 
 /* Likewise for gapless counters that are whole. Only its row shows a hole at the end of one. */
-static size_t choose_whole(task *task, const pruning *self, seed_row *rows, size_t count) {
+static size_t choose_whole(task *task, pruning *self, seed_row *rows, size_t count) {
     counter_sums *counted = store_allocate(task->store, count * sizeof *counted);
-    for (size_t i = 0; i < count; i++)
-        counted[i] =
-            (counter_sums){store_kept_key(task->store, rows[i].name), .last = rows[i].value};
+    for (size_t i = 0; i < count; i++) {
+        counter_parts parts;
+        counter_split(KIND_SERIAL, rows[i].name, &parts);
+        turn_to_row(task, self, rows[i].name);
 
-    ledger_sums_take(task->store, counted, count, self->series->type.start, NULL);
+        counted[i] =
+            (counter_sums){store_kept_key(task->store, rows[i].name), rows[i].value,
+                           .floor = timeline_bounds(&self->rules.line, parts.name.period).floor};
+    }
+
+    ledger_sums_take(task->store, counted, count, 1, NULL);
 
     size_t chosen = 0;
     for (size_t i = 0; i < count; i++) {
@@ -176,11 +207,6 @@ static bool prune_page(task *task, pruning *self) {
         return false;
 
     const subject *named = &self->series->named;
-    if (!json_equal(self->spans_for, named->stored)) {
-        self->spans_for = named->stored;
-        self->spans = task_keep(task, history_spans(named->stored, NULL));
-    }
-
     json_auto_t *closings = closings_of_type(task->store, named->type);
     json_auto_t *pruned_before = json_object();
     self->closings = closings;
@@ -189,6 +215,9 @@ static bool prune_page(task *task, pruning *self) {
 
     seed_row *rows;
     size_t count = seeds_page(task->store, named->type, "", self->after, PRUNE_ROWS, &rows);
+    json_auto_t *records = read_records(task, self->series, rows, count);
+    self->records = records;
+
     size_t chosen = choose_closed(task, self, rows, count);
     if (self->series->type.mode == MODE_GAPLESS)
         chosen = choose_whole(task, self, rows, chosen);
@@ -211,10 +240,13 @@ static bool prune_page(task *task, pruning *self) {
 
 json_t *prune_serial(task *task) {
     pruning self = {.more = true};
-    while (self.more) {
-        if (!prune_page(task, &self))
-            return NULL;
-    }
+    bool is_done = true;
+    while (self.more && is_done)
+        is_done = prune_page(task, &self);
+
+    rulebook_free(&self.rules);
+    if (!is_done)
+        return NULL;
 
     return json_pack("{sI sI sb}", "pruned", (json_int_t)self.pruned, "kept", (json_int_t)self.kept,
                      "dry_run", task->args->dry_run);

@@ -1,8 +1,7 @@
 #include "daemon/store/records/closings.h"
 
-#include "common/model/serial/history.h"
-
 #include "daemon/store/columns.h"
+#include "daemon/store/records/rulebook.h"
 
 #include <sys/param.h>
 
@@ -129,7 +128,7 @@ static bool read_missing_period(const row_set *set, missing_period *out) {
         return false;
     if (!counter_split(KIND_SERIAL, rows_key(set), &out->parts))
         return false;
-    if (!*out->parts.name.period)
+    if (!*out->parts.name.period || granted_first_of(out->parts.name.period) > 0)
         return false;
 
     counter_scope_name(out->parts.name.type, NULL, out->type);
@@ -137,25 +136,62 @@ static bool read_missing_period(const row_set *set, missing_period *out) {
     return true;
 }
 
-/* `spans` keeps each type's, so that its definition is read once. */
-static bool was_pruned(store *store, const missing_period *period, const json_t *closings,
-                       json_t *spans) {
+static int pruned_before(const missing_period *period, const json_t *closings) {
     closing of_type = closing_from_json(json_object_get(closings, period->type));
     closing of_scope = closing_from_json(json_object_get(closings, period->scope));
-    int pruned = MAX(of_type.pruned, of_scope.pruned);
+    return MAX(of_type.pruned, of_scope.pruned);
+}
 
-    if (pruned && !json_object_get(spans, period->type)) {
-        json_auto_t *stored = definitions_read(store, KIND_SERIAL, period->type);
-        json_object_set_new_nocheck(spans, period->type, history_spans(stored, NULL));
+static bool any_has_series(json_t *types) {
+    const char *key;
+    const json_t *stored;
+    json_object_foreach (types, key, stored) {
+        if (get_flag(stored, "has_series"))
+            return true;
     }
 
-    int first;
-    int last;
-    if (!serial_type_span_of(json_object_get(spans, period->type), period->parts.name.period,
-                             &first, &last))
-        return false;
+    return false;
+}
 
-    return last < pruned;
+/* Each period ends by its own series' calendar. */
+static void mark_pruned(store *store, row_set **sets, size_t count, const json_t *closings) {
+    json_auto_t *types = json_object();
+    json_auto_t *records = json_object();
+    missing_period period;
+    for (size_t i = 0; i < count; i++) {
+        if (!read_missing_period(sets[i], &period) || pruned_before(&period, closings) == 0)
+            continue;
+
+        json_object_set_new_nocheck(types, period.type, json_null());
+        json_object_set_new_nocheck(records, period.scope, json_null());
+    }
+
+    definitions_read_many(store, KIND_SERIAL, types);
+    if (any_has_series(types))
+        definitions_read_many(store, KIND_SERIES, records);
+    else
+        json_object_clear(records);
+
+    rulebook rules = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!read_missing_period(sets[i], &period))
+            continue;
+
+        int pruned = pruned_before(&period, closings);
+        sets[i]->pruned = false;
+        if (pruned == 0)
+            continue;
+
+        fault ignored;
+        rulebook_read(&rules, json_object_get(types, period.type),
+                      json_object_get(records, period.scope), &ignored);
+
+        int last;
+        bool has_end = rulebook_period_end(&rules, period.parts.name.period, &last);
+        sets[i]->pruned = has_end && last < pruned;
+    }
+
+    rulebook_free(&rules);
 }
 
 void closings_find_pruned(store *store, row_set **sets, size_t count) {
@@ -170,12 +206,6 @@ void closings_find_pruned(store *store, row_set **sets, size_t count) {
     }
 
     definitions_read_many(store, KIND_CLOSED, closings);
-    if (json_object_size(closings) == 0)
-        return;
-
-    json_auto_t *spans = json_object();
-    for (size_t i = 0; i < count; i++) {
-        if (read_missing_period(sets[i], &period))
-            sets[i]->pruned = was_pruned(store, &period, closings, spans);
-    }
+    if (json_object_size(closings) > 0)
+        mark_pruned(store, sets, count, closings);
 }

@@ -228,6 +228,23 @@ size_t ledger_read_above(store *store, const char *counter, int64_t after, int64
     return rows->count;
 }
 
+size_t ledger_read_following(store *store, name type, const char *counter, int64_t most,
+                             ledger_entry **entries) {
+    SCOPED_BUFFER start = {0};
+    SCOPED_BUFFER end = {0};
+    buffer_printf(&start, "%s#", type.key);
+    buffer_printf(&end, "%s%c", type.key, '#' + 1);
+
+    const char *after = strcmp(counter, start.data) > 0 ? counter : start.data;
+    const db_rows *rows =
+        db_query(&store->db,
+                 "SELECT %-s, %-s FROM pk_ledger%-s WHERE counter > %s AND counter < %s"
+                 " AND expires_ms IS NULL ORDER BY counter, last_number LIMIT %jd",
+                 LEDGER_COLUMNS, IS_VOIDED, by_number(store), after, end.data, most);
+    *entries = read_entries(store, rows);
+    return rows->count;
+}
+
 size_t ledger_read_within(store *store, const char *counter, int64_t first, int64_t last,
                           ledger_entry **entries) {
     size_t count = ledger_read_above(store, counter, first - 1, last - first + 1, entries);

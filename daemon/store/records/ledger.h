@@ -70,6 +70,10 @@ ledger_entry *ledger_earlier_entry(store *store, name type, const char *row, int
 size_t ledger_read_above(store *store, const char *counter, int64_t after, int64_t most,
                          ledger_entry **entries);
 
+/* The gapless entries of the type's counters whose keys follow this one's, in order. */
+size_t ledger_read_following(store *store, name type, const char *counter, int64_t most,
+                             ledger_entry **entries);
+
 /* Those that have any of the numbers from `first` to `last`. */
 size_t ledger_read_within(store *store, const char *counter, int64_t first, int64_t last,
                           ledger_entry **entries);

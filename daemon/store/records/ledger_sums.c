@@ -10,6 +10,7 @@ void ledger_sums_add(ledger_sums *to, const ledger_sums *more) {
     to->issued += more->issued;
     to->voided += more->voided;
     to->earlier += more->earlier;
+    to->skipped += more->skipped;
     to->missing += more->missing;
 
     if (to->doubled == 0)
@@ -21,8 +22,8 @@ void ledger_sums_add(ledger_sums *to, const ledger_sums *more) {
     to->highest = MAX(to->highest, more->highest);
 }
 
-/* The columns of a page. The last two are read only if there is a window. */
-enum { AT_FIRST, AT_LAST, AT_IS_EARLIER, AT_TERMS, AT_ISSUED };
+/* The columns of a page. The last three are read only if there is a window. */
+enum { AT_FIRST, AT_LAST, AT_IS_EARLIER, AT_KEY_START, AT_TERMS, AT_ISSUED, AT_DAY };
 
 typedef struct {
     counter_sums *totals;
@@ -36,10 +37,12 @@ typedef struct {
     ledger_sums undated; /* since the last entry that had a date */
 } walk;
 
+#define PAGE_COLUMNS "first_number, last_number, arguments = '', SUBSTR(request_key, 1, 2)"
+
 static void ask_for_page(store *store, walk *self) {
-    const char *columns = "first_number, last_number, arguments = ''";
+    const char *columns = PAGE_COLUMNS;
     if (self->window)
-        columns = "first_number, last_number, arguments = '', arguments, issued_ms";
+        columns = PAGE_COLUMNS ", arguments, issued_ms, day";
 
     self->page = ledger_ask_above(store, columns, self->totals->counter, self->reached, PAGE_ROWS);
 }
@@ -85,10 +88,18 @@ static int64_t pass_voids(walk *self, int64_t first, int64_t last) {
     return within;
 }
 
+static bool is_skip(const walk *self, size_t row) {
+    return text_equal(db_text(self->page, row, AT_KEY_START), SKIPPED_KEY);
+}
+
 /* Without a window, dates are not read. */
 static int day_of(const walk *self, size_t row) {
-    if (!self->window)
+    if (!self->window || is_skip(self, row))
         return NO_DAY;
+
+    int day = (int)db_number_or(self->page, row, AT_DAY, NO_DAY);
+    if (day != NO_DAY)
+        return day;
 
     const char *terms = db_text(self->page, row, AT_TERMS);
     int64_t issued_ms = db_number(self->page, row, AT_ISSUED);
@@ -109,7 +120,11 @@ static void pass_entry(walk *self, size_t row) {
 
     int64_t numbers = last - MAX(first - 1, self->reached);
     self->reached = last;
-    if (db_number(self->page, row, AT_IS_EARLIER)) {
+    if (is_skip(self, row)) {
+        own.skipped = numbers - own.voided;
+        own.lowest = first;
+        own.highest = last;
+    } else if (db_number(self->page, row, AT_IS_EARLIER)) {
         own.earlier = numbers - own.voided;
         self->totals->last_earlier = last;
     } else {
@@ -160,6 +175,7 @@ static void finish(store *store, walk *self) {
         more = pass_page(self);
     }
 
+    self->totals->last_day = self->last_day;
     pass_gap(self, self->totals->last);
     pass_day(self, DAY_LAST);
     db_discard(self->voids);
@@ -184,9 +200,10 @@ void ledger_sums_take(store *store, counter_sums *counters, size_t count, int64_
         int64_t rows = 0;
         while (asked < most && rows < PAGE_ROWS) {
             counter_sums *counter = &counters[done + asked];
-            walks[asked] = (walk){counter, window, .start = start, .reached = start - 1};
+            int64_t floor = counter->floor ? counter->floor : start;
+            walks[asked] = (walk){counter, window, .start = floor, .reached = floor - 1};
             begin(store, &walks[asked]);
-            rows += MIN(counter->last, PAGE_ROWS);
+            rows += MIN(MAX(counter->last - floor + 1, 0), PAGE_ROWS);
             asked++;
         }
         db_send(&store->db);
