@@ -36,7 +36,7 @@ DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c)
 CONSOLE := $(call objects,console/*.c console/*/*.c console/*/*/*.c)
 SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))
 
-.PHONY: all run clean help
+.PHONY: all run reference clean help
 all: $(B)/pkseedd $(B)/pkseed $(B)/libpkseed.a $(B)/libpkseed.so ## build into build/
 
 $(B)/%.o: %.c | $(SCHEMAS)
@@ -71,6 +71,10 @@ run: ## install what is missing, build, start a daemon and open the console
 	@common/packages.sh build
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all
 	@console/run.sh $(B)
+
+reference: $(B)/pkseed ## make docs/reference.md from the table of operations
+	$(B)/pkseed --reference >$(B)/reference.md
+	cp $(B)/reference.md docs/reference.md
 
 clean: ## remove build/
 	rm -rf $(B)

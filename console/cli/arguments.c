@@ -81,7 +81,7 @@ static bool take_command(invocation *call, const char *word, fault *why) {
 }
 
 /* A field with no help is the command's to fill. */
-static const field *next_required(const invocation *call) {
+const field *invocation_next_operand(const invocation *call) {
     const field *spec = operation_missing_field(invocation_op_fields(call), call->request);
     while (spec && !spec->help)
         spec = operation_missing_field(spec + 1, call->request);
@@ -90,7 +90,7 @@ static const field *next_required(const invocation *call) {
 }
 
 static bool take_operand(invocation *call, const char *word, fault *why) {
-    const field *spec = next_required(call);
+    const field *spec = invocation_next_operand(call);
     if (spec)
         return value_set(call->request, spec, word, why);
 
@@ -115,6 +115,13 @@ static void read_flag_name(const char *word, char name[FLAG_NAME_SIZE]) {
     for (char *at = name; *at; at++)
         if (*at == '-')
             *at = '_';
+}
+
+const field *invocation_flag(const invocation *call, const char *word) {
+    char name[FLAG_NAME_SIZE];
+    read_flag_name(word, name);
+
+    return invocation_field(call, name);
 }
 
 /* An option stays on this side, so no daemon will check its range. */
@@ -169,7 +176,7 @@ static bool check_complete(const invocation *call, fault *why) {
     if (get_flag(call->options, "help") || get_flag(call->options, "version"))
         return true;
 
-    const field *missing = next_required(call);
+    const field *missing = invocation_next_operand(call);
     if (missing)
         return BAD("'%s' is missing", missing->name);
 

@@ -3,6 +3,20 @@
 #include <stddef.h>
 
 // clang-format off
+const guide_favourite guide_favourites[] = {
+    {"serial TYPE", "Issue the next serial number"},
+    {"id", "Issue a snowflake ID"},
+    {"code TYPE --parent CODE", "Issue the next code in a tree"},
+    {"define-serial TYPE --format TEXT", "Say how a type's numbers look"},
+    {"scopes", "List the tenants"},
+    {"lookup TYPE --value NUMBER", "Find who got a number"},
+    {"void TYPE NUMBER REASON", "Mark a number as not used"},
+    {"audit TYPE --period MONTH", "Account for every number"},
+    {"close TYPE FIRST_OPEN_DAY", "Stop issuing on earlier dates"},
+    {"status", "Show health, and how to fix alerts"},
+    {0},
+};
+
 const guide_entry guide[] = {
     {"Issue", NULL},
     {"id", "-n 3 --layout js53"},

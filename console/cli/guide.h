@@ -7,3 +7,10 @@ typedef struct {
 } guide_entry;
 
 extern const guide_entry guide[]; /* ends with a NULL name */
+
+typedef struct {
+    const char *usage, *purpose;
+} guide_favourite;
+
+/* The commands that most people need. Ends with a NULL usage. */
+extern const guide_favourite guide_favourites[];

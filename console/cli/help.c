@@ -68,12 +68,15 @@ static void print_command_help(const invocation *call) {
             printf("\nExample:\n  pkseed %s %s\n", each->name, each->example);
 }
 
-/* The bash completion reads the commands from this: two blanks, and then a small letter. */
 static void print_overview(void) {
     puts("Usage: pkseed [FLAG]... [COMMAND [ARGUMENT]...]");
-    puts(
-        "With no command, open the console. 'pkseed COMMAND --help' has its flags and an example.");
+    puts("With no command, open the console. 'pkseed COMMAND --help' has an example.");
 
+    puts("\nMost people need only these:");
+    for (const guide_favourite *each = guide_favourites; each->usage; each++)
+        printf("  pkseed %-32s  %s\n", each->usage, each->purpose);
+
+    puts("\nEvery command follows, by its work.");
     for (const guide_entry *each = guide; each->name; each++) {
         if (each->example)
             printf("  %-20s %s\n", each->name, summary_of(each->name));

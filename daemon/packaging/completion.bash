@@ -1,14 +1,14 @@
-# Completes from the programs' own help, so it cannot fall behind them.
+# pkseed works the choices out, and quotes them. They must never pass through compgen, which would
+# expand a name such as $(date).
 _pkseed() {
-    local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} commands command= each
-    commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\)  .*/\1/p')
-    for each in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-        [[ -z $command ]] && grep -qxF -- "$each" <<<"$commands" && command=$each
-    done
-    if [[ $word == -* ]]; then
-        mapfile -t COMPREPLY < <(compgen -W "$("$program" $command --help | grep -o -- '--[a-z-]*')" -- "$word")
-    elif [[ -z $command ]]; then
-        mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$word")
+    mapfile -t COMPREPLY < <("${1/#\~\//$HOME/}" --complete "${COMP_LINE:0:COMP_POINT}" "$2" 2>/dev/null)
+}
+complete -o default -F _pkseed pkseed
+
+_pkseedd() {
+    COMPREPLY=()
+    if [[ $2 == -* ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$("${1/#\~\//$HOME/}" --help | grep -o -- '--[a-z-]*')" -- "$2")
     fi
 }
-complete -o default -F _pkseed pkseed pkseedd
+complete -o default -F _pkseedd pkseedd

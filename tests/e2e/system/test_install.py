@@ -54,8 +54,8 @@ def test_make_install_and_the_debian_package(folder):
     run("cc", ROOT / "docs/examples/client.c", *flags, "-o", folder / "client")
     assert "[libpkseed.so.1]" in run("readelf", "-d", folder / "client")
     completed = run("bash", "-c", f". {prefix}/share/bash-completion/completions/pkseed; "
-                    f"COMP_WORDS=({prefix}/bin/pkseed $0 $1); COMP_CWORD=2; _pkseed; echo $COMPREPLY",
-                    "code", "--par")
+                    f"COMP_LINE=$0; COMP_POINT=${{#0}}; _pkseed {prefix}/bin/pkseed --par; echo $COMPREPLY",
+                    "pkseed code --par")
     assert completed == "--parent\n"
 
 
