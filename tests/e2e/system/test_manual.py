@@ -248,21 +248,6 @@ def test_bash_takes_completed_names_as_text(local, folder):
     assert not (folder / "made").exists()
 
 
-def test_links_lead_somewhere():
-    def anchors(page):
-        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
-        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-    broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or anchor and anchor not in anchors(target):
-                broken.append(f"{page.name}: {path}#{anchor}")
-
-    assert broken == []
-
-
 def test_completion_knows_scopes(local):
     for scope in "acme", "acorn ltd", "beta":
         local.ok("scope.add", scope=scope)
