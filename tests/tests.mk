@@ -4,7 +4,7 @@ UNITS := $(patsubst tests/unit/%.c,$(B)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,fuzz_%,$(wildcard tests/fuzz/*.c))
 # The sources that have a planted bug's switch are compiled again for the simulator, with it live.
 PLANTED := $(shell grep -rlw --include='*.c' PLANTED daemon)
-EXPLORER := $(call objects,tests/sim/*.c tests/explorer/*.c tests/explorer/*/*.c console/transfer/*.c) \
+EXPLORER := $(call objects,tests/sim/*.c tests/explorer/*.c tests/explorer/*/*.c console/transfer/*.c console/files/workbook.c) \
 	$(patsubst %.c,$(B)/planted/%.o,$(PLANTED)) \
 	$(filter-out $(call objects,$(PLANTED) common/client/*.c),$(ENGINE) $(COMMON))
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
