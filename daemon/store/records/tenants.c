@@ -263,8 +263,9 @@ void tenants_add_spellings(store *store, name_kind kind, name known, json_t *row
                                                   (json_int_t)db_number(found, i, 3)));
 
             buffer_cut(&condition, 0);
-            db_add(db, &condition, "folded = %s OR collated = %s", db_text(found, i, 4),
-                   db_text(found, i, 5));
+            db_add(db, &condition, "folded = %s", db_text(found, i, 4));
+            if (db_text(found, i, 5))
+                db_add(db, &condition, " OR collated = %s", db_text(found, i, 5));
             json_array_append_new(waiting, json_string_nocheck(condition.data));
         }
     }
