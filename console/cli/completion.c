@@ -58,6 +58,9 @@ static void offer_listed(completion *state, operation_id listing, const char *co
         json_object_set_new(request, "filter", json_string(state->typed));
     if (kind)
         json_object_set_new(request, "grouped", json_true());
+    if (state->call.op == &operations[OP_TYPE_RESTORE] &&
+        operation_field(&operations[listing], "all"))
+        json_object_set_new(request, "all", json_true());
 
     json_auto_t *reply = NULL;
     pkseed_status status = client_ask(state->call.client, request, 0, &reply);

@@ -221,6 +221,9 @@ def test_completion_knows_commands_flags_and_types(local):
     assert choices(local, "id --layout tw") == ["twitter"]
     assert choices(local, "serial invoice in") == choices(local, "serial --key in") == []
 
+    local.ok("type.retire", type="main", confirm="main")
+    assert (choices(local, "serial ma"), choices(local, "restore-type ma")) == ([], ["main"])
+
 
 def test_completion_is_quiet_without_a_daemon(folder):
     for last in "serial ", "serial t --scope ", "nonsense '", "serial \\", "serial \udcff":
