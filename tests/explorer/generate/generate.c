@@ -57,6 +57,7 @@ void send_request(json_t *TAKEN request, bool waits) {
         return;
 
     bool is_serial = text_equal(get_text(request, "op", ""), "serial");
+    bool retires = text_equal(get_text(request, "op", ""), "scope.retire");
     bool plain = is_serial && uses("plain_route", 10) && !chance(4);
     g_autofree char *start = g_strdup_printf("%s %c", plain ? "plain" : "ask", some_daemon());
 
@@ -66,6 +67,10 @@ void send_request(json_t *TAKEN request, bool waits) {
 
     if (is_serial && waits && place < sim.exchanges->len)
         send_remedy(sim.exchanges->pdata[place]);
+
+    /* A scope can be erased only once every daemon has said that it knows. */
+    if (retires && uses("scope.erase", 20))
+        step("wait 2500");
 }
 
 static int weight_of(const request_maker *maker) {
