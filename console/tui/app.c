@@ -1,12 +1,15 @@
 #include "console/tui/app.h"
 
 #include "console/base/print.h"
+#include "console/tui/command_line.h"
 #include "console/tui/frame.h"
 #include "console/tui/screens/screen_list.h"
 #include "console/tui/services/subcommand.h"
 #include "console/tui/services/terminal.h"
+#include "console/tui/widgets/words.h"
 
 enum { MIN_COLUMNS = 80, MIN_LINES = 24, FRAME_MS = 500 };
+enum { PANE_FROM_COLUMNS = 160, PANE_COLUMNS = 52, WHEEL_ROWS = 3 };
 
 /* There is one terminal, and so one of these. */
 static struct {
@@ -17,11 +20,7 @@ static struct {
 } app;
 
 static view current_view(void) {
-    const screen *shown = screens[app.current];
-    if (shown->current)
-        return shown->current();
-
-    return shown->only;
+    return screen_view(screens[app.current]);
 }
 
 static void on_table_key(int key) {
@@ -69,10 +68,16 @@ static void quit(int key) {
     app.quitting = true;
 }
 
+static void open_command_line(int key) {
+    (void)key;
+    const table *rows = current_view().rows;
+    command_line_open(rows ? table_fields(rows) : json_object(), app.readonly);
+}
+
 // clang-format off
 static const binding table_keys[] = {
-    {{'/'}, "/", "Filter", "filter as you type; Enter keeps it, Esc clears it", on_table_key, false},
     {{'s'}, "s", "Sort", "sort by the next column that can be", on_table_key, false},
+    {{'/'}, "/", "Filter", "filter as you type; Enter keeps it, Esc clears it", on_table_key, false},
     {{'r'}, "r", "Reverse", "reverse the order", on_table_key, false},
     {{KEY_ESCAPE}, "Esc", NULL, NULL, on_table_key, false},
     /* A table with no filter or order starts here. */
@@ -83,7 +88,8 @@ static const binding table_keys[] = {
 enum { FIRST_MOVEMENT_KEY = 4 };
 
 static const binding global_keys[] = {
-    {{0}, "1-6", NULL, "go to a screen", NULL, false},
+    {{0}, "1-9 0", NULL, "go to a screen", NULL, false},
+    {{':'}, ":", "Go", "reach any screen or action by name, as in :find INV-17", open_command_line, false},
     {{'!'}, "!", NULL, "show every alert, with its fix", show_alerts, false},
     {{'?'}, "?", "Help", "show this help", show_help, false},
     {{'q'}, "q", "Quit", "quit", quit, false},
@@ -99,7 +105,12 @@ static const binding *keys_of_table(const table *rows) {
     if (rows->unfiltered)
         return table_keys + FIRST_MOVEMENT_KEY;
 
-    return table_keys;
+    for (const column *each = rows->columns; each->title; each++) {
+        if (each->sort)
+            return table_keys;
+    }
+
+    return table_keys + 1; /* all but sorting */
 }
 
 static binding_lists current_bindings(void) {
@@ -131,7 +142,7 @@ static void on_bound_key(int key) {
         return;
 
     if (bound->writes && app.readonly)
-        notice_show(STYLE_WARNING, "The console is read-only: it issues and changes nothing.");
+        notice_show(STYLE_WARNING, READ_ONLY_NOTICE);
     else
         bound->act(key);
 }
@@ -147,6 +158,50 @@ static bool window_is_too_small(void) {
     return COLS < MIN_COLUMNS || LINES < MIN_LINES;
 }
 
+static void on_command_key(int key) {
+    command_outcome outcome = command_line_key(key);
+    app.quitting = outcome.quits;
+
+    for (int i = 0; i < SCREENS; i++) {
+        if (screens[i] == outcome.go_to)
+            go_to_screen(i);
+    }
+}
+
+static void on_wheel(int key) {
+    for (int i = 0; i < WHEEL_ROWS; i++) {
+        if (popup_is_open())
+            popup_key(key);
+        else
+            on_bound_key(key);
+    }
+}
+
+static void on_click(int y, int x) {
+    table *rows = current_view().rows;
+    int tab = frame_tab_at(y, x);
+
+    if (popup_is_open())
+        popup_key(KEY_ESCAPE);
+    else if (tab >= 0)
+        go_to_screen(tab);
+    else if (rows)
+        table_click(rows, y);
+}
+
+static void on_mouse(void) {
+    MEVENT event;
+    if (getmouse(&event) != OK || action_form_is_open() || command_line_is_open())
+        return;
+
+    if (event.bstate & BUTTON4_PRESSED)
+        on_wheel(SPECIAL(KEY_UP));
+    else if (event.bstate & BUTTON5_PRESSED)
+        on_wheel(SPECIAL(KEY_DOWN));
+    else if (event.bstate & BUTTON1_PRESSED)
+        on_click(event.y, event.x);
+}
+
 /* A key goes to whatever is drawn on top. */
 static void on_key(int key) {
     table *rows = current_view().rows;
@@ -155,16 +210,42 @@ static void on_key(int key) {
         clearok(curscr, TRUE);
     else if (window_is_too_small())
         app.quitting = key == 'q';
+    else if (key == SPECIAL(KEY_MOUSE))
+        on_mouse();
+    else if (command_line_is_open())
+        on_command_key(key);
     else if (popup_is_open())
         popup_key(key);
     else if (action_form_is_open())
         action_form_key(key);
     else if (rows && rows->filtering)
         table_filter_key(rows, key);
-    else if (key >= '1' && key < '1' + SCREENS)
-        go_to_screen(key - '1');
+    else if (key >= '0' && key <= '9')
+        go_to_screen((key - '1' + SCREENS) % SCREENS);
     else
         on_bound_key(key);
+}
+
+static void draw_pane(area box, const json_t *row) {
+    draw_cell(box.top, box.left, box.width, STYLE_HEADING, " DETAILS", false);
+
+    SCOPED_BUFFER text = {0};
+    words_add_details(&text, row);
+    draw_wrapped((area){box.top + 1, box.left + 1, box.height - 1, box.width - 1}, STYLE_PLAIN,
+                 buffer_text(&text));
+}
+
+/* A wide terminal also shows all of the selected row. */
+static void draw_body(area body) {
+    const table *rows = current_view().rows;
+    bool has_pane = rows && COLS >= PANE_FROM_COLUMNS;
+    if (has_pane)
+        body.width -= PANE_COLUMNS + 1;
+
+    screens[app.current]->draw(body);
+    if (has_pane)
+        draw_pane((area){body.top, body.width + 1, body.height, PANE_COLUMNS},
+                  table_selected(rows));
 }
 
 static void draw(void) {
@@ -175,10 +256,13 @@ static void draw(void) {
     }
 
     source_follow(&app.status, json_pack("{ss}", "op", "status"));
+    if (text_equal(get_text(app.status.reply, "store_health", ""), "ok") &&
+        !source_is_stale(&app.status))
+        notice_found_well(app.status.asked_ms);
     frame_draw_header(&app.status, client_endpoint(app.client), app.current, app.readonly);
 
     area body = {HEADER_LINES, 0, LINES - HEADER_LINES - FOOTER_LINES, COLS};
-    screens[app.current]->draw(body);
+    draw_body(body);
     notice_draw();
 
     binding_lists bindings = current_bindings();
@@ -188,6 +272,8 @@ static void draw(void) {
         action_draw_form();
     if (popup_is_open())
         popup_draw();
+    if (command_line_is_open())
+        command_line_draw();
 }
 
 int app_run(pkseed_client *client, bool readonly) {
@@ -199,7 +285,7 @@ int app_run(pkseed_client *client, bool readonly) {
         return EXIT_USAGE;
     }
 
-    subcommand_prepare(client);
+    subcommand_prepare(client, readonly);
     int news = sources_prepare(client);
 
     while (!app.quitting) {

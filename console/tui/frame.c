@@ -7,18 +7,51 @@
 
 enum { TABS_LINE, SUMMARY_LINE, ALERT_LINE, FIX_LINE };
 
+static int tab_ends[SCREENS]; /* as they were last drawn */
+
+/* Where not all have room, those at the end show only their number, unless one of them is open. */
+static int first_short_tab(int current, int room) {
+    int cells = 0;
+    for (int i = 0; i < SCREENS; i++)
+        cells += (int)strlen(screens[i]->title) + (int)strlen(" 1  ");
+
+    int first = SCREENS;
+    while (cells > room && first > 0) {
+        first--;
+        if (first != current)
+            cells -= (int)strlen(screens[first]->title) + 1;
+    }
+
+    return first;
+}
+
 static void draw_tabs(int current, bool readonly) {
-    draw_cell(TABS_LINE, 0, COLS, STYLE_BAR, readonly ? "read-only " : "", true);
+    const char *mode = readonly ? "read-only " : "";
+    draw_cell(TABS_LINE, 0, COLS, STYLE_BAR, mode, true);
     int x = draw_text(TABS_LINE, 0, COLS, STYLE_BAR, " pkseed ");
+    int first_short = first_short_tab(current, COLS - x - (int)strlen(mode));
 
     for (int i = 0; i < SCREENS; i++) {
         const char *title = screens[i]->title;
+        int key = (i + 1) % SCREENS;
 
         if (i == current)
-            x += draw_format(TABS_LINE, x, COLS - x, STYLE_SELECTED, "[%d %s]", i + 1, title);
+            x += draw_format(TABS_LINE, x, COLS - x, STYLE_SELECTED, "[%d %s]", key, title);
+        else if (i < first_short)
+            x += draw_format(TABS_LINE, x, COLS - x, STYLE_BAR, " %d %s ", key, title);
         else
-            x += draw_format(TABS_LINE, x, COLS - x, STYLE_BAR, " %d %s ", i + 1, title);
+            x += draw_format(TABS_LINE, x, COLS - x, STYLE_BAR, " %d ", key);
+        tab_ends[i] = x;
     }
+}
+
+int frame_tab_at(int y, int x) {
+    for (int i = 0; y == TABS_LINE && i < SCREENS; i++) {
+        if (x < tab_ends[i])
+            return i;
+    }
+
+    return -1;
 }
 
 static bool is_inside_character(char byte) {
@@ -100,7 +133,12 @@ static void draw_worst_alert(const json_t *alerts) {
         buffer_printf(&line, " (1 of %zu, ! for all)", json_array_size(alerts));
     buffer_printf(&line, ": %s", get_text(worst, "message", ""));
 
-    draw_trouble(look, line.data, get_text(worst, "fix", ""));
+    /* The whole of this fix is too long for a line. */
+    const char *fix = get_text(worst, "fix", "");
+    if (text_equal(get_text(worst, "name", ""), "store_unreachable"))
+        fix = "Served: IDs, cached. Refused: strict, gapless, codes. Bring the database back.";
+
+    draw_trouble(look, line.data, fix);
 }
 
 void frame_draw_header(const source *status, const char *endpoint, int current, bool readonly) {
@@ -158,6 +196,10 @@ void frame_add_help(buffer *out, const binding_lists *bindings) {
         for (const binding *key = bindings->lists[list]; key->shown; key++)
             if (key->help)
                 buffer_printf(out, "%-11s %s\n", key->shown, key->help);
+
+    buffer_add_text(out, "\n");
+    for (int i = 0; i < SCREENS; i++)
+        buffer_printf(out, "%d %s  ", (i + 1) % SCREENS, screens[i]->title);
 }
 
 void frame_add_alerts(buffer *out, const source *status) {

@@ -13,6 +13,7 @@ typedef struct {
 } binding_lists;
 
 void frame_draw_header(const source *status, const char *endpoint, int current, bool readonly);
+int frame_tab_at(int y, int x); /* the screen, or -1 */
 void frame_draw_keys(const binding_lists *bindings, bool readonly);
 
 void frame_add_help(buffer *out, const binding_lists *bindings);

@@ -92,8 +92,13 @@ bool preview_serial(const json_t *request, buffer *out, fault *why) {
         return false;
 
     int number;
-    if (!calendar_day(type.zone, wall_ms(), &number))
+    if (!calendar_business_day(type.zone, type.day_starts, wall_ms(), &number))
         return fail(why, PKSEED_BAD_REQUEST, "'zone' must be an IANA name such as Asia/Shanghai");
+
+    int64_t unix_ms;
+    const char *effective = get_text(request, "effective", NULL);
+    if (effective && !calendar_read("effective", effective, type.zone, &number, &unix_ms, why))
+        return false;
     day_facts today = calendar_facts(number, type.scheme.fiscal_start);
 
     buffer_add_text(out, "The first value looks like ");
@@ -104,7 +109,7 @@ bool preview_serial(const json_t *request, buffer *out, fault *why) {
     if (type.scheme.form.width)
         buffer_printf(out, "\nNumbers go up to %jd", format_ceiling(&type.scheme.form));
     if (numbering_is_scoped(&type.scheme))
-        buffer_add_text(out, "\nEach scope is numbered apart");
+        buffer_add_text(out, "\nEach tenant is numbered apart");
     if (type.scheme.scrambled)
         buffer_add_text(out, "\nThe type's own key will give other digits");
 

@@ -1,6 +1,8 @@
 /* Rules: the definitions of grade codes, serial types and snowflake layouts. */
+#include "console/tui/rules/rules.h"
+
+#include "console/tui/rules/any_form.h"
 #include "console/tui/rules/ledger.h"
-#include "console/tui/rules/previews.h"
 #include "console/tui/rules/serial_forms.h"
 #include "console/tui/rules/tree.h"
 #include "console/tui/services/subcommand.h"
@@ -57,23 +59,6 @@ static table tables[TABS] = {
     {"layouts", "layout", layout_columns, .empty = ""},
 };
 
-static form definitions[TABS] = {
-    {"Define a grade-code rule",
-     OP_RULE_DEFINE,
-     {"type", "rule", "start", "max", "require_parent", "separator", "pad", "register", "fill",
-      "exact_scopes", "masks"},
-     .preview = preview_rule},
-    {"Define a serial type",
-     OP_SERIAL_DEFINE,
-     {"type", "format", "mode", "zone", "start", "unique", "reset", "fiscal_start", "ordered",
-      "scramble", "days_back", "days_ahead", "step", "max_step", "exact_scopes"},
-     .preview = preview_serial},
-    {"Define a snowflake layout",
-     OP_LAYOUT_DEFINE,
-     {"layout", "fields", "epoch", "tick_ms"},
-     .preview = preview_layout},
-};
-
 static bool preview_import(const json_t *request, buffer *out, fault *why) {
     if (!json_object_get(request, "type") || !json_object_get(request, "file"))
         return fail(why, PKSEED_BAD_REQUEST, "Give the type and the file.");
@@ -111,11 +96,12 @@ static form widen_form = {
 static form decode_form = {"Decode an ID", OP_DECODE, {"layout", "id"}, .done = popup_show_reply};
 
 static form *form_of_key(int key) {
+    static const operation_id defining[TABS] = {OP_RULE_DEFINE, OP_SERIAL_DEFINE, OP_LAYOUT_DEFINE};
     if (key == 'n' || key == 'e')
-        return &definitions[tab];
+        return any_form(defining[tab]);
 
-    if (tab == SERIALS)
-        return serial_form(key);
+    if (key == 'o')
+        return tenant_definition_form();
     if (tab == LAYOUTS)
         return &decode_form;
 
@@ -127,6 +113,11 @@ static void open_form(int key) {
     const json_t *row = NULL;
     if (key != 'n')
         row = table_selected(&tables[tab]);
+
+    if (tab == SERIALS && serial_form(key)) {
+        serial_form_open(key, table_fields(&tables[tab]));
+        return;
+    }
 
     form *dialog = form_of_key(key);
     form_fill(dialog, row);
@@ -160,7 +151,7 @@ static void browse(int key) {
     {{'e'}, "e", "Edit", "change the selected one, as far as is safe", open_form, true}
 #define DETAILS {{KEY_RETURN}, "Enter", NULL, "show the whole definition", show_definition, false}
 
-static const binding keys[TABS][20] = {
+static const binding keys[TABS][24] = {
     {SHARED_KEYS,
      {{KEY_RETURN}, "Enter", "Browse", "browse the type's tree of codes", browse, false},
      {{'I'}, "I", "Import", "import existing codes from CSV", open_form, true},
@@ -169,6 +160,9 @@ static const binding keys[TABS][20] = {
      {{'a'}, "a", "Audit", "account for every number of a gapless type", open_form, false},
      {{'v'}, "v", "Void", "mark a gapless number as void", open_form, true},
      {{'p'}, "p", "Peek", "show the next number, without taking it", open_form, false},
+     {{'o'}, "o", NULL, "give one tenant its own numbering", open_form, true},
+     {{'g'}, "g", NULL, "add a range that was granted", open_form, true},
+     {{'K'}, "K", NULL, "skip ahead, with a reason", open_form, true},
      {{'l'}, "l", NULL, "look a number up, by its value or key", open_form, false},
      {{'c'}, "c", NULL, "continue a series from elsewhere", open_form, true},
      {{'I'}, "I", NULL, "continue from the numbers in a CSV file", open_form, true},
@@ -194,12 +188,31 @@ static const screen *inner_screen(void) {
     return NULL;
 }
 
+static const char *keys_that_do_nothing(void) {
+    const json_t *row = table_selected(&tables[tab]);
+    if (!row)
+        return "\neWoaKvuRElgpcICLXtT";
+    if (tab == RULES && !get_flag(row, "register"))
+        return "W";
+    if (tab == SERIALS && !text_equal(get_text(row, "mode", ""), "gapless"))
+        return "aKvuRE";
+
+    return "";
+}
+
 static view current(void) {
     const screen *inner = inner_screen();
     if (inner)
-        return inner->only;
+        return screen_view(inner);
 
-    return (view){keys[tab], &tables[tab]};
+    return (view){keys_without(keys[tab], keys_that_do_nothing()), &tables[tab]};
+}
+
+void rules_show_list(operation_id listing) {
+    for (int i = 0; i < TABS; i++) {
+        if (text_equal(tables[i].op, operations[listing].name))
+            tab = i;
+    }
 }
 
 static void draw_tabs(area box) {

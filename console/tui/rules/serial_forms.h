@@ -5,3 +5,5 @@
 
 /* The form that this key opens, or NULL. */
 form *serial_form(int key);
+form *serial_form_of(operation_id op); /* or NULL */
+void serial_form_open(int key, json_t *TAKEN fields);

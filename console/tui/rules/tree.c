@@ -49,4 +49,14 @@ static const binding keys[] = {
 };
 // clang-format on
 
-const screen tree_view = {"Tree", browser_draw, {keys, NULL}, NULL};
+static view current(void) {
+    bool has_register = browser_rule()->registered;
+    if (!browser_selected_code())
+        return (view){keys_without(keys, has_register ? "cemx" : "/cemRUx"), NULL};
+    if (!has_register)
+        return (view){keys_without(keys, "/emRU"), NULL};
+
+    return (view){keys, NULL};
+}
+
+const screen tree_view = {"Tree", browser_draw, .current = current};

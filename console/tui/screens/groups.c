@@ -1,5 +1,8 @@
 #include "console/tui/screens/groups.h"
 
+#include "common/model/counter_name.h"
+#include "common/model/name.h"
+
 style groups_write_name(const json_t *row, const json_t *value, buffer *out) {
     const json_t *group = json_object_get(row, "group");
 
@@ -9,6 +12,41 @@ style groups_write_name(const json_t *row, const json_t *value, buffer *out) {
     } else {
         value_add(out, value);
     }
+
+    return STYLE_PLAIN;
+}
+
+static bool split_row(const char *row, counter_parts *parts) {
+    if (counter_split(KIND_RULE, row, parts))
+        return true;
+
+    counter_split(KIND_SERIAL, row, parts);
+    return false;
+}
+
+json_t *groups_as_fields(const json_t *row) {
+    counter_parts parts;
+    bool is_of_codes = split_row(get_text(row, "type", ""), &parts);
+
+    json_t *fields = json_pack("{so}", "type", text_json(parts.name.type));
+    if (*parts.name.scope && !json_object_get(row, "group"))
+        json_object_set_new(fields, "scope",
+                            json_stringn(parts.name.scope, name_length_unmarked(parts.name.scope)));
+    if (is_of_codes)
+        json_object_set_new(fields, "parent", text_json(parts.name.parent));
+    else
+        json_object_set_new(fields, "period", text_json(parts.name.period));
+
+    return fields;
+}
+
+style groups_write_part(const json_t *row, const char *part, buffer *out) {
+    json_auto_t *fields = groups_as_fields(row);
+    bool is_group = json_object_get(row, "group");
+    if (is_group && text_equal(part, "scope"))
+        buffer_printf(out, "> %jd counters", get_number(row, "counters", 0));
+    else if (!is_group || text_equal(part, "type"))
+        text_add_visible(out, get_text(fields, part, ""));
 
     return STYLE_PLAIN;
 }

@@ -10,3 +10,7 @@ void groups_draw(table *rows, area box);
 /* Opens the selected group, or shows a counter's details. */
 void groups_open(table *rows);
 void groups_leave(table *rows);
+
+/* A counter's `type`, `scope`, and `period` or `parent`, from the name of its row. */
+json_t *groups_as_fields(const json_t *row);
+style groups_write_part(const json_t *row, const char *part, buffer *out);

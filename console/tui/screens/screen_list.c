@@ -1,7 +1,7 @@
 #include "console/tui/screens/screen_list.h"
 
-extern const screen issue_screen, seeds_screen, segments_screen, rules_screen, monitor_screen,
-    log_screen;
+#include "console/tui/rules/rules.h"
 
-const screen *const screens[SCREENS] = {&issue_screen, &seeds_screen,   &segments_screen,
-                                        &rules_screen, &monitor_screen, &log_screen};
+const screen *const screens[SCREENS] = {
+    &issue_screen, &seeds_screen,   &segments_screen,  &rules_screen,    &monitor_screen,
+    &log_screen,   &tenants_screen, &month_end_screen, &recovery_screen, &find_screen};

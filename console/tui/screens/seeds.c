@@ -48,7 +48,8 @@ static const column columns[] = {
 
 static table rows = {
     "seeds", "type", columns,
-    .empty = "pk_seed has no rows yet. Press 1 and issue a serial number or a grade code."};
+    .empty = "pk_seed has no rows yet. Press 1 and issue a serial number or a grade code.",
+    .as_fields = groups_as_fields};
 
 static int64_t value_when_opened, ceiling;
 
@@ -95,17 +96,6 @@ static form raise_form = {
 static form reset_form = {
     NULL, OP_SEED_RESET, {"confirm"}, .preview = preview_reset, .warn = warn_reset};
 
-/* NULL if no single counter is selected. */
-static const json_t *choose_counter(void) {
-    const json_t *row = table_selected(&rows);
-    if (json_object_get(row, "group")) {
-        notice_show(STYLE_WARNING, "Press Enter, and choose one of this group's counters.");
-        return NULL;
-    }
-
-    return row;
-}
-
 static void open_form(form *dialog, const char *verb, const json_t *row) {
     static buffer title;
 
@@ -126,10 +116,7 @@ static void open_form(form *dialog, const char *verb, const json_t *row) {
 
 static void raise_row(int key) {
     (void)key;
-    const json_t *row = choose_counter();
-    if (!row)
-        return;
-
+    const json_t *row = table_selected(&rows);
     open_form(&raise_form, "Raise", row);
 
     /* So that it is refused if the row moves meanwhile. */
@@ -138,10 +125,7 @@ static void raise_row(int key) {
 
 static void reset_row(int key) {
     (void)key;
-    const json_t *row = choose_counter();
-
-    if (row)
-        open_form(&reset_form, "Reset", row);
+    open_form(&reset_form, "Reset", table_selected(&rows));
 }
 
 static void open_row(int key) {
@@ -166,4 +150,14 @@ static void draw(area box) {
     groups_draw(&rows, box);
 }
 
-const screen seeds_screen = {"Seeds", draw, {keys, &rows}, NULL};
+static view current(void) {
+    const json_t *row = table_selected(&rows);
+    if (!row)
+        return (view){keys_without(keys, "\n+X"), &rows};
+    if (json_object_get(row, "group"))
+        return (view){keys_without(keys, "+X"), &rows};
+
+    return (view){keys, &rows};
+}
+
+const screen seeds_screen = {"Seeds", draw, .current = current};

@@ -2,13 +2,14 @@
 #include "console/tui/screens/groups.h"
 #include "console/tui/services/screen.h"
 
-enum { BAR_CELLS = 5, RANGE_CELLS = 11, WIDE_SCREEN = 110 };
+#include <string.h>
+
+enum { BAR_CELLS = 5, WIDE_SCREEN = 110 };
 
 static bool is_cached(const json_t *row) {
     return text_equal(get_text(row, "mode", ""), "cached");
 }
 
-/* On a narrow screen a long range is rounded; Enter shows it exactly. */
 static style write_range(const json_t *row, const json_t *value, buffer *out) {
     (void)row;
 
@@ -20,13 +21,6 @@ static style write_range(const json_t *row, const json_t *value, buffer *out) {
     int64_t first = get_number(value, "first", 0);
     int64_t last = get_number(value, "last", 0);
     buffer_printf(out, "%jd-%jd", first, last);
-
-    if (out->length > RANGE_CELLS && COLS < WIDE_SCREEN) {
-        buffer_cut(out, 0);
-        value_add_amount(out, (double)first);
-        buffer_add_text(out, "-");
-        value_add_amount(out, (double)last);
-    }
 
     return STYLE_PLAIN;
 }
@@ -66,20 +60,43 @@ static style write_lasts(const json_t *row, const json_t *value, buffer *out) {
     return json_integer_value(value) < 30 ? STYLE_WARNING : STYLE_PLAIN;
 }
 
-static const column columns[] = {
-    {"TYPE", -1, false, "type", groups_write_name, "type"},
-    {"CURRENT", 7, true, "current", write_range, NULL},
-    {"NEXT", 4, true, "next", write_range, NULL},
-    {"AT", 5, true, "position", NULL, NULL},
-    {"STEP", 5, true, "step", write_step, NULL},
+static style write_type(const json_t *row, const json_t *value, buffer *out) {
+    (void)value;
+    return groups_write_part(row, "type", out);
+}
+
+static style write_tenant(const json_t *row, const json_t *value, buffer *out) {
+    (void)value;
+    return groups_write_part(row, "scope", out);
+}
+
+/* A counter has one or the other. */
+static style write_period_or_parent(const json_t *row, const json_t *value, buffer *out) {
+    (void)value;
+    groups_write_part(row, "period", out);
+    return groups_write_part(row, "parent", out);
+}
+
+static const column wide_columns[] = {
+    {"TYPE", -1, false, "type", write_type, "type"},
+    {"TENANT", -1, false, "type", write_tenant, NULL},
+    {"PERIOD", 10, false, "type", write_period_or_parent, NULL},
+    {"LAST", 5, true, "position", NULL, NULL},
     {"LEFT", 10, false, "share", write_fill, "remaining"},
     {"RATE", 5, true, "rate", column_amount, "rate"},
     {"LASTS", 8, true, "lasts_seconds", write_lasts, "lasts"},
+    {"CURRENT", 7, true, "current", write_range, NULL},
+    {"NEXT", 4, true, "next", write_range, NULL},
+    {"STEP", 5, true, "step", write_step, NULL},
     {0},
 };
 
+/* Those, as far as a narrow screen has room for them. */
+enum { NARROW_COLUMNS = 7 };
+static column narrow_columns[NARROW_COLUMNS + 1];
+
 static table rows = {
-    "segments", "type", columns,
+    "segments", "type", wide_columns, .as_fields = groups_as_fields,
     .empty = "Nothing is cached yet. Press 1 and issue a serial number: its segment appears here."};
 
 static void open_row(int key) {
@@ -99,6 +116,8 @@ static const binding keys[] = {
 };
 
 static void draw(area box) {
+    memcpy(narrow_columns, wide_columns, NARROW_COLUMNS * sizeof(column));
+    rows.columns = box.width < WIDE_SCREEN ? narrow_columns : wide_columns;
     groups_draw(&rows, box);
 
     bool footer_has_filter = rows.filtering || rows.filter.length > 0;

@@ -1,8 +1,10 @@
 #include "console/tui/services/action.h"
 
 #include "console/tui/services/notice.h"
+#include "console/tui/services/outcomes.h"
 #include "console/tui/services/popup.h"
 #include "console/tui/widgets/source.h"
+#include "console/tui/widgets/words.h"
 
 static struct {
     form *shown;
@@ -29,26 +31,38 @@ bool action_is_under_way(void) {
     return action.request.asking;
 }
 
-static void report_outcome(const source *request) {
+static void report_refusal(const source *request) {
     const fault *problem = &request->problem;
-    const char *op = get_text(request->asked, "op", "");
-
     if (problem->status == PKSEED_NO_REPLY) {
-        notice_show(STYLE_BAD, "%s: outcome unknown. It is not sent again: look before you retry.",
-                    op);
+        notice_show(STYLE_BAD, "No reply, so the outcome is unknown. Look before you try again.");
         return;
     }
 
-    if (problem->status != PKSEED_OK) {
-        notice_show(STYLE_BAD, "%s: %s", pkseed_status_name(problem->status), problem->message);
+    SCOPED_BUFFER text = {0};
+    words_add_message(&text, operation_find(get_text(request->asked, "op", "")), problem->message);
+    notice_show(STYLE_BAD, "Refused: %s", buffer_text(&text));
+    if (status_allows_retry(problem->status) || problem->status == PKSEED_UNREACHABLE)
+        notice_blame_outage();
+}
+
+static void report_outcome(const source *request) {
+    if (request->problem.status != PKSEED_OK) {
+        report_refusal(request);
         return;
     }
 
-    notice_show(STYLE_GOOD, "%s: done.", op);
+    SCOPED_BUFFER text = {0};
+    outcome_add(&text, request->asked, request->reply);
+    notice_show(STYLE_GOOD, "%s", buffer_text(&text));
+}
 
-    const json_t *warnings = json_object_get(request->reply, "warnings");
-    if (warnings)
-        popup_show_text("Done, with a warning", json_string_value(json_array_get(warnings, 0)));
+static void show_warnings(const json_t *reply) {
+    const json_t *warnings = json_object_get(reply, "warnings");
+    SCOPED_BUFFER all = {0};
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        buffer_printf(&all, "%s\n", json_string_value(json_array_get(warnings, i)));
+    if (all.length > 0)
+        popup_show_text("Done, with a warning", all.data);
 }
 
 static void answer_form(form *sender, pkseed_status status) {
@@ -72,14 +86,25 @@ void action_collect(void) {
         answer_form(action.sender, status);
     if (status == PKSEED_OK && action.done)
         action.done(action.request.asked, action.request.reply);
+    if (status == PKSEED_OK && !get_flag(action.request.asked, "dry_run"))
+        show_warnings(action.request.reply);
 
     sources_hurry();
 }
 
 void action_open_form(form *dialog) {
     dialog->confirming = false;
+    dialog->was_submitted = false;
     dialog->refusal.status = PKSEED_OK;
     action.shown = dialog;
+}
+
+void action_open_filled(form *dialog, json_t *fields) {
+    form_fill(dialog, fields);
+    form_focus_on_gap(dialog);
+    json_decref(fields);
+
+    action_open_form(dialog);
 }
 
 bool action_form_is_open(void) {
@@ -93,6 +118,7 @@ static void submit_form(form *dialog) {
     if (!request)
         return;
 
+    form_drop_unchanged(dialog, request);
     if (dialog->submit) {
         action.shown = NULL;
         dialog->submit(request);
@@ -103,6 +129,9 @@ static void submit_form(form *dialog) {
 }
 
 void action_form_key(int key) {
+    if (action.shown->refusal.status)
+        notice_clear();
+
     form_outcome outcome = form_key(action.shown, key);
 
     if (outcome == FORM_CANCELLED)

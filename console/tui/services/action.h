@@ -13,6 +13,7 @@ bool action_is_under_way(void);
 void action_collect(void);
 
 void action_open_form(form *dialog);
+void action_open_filled(form *dialog, json_t *TAKEN fields);
 bool action_form_is_open(void);
 void action_form_key(int key);
 void action_draw_form(void);

@@ -5,12 +5,13 @@
 
 #include "common/base/clock.h"
 
-enum { FADE_MS = 15000 };
+enum { FADE_MS = 15000, READING_MS = 3000 };
 
 static struct {
     char text[MESSAGE_SIZE];
     style look;
     int64_t shown_ms;
+    bool is_of_outage;
 } notice;
 
 void notice_show(style look, const char *format, ...) {
@@ -20,11 +21,21 @@ void notice_show(style look, const char *format, ...) {
     va_end(arguments);
 
     notice.look = look;
+    notice.is_of_outage = false;
     notice.shown_ms = steady_ms();
 }
 
 const char *notice_text(void) {
     return notice.text;
+}
+
+void notice_blame_outage(void) {
+    notice.is_of_outage = true;
+}
+
+void notice_found_well(int64_t at_ms) {
+    if (notice.is_of_outage && at_ms > notice.shown_ms + READING_MS)
+        notice_clear();
 }
 
 void notice_clear(void) {

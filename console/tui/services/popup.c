@@ -1,5 +1,7 @@
 #include "console/tui/services/popup.h"
 
+#include "console/tui/widgets/words.h"
+
 enum { TEXT_WIDTH = 72 };
 
 static struct {
@@ -19,24 +21,7 @@ void popup_show_text(const char *title, const char *text) {
 
 static void show_fields(const char *title, const json_t *object) {
     SCOPED_BUFFER text = {0};
-    const char *name;
-    const json_t *value;
-
-    json_object_foreach ((json_t *)object, name, value) {
-        if (text_equal(name, "ok") || text_equal(name, "rows") || text_equal(name, "more"))
-            continue;
-
-        buffer_printf(&text, "%-16s ", name);
-        value_add(&text, value);
-        buffer_add_text(&text, "\n");
-    }
-
-    const json_t *rows = json_object_get(object, "rows");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        value_add(&text, json_array_get(rows, i));
-        buffer_add_text(&text, "\n");
-    }
-
+    words_add_details(&text, object);
     popup_show_text(title, buffer_text(&text));
 }
 
@@ -46,7 +31,7 @@ void popup_show_details(const json_t *row) {
 }
 
 void popup_show_reply(const json_t *request, const json_t *reply) {
-    show_fields(get_text(request, "op", ""), reply);
+    show_fields(operations[operation_find(get_text(request, "op", ""))].summary, reply);
 }
 
 bool popup_is_open(void) {

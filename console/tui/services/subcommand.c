@@ -10,9 +10,11 @@
 #include "console/tui/widgets/source.h"
 
 static const pkseed_client *settings;
+static bool is_readonly;
 
-void subcommand_prepare(const pkseed_client *client) {
+void subcommand_prepare(const pkseed_client *client, bool readonly) {
     settings = client;
+    is_readonly = readonly;
 }
 
 static const char *typed_form(const json_t *value) {
@@ -34,7 +36,11 @@ static char **command_line(const char *name, const json_t *fields) {
         if (text_equal(flag, "op") || text_equal(flag, "type") || text_equal(flag, "file"))
             continue;
 
-        g_ptr_array_add(words, g_strdup_printf("--%s=%s", flag, typed_form(value)));
+        if (json_is_integer(value))
+            g_ptr_array_add(words,
+                            g_strdup_printf("--%s=%jd", flag, (intmax_t)json_integer_value(value)));
+        else
+            g_ptr_array_add(words, g_strdup_printf("--%s=%s", flag, typed_form(value)));
     }
 
     g_ptr_array_add(words, g_strdup("--"));
@@ -54,6 +60,8 @@ static void run(char **argv) {
 
     if (invocation_parse(&call, (int)g_strv_length(argv), argv, &why)) {
         call.client = must_have(client_copy(settings));
+        if (is_readonly)
+            json_object_set_new(call.options, "readonly", json_true());
         command_run(&call);
     } else {
         command_usage_error(&call, &why);
@@ -71,13 +79,24 @@ static void wait_for_enter(void) {
         typed = getchar();
 }
 
-void subcommand_run(const char *name, const json_t *fields) {
+static void run_at_terminal(char **argv) {
     terminal_close(); /* the next draw takes it back */
-
-    char **argv = command_line(name, fields);
     run(argv);
-    g_strfreev(argv);
-
     wait_for_enter();
     sources_hurry();
+}
+
+void subcommand_run(const char *name, const json_t *fields) {
+    g_auto(GStrv) argv = command_line(name, fields);
+    run_at_terminal(argv);
+}
+
+bool subcommand_run_line(const char *line) {
+    g_autofree char *whole = g_strconcat("pkseed ", line, NULL);
+    g_auto(GStrv) argv = NULL;
+    if (!g_shell_parse_argv(whole, NULL, &argv, NULL))
+        return false;
+
+    run_at_terminal(argv);
+    return true;
 }

@@ -1,10 +1,13 @@
 #include "console/tui/widgets/form.h"
 
+#include "console/tui/widgets/suggestions.h"
+#include "console/tui/widgets/words.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { FORM_WIDTH = 72, LABEL_WIDTH = 15, NOTE_LINES = 7, FIELDS_SHOWN = 10 };
+enum { FORM_WIDTH = 72, LABEL_WIDTH = 16, NOTE_LINES = 7, FIELDS_SHOWN = 10 };
 
 static int count_of(const form *self) {
     int count = 0;
@@ -32,18 +35,11 @@ static void fill_line(input *line, const json_t *value) {
         char *list = must_have(json_dumps(value, JSON_COMPACT));
         buffer_add_text(&text, list);
         free(list);
-    } else if (value) {
+    } else if (value && !json_is_null(value)) {
         value_add(&text, value);
     }
 
     input_set(line, buffer_text(&text));
-}
-
-void form_fill(form *self, const json_t *values) {
-    for (int i = 0; i < count_of(self); i++)
-        fill_line(&self->lines[i], json_object_get(values, self->names[i]));
-
-    self->focus = 0;
 }
 
 static bool add_typed_fields(const form *self, json_t *request, fault *why) {
@@ -59,6 +55,60 @@ static bool add_typed_fields(const form *self, json_t *request, fault *why) {
     }
 
     return true;
+}
+
+static json_t *typed_texts(const form *self) {
+    json_t *typed = json_object();
+    json_object_update(typed, self->hidden);
+    for (int i = 0; i < count_of(self); i++) {
+        if (self->lines[i].length > 0)
+            json_object_set_new(typed, self->names[i], json_string(self->lines[i].text));
+    }
+
+    return typed;
+}
+
+void form_fill(form *self, const json_t *values) {
+    for (int i = 0; i < count_of(self); i++)
+        fill_line(&self->lines[i], json_object_get(values, self->names[i]));
+
+    fault ignored;
+    json_decref(self->filled);
+    self->filled = json_object();
+    add_typed_fields(self, self->filled, &ignored);
+
+    self->focus = 0;
+}
+
+void form_drop_unchanged(const form *self, json_t *request) {
+    bool is_same_subject =
+        json_equal(json_object_get(request, "type"), json_object_get(self->filled, "type"));
+    for (int i = 0; i < count_of(self) && self->sends_changes && is_same_subject; i++) {
+        const char *name = self->names[i];
+        bool names_it = text_equal(name, "type") || text_equal(name, "scope");
+        if (!names_it &&
+            json_equal(json_object_get(request, name), json_object_get(self->filled, name)))
+            json_object_del(request, name);
+    }
+}
+
+static int first_missing(const form *self) {
+    for (int i = 0; i < count_of(self); i++) {
+        if (is_missing(self, i))
+            return i;
+    }
+
+    return -1;
+}
+
+void form_focus_on_gap(form *self) {
+    self->focus = first_missing(self);
+    for (int i = 0; i < count_of(self) && self->focus < 0; i++) {
+        if (self->lines[i].length == 0)
+            self->focus = i;
+    }
+
+    self->focus = MAX(self->focus, 0);
 }
 
 json_t *form_request(const form *self, buffer *preview, fault *why) {
@@ -93,29 +143,86 @@ static void draw_confirmation(const form *self, const json_t *request) {
     }
 }
 
+static suggestions suggest(const form *self, int index) {
+    json_auto_t *typed = typed_texts(self);
+    return suggestions_for(self->op, self->names[index], typed);
+}
+
+/* Returns the cells that it took from the end of the line. */
+static int draw_if_new(const form *self, int index, area box, int y) {
+    static const char mark[] = " NEW";
+    bool is_a_name =
+        text_equal(self->names[index], "type") || text_equal(self->names[index], "scope");
+    if (!is_a_name || self->lines[index].length == 0)
+        return 0;
+
+    suggestions found = suggest(self, index);
+    json_decref(found.names);
+    if (!found.is_new)
+        return 0;
+
+    int cells = (int)strlen(mark);
+    return draw_text(y, box.left + box.width - cells, cells, STYLE_WARNING, mark);
+}
+
 static void draw_field(const form *self, int index, area box, int y) {
     const field *spec = field_of(self, index);
     const input *line = &self->lines[index];
-    const char *mark = spec->required ? "*" : "";
     int x = box.left + LABEL_WIDTH;
-    int width = box.width - LABEL_WIDTH;
+    int width = box.width - LABEL_WIDTH - draw_if_new(self, index, box, y);
+
+    SCOPED_BUFFER label = {0};
+    words_add_label(&label, self->names[index]);
+    if (spec->required)
+        buffer_add_text(&label, "*");
 
     if (index == self->focus) {
-        draw_format(y, box.left, LABEL_WIDTH, STYLE_STRONG, "%s%s", self->names[index], mark);
+        draw_text(y, box.left, LABEL_WIDTH, STYLE_STRONG, label.data);
         int cursor = input_draw(line, y, x, width, STYLE_BAR);
         draw_place_cursor(y, cursor);
         return;
     }
 
-    draw_format(y, box.left, LABEL_WIDTH, STYLE_PLAIN, "%s%s", self->names[index], mark);
+    draw_text(y, box.left, LABEL_WIDTH, STYLE_PLAIN, label.data);
     input_draw(line, y, x, width, STYLE_STRONG);
     if (line->length == 0)
         draw_text(y, x, width, STYLE_FAINT, spec->help);
 }
 
+/* The first suggestion that would add something, or NULL. */
+static const char *completion(const form *self, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (!text_equal(name, self->lines[self->focus].text))
+            return name;
+    }
+
+    return NULL;
+}
+
+static void draw_hint(const form *self, area line, int fields_below) {
+    json_auto_t *names = suggest(self, self->focus).names;
+    SCOPED_BUFFER hint = {0};
+
+    if (completion(self, names)) {
+        buffer_add_text(&hint, "Right arrow completes:");
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            const char *name = json_string_value(json_array_get(names, i));
+            if (!text_equal(name, self->lines[self->focus].text))
+                buffer_printf(&hint, "  %s", name);
+        }
+    } else if (field_of(self, self->focus)->type == FIELD_FLAG) {
+        buffer_add_text(&hint, "Space switches it on and off.");
+    } else if (fields_below > 0) {
+        buffer_printf(&hint, "%d more fields below", fields_below);
+    }
+
+    draw_text(line.top, line.left, line.width, STYLE_FAINT, buffer_text(&hint));
+}
+
 /* Returns the area that is left for a note. */
 static area draw_fields(const form *self) {
-    int shown = MIN(count_of(self), FIELDS_SHOWN);
+    int shown = MIN(count_of(self), MAX(FIELDS_SHOWN, LINES - 24 + FIELDS_SHOWN));
     int first = MAX(self->focus + 1 - shown, 0);
     area box = draw_dialog(shown + 2 + NOTE_LINES, FORM_WIDTH, self->title);
 
@@ -123,14 +230,24 @@ static area draw_fields(const form *self) {
         draw_field(self, first + i, box, box.top + i);
 
     int y = box.top + shown;
-    draw_format(y, box.left, box.width, STYLE_ACCENT, "%s: %s", self->names[self->focus],
-                field_of(self, self->focus)->help);
+    SCOPED_BUFFER help = {0};
+    words_add_label(&help, self->names[self->focus]);
+    buffer_add_text(&help, ": ");
+    words_add_message(&help, self->op, field_of(self, self->focus)->help);
+    draw_text(y, box.left, box.width, STYLE_ACCENT, help.data);
 
-    int below = count_of(self) - first - shown;
-    if (below > 0)
-        draw_format(y + 1, box.left, box.width, STYLE_FAINT, "%d more fields below", below);
-
+    draw_hint(self, (area){y + 1, box.left, 1, box.width}, count_of(self) - first - shown);
     return (area){y + 2, box.left, box.height - shown - 2, box.width};
+}
+
+static void draw_problem(const form *self, area note, const fault *why) {
+    bool is_only_unfinished = strstr(why->message, "' is missing") && !self->was_submitted;
+    if (is_only_unfinished)
+        return;
+
+    SCOPED_BUFFER text = {0};
+    words_add_message(&text, self->op, why->message);
+    draw_wrapped(note, STYLE_WARNING, buffer_text(&text));
 }
 
 void form_draw(const form *self) {
@@ -150,7 +267,7 @@ void form_draw(const form *self) {
     else if (self->refusal.status)
         draw_wrapped(note, STYLE_BAD, self->refusal.message);
     else if (!request)
-        draw_wrapped(note, STYLE_WARNING, why.message);
+        draw_problem(self, note, &why);
     else if (preview.length > 0)
         draw_wrapped(note, STYLE_GOOD, preview.data);
     else
@@ -170,22 +287,15 @@ static form_outcome confirmation_key(form *self, int key) {
     return FORM_CANCELLED;
 }
 
-static void focus_first_missing(form *self) {
-    for (int i = 0; i < count_of(self); i++) {
-        if (is_missing(self, i)) {
-            self->focus = i;
-            return;
-        }
-    }
-}
-
 static form_outcome try_submit(form *self) {
     SCOPED_BUFFER preview = {0};
     fault why;
     json_auto_t *request = form_request(self, &preview, &why);
 
+    self->was_submitted = true;
     if (!request) {
-        focus_first_missing(self);
+        if (first_missing(self) >= 0)
+            self->focus = first_missing(self);
         return FORM_STAYS;
     }
 
@@ -200,6 +310,23 @@ static form_outcome try_submit(form *self) {
 void form_ask_to_confirm(form *self) {
     self->confirming = true;
     self->confirmed = false;
+}
+
+static void edit_field(form *self, int key) {
+    input *line = &self->lines[self->focus];
+    if (key == ' ' && field_of(self, self->focus)->type == FIELD_FLAG) {
+        input_set(line, text_equal(line->text, "yes") ? "no" : "yes");
+        return;
+    }
+
+    if (key == SPECIAL(KEY_RIGHT) && line->cursor == line->length) {
+        json_auto_t *names = suggest(self, self->focus).names;
+        if (completion(self, names))
+            input_set(line, completion(self, names));
+        return;
+    }
+
+    input_key(line, key);
 }
 
 form_outcome form_key(form *self, int key) {
@@ -220,7 +347,7 @@ form_outcome form_key(form *self, int key) {
     else if (key == SPECIAL(KEY_BTAB) || key == SPECIAL(KEY_UP))
         self->focus = (self->focus + count - 1) % count;
     else
-        input_key(&self->lines[self->focus], key);
+        edit_field(self, key);
 
     return FORM_STAYS;
 }

@@ -3,7 +3,7 @@
 
 #include "console/tui/widgets/input.h"
 
-enum { FORM_FIELDS = 15 };
+enum { FORM_FIELDS = 24 };
 
 typedef struct {
     const char *title;
@@ -17,9 +17,13 @@ typedef struct {
     void (*submit)(const json_t *request);                           /* in place of sending */
     void (*done)(const json_t *request, const json_t *reply);
 
+    bool sends_changes; /* and not what it was filled with, but for the type and the tenant */
+
     input lines[FORM_FIELDS];
     json_t *hidden; /* sent too */
+    json_t *filled; /* the request that it began as */
     int focus;
+    bool was_submitted; /* so it may say what is missing */
     bool confirming, confirmed, waiting;
     fault refusal; /* the daemon's, until the next key */
 } form;
@@ -28,11 +32,16 @@ typedef struct {
 void form_fill(form *self, const json_t *values);
 void form_draw(const form *self);
 
+/* To the first field that is empty, and needed; else to the first that is empty. */
+void form_focus_on_gap(form *self);
+
 /* Shows what `warn` says, with Cancel chosen. */
 void form_ask_to_confirm(form *self);
 
 /* The request as typed so far, or NULL with the reason. */
 json_t *form_request(const form *self, buffer *preview, fault *why);
+
+void form_drop_unchanged(const form *self, json_t *request);
 
 typedef enum { FORM_STAYS, FORM_CANCELLED, FORM_SUBMITTED } form_outcome;
 form_outcome form_key(form *self, int key);

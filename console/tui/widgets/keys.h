@@ -39,3 +39,6 @@ int list_move(int position, int count, int page, int key);
 
 /* The first row to draw: as near to `scroll` as keeps the selection in view. */
 int list_scroll(int scroll, int selected, int height);
+
+/* The list without those whose first key is in `hidden`. It lasts until the next call. */
+const binding *keys_without(const binding *list, const char *hidden);

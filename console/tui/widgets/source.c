@@ -98,6 +98,8 @@ static void keep_reply(source *self, json_t *TAKEN reply, int64_t now_ms) {
     /* A listing that is costly to the store is asked for less often. */
     int64_t took_ms = MIN(now_ms - self->asked_ms, OVERDUE_MS);
     self->due_ms = now_ms + MAX(REFRESH_MS, took_ms * REST_FACTOR);
+    if (self->is_costly)
+        self->due_ms = INT64_MAX;
 }
 
 bool source_collect(source *self) {
@@ -136,5 +138,5 @@ bool source_is_stale(const source *self) {
     if (self->problem.status != PKSEED_OK)
         return true;
 
-    return self->asking && steady_ms() - self->asked_ms > OVERDUE_MS;
+    return self->asking && !self->is_costly && steady_ms() - self->asked_ms > OVERDUE_MS;
 }

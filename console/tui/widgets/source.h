@@ -9,6 +9,7 @@ typedef struct source_thread source_thread;
 /* Starts zeroed. */
 typedef struct {
     source_thread *thread;
+    bool is_costly; /* so it is asked again only after a change or a failure, and may take long */
     bool asking;
     json_t *asked;            /* the request under way, or the last one */
     json_t *reply, *answered; /* the last good reply, and the request that it answers */

@@ -2,12 +2,19 @@
 
 enum { WINDOW_ROWS = 200 };
 
+static const json_t *rows_of(const table *self) {
+    if (self->is_local)
+        return self->shown_rows;
+
+    return json_object_get(self->data.reply, "rows");
+}
+
 int table_count(const table *self) {
-    return (int)json_array_size(json_object_get(self->data.reply, "rows"));
+    return (int)json_array_size(rows_of(self));
 }
 
 const json_t *table_row(const table *self, int index) {
-    return json_array_get(json_object_get(self->data.reply, "rows"), (size_t)index);
+    return json_array_get(rows_of(self), (size_t)index);
 }
 
 const json_t *table_selected(const table *self) {
@@ -70,7 +77,32 @@ static void slide_window(table *self) {
         self->offset = MAX(self->offset - WINDOW_ROWS / 2, 0);
 }
 
-void table_refresh(table *self) {
+void table_set_rows(table *self, json_t *rows) {
+    if (rows == self->all_rows)
+        return;
+
+    json_decref(self->all_rows);
+    json_decref(self->shown_for);
+    self->all_rows = json_incref(rows);
+    self->shown_for = NULL;
+}
+
+static void refresh_local(table *self) {
+    if (self->op) {
+        json_t *request = json_pack("{ss}", "op", self->op);
+        json_object_update(request, self->arguments);
+        source_follow(&self->data, request);
+        table_set_rows(self, json_object_get(self->data.reply, "rows"));
+    }
+
+    table_arrange(self);
+    bool is_in_place =
+        json_equal(json_object_get(table_selected(self), self->key), self->selected_key);
+    if (!is_in_place && !follow_selection(self))
+        select_row(self, self->selected);
+}
+
+static void refresh_window(table *self) {
     source_collect(&self->data);
     bool followed = follow_selection(self);
 
@@ -82,6 +114,13 @@ void table_refresh(table *self) {
     }
 
     source_follow(&self->data, request_for(self));
+}
+
+void table_refresh(table *self) {
+    if (self->is_local)
+        refresh_local(self);
+    else
+        refresh_window(self);
 
     self->scroll = list_scroll(self->scroll, self->selected, self->height);
     self->scroll = clamp(self->scroll, 0, table_count(self) - self->height);
@@ -96,6 +135,7 @@ void table_retarget(table *self, json_t *arguments) {
     self->data.reply = NULL;
     self->data.answered = NULL;
     self->data.due_ms = 0;
+    table_set_rows(self, NULL);
 
     table_rewind(self);
 }
@@ -103,8 +143,8 @@ void table_retarget(table *self, json_t *arguments) {
 /* Where the daemon gives no total, this goes only as far as has been fetched. */
 static void move_to_end(table *self) {
     int64_t total = get_number(self->data.reply, "total", 0);
-    if (total <= self->offset + WINDOW_ROWS) {
-        select_row(self, self->selected + WINDOW_ROWS);
+    if (self->is_local || total <= self->offset + WINDOW_ROWS) {
+        select_row(self, table_count(self));
         return;
     }
 
@@ -120,6 +160,24 @@ void table_move(table *self, int key) {
         move_to_end(self);
     else
         select_row(self, self->selected + list_step(self->height, key));
+}
+
+void table_click(table *self, int y) {
+    int line = y - self->top;
+    if (line >= 0 && line < self->height && self->scroll + line < table_count(self))
+        select_row(self, self->scroll + line);
+}
+
+json_t *table_fields(const table *self) {
+    json_t *fields = json_pack("{sO* sO*}", "type", json_object_get(self->arguments, "type"),
+                               "scope", json_object_get(self->arguments, "scope"));
+    const json_t *row = table_selected(self);
+    if (row && self->as_fields)
+        json_object_update_new(fields, self->as_fields(row));
+    else
+        json_object_update(fields, (json_t *)row);
+
+    return fields;
 }
 
 void table_cycle_sort(table *self) {

@@ -98,7 +98,7 @@ static void draw_row(const table *self, area line, const int *widths, const json
 }
 
 static void add_position(const table *self, buffer *out) {
-    const json_t *reply = self->data.reply;
+    const json_t *reply = self->is_local ? NULL : self->data.reply;
     int64_t first = get_number(self->data.answered, "offset", 0);
     buffer_printf(out, "row %jd of ", first + self->selected + 1);
 
@@ -144,7 +144,7 @@ static void draw_footer(const table *self, area line) {
 static const char *reason_for_no_rows(const table *self) {
     if (self->data.problem.status)
         return self->data.problem.message;
-    if (!self->data.reply)
+    if (self->op && !self->data.reply)
         return "Waiting for the daemon...";
     if (self->filter.length > 0)
         return "Nothing matches the filter. Esc clears it.";
@@ -158,6 +158,7 @@ static area line_of(area box, int index) {
 
 void table_draw(table *self, area box, bool focused) {
     self->height = MAX(box.height - 2, 1); /* without the headings and the footer */
+    self->top = box.top + 1;
     table_refresh(self);
 
     int widths[COLUMNS_MAX] = {0};

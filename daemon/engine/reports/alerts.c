@@ -217,7 +217,9 @@ const alert alerts[] = {
     {"upgrade_waiting", true, upgrade_waiting,
      "Stop the older daemons, or stop their issuing with 'pkseed upgrade --now'."},
     {"store_unreachable", true, store_unreachable,
-     "Bring the database back. Do not restart pkseedd: it is serving from memory."},
+     "Bring the database back, and do not restart pkseedd. Snowflakes and cached serials go on for "
+     "now; "
+     "strict and gapless serials and grade codes are refused."},
     {"counters_used_up", true, counters_used_up,
      "Raise max_counters, and restart the daemons one at a time."},
     {"store_slow", false, store_slow,

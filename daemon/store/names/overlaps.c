@@ -84,14 +84,14 @@ void overlaps_refuse_new(store *store, name_question *questions, size_t count) {
     }
 }
 
-/* Serial types with a mark in their names: those that are defined, and those in use whose rows no
- * search for TYPE#... finds on every store. */
+/* Types with a mark in their names. A search for the rows TYPE#... does not find them all, since
+ * the mark or what comes before it may be spelled otherwise. */
 static const db_rows *find_marked(store *store) {
     return db_query(&store->db,
                     "SELECT name, 1 FROM pk_definition WHERE kind = %s"
                     " AND (INSTR(name, '#') OR " HAS_WIDE_MARK ") UNION ALL"
                     " SELECT name, 0 FROM pk_name WHERE kind = %s AND spelling = name"
-                    " AND " HAS_WIDE_MARK,
+                    " AND (INSTR(name, '#') OR " HAS_WIDE_MARK ")",
                     kind_names[KIND_SERIAL], name_kind_names[NAME_TYPE]);
 }
 
@@ -99,8 +99,21 @@ static bool has_row(store *store, const char *type) {
     return db_value(&store->db, "SELECT 1 FROM pk_seed WHERE type = %s", type);
 }
 
+static json_t *fold_keys(const json_t *written) {
+    json_t *folded = json_object();
+    const char *key;
+    const json_t *ignored;
+    json_object_foreach ((json_t *)written, key, ignored) {
+        g_autofree char *text = name_fold(key);
+        json_object_set_new_nocheck(folded, text, json_true());
+    }
+
+    return folded;
+}
+
 bool overlaps_check_defined(store *store, const json_t *written, fault *why) {
     const db_rows *marked = find_marked(store);
+    json_auto_t *folded = fold_keys(written);
 
     for (size_t i = 0; i < marked->count; i++) {
         const char *key = db_text(marked, i, 0);
@@ -108,6 +121,11 @@ bool overlaps_check_defined(store *store, const json_t *written, fault *why) {
         name_question whole = {NAME_TYPE, .name = {key, key}, .spelling = key};
         name_question head = {NAME_TYPE, .spelling = examine_new_serial(store, &whole)};
         if (!head.spelling)
+            continue;
+
+        /* Keys from Redis may have a '#' by the thousand, so most are passed over unasked. */
+        bool is_remote = !is_defined && !overlaps_are_hidden(key);
+        if (is_remote && !json_object_get(folded, head.spelling))
             continue;
 
         names_look_up(store, &head, 1);

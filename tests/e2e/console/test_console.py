@@ -38,14 +38,16 @@ def test_a_new_user_issues_all_three_kinds(console, daemon):
 def test_forms_check_as_you_type_and_edit_like_a_line(console, local):
     terminal = console(local)
     terminal.press("c")
-    terminal.shows("'type' is missing")
+    terminal.shows("Issue grade codes", without="is missing")
+    terminal.press("Enter")
+    terminal.shows("'Type' is missing")
     terminal.type("xx ept")
     terminal.press("Left", "Left", "Left", "C-w", "d", "End", "q", "BSpace", "Tab", "2,2")
     terminal.shows("dept ", "write it as 2|2")
     terminal.press("Enter", "C-u", "1", "Tab", "Tab", "ten")
-    terminal.shows("'count' must be a whole number")
+    terminal.shows("'How many' must be a whole number")
     terminal.press("C-u", "10", "Enter")
-    terminal.shows("Issue grade codes", "exhausted")
+    terminal.shows("Issue grade codes", "Refused")
     terminal.resize(60, 15)
     terminal.shows("too small")
     terminal.resize(120, 40)
@@ -56,9 +58,9 @@ def test_forms_check_as_you_type_and_edit_like_a_line(console, local):
 
 def test_empty_screens_say_what_to_do_and_each_has_help(console, local):
     terminal = console(local)
-    for key, advice, help_line in [("2", "has no rows yet", "raise the row's value"),
+    for key, advice, help_line in [("2", "has no rows yet", "leave the group"),
                                    ("3", "Nothing is cached yet", "exact figures"),
-                                   ("4", "Press n to define one", "browse the type's tree"),
+                                   ("4", "Press n to define one", "define a new one"),
                                    ("5", "No serial or code yet", "selected daemon"),
                                    ("6", "Nothing has been changed", "changes and events")]:
         terminal.press(key)
@@ -90,7 +92,7 @@ def test_seeds_filter_sort_page_and_follow_their_row(console, daemon, store):
     terminal.press("s", "r")
     terminal.shows("VALUE^", ">t490")
     terminal.press("Enter")
-    terminal.shows("Details", "ceiling", "serial")
+    terminal.shows("Details", "Ceiling", "serial")
 
 
 def test_raising_and_resetting_ask_first(console, daemon, store):
@@ -103,12 +105,12 @@ def test_raising_and_resetting_ask_first(console, daemon, store):
     terminal.press("0", "Enter")
     terminal.shows("[ Cancel ]", "from 200 to 1500")
     terminal.press("Enter", "+", "2500", "Enter", "Tab", "Enter")
-    terminal.shows("seed.raise: done", " 2500 ")
+    terminal.shows("user is raised to 2500.", " 2500 ")
     assert store.row("user") == (2500, 2)
     terminal.press("X", "use", "Enter")
     terminal.shows("type its name")
     terminal.press("r", "Enter", "Right", "Enter")
-    terminal.shows("seed.reset: done")
+    terminal.shows("user starts again.")
     terminal.press("6")
     terminal.shows("value 200 -> 2500", "value 2500 -> 0", "this daemon is node 1")
 
@@ -118,9 +120,12 @@ def test_segments_and_monitor_are_live(console, start, store):
     terminal = console(daemon)
     daemon.ids("serial", type="user", count=50)
     terminal.press("3")
-    assert re.search(r"user +1-200 +- +50 +200 ■■■■· +75%", terminal.shows("75%"))
+    assert re.search(r"user +50 ■■■■· +75%", terminal.shows("75%"))
+    terminal.resize(120, 24)
+    assert re.search(r"user .* 1-200 +- +200", terminal.shows("1-200"))
     daemon.ids("serial", type="user", count=60)
     terminal.shows("201-")
+    terminal.resize(80, 24)
     daemon.ask("code", type="d", rule="x")
     terminal.press("5")
     screen = terminal.shows("bad_rule=1", "user", "(this one)", "lost races", "waiting")
@@ -138,7 +143,7 @@ def test_rules_are_defined_and_their_tree_browsed(console, daemon, folder):
     terminal.press("n")
     terminal.shows(">  01")
     terminal.press("x")
-    terminal.shows("children_left    999")
+    terminal.shows("Children left    999")
     terminal.press("Escape", "c")
     terminal.shows("Issued 01001", " - 01 ", ">    01001", "1        998")
     terminal.press("C", "050", "Enter", "Tab", "Enter")
@@ -199,7 +204,7 @@ def test_serial_types_and_layouts_are_managed(console, local):
     terminal.press("v")
     fill_in(terminal, "INV-001", "spoiled")
     terminal.press("Tab", "Enter")
-    terminal.shows("serial.void: done")
+    terminal.shows("INV-001 is void.")
     terminal.press("a", "Enter")
     terminal.shows("The series is whole: 0 issued, 1 void", "INV-001")
     terminal.press("Escape", "Tab", "n")
@@ -234,10 +239,10 @@ def test_a_tenants_series_is_previewed_continued_audited_and_closed(console, loc
     terminal.press("Escape", "Escape", "L")
     fill_in(terminal, "2025-04-01")
     terminal.press("Tab", "Enter")
-    terminal.shows("changed          yes")
-    terminal.press("Escape", "X")
+    terminal.shows("inv is closed before 2025-04-01.")
+    terminal.press("X")
     fill_in(terminal, "inv")
-    terminal.shows("pruned           1")
+    terminal.shows("Pruned           1")
 
 
 def test_wide_and_hostile_names_stay_text_and_line_up(console, daemon, store):
@@ -264,7 +269,7 @@ def test_the_c_locale_and_no_color(console, local):
 def test_readonly_issues_and_changes_nothing(console, local):
     local.ok("rule.define", type="d", rule="2")
     terminal = console(local, "--readonly")
-    for screen, key, content in ("1", "s", "Choose a generator"), ("2", "+", "no rows yet"), ("4", "n", ">d"):
+    for screen, key, content in ("1", "s", "Choose a generator"), ("7", "n", "No tenant yet"), ("4", "n", ">d"):
         terminal.press(screen)
         terminal.shows(content, without="issues and changes nothing")
         terminal.press(key)
@@ -292,7 +297,7 @@ def test_a_frozen_daemon_leaves_the_console_alive_and_the_outcome_unknown(consol
     local.signal(signal.SIGSTOP)
     terminal.press("a", "4")
     terminal.shows("[4 Rules]", "NO DAEMON")
-    terminal.shows("outcome unknown")
+    terminal.shows("the outcome is unknown")
     local.signal(signal.SIGCONT)
     terminal.shows("No alerts")
     assert local.one("code", type="d", rule="2") in ("02", "03")
@@ -302,9 +307,9 @@ def test_an_alert_is_on_every_screen_with_its_fix(console, start, freezable):
     daemon = start(freezable)
     terminal = console(daemon)
     with freezable.frozen():
-        for key in "123456":
+        for key in "1234567890":
             terminal.press(key)
-            terminal.shows(f"[{key} ", "CRITICAL: no store for", "Bring the database back")
+            terminal.shows(f"[{key} ", "CRITICAL: no store for", "Refused: strict, gapless", "Bring the database back")
         terminal.press("!")
         terminal.shows("store_unreachable (critical)")
     terminal.shows("store ok")
