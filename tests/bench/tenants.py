@@ -244,7 +244,7 @@ def one_life(bench: Bench, daemon: Daemon, scope: str) -> list[float]:
     show = seconds(daemon.ok, "scope.show", scope=scope)
     export = seconds(daemon.command, "export", bench.place() / "export", "--scope", scope)
     daemon.ok("scope.retire", scope=scope, confirm=scope)
-    eventually(lambda: daemon.ask("scope.erase", scope=scope, confirm=scope, dry_run=True)["ok"])
+    eventually(lambda: bool(daemon.ask("scope.erase", scope=scope, confirm=scope, dry_run=True)["ok"]))
     return [show, export, seconds(daemon.ok, "scope.erase", scope=scope, confirm=scope)]
 
 

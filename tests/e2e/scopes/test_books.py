@@ -6,6 +6,8 @@ import json
 
 import pytest
 
+from rig.common import eventually
+
 BILLION = 10 ** 9
 COUNTS = "whole", "issued", "skipped", "missing"
 
@@ -159,12 +161,11 @@ def test_a_csv_of_many_scopes_has_what_each_one_s_audit_has(books, store):
     assert as_csv(books, status=1) == [row for row in each if row["state"] != "earlier"]
 
 
-def test_an_erased_scope_has_nothing_missing(books, store, folder):
+def test_an_erased_scope_has_nothing_missing(books, folder):
     issue(books, "a", "2025-01-01")
     issue(books, "uk", "2025-05-01")
-    store.sql("DELETE FROM pk_ledger WHERE counter LIKE '%#uk'",
-              "INSERT INTO pk_definition (kind, name, body, written_in) VALUES"
-              """ ('scope', 'uk', '{"retired":true,"erased":true}', 1)""")
+    books.ok("scope.retire", scope="uk", confirm="uk")
+    eventually(lambda: books.ask("scope.erase", scope="uk", confirm="uk")["ok"])
 
     audit = books.ok("serial.audit", type="inv", scope="uk")
     assert audit["erased"] and counts(audit) == (True, 0, 0, 0)
