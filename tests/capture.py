@@ -13,16 +13,28 @@ from rig.terminal import Terminal
 SCREENS = {"issue": ["1", "s", "order", "Tab", "3", "Enter", "c", "dept", "Enter", "i", "Enter"],
            "seeds": ["2", "j"], "raise": ["+", "500", "Enter"], "segments": ["Escape", "3"],
            "rules": ["4"], "define": ["n", "region", "Tab", "2|2|2|3"],
-           "tree": ["Escape", "Enter"], "monitor": ["5"], "log": ["6"], "help": ["?"]}
+           "tree": ["Escape", "Enter"], "monitor": ["5"], "log": ["6"], "help": ["?"],
+           "tenants": ["Escape", "7"], "tenant": ["Enter"], "own": ["o"], "month-end": ["Escape", "8", ">"],
+           "numbers": ["Enter"], "recovery": ["Escape", "9"], "command": [":", "re"],
+           "find": ["C-u", "find order-7", "Enter"]}
 
 
 def prepare(daemon: Daemon) -> None:
     daemon.ok("serial.define", type="order", format="{yyyy}{MM}{dd}{seq:8}", zone="Asia/Shanghai")
-    daemon.ok("serial.define", type="invoice", format="INV-{scope}-{yyyy}-{seq:6}", mode="gapless")
+    daemon.ok("serial.define", type="invoice", format="INV-{yyyy}-{seq:6}", mode="gapless", unique="scope")
+    daemon.ok("serial.define", type="invoice", scope="acme", format="AC/{fy_start}/{seq:4}", fiscal_start="04-01")
+    daemon.ok("serial.define", type="receipt", format="B01{seq:8}", mode="gapless", unique="scope", ranges=True)
+    for first in 501, 9001:
+        daemon.ok("range.add", type="receipt", scope="acme", first=first, last=first + 499, reference=f"G-{first}")
+    daemon.ok("serial", type="receipt", scope="acme", key="till-1", count=212)
+    daemon.ok("serial.close", type="invoice", before="2025-01-01")
+    for number in range(300):
+        daemon.ok("serial", type="invoice", scope=f"tenant-{number:03}", key=f"order-{number}", count=1 + number % 7)
     daemon.ok("rule.define", type="dept", rule="2|2|2")
     daemon.ok("rule.define", type="account", rule="4|2|2", start=[1001, 1, 1])
     daemon.ok("seed.raise", type="user", value=1684)
     daemon.ok("code", type="dept", count=6)
+    daemon.ok("code", type="account", scope="acme", count=3)
     daemon.ok("code", type="dept", parent="01", count=12)
 
 
@@ -58,6 +70,11 @@ def main(folder: Path) -> None:
                     time.sleep(0.1)
                 time.sleep(0.3)
                 (folder / f"{name}.svg").write_text(to_svg(terminal.screen(colours=True), 80))
+
+            terminal.resize(200, 50)
+            terminal.press("7")
+            time.sleep(0.5)
+            (folder / "wide.svg").write_text(to_svg(terminal.screen(colours=True), 200))
         finally:
             stop.set()
             loader.join()

@@ -20,7 +20,7 @@ typedef struct {
     size_t done, total;
 } audit_reader;
 
-static bool is_within_dates(const json_t *summary, const json_t *row) {
+bool audit_is_within_dates(const json_t *summary, const json_t *row) {
     const char *day = get_text(row, "date", NULL);
     if (!day)
         return true;
@@ -40,7 +40,7 @@ static int64_t start_of(const audit_reader *self, const json_t *counter) {
     return MAX(before_first, asked);
 }
 
-static int64_t end_of(const json_t *row) {
+int64_t audit_end_of(const json_t *row) {
     return get_number(row, "last", get_number(row, "number", 0));
 }
 
@@ -50,7 +50,7 @@ static int visit_row(audit_reader *self, const json_t *entry, json_t *row) {
     json_object_set_new(row, "scope", json_string(scope));
     json_object_set_new(row, "counter", json_string(counter));
 
-    return self->visit(self->context, row, is_within_dates(self->summary, row));
+    return self->visit(self->context, row, audit_is_within_dates(self->summary, row));
 }
 
 /* Moves `*after` past them. It stops where the summary did, even if more has been issued since. */
@@ -59,15 +59,15 @@ static int visit_rows(audit_reader *self, const json_t *entry, const json_t *row
 
     for (size_t i = 0; i < json_array_size(rows) && *after < last; i++) {
         json_t *row = json_array_get(rows, i);
-        if (end_of(row) <= *after)
+        if (audit_end_of(row) <= *after)
             continue;
 
         int status = visit_row(self, entry, row);
         if (status != EXIT_DONE)
             return status;
 
-        self->done += (size_t)(end_of(row) - *after);
-        *after = end_of(row);
+        self->done += (size_t)(audit_end_of(row) - *after);
+        *after = audit_end_of(row);
     }
 
     return EXIT_DONE;
@@ -120,7 +120,7 @@ static int visit_counter(audit_reader *self, const json_t *counter) {
         status = visit_page(self, counter, &after);
 
     json_auto_t *unused = json_copy(json_object_get(counter, "unused"));
-    if (status != EXIT_DONE || end_of(unused) <= get_number(self->call->request, "after", 0))
+    if (status != EXIT_DONE || audit_end_of(unused) <= get_number(self->call->request, "after", 0))
         return status;
 
     return visit_row(self, counter, unused);

@@ -1,17 +1,75 @@
 #include "console/tui/rules/ledger.h"
 
-#include <sys/param.h>
+#include "console/tui/rules/ledger_pages.h"
+#include "console/tui/rules/serial_forms.h"
 
-/* An audit may be slow, so it is asked for once and not kept fresh. */
+/* An audit may be slow, so it is not kept fresh, but only asked for again after a change. */
 static json_t *audits; /* of {request, reply}; the last one is shown, and Esc goes back one */
-static int selected, scroll_by, height;
+static ledger_pages pages;
 
-static const json_t *shown(const char *part) {
-    return json_object_get(json_array_get(audits, json_array_size(audits) - 1), part);
+static bool is_skip(const json_t *row) {
+    return text_equal(get_text(row, "state", ""), "skipped");
 }
 
-static const json_t *shown_rows(void) {
-    return json_object_get(shown("reply"), "rows");
+static style write_value(const json_t *row, const json_t *value, buffer *out) {
+    if (is_skip(row))
+        buffer_printf(out, "up to %jd", get_number(row, "last", 0));
+    else
+        value_add(out, value);
+
+    return STYLE_PLAIN;
+}
+
+static style write_key(const json_t *row, const json_t *value, buffer *out) {
+    value_add(out, is_skip(row) ? json_object_get(row, "reason") : value);
+    return STYLE_PLAIN;
+}
+
+static style write_state(const json_t *row, const json_t *value, buffer *out) {
+    (void)row;
+    value_add(out, value);
+
+    bool is_usual = json_is_true(value) || text_equal(out->data, "issued");
+    return is_usual ? STYLE_PLAIN : STYLE_WARNING;
+}
+
+static style write_issued(const json_t *row, const json_t *value, buffer *out) {
+    if (get_flag(row, "erased"))
+        buffer_add_text(out, "erased");
+    else
+        value_add(out, value);
+
+    return STYLE_PLAIN;
+}
+
+static const column scope_columns[] = {
+    {"TENANT", -1, false, "scope", NULL, "scope"},
+    {"WHOLE", 6, false, "whole", write_state, "whole"},
+    {"ISSUED", 8, true, "issued", write_issued, "issued"},
+    {"VOID", 6, true, "void", NULL, "void"},
+    {"EARLIER", 8, true, "earlier", NULL, NULL},
+    {"SKIPPED", 8, true, "skipped", NULL, NULL},
+    {"MISSING", 8, true, "missing", NULL, "missing"},
+    {"REWOUND", 7, false, "rewound", NULL, NULL},
+    {0},
+};
+
+#define NUMBER_COLUMNS \
+    {"NUMBER", 7, true, "number", NULL, "number"}, \
+        {"VALUE", -3, false, "value", write_value, NULL}, \
+        {"DATE", 10, false, "date", NULL, "date"}, \
+        {"STATE", 8, false, "state", write_state, "state"}, { \
+        "KEY", -3, false, "key", write_key, "key" \
+    }
+
+static const column number_columns[] = {NUMBER_COLUMNS, {0}};
+static const column range_columns[] = {
+    NUMBER_COLUMNS, {"REFERENCE", -2, false, "reference", NULL, NULL}, {0}};
+
+static table rows = {NULL, "value", number_columns, "Nothing was issued.", .is_local = true};
+
+static json_t *shown(const char *part) {
+    return json_object_get(json_array_get(audits, json_array_size(audits) - 1), part);
 }
 
 /* An audit lists either scopes or numbers. */
@@ -19,9 +77,33 @@ static bool is_scope_row(const json_t *row) {
     return json_object_get(row, "whole") != NULL;
 }
 
+static const column *columns_for(const json_t *listed) {
+    if (is_scope_row(json_array_get(listed, 0)))
+        return scope_columns;
+
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        if (json_object_get(json_array_get(listed, i), "reference"))
+            return range_columns;
+    }
+
+    return number_columns;
+}
+
+static void show_last(void) {
+    json_t *listed = json_object_get(shown("reply"), "rows");
+    rows.columns = columns_for(listed);
+    rows.key = rows.columns == scope_columns ? "scope" : "value";
+    table_set_rows(&rows, listed);
+
+    ledger_pages_start(&pages, get_flag(shown("reply"), "more") ? shown("request") : NULL);
+}
+
 static void go_to_top(void) {
-    selected = 0;
-    scroll_by = 0;
+    table_retarget(&rows, json_deep_copy(shown("request")));
+    table_clear_filter(&rows);
+    rows.sort = 0;
+    rows.reverse = false;
+    show_last();
 }
 
 static void show(const json_t *request, const json_t *reply) {
@@ -46,6 +128,10 @@ bool ledger_is_open(void) {
 
 static void go_back(int key) {
     (void)key;
+    if (rows.filter.length > 0) {
+        table_clear_filter(&rows);
+        return;
+    }
 
     json_array_remove(audits, json_array_size(audits) - 1);
     go_to_top();
@@ -63,7 +149,7 @@ static void open_scope(const char *scope) {
 
 static void open_row(int key) {
     (void)key;
-    const json_t *row = json_array_get(shown_rows(), (size_t)selected);
+    const json_t *row = table_selected(&rows);
     const char *scope = get_text(row, "scope", "");
 
     if (is_scope_row(row) && *scope)
@@ -72,91 +158,29 @@ static void open_row(int key) {
         popup_show_details(row);
 }
 
-static void move_by(int key) {
-    selected = list_move(selected, (int)json_array_size(shown_rows()), height, key);
+static void act(int key) {
+    serial_form_open(key, table_fields(&rows));
 }
 
 // clang-format off
 static const binding keys[] = {
-    {{KEY_RETURN}, "Enter", "Open", "show a scope's numbers, or all of a number", open_row, false},
-    {{KEY_ESCAPE}, "Esc", "Back", "go back", go_back, false},
-    LIST_KEYS(move_by),
+    {{KEY_RETURN}, "Enter", "Open", "show a tenant's numbers, or all of a number", open_row, false},
+    {{KEY_ESCAPE}, "Esc", "Back", "clear the filter, or go back", go_back, false},
+    {{'v'}, "v", "Void", "mark this number as void", act, true},
+    {{'u'}, "u", "Unvoid", "give it back to its key", act, true},
     END_OF_KEYS,
 };
 // clang-format on
 
-typedef struct {
-    const char *field, *title;
-    int width;
-} ledger_column;
+static view current(void) {
+    const char *state = get_text(table_selected(&rows), "state", "");
+    const char *hidden = "vu";
+    if (text_equal(state, "issued") || text_equal(state, "missing"))
+        hidden = "u";
+    else if (text_equal(state, "void"))
+        hidden = "v";
 
-static const ledger_column scope_columns[] = {
-    {"scope", "SCOPE", 20},    {"whole", "WHOLE", 7},     {"issued", "ISSUED", 9},
-    {"void", "VOID", 7},       {"earlier", "EARLIER", 9}, {"skipped", "SKIPPED", 9},
-    {"missing", "MISSING", 9}, {"rewound", "REWOUND", 9}, {0},
-};
-
-static const ledger_column number_columns[] = {
-    {"number", "NUMBER", 9}, {"value", "VALUE", 28}, {"date", "DATE", 12},
-    {"state", "STATE", 9},   {"key", "KEY", 9},      {0},
-};
-
-static const ledger_column range_columns[] = {
-    {"number", "NUMBER", 9},
-    {"value", "VALUE", 22},
-    {"date", "DATE", 12},
-    {"state", "STATE", 9},
-    {"reference", "REFERENCE", 14},
-    {"key", "KEY", 9},
-    {0},
-};
-
-/* Skipped numbers and erased scopes are told in the columns that they leave empty. */
-static void add_cell(buffer *text, const json_t *row, const char *field) {
-    bool is_skip = text_equal(get_text(row, "state", ""), "skipped");
-
-    if (is_skip && text_equal(field, "value"))
-        buffer_printf(text, "up to %jd", get_number(row, "last", 0));
-    else if (is_skip && text_equal(field, "key"))
-        value_add(text, json_object_get(row, "reason"));
-    else if (get_flag(row, "erased") && text_equal(field, "issued"))
-        buffer_add_text(text, "erased");
-    else
-        value_add(text, json_object_get(row, field));
-}
-
-static const ledger_column *columns_for(const json_t *rows) {
-    if (is_scope_row(json_array_get(rows, 0)))
-        return scope_columns;
-
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (json_object_get(json_array_get(rows, i), "reference"))
-            return range_columns;
-    }
-
-    return number_columns;
-}
-
-/* With no row, the headings. The last column takes the rest of the line. */
-static void draw_row(int y, int line_width, const ledger_column *columns, const json_t *row,
-                     style look) {
-    int x = 0;
-
-    for (int i = 0; columns[i].field; i++) {
-        SCOPED_BUFFER text = {0};
-        buffer_add_text(&text, i == 0 && look == STYLE_SELECTED ? ">" : " ");
-        if (row)
-            add_cell(&text, row, columns[i].field);
-        else
-            buffer_add_text(&text, columns[i].title);
-
-        int width = columns[i].width;
-        if (!columns[i + 1].field)
-            width = line_width - x;
-
-        draw_cell(y, x, width, look, text.data, false);
-        x += width;
-    }
+    return (view){keys_without(keys, hidden), &rows};
 }
 
 static void draw_verdict(area box, const json_t *reply) {
@@ -186,34 +210,41 @@ static void draw_verdict(area box, const json_t *reply) {
                 skipped.length ? skipped.data : "");
 }
 
-static style look_of(const json_t *row, int index) {
-    if (index == selected)
-        return STYLE_SELECTED;
-    if (get_flag(row, "whole") || text_equal(get_text(row, "state", ""), "issued"))
-        return STYLE_PLAIN;
+static void follow_changes(void) {
+    static source again = {.is_costly = true};
+    static int64_t seen_changes;
+    if (source_collect(&again) && !again.problem.status &&
+        json_equal(again.answered, shown("request"))) {
+        json_object_set(json_array_get(audits, json_array_size(audits) - 1), "reply", again.reply);
+        show_last();
+    }
 
-    return STYLE_WARNING;
+    if (seen_changes != action_count_changes() &&
+        source_send(&again, json_deep_copy(shown("request"))))
+        seen_changes = action_count_changes();
+}
+
+static void draw_progress(area line) {
+    if (pages.problem.status)
+        draw_format(line.top, line.left, line.width, STYLE_BAD, "Not all was read: %s",
+                    pages.problem.message);
+    else if (pages.is_reading)
+        draw_text(line.top, line.left, line.width, STYLE_FAINT, "Reading on...");
+    else if (json_array_size(pages.counters) > 0)
+        draw_text(line.top, line.left, line.width, STYLE_WARNING,
+                  "'pkseed audit --csv' writes the rest.");
 }
 
 static void draw(area box) {
-    const json_t *rows = shown_rows();
-    const ledger_column *columns = columns_for(rows);
+    follow_changes();
+    ledger_pages_advance(&pages);
+    if (json_array_size(pages.rows) >= json_array_size(rows.all_rows) && pages.rows)
+        table_set_rows(&rows, pages.rows);
 
     draw_verdict(box, shown("reply"));
-    draw_row(box.top + 1, box.width, columns, NULL, STYLE_HEADING);
-
-    height = box.height - 3;
-    scroll_by = list_scroll(scroll_by, selected, height);
-
-    int end = MIN(scroll_by + height, (int)json_array_size(rows));
-    for (int i = scroll_by; i < end; i++) {
-        const json_t *row = json_array_get(rows, (size_t)i);
-        draw_row(box.top + 2 + i - scroll_by, box.width, columns, row, look_of(row, i));
-    }
-
-    if (get_flag(shown("reply"), "more"))
-        draw_text(box.top + box.height - 1, 1, box.width - 1, STYLE_FAINT,
-                  "These are the first 1,000. 'pkseed audit --csv' writes them all.");
+    table_draw(&rows, (area){box.top + 1, 0, box.height - 1, box.width}, true);
+    if (rows.filter.length == 0 && !rows.filtering)
+        draw_progress((area){box.top + box.height - 1, 1, 1, box.width - 24});
 }
 
-const screen ledger_view = {"Audit", draw, {keys, NULL}, NULL};
+const screen ledger_view = {"Audit", draw, .current = current};

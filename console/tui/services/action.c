@@ -11,6 +11,7 @@ static struct {
     source request;
     form *sender; /* whose request that is, if any; it may have been closed since */
     reply_handler *done;
+    int64_t changes;
 } action;
 
 void action_send(json_t *request, reply_handler *done) {
@@ -25,6 +26,10 @@ void action_send(json_t *request, reply_handler *done) {
         action.sender->waiting = true;
 
     notice_show(STYLE_FAINT, "Waiting for the daemon...");
+}
+
+int64_t action_count_changes(void) {
+    return action.changes;
 }
 
 bool action_is_under_way(void) {
@@ -89,7 +94,12 @@ void action_collect(void) {
     if (status == PKSEED_OK && !get_flag(action.request.asked, "dry_run"))
         show_warnings(action.request.reply);
 
-    sources_hurry();
+    const operation *op = &operations[operation_find(get_text(action.request.asked, "op", ""))];
+    bool only_looks = op->traits & TRAIT_REPEATABLE && !(op->traits & TRAIT_ISSUES);
+    if (!only_looks) {
+        action.changes++;
+        sources_hurry();
+    }
 }
 
 void action_open_form(form *dialog) {

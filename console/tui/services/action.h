@@ -9,6 +9,9 @@ typedef void reply_handler(const json_t *request, const json_t *reply);
 void action_send(json_t *TAKEN request, reply_handler *done);
 bool action_is_under_way(void);
 
+/* How many requests have changed something. */
+int64_t action_count_changes(void);
+
 /* Call on every turn of the loop: reports the outcome if it has come. */
 void action_collect(void);
 

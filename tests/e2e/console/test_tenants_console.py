@@ -201,3 +201,25 @@ def test_the_mouse_selects_scrolls_and_switches_and_a_wide_terminal_has_details(
     terminal.shows("Tenant           tenant-009")
     terminal.press("3", "Enter")
     eventually(lambda: any(line.split()[:2] == ["invoice", "tenant-001"] for line in terminal.screen().splitlines()))
+
+
+def test_an_audit_is_paged_to_its_end_searched_sorted_and_acted_on(console, local):
+    local.ok("serial.define", type="invoice", format="INV-{seq:4}", mode="gapless")
+    local.ok("serial", type="invoice", key="bulk", count=2500)
+    local.ok("serial", type="invoice", key="order-last")
+    terminal = console(local)
+    command(terminal, "serials")
+    terminal.shows(">invoice")
+    terminal.press("a", "Enter")
+    terminal.shows("row 1 of 2501", without="Reading on")
+    terminal.press("End")
+    terminal.shows("INV-2501", "row 2501 of 2501")
+
+    terminal.press("/", "last", "Enter")
+    terminal.shows("row 1 of 1", "v Void", without="u Unvoid")
+    terminal.press("v", "spoiled", "Enter")
+    terminal.shows("key order-last")
+    terminal.press("Tab", "Enter")
+    terminal.shows("2500 issued, 1 void", "u Unvoid")
+    terminal.press("Escape", "s", "s", "r", "Home")
+    terminal.shows("STATE^", ">   2501")
