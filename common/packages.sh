@@ -9,7 +9,7 @@ test="libcmocka-dev mariadb-server python3-pytest python3-pytest-xdist python3-z
     python3-pymysql tmux apache2-utils prometheus default-jdk-headless libjeromq-java
     openssl git dpkg-dev python3-stdnum python3-redis redis-server nginx-light iproute2 rsync"
 lint="clang clang-format clang-tidy libclang-rt-dev flake8 mypy"
-bench="mariadb-server redis-server nginx-light wrk python3-zmq python3-pymysql"
+bench="mariadb-server redis-server nginx-light wrk tmux python3-zmq python3-pymysql"
 deb="dpkg-dev"
 
 wanted=

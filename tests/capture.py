@@ -14,7 +14,7 @@ SCREENS = {"issue": ["1", "s", "order", "Tab", "3", "Enter", "c", "dept", "Enter
            "seeds": ["2", "j"], "raise": ["+", "500", "Enter"], "segments": ["Escape", "3"],
            "rules": ["4"], "define": ["n", "region", "Tab", "2|2|2|3"],
            "tree": ["Escape", "Enter"], "monitor": ["5"], "log": ["6"], "help": ["?"],
-           "tenants": ["Escape", "7"], "tenant": ["Enter"], "own": ["o"], "month-end": ["Escape", "8", ">"],
+           "tenants": ["Escape", "7"], "tenant": ["Enter", "j"], "own": ["o"], "month-end": ["Escape", "8", ">"],
            "numbers": ["Enter"], "recovery": ["Escape", "9"], "command": [":", "re"],
            "find": ["C-u", "find order-7", "Enter"]}
 

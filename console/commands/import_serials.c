@@ -11,6 +11,7 @@ typedef struct {
     serial_file file; /* first, so that the sheet's callback can find the rest */
     json_t *highest;  /* {number, row}, by period and scope */
     json_int_t values;
+    bool varies; /* by scope, date or range, so that only the daemon can read its values */
 } serial_import;
 
 static void report_misfit(serial_file *file, const char *value, const char *scope) {
@@ -26,11 +27,25 @@ static void report_misfit(serial_file *file, const char *value, const char *scop
                  value, scope ? " for that scope" : "", format, hint);
 }
 
+static void keep_unread(serial_import *self, const char *value, const char *scope) {
+    SCOPED_BUFFER name = {0};
+    buffer_printf(&name, "%s\t%s", scope ? scope : "", value);
+
+    json_t *kept = json_pack("{s{ss ss*}}", "row", "last", value, "scope", scope);
+    json_object_set_new_nocheck(self->highest, name.data, kept);
+    self->values++;
+}
+
 static void take_row(sheet *sheet, char **cells) {
     serial_import *self = (serial_import *)sheet;
     const char *value, *scope;
     if (!serial_file_row(&self->file, cells, &value, &scope))
         return;
+
+    if (self->varies) {
+        keep_unread(self, value, scope);
+        return;
+    }
 
     value_reading reading;
     if (!serial_file_read(&self->file, value, scope, &reading)) {
@@ -97,6 +112,7 @@ static int read_files(serial_import *self, const invocation *call) {
     if (status != EXIT_DONE)
         return status;
 
+    self->varies = get_flag(reply, "varies");
     status = serial_file_open(&self->file, call, json_object_get(reply, "definition"), take_row);
     if (status != EXIT_DONE)
         return status;
@@ -126,6 +142,8 @@ int run_import_serials(invocation *call) {
     json_auto_t *outcome = json_pack("{sb sI sI sI sb}", "ok", true, "values", self.values,
                                      "counters", (json_int_t)json_object_size(highest), "continued",
                                      continued, "dry_run", dry_run);
+    if (self.varies)
+        json_object_del(outcome, "counters");
     print_reply(call, outcome);
 
     return EXIT_DONE;

@@ -3,6 +3,8 @@
 #include "console/base/print.h"
 #include "console/tui/command_line.h"
 #include "console/tui/frame.h"
+#include "console/tui/rules/ledger.h"
+#include "console/tui/rules/tree.h"
 #include "console/tui/screens/screen_list.h"
 #include "console/tui/services/subcommand.h"
 #include "console/tui/services/terminal.h"
@@ -19,8 +21,22 @@ static struct {
     source status;
 } app;
 
+/* A tree or an audit takes the place of the screen that has opened it. */
+static const screen *shown_screen(void) {
+    if (tree_is_open())
+        return &tree_view;
+    if (ledger_is_open())
+        return &ledger_view;
+
+    return screens[app.current];
+}
+
 static view current_view(void) {
-    return screen_view(screens[app.current]);
+    const screen *shown = shown_screen();
+    if (shown->current)
+        return shown->current();
+
+    return shown->only;
 }
 
 static void on_table_key(int key) {
@@ -148,6 +164,8 @@ static void on_bound_key(int key) {
 }
 
 static void go_to_screen(int index) {
+    tree_close();
+    ledger_close();
     app.current = index;
 
     if (!action_is_under_way())
@@ -242,7 +260,7 @@ static void draw_body(area body) {
     if (has_pane)
         body.width -= PANE_COLUMNS + 1;
 
-    screens[app.current]->draw(body);
+    shown_screen()->draw(body);
     if (has_pane)
         draw_pane((area){body.top, body.width + 1, body.height, PANE_COLUMNS},
                   table_selected(rows));

@@ -16,7 +16,7 @@ import zmq
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Client, Daemon, dial
 
-from . import tenants, trees
+from . import console, tenants, trees
 from .peers import Bench, Figures, Measure, seconds_to_first_serial
 from .report import Report
 
@@ -195,7 +195,7 @@ def soak(bench: Bench, report: Report) -> None:
 
 PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "tenants": tenants.throughput, "fleet": tenants.fleet, "midnight": tenants.midnight, "growth": tenants.growth,
-    "scopes": tenants.own_definitions, "books": tenants.books, "lives": tenants.lives,
+    "scopes": tenants.own_definitions, "books": tenants.books, "lives": tenants.lives, "console": console.keys,
     "bulk": tenants.bulk, "tokens": tokens, "trees": trees.large,
     "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease,
     "many_types": many_types,

@@ -155,7 +155,9 @@ def bulk(bench: Bench, report: Report) -> None:
 
 def both_stores(bench: Bench) -> Iterator[tuple[str, Callable[[], Optional[str]]]]:
     yield "SQLite", lambda: None
-    yield "MariaDB at 2 ms", lambda: bench.url(bench.mariadb(), 2000)
+    if not os.environ.get("PKSEED_BENCH_SQLITE_ONLY"):
+        # With no delay, since each definition takes a dozen round trips.
+        yield "MariaDB", lambda: bench.mariadb().url
 
 
 def platform(bench: Bench, url: Optional[str], count: int, modes: list[str], own: bool) -> Daemon:

@@ -82,7 +82,8 @@ class Fleet:
             reply = self.daemons[1].ask("serial", type="quiet", key=key)
             assert reply["ok"] or reply["retry"], reply
             return reply.get("ids")
-        self.given.append(("quiet", eventually(attempt, 60)[0]))
+        values: list[str] = eventually(attempt, 60)
+        self.given.append(("quiet", values[0]))
 
     def _enter_lost_numbers(self) -> None:
         """As an operator does from the application's own records. Until then, no key gets another number."""

@@ -122,6 +122,10 @@ void ledger_open(const json_t *request) {
     action_send(full_page, show);
 }
 
+void ledger_close(void) {
+    json_array_clear(audits);
+}
+
 bool ledger_is_open(void) {
     return json_array_size(audits) > 0;
 }

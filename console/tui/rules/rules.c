@@ -2,7 +2,6 @@
 #include "console/tui/rules/rules.h"
 
 #include "console/tui/rules/any_form.h"
-#include "console/tui/rules/ledger.h"
 #include "console/tui/rules/serial_forms.h"
 #include "console/tui/rules/tree.h"
 #include "console/tui/services/subcommand.h"
@@ -178,16 +177,6 @@ static const binding keys[TABS][24] = {
 };
 // clang-format on
 
-/* The view that has taken the place of the lists, or NULL. */
-static const screen *inner_screen(void) {
-    if (tree_is_open())
-        return &tree_view;
-    if (ledger_is_open())
-        return &ledger_view;
-
-    return NULL;
-}
-
 static const char *keys_that_do_nothing(void) {
     const json_t *row = table_selected(&tables[tab]);
     if (!row)
@@ -201,10 +190,6 @@ static const char *keys_that_do_nothing(void) {
 }
 
 static view current(void) {
-    const screen *inner = inner_screen();
-    if (inner)
-        return screen_view(inner);
-
     return (view){keys_without(keys[tab], keys_that_do_nothing()), &tables[tab]};
 }
 
@@ -229,12 +214,6 @@ static void draw_tabs(area box) {
 }
 
 static void draw(area box) {
-    const screen *inner = inner_screen();
-    if (inner) {
-        inner->draw(box);
-        return;
-    }
-
     draw_tabs(box);
     table_draw(&tables[tab], (area){box.top + 1, 0, box.height - 1, box.width}, true);
 }

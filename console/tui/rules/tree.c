@@ -10,6 +10,10 @@ void tree_open(const json_t *rule_row) {
         is_open = browser_open(rule_row);
 }
 
+void tree_close(void) {
+    is_open = false;
+}
+
 bool tree_is_open(void) {
     return is_open;
 }
@@ -43,7 +47,7 @@ static const binding keys[] = {
     {{'x'}, "x", NULL, "explain its level, ancestors and room", tree_explain, false},
     {{'S'}, "S", NULL, "show another scope's tree", tree_choose_scope, false},
     {{'g'}, "g", NULL, "get what others have changed", refresh_tree, false},
-    {{KEY_ESCAPE}, "Esc", NULL, "leave the search, or the tree", leave, false},
+    {{KEY_ESCAPE}, "Esc", "Back", "leave the search, or the tree", leave, false},
     LIST_KEYS(browser_move),
     END_OF_KEYS,
 };

@@ -43,6 +43,11 @@ json_t *groups_as_fields(const json_t *row) {
 style groups_write_part(const json_t *row, const char *part, buffer *out) {
     json_auto_t *fields = groups_as_fields(row);
     bool is_group = json_object_get(row, "group");
+    if (is_group && text_equal(part, "period") && get_number(row, "attention", 0) > 0) {
+        buffer_printf(out, "%jd low", get_number(row, "attention", 0));
+        return STYLE_WARNING;
+    }
+
     if (is_group && text_equal(part, "scope"))
         buffer_printf(out, "> %jd counters", get_number(row, "counters", 0));
     else if (!is_group || text_equal(part, "type"))

@@ -162,8 +162,10 @@ static void draw_results(area box) {
     draw_cell(box.top, 0, box.width, STYLE_HEADING, " UTC       FROM                    VALUE",
               false);
     if (total == 0)
-        draw_text(box.top + 2, 1, box.width, STYLE_PLAIN,
-                  "Choose a generator and press Enter. What you issue stays listed here.");
+        draw_wrapped((area){box.top + 2, 1, page_lines, box.width - 2}, STYLE_PLAIN,
+                     "Choose a generator and press Enter. What you issue stays listed here.\n\n"
+                     "7 lists the tenants, 8 is for the month's end, and 9 for a recovery.\n"
+                     ":find and a number, key or code says whose it is.");
 
     int to_skip = scroll_by;
     int drawn = 0;

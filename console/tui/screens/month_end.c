@@ -115,12 +115,12 @@ static void audit_again(int key) {
 
 // clang-format off
 static const binding keys[] = {
-    {{KEY_RETURN}, "Enter", "Numbers", "show the tenant's numbers of this month", open_numbers, false},
-    {{'<', SPECIAL(KEY_LEFT)}, "< >", "Month", "go to the month before, or after", change_month, false},
+    {{KEY_RETURN}, "Enter", "Open", "show the tenant's numbers of this month", open_numbers, false},
+    {{'<', SPECIAL(KEY_LEFT)}, "<>", "Month", "go to the month before, or after", change_month, false},
     {{'>', SPECIAL(KEY_RIGHT)}, ">", NULL, NULL, change_month, false},
     {{'t'}, "t", "Type", "choose another gapless type", open_type_form, false},
     {{'R'}, "R", "Reconcile", "hold a CSV file against the ledger, first as a preview", act, false},
-    {{'A'}, "A", "Close all", "close this month for every tenant", act, true},
+    {{'A'}, "A", "Close", "close this month for every tenant", act, true},
     {{'L'}, "L", NULL, "close this month for the selected tenant", act, true},
     {{'v'}, "v", NULL, "mark one of its numbers as void", act, true},
     {{'u'}, "u", NULL, "give a void number back to its key", act, true},
@@ -130,8 +130,6 @@ static const binding keys[] = {
 // clang-format on
 
 static view current(void) {
-    if (ledger_is_open())
-        return screen_view(&ledger_view);
     if (!type())
         return (view){keys_without(keys, "\n<>RALvug"), &tenants};
 
@@ -185,11 +183,6 @@ static void draw_title(area box) {
 }
 
 static void draw(area box) {
-    if (ledger_is_open()) {
-        ledger_view.draw(box);
-        return;
-    }
-
     choose_defaults();
     tenants.empty = "No gapless type is defined. Press 4, Tab and n to define one.";
     if (type()) {

@@ -73,8 +73,8 @@ static style write_tenant(const json_t *row, const json_t *value, buffer *out) {
 /* A counter has one or the other. */
 static style write_period_or_parent(const json_t *row, const json_t *value, buffer *out) {
     (void)value;
-    groups_write_part(row, "period", out);
-    return groups_write_part(row, "parent", out);
+    groups_write_part(row, "parent", out);
+    return groups_write_part(row, "period", out);
 }
 
 static const column wide_columns[] = {

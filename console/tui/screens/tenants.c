@@ -2,7 +2,6 @@
 #include "console/tui/screens/screen_list.h"
 
 #include "console/tui/rules/any_form.h"
-#include "console/tui/rules/ledger.h"
 #include "console/tui/rules/serial_forms.h"
 #include "console/tui/rules/tree.h"
 #include "console/tui/rules/tree_browser.h"
@@ -181,19 +180,10 @@ static const char *idle_series_keys(const json_t *row) {
     return text_equal(get_text(row, "mode", ""), "gapless") ? "" : "avK";
 }
 
-static const screen *inner_screen(void) {
-    if (tree_is_open())
-        return &tree_view;
-
-    return ledger_is_open() ? &ledger_view : NULL;
-}
-
 static view current(void) {
     if (!open_tenant())
         return (view){keys_without(tenant_keys, idle_tenant_keys(table_selected(&tenants))),
                       &tenants};
-    if (inner_screen())
-        return screen_view(inner_screen());
 
     return (view){keys_without(series_keys, idle_series_keys(table_selected(&series))), &series};
 }
@@ -232,8 +222,6 @@ static void draw_tenant(area box) {
 static void draw(area box) {
     if (!open_tenant())
         table_draw(&tenants, box, true);
-    else if (inner_screen())
-        inner_screen()->draw(box);
     else
         draw_tenant(box);
 }

@@ -18,10 +18,3 @@ typedef struct {
     view only;
     view (*current)(void); /* in its place, on a screen that has several */
 } screen;
-
-static inline view screen_view(const screen *shown) {
-    if (shown->current)
-        return shown->current();
-
-    return shown->only;
-}

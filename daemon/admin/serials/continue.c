@@ -142,6 +142,8 @@ json_t *import_serials(task *task) {
     const char *subject = all.moved ? all.series->named.type.text : NULL;
     task_commit(task, subject, NULL, json_pack("{si}", "continued", all.moved));
 
-    return json_pack("{si si so}", "counters", (int)all.count, "continued", all.moved, "definition",
-                     serial_type_to_json(&all.series->type));
+    const serial_type *type = &all.series->type;
+    return json_pack("{si si so sb}", "counters", (int)all.count, "continued", all.moved,
+                     "definition", serial_type_to_json(type), "varies",
+                     type->has_series || type->is_dated);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/model/serial/calendar.h"
+#include "daemon/store/records/holds.h"
 
 enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730, LAYOUT_REPLACED_DAYS = 30 };
 
@@ -49,6 +50,30 @@ static bool has_gapless_type(const catalog *catalog) {
     return false;
 }
 
+static void add_held_series(const catalog *catalog, buffer *message) {
+    enum { NAMED_MAX = 10 };
+    int named = 0;
+
+    const char *key;
+    const json_t *revision;
+    json_object_foreach (catalog->holds, key, revision) {
+        if (json_integer_value(revision) <= 0 || text_equal(key, EVERY_SERIES))
+            continue;
+        if (named == NAMED_MAX) {
+            buffer_add_text(message, " and others");
+            return;
+        }
+
+        char type[NAME_SIZE];
+        const char *scope = counter_scope_in(key);
+        counter_scope_type(key, type);
+        buffer_printf(message, "%s%s", named > 0 ? ", " : ": ", type);
+        if (*scope)
+            buffer_printf(message, " of %.*s", (int)name_length_unmarked(scope), scope);
+        named++;
+    }
+}
+
 static bool numbers_missing(const engine *engine, buffer *message) {
     int64_t count = catalog_count_holds(&engine->catalog);
     if (catalog_holds_all(&engine->catalog))
@@ -57,6 +82,7 @@ static bool numbers_missing(const engine *engine, buffer *message) {
         buffer_printf(message, "%jd gapless series %s lost ledger rows", count,
                       count == 1 ? "has" : "have");
 
+    add_held_series(&engine->catalog, message);
     buffer_add_text(message, ". Such a series refuses new keys");
     return count > 0 && has_gapless_type(&engine->catalog);
 }

@@ -97,6 +97,7 @@ static double segment_rank(const engine *engine, const counter *counter, segment
 typedef struct {
     const counter *shown;
     int64_t counters;
+    int64_t troubled;
     double rate;
 } group;
 
@@ -111,6 +112,15 @@ static group *group_of(const segment_view *view, const counter *counter) {
     return g_hash_table_lookup(view->groups, name);
 }
 
+/* It is near its last number, or its cache would not last long without the store. */
+static bool needs_attention(const engine *engine, const counter *counter) {
+    enum { SHORT_SECONDS = 30 };
+    if ((double)counter->reserved >= NEAR_END_SHARE * (double)counter->ceiling)
+        return true;
+
+    return !counter->exact && segment_rank(engine, counter, BY_LASTS) < SHORT_SECONDS;
+}
+
 static void gather(const segment_view *view, const counter *counter) {
     group *own = group_of(view, counter);
     if (!own) {
@@ -123,6 +133,7 @@ static void gather(const segment_view *view, const counter *counter) {
                            segment_rank(view->engine, own->shown, BY_LASTS))
         own->shown = counter;
     own->counters++;
+    own->troubled += needs_attention(view->engine, counter);
     own->rate += meter_rate(&counter->traffic, view->engine->runtime.now_ms);
 }
 
@@ -132,9 +143,10 @@ static json_t *render_segment_or_group(const void *context, const void *item) {
     const group *own = group_of(view, counter);
     json_t *row = render_segment(view->engine, counter);
     if (own && own->counters > GROUP_FOLDED_ABOVE)
-        json_object_update_new(row, json_pack("{ss# sI sf}", "group", counter->row,
+        json_object_update_new(row, json_pack("{ss# sI sI sf}", "group", counter->row,
                                               (int)counter_group_length(counter->row), "counters",
-                                              (json_int_t)own->counters, "rate", own->rate));
+                                              (json_int_t)own->counters, "attention",
+                                              (json_int_t)own->troubled, "rate", own->rate));
 
     return row;
 }

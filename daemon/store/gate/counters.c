@@ -100,15 +100,14 @@ static bool passes_gapless_numbers(const row_set *set) {
 static bool check_all_void(gate *gate, row_set **sets, size_t count) {
     counter_sums *counters = store_allocate(gate->store, count * sizeof *counters);
     size_t used = 0;
-    int64_t start = 1;
     for (size_t i = 0; i < count; i++) {
         if (!passes_gapless_numbers(sets[i]) || sets[i]->value == 0)
             continue;
 
-        counters[used++] = (counter_sums){rows_key(sets[i]), .last = sets[i]->value};
-        start = sets[i]->spec.serial->start;
+        counters[used++] = (counter_sums){rows_key(sets[i]), .last = sets[i]->value,
+                                          .floor = sets[i]->spec.serial->start};
     }
-    ledger_sums_take(gate->store, counters, used, start, NULL);
+    ledger_sums_take(gate->store, counters, used, 1, NULL);
 
     for (const counter_sums *each = counters; each < counters + used; each++) {
         int64_t in_use = each->sums.issued + each->sums.missing;

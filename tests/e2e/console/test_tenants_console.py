@@ -180,7 +180,7 @@ def test_recovery_shows_the_next_step_until_there_is_none(console, start, sqlite
     terminal.press("Escape", "R", "Enter", "Tab", "Enter")
     terminal.shows("Done, with a warning", "lost ledger rows")
     terminal.press("Escape")
-    terminal.shows("Next: Press F to enter the lost numbers")
+    terminal.shows("lost ledger rows: invoice", "Next: Press F to enter the lost numbers")
     daemon.ok("serial.restore", type="invoice", value="000001", key="k")
     terminal.shows("Nothing waits for a recovery")
 
@@ -223,3 +223,14 @@ def test_an_audit_is_paged_to_its_end_searched_sorted_and_acted_on(console, loca
     terminal.shows("2500 issued, 1 void", "u Unvoid")
     terminal.press("Escape", "s", "s", "r", "Home")
     terminal.shows("STATE^", ">   2501")
+    terminal.press("8")
+    terminal.shows("open: ", without="INV-2501")
+
+
+def test_a_group_says_how_many_of_its_counters_are_low(console, local):
+    local.ok("serial.define", type="t", format="{seq:2}", mode="strict", unique="scope")
+    for number in range(12):
+        local.ok("serial", type="t", scope=f"s{number}", count=90 if number < 3 else 1)
+    terminal = console(local)
+    terminal.press("3")
+    terminal.shows("> 12 counters", "3 low")

@@ -226,3 +226,15 @@ def test_the_console_shows_references_and_skipped_numbers(console, local):
     terminal.shows(">inv")
     terminal.press("a", "Enter")
     terminal.shows("0 missing, 49 skipped", "grant-7", "up to 149", "new till")
+
+
+def test_an_import_reads_each_value_by_its_own_definition(books, folder):
+    books.ok("serial.define", type="inv", scope="a", format="N{yyyy}-{seq:3}", effective="2026-01-01")
+    path = folder / "old.csv"
+    lines = [f"uk,UK2025/{number:04}" for number in range(500, 1200)] + ["a,2025-007", "a,N2026-003", "uk,UK2025/1300"]
+    path.write_text("\n".join(["tenant,number", *lines]))
+    books.command("import-serials", "inv", path, "--column", "number", "--scope-column", "tenant")
+
+    assert issue(books, "uk", "2025-05-01") == ["UK2025/1301"]
+    assert issue(books, "a", "2025-05-01", "2026-05-01") == ["2025-008", "N2026-004"]
+    assert books.ok("serial.audit", type="inv")["whole"]
