@@ -127,7 +127,7 @@ static bool add_counter(batch_job *self, counter *counter) {
     return true;
 }
 
-/* Its series may have another, now that the counter knows where this one stands. */
+/* Its series may have another. */
 static bool has_outgrown_its_range(const reservation *item, const exact_request *request) {
     if (!request->reference || !request->refusal || request->refusal->status != PKSEED_EXHAUSTED)
         return false;
@@ -149,6 +149,7 @@ static void release_one(const allocator *allocator, counter *counter, const rese
 
     const exact_request *served = request->exact_request;
     if (has_outgrown_its_range(item, served)) {
+        request->full_range = item->rows.spec.floor;
         request_resume(request);
         return;
     }
@@ -183,6 +184,8 @@ static void take_range(const batch_job *self, const ticket *ticket, const reserv
     counter *counter = ticket->counter;
     bool dropped = ticket->drops != counter->drops;
     if (!item->exact_requests && (dropped || counter->exact))
+        return;
+    if (item->margined && !item->rows.moving) /* so its row is not at `last` */
         return;
 
     if (counter->reserved > 0 && item->below != counter->reserved) {

@@ -71,6 +71,8 @@ struct request {
     bool consecutive;   /* its numbers must follow each other */
     bool existing_only; /* it may not create a type */
 
+    int64_t full_range; /* the first number of the highest range that had no room for it */
+
     int64_t began_us;
     int64_t deadline_ms;
     bool parked;

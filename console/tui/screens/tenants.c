@@ -7,7 +7,7 @@
 #include "console/tui/rules/tree_browser.h"
 #include "console/tui/widgets/words.h"
 
-enum { RANGE_LINES = 6 };
+enum { RANGE_LINES = 6, TABLE_FRAME = 2 };
 
 static style write_alert(const json_t *row, const json_t *value, buffer *out) {
     (void)row;
@@ -211,12 +211,14 @@ static void draw_tenant(area box) {
     draw_text(box.top, 1, box.width - 1, STYLE_STRONG, title.data);
 
     table_refresh(&ranges);
-    int lower = table_count(&ranges) > 0
-                    ? MIN(table_count(&ranges) + 2, MAX(RANGE_LINES, box.height / 3))
-                    : 0;
-    table_draw(&series, (area){box.top + 1, 0, box.height - 1 - lower, box.width}, true);
-    if (lower > 0)
-        table_draw(&ranges, (area){box.top + box.height - lower, 0, lower, box.width}, false);
+    int room = box.height - 1;
+    int upper = room;
+    if (table_count(&ranges) > 0)
+        upper = clamp(table_count(&series) + TABLE_FRAME, TABLE_FRAME + 2, room - RANGE_LINES);
+
+    table_draw(&series, (area){box.top + 1, 0, upper, box.width}, true);
+    if (upper < room)
+        table_draw(&ranges, (area){box.top + 1 + upper, 0, room - upper, box.width}, false);
 }
 
 static void draw(area box) {

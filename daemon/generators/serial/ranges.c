@@ -13,14 +13,15 @@ void serial_refuse_no_range(const timeline *line, int day, int64_t count, fault 
                   count, advice);
 }
 
-counter *serial_range_counter(issuer *issuer, const serial_reading *read, int64_t count,
+counter *serial_range_counter(issuer *issuer, const request *request, const serial_reading *read,
                               const granted_range **range, fault *why) {
     const timeline *line = read->line;
+    int64_t count = request->args.count;
     for (const granted_range *each = line->ranges; each < line->ranges + line->range_count;
          each++) {
         if (each->used_up || !span_holds(each->valid, read->day.number))
             continue;
-        if (each->last - each->first < count - 1)
+        if (each->last - each->first < count - 1 || each->first <= request->full_range)
             continue;
 
         char period[PERIOD_SIZE];

@@ -28,7 +28,7 @@ static counter *find_counter(issuer *issuer, const request *request, const seria
                              const granted_range **range, fault *why) {
     *range = NULL;
     if (read->type->ranges)
-        return serial_range_counter(issuer, read, request->args.count, range, why);
+        return serial_range_counter(issuer, request, read, range, why);
 
     counter_name rest = {KIND_SERIAL, .period = read->period};
     return allocator_counter(issuer->allocator, read->name, read->scope, rest, why);

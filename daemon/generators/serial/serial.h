@@ -68,8 +68,8 @@ bool serial_view_of(const catalog *catalog, const counter *counter, counter_part
 
 /* ranges.c */
 
-/* The counter of the lowest range that holds on the day, and may have room for `count` more. */
-counter *serial_range_counter(issuer *issuer, const serial_reading *read, int64_t count,
+/* The counter of the lowest range that holds on the day, and may have room for the request. */
+counter *serial_range_counter(issuer *issuer, const request *request, const serial_reading *read,
                               const granted_range **range, fault *why);
 void serial_refuse_no_range(const timeline *line, int day, int64_t count, fault *why);
 
