@@ -10,7 +10,7 @@ task_work list_seeds, list_daemons, list_closings, list_log;
 task_work define_serial, define_rule, define_layout, apply_definitions, retire_type, restore_type;
 task_work audit_series, void_numbers, unvoid_numbers, restore_number, peek_serial, look_up_serial;
 task_work start_serial, continue_serial, import_serials, close_serial, prune_serial;
-task_work claim_code, fill_codes, explain_code, list_children, find_codes, export_codes;
+task_work claim_code, issue_codes, explain_code, list_children, find_codes, export_codes;
 task_work label_code, retire_code, restore_code, move_code, import_codes, widen_codes;
 task_work raise_seed, reset_seed, raise_node, recover_counters, end_failover;
 task_work take_over, widen_table, export_page, begin_scope_export, import_page;

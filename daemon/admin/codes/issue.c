@@ -179,7 +179,7 @@ static json_t *report(const code_order *order, const int64_t *numbers) {
     return json_pack("{so}", "ids", ids);
 }
 
-json_t *fill_codes(task *task) {
+json_t *issue_codes(task *task) {
     if (!task_begin(task))
         return NULL;
 

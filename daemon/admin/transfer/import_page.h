@@ -18,7 +18,7 @@ typedef struct {
     bool has_own_key; /* it may have issued under this store's scramble keys */
 } page;
 
-/* import.c */
+/* import_margin.c */
 
 bool import_check_margin(task *task);
 

@@ -63,8 +63,8 @@ static const handler handlers[OP_COUNT] = {
     [OP_SERIAL_CLOSE] = {.task = {ADMIN_WRITE(close_serial, REASON_DEFINE)}},
     [OP_SERIAL_PRUNE] = {.task = {ADMIN_WRITE(prune_serial, REASON_PRUNE)}},
 
-    [OP_CODE] = {OF_CODES, .issue = code_issue, .needs_task = code_is_filled,
-                 .task = {CLIENT_WRITE(fill_codes, REASON_TAKE)}},
+    [OP_CODE] = {OF_CODES, .issue = code_issue, .needs_task = code_needs_task,
+                 .task = {CLIENT_WRITE(issue_codes, REASON_TAKE)}},
     [OP_CODE_CLAIM] = {OF_CODES, .task = {CLIENT_WRITE(claim_code, REASON_TAKE)}},
     [OP_CODE_MOVE] = {OF_CODES, .task = {BULK_WRITE(move_code, REASON_TAKE)}},
     [OP_CODE_EXPLAIN] = {OF_CODES, .task = {READS(explain_code, POOL_CLIENT_WRITE)}},

@@ -67,7 +67,7 @@ static bool is_all_plain(const rule *grades) {
     return true;
 }
 
-bool code_is_filled(const issuer *issuer, const request *request) {
+bool code_needs_task(const issuer *issuer, const request *request) {
     const definition *known = catalog_find(issuer->catalog, KIND_RULE, request->names.type);
     if (!known || known->unreadable)
         return false;

@@ -10,7 +10,7 @@ issuing code_issue;
 
 /* Whether the next code is looked for by a task and not reserved: under `fill`, and in a level that
  * has letters or starts at 0. */
-bool code_is_filled(const issuer *issuer, const request *request);
+bool code_needs_task(const issuer *issuer, const request *request);
 
 /* What any request about codes must meet. */
 bool code_check_fields(const arguments *args, name type, const rule *grades, fault *why);

@@ -100,9 +100,9 @@ def test_with_a_daemon_left_on_the_old_primary_only_that_side_issues(pair, make)
     moved.start(ready=False)
 
     with load(left.endpoint, "serial", type="strict") as (there, _):
-        with load(moved.endpoint, "serial", type="strict") as (here, refusals):
+        with load(moved.endpoint, "serial", type="strict") as (here, _):
             assert "old primary" in alert(moved, "daemon_awaited")["message"]
-    assert there and refusals and here == []
+    assert there and here == [] and not moved.ask("serial", type="strict")["ok"]
 
 
 def test_vouching_for_synchronous_failover_spares_the_wait_for_a_daemon_that_is_gone(pair, start):
