@@ -13,8 +13,8 @@ DAEMON = ["daemon", "daemon/listeners", "daemon/engine", "daemon/admin", "daemon
 CONSOLE = ["console", "console/tui", "console/tui/screens", "console/tui/rules", "console/tui/services",
            "console/tui/widgets", "console/cli", "console/transfer", "console/bench", "console/reconcile",
            "console/commands", "console/files", "console/base"]
-COMMON = ["common/client", "common/protocol", "common/model", "common/model/serial", "common/model/codes",
-          "common/model/printing", "common/base", "common"]
+COMMON = ["common/client", "common/protocol", "common/model", "common/model/serial", "common/model/formats",
+          "common/model/codes", "common/model/printing", "common/base", "common"]
 LAYERS = DAEMON + CONSOLE + COMMON
 
 SQL = re.compile(r"\bdb_(later|query|change|value|add|begin|commit)\(")

@@ -3,7 +3,7 @@
 #include "common/protocol/arguments.h"
 
 #include "common/model/codes/rule.h"
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 // clang-format off
 #define FIELDS(...) (const field[]){__VA_ARGS__, {0}}

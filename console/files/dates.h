@@ -1,7 +1,7 @@
 /* Dates as people and spreadsheets write them. */
 #pragma once
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 
 /* 03/04/2025 has two readings, and only the rest of its file can tell which is meant. */
 typedef enum { DAY_FIRST, MONTH_FIRST, DATE_ORDERS } date_order;

@@ -1,9 +1,9 @@
 #include "daemon/generators/keys.h"
 
-#include "daemon/store/records/key_census.h"
+#include "daemon/store/ledger/key_census.h"
 #include "daemon/store/reserve/plan.h"
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 
 #include <stdlib.h>
 

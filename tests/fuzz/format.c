@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 static void try_text(const char *text) {
     static const scramble_key key;

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 
 #include <time.h>
 

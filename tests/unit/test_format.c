@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 #include <stdio.h>
 #include <string.h>

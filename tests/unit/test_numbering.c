@@ -1,7 +1,7 @@
 /* Reading printed values, and which numberings are safe. test_format.c has random numberings. */
 #include "tests/unit/unit.h"
 
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 #include <string.h>
 

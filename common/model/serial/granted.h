@@ -2,7 +2,7 @@
  * is R and its first number. */
 #pragma once
 
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 enum { GRANTED_MAX = 300, REFERENCE_BYTES = 100 };
 

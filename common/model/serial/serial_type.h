@@ -1,7 +1,7 @@
 /* The definition of a serial type. */
 #pragma once
 
-#include "common/model/serial/numbering.h"
+#include "common/model/formats/numbering.h"
 
 typedef enum { MODE_CACHED, MODE_STRICT, MODE_GAPLESS, MODE_COUNT } serial_mode;
 extern const char *const mode_names[MODE_COUNT];

@@ -2,7 +2,7 @@
 #include "console/tui/screens/screen_list.h"
 
 #include "common/base/clock.h"
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 #include "console/tui/rules/ledger.h"
 #include "console/tui/rules/serial_forms.h"
 

@@ -1,9 +1,9 @@
 #include "daemon/admin/definitions/serial_change.h"
 
 #include "daemon/admin/admin.h"
+#include "daemon/store/ledger/dates.h"
 #include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/dates.h"
 
 #include <stdio.h>
 #include <string.h>

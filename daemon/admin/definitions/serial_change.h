@@ -2,7 +2,7 @@
  * the new must be unable to print anything of that. */
 #pragma once
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 
 typedef struct {
     const series *old;

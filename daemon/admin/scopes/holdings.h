@@ -1,7 +1,7 @@
 /* A scope's series and trees, found without reading any other scope's. */
 #pragma once
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 
 typedef struct {
     tenant named;

@@ -1,7 +1,7 @@
 #include "daemon/admin/scopes/summary.h"
 
 #include "daemon/admin/scopes/states.h"
-#include "daemon/admin/serials/ranges_left.h"
+#include "daemon/admin/series/ranges_left.h"
 #include "daemon/store/records/holds.h"
 #include "daemon/store/recovery/rewinds.h"
 

@@ -3,7 +3,7 @@
 
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/seeds.h"
 

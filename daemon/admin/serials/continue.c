@@ -1,7 +1,7 @@
 /* serial.continue and serial.import: going on after numbers that were issued elsewhere. */
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 #include "daemon/generators/serial/serial.h"
 
 #include <glib.h>

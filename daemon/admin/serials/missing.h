@@ -1,7 +1,7 @@
 /* Putting gapless series on hold when they have lost ledger rows, and letting them go on again. */
 #pragma once
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 
 /* For counters that a recovery has just raised. Returns how many have lost rows. */
 int64_t missing_hold_series(task *task, row_set **sets, size_t count);

@@ -3,7 +3,7 @@
 
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 #include "daemon/generators/serial/serial.h"
 #include "daemon/store/recovery/rewinds.h"
 #include "daemon/store/reserve/plan.h"

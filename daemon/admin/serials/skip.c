@@ -1,7 +1,7 @@
 /* serial.skip: a gapless series goes on at a higher number, and the ledger says why. */
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 #include "daemon/store/records/closings.h"
 
 /* The counter of the value comes last. Ranges below its own would be used first, so they come too.

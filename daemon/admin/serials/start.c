@@ -5,7 +5,7 @@
  * revision: for one, it begins again as a change. */
 #include "daemon/admin/admin.h"
 
-#include "daemon/admin/serials/series.h"
+#include "daemon/admin/series/series.h"
 #include "daemon/generators/serial/serial.h"
 
 /* What this daemon has cached is returned first, so that the counter goes on without a gap. */

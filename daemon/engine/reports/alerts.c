@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 #include "daemon/store/records/holds.h"
 
 enum { STEP_SHOWN_MS = 600000, LAYOUT_WARNING_DAYS = 730, LAYOUT_REPLACED_DAYS = 30 };

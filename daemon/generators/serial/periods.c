@@ -1,7 +1,7 @@
 /* Which period a serial is in, and crossing from one to the next. */
 #include "daemon/generators/serial/serial.h"
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -3,8 +3,8 @@
 
 #include "daemon/store/gate/owners.h"
 #include "daemon/store/gate/writes/writes.h"
+#include "daemon/store/ledger/ledger_sums.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/ledger_sums.h"
 #include "daemon/store/recovery/rewinds.h"
 
 #include <assert.h>

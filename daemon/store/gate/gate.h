@@ -7,11 +7,11 @@
 #pragma once
 
 #include "daemon/store/gate/policy.h"
+#include "daemon/store/ledger/ledger.h"
+#include "daemon/store/ledger/voids.h"
 #include "daemon/store/names/cells.h"
-#include "daemon/store/records/ledger.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/records/tables.h"
-#include "daemon/store/records/voids.h"
 #include "daemon/store/trees/register.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "daemon/store/records/tables.h"
 
-#include "daemon/store/records/ledger.h"
+#include "daemon/store/ledger/ledger.h"
 
 #include <glib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/store/gate/policy.h"
-#include "daemon/store/records/ledger.h"
+#include "daemon/store/ledger/ledger.h"
 
 #include "common/model/key_terms.h"
 

@@ -1,9 +1,9 @@
 #include "daemon/store/schema/census.h"
 
+#include "daemon/store/ledger/ledger.h"
 #include "daemon/store/names/cells.h"
 #include "daemon/store/names/collation.h"
 #include "daemon/store/records/closings.h"
-#include "daemon/store/records/ledger.h"
 
 #include "common/model/key_terms.h"
 

@@ -2,7 +2,7 @@
  * It never looks into a store. Each store has a book of deeds, and an import copies a book. */
 #pragma once
 
-#include "common/model/serial/calendar.h"
+#include "common/model/formats/calendar.h"
 #include "tests/sim/sim.h"
 
 /* Well within the 30 days for which daemons remember each other. */

@@ -3,11 +3,11 @@
  * Unless it returns something, a write is queued. */
 #pragma once
 
-#include "daemon/store/records/dates.h"
-#include "daemon/store/records/ledger.h"
+#include "daemon/store/ledger/dates.h"
+#include "daemon/store/ledger/ledger.h"
+#include "daemon/store/ledger/voids.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/records/tables.h"
-#include "daemon/store/records/voids.h"
 #include "daemon/store/trees/register.h"
 
 /* counters.c */
