@@ -257,3 +257,18 @@ def test_completion_knows_scopes(local):
 
     assert choices(local, "serial invoice --scope ac") == ["acme", r"acorn\ ltd"]
     assert choices(local, "show-scope b") == ["beta"]
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or anchor and anchor not in anchors(target):
+                broken.append(f"{page.name}: {path}#{anchor}")
+
+    assert broken == []
