@@ -100,6 +100,9 @@ int run_reconcile(invocation *call) {
         return command_refuse_readonly(call);
     if (restores && !get_text(options, "key_column", NULL))
         return command_misused(call, "--restore needs --key-column");
+    if (restores && !get_text(options, "date_column", NULL))
+        complain("warning: without --date-column, a restored number counts in every month that it "
+                 "could belong to");
 
     json_auto_t *request = audit_request(call);
     reconciliation self = {

@@ -1,6 +1,7 @@
 #include "daemon/engine/series_lookups.h"
 
 #include "daemon/store/planted.h"
+#include "daemon/store/recovery/freeze.h"
 
 #include <stdlib.h>
 
@@ -81,6 +82,16 @@ static void cache_one(const lookup_job *self, const catalog *catalog, const char
     series_cache_put(catalog->series, key, known->body, record, is_unknown);
 }
 
+/* A freeze that waits for an operator is not worth waiting out. */
+static void refuse_if_frozen(series_lookups *lookups, const store_state *state) {
+    fault why;
+    if (state->freeze == FREEZE_NONE || freeze_is_passing(state) || freeze_allows(state, &why))
+        return;
+
+    while (lookups->waiting.first)
+        request_fail(lookups->waiting.first, &why);
+}
+
 static void take_lookups(job *job) {
     lookup_job *self = (lookup_job *)job;
     series_lookups *lookups = self->owner;
@@ -94,6 +105,7 @@ static void take_lookups(job *job) {
     } else {
         lookups->retry_ms = member->room->runtime->now_ms + RETRY_MS;
         requests_note_trouble(member->room, job->error);
+        refuse_if_frozen(lookups, &self->change_list.state);
     }
     series_cache_watch(member->catalog->series, false);
 

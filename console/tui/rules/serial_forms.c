@@ -94,6 +94,8 @@ static const field file_fields[] = {
     {"scope", FIELD_NAME, false, 0, 0, .help = "or the one tenant that the file is of"},
     {"period", FIELD_NAME, false, 0, 0, .help = "the file covers only this period, as 2025-02"},
     {"key_column", FIELD_TEXT, false, 0, 0, .help = "the header of the keys' column"},
+    {"date_column", FIELD_TEXT, false, 0, 0,
+     .help = "the header of the dates' column; give it to restore"},
     {"void_unused", FIELD_FLAG, false, 0, 0,
      .help = "void what was issued, and is not in the file"},
     {"restore", FIELD_FLAG, false, 0, 0,
@@ -105,8 +107,18 @@ static void import(const json_t *request) {
     subcommand_run("import-serials", request);
 }
 
+static json_t *previewed; /* the last reconciling, if it was only a preview */
+
 static void reconcile(const json_t *request) {
     subcommand_run("reconcile", request);
+
+    json_decref(previewed);
+    previewed = NULL;
+    if (get_flag(request, "dry_run")) {
+        previewed = json_deep_copy(request);
+        notice_show(STYLE_WARNING,
+                    "That was a preview. Open the form again, and Enter carries it out.");
+    }
 }
 
 static struct {
@@ -173,8 +185,8 @@ static struct {
     {'R',
      {"Reconcile",
       OP_SERIAL_AUDIT,
-      {"type", "file", "column", "scope_column", "scope", "period", "key_column", "void_unused",
-       "restore", "dry_run"},
+      {"type", "file", "column", "scope_column", "scope", "period", "key_column", "date_column",
+       "void_unused", "restore", "dry_run"},
       file_fields,
       .submit = reconcile}},
     {'E',
@@ -194,14 +206,26 @@ form *serial_form_of(operation_id op) {
     return NULL;
 }
 
+static bool was_previewed(const json_t *fields) {
+    static const char *const names[] = {"type", "scope", "period"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!text_equal(get_text(fields, names[i], ""), get_text(previewed, names[i], "")))
+            return false;
+    }
+
+    return previewed != NULL;
+}
+
 /* A row's `last` and `date` say where it stands, and are no answer to any form's question. */
 void serial_form_open(int key, json_t *fields) {
     json_object_del(fields, "last");
     json_object_del(fields, "reason");
     if (key == 'l' && json_object_get(fields, "value"))
         json_object_del(fields, "key");
-    if (key == 'R')
-        json_object_set_new(fields, "dry_run", json_true());
+    if (key == 'R') {
+        json_object_update_missing(fields, previewed);
+        json_object_set_new(fields, "dry_run", json_boolean(!was_previewed(fields)));
+    }
 
     action_open_filled(serial_form(key), fields);
 }

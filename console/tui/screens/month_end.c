@@ -175,6 +175,11 @@ static void draw_title(area box) {
     if (!tenants.all_rows)
         return;
 
+    enum { OLD_S = 60 };
+    int64_t age_s = (steady_ms() - audit.reply_ms) / 1000;
+    if (age_s >= OLD_S)
+        x += draw_format(box.top, x, box.width - x, STYLE_FAINT, "(%jd min ago; g) ", age_s / 60);
+
     bool is_whole = get_flag(audit.reply, "whole");
     draw_format(box.top, x, box.width - x, is_whole ? STYLE_GOOD : STYLE_BAD,
                 "%s, %jd issued, %jd void, %jd missing", is_whole ? "whole" : "NOT WHOLE",

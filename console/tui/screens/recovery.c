@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { STEP_LINES = 6, ID_SHOWN = 8, SILENT_S = 3 };
+enum { STEP_LINES = 7, ID_SHOWN = 8, SILENT_S = 3 };
 
 static source status;
 
@@ -21,12 +21,14 @@ static const struct {
      "Start the daemons that are awaited. If one is gone for good, make sure that it is "
      "stopped: then press p for a margin to go by, and R to recover with it."},
     {"store_rewound", "Once the restore has finished, press R to recover."},
-    {"numbers_missing",
-     "Press F to enter the lost numbers from your own file. Or press R and switch on "
-     "'Accept missing': a retry may then get a second number."},
-    {"margin_in_force",
-     "Raise the counters that were first used in the lost time. Then press R and "
-     "switch on 'Lift'."},
+    {"numbers_missing", "Press F to enter the lost numbers from your own file, with their keys and "
+                        "dates. Void any that is on no "
+                        "document: press 8, choose the tenant, and v. Or press R and switch on "
+                        "'Accept missing': a retry may then get "
+                        "a second number."},
+    {"margin_in_force", "Raise the counters that were first used in the lost time. Then press R "
+                        "and switch on 'Lift', which ends the "
+                        "margin."},
 };
 
 static const json_t *find_alert(const char *name) {
@@ -55,7 +57,7 @@ static style write_standing(const json_t *row, const json_t *value, buffer *out)
 static const column daemon_columns[] = {
     {"NODE", 4, true, "node", NULL, NULL},
     {"HOST", -1, false, "host", NULL, NULL},
-    {"STANDING", 12, false, "id", write_standing, NULL},
+    {"STATE", 12, false, "id", write_standing, NULL},
     {"LAST SEEN (UTC)", 15, false, "heartbeat", column_time, NULL},
     {0},
 };
@@ -118,10 +120,9 @@ static void draw_next_step(area box) {
     }
 
     if (status.reply)
-        draw_wrapped(
-            box, STYLE_GOOD,
-            "Nothing waits for a recovery. If the store was restored and every daemon has a new "
-            "state dir, none can know: then press R, and give a margin with 'All'.");
+        draw_wrapped(box, STYLE_GOOD,
+                     "Nothing waits for a recovery.\nIf every daemon has lost its state dir, "
+                     "pkseed cannot notice a restore. Then press R, and give a margin with 'All'.");
 }
 
 static void draw(area box) {

@@ -208,6 +208,9 @@ static void draw_tenant(area box) {
     const json_t *row = table_selected(&series);
     if (row && !is_tree(row))
         add_closing(&title, row);
+    if (json_object_get(row, "changes_on"))
+        buffer_printf(&title, "   from %s: %s", get_text(row, "changes_on", ""),
+                      get_text(row, "next_format", ""));
     draw_text(box.top, 1, box.width - 1, STYLE_STRONG, title.data);
 
     table_refresh(&ranges);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { FORM_WIDTH = 72, LABEL_WIDTH = 16, NOTE_LINES = 7, FIELDS_SHOWN = 10 };
+enum { FORM_WIDTH = 72, LABEL_WIDTH = 16, NOTE_LINES = 7, FIELDS_SHOWN = 11 };
 
 static int count_of(const form *self) {
     int count = 0;
@@ -214,7 +214,7 @@ static void draw_hint(const form *self, area line, int fields_below) {
     } else if (field_of(self, self->focus)->type == FIELD_FLAG) {
         buffer_add_text(&hint, "Space switches it on and off.");
     } else if (fields_below > 0) {
-        buffer_printf(&hint, "%d more fields below", fields_below);
+        buffer_printf(&hint, "Fields below: %d", fields_below);
     }
 
     draw_text(line.top, line.left, line.width, STYLE_FAINT, buffer_text(&hint));

@@ -98,7 +98,7 @@ static void warn_of_limits(task *task, const recovery *self, bool was_frozen, in
         task_warn(task, "the silent daemons, or the old primary, must have been stopped");
     if (self->held > 0)
         task_warn(task,
-                  "gapless counters have lost ledger rows (%jd), and refuse new keys: restore or "
+                  "%jd gapless series have lost ledger rows, and refuse new keys: restore or "
                   "void those numbers, or add --accept-missing",
                   self->held);
 }

@@ -89,6 +89,14 @@ static bool describe_series(task *task, const holding *held, json_t *row) {
 
     json_object_update_new(row, json_pack("{so? sb}", "last", last, "own", has_own));
     json_object_update_new(row, serial_type_to_json(&series->type));
+
+    int next_change =
+        timeline_days(&series->line, timeline_on(&series->line, series->type.effective)).last + 1;
+    if (next_change <= DAY_LAST) {
+        json_object_set_new(row, "changes_on", calendar_json(next_change));
+        json_object_set_new(row, "next_format",
+                            json_string(timeline_on(&series->line, next_change)->scheme.form.text));
+    }
     return true;
 }
 

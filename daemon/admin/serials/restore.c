@@ -208,6 +208,9 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
         task_warn(task, "its counter was behind, and has passed over %jd numbers, now missing",
                   missing);
 
+    if (self->entry->day == NO_DAY)
+        task_warn(task, "it has no 'date', so it counts in every month that it could belong to");
+
     json_t *logged = json_pack("{ss ss ss*}", "key", task->args->serial.key, "type",
                                self->series->named.type.text, "scope", task->args->scope.given);
     task_commit(task, value, NULL, logged);

@@ -49,7 +49,7 @@ def test_a_tenant_is_found_and_gets_its_own_prefix_from_a_date(console, platform
     terminal.type("AC-{yyyy}-{seq:3}")
     terminal.shows("AC-2090-001", "On 2091-01-01 it starts again")
     terminal.press("Enter")
-    terminal.shows("invoice is defined for tenant-031.", "(own)")
+    terminal.shows("invoice is defined for tenant-031.", "(own)", "from 2090-01-01: AC-")
     assert platform.ok("scope.serials", scope="tenant-031")["rows"] == [
         {"type": "invoice", "scope": "tenant-031", "effective": "2090-01-01", "format": "AC-{yyyy}-{seq:3}"}]
 
@@ -153,8 +153,10 @@ def test_month_end_shows_each_tenant_reconciles_and_closes(console, platform, sq
     terminal.shows("Press Enter")
     terminal.press("Enter")
 
-    terminal.shows("Month end")
-    terminal.press("A", "Enter")
+    terminal.shows("That was a preview")
+    terminal.press("R")
+    terminal.shows("list.csv", "Only preview    no")
+    terminal.press("Escape", "A", "Enter")
     terminal.shows("by any tenant")
     terminal.press("Tab", "Enter")
     terminal.shows(", closed: whole")

@@ -187,6 +187,7 @@ def test_a_scopes_definition_comes_back_after_a_restore(start, store):
 
     store.restore()
     eventually(lambda: "store_rewound" in daemon.alerts())
+    daemon.refused("store_rewound", "serial", type="invoice", scope="never seen")
     daemon.ok("seed.recover")
     assert invoice(daemon, "b", "2025-01-02") == "B002"
 
