@@ -131,7 +131,7 @@ bench: ## measure against echo, Redis, nginx and MariaDB (BENCH_FLAGS=--help)
 
 capture: all ## save every console screen in build/screens, and the README's in docs/
 	$(RIG) tests/capture.py $(B)/screens
-	cp $(B)/screens/monitor.svg $(B)/screens/tenant.svg docs/images/
+	cp $(B)/screens/tenant.svg docs/images/
 
 C_FILES = $(shell find common console daemon docs tests -name '*.[ch]')
 

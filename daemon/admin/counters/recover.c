@@ -97,10 +97,11 @@ static void warn_of_limits(task *task, const recovery *self, bool was_frozen, in
     if (self->margin > 0 && unheard > 0)
         task_warn(task, "the silent daemons, or the old primary, must have been stopped");
     if (self->held > 0)
-        task_warn(task,
-                  "%jd gapless series have lost ledger rows, and refuse new keys: restore or "
-                  "void those numbers, or add --accept-missing",
-                  self->held);
+        task_warn(
+            task,
+            "gapless series have lost ledger rows (%jd series), and refuse new keys: restore or "
+            "void those numbers, or add --accept-missing",
+            self->held);
 }
 
 json_t *recover_counters(task *task) {

@@ -3,6 +3,7 @@
 
 #include "daemon/generators/serial/serial.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The value may print its scope in another spelling than was given, so that is only a hint. */
@@ -102,6 +103,8 @@ static bool find_given_series(task *task, const series *any, series_value *value
 static bool split_by_stage(series_value *each) {
     const timeline *line = &each->series->line;
     const serial_type *fitting = NULL;
+    assert(line->stages);
+
     for (size_t i = line->stage_count; i > 0; i--) {
         const serial_type *stage = &line->stages[i - 1];
         if (!split_value(each->series, &stage->scheme, each))

@@ -11,8 +11,8 @@ enum { SCRIPT_TRIES = 8 }; /* more than any script has steps that change a table
 static const char *const proofs[STORE_FORMAT] = {
     "SELECT 1 FROM pk_seed, pk_meta",
     "SELECT style FROM pk_ledger, pk_latest, pk_code",
-    "SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name, pk_check, "
-    "pk_tenant",
+    ("SELECT written_in, tree, id FROM pk_definition, pk_claim, pk_rewound, pk_name, pk_check, "
+     "pk_tenant"),
 };
 
 static bool has_run(store *store, int script) {
