@@ -26,8 +26,12 @@ def keys(bench: Bench, report: Report) -> None:
     use_all(daemon, SCOPES, "gapless")
     terminal = Terminal.console(bench.place(), daemon.endpoint)
     try:
-        for name, opening in ("Tenants", ["7"]), ("Month end", ["8", ">"]):
-            terminal.press(*opening)
+        for name, key in ("Tenants", "7"), ("Month end", "8"):
+            terminal.press(key)
+            if name == "Month end":  # it opens on last month
+                terminal.shows("Nothing was issued")
+                terminal.press(">")
+
             terminal.shows(name, "row 1 of")
             times = [answer_ms(terminal, "j") for _ in range(100)]
             report.note(f"The console's {name} screen among {SCOPES:,} scopes answered a key in"
