@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Optional, Sequence
 
 import pymysql
+from pymysql.constants import ER
 
 from .common import eventually, free_port
 
@@ -69,6 +70,13 @@ class Server:
             for statement in statements:
                 cursor.execute(statement)
             return list(cursor.fetchall())
+
+    def end_session(self, session: int) -> None:
+        try:
+            self.sql(f"KILL {session}")
+        except pymysql.OperationalError as error:
+            if error.args[0] != ER.NO_SUCH_THREAD:  # it may have ended since it was listed
+                raise
 
     def signal(self, number: int) -> None:
         assert self.process

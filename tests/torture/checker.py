@@ -7,6 +7,7 @@ from typing import Any, Iterable, Iterator, NamedTuple
 
 # Clients aim at dates that are being closed, and at a parent that is being moved.
 MAY_CONFLICT = "dated", "moving"
+SHARED_SECONDS = 1  # a request shares the answer of a query that began before it
 
 
 class Run(NamedTuple):
@@ -57,7 +58,8 @@ def check_order(space: str, runs: list[Run]) -> Iterator[str]:
 
 def is_excused(refusal: dict[str, Any], restores: list[Restore]) -> bool:
     if refusal["error"] == "store_rewound":
-        return any(each.began < refusal["received"] and refusal["sent"] < each.ended for each in restores)
+        return any(each.began < refusal["received"] and refusal["sent"] < each.ended + SHARED_SECONDS
+                   for each in restores)
     return bool(refusal["retry"] or refusal["error"] == "conflict" and refusal["space"] in MAY_CONFLICT)
 
 

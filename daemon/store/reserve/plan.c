@@ -62,7 +62,16 @@ static void plan_segment(reservation *reservation, const fault *barred) {
 }
 
 static bool is_retry(const exact_request *request, const ledger_entry *earlier) {
-    return earlier && key_terms_match(&request->terms, earlier->terms, earlier->counter);
+    if (!earlier)
+        return false;
+
+    /* A restored number has its document's date, which its request may have left out. */
+    key_terms asked = request->terms;
+    bool is_restored = earlier->issued_ms == 0;
+    if (is_restored)
+        asked.takes_date = false;
+
+    return key_terms_match(&asked, earlier->terms, earlier->counter);
 }
 
 static bool shares_scope(const exact_request *request, const ledger_entry *earlier) {

@@ -62,13 +62,14 @@ def test_many_counters_of_a_type_are_one_row_that_opens(console, daemon):
         assert len(daemon.ok(listing, within="inv")["rows"]) == 12 and len(daemon.ok(listing)["rows"]) == 25
 
     terminal = console(daemon)
-    for screen in "2", "3":
+    screens = ("2", "ENDS IN", "dept-2 > 12", "2|2-15"), ("3", "LASTS", "> 12 counters", " 15 ")
+    for screen, heading, group, member in screens:
         terminal.press(screen)
-        assert "t15" not in terminal.shows("dept-2 > 12", "inv2", "LASTS" if screen == "3" else "ENDS IN")
+        assert "t15" not in terminal.shows(group, "inv2", heading)
         terminal.press("Enter")
-        assert "inv2" not in terminal.shows("2|2-15")
+        assert "inv2" not in terminal.shows(member, "row 1 of 12")
         terminal.press("Escape")
-        terminal.shows("inv > 12")
+        terminal.shows(group, "inv2")
 
 
 def test_types_have_metrics_up_to_a_bound(web):

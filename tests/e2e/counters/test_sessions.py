@@ -37,7 +37,7 @@ def test_the_option_file_cannot_turn_reconnection_on(start, own_server, folder):
     for number in range(1, 12):
         assert int(daemon.one("code", type="a\\b", rule="2")) == number
         for (session,) in own_server.sql("SELECT id FROM information_schema.processlist WHERE user = 'app'"):
-            own_server.sql(f"KILL {session}")
+            own_server.end_session(session)
 
 
 @pytest.mark.parametrize("change, undo, cause", [

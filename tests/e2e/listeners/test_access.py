@@ -103,7 +103,7 @@ def test_tls_verifies_the_server_and_never_falls_back(start, make, mysql, folder
         for code in "01", "02", "03":  # a link that is lost under TLS is an outage like any other
             assert daemon.one("code", type="t", rule="2") == code
             for (session,) in server.sql("SELECT id FROM information_schema.processlist WHERE user = 'app'"):
-                server.sql(f"KILL {session}")
+                server.end_session(session)
         assert "store_refused" not in daemon.log()
         for refused in (f"{url}?tls_ca={other}", f"{url}?tls=verify", f"{mysql.url}?tls_ca={authority}",
                         f"{url.replace('127.0.0.1', 'localhost')}?tls_ca={authority}"):

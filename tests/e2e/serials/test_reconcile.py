@@ -129,11 +129,18 @@ def test_after_a_restore_the_audit_says_rewound_and_lost_rows_come_back(books, s
     assert books.ok("serial.audit", type="inv")["missing"] == 6
     lines = [*STORED, *(f"{scope},{value},late" for scope, values in zip("ad", lost) for value in values[::-1])]
     assert reconcile(books, folder, lines).count("stored and never issued") == 6
-    assert reconcile(books, folder, lines, *RESTORE, status=0).count("restored") == 6
+    assert reconcile(books, folder, lines, *RESTORE, status=0).count("  restored") == 6
     assert books.ok("serial.audit", type="inv")["whole"]
     assert retry() == lost
     assert books.ok("serial.lookup", type="inv", scope="a", key="late")["issued_at"] == "unknown"
     books.refused("conflict", "serial.restore", type="inv", scope="a", value=lost[0][0], key="other")
+
+
+def test_a_number_restored_with_its_date_answers_a_retry_that_gave_none(books):
+    books.ok("serial.restore", type="inv", scope="b", value="25-002", key="lost", date="2025-03-02")
+    assert books.one("serial", type="inv", scope="b", key="lost") == "25-002"
+    assert books.one("serial", type="inv", scope="b", key="lost", date="2025-03-02") == "25-002"
+    books.refused("conflict", "serial", type="inv", scope="b", key="lost", date="2025-03-03")
 
 
 def test_a_mistyped_number_is_not_restored_until_the_hole_is_confirmed(books, folder):
@@ -142,6 +149,6 @@ def test_a_mistyped_number_is_not_restored_until_the_hole_is_confirmed(books, fo
     assert "add --confirm 296\n" in shown and books.ok("serial.peek", type="inv", scope="b", date="2025-03-01") == {
         "ok": True, "next": "25-002"}
 
-    assert reconcile(books, folder, tail, *RESTORE, status=0).count("restored") == 2
+    assert reconcile(books, folder, tail, *RESTORE, status=0).count("  restored") == 2
     assert "296 numbers of" in reconcile(books, folder, [*tail, "b,25-300,z"], *RESTORE, "--confirm", 296)
     assert books.one("serial", type="inv", scope="b", date="2025-03-01", key="next") == "25-301"

@@ -129,7 +129,7 @@ def test_a_connection_closed_while_idle_costs_nothing(start, mysql):
         assert int(daemon.one("code", type="t", rule="4")) == number
         for (session,) in mysql.server.sql("SELECT id FROM information_schema.processlist"
                                            f" WHERE db = '{mysql.name}' AND command = 'Sleep'"):
-            mysql.server.sql(f"KILL {session}")
+            mysql.server.end_session(session)
 
 
 def test_an_account_that_may_not_create_tables(make, mysql):
