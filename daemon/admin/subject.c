@@ -89,7 +89,7 @@ static bool check_admitted_scope(task *task, name scope) {
     const request *request = task->request;
     if (!request->grant || !request->grant->scopes || !scope.text)
         return true;
-    if (name_equal(scope, request->names.scope))
+    if (text_equal(scope.key, task->admitted_scope))
         return true;
 
     return fail(&task->why, PKSEED_UNAVAILABLE, "the type has just been defined: try again");

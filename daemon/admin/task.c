@@ -161,6 +161,10 @@ static void set_client(task *task, request *request) {
     task->user = request->user;
     task->is_admin = request->rights & RIGHT_ADMIN;
     task->own_scope_only = request->grant && request->grant->scopes;
+
+    /* The request's names may be freed before a worker runs the task. */
+    if (task->own_scope_only && request->names.scope.key)
+        text_copy(task->admitted_scope, sizeof task->admitted_scope, request->names.scope.key);
 }
 
 void task_start_own(task_host *host, const task_kind *kind, operation_id op) {

@@ -52,7 +52,8 @@ struct task {
 
     store *store;
     gate gate;
-    bool own_scope_only; /* its client must not reach numbers that have no scope */
+    bool own_scope_only;            /* its client must not reach numbers that have no scope */
+    char admitted_scope[NAME_SIZE]; /* its key, as the client's grant was checked against it */
     json_t *reply;
     json_t *warnings;
     json_t *kept;     /* by task_keep */

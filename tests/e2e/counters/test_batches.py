@@ -25,7 +25,8 @@ def firsts(replies):
 
 
 @pytest.mark.parametrize("mode", ["cached", "strict", "gapless"])
-def test_first_use_of_10000_scopes_at_once_shares_commits(daemon, mode):
+def test_first_use_of_10000_scopes_at_once_shares_commits(start, store, mode):
+    daemon = start(store, "--deadline-ms", "30000")  # a sanitizer's build is slow
     daemon.ok("serial.define", type="t", format="{scope}-{seq:6}", mode=mode)
     requests = [{**each, "key": each["scope"]} if mode == "gapless" else each for each in tenants(10000)]
     assert firsts(pipelined(daemon.endpoint, requests)) == [f"s{n}-000001" for n in range(10000)]
