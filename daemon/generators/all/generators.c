@@ -99,9 +99,13 @@ static void note_use(const runtime *runtime, counter *counter, json_t *scopes) {
     if (!is_due || counter->traffic.last_ms <= noted_ms || counter->kind == KIND_LAYOUT)
         return;
 
+    /* Its first reservation may still be under way. */
+    if (!counter->exists)
+        return;
+
     counter->use_noted_ms = runtime->now_ms;
     const char *scope = counter_scope(counter);
-    if (!*scope || !counter->exists)
+    if (!*scope)
         return;
 
     int64_t used_ms = runtime->wall_ms - (runtime->now_ms - counter->traffic.last_ms);
