@@ -83,6 +83,7 @@ class Shell:
         self.daemon.prefix = ["env", "-C", str(self.home)]
         self.env = {"PATH": f"{BUILD.resolve()}:{os.environ['PATH']}", "HOME": str(self.home), "LC_ALL": "C.UTF-8",
                     "PKSEED_ENDPOINT": self.daemon.endpoint}
+        self.env.update({name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")})
 
     def run(self, example):
         command = re.sub(r"(?<=:)(8080|6380|5555)\b|(?<=-p )6380\b", lambda port: self.ports[port[0]], example.command)
