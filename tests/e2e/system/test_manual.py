@@ -4,6 +4,7 @@ In a ```console block, a line that starts with `$ ` is a command, and the lines 
 new store, and its blocks run in order, on 31 March 2025.
 
 - `pkseedd FLAGS &` starts the page's daemon, and `kill %1; wait` stops it. Any other page is given one.
+- Some pages start from what their reader already has, such as an old server: see `STARTS`.
 - `cat FILE`, of a file that is not there, makes it.
 - `...` stands for any text. Times, snowflake IDs, the user's name and the widths of columns are not compared.
 - A command must succeed, unless it shows an error or `echo $?` follows it.
@@ -22,8 +23,10 @@ from datetime import datetime, timezone
 
 import pytest
 
-from rig.common import BUILD, ROOT, free_port
+from rig.common import BUILD, ROOT, eventually, free_port
 from rig.daemon import pkseed
+from rig.database import Server
+from rig.stores import NARROW, Sqlite
 from rig.terminal import Terminal
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,10 +73,12 @@ class Shell:
     """A reader's terminal. The manual's ports stand for free ones."""
 
     def __init__(self, make, folder, now):
+        self.make = make
         self.daemon = make(None, clock=True)
         self.daemon.set_clock(now)
         self.own_flags = self.daemon.flags
-        self.ports = {port: str(free_port()) for port in ("8080", "6380", "5555")}
+        self.ports = {port: str(free_port()) for port in ("8080", "6379", "6380", "5555")}
+        self.database = None
         self.status = 0
 
         self.home = folder / "home"
@@ -86,7 +91,10 @@ class Shell:
         self.env.update({name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")})
 
     def run(self, example):
-        command = re.sub(r"(?<=:)(8080|6380|5555)\b|(?<=-p )6380\b", lambda port: self.ports[port[0]], example.command)
+        command = re.sub(rf"(?:(?<=:)|(?<=-p ))({'|'.join(self.ports)})\b", lambda port: self.ports[port[0]],
+                         example.command)
+        if self.database:
+            command = command.replace("@db/", f"@127.0.0.1:{self.database.port}/")
         command = command.replace("\\\n", "").replace("$PWD", str(self.home))
 
         if starts := re.fullmatch(r"(?:build/)?pkseedd(.*) &", command):
@@ -108,9 +116,75 @@ class Shell:
         return done.stdout
 
 
+@contextlib.contextmanager
+def old_redis(shell, folder):
+    """The Redis on port 6379."""
+    port = shell.ports["6379"]
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+    seed = ["redis-cli", "-p", port, "SET", "id:order", "5000"]
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            eventually(lambda: subprocess.run(seed, capture_output=True).stdout == b"OK\n", 60)
+            yield
+        finally:
+            server.kill()
+
+
+@contextlib.contextmanager
+def old_database(shell, folder):
+    """The host `db`, with the tables of the Java service, Leaf and Tinyid."""
+    shell.database = Server(folder / "db")
+    try:
+        shell.database.sql(
+            "CREATE DATABASE ids CHARACTER SET utf8mb4", "USE ids", NARROW,
+            "INSERT INTO pk_seed VALUES ('user', 41, 41)",
+            "CREATE DATABASE leaf", "CREATE TABLE leaf.leaf_alloc (biz_tag varchar(128), max_id bigint, step int)",
+            "INSERT INTO leaf.leaf_alloc VALUES ('order', 2001, 1000)",
+            "CREATE DATABASE tinyid",
+            "CREATE TABLE tinyid.tiny_id_info (biz_type varchar(63), max_id bigint, delta int, remainder int)",
+            "INSERT INTO tinyid.tiny_id_info VALUES ('ticket', 300000, 1, 0)")
+        yield
+        if shell.daemon.running():
+            shell.daemon.stop()
+    finally:
+        shell.database.kill()
+
+
+@contextlib.contextmanager
+def daemon_gone(shell, folder):
+    """A restored store. Of its two daemons, the one that issued tickets 2 to 6 since the backup is gone."""
+    store = Sqlite(folder / "store.db")
+    shell.run(Example(f"pkseedd --store {store.url} &", ""))
+    survivor, gone = shell.daemon, shell.make(store).start()
+    survivor.ok("serial.define", type="ticket", mode="strict")
+    survivor.one("serial", type="ticket")
+
+    store.back_up()
+    gone.ids("serial", type="ticket", count=5)
+    gone.kill()
+
+    beats = "SELECT SUM(beat) FROM pk_daemon"
+    before = store.sql(beats)[0][0]
+    eventually(lambda: store.sql(beats)[0][0] > before + 1, 60)
+    store.restore()
+
+    survivor.refused("store_rewound", "serial", type="ticket")
+    store.sql("UPDATE pk_daemon SET seen_ms = seen_ms - 20000")  # as if it had been silent for a while
+    yield
+
+
+STARTS = {"redis.md": old_redis, "moving-in.md": old_database, "guarantees.md": daemon_gone}
+
+
+def start_of(page, shell, folder):
+    return STARTS[page.name](shell, folder) if page.name in STARTS else contextlib.nullcontext()
+
+
 def faults_of(text, shell):
     shown = list(examples(text))
-    if not any(re.match(r"(build/)?pkseedd\b", example.command) for example in shown):
+    starts_its_own = any(re.match(r"(build/)?pkseedd\b", example.command) for example in shown)
+    if not starts_its_own and not shell.daemon.running():
         shell.run(Example("pkseedd --http 127.0.0.1:8080 &", ""))
 
     for example, following in zip(shown, [*shown[1:], None]):
@@ -146,7 +220,10 @@ def pkseed_commands(block):
 
 @pytest.mark.parametrize("page", pages_with("console"))
 def test_commands_print_what_the_page_shows(page, make, folder):
-    faults = list(faults_of(page.read_text(), Shell(make, folder, MONTH_END)))
+    shell = Shell(make, folder, MONTH_END)
+    with start_of(page, shell, folder):
+        faults = list(faults_of(page.read_text(), shell))
+
     assert not faults, f"{page.name} shows (-) what is not printed (+):\n\n" + "\n\n".join(faults)
 
 
