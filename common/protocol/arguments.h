@@ -55,6 +55,7 @@ typedef struct {
     const json_t *labels;
     int64_t offset;
     int64_t limit;
+    bool all_scopes;
 } code_arguments;
 
 typedef struct {

@@ -120,7 +120,7 @@ static const screen *go_to_place(const char *name, const char *rest) {
             continue;
 
         if (place == &find_screen)
-            find_start(rest, get_text(prompt.fields, "scope", NULL));
+            find_start(rest);
         else if (place == &tenants_screen)
             tenants_show_list(rest);
         else if (place == &rules_screen)

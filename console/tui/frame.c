@@ -8,6 +8,7 @@
 enum { TABS_LINE, SUMMARY_LINE, ALERT_LINE, FIX_LINE };
 
 static int tab_ends[SCREENS]; /* as they were last drawn */
+static int first_short;
 
 /* Where not all have room, those at the end show only their number, unless one of them is open. */
 static int first_short_tab(int current, int room) {
@@ -29,7 +30,7 @@ static void draw_tabs(int current, bool readonly) {
     const char *mode = readonly ? "read-only " : "";
     draw_cell(TABS_LINE, 0, COLS, STYLE_BAR, mode, true);
     int x = draw_text(TABS_LINE, 0, COLS, STYLE_BAR, " pkseed ");
-    int first_short = first_short_tab(current, COLS - x - (int)strlen(mode));
+    first_short = first_short_tab(current, COLS - x - (int)strlen(mode));
 
     for (int i = 0; i < SCREENS; i++) {
         const char *title = screens[i]->title;
@@ -141,6 +142,18 @@ static void draw_worst_alert(const json_t *alerts) {
     draw_trouble(look, line.data, fix);
 }
 
+/* The line is free, so it names the tabs that had no room for a name. */
+static void draw_no_alerts(int current) {
+    SCOPED_BUFFER names = {0};
+    for (int i = first_short; i < SCREENS; i++) {
+        if (i != current)
+            buffer_printf(&names, " %d %s ", (i + 1) % SCREENS, screens[i]->title);
+    }
+
+    draw_cell(ALERT_LINE, 0, COLS, STYLE_FAINT, buffer_text(&names), true);
+    draw_text(ALERT_LINE, 1, COLS, STYLE_GOOD, "No alerts");
+}
+
 void frame_draw_header(const source *status, const char *endpoint, int current, bool readonly) {
     draw_tabs(current, readonly);
     draw_summary(status, endpoint);
@@ -151,7 +164,7 @@ void frame_draw_header(const source *status, const char *endpoint, int current, 
     else if (json_array_size(alerts) > 0)
         draw_worst_alert(alerts);
     else if (status->reply)
-        draw_text(ALERT_LINE, 1, COLS, STYLE_GOOD, "No alerts");
+        draw_no_alerts(current);
     else
         draw_text(ALERT_LINE, 1, COLS, STYLE_FAINT, "Connecting...");
 }

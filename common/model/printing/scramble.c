@@ -80,3 +80,12 @@ int64_t unscramble(const scrambler *with, int base, int width, int64_t number) {
 
     return join(&parts);
 }
+
+json_t *scramble_new_key(void) {
+    scramble_key key;
+    randombytes_buf(key.bytes, sizeof key.bytes);
+
+    char text[2 * SCRAMBLE_KEY_BYTES + 1];
+    sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes);
+    return json_string(text);
+}

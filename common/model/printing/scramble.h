@@ -2,6 +2,7 @@
  * casual reader, and is not encryption. Stored values depend on it, so it must never change. */
 #pragma once
 
+#include <jansson.h>
 #include <stdint.h>
 
 enum { SCRAMBLE_KEY_BYTES = 16 };
@@ -14,6 +15,9 @@ typedef struct {
     scramble_key key;
     uint64_t tweak;
 } scrambler;
+
+/* A random one, as a definition stores it. */
+json_t *scramble_new_key(void);
 
 /* Each period has a permutation of its own, or every day would begin with the same number. */
 scrambler scrambler_for(const scramble_key *key, const char *period);

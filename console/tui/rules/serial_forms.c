@@ -110,11 +110,18 @@ static void import(const json_t *request) {
 static json_t *previewed; /* the last reconciling, if it was only a preview */
 
 static void reconcile(const json_t *request) {
-    subcommand_run("reconcile", request);
-
     json_decref(previewed);
     previewed = NULL;
-    if (get_flag(request, "dry_run")) {
+
+    /* What changes the ledger may have to ask first, and so gets the terminal. */
+    bool is_preview = get_flag(request, "dry_run");
+    bool mends = get_flag(request, "void_unused") || get_flag(request, "restore");
+    if (mends && !is_preview)
+        subcommand_run("reconcile", request);
+    else
+        subcommand_show("reconcile", request, is_preview ? "Reconcile: preview" : "Reconcile");
+
+    if (is_preview) {
         previewed = json_deep_copy(request);
         notice_show(STYLE_WARNING,
                     "That was a preview. Open the form again, and Enter carries it out.");

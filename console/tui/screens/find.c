@@ -10,7 +10,6 @@ enum { FOUND_OF_EACH = 100 };
 
 static struct {
     buffer text;
-    json_t *scope;   /* whose trees are searched too, or NULL */
     json_t *waiting; /* requests */
     json_t *rows;
     source asking;
@@ -35,13 +34,11 @@ static void ask(const char *op, json_t *TAKEN fields) {
     json_array_append_new(search.waiting, fields);
 }
 
-void find_start(const char *text, const char *scope) {
+void find_start(const char *text) {
     buffer_cut(&search.text, 0);
     buffer_add_text(&search.text, text);
-    json_decref(search.scope);
     json_decref(search.waiting);
     json_decref(search.rows);
-    search.scope = scope ? json_string(scope) : NULL;
     search.waiting = json_array();
     search.rows = json_array();
     search.is_outdated = search.asking.asking;
@@ -75,14 +72,8 @@ static void ask_tree(const json_t *row) {
     if (!get_flag(row, "register"))
         return;
 
-    json_t *fields = json_pack("{ss ss si}", "type", get_text(row, "type", ""), "text",
-                               search.text.data, "limit", FOUND_OF_EACH);
-    if (search.scope) {
-        json_t *of_scope = json_copy(fields);
-        json_object_set(of_scope, "scope", search.scope);
-        ask("code.find", of_scope);
-    }
-    ask("code.find", fields);
+    ask("code.find", json_pack("{ss ss sb si}", "type", get_text(row, "type", ""), "text",
+                               search.text.data, "all_scopes", true, "limit", FOUND_OF_EACH));
 }
 
 static void add_row(const json_t *request, const json_t *fields, json_t *TAKEN shown) {
@@ -189,8 +180,7 @@ static void draw(area box) {
     const char *text = buffer_text(&search.text);
     found.empty =
         "Nothing has that. Numbers are on record only if they were issued with a key, and codes "
-        "only "
-        "in a tree with a register. To search a tenant's trees too, select the tenant first.";
+        "only in a tree with a register.";
     if (!*text)
         found.empty =
             "Type :find and an invoice number, a key, a code, a label, a tenant or a snowflake ID.";

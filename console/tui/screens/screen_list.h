@@ -10,6 +10,4 @@ extern const screen tenants_screen, month_end_screen, recovery_screen, find_scre
 extern const screen *const screens[SCREENS];
 
 void tenants_show_list(const char *filter);
-
-/* `scope` is the tenant whose trees are searched too, or NULL. */
-void find_start(const char *text, const char *scope);
+void find_start(const char *text);

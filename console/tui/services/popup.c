@@ -1,13 +1,16 @@
 #include "console/tui/services/popup.h"
 
+#include <glib.h>
+
 #include "console/tui/widgets/words.h"
 
-enum { TEXT_WIDTH = 72 };
+enum { TEXT_WIDTH = 72, BORDERS = 4 };
 
 static struct {
     buffer title; /* empty while it is closed */
     buffer text;
     int scroll;
+    int width;
 } popup;
 
 void popup_show_text(const char *title, const char *text) {
@@ -17,6 +20,15 @@ void popup_show_text(const char *title, const char *text) {
     buffer_cut(&popup.text, 0);
     buffer_add_text(&popup.text, text);
     popup.scroll = 0;
+    popup.width = TEXT_WIDTH;
+}
+
+void popup_show_output(const char *title, const char *text) {
+    popup_show_text(title, text);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        popup.width = MAX(popup.width, draw_cells(*line));
 }
 
 static void show_fields(const char *title, const json_t *object) {
@@ -43,19 +55,26 @@ void popup_key(int key) {
         popup.scroll++;
     else if (key_is_up(key))
         popup.scroll--;
+    else if (key == SPECIAL(KEY_NPAGE) || key == SPECIAL(KEY_PPAGE))
+        popup.scroll += list_step(LINES - BORDERS, key);
+    else if (key == SPECIAL(KEY_HOME))
+        popup.scroll = 0;
+    else if (key == SPECIAL(KEY_END))
+        popup.scroll = (int)popup.text.length;
     else
         buffer_cut(&popup.title, 0);
 }
 
 void popup_draw(void) {
-    int lines = draw_count_lines(popup.text.data, TEXT_WIDTH);
-    area box = draw_dialog(lines, TEXT_WIDTH, popup.title.data);
+    int width = MIN(popup.width, COLS - BORDERS);
+    int lines = draw_count_lines(popup.text.data, width);
+    area box = draw_dialog(lines, width, popup.title.data);
 
     popup.scroll = clamp(popup.scroll, 0, lines - box.height);
     draw_wrapped_from(box, STYLE_PLAIN, popup.text.data, popup.scroll);
 
     if (lines > box.height)
-        draw_key_bar(" j k Scroll   Esc Close");
+        draw_key_bar(" j k Scroll   PgDn PgUp Page   Esc Close");
     else
         draw_key_bar(" Esc Close");
 }

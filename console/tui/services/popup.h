@@ -4,6 +4,8 @@
 #include "console/tui/widgets/table.h"
 
 void popup_show_text(const char *title, const char *text);
+void popup_show_output(const char *title,
+                       const char *text);   /* as wide as its lines, if it can be */
 void popup_show_details(const json_t *row); /* does nothing with NULL */
 
 /* Shows a reply's fields, as a form's `done`. */

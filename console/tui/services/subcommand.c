@@ -2,10 +2,13 @@
 
 #include <glib.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "console/base/ask.h"
 #include "console/cli/arguments.h"
 #include "console/cli/command_table.h"
+#include "console/tui/services/popup.h"
 #include "console/tui/services/terminal.h"
 #include "console/tui/widgets/source.h"
 
@@ -89,6 +92,48 @@ static void run_at_terminal(char **argv) {
 void subcommand_run(const char *name, const json_t *fields) {
     g_auto(GStrv) argv = command_line(name, fields);
     run_at_terminal(argv);
+}
+
+/* Returns a descriptor for where `stream` went before. */
+static int redirect(FILE *stream, int to) {
+    fflush(stream);
+    int before = dup(fileno(stream));
+    dup2(to, fileno(stream));
+
+    return before;
+}
+
+static void redirect_back(FILE *stream, int before) {
+    close(redirect(stream, before));
+    close(before);
+}
+
+static void add_captured(buffer *out, int file) {
+    enum { SHOWN_BYTES = 64 * 1024 };
+    g_autofree char *text = g_malloc0(SHOWN_BYTES + 1);
+    ssize_t length = pread(file, text, SHOWN_BYTES, 0);
+    close(file);
+
+    buffer_add_text(out, text);
+    if (length == SHOWN_BYTES)
+        buffer_add_text(out, "\nThe rest is left out here. The command prints it all.");
+}
+
+void subcommand_show(const char *name, const json_t *fields, const char *title) {
+    int findings = memfd_create("stdout", MFD_CLOEXEC);
+    int verdict = memfd_create("stderr", MFD_CLOEXEC);
+    int output = redirect(stdout, findings);
+    int errors = redirect(stderr, verdict);
+
+    g_auto(GStrv) argv = command_line(name, fields);
+    run(argv);
+    redirect_back(stderr, errors);
+    redirect_back(stdout, output);
+
+    SCOPED_BUFFER text = {0};
+    add_captured(&text, verdict);
+    add_captured(&text, findings);
+    popup_show_output(title, buffer_text(&text));
 }
 
 bool subcommand_run_line(const char *line) {

@@ -10,3 +10,6 @@ bool subcommand_run_line(const char *line);
 
 /* The form's `type` and `file` are the command's operands, and the other fields its flags. */
 void subcommand_run(const char *name, const json_t *fields);
+
+/* Likewise for one that asks nothing. The console stays, and shows the output in a box. */
+void subcommand_show(const char *name, const json_t *fields, const char *title);

@@ -233,11 +233,34 @@ static json_t *placed_json(const code_tree *tree, const code_record *record) {
     return row;
 }
 
+static json_t *find_in_all_scopes(task *task, const code_tree *tree) {
+    const code_arguments *args = &task->args->code;
+    if (task->args->scope.given || task->own_scope_only)
+        return task_refuse(task, PKSEED_BAD_REQUEST, "give 'scope' or 'all_scopes', not both");
+
+    code_record *records;
+    const char **keys;
+    size_t count = register_find_in_all(task->store, tree, args->text, args->offset,
+                                        args->limit + 1, &records, &keys);
+    const shown_names *names = task_show_keys(task, keys, count);
+
+    json_t *rows = json_array();
+    for (size_t i = 0; i < MIN(count, (size_t)args->limit); i++) {
+        json_t *row = placed_json(tree, &records[i]);
+        json_object_set_new(row, "scope", text_json(names[i].scope));
+        json_array_append_new(rows, row);
+    }
+
+    return json_pack("{so sb}", "rows", rows, "more", count > (size_t)args->limit);
+}
+
 json_t *find_codes(task *task) {
     const code_arguments *args = &task->args->code;
     const code_tree *tree = tree_load_registered(task, task->args->type);
     if (!tree)
         return NULL;
+    if (args->all_scopes)
+        return find_in_all_scopes(task, tree);
 
     code_record *records;
     size_t count =

@@ -1,7 +1,6 @@
 /* serial.define, for a whole type. */
 #include "daemon/admin/admin.h"
 
-#include <sodium.h>
 #include <string.h>
 #include <strings.h>
 
@@ -39,15 +38,6 @@ bool check_serial_definition(const issuer *issuer, task *task) {
     return true;
 }
 
-static json_t *new_scramble_key(void) {
-    scramble_key key;
-    randombytes_buf(key.bytes, sizeof key.bytes);
-
-    char text[2 * SCRAMBLE_KEY_BYTES + 1];
-    sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes);
-    return json_string(text);
-}
-
 static void keep_the_past(json_t *body, const json_t *stored) {
     static const char *const names[] = {"earlier",    "pruned",     "scramble_key",
                                         "has_series", "has_ranges", "splits_rows"};
@@ -79,7 +69,7 @@ static json_t *make_body(task *task, const series *old) {
 
     /* A type keeps its key for ever, since the values that it has issued are read by it. */
     if (first.scheme.scrambled && !json_object_get(body, "scramble_key"))
-        json_object_set_new(body, "scramble_key", new_scramble_key());
+        json_object_set_new(body, "scramble_key", scramble_new_key());
 
     return body;
 }

@@ -6,21 +6,10 @@
 
 #include "common/model/serial/timeline.h"
 
-#include <sodium.h>
-
 #define SECRET "scramble_key"
 
 /* These say what a type's series have done, and make no other definition. */
 static const char *const marks[] = {"has_series", "has_ranges", "splits_rows", "pruned"};
-
-static json_t *new_secret(void) {
-    scramble_key key;
-    randombytes_buf(key.bytes, sizeof key.bytes);
-
-    char text[2 * SCRAMBLE_KEY_BYTES + 1];
-    sodium_bin2hex(text, sizeof text, key.bytes, sizeof key.bytes);
-    return json_string(text);
-}
 
 /* Whether nothing has been issued under the key that the type has here. */
 static bool may_change_secret(task *task, const page *page, name type, const json_t *ours) {
@@ -45,7 +34,7 @@ static bool settle_secret(task *task, const page *page, name type, json_t *ours,
     if (get_flag(theirs, SECRET_WITHHELD)) {
         json_object_del(theirs, SECRET_WITHHELD);
         scope_write_state(task, &page->scope, json_pack("{sb}", "without_secret", true));
-        json_object_set_new(theirs, SECRET, our_key ? json_incref(our_key) : new_secret());
+        json_object_set_new(theirs, SECRET, our_key ? json_incref(our_key) : scramble_new_key());
         return true;
     }
 

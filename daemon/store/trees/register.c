@@ -119,12 +119,15 @@ void register_read(store *store, const code_tree *tree, const grade_code *codes,
     }
 }
 
+static const db_rows *select_page(store *store, const char *condition, int64_t offset,
+                                  int64_t limit) {
+    return db_query(&store->db, RECORD " WHERE %-s ORDER BY name LIMIT %jd OFFSET %jd", condition,
+                    limit, offset);
+}
+
 static size_t read_page(store *store, const code_tree *tree, const char *condition, int64_t offset,
                         int64_t limit, code_record **records) {
-    const db_rows *rows =
-        db_query(&store->db, RECORD " WHERE %-s ORDER BY name LIMIT %jd OFFSET %jd", condition,
-                 limit, offset);
-    return read_records(store, tree, rows, records);
+    return read_records(store, tree, select_page(store, condition, offset, limit), records);
 }
 
 size_t register_children(store *store, const code_tree *tree, const grade_code *parent,
@@ -153,16 +156,44 @@ size_t register_page(store *store, const code_tree *tree, const grade_code *afte
     return read_page(store, tree, condition.data, 0, most, records);
 }
 
+static void add_has_text(const store *store, buffer *out, const char *text) {
+    buffer_add_text(out, " AND retired = 0 AND (");
+    db_add_like(&store->db, out, "label", "%", text, "%");
+    buffer_add_text(out, " OR ");
+    db_add_like(&store->db, out, "code", "%", text, "%");
+    buffer_add_text(out, ")");
+}
+
 size_t register_find(store *store, const code_tree *tree, const char *text, int64_t offset,
                      int64_t limit, code_record **records) {
     SCOPED_BUFFER condition = {0};
     add_whole(store, &condition, tree);
-    buffer_add_text(&condition, " AND retired = 0 AND (");
-    db_add_like(&store->db, &condition, "label", "%", text, "%");
-    buffer_add_text(&condition, " OR ");
-    db_add_like(&store->db, &condition, "code", "%", text, "%");
-    buffer_add_text(&condition, ")");
+    add_has_text(store, &condition, text);
     return read_page(store, tree, condition.data, offset, limit, records);
+}
+
+size_t register_find_in_all(store *store, const code_tree *tree, const char *text, int64_t offset,
+                            int64_t limit, code_record **records, const char ***keys) {
+    g_autofree char *low = g_strconcat(tree->type.key, "##", NULL);
+    g_autofree char *high = g_strconcat(tree->type.key, "#$", NULL);
+    const char floor[] = {'\t', FLOOR_LETTER, '\0'};
+
+    SCOPED_BUFFER condition = {0};
+    buffer_add_text(&condition, "((");
+    add_whole(store, &condition, tree);
+    db_add(&store->db, &condition, ") OR (name >= %s AND name < %s)) AND NOT ", low, high);
+    db_add_like(&store->db, &condition, "name", "%", floor, "%");
+    add_has_text(store, &condition, text);
+
+    const db_rows *rows = select_page(store, condition.data, offset, limit);
+    *keys = store_allocate(store, rows->count * sizeof **keys);
+    for (size_t i = 0; i < rows->count; i++) {
+        char *key = db_keep(&store->db, db_text(rows, i, 5));
+        key[strcspn(key, "\t")] = '\0';
+        (*keys)[i] = key;
+    }
+
+    return read_records(store, tree, rows, records);
 }
 
 size_t register_subtree(store *store, const code_tree *tree, const grade_code *top, int64_t most,

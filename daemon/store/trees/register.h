@@ -67,6 +67,10 @@ size_t register_page(store *store, const code_tree *tree, const grade_code *afte
 size_t register_find(store *store, const code_tree *tree, const char *text, int64_t offset,
                      int64_t limit, code_record **records);
 
+/* Likewise in the type's own tree and every scope's. `keys` gets the key of each one's tree. */
+size_t register_find_in_all(store *store, const code_tree *tree, const char *text, int64_t offset,
+                            int64_t limit, code_record **records, const char ***keys);
+
 int64_t register_size(store *store, const code_tree *tree, int64_t most);
 bool register_has_type(store *store, name type); /* in any of its trees */
 

@@ -282,3 +282,19 @@ def test_a_register_travels_with_an_export(start, daemon, folder):
     other.command("import", folder / "all")
     assert other.ok("code.explain", type="d", code="0105")["moved_to"] == "0301"
     assert other.ids("code", type="d", count=2) == ["02", "04"]
+
+
+def test_find_searches_every_tenants_tree_when_asked(daemon):
+    daemon.ok("rule.define", type="dept", rule="2|2", register=True)
+    daemon.ok("rule.define", type="dept2", rule="2|2", register=True)
+    for scope, label in (None, "Sales"), ("Acme", "Export sales"), ("beta", "Stores"), ("gamma", "Presales"):
+        daemon.one("code", type="dept", scope=scope, label=label)
+        daemon.one("code", type="dept2", scope=scope, label=label)
+
+    def found(**more):
+        reply = daemon.ok("code.find", type="dept", text="sales", all_scopes=True, **more)
+        return [(row["scope"], row["code"], row["label"]) for row in reply["rows"]], reply["more"]
+
+    assert found() == ([(None, "01", "Sales"), ("Acme", "01", "Export sales"), ("gamma", "01", "Presales")], False)
+    assert found(offset=1, limit=1) == ([("Acme", "01", "Export sales")], True)
+    assert "not both" in daemon.refused("bad_request", "code.find", type="dept", text="x", all_scopes=True, scope="a")

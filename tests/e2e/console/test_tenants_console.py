@@ -57,8 +57,10 @@ def test_a_tenant_is_found_and_gets_its_own_prefix_from_a_date(console, platform
 def test_find_says_what_a_text_is_and_whose_and_voids_it(console, platform):
     platform.ok("rule.define", type="dept", rule="2", register=True)
     platform.ok("code", type="dept", label="Export sales")
+    platform.ok("code", type="dept", scope="Tenant-009", label="Import sales")
     terminal = console(platform)
     for text, expected in [("order-77", ["INV-0001", "tenant-077"]), ("export", ["01", "dept", "Export sales"]),
+                           ("sales", ["2 found", "Import sales", "tenant-009"]),
                            (platform.one("id"), ["default", "node 1"]), ("nothing", ["Nothing has that"]),
                            ("T30-0001", ["1 found", "tenant-030", "order-30", str(LAST_MONTH), "issued"])]:
         command(terminal, f"find {text}")
@@ -150,8 +152,10 @@ def test_month_end_shows_each_tenant_reconciles_and_closes(console, platform, sq
     terminal.shows("Reconcile", f"{LAST_MONTH:%Y-%m}", "Only preview    yes")
     terminal.type(f"{folder}/list.csv")
     terminal.press("Tab", "number", "Tab", "tenant", "Enter")
-    terminal.shows("Press Enter")
-    terminal.press("Enter")
+    terminal.shows("Reconcile: preview", "issued and never stored  tenant-000")
+    terminal.press("End")
+    terminal.shows("tenant-299", "problems")
+    terminal.press("Escape")
 
     terminal.shows("That was a preview")
     terminal.press("R")
@@ -189,6 +193,7 @@ def test_recovery_shows_the_next_step_until_there_is_none(console, start, sqlite
 
 def test_the_mouse_selects_scrolls_and_switches_and_a_wide_terminal_has_details(console, platform):
     terminal = console(platform, env="TERM=xterm-256color")
+    terminal.shows("7 Tenants  8 Month end  9 Recovery  0 Find")
     click(terminal, " 3 Seg")
     terminal.shows("[3 Segments]", "300 counters")
     terminal.press("7")
