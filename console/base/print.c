@@ -1,5 +1,7 @@
 #include "console/base/print.h"
 
+#include "console/base/spelling.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -126,8 +128,11 @@ void print_reply(const invocation *call, const json_t *reply) {
         print_fields(reply);
 
     const json_t *warnings = json_object_get(reply, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        complain("warning: %s", json_string_value(json_array_get(warnings, i)));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        SCOPED_BUFFER text = {0};
+        spelling_add_message(&text, call, json_string_value(json_array_get(warnings, i)));
+        complain("warning: %s", buffer_text(&text));
+    }
 
     if (get_flag(reply, "more")) {
         int64_t next = get_number(call->request, "offset", 0) + (int64_t)json_array_size(rows);

@@ -138,6 +138,10 @@ static int note_if_missing(void *context, json_t *row, bool within_dates) {
 
     const char *counter = get_text(row, "counter", "");
     int64_t number = get_number(row, "number", 0);
+    listed_counter *listed = list_find_counter(run->all, counter, get_text(row, "scope", ""));
+    if (remedies_would_restore(run->all, listed, number))
+        return EXIT_DONE;
+
     if (number != run->last + 1 || !text_equal(counter, run->counter)) {
         run->finding = finding_add(run->all, "missing", "", get_text(row, "scope", ""), "");
         run->first = number;
@@ -145,8 +149,12 @@ static int note_if_missing(void *context, json_t *row, bool within_dates) {
     }
 
     run->last = number;
-    json_t *detail = json_sprintf("%jd numbers of %s, from number %jd: restore or void them",
-                                  run->last - run->first + 1, counter, run->first);
+    json_t *detail;
+    if (run->last == run->first)
+        detail = json_sprintf("number %jd of %s: restore or void it", number, counter);
+    else
+        detail = json_sprintf("%jd numbers of %s, from number %jd: restore or void them",
+                              run->last - run->first + 1, counter, run->first);
     json_object_set_new(run->finding, "detail", detail);
     return EXIT_DONE;
 }

@@ -27,6 +27,16 @@ listed_number *list_find(reconciliation *self, const char *value, const char *sc
     return g_hash_table_lookup(self->by_name, name.data);
 }
 
+listed_counter *list_find_counter(reconciliation *self, const char *row, const char *scope) {
+    counter_parts parts = {.name = {.period = ""}};
+    if (strlen(row) > strlen(self->type))
+        counter_split(KIND_SERIAL, row, &parts);
+
+    g_autofree char *name =
+        g_strdup_printf("%s\t%s", parts.name.period, scope_names_find(&self->scopes, scope));
+    return g_hash_table_lookup(self->counters, name);
+}
+
 static listed_counter *counter_named(reconciliation *self, const char *period, const char *scope) {
     char *name = g_strdup_printf("%s\t%s", period, scope);
     listed_counter *counter = g_hash_table_lookup(self->counters, name);

@@ -1,10 +1,9 @@
 #include "console/reconcile/reconciliation.h"
 
-static size_t count_findings(const reconciliation *self, bool put_right) {
+static size_t count_findings_with(const reconciliation *self, const char *field) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(self->findings); i++) {
-        bool is_done = json_object_get(json_array_get(self->findings, i), "done");
-        if (is_done == put_right)
+        if (json_object_get(json_array_get(self->findings, i), field))
             count++;
     }
 
@@ -14,7 +13,7 @@ static size_t count_findings(const reconciliation *self, bool put_right) {
 /* Restoring fills holes, and can leave new ones. */
 static int find_what_is_still_missing(reconciliation *self, const json_t *request,
                                       const json_t *summary) {
-    if (count_findings(self, true) == 0)
+    if (count_findings_with(self, "done") == 0)
         return find_missing_numbers(self, request, summary);
 
     json_auto_t *afresh = NULL;
@@ -26,12 +25,18 @@ static int find_what_is_still_missing(reconciliation *self, const json_t *reques
 }
 
 static int report(const reconciliation *self, int64_t to_confirm) {
-    size_t problems = count_findings(self, false);
+    size_t problems = json_array_size(self->findings) - count_findings_with(self, "done");
     json_auto_t *reply = json_pack("{sb sO sI sI}", "ok", true, "rows", self->findings, "stored",
                                    (json_int_t)self->listed->len, "problems", (json_int_t)problems);
     if (to_confirm > 0 && wants_json(self->call))
         json_object_set_new(reply, "confirm", json_integer(to_confirm));
     print_reply(self->call, reply);
+
+    size_t planned = count_findings_with(self, "would");
+    if (to_confirm == 0 && planned > 0 && !wants_json(self->call))
+        complain(
+            "this is a preview, and nothing was changed. It would put right %zu, and leave %zu",
+            planned, problems - planned);
 
     if (to_confirm > 0)
         complain("nothing was changed. Check the file, and that it has every scope and date that "

@@ -60,6 +60,7 @@ typedef struct {
 /* list.c */
 int list_read(reconciliation *self, const json_t *summary);
 listed_number *list_find(reconciliation *self, const char *value, const char *scope);
+listed_counter *list_find_counter(reconciliation *self, const char *row, const char *scope);
 bool list_surrounds(reconciliation *self, const char *value, const char *scope);
 
 /* findings.c */
@@ -78,3 +79,6 @@ int find_missing_numbers(reconciliation *self, const json_t *request, const json
 
 /* remedies.c. `*needed` is the count to confirm, if nothing was changed for want of that. */
 void apply_remedies(reconciliation *self, int64_t *needed);
+
+/* Whether a preview has marked this number as one to restore. */
+bool remedies_would_restore(const reconciliation *self, listed_counter *counter, int64_t number);

@@ -3,6 +3,7 @@
 #include "console/reconcile/reconciliation.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "console/base/confirm.h"
 
@@ -179,4 +180,15 @@ void apply_remedies(reconciliation *self, int64_t *needed) {
         restore_lost(self, left_missing > 0);
     if (wants(self, "void_unused"))
         void_unused(self);
+}
+
+bool remedies_would_restore(const reconciliation *self, listed_counter *counter, int64_t number) {
+    if (!counter || self->lost->len == 0 || !wants(self, "restore") || !wants(self, "dry_run"))
+        return false;
+
+    const listed_number listed = {.counter = counter, .number = number};
+    const lost_number lost = {.listed = &listed};
+    const lost_number *wanted = &lost;
+    return bsearch(&wanted, self->lost->pdata, self->lost->len, sizeof(gpointer),
+                   by_counter_and_number);
 }

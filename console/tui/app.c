@@ -186,6 +186,20 @@ static void on_command_key(int key) {
     }
 }
 
+/* -1 if it is no screen's. */
+static int screen_of_key(int key) {
+    if (key < '0' || key > '9')
+        return -1;
+
+    return (key - '1' + SCREENS) % SCREENS;
+}
+
+static void on_popup_key(int key) {
+    popup_key(key);
+    if (screen_of_key(key) >= 0 && !action_form_is_open())
+        go_to_screen(screen_of_key(key));
+}
+
 static void on_wheel(int key) {
     for (int i = 0; i < WHEEL_ROWS; i++) {
         if (popup_is_open())
@@ -233,13 +247,13 @@ static void on_key(int key) {
     else if (command_line_is_open())
         on_command_key(key);
     else if (popup_is_open())
-        popup_key(key);
+        on_popup_key(key);
     else if (action_form_is_open())
         action_form_key(key);
     else if (rows && rows->filtering)
         table_filter_key(rows, key);
-    else if (key >= '0' && key <= '9')
-        go_to_screen((key - '1' + SCREENS) % SCREENS);
+    else if (screen_of_key(key) >= 0)
+        go_to_screen(screen_of_key(key));
     else
         on_bound_key(key);
 }

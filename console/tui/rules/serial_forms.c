@@ -112,6 +112,7 @@ static json_t *previewed; /* the last reconciling, if it was only a preview */
 static void reconcile(const json_t *request) {
     json_decref(previewed);
     previewed = NULL;
+    notice_clear();
 
     /* What changes the ledger may have to ask first, and so gets the terminal. */
     bool is_preview = get_flag(request, "dry_run");

@@ -22,7 +22,7 @@ static const struct {
      "stopped: then press p for a margin to go by, and R to recover with it."},
     {"store_rewound", "Once the restore has finished, press R to recover."},
     {"numbers_missing", "Press F to enter the lost numbers from your own file, with their keys and "
-                        "dates. Void any that is on no "
+                        "dates. It previews first. Void any that is on no "
                         "document: press 8, choose the tenant, and v. Or press R and switch on "
                         "'Accept missing': a retry may then get "
                         "a second number."},

@@ -61,11 +61,15 @@ static void report_outcome(const source *request) {
     notice_show(STYLE_GOOD, "%s", buffer_text(&text));
 }
 
-static void show_warnings(const json_t *reply) {
-    const json_t *warnings = json_object_get(reply, "warnings");
+static void show_warnings(const source *request) {
+    operation_id op = operation_find(get_text(request->asked, "op", ""));
+    const json_t *warnings = json_object_get(request->reply, "warnings");
     SCOPED_BUFFER all = {0};
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        buffer_printf(&all, "%s\n", json_string_value(json_array_get(warnings, i)));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        words_add_message(&all, op, json_string_value(json_array_get(warnings, i)));
+        buffer_add_text(&all, "\n");
+    }
+
     if (all.length > 0)
         popup_show_text("Done, with a warning", all.data);
 }
@@ -92,7 +96,7 @@ void action_collect(void) {
     if (status == PKSEED_OK && action.done)
         action.done(action.request.asked, action.request.reply);
     if (status == PKSEED_OK && !get_flag(action.request.asked, "dry_run"))
-        show_warnings(action.request.reply);
+        show_warnings(&action.request);
 
     const operation *op = &operations[operation_find(get_text(action.request.asked, "op", ""))];
     bool only_looks = op->traits & TRAIT_REPEATABLE && !(op->traits & TRAIT_ISSUES);

@@ -100,7 +100,7 @@ static void warn_of_limits(task *task, const recovery *self, bool was_frozen, in
         task_warn(
             task,
             "gapless series have lost ledger rows (%jd series), and refuse new keys: restore or "
-            "void those numbers, or add --accept-missing",
+            "void those numbers, or recover with 'accept_missing'",
             self->held);
 }
 

@@ -66,7 +66,12 @@ def test_find_says_what_a_text_is_and_whose_and_voids_it(console, platform):
         command(terminal, f"find {text}")
         terminal.shows(f"{text}: ", *expected, without="so far")
 
-    terminal.press("v", "spoiled", "Enter")
+    terminal.press("Enter")
+    terminal.shows("Details")
+    terminal.press("8")
+    terminal.shows("[8 Month end]", without="Details")
+
+    terminal.press("0", "v", "spoiled", "Enter")
     terminal.shows("T30-0001 (invoice, tenant tenant-030, key order-30)", "[ Cancel ]")
     terminal.press("Tab", "Enter")
     terminal.shows("T30-0001 is void for tenant-030.")

@@ -129,6 +129,8 @@ def test_after_a_restore_the_audit_says_rewound_and_lost_rows_come_back(books, s
     assert books.ok("serial.audit", type="inv")["missing"] == 6
     lines = [*STORED, *(f"{scope},{value},late" for scope, values in zip("ad", lost) for value in values[::-1])]
     assert reconcile(books, folder, lines).count("stored and never issued") == 6
+    assert "would put right 6, and leave 0" in reconcile(books, folder, lines, *RESTORE, "--dry-run")
+    assert "would put right 5, and leave 1" in reconcile(books, folder, lines[:-1], *RESTORE, "--dry-run")
     assert reconcile(books, folder, lines, *RESTORE, status=0).count("  restored") == 6
     assert books.ok("serial.audit", type="inv")["whole"]
     assert retry() == lost
