@@ -36,7 +36,7 @@ DAEMON := $(call objects,daemon/*.c daemon/listeners/*.c daemon/listeners/*/*.c)
 CONSOLE := $(call objects,console/*.c console/*/*.c console/*/*/*.c)
 SCHEMAS := $(patsubst %.sql,$(B)/%.inc,$(wildcard sql/*/*.sql))
 
-.PHONY: all run reference clean help
+.PHONY: all run reference jar clean help
 all: $(B)/pkseedd $(B)/pkseed $(B)/libpkseed.a $(B)/libpkseed.so ## build into build/
 
 $(B)/%.o: %.c | $(SCHEMAS)
@@ -72,9 +72,21 @@ run: ## install what is missing, build, start a daemon and open the console
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all
 	@console/run.sh $(B)
 
-reference: $(B)/pkseed ## make docs/reference.md from the table of operations
+reference: $(B)/pkseed ## make docs/reference.md, and the clients' methods, from the table of operations
 	$(B)/pkseed --reference >$(B)/reference.md
 	cp $(B)/reference.md docs/reference.md
+	$(B)/pkseed --openapi >$(B)/openapi.json
+	$(PYTHON) common/protocol/make_clients.py $(B)/openapi.json common
+
+jar: $(B)/pkseed.jar ## build the Java client from Debian's packages, with no network
+
+# Maven writes to its repository, so it is given links to Debian's.
+$(B)/pkseed.jar: common/java/pom.xml $(wildcard common/java/src/main/java/pkseed/*.java)
+	@common/packages.sh java
+	rm -rf $(B)/java && mkdir -p $(B) && cp -r common/java $(B)/java
+	cp -rs /usr/share/maven-repo $(B)/java/repository
+	cd $(B)/java && mvn -q -o -Dmaven.repo.local=repository resources:resources compiler:compile jar:jar
+	cp $(B)/java/target/pkseed-$(VERSION).jar $@
 
 clean: ## remove build/
 	rm -rf $(B)

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "common/protocol/openapi.h"
 #include "console/base/ask.h"
 #include "console/base/print.h"
 #include "console/cli/arguments.h"
@@ -24,6 +25,12 @@ static bool run_tool(invocation *call, int argc, char **argv, int *status) {
 
     if (argc == 2 && text_equal(argv[1], "--reference")) {
         reference_print();
+        return true;
+    }
+
+    if (argc == 2 && text_equal(argv[1], "--openapi")) {
+        json_auto_t *description = openapi_describe();
+        json_dumpf(description, stdout, JSON_INDENT(2));
         return true;
     }
 

@@ -9,7 +9,7 @@ EXPLORER := $(call objects,tests/sim/*.c tests/explorer/*.c tests/explorer/*/*.c
 	$(filter-out $(call objects,$(PLANTED) common/client/*.c),$(ENGINE) $(COMMON))
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
-RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(PYTHON)
+RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests:common/python/src $(PYTHON)
 PYTEST = $(RIG) -m pytest -q --tb=short -rfEs
 TESTS ?= tests/e2e tests/explorer tests/torture
 # Tests mostly wait, so there are more workers than cores; fewer where each test costs more.
@@ -17,7 +17,7 @@ WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-programs test-asan test-tsan test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
+.PHONY: test test-programs test-asan test-tsan test-typescript test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
 	lint lint-installed format bench capture
 
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
@@ -38,7 +38,8 @@ $(B)/echo: $(B)/tests/bench/echo.o
 $(B)/relay: $(B)/tests/bench/relay.o
 $(B)/starved_driver: $(B)/tests/e2e/starved_driver.o
 $(B)/starved_driver: LINK += -Wl,--wrap=calloc
-$(addprefix $(B)/,library_driver starved_driver example lease_bench echo relay): $(B)/libpkseed.a
+$(B)/case_driver: $(B)/tests/e2e/clients/case_driver.o
+$(addprefix $(B)/,library_driver starved_driver case_driver example lease_bench echo relay): $(B)/libpkseed.a
 	$(LINK) $(filter %.o,$^) $< $(call libs,$(LIBRARY_PC)) -o $@
 $(B)/docs/examples/client.o: OUR_CFLAGS += -Icommon
 
@@ -56,8 +57,17 @@ $(B)/fuzz_resp: $(B)/daemon/listeners/redis/resp.o
 $(B)/fuzz_%: $(B)/tests/fuzz/%.o $(ENGINE) $(COMMON)
 	$(LINK) -fsanitize=fuzzer $^ $(DAEMON_LIBS) -o $@
 
+JAVA_SOURCE := $(wildcard common/java/src/main/java/pkseed/*.java) docs/examples/KeyService.java
+JAVA_TESTS := $(wildcard tests/e2e/clients/*.java tests/bench/*.java)
+JARS := $(subst $() ,:,$(patsubst %,/usr/share/java/%.jar,gson jeromq spring3-context spring3-beans spring3-core))
+JAVAC = javac --release 11 -encoding UTF-8 -cp $(JARS)
+
+$(B)/classes: $(JAVA_SOURCE) $(JAVA_TESTS)
+	$(JAVAC) -d $@ $^
+	@touch $@
+
 test-programs: all $(UNITS) $(addprefix $(B)/,explorer library_driver starved_driver hiredis_driver example \
-	clock_shift.so power_cut.so kill_at_write.so)
+	case_driver classes clock_shift.so power_cut.so kill_at_write.so)
 
 test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test
@@ -68,13 +78,18 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_HISTORIES=100 $(MAKE) --no-print-directory test \
 		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
-		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py -k "not planted"'
+		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients -k "not planted"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork.
 test-tsan: ## the daemon and the library under ThreadSanitizer
 	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
 		$(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
-		TESTS='tests/e2e -k "not (install or console or children or full_minute)"'
+		TESTS='tests/e2e --ignore tests/e2e/clients -k "not (install or console or children or full_minute)"'
+
+test-typescript: ## make a TypeScript client from the OpenAPI description, with npm's packages, and run it
+	@common/packages.sh build test node
+	@$(REMAKE) all
+	$(PYTEST) tests/typescript
 
 fuzz: ## run each libFuzzer target for FUZZ_SECONDS
 	@common/packages.sh build lint
@@ -125,8 +140,8 @@ test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster un
 	$(PYTEST) tests/cluster/test_galera.py
 
 bench: ## measure against echo, Redis, nginx and MariaDB (BENCH_FLAGS=--help)
-	@common/packages.sh build bench
-	@$(REMAKE) all $(addprefix $(B)/,echo relay lease_bench sql_load clock_shift.so)
+	@common/packages.sh build test bench
+	@$(REMAKE) all $(addprefix $(B)/,echo relay lease_bench sql_load classes clock_shift.so)
 	$(RIG) -m bench.run $(BENCH_FLAGS)
 
 capture: all ## save every console screen in build/screens, and the README's in docs/
@@ -135,7 +150,7 @@ capture: all ## save every console screen in build/screens, and the README's in 
 
 C_FILES = $(shell find common console daemon docs tests -name '*.[ch]')
 
-lint: ## clang-format, the compiler's strict warnings, the layers, clang-tidy, flake8 and mypy
+lint: ## clang-format, the compiler's strict warnings, the layers, clang-tidy, flake8, mypy, Checkstyle and javac's warnings
 	@common/packages.sh build test lint
 	@$(MAKE) --no-print-directory lint-installed
 
@@ -146,8 +161,10 @@ lint-installed: $(SCHEMAS)
 	$(PYTHON) tests/layers.py $(B)/strict
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} \
 		clang-tidy --quiet {} -- $(OUR_CFLAGS) -Icommon -fno-caret-diagnostics
-	$(PYTHON) -m flake8 tests docs
+	$(PYTHON) -m flake8 tests docs common
 	$(PYTHON) -m mypy --config-file .mypy.ini
+	checkstyle -c .checkstyle.xml $(JAVA_SOURCE) $(JAVA_TESTS) docs/examples/Client.java
+	$(JAVAC) -Xlint:all,-path -Werror -d $(B)/strict/classes $(JAVA_SOURCE) docs/examples/Client.java
 
 format: ## apply clang-format
 	@clang-format -i $(C_FILES)

@@ -2,8 +2,13 @@
 #include "common/base/text.h"
 #include "common/client/client.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <unistr.h>
+
+enum { OWN_KEY_SIZE = 33 };
 
 pkseed_status client_request(const char *const *pairs, json_t **request) {
     *request = json_object();
@@ -47,6 +52,16 @@ static pkseed_status issue(pkseed_client *client, const char *const *pairs, char
     return PKSEED_OK;
 }
 
+/* NULL if the system has no random bytes yet. */
+static const char *make_key(char key[OWN_KEY_SIZE]) {
+    uint64_t bits[2];
+    if (getentropy(bits, sizeof bits) != 0)
+        return NULL;
+
+    snprintf(key, OWN_KEY_SIZE, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+    return key;
+}
+
 pkseed_status pkseed_id(pkseed_client *client, const char *layout, char value[PKSEED_VALUE_SIZE]) {
     const char *pairs[] = {"op", "id", "layout", layout, NULL};
     return issue(client, pairs, value);
@@ -60,6 +75,11 @@ pkseed_status pkseed_serial(pkseed_client *client, const char *type, const char 
 
 pkseed_status pkseed_code(pkseed_client *client, const char *type, const char *rule,
                           const char *parent, const char *key, char value[PKSEED_VALUE_SIZE]) {
+    /* Or a lost reply would use a code up, and a level may have only 99. */
+    char own_key[OWN_KEY_SIZE];
+    if (!key)
+        key = make_key(own_key);
+
     const char *pairs[] = {"op",     "code", "type", type, "rule", rule,
                            "parent", parent, "key",  key,  NULL};
     return issue(client, pairs, value);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *date;
     const char *key;
+    const char *retry_key;
     const char *value;
     const char *reason;
     const char *period;

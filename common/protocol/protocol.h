@@ -138,6 +138,7 @@ enum {
     TRAIT_NAMES_A_ROW = 64,   /* in its `type` */
     TRAIT_FINDS_SCOPES = 128, /* without `scope`, it keeps to those that the client may see */
     TRAIT_OF_SCOPES = 256, /* it covers every type, but only the scopes that the client may see */
+    TRAIT_KEYED = 512,     /* sent again with the same `key`, it gives the same reply */
     SLOW_DEADLINE_MS = 600000,
 };
 

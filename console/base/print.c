@@ -1,12 +1,12 @@
 #include "console/base/print.h"
 
-#include "console/base/spelling.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+#include "console/base/spelling.h"
 
 enum { BAR_CELLS = 30, COLUMN_GAP = 2 };
 

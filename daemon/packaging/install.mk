@@ -26,6 +26,7 @@ install: all ## install under DESTDIR and PREFIX (/usr/local)
 	install -Dm644 -t $(TO)/share/pkseed docs/prometheus/alerts.yml
 	install -Dm644 -t $(TO)/share/doc/pkseed docs/*.md
 	install -Dm644 -t $(TO)/share/doc/pkseed/examples docs/examples/*.*
+	install -Dm644 -t $(TO)/share/doc/pkseed/examples/typescript docs/examples/typescript/*.*
 	$(B)/pkseedd --print-config | install -Dm644 /dev/stdin $(TO)/share/pkseed/pkseed.ini
 
 deb: all ## build a Debian package in build/

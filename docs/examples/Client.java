@@ -3,6 +3,7 @@
 import org.zeromq.ZContext;
 import org.zeromq.ZMQ;
 
+/** Takes a value of each kind over ZeroMQ. */
 public class Client {
     // Returns the reply's JSON, for your JSON library to read "ids" from.
     static String ask(ZMQ.Socket socket, String request) {

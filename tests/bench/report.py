@@ -33,7 +33,7 @@ class Report:
             ratios = [each[0]["values_per_second"] / each[index]["values_per_second"] for each in rounds]
             ratio = statistics.median(ratios)
             spread = f"{ratio:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
-            verdict = f"{target:g}, {'met' if ratio >= target else 'missed'}" if target else ""
+            verdict = f"{target:.3g}, {'met' if ratio >= target else 'missed'}" if target else ""
             row = ["" if index else work, server, *cells, spread if index else "", verdict]
             print(f"| {' | '.join(row)} |", flush=True)
             if index and name == "pkseed":

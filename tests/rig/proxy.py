@@ -15,6 +15,7 @@ class Proxy:
         self.delayed = b""  # only what contains this waits
         self.before: Callable[[bytes], object] = lambda request: None  # runs before each request is passed on
         self.cut_after: Optional[tuple[bytes, ...]] = None
+        self.cut_if_has: Optional[bytes] = None  # likewise, for the next request that contains this
         self.sent: collections.deque[bytes] = collections.deque(maxlen=100)  # to the database, lately
         self.flowing = threading.Event()
         self.flowing.set()
@@ -63,6 +64,9 @@ class Proxy:
                 if asking and patterns and any(each.lstrip().startswith(patterns)
                                                for each in re.split(b";| FOR ", data[5:])):
                     self.cut_after = None
+                    doomed.set()
+                if asking and self.cut_if_has and self.cut_if_has in data:
+                    self.cut_if_has = None
                     doomed.set()
                 if asking and self.delay and self.delayed in data:
                     time.sleep(self.delay)

@@ -174,6 +174,11 @@ static void take_fields(const request *request, bool lenient, serial_reading *re
     if (lenient && read->type->mode == MODE_CACHED)
         read->key = NULL;
 
+    /* A client makes this one up for a single call, so it could not fetch a gapless number again.
+     */
+    if (!read->key && read->type->mode == MODE_STRICT)
+        read->key = args->retry_key;
+
     /* Beside a key the scope stays, to be refused: two tenants' keys would get one number. */
     if (lenient && !read->key && !numbering_is_scoped(&read->type->scheme))
         read->scope = (name){0};

@@ -4,6 +4,8 @@
 #include "daemon/listeners/http/server.h"
 #include "daemon/listeners/http/tinyid.h"
 
+#include "common/protocol/openapi.h"
+
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -244,6 +246,23 @@ static enum MHD_Result send_metrics(client *from, const grant *granted) {
     return send_reply(from, "text/plain; version=0.0.4; charset=utf-8", NULL, NULL);
 }
 
+/* It is large and never changes, so every connection is sent the same copy. */
+static enum MHD_Result send_description(client *from) {
+    http *server = from->owner;
+    if (!server->description) {
+        json_auto_t *description = openapi_describe();
+        char *text = must_have(json_dumps(description, JSON_COMPACT));
+        server->description =
+            must_have(MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+
+        MHD_add_response_header(server->description, "Content-Type", "application/json");
+        MHD_add_response_header(server->description, "Cache-Control", "no-store");
+        MHD_add_response_header(server->description, "Connection", "close");
+    }
+
+    return MHD_queue_response(from->connection, MHD_HTTP_OK, server->description);
+}
+
 static enum MHD_Result send_health(client *from) {
     if (from->route->kind == ROUTE_ALIVE)
         return send_text(from, MHD_HTTP_OK, "alive\n");
@@ -288,6 +307,8 @@ static enum MHD_Result answer(client *from, const char *path, const char *method
     if (!takes_method(from->route, method))
         return refuse_method(from);
 
+    if (kind == ROUTE_DESCRIPTION)
+        return send_description(from);
     if (kind == ROUTE_METRICS)
         return send_metrics(from, granted);
     if (text_equal(method, "HEAD")) /* it must not use up a value */

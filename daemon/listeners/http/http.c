@@ -303,6 +303,8 @@ static void close_http(void *opened) {
 
     if (self->socket >= 0)
         close(self->socket);
+    if (self->description)
+        MHD_destroy_response(self->description);
 
     lingering_end(&self->lingering, INT64_MAX);
     certificate_release(self->certificate);

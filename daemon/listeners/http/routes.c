@@ -1,4 +1,5 @@
 #include "daemon/listeners/http/routes.h"
+#include "daemon/listeners/http/key_header.h"
 #include "daemon/listeners/http/tinyid.h"
 
 #include <glib.h>
@@ -20,6 +21,7 @@ static const route routes[] = {
     {"/tinyid/id/nextSegmentId", TINYID, .segment = true},
     {"/tinyid/id/nextSegmentIdSimple", TINYID, .segment = true, .simple = true},
     {"/v1/", .kind = ROUTE_JSON},
+    {"/openapi.json", .kind = ROUTE_DESCRIPTION},
     {"/metrics", .kind = ROUTE_METRICS},
     {"/healthz", .kind = ROUTE_ALIVE},
     {"/readyz", .kind = ROUTE_READY},
@@ -122,8 +124,8 @@ static bool decode_plain(const route *route, const char *name, struct MHD_Connec
     return arguments_end(args, why);
 }
 
-bool route_decode(const route *route, const char *path, struct MHD_Connection *connection,
-                  const buffer *body, arguments *args, fault *why) {
+static bool decode_fields(const route *route, const char *path, struct MHD_Connection *connection,
+                          const buffer *body, arguments *args, fault *why) {
     const char *name = path + strlen(route->path);
     if (route->kind == ROUTE_JSON)
         return decode_json(name, body, args, why);
@@ -133,4 +135,29 @@ bool route_decode(const route *route, const char *path, struct MHD_Connection *c
         return decode_tinyid(route, connection, body, args, why);
 
     return decode_plain(route, name, connection, args, why);
+}
+
+/* The header counts wherever a retry's `key` would be used or refused, and not passed over. */
+static bool reads_key_header(const route *route, operation_id op) {
+    if (route->kind == ROUTE_JSON)
+        return operations[op].traits & (TRAIT_KEYED | TRAIT_ISSUES);
+
+    for (const route_mapping *each = route->parameters; each->parameter; each++) {
+        if (text_equal(each->field, "key"))
+            return true;
+    }
+
+    return false;
+}
+
+bool route_decode(const route *route, const char *path, struct MHD_Connection *connection,
+                  const buffer *body, arguments *args, fault *why) {
+    if (!decode_fields(route, path, connection, body, args, why))
+        return false;
+
+    const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, KEY_HEADER);
+    if (!header || !reads_key_header(route, args->op))
+        return true;
+
+    return key_header_apply(header, args, why);
 }

@@ -34,6 +34,7 @@ struct http {
     runtime *runtime;
     struct MHD_Daemon *daemon;
     certificate *certificate, *reread; /* NULL without HTTPS */
+    struct MHD_Response *description;  /* of /openapi.json, once it has been asked for */
     int socket;
     bool on_loopback;
     char **hosts; /* http_hosts */

@@ -14,6 +14,7 @@ import pytest
 import redis
 
 from helpers import assert_unique, load
+from rig.clients import make_certificate
 from rig.common import eventually, free_port
 from rig.daemon import Client, pkseed
 from rig.stores import Mysql
@@ -159,10 +160,7 @@ def test_a_curve_key_is_limited_and_rotated(start, folder):
 
 def test_a_certificate_is_rotated_with_no_failed_request(start, make, folder):
     for name in "old", "new":
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1",
-                        "-keyout", folder / f"{name}.key", "-out", folder / f"{name}.pem"],
-                       check=True, capture_output=True)
+        make_certificate(folder, name)
     for kind in "key", "pem":
         shutil.copy(folder / f"old.{kind}", folder / kind)
     port, trust = free_port(), ssl.create_default_context(cafile=folder / "old.pem")
