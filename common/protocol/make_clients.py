@@ -149,7 +149,7 @@ def java_methods(method: Method) -> Iterator[str]:
     is_id = method.op == "id"
     returns, result = {
         "reply": ("Reply", "{}"),
-        "one": ("long", 'Long.parseLong({}.texts("ids").get(0))') if is_id else ("String", "only({})"),
+        "one": ("long", "Long.parseLong({})") if is_id else ("String", "{}"),
         "many": ("long[]", '{}.texts("ids").stream().mapToLong(Long::parseLong).toArray()') if is_id
         else ("List<String>", '{}.texts("ids")')}[method.gives]
 
@@ -162,7 +162,7 @@ def java_methods(method: Method) -> Iterator[str]:
 
     def body(options: str) -> str:
         setting = f"        Options fields = {options}{fields};\n" if fields else ""
-        call = f'call("{method.op}", {"fields" if fields else options})'
+        call = f'{"takeOne" if method.gives == "one" else "call"}("{method.op}", {"fields" if fields else options})'
         return f"{setting}        return {result.format(call)};\n    }}\n"
 
     if not method.optional:
@@ -182,7 +182,11 @@ def java_operations(all_methods: list[Method]) -> str:
         "    Operations() {\n    }\n",
         "    /** Sends any operation of the protocol, and returns its whole reply. */\n"
         "    public abstract Reply call(String op, Options fields);\n",
-        '    private static String only(Reply reply) {\n        return reply.texts("ids").get(0);\n    }\n']
+        "    private String takeOne(String op, Options fields) {\n"
+        '        if (fields.fields().get("count") != null) {\n'
+        '            throw new IllegalArgumentException("this method returns one value, so it takes no count");\n'
+        "        }\n\n"
+        '        return call(op, fields).texts("ids").get(0);\n    }\n']
     members += [text for method in all_methods for text in java_methods(method)]
     return java_file(["java.util.List"], "Every operation that an application may use.",
                      "public abstract class Operations", members)

@@ -23,11 +23,12 @@ bool browser_is_unbidden(struct MHD_Connection *connection) {
     if (origin && !is_own_origin(origin, header(connection, "Host")))
         return true;
 
+    if (header(connection, "Sec-Purpose")) /* a prefetch, as while an address is being typed */
+        return true;
+
     const char *site = header(connection, "Sec-Fetch-Site");
     if (!site)
         return false;
-    if (header(connection, "Sec-Purpose")) /* a prefetch, as while an address is being typed */
-        return true;
 
     /* "none" is the user's own doing. "same-site" includes every other port of this host. */
     return !text_equal(site, "same-origin") && !text_equal(site, "none");

@@ -6,7 +6,7 @@ import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -46,9 +46,9 @@ public final class Scenes {
         }
     }
 
-    private static void failToStore(Client client, String key, Predicate<String> isStored) {
+    private static void failToStore(Client client, String key, Callable<Boolean> discardDraft) {
         try {
-            client.gapless("invoice", new Options().scope("acme").key(key), isStored, number -> {
+            client.gapless("invoice", new Options().scope("acme").key(key), discardDraft, number -> {
                 throw new IOException(number);
             });
         } catch (IOException failure) {
@@ -58,12 +58,12 @@ public final class Scenes {
 
     private static void gapless(Client client) {
         Options kept = new Options().scope("acme").key("kept");
-        String stored = client.gapless("invoice", kept, number -> false, number -> number);
+        String stored = client.gapless("invoice", kept, () -> true, number -> number);
         System.out.println(stored);
 
-        failToStore(client, "abandoned", number -> false);
-        failToStore(client, "committed", number -> true);
-        failToStore(client, "unknown", number -> {
+        failToStore(client, "abandoned", () -> true);
+        failToStore(client, "committed", () -> false);
+        failToStore(client, "unknown", () -> {
             throw new IllegalStateException("the database is down");
         });
 
@@ -90,9 +90,24 @@ public final class Scenes {
         attempt(() -> client.code("dept", new Options().rule("2,2")));
         attempt(() -> client.serial("dated", acme));
         attempt(() -> client.lease("dated", 10, acme).value());
+        attempt(() -> client.serial("dated", acme.key("half \ud83d")));
+        attempt(() -> client.serial("dated", acme.key("three").count(3)));
         attempt(() -> Client.builder("localhost:8080").build());
         attempt(() -> Client.builder("http://a:secret@localhost").build());
         attempt(() -> Client.builder("http://localhost").token("secret\r\nX: y"));
+    }
+
+    private static void silence(Client client) {
+        Lease lease = client.withDeadline(Duration.ofSeconds(2)).lease("t", 10);
+        for (int i = 0; i < 6; i++) {
+            new Thread(() -> {
+                try {
+                    lease.number();
+                } catch (PkseedException.NoReply refused) {
+                    System.out.println(System.identityHashCode(refused));
+                }
+            }).start();
+        }
     }
 
     private static SSLContext trusting(String file) throws IOException, GeneralSecurityException {
@@ -130,6 +145,9 @@ public final class Scenes {
                 break;
             case "operations":
                 operations(client);
+                break;
+            case "silence":
+                silence(client);
                 break;
             case "spring":
                 spring(args[1], args[2]);

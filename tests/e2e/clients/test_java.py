@@ -1,4 +1,5 @@
 """What the Java client does beyond the cases that every client shares. Scenes.java acts, and this judges."""
+import signal
 import subprocess
 
 from helpers import assert_unique
@@ -20,7 +21,14 @@ def test_threads_share_a_client_and_a_lease(serve):
     assert daemon.ok("stats")["totals"]["serial"]["requests"] == 160 + -(-8000 // 97)
 
 
-def test_the_gapless_helper_voids_only_what_is_on_no_document(serve):
+def test_those_who_wait_for_a_refill_share_its_failure(serve):
+    daemon = serve()
+    daemon.signal(signal.SIGSTOP)
+    failures = scene("silence", daemon)
+    assert len(failures) == 6 and len(set(failures)) == 1
+
+
+def test_the_gapless_helper_voids_only_once_the_draft_is_discarded(serve):
     daemon = serve()
     daemon.ok("serial.define", type="invoice", format="I{seq}", mode="gapless", unique="scope")
 
@@ -37,8 +45,8 @@ def test_operations_replies_and_errors(serve):
     lines = scene("operations", daemon)
 
     assert lines[:5] == ["[2025-1, 2025-2]", "2025-03-01 2 null", "true", "5", str(2**63 - 2)]
-    assert [line.split()[0] for line in lines[5:]] == ["BadRule", "BadRequest", "Conflict",
-                                                       *["IllegalArgumentException"] * 3]
+    assert [line.split()[0] for line in lines[5:]] == ["BadRule", "BadRequest", "Conflict", "BadRequest",
+                                                       *["IllegalArgumentException"] * 4]
     assert "secret" not in "".join(lines)
 
 

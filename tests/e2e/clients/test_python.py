@@ -1,12 +1,17 @@
 """What the Python clients do beyond the cases that every client shares."""
 import asyncio
+import contextlib
 import datetime
 import json
 import pickle
+import signal
+import socket
 import ssl
 import subprocess
 import sys
 import textwrap
+import threading
+import traceback
 import uuid
 
 import pytest
@@ -97,12 +102,12 @@ def test_a_change_is_not_lost_on_a_connection_that_a_restart_has_closed(serve):
     daemon = serve()
     client, waiting = connect(daemon), connect(daemon, pkseed.AsyncClient)
 
-    async def across_a_restart():
-        client.ping()
-        await waiting.ping()
-        await asyncio.to_thread(lambda: (daemon.stop(), daemon.start()))
-        return client.scope_add("a")["changed"], (await waiting.scope_add("b"))["changed"]
-    assert asyncio.run(across_a_restart()) == (True, True)
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        assert client.ping()["ready"] and loop.run_until_complete(waiting.ping())["ready"]
+        daemon.stop()
+        daemon.start()
+        assert client.scope_add("a")["changed"] and loop.run_until_complete(waiting.scope_add("b"))["changed"]
+        loop.run_until_complete(waiting.close())
 
 
 def test_threads_share_a_client_and_a_lease(serve):
@@ -164,35 +169,66 @@ def test_forked_children_repeat_nothing(serve, fork):
     assert_unique(values)
 
 
-def database_is_down(number):
+def test_those_who_wait_for_a_refill_share_its_failure(serve):
+    daemon = serve()
+    lease = connect(daemon).with_deadline(2).lease("t", 9)
+    awaited = connect(daemon, pkseed.AsyncClient).with_deadline(2).lease("t", 9)
+
+    def fail(_):
+        with pytest.raises(pkseed.NoReplyError) as refused:
+            lease.number()
+        return refused.value
+
+    async def fail_together():
+        return await asyncio.gather(*(awaited.number() for _ in range(6)), return_exceptions=True)
+
+    daemon.signal(signal.SIGSTOP)
+    assert len(set(in_parallel(6, fail))) == len(set(asyncio.run(fail_together()))) == 1
+
+    daemon.signal(signal.SIGCONT)
+    assert daemon.ok("serial", type="t") and lease.number() > 0
+
+
+def test_a_resolver_that_hangs_is_given_up_and_no_traceback_has_the_token(monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *words, **more: released.wait() and [])
+
+    with pytest.raises(pkseed.UnreachableError, match="not resolved in time") as refused:
+        pkseed.Client("http://localhost", token="t" * 20, deadline=0.3).serial("t")
+    released.set()
+    shown = traceback.TracebackException.from_exception(refused.value, capture_locals=True)
+    assert "t" * 20 not in "".join(shown.format())
+
+
+def database_is_down():
     raise ConnectionError
 
 
 @pytest.mark.parametrize("is_async", [False, True])
-def test_the_gapless_helper_voids_only_what_is_on_no_document(serve, caplog, is_async):
+def test_the_gapless_helper_voids_only_once_the_draft_is_discarded(serve, caplog, is_async):
     daemon = serve()
     daemon.ok("serial.define", type="invoice", format="I{seq}", mode="gapless", unique="scope")
 
-    def blocking(key, is_stored, work):
-        with connect(daemon).gapless("invoice", scope="acme", key=key, is_stored=is_stored) as number:
+    def blocking(key, discard, work):
+        with connect(daemon).gapless("invoice", scope="acme", key=key, discard_draft=discard) as number:
             return work(number)
 
-    async def awaiting(key, is_stored, work):
-        async def look(number):
-            return is_stored(number)
+    async def awaiting(key, discard, work):
+        async def discard_draft():
+            return discard()
         async with connect(daemon, pkseed.AsyncClient) as client:
-            async with client.gapless("invoice", scope="acme", key=key, is_stored=look) as number:
+            async with client.gapless("invoice", scope="acme", key=key, discard_draft=discard_draft) as number:
                 return work(number)
     store = (lambda *words: asyncio.run(awaiting(*words))) if is_async else blocking
 
-    assert store("kept", lambda number: False, str) == "I1"
-    for key, is_stored in ("abandoned", lambda number: False), ("committed", bool), ("unknown", database_is_down):
+    assert store("kept", lambda: True, str) == "I1"
+    for key, discard in ("abandoned", lambda: True), ("stored", bool), ("unknown", database_is_down), ("vague", object):
         with pytest.raises(ValueError):
-            store(key, is_stored, int)
+            store(key, discard, int)
 
     rows = daemon.ok("serial.audit", type="invoice", scope="acme")["rows"]
-    assert [row["state"] for row in rows] == ["issued", "void", "issued", "issued"]
-    assert "'I4' may be unused" in caplog.text
+    assert [row["state"] for row in rows] == ["issued", "void", "issued", "issued", "issued"]
+    assert "'I4' may be unused" in caplog.text and "must return True or False" in caplog.text
     with pytest.raises(pkseed.VoidNumberError):
         store("abandoned", bool, str)
 

@@ -10,7 +10,7 @@ from ._async_operations import AsyncOperations
 from ._call import Call, Day, Key, Reply
 from ._errors import Error
 from ._lease import AsyncLease
-from ._settings import ABANDONED, Settings, log_not_voided
+from ._settings import ABANDONED, Settings, log_not_voided, true_or_false
 
 
 class AsyncClient(Settings, AsyncOperations):
@@ -37,15 +37,15 @@ class AsyncClient(Settings, AsyncOperations):
         return AsyncLease(lambda: self.serial_lease(type, count=size, scope=scope, date=date, width=width))
 
     @contextlib.asynccontextmanager
-    async def gapless(self, type: str, *, key: Key, is_stored: Callable[[str], Awaitable[bool]],
+    async def gapless(self, type: str, *, key: Key, discard_draft: Callable[[], Awaitable[bool]],
                       scope: Optional[str] = None, date: Optional[Day] = None) -> AsyncIterator[str]:
-        """A task that is cancelled voids nothing, since its commit may still be on its way."""
+        """A task that is cancelled leaves its draft and its number as they are."""
         number = await self.serial(type, key=key, scope=scope, date=date)
         try:
             yield number
         except Exception:
             try:
-                if not await is_stored(number):
+                if true_or_false(await discard_draft()):
                     await self.serial_void(type, ABANDONED, value=number, scope=scope)
             except Exception:
                 log_not_voided(number)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ._call import Attempt, no_reply, unreachable
 from ._endpoints import Endpoint
 from ._process import Mark, process_mark
+from ._sockets import was_closed
 
 _FAILURES = (OSError, EOFError, ValueError, asyncio.TimeoutError, asyncio.LimitOverrunError)
 _FRAMING = re.compile(rb"\r\n(connection|content-length|transfer-encoding):[ \t]*([^\s]*)")
@@ -17,7 +18,10 @@ class _Connection(NamedTuple):
     writer: asyncio.StreamWriter
 
     def is_open(self) -> bool:
-        return not (self.reader.at_eof() or self.reader.exception() or self.writer.is_closing())
+        if self.reader.at_eof() or self.reader.exception() or self.writer.is_closing():
+            return False
+
+        return not was_closed(self.writer.get_extra_info("socket"))  # the loop may not have run since
 
 
 class _Response(NamedTuple):

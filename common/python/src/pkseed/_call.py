@@ -40,6 +40,9 @@ class Attempt(NamedTuple):
     connect_by: float
     reply_by: float
 
+    def __repr__(self) -> str:
+        return f"Attempt({self.endpoint.url})"  # the request has the token, and tracebacks may show locals
+
 
 class Call:
     def __init__(self, endpoints: Endpoints, seconds: float, op: str, fields: dict[str, Any]) -> None:

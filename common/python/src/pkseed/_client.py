@@ -10,7 +10,7 @@ from ._connections import Connections
 from ._errors import Error
 from ._lease import Lease
 from ._operations import Operations
-from ._settings import ABANDONED, Settings, log_not_voided
+from ._settings import ABANDONED, Settings, log_not_voided, true_or_false
 
 
 class Client(Settings, Operations):
@@ -42,18 +42,19 @@ class Client(Settings, Operations):
         return Lease(lambda: self.serial_lease(type, count=size, scope=scope, date=date, width=width))
 
     @contextlib.contextmanager
-    def gapless(self, type: str, *, key: Key, is_stored: Callable[[str], bool], scope: Optional[str] = None,
+    def gapless(self, type: str, *, key: Key, discard_draft: Callable[[], bool], scope: Optional[str] = None,
                 date: Optional[Day] = None) -> Iterator[str]:
-        """Gives the key's number to the block, and voids it if the block fails and the number is on no document.
+        """Gives the key's number to the block. If the block fails, discards the draft, and then voids the number.
 
-        `is_stored` looks the number up in your own database, since a commit that failed may have taken effect.
+        `discard_draft` deletes the draft unless it has a number, commits, and returns whether it deleted it. Only
+        your database can settle that, since another worker or a commit that seemed to fail may have stored it.
         """
         number = self.serial(type, key=key, scope=scope, date=date)
         try:
             yield number
         except Exception:
             try:
-                if not is_stored(number):
+                if true_or_false(discard_draft()):
                     self.serial_void(type, ABANDONED, value=number, scope=scope)
             except Exception:
                 log_not_voided(number)

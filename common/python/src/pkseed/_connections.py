@@ -1,68 +1,30 @@
 """Blocking connections, which are kept open between calls."""
 import http.client
-import io
-import select
 import socket
-import sys
-import time
-from typing import Any, cast
+from typing import cast
 
 from ._call import Attempt, no_reply, unreachable
 from ._endpoints import Endpoint
 from ._process import Mark, process_mark
-
-
-def _time_left(until: float) -> float:
-    left = until - time.monotonic()
-    if left <= 0:
-        raise socket.timeout("timed out")
-
-    return left
-
-
-class _ReaderWithDeadline(io.RawIOBase):
-    """Stands for the socket, whose own timeout would begin again with every byte."""
-
-    def __init__(self, connection: socket.socket, until: float) -> None:
-        self._connection = connection
-        self._until = until
-
-    def makefile(self, mode: str) -> io.BufferedReader:
-        return io.BufferedReader(self)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, room: Any) -> int:
-        self._connection.settimeout(_time_left(self._until))
-        return self._connection.recv_into(room)
-
-
-def _was_closed(idle: socket.socket) -> bool:
-    if sys.platform == "win32":
-        return bool(select.select([idle], [], [], 0)[0])
-
-    poller = select.poll()  # select() would fail on a high descriptor
-    poller.register(idle, select.POLLIN)
-    return bool(poller.poll(0))
+from ._sockets import ReaderWithDeadline, connect, time_left, was_closed
 
 
 def _connect(endpoint: Endpoint, until: float) -> socket.socket:
-    connection = socket.create_connection((endpoint.host, endpoint.port), _time_left(until))
+    connection = connect(endpoint.host, endpoint.port, until)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if not endpoint.tls:
         return connection
 
     with connection:  # the TLS socket takes its descriptor over
-        connection.settimeout(_time_left(until))
+        connection.settimeout(time_left(until))
         return endpoint.tls.wrap_socket(connection, server_hostname=endpoint.host)
 
 
 def _send(connection: socket.socket, attempt: Attempt) -> tuple[http.client.HTTPResponse, bytes]:
-    connection.settimeout(_time_left(attempt.reply_by))
+    connection.settimeout(time_left(attempt.reply_by))
     connection.sendall(attempt.request)
 
-    reader = _ReaderWithDeadline(connection, attempt.reply_by)
+    reader = ReaderWithDeadline(connection, attempt.reply_by)
     response = http.client.HTTPResponse(cast(socket.socket, reader), method="POST")
     response.begin()
     return response, response.read()
@@ -101,7 +63,7 @@ class Connections:
             except IndexError:
                 return _connect(endpoint, until)
 
-            if owner == process_mark() and not _was_closed(connection):
+            if owner == process_mark() and not was_closed(connection):
                 return connection
             connection.close()
 

@@ -1,12 +1,14 @@
 """Leases: a range of a cached serial, handed out from this process's memory."""
 import asyncio
 import collections
+import contextlib
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Optional
 
 from ._call import Reply
+from ._errors import Error
 from ._process import process_mark
 
 _Number = tuple[int, Reply]  # the reply says how it is printed
@@ -22,6 +24,7 @@ class _Stock:
     def __init__(self) -> None:
         self.owner = process_mark()
         self.refilling = threading.Lock()
+        self.failure: Optional[Error] = None  # of the last refill that failed
         self._taking = threading.Lock()
         self._ranges: collections.deque[tuple[Iterator[int], Reply]] = collections.deque()
 
@@ -35,6 +38,18 @@ class _Stock:
                 self._ranges.popleft()
 
         return None
+
+    @contextlib.contextmanager
+    def sharing_failure(self, known: Optional[Error]) -> Iterator[None]:
+        """Those who waited for a refill that failed get its error. Else each would wait a deadline of its own."""
+        if self.failure and self.failure is not known:
+            raise self.failure
+
+        try:
+            yield
+        except Error as error:
+            self.failure = error
+            raise
 
     def add(self, reply: Reply) -> None:
         with self._taking:
@@ -71,7 +86,8 @@ class Lease(_HasStock):
         taken = stock.take()
 
         while taken is None:
-            with stock.refilling:
+            known = stock.failure
+            with stock.refilling, stock.sharing_failure(known):
                 taken = stock.take()  # another thread may have refilled it
                 if taken is None:
                     stock.add(self._fetch())
@@ -99,9 +115,11 @@ class AsyncLease(_HasStock):
         taken = stock.take()
 
         while taken is None:
+            known = stock.failure
             async with self._refilling.setdefault((stock, asyncio.get_running_loop()), asyncio.Lock()):
-                taken = stock.take()  # another task may have refilled it
-                if taken is None:
-                    stock.add(await self._fetch())
+                with stock.sharing_failure(known):
+                    taken = stock.take()  # another task may have refilled it
+                    if taken is None:
+                        stock.add(await self._fetch())
 
         return taken

@@ -20,6 +20,14 @@ def _checked(seconds: float) -> float:
     return seconds
 
 
+def true_or_false(answer: object) -> bool:
+    """A coroutine or a cursor would count as true, and void a number that is in use."""
+    if not isinstance(answer, bool):
+        raise TypeError(f"discard_draft must return True or False, not a {type(answer).__name__}")
+
+    return answer
+
+
 def log_not_voided(number: str) -> None:
     logging.getLogger("pkseed").exception("%r may be unused and is not void: 'pkseed reconcile' will find it", number)
 

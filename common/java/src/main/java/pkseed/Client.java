@@ -2,7 +2,7 @@ package pkseed;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.concurrent.Callable;
 import javax.net.ssl.SSLContext;
 
 /**
@@ -52,30 +52,27 @@ public final class Client extends Operations {
     }
 
     /**
-     * Gives the key's number to {@code work}, and voids it if that fails and the number is on no document.
+     * Gives the key's number to {@code work}. If that fails, discards the draft, and then voids the number.
      *
      * @param options the key, and any scope and date
-     * @param isStored looks the number up in your own database, since a commit that failed may have taken effect
+     * @param discardDraft deletes the draft unless it has a number, commits, and returns whether it deleted it. Only
+     *     your database can settle that, since another worker or a commit that seemed to fail may have stored it.
      */
-    public <T, E extends Exception> T gapless(String type, Options options, Predicate<String> isStored,
+    public <T, E extends Exception> T gapless(String type, Options options, Callable<Boolean> discardDraft,
             Work<T, E> work) throws E {
         String number = serial(type, options);
         try {
             return work.store(number);
         } catch (Exception failure) {
             try {
-                voidUnlessStored(type, number, options, isStored);
-            } catch (RuntimeException notVoided) {
+                if (discardDraft.call()) {
+                    Options which = new Options().value(number).with("scope", options.fields().get("scope"));
+                    serialVoid(type, "abandoned by the application", which);
+                }
+            } catch (Exception notVoided) {
                 failure.addSuppressed(notVoided);
             }
             throw failure;
-        }
-    }
-
-    private void voidUnlessStored(String type, String number, Options asked, Predicate<String> isStored) {
-        if (!isStored.test(number)) {
-            Options which = new Options().value(number).with("scope", asked.fields().get("scope"));
-            serialVoid(type, "abandoned by the application", which);
         }
     }
 

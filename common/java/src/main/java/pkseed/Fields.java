@@ -1,6 +1,7 @@
 package pkseed;
 
 import com.google.gson.Gson;
+import java.nio.charset.StandardCharsets;
 import java.time.temporal.TemporalAccessor;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -34,6 +35,13 @@ final class Fields {
     }
 
     String toJson() {
-        return JSON.toJson(values);
+        String json = JSON.toJson(values);
+
+        // Half of a surrogate pair would be sent as '?', and two keys could then be one.
+        if (!StandardCharsets.UTF_8.newEncoder().canEncode(json)) {
+            throw new PkseedException.BadRequest("a field has half of a surrogate pair, which is not text");
+        }
+
+        return json;
     }
 }

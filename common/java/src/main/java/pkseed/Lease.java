@@ -12,6 +12,7 @@ public final class Lease {
     private final ReentrantLock refilling = new ReentrantLock();
     private final Queue<Range> spare = new ArrayDeque<>();
     private volatile Range current = new Range(0, 0, null);
+    private volatile PkseedException failure; // of the last refill that failed
 
     Lease(Supplier<Reply> fetch) {
         this.fetch = fetch;
@@ -44,16 +45,25 @@ public final class Lease {
     }
 
     private void replace(Range usedUp) {
+        PkseedException known = failure;
         refilling.lock();
         try {
             if (current != usedUp) {
                 return;
             }
 
+            // Or each thread that waited would then wait a deadline of its own.
+            if (failure != known) {
+                throw failure;
+            }
+
             if (spare.isEmpty()) {
                 addRanges(fetch.get());
             }
             current = spare.remove();
+        } catch (PkseedException refused) {
+            failure = refused;
+            throw refused;
         } finally {
             refilling.unlock();
         }

@@ -11,8 +11,12 @@ public abstract class Operations {
     /** Sends any operation of the protocol, and returns its whole reply. */
     public abstract Reply call(String op, Options fields);
 
-    private static String only(Reply reply) {
-        return reply.texts("ids").get(0);
+    private String takeOne(String op, Options fields) {
+        if (fields.fields().get("count") != null) {
+            throw new IllegalArgumentException("this method returns one value, so it takes no count");
+        }
+
+        return call(op, fields).texts("ids").get(0);
     }
 
     /** Issue snowflake IDs, one at a time. */
@@ -22,7 +26,7 @@ public abstract class Operations {
 
     /** Likewise, with any of: layout, fields. */
     public final long id(Options options) {
-        return Long.parseLong(call("id", options).texts("ids").get(0));
+        return Long.parseLong(takeOne("id", options));
     }
 
     /** Issue snowflake IDs, all or none. */
@@ -44,7 +48,7 @@ public abstract class Operations {
     /** Likewise, with any of: width, scope, date, key. */
     public final String serial(String type, Options options) {
         Options fields = options.with("type", type);
-        return only(call("serial", fields));
+        return takeOne("serial", fields);
     }
 
     /** Issue serial numbers, all or none. */
@@ -66,7 +70,7 @@ public abstract class Operations {
     /** Likewise, with any of: rule, parent, key, scope, label. */
     public final String code(String type, Options options) {
         Options fields = options.with("type", type);
-        return only(call("code", fields));
+        return takeOne("code", fields);
     }
 
     /** Issue grade codes, all or none. */
@@ -115,7 +119,7 @@ public abstract class Operations {
     /** Likewise, with any of: rule, scope, label, key. */
     public final String codeClaim(String type, String code, Options options) {
         Options fields = options.with("type", type).with("code", code);
-        return only(call("code.claim", fields));
+        return takeOne("code.claim", fields);
     }
 
     /** Show a code's level, ancestors and children left. */

@@ -55,10 +55,10 @@ public final class Reply {
         return texts;
     }
 
-    /** A list of parts, such as {@code rows}. Empty if it has none. */
+    /** A list of parts, such as {@code rows}. */
     public List<Reply> parts(String name) {
         List<Reply> parts = new ArrayList<>();
-        for (JsonElement item : list(name)) {
+        for (JsonElement item : required(name).getAsJsonArray()) {
             parts.add(new Reply(item.getAsJsonObject()));
         }
 
