@@ -20,14 +20,23 @@ else
 MYSQL_CFLAGS := $(shell pkg-config --cflags mysqlclient 2>/dev/null)
 MYSQL_LIBS = $(shell pkg-config --libs mysqlclient)
 endif
+
+# PostgreSQL is left out where there is no libpq, or with LIBPQ=no.
+LIBPQ ?= $(shell pkg-config --exists libpq && echo yes)
+ifeq ($(LIBPQ),yes)
+DAEMON_PC += libpq
+DRIVER_FLAGS := -DPKSEED_WITH_LIBPQ
+else
+LEFT_OUT := $(B)/daemon/store/drivers/postgresql/%
+endif
 DAEMON_LIBS = $(MYSQL_LIBS) $(call libs,$(DAEMON_PC))
 
 # Other people's headers are system headers, so that only our own code draws warnings.
 PC_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(MYSQL_CFLAGS) \
 	$(shell pkg-config --cflags $(DAEMON_PC) $(CONSOLE_PC) 2>/dev/null)))
-OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) -Wall -Wextra -pthread
+OUR_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(B) $(PC_CFLAGS) $(DRIVER_FLAGS) -Wall -Wextra -pthread
 
-objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)))
+objects = $(filter-out $(LEFT_OUT),$(patsubst %.c,$(B)/%.o,$(wildcard $(1))))
 LIBRARY := $(call objects,common/client/*.c $(addprefix common/base/,fault.c text.c paths.c))
 COMMON := $(call objects,common/*/*.c common/*/*/*.c)
 ENGINE := $(call objects,$(foreach layer,engine admin generators counters requests runtime store,\
@@ -43,6 +52,11 @@ $(B)/%.o: %.c | $(SCHEMAS)
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 $(LIBRARY): OUR_CFLAGS += -fPIC -fno-semantic-interposition
+
+# So that installing libpq is noticed by the next make.
+$(B)/daemon/store/drivers/url.o: $(B)/libpq-$(LIBPQ)
+$(B)/libpq-$(LIBPQ):
+	@mkdir -p $(@D) && rm -f $(B)/libpq-* && touch $@
 
 $(SCHEMAS): $(B)/%.inc: %.sql
 	@mkdir -p $(@D)
@@ -95,4 +109,4 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t16
 
 -include daemon/packaging/install.mk tests/tests.mk
--include $(wildcard $(B)/*/*.d $(B)/*/*/*.d $(B)/*/*/*/*.d $(B)/*/*/*/*/*.d)
+-include $(wildcard $(B)/*/*.d $(B)/*/*/*.d $(B)/*/*/*/*.d $(B)/*/*/*/*/*.d $(B)/planted/*/*/*/*/*.d)

@@ -4,13 +4,14 @@ set -eu
 
 build="build-essential pkg-config libzmq3-dev libncurses-dev default-libmysqlclient-dev
     libsqlite3-dev libjansson-dev libmicrohttpd-dev libgnutls28-dev libinih-dev uthash-dev libcsv-dev
-    libunistring-dev libutf8proc-dev libsystemd-dev libglib2.0-dev libsodium-dev libhiredis-dev tzdata"
+    libunistring-dev libutf8proc-dev libsystemd-dev libglib2.0-dev libsodium-dev libhiredis-dev libpq-dev
+    tzdata"
 java="default-jdk-headless libgoogle-gson-java maven libmaven-compiler-plugin-java
     libmaven-jar-plugin-java libmaven-resources-plugin-java"
 test="libcmocka-dev mariadb-server python3-pytest python3-pytest-xdist python3-zmq
     python3-pymysql tmux apache2-utils prometheus default-jdk-headless libjeromq-java
     openssl git dpkg-dev python3-stdnum python3-redis redis-server nginx-light iproute2 rsync
-    python3-jsonschema python3-django python3-sqlalchemy libspring-context-java
+    postgresql pgbouncer procps python3-psycopg2 python3-jsonschema python3-django python3-sqlalchemy libspring-context-java
     python3-venv python3-pip python3-setuptools python3-wheel $java"
 lint="clang clang-format clang-tidy libclang-rt-dev flake8 mypy checkstyle"
 bench="wrk"

@@ -212,7 +212,7 @@ static bool resolve_store(settings *all, fault *why) {
         return false;
 
     text_copy(all->store_label, sizeof all->store_label, all->store);
-    if (all->url.mysql) /* without its options */
+    if (all->url.driver->remote) /* without its options */
         all->store_label[strcspn(all->store_label, "?")] = '\0';
     all->engine.store_label = all->store_label;
 
@@ -289,10 +289,16 @@ static bool resolve(settings *all, fault *why) {
     return check_files(all, why);
 }
 
-static void print_schema(void) {
+/* False if there is no such database. */
+static bool print_schema(const char *database) {
+    const db_driver *driver = url_driver_named(database);
+    if (!driver)
+        return false;
+
     SCOPED_BUFFER schema = {0};
-    migrations_add_schema(&schema);
+    migrations_add_schema(&schema, driver);
     fputs(schema.data, stdout);
+    return true;
 }
 
 /* False if the argument asks for none of these. */
@@ -304,7 +310,9 @@ static bool print_if_asked(const char *argument) {
     else if (text_equal(argument, "--print-config"))
         settings_print_config();
     else if (text_equal(argument, "--print-schema"))
-        print_schema();
+        return print_schema("mysql");
+    else if (text_starts(argument, "--print-schema="))
+        return print_schema(strchr(argument, '=') + 1);
     else
         return false;
 

@@ -15,7 +15,7 @@
 
 const setting setting_table[] = {
     {TEXT(state_dir, "DIR", NULL), "The embedded store and the daemon's own files ($XDG_STATE_HOME/pkseed)"},
-    {TEXT(store, "URL", NULL), "sqlite:PATH or mysql://USER@HOST[:PORT][,HOST...]/DB (pkseed.db in the state dir)"},
+    {TEXT(store, "URL", NULL), "sqlite:PATH, mysql://USER@HOST[:PORT][,HOST...]/DB, or likewise postgresql://... (pkseed.db in the state dir)"},
     {"listen", "ENDPOINT", SETTING_LIST, offsetof(settings, listeners.listen), NULL, 0, 0,
         "ipc://PATH or tcp://HOST:PORT; repeatable (pkseed.sock in $XDG_RUNTIME_DIR or the state dir)"},
     {LISTENER_TEXT(http, "HOST:PORT", NULL), "The HTTP listener (off)"},
@@ -159,7 +159,8 @@ void settings_print_help(void) {
 
     puts("  --reload\n      Have the daemon that runs with these settings read its secrets again\n"
          "  --print-config\n      Print a config file with every setting commented out\n"
-         "  --print-schema\n      Print the SQL that creates the MySQL tables\n"
+         "  --print-schema[=postgresql]\n      Print the SQL that creates the tables on MySQL, or "
+         "on PostgreSQL\n"
          "  --help, --version");
 }
 

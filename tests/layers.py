@@ -1,5 +1,5 @@
 """layers.py BUILD: fails on an upward include, on SQL outside the store, on a write that goes round the gate,
-and on a cycle between linked objects."""
+on one database's words outside its driver, and on a cycle between linked objects."""
 import graphlib
 import re
 import subprocess
@@ -17,17 +17,24 @@ COMMON = ["common/client", "common/protocol", "common/model", "common/model/seri
           "common/model/codes", "common/model/printing", "common/base", "common"]
 LAYERS = DAEMON + CONSOLE + COMMON
 
-SQL = re.compile(r"\bdb_(later|query|change|value|add|begin|commit)\(")
+SQL = re.compile(r"\bdb_(later|query|change|value|add|insert|begin|commit)\(")
 
 # The statements that move a counter or record a value are all in WRITES, for PAST_THE_GATE alone to call.
 WRITES = "daemon/store/gate/writes/"
 PAST_THE_GATE = ("daemon/store/gate/", "daemon/store/reserve/", "daemon/store/schema/")
 GUARDED_WRITE = re.compile(
-    r"\b(INTO|UPDATE( IGNORE)?|DELETE FROM|TRUNCATE( TABLE)?) (%-?s|pk_(seed|mark|ledger|latest|void|claim|code)\b)")
+    r"\b(INTO|UPDATE( IGNORE)?|DELETE FROM|TRUNCATE( TABLE)?) (%-?s|pk_(seed|mark|ledger|latest|void|claim|code)\b)"
+    r'|\bdb_insert\([^;]*"pk_(seed|mark|ledger|latest|void|claim|code)"')
 OTHER_WRITERS = {
     "daemon/store/schema/": "a migration, behind its fence",
     "daemon/store/high_water/": "its own file, not the store",
+    "daemon/store/drivers/": "another layer's write, in one database's words",
 }
+
+# guard.db is SQLite whatever the store is.
+KNOW_THEIR_DATABASE = ("daemon/store/drivers/", "daemon/store/high_water/")
+ONE_DATABASES_OWN = re.compile(r"\bdb_(mysql|sqlite|postgresql)\b|\b(REPLACE INTO|(INSERT|UPDATE)( OR)? IGNORE|INSTR|"
+                               r"ON CONFLICT|ON DUPLICATE|FORCE INDEX|FOUND_ROWS|ROW_COUNT|FOR UPDATE|AS SIGNED)\b")
 
 Uses = dict[str, set[str]]
 
@@ -55,6 +62,10 @@ def source_faults(root: Path) -> Iterator[str]:
 
         if SQL.search(text) and not name.startswith("daemon/store/"):
             yield f"{name} has SQL, which belongs in daemon/store"
+
+        own = ONE_DATABASES_OWN.search(joined_strings(text))
+        if own and not name.startswith(KNOW_THEIR_DATABASE):
+            yield f"{name} has '{own[0]}', which belongs in daemon/store/drivers"
 
         may_write = name.startswith((WRITES, *OTHER_WRITERS))
         write = GUARDED_WRITE.search(joined_strings(text))

@@ -23,6 +23,7 @@ install: all ## install under DESTDIR and PREFIX (/usr/local)
 	install -Dm644 -t $(TO)/share/man/man3 docs/man/libpkseed.3
 	install -Dm644 -t $(TO)/share/man/man8 docs/man/pkseedd.8
 	install -Dm644 -t $(TO)/share/pkseed/sql/mysql sql/mysql/*.sql
+	install -Dm644 -t $(TO)/share/pkseed/sql/postgresql sql/postgresql/*.sql
 	install -Dm644 -t $(TO)/share/pkseed docs/prometheus/alerts.yml
 	install -Dm644 -t $(TO)/share/doc/pkseed docs/*.md
 	install -Dm644 -t $(TO)/share/doc/pkseed/examples docs/examples/*.*

@@ -13,8 +13,8 @@
 enum { WORKERS_MAX = 16, KEEP_ALIVE_SECONDS = 5 };
 
 static const struct {
-    int on_mysql;
-    int on_sqlite;
+    int on_server;
+    int on_file;
     unsigned patience_seconds;
 } pools[POOL_COUNT] = {
     [POOL_RESERVE] = {4, 1, 5},
@@ -48,10 +48,10 @@ struct workers {
 };
 
 int workers_in_pool(const store_url *url, pool pool) {
-    if (url->mysql)
-        return pools[pool].on_mysql;
+    if (url->driver->remote)
+        return pools[pool].on_server;
 
-    return pools[pool].on_sqlite;
+    return pools[pool].on_file;
 }
 
 /* Called with the lock held. NULL once the workers are stopping and nothing waits. */
@@ -124,7 +124,8 @@ static void *work_loop(void *argument) {
     }
 
     db_close(&self->store.db);
-    db_thread_end(self->store.db.options.url);
+    if (self->store.db.driver->end_thread)
+        self->store.db.driver->end_thread();
     return NULL;
 }
 
@@ -134,8 +135,7 @@ static int start_worker(workers *all, pool pool, const db_options *options,
     worker *self = &all->each[all->count];
     *self =
         (worker){.all = all, .pool = pool, .store = {.high_water = high_water, .pause = pause_ms}};
-    self->store.db =
-        (db){.driver = options->url->mysql ? &db_mysql : &db_sqlite, .options = *options};
+    self->store.db = (db){.driver = options->url->driver, .options = *options};
     self->store.db.options.patience_seconds = pools[pool].patience_seconds;
 
     int error = pthread_create(&self->thread, NULL, work_loop, self);
@@ -171,7 +171,9 @@ workers *workers_start(const db_options *options, high_water *high_water, fault 
     for (int i = 0; i < POOL_COUNT; i++)
         pthread_cond_init(&all->ready[i], &steady);
 
-    db_library_begin(options->url);
+    if (options->url->driver->begin_process)
+        options->url->driver->begin_process();
+
     int error = start_all(all, options, high_water);
     if (!error)
         return all;

@@ -67,7 +67,7 @@ static void add_filter(const db *db, buffer *out, const column *columns, const c
             continue;
 
         buffer_add_text(out, " OR ");
-        db_add_like(db, out, sql_of(each), "%", filter, "%");
+        db_add_contains(db, out, sql_of(each), filter);
     }
 }
 

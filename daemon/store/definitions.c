@@ -73,17 +73,20 @@ json_t *definitions_revisions(store *store, definition_kind kind, const char *co
     return revisions;
 }
 
+static void put_definition(store *store, db_writing how, int64_t revision, definition_kind kind,
+                           const char *key, const json_t *body) {
+    char *text = must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY));
+    SCOPED_BUFFER row = {0};
+    db_add(&store->db, &row, "(%s,%s,%s,%jd)", kind_names[kind], key, text, revision);
+    free(text);
+
+    db_insert(&store->db, how, "pk_definition", "kind, name, body, written_in", &row);
+}
+
 void definitions_write(store *store, int64_t revision, definition_kind kind, const char *key,
                        const json_t *body) {
-    char *text;
-    if (body)
-        text = must_have(json_dumps(body, JSON_COMPACT | JSON_ENCODE_ANY));
-    else
-        text = duplicate("{}");
-    db_later(&store->db,
-             "REPLACE INTO pk_definition (kind, name, body, written_in) VALUES (%s,%s,%s,%jd)",
-             kind_names[kind], key, text, revision);
-    free(text);
+    json_auto_t *empty = json_object();
+    put_definition(store, WRITE_OVER, revision, kind, key, body ? body : empty);
 }
 
 void definitions_announce_raise(store *store, int64_t revision, const char *id, int64_t value) {
@@ -99,12 +102,7 @@ void definitions_keep_printed(store *store, int64_t revision, name type, name sc
     char key[NAME_SIZE];
     counter_scope_name(type.key, scope.key, key);
     json_auto_t *body = json_pack("{so}", "scope", text_json(printed));
-    char *text = must_have(json_dumps(body, JSON_COMPACT));
-
-    db_later(&store->db,
-             "%-s INTO pk_definition (kind, name, body, written_in) VALUES (%s,%s,%s,%jd)",
-             store->db.driver->insert_new, kind_names[KIND_PRINTED], key, text, revision);
-    free(text);
+    put_definition(store, WRITE_IF_NEW, revision, KIND_PRINTED, key, body);
 }
 
 bool definitions_check_scope(const char *scope, const json_t *record, fault *why) {

@@ -171,13 +171,15 @@ void meta_read_state(store *store, store_state *state) {
 static void add_is_sound(store *store, buffer *out) {
     const db_driver *driver = store->db.driver;
     high_water_visit visit = take_visit(store);
-    db_add(&store->db, out,
-           "(SELECT SUM(CASE name WHEN 'freeze' THEN 9 WHEN 'server' THEN value = %-s"
-           " WHEN 'started' THEN ABS(%-s - value) < %jd ELSE value >= %jd END) FROM pk_check"
-           " WHERE name IN ('freeze', 'server', 'started', %s)) = 3"
-           " AND (SELECT beat FROM pk_daemon WHERE owner = %s) >= %jd",
-           driver->server, driver->started, (int64_t)DB_RESTART_STEP, visit.beat,
-           own_beat_row(store, &visit), visit.owner, visit.beat);
+    db_add(
+        &store->db, out,
+        "(SELECT SUM(CASE WHEN name = 'freeze' THEN 9 WHEN CASE name WHEN 'server' THEN value = %-s"
+        " WHEN 'started' THEN ABS(%-s - value) < %jd ELSE value >= %jd END THEN 1 ELSE 0 END)"
+        " FROM pk_check"
+        " WHERE name IN ('freeze', 'server', 'started', %s)) = 3"
+        " AND (SELECT beat FROM pk_daemon WHERE owner = %s) >= %jd",
+        driver->server, driver->started, (int64_t)DB_RESTART_STEP, visit.beat,
+        own_beat_row(store, &visit), visit.owner, visit.beat);
 }
 
 void meta_add_unchanged(store *store, buffer *out, const store_state *state) {
@@ -235,16 +237,16 @@ void meta_count_created(store *store, int64_t counters) {
 void meta_set_importing(store *store, int64_t stamp) {
     db_later(&store->db, "DELETE FROM pk_meta WHERE name = 'importing'");
     if (stamp)
-        db_later(&store->db, "INSERT INTO pk_meta (name, value) VALUES ('importing', %jd)", stamp);
+        store_put_number(store, WRITE_NEW, "pk_meta", "importing", stamp);
 }
 
 void meta_set_margin(store *store, int64_t margin) {
-    db_later(&store->db, "REPLACE INTO pk_meta (name, value) VALUES ('margin', %jd)", margin);
+    store_put_number(store, WRITE_OVER, "pk_meta", "margin", margin);
 }
 
 void meta_catch_up(store *store, const store_state *state, int64_t revision, int64_t recoveries) {
     db_later(&store->db, "UPDATE pk_meta SET value = %jd WHERE name = 'revision'",
              MAX(state->revision, revision));
-    db_later(&store->db, "REPLACE INTO pk_meta (name, value) VALUES ('recoveries', %jd)",
-             MAX(state->recoveries, recoveries));
+    store_put_number(store, WRITE_OVER, "pk_meta", "recoveries",
+                     MAX(state->recoveries, recoveries));
 }

@@ -19,6 +19,17 @@ const char *store_kept_key(store *store, const char *name) {
     return key;
 }
 
+const char *store_row_column(const store *store) {
+    return store->facts.ignores_case ? CASELESS(&store->db, "type") : "type";
+}
+
+void store_put_number(store *store, db_writing how, const char *table, const char *name,
+                      int64_t value) {
+    SCOPED_BUFFER row = {0};
+    db_add(&store->db, &row, "(%s,%jd)", name, value);
+    db_insert(&store->db, how, table, "name, value", &row);
+}
+
 const char *store_keep(store *store, const char *text) {
     return db_keep(&store->db, text);
 }
@@ -113,6 +124,7 @@ bool store_can_read(store *store, const char *query) {
     if (!db_ok(db))
         return false;
 
+    db_try(db);
     db_query(db, "%-s WHERE 0 = 1", query);
     if (db->status != DB_MISSING && db->status != DB_REFUSED)
         return db_ok(db);

@@ -74,6 +74,15 @@ void store_check_usable(store *store, const table_facts *facts);
  * other spellings: names/ does. */
 void store_key(bool ignores_case, const char *name, char key[NAME_SIZE]);
 
+/* pk_seed.type as it is compared and sorted, and a row's name as it is compared with that. */
+const char *store_row_column(const store *store);
+#define ROW_TEXT(store, row) \
+    ((store)->facts.ignores_case ? CASELESS_TEXT(&(store)->db, row) : (row))
+
+/* Queued, for pk_meta and pk_check. */
+void store_put_number(store *store, db_writing how, const char *table, const char *name,
+                      int64_t value);
+
 /* These last until the job ends. */
 const char *store_kept_key(store *store, const char *name);
 const char *store_keep(store *store, const char *text);

@@ -13,7 +13,8 @@ from typing import Any, Callable, Optional
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Daemon
 from rig.database import PASSWORD, PATH, Server
-from rig.stores import Mysql
+from rig.postgres import PostgresServer
+from rig.stores import Mysql, OnServer, Postgresql
 
 Figures = dict[str, Any]
 Measure = Callable[[], Figures]
@@ -47,6 +48,7 @@ class Bench(contextlib.ExitStack):
         super().__init__()
         self.folder, self.seconds, self.made = folder, seconds, 0
         self.server: Optional[Server] = None
+        self.postgres_server: Optional[PostgresServer] = None
 
     def place(self) -> Path:
         self.made += 1
@@ -62,6 +64,11 @@ class Bench(contextlib.ExitStack):
             self.server = Server(self.place())
             self.callback(self.server.kill)
         return Mysql(self.server)
+
+    def postgresql(self) -> Postgresql:
+        if not self.postgres_server:
+            self.postgres_server = self.enter_context(contextlib.closing(PostgresServer(["shared_buffers=256MB"])))
+        return Postgresql(self.postgres_server)
 
     def daemon(self, url: Optional[str] = None, *flags: str, clock: bool = False, build: Path = BUILD) -> Daemon:
         daemon = Daemon(self.place(), url, *flags, clock=clock, build=build).start()
@@ -132,7 +139,7 @@ class Bench(contextlib.ExitStack):
         eventually(lambda: listens(port))
         return self.wrk(port)
 
-    def url(self, store: Mysql, delay_us: int) -> str:
+    def url(self, store: OnServer, delay_us: int) -> str:
         """Through a relay that adds this much to each round trip, unless that is nothing."""
         if not delay_us:
             return store.url
@@ -141,10 +148,12 @@ class Bench(contextlib.ExitStack):
         eventually(lambda: listens(port))
         return store.url_at(port)
 
-    def sql(self, way: str, connections: int = 50, tenants: int = 1, delay_us: int = 0) -> Measure:
-        store = self.mariadb()
+    def sql(self, way: str, connections: int = 50, tenants: int = 1, delay_us: int = 0,
+            store: Optional[OnServer] = None) -> Measure:
+        store = store or self.mariadb()
+        rows = ",".join(f"({tenant}, 0, 1)" for tenant in range(tenants + 1))
         store.sql("CREATE TABLE plain (id int PRIMARY KEY, value bigint, version bigint)",
-                  f"INSERT INTO plain SELECT seq, 0, 1 FROM seq_0_to_{tenants}", "CREATE SEQUENCE numbers",
+                  f"INSERT INTO plain VALUES {rows}", "CREATE SEQUENCE numbers",
                   "CREATE TABLE ledger (tenant int, number bigint, request_key varchar(64) UNIQUE,"
                   " PRIMARY KEY (tenant, number))")
         url = self.url(store, delay_us)

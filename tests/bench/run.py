@@ -16,7 +16,7 @@ import zmq
 from rig.common import BUILD, eventually, free_port
 from rig.daemon import Client, Daemon, dial
 
-from . import clients, console, tenants, trees
+from . import clients, console, postgresql, tenants, trees
 from .peers import Bench, Figures, Measure, seconds_to_first_serial
 from .report import Report
 
@@ -198,7 +198,7 @@ PARTS: dict[str, Callable[[Bench, Report], None]] = {
     "scopes": tenants.own_definitions, "books": tenants.books, "lives": tenants.lives, "console": console.keys,
     "bulk": tenants.bulk, "tokens": tokens, "trees": trees.large,
     "redis": redis_port, "transport": transport, "http": http, "database": database, "lease": lease,
-    "clients": clients.calls,
+    "clients": clients.calls, "postgresql": postgresql.throughput, "postgresql_size": postgresql.table_size,
     "many_types": many_types,
     "many_rows": many_rows, "frozen": frozen, "scale_out": scale_out, "soak": soak}
 

@@ -2,7 +2,7 @@
  * applications without an ID service do. bench/peers.py makes the tables. */
 #include "common/base/clock.h"
 #include "console/bench/load_results.h"
-#include "daemon/store/drivers/db.h"
+#include "daemon/store/drivers/postgresql/parts.h"
 
 #include <mysql.h>
 #include <pthread.h>
@@ -47,7 +47,21 @@ static int64_t as_the_reference(db *sql, int64_t tenant) {
 }
 
 static int64_t (*take)(db *, int64_t tenant);
+/* Without the settings that pkseed makes for each transaction, which an application would not. */
+static void run_bare_on_postgresql(db *sql, const char *text, size_t length) {
+    (void)length;
+    PGresult *result = PQexec(((pg_session *)sql->handle)->connection, text);
+    if (*PQresultErrorMessage(result))
+        db_fail(sql, DB_FAILED, "%s", PQresultErrorMessage(result));
+    if (PQntuples(result) > 0)
+        db_take_cell(sql, 1, PQgetvalue(result, 0, 0));
+
+    db_end_statement(sql, 1);
+    PQclear(result);
+}
+
 static store_url url;
+static db_driver driver;
 static load_results received;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t connected;
@@ -56,9 +70,10 @@ static _Atomic int64_t turns;
 
 static void *work(void *unused) {
     _Atomic(const char *) password = getenv("PKSEED_DB_PASSWORD");
-    db sql = {.driver = &db_mysql,
+    db sql = {.driver = &driver,
               .options = {.url = &url, .password = &password, .patience_seconds = 30}};
-    db_change(&sql, "SET innodb_lock_wait_timeout = 50");
+    db_change(&sql, "%-s",
+              url.driver == &db_mysql ? "SET innodb_lock_wait_timeout = 50" : "SELECT 1");
     pthread_barrier_wait(&connected);
 
     for (int64_t began = steady_us(), sent = began; sent - began < duration_us;
@@ -92,6 +107,10 @@ int main(int argc, char **argv) {
                                             : as_the_reference;
     duration_us *= 1000000;
     mysql_library_init(0, NULL, NULL);
+    driver = *url.driver;
+    if (url.driver == &db_postgresql)
+        driver.run = run_bare_on_postgresql;
+
     pthread_barrier_init(&connected, NULL, (unsigned)connections + 1);
 
     for (int i = 0; i < (int)connections; i++)

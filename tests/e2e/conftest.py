@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from rig.common import free_port
+from rig.common import SERVERS, STORES, free_port
 from rig.daemon import Daemon
 from rig.database import Server
+from rig.postgres import Pooler, PostgresServer
 from rig.proxy import Proxy
 from rig.spaces import Space
-from rig.stores import Mysql, Sqlite
+from rig.stores import Mysql, OnServer, Postgresql, Sqlite
 from rig.terminal import Terminal
 
 
@@ -68,14 +69,59 @@ def sqlite(folder):
     return Sqlite(folder / "store.db")
 
 
-@pytest.fixture(params=["sqlite", "mysql"])
+@pytest.fixture(scope="session")
+def postgres_server():
+    with contextlib.closing(PostgresServer()) as running:
+        yield running
+
+
+@pytest.fixture
+def own_postgres_server():
+    with contextlib.closing(PostgresServer()) as running:
+        yield running
+
+
+@pytest.fixture
+def postgresql(postgres_server):
+    store = Postgresql(postgres_server)
+    yield store
+    if store.proxy:
+        store.proxy.close()
+    postgres_server.sql(f"DROP DATABASE {store.name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def pooler(postgres_server):
+    with contextlib.closing(Pooler(postgres_server)) as running:
+        yield running
+
+
+@pytest.fixture
+def pgbouncer(postgresql, pooler):
+    postgresql.port = pooler.port
+    postgresql.url = postgresql.url_at(pooler.port)
+    return postgresql
+
+
+@pytest.fixture(params=STORES)
 def store(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(params=SERVERS)
+def database(request):
+    """The name of a kind of server."""
+    return request.param
+
+
+@pytest.fixture
+def remote(request, database):
+    return request.getfixturevalue(database)
+
+
 @pytest.fixture
 def freezable(store):
-    if isinstance(store, Mysql):
+    if isinstance(store, OnServer):
         store.behind_proxy()
     return store
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.run import throwaway_server
+from explorer.run import throwaway_postgresql, throwaway_server
 from rig.common import BUILD, ROOT
 
 HISTORIES = int(os.environ.get("PKSEED_HISTORIES", "250"))
@@ -23,7 +23,7 @@ BUGS = {
 }
 
 # These are in code that runs only where rows have locks.
-BUGS_ON_MARIADB = {
+BUGS_ON_SERVERS = {
     "skipped_row_counts_as_read": "codes races crowds",
     "guess_is_not_shifted": "codes several_daemons",
     "keyed_guess_is_not_checked": "serials keyed several_daemons",
@@ -72,6 +72,19 @@ def test_no_history_breaks_the_promise_on_mariadb_and_each_replays(mariadb):
     assert explore(*racing).stdout == explore(*racing).stdout
 
 
+@pytest.mark.parametrize("kind", ["postgresql", "postgresql_adopted"])
+def test_no_history_breaks_the_promise_on(kind):
+    with throwaway_postgresql() as flags:
+        done = explore("--histories", HISTORIES // 10, "--store", kind, *flags)
+        assert done.returncode == 0 and f"# {HISTORIES // 10} histories" in done.stdout, done.stdout
+
+
+def test_planted_bugs_are_caught_on_postgresql():
+    with throwaway_postgresql() as flags:
+        for bug, features in BUGS_ON_SERVERS.items():
+            assert hunt(bug, features, "--no-shrink", "--store", "postgresql", *flags).returncode == 1, bug
+
+
 def test_every_operation_that_writes_has_a_place():
     """The explorer lists them from the table of operations, with how often each was accepted."""
     accepted = tally(explore("--histories", 0).stdout, "accepted")
@@ -109,7 +122,7 @@ def test_a_planted_bug_is_caught(bug):
 
 
 def test_the_other_planted_bugs_are_caught(mariadb):
-    for bug, features in BUGS_ON_MARIADB.items():
+    for bug, features in BUGS_ON_SERVERS.items():
         assert hunt(bug, features, "--no-shrink", "--store", "mariadb", *mariadb).returncode == 1, bug
 
     for bug, script in RARE_BUGS.items():
@@ -119,7 +132,7 @@ def test_the_other_planted_bugs_are_caught(mariadb):
 
 def test_every_switch_is_tried_and_none_is_in_the_daemon():
     source = "".join(path.read_text() for path in (ROOT / "daemon").rglob("*.c"))
-    bugs = {*BUGS, *BUGS_ON_MARIADB, *RARE_BUGS}
+    bugs = {*BUGS, *BUGS_ON_SERVERS, *RARE_BUGS}
     assert set(re.findall(r"PLANTED\((\w+)\)", source)) == bugs
 
     program = (BUILD / "pkseedd").read_bytes()

@@ -6,5 +6,6 @@ static void try_text(const char *text) {
     store_url url;
     fault why;
     if (url_parse(text, &url, &why))
-        assert(url.mysql ? url.host_count > 0 && url.user && url.database : *url.path);
+        assert(url.path ? *url.path
+                        : url.host_count > 0 && (url.whole || (url.user && url.database)));
 }

@@ -8,6 +8,10 @@ from typing import Callable, Optional, TypeVar
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("PKSEED_BUILD", "build")
 
+# What the tests that suit any store run on: some of sqlite, mysql, postgresql and pgbouncer.
+STORES = os.environ.get("PKSEED_TEST_STORES", "sqlite mysql").split()
+SERVERS = [store for store in STORES if store in ("mysql", "postgresql")]
+
 T = TypeVar("T")
 _ports = random.SystemRandom()
 

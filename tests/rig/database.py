@@ -86,3 +86,13 @@ class Server:
         assert self.process
         self.signal(signal.SIGKILL)
         self.process.wait()
+
+    def close(self) -> None:
+        self.kill()
+
+    def become_another(self, number: int) -> None:
+        """From its next start, as a copy of it on another host would be."""
+        self.options = [f"--server-id={number}"]
+
+    def now_ms(self) -> int:
+        return int(self.sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")[0][0])

@@ -1,12 +1,13 @@
-"""A MariaDB primary and its replica, behind one address."""
+"""A primary and its replica, behind one address."""
 import subprocess
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Sequence, Union
 
 from .common import eventually
 from .database import Server
+from .postgres import PostgresServer
 from .proxy import Proxy
-from .stores import Mysql
+from .stores import Mysql, Postgresql
 
 SEMI_SYNCHRONOUS = ["--rpl-semi-sync-master-enabled=ON", "--rpl-semi-sync-slave-enabled=ON",
                     "--rpl-semi-sync-master-wait-point=AFTER_SYNC", "--rpl-semi-sync-master-timeout=2000"]
@@ -82,3 +83,59 @@ class Pair:
         self.address.close()
         self.primary.kill()
         self.replica.kill()
+
+
+class StandbyPair:
+    """The same for PostgreSQL, with a streaming standby."""
+
+    def __init__(self, synchronous: bool = False) -> None:
+        self.synchronous = synchronous
+        self.primary = PostgresServer()
+        self.store = Postgresql(self.primary)
+        self.address: Proxy = self.store.behind_proxy()
+        self.replica = PostgresServer(copy_of=self.primary)
+        self._join()
+
+    def _join(self) -> None:
+        eventually(lambda: self.primary.sql("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'"), 60)
+        if self.synchronous:
+            self.primary.set("synchronous_standby_names", "*")
+
+    def catch_up(self) -> None:
+        position = self.primary.sql("SELECT pg_current_wal_flush_lsn()")[0][0]
+        eventually(lambda: self.replica.sql(f"SELECT 1 WHERE pg_last_wal_replay_lsn() >= '{position}'"), 120)
+
+    def stop_replication(self) -> None:
+        self.replica.set("primary_conninfo", "")
+        eventually(lambda: not self.replica.sql("SELECT 1 FROM pg_stat_wal_receiver"))
+
+    def promote(self) -> None:
+        self.replica.set("synchronous_standby_names", "")
+        assert self.replica.sql("SELECT pg_promote(true, 120)")[0][0]
+
+        self.primary, self.replica = self.replica, self.primary
+        self.store.server = self.primary
+        self.address.target = self.primary.port
+
+    def fail_over(self) -> None:
+        self.primary.kill()
+        self.promote()
+
+    def bring_old_primary_back(self) -> None:
+        self.replica.follow(self.primary)
+        self._join()
+
+    def close(self) -> None:
+        self.address.close()
+        self.primary.close()
+        self.replica.close()
+
+
+AnyPair = Union[Pair, StandbyPair]
+
+
+def make_pair(database: str, folder: Path, synchronous: bool = False) -> AnyPair:
+    if database == "postgresql":
+        return StandbyPair(synchronous)
+
+    return Pair(folder, SEMI_SYNCHRONOUS if synchronous else [])

@@ -1,12 +1,13 @@
-"""The two stores, as a test sees them from outside the daemon."""
+"""The stores, as a test sees them from outside the daemon."""
 import contextlib
 import fcntl
 import itertools
 import sqlite3
 from pathlib import Path
-from typing import Any, Iterator, Optional
+from typing import Any, Iterator, Optional, Union
 
 from .database import Server
+from .postgres import PostgresServer
 from .proxy import Proxy
 
 NARROW = "CREATE TABLE pk_seed (type varchar(30) primary key, value int null, version int null)"
@@ -66,23 +67,23 @@ class Sqlite(Store):
             "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'pk%'")]
 
 
-class Mysql(Store):
-    def __init__(self, server: Server) -> None:
-        self.server, self.name = server, f"test{next(_numbers)}"
-        self.url = self.url_at(server.port)
+class OnServer(Store):
+    """A new database of that server."""
+    scheme: str
+    server: Union[Server, PostgresServer]
+
+    def __init__(self) -> None:
+        self.name = f"test{next(_numbers)}"
+        self.url = self.url_at(self.server.port)
         self.proxy: Optional[Proxy] = None
-        server.sql(f"CREATE DATABASE {self.name} CHARACTER SET utf8mb4")
+        self.port: Optional[int] = None  # of a pooler, in place of the server's
 
-    def url_at(self, port: int) -> str:
-        return f"mysql://app@127.0.0.1:{port}/{self.name}"
-
-    def socket_url(self) -> str:
-        """As root, which has no password."""
-        return f"mysql://root@localhost/{self.name}?socket={self.server.socket}"
+    def url_at(self, *ports: int) -> str:
+        return f"{self.scheme}://app@{','.join(f'127.0.0.1:{port}' for port in ports)}/{self.name}"
 
     def behind_proxy(self) -> Proxy:
         """Daemons started from now on go through it."""
-        self.proxy = Proxy(self.server.port)
+        self.proxy = Proxy(self.port or self.server.port)
         self.url = self.url_at(self.proxy.port)
         return self.proxy
 
@@ -98,5 +99,41 @@ class Mysql(Store):
     def sql(self, *statements: str) -> list[Any]:
         return self.server.sql(*statements, database=self.name)
 
+
+class Mysql(OnServer):
+    scheme = "mysql"
+    server: Server
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        super().__init__()
+        server.sql(f"CREATE DATABASE {self.name} CHARACTER SET utf8mb4")
+
+    def socket_url(self) -> str:
+        """As root, which has no password."""
+        return f"mysql://root@localhost/{self.name}?socket={self.server.socket}"
+
     def tables(self) -> list[str]:
         return [row[0] for row in self.sql("SHOW TABLES LIKE 'pk%'")]
+
+
+class Postgresql(OnServer):
+    scheme = "postgresql"
+    server: PostgresServer
+
+    def __init__(self, server: PostgresServer) -> None:
+        self.server = server
+        super().__init__()
+        server.sql(f"CREATE DATABASE {self.name} OWNER app")
+
+    def sql(self, *statements: str) -> list[Any]:
+        """As the daemons' account, so that they may use what it makes."""
+        return super().sql("SET ROLE app", *statements)
+
+    def row(self, name: str) -> Optional[tuple[int, int]]:
+        quoted = name.replace("'", "''")
+        rows = self.sql(f"""SELECT value, version FROM pk_seed WHERE lower(type) = lower('{quoted}' COLLATE "C")""")
+        return (rows[0][0], rows[0][1]) if rows else None
+
+    def tables(self) -> list[str]:
+        return [row[0] for row in self.sql("SELECT tablename FROM pg_tables WHERE tablename LIKE 'pk%' ORDER BY 1")]

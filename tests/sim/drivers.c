@@ -13,7 +13,7 @@ void sim_set_store_clock(void) {
 }
 
 const db_driver *sim_real_driver(const sim_store *of) {
-    return of->kind->collation ? &db_mysql : &db_sqlite;
+    return of->kind->server ? url_driver_named(of->kind->server->driver) : &db_sqlite;
 }
 
 static void lose(db *connection, const char *what) {
@@ -80,58 +80,67 @@ static void sqlite_disconnect(db *connection) {
     on->in_transaction = false;
 }
 
+static const db_driver *real_driver(const db *connection) {
+    return connection->options.url->driver;
+}
+
 /* Runs our own SQL on a job's connection, whatever state the job has left that in. */
 static void run_aside(const db *connection, const char *text) {
-    db aside = {.driver = &db_mysql, .options = connection->options, .handle = connection->handle};
+    db aside = {.driver = real_driver(connection),
+                .options = connection->options,
+                .handle = connection->handle};
     db_script(&aside, text);
     if (!db_ok(&aside))
-        sim_give_up("MariaDB refuses the simulator: %s", aside.error);
+        sim_give_up("the server refuses the simulator: %s", aside.error);
 
     aside.handle = NULL;
     db_close(&aside);
 }
 
-/* Whoever holds a lock is further up this thread's stack, so a wait could only run out. */
-static void mariadb_connect(db *connection) {
-    connection->handle = g_queue_pop_head(&sim.working->store->idle);
+static void server_connect(db *connection) {
+    sim_store *on = sim.working->store;
+    connection->handle = g_queue_pop_head(&on->idle);
     if (connection->handle)
         return;
 
-    db_mysql.connect(connection);
+    real_driver(connection)->connect(connection);
     if (!db_ok(connection))
-        sim_give_up("cannot connect to MariaDB: %s", connection->error);
-    run_aside(connection, "SET SESSION innodb_lock_wait_timeout = 0, lock_wait_timeout = 0,"
-                          " wait_timeout = 86400;\n");
+        sim_give_up("cannot connect to the server: %s", connection->error);
+    run_aside(connection, on->kind->server->set_up);
 }
 
-/* With no time to wait, MariaDB would abort a SKIP LOCKED instead of skipping. */
-static void mariadb_really_run(db *connection, const char *text, size_t length) {
-    SCOPED_BUFFER statement = {0};
-    if (g_strstr_len(text, (gssize)length, "SKIP LOCKED"))
-        buffer_add_text(&statement, "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ");
+static void server_really_run(db *connection, const char *text, size_t length) {
+    const char *before = sim.working->store->kind->server->before_skipping;
+    if (!*before || !g_strstr_len(text, (gssize)length, "SKIP LOCKED")) {
+        real_driver(connection)->run(connection, text, length);
+        return;
+    }
 
+    SCOPED_BUFFER statement = {0};
+    buffer_add_text(&statement, before);
     buffer_add(&statement, text, length);
-    db_mysql.run(connection, statement.data, statement.length);
+    real_driver(connection)->run(connection, statement.data, statement.length);
 }
 
 /* A trip has many statements. They go one by one, unless nothing can come between them. */
-static void mariadb_run(db *connection, const char *text, size_t length) {
+static void server_run(db *connection, const char *text, size_t length) {
     if (sim.weather == CALM && sim.depth == 1 && !is_cut_off() && !sim_tracing) {
-        db_mysql.run(connection, text, length);
+        real_driver(connection)->run(connection, text, length);
         return;
     }
 
     while (db_ok(connection) && connection->queued) {
         const db_rows *next = connection->queued;
         run_statement(connection, connection->script.data + next->start, next->length,
-                      mariadb_really_run);
+                      server_really_run);
     }
 }
 
 /* If it were closed, the server would free its locks at a time of its own choosing. */
-static void mariadb_disconnect(db *connection) {
-    run_aside(connection, "ROLLBACK;\nDO RELEASE_ALL_LOCKS();\n");
-    g_queue_push_head(&sim.working->store->idle, connection->handle);
+static void server_disconnect(db *connection) {
+    sim_store *on = sim.working->store;
+    run_aside(connection, on->kind->server->clean_up);
+    g_queue_push_head(&on->idle, connection->handle);
 }
 
 const db_driver *sim_faulty_driver(sim_store *of) {
@@ -142,10 +151,10 @@ const db_driver *sim_faulty_driver(sim_store *of) {
     faulty->started = of->started;
     faulty->is_weak = of->is_weak;
 
-    bool is_mariadb = of->kind->collation;
-    faulty->connect = is_mariadb ? mariadb_connect : sqlite_connect;
-    faulty->run = is_mariadb ? mariadb_run : sqlite_run;
-    faulty->disconnect = is_mariadb ? mariadb_disconnect : sqlite_disconnect;
+    bool is_remote = of->kind->server;
+    faulty->connect = is_remote ? server_connect : sqlite_connect;
+    faulty->run = is_remote ? server_run : sqlite_run;
+    faulty->disconnect = is_remote ? server_disconnect : sqlite_disconnect;
     return faulty;
 }
 
@@ -158,14 +167,14 @@ void sim_set_server(sim_store *of, server_facts server) {
 
 /* A worker that begins a job connected tries again if the connection turns out to be dead. */
 void sim_lend_connection(sim_store *from, db *to) {
-    if (from->kind->collation)
-        mariadb_connect(to);
+    if (from->kind->server)
+        server_connect(to);
     else
         sqlite_connect(to);
 }
 
 void sim_take_connection_back(sim_store *to, db *from) {
-    if (from->handle && to->kind->collation)
+    if (from->handle && to->kind->server)
         g_queue_push_head(&to->idle, from->handle);
     from->handle = NULL;
 }

@@ -16,9 +16,21 @@ enum { STORES = 2, DAEMONS = 5, WORKERS_IN_POOL = 4 };
 /* The manual gives a daemon this long to learn of a change that was made through another. */
 enum { HEARING_MS = 2000 };
 
+/* A throwaway database server, whose root has no password, and the simulator's own SQL for it. */
+typedef struct {
+    const char *driver;
+    char *socket;     /* NULL if none was given */
+    const char *url;  /* of a store, from its name and the socket */
+    const char *home; /* a store that is always there */
+    const char *create, *drop, *list_tables;
+    const char *set_up, *clean_up; /* a connection: when it is new, and when a job has lost it */
+    const char *before_skipping;   /* a statement that has SKIP LOCKED */
+} sim_server;
+
 typedef struct {
     const char *name;
-    const char *collation;     /* of pk_seed on MariaDB; NULL for SQLite */
+    const sim_server *server;  /* NULL for SQLite */
+    const char *collation;     /* of pk_seed on MariaDB; else NULL */
     const char *adopted_table; /* makes pk_seed before any daemon starts; or NULL */
     bool minds_case;
 } store_kind;
@@ -26,8 +38,9 @@ typedef struct {
 typedef struct {
     const store_kind *kind;
     store_url url;
+    char name[48];
     db direct;           /* the simulator's own connection, which never fails */
-    GQueue idle;         /* MariaDB connections that no job is using */
+    GQueue idle;         /* connections that no job is using */
     bool in_transaction; /* on SQLite, where all jobs share the direct connection */
     GQueue backup;       /* for each table in name order, the SQL that brings its rows back */
 
@@ -127,7 +140,7 @@ void sim_free_exchange(void *TAKEN asked);
 
 /* stores.c */
 extern const store_kind store_kinds[]; /* ends with a NULL name */
-extern const char *sim_server_socket;  /* of MariaDB, where root has no password; or NULL */
+extern sim_server sim_mariadb, sim_postgresql;
 const store_kind *store_kind_named(const char *name);
 db *sim_store_direct(sim_store *self); /* opens it at its first use */
 void sim_store_close(sim_store *self);

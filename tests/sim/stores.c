@@ -8,20 +8,49 @@
     "CREATE TABLE pk_seed (type varchar(191) PRIMARY KEY, value bigint, version bigint)"
 #define JAVA_TABLE "CREATE TABLE pk_seed (type varchar(30) PRIMARY KEY, value int, version int)"
 
+/* Whoever holds a lock is further up this thread's stack, so a wait could only run out. */
+sim_server sim_mariadb = {
+    .driver = "mysql",
+    .url = "mysql://root@localhost/%s?socket=%s",
+    .home = "mysql",
+    .create = "CREATE DATABASE %-s CHARACTER SET utf8mb4",
+    .drop = "DROP DATABASE %-s",
+    .list_tables = "SHOW TABLES",
+    .set_up = "SET SESSION innodb_lock_wait_timeout = 0, lock_wait_timeout = 0,"
+              " wait_timeout = 86400;\n",
+    .clean_up = "ROLLBACK;\nDO RELEASE_ALL_LOCKS();\n",
+    /* With no time to wait, it would abort the statement instead of skipping. */
+    .before_skipping = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ",
+};
+
+/* A schema is made far sooner than a database. */
+sim_server sim_postgresql = {
+    .driver = "postgresql",
+    .url = "postgresql://root@/postgres?options=-csearch_path%%3D%s&%s",
+    .home = "public",
+    .create = "CREATE SCHEMA %-s",
+    .drop = "DROP SCHEMA %-s CASCADE",
+    .list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema ORDER BY 1",
+    .set_up = "",
+    .clean_up = "ROLLBACK;\n",
+    .before_skipping = "",
+};
+
 const store_kind store_kinds[] = {
-    {"sqlite", .collation = NULL},
-    {"mariadb", .collation = "utf8mb4_uca1400_as_ci"},
-    {"general_ci", "utf8mb4_general_ci", .adopted_table = JAVA_TABLE " COLLATE utf8mb4_general_ci"},
-    {"bin", "utf8mb4_bin", WIDE_TABLE " COLLATE utf8mb4_bin", .minds_case = true},
-    {"myisam", "utf8mb4_general_ci",
+    {"sqlite", .server = NULL},
+    {"mariadb", &sim_mariadb, .collation = "utf8mb4_uca1400_as_ci"},
+    {"general_ci", &sim_mariadb, "utf8mb4_general_ci",
+     .adopted_table = JAVA_TABLE " COLLATE utf8mb4_general_ci"},
+    {"bin", &sim_mariadb, "utf8mb4_bin", WIDE_TABLE " COLLATE utf8mb4_bin", .minds_case = true},
+    {"myisam", &sim_mariadb, "utf8mb4_general_ci",
      .adopted_table = WIDE_TABLE " ENGINE=MyISAM COLLATE utf8mb4_general_ci"},
+    {"postgresql", .server = &sim_postgresql},
+    {"postgresql_adopted", &sim_postgresql, .adopted_table = JAVA_TABLE, .minds_case = true},
     {0},
 };
 
-const char *sim_server_socket;
-
-static sim_store server;    /* for what needs no database of ours */
-static json_t *comparisons; /* the server's answers so far */
+static sim_store mariadb, postgresql; /* for what needs no store of ours */
+static json_t *comparisons;           /* the server's answers so far */
 
 const store_kind *store_kind_named(const char *name) {
     for (const store_kind *kind = store_kinds; kind->name; kind++)
@@ -37,46 +66,51 @@ static db *checked(db *direct) {
     return direct;
 }
 
-static void connect_to_server(sim_store *self, const char *database) {
-    if (!sim_server_socket)
-        sim_give_up("a store on MariaDB needs --socket");
+static void connect_to_server(sim_store *self, const char *name) {
+    const sim_server *server = self->kind->server;
+    if (!server->socket)
+        sim_give_up("a store of the kind %s needs its server: see --help", self->kind->name);
 
     fault why;
     SCOPED_BUFFER url = {0};
-    buffer_printf(&url, "mysql://root@localhost/%s?socket=%s", database, sim_server_socket);
+    buffer_printf(&url, server->url, name, server->socket);
     if (!url_parse(url.data, &self->url, &why))
         sim_give_up("%s", why.message);
 
-    self->direct = (db){.driver = sim_real_driver(self),
-                        .options = {.url = &self->url, .patience_seconds = 600}};
-    db_change(&self->direct, "SET SESSION wait_timeout = 86400, innodb_lock_wait_timeout = 0");
+    self->direct = (db){.driver = self->url.driver,
+                        .options = {.url = &self->url, .patience_seconds = 600, .lock_wait_ms = 1}};
+    db_script(&self->direct, server->set_up);
 }
 
-static db *server_direct(void) {
-    if (!server.kind) {
-        server.kind = store_kind_named("mariadb");
-        connect_to_server(&server, "mysql");
+static db *server_direct(const sim_server *server) {
+    sim_store *home = server == &sim_mariadb ? &mariadb : &postgresql;
+    if (!home->kind) {
+        home->kind = store_kind_named(server == &sim_mariadb ? "mariadb" : "postgresql");
+        connect_to_server(home, server->home);
+        home->direct.options.lock_wait_ms = 60000; /* for sessions that are still ending */
     }
-    return checked(&server.direct);
+    return checked(&home->direct);
 }
 
 void sim_leave_server(void) {
-    db_close(&server.direct);
+    db_close(&mariadb.direct);
+    db_close(&postgresql.direct);
     json_decref(comparisons);
 }
 
 static void open_store(sim_store *self) {
-    if (!self->kind->collation) {
-        self->url = (store_url){.path = ":memory:"};
+    const sim_server *server = self->kind->server;
+    if (!server) {
+        self->url = (store_url){.driver = &db_sqlite, .path = ":memory:"};
         self->direct = (db){.driver = &db_sqlite, .options = {.url = &self->url, .relaxed = true}};
         db_value(&self->direct, "SELECT 1");
         return;
     }
 
-    char database[48];
-    snprintf(database, sizeof database, "explorer_%d_%d", (int)getpid(), (int)(self - sim.stores));
-    db_change(server_direct(), "CREATE DATABASE %-s CHARACTER SET utf8mb4", database);
-    connect_to_server(self, database);
+    snprintf(self->name, sizeof self->name, "explorer_%d_%d", (int)getpid(),
+             (int)(self - sim.stores));
+    db_change(server_direct(server), server->create, self->name);
+    connect_to_server(self, self->name);
     if (self->kind->adopted_table)
         db_change(&self->direct, "%-s", self->kind->adopted_table);
 }
@@ -95,8 +129,8 @@ void sim_store_close(sim_store *self) {
         db idle = {.driver = self->direct.driver, .handle = g_queue_pop_head(&self->idle)};
         db_close(&idle);
     }
-    if (self->kind->collation)
-        db_change(sim_store_direct(self), "DROP DATABASE %-s", self->url.database);
+    if (self->kind->server)
+        db_change(server_direct(self->kind->server), self->kind->server->drop, self->name);
 
     db_close(checked(&self->direct));
     g_queue_clear_full(&self->backup, free);
@@ -115,8 +149,8 @@ static void dump_table(db *direct, const char *table, buffer *out) {
 }
 
 static const db_rows *list_tables(sim_store *self) {
-    if (self->kind->collation)
-        return db_query(sim_store_direct(self), "SHOW TABLES");
+    if (self->kind->server)
+        return db_query(sim_store_direct(self), "%-s", self->kind->server->list_tables);
     return db_query(sim_store_direct(self),
                     "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name");
 }
@@ -207,10 +241,10 @@ bool sim_collation_equates(const char *collation, const char *a, const char *b) 
 
     /* In most rows a name does not come last, where the server would pass over blanks. */
     SCOPED_BUFFER question = {0};
-    db_add(server_direct(), &question, "SELECT CONCAT(%s, '-') = CONCAT(%s, '-') COLLATE %-s", a, b,
-           collation);
+    db_add(server_direct(&sim_mariadb), &question,
+           "SELECT CONCAT(%s, '-') = CONCAT(%s, '-') COLLATE %-s", a, b, collation);
     if (!json_object_get(comparisons, question.data)) {
-        int64_t equal = db_value(server_direct(), "%-s", question.data);
+        int64_t equal = db_value(server_direct(&sim_mariadb), "%-s", question.data);
         json_object_set_new(comparisons, question.data, json_boolean(equal));
     }
     return get_flag(comparisons, question.data);

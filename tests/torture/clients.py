@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
+import psycopg2
 import pymysql
 import redis
 
@@ -155,10 +156,17 @@ def count_as_redis(app: Application) -> None:
                     app.record.reply(name, "Redis", refusal_of(last), sent)
 
 
-def write_as_the_reference(socket: str, database: str, app: Application) -> None:
+def write_as_the_reference(database: str, socket: str, port: int, name: str, app: Application) -> None:
+    def connect() -> Any:
+        if database == "mysql":
+            return pymysql.connect(unix_socket=socket, user="root", database=name, autocommit=True)
+
+        connection = psycopg2.connect(host=socket, port=port, user="root", dbname=name)
+        connection.autocommit = True
+        return contextlib.closing(connection)
+
     for _ in app.turns(0.05):
-        with contextlib.suppress(pymysql.MySQLError), pymysql.connect(
-                unix_socket=socket, user="root", database=database, autocommit=True) as connection:
+        with contextlib.suppress(pymysql.MySQLError, psycopg2.Error), connect() as connection:
             for _ in range(3):
                 if numbers := reference.reserve(connection, "shared", 200):
                     app.record.runs("shared", "Java", [(numbers[0], numbers[-1])])

@@ -14,7 +14,7 @@ from typing import Any, Iterator, Sequence
 
 from rig.common import eventually
 from rig.daemon import Client, Daemon, Json
-from rig.replicas import SEMI_SYNCHRONOUS, Pair
+from rig.replicas import AnyPair, make_pair
 
 TENANTS = 50
 REQUESTS: dict[str, Json] = {
@@ -29,12 +29,13 @@ REQUESTS: dict[str, Json] = {
 class Fleet:
     """Three daemons on a pair, each with one client that notes all it is given."""
 
-    def __init__(self, folder: Path, pair: Pair, pause: float) -> None:
+    def __init__(self, folder: Path, pair: AnyPair, pause: float) -> None:
         self.pair, self.pause = pair, pause
         self.daemons = [Daemon(folder / f"daemon{number}", pair.store.url) for number in range(3)]
         self.given: list[tuple[str, str]] = []
         self.keys: list[tuple[Json, str]] = []
         self.refusals: collections.Counter[tuple[str, str]] = collections.Counter()
+        self.lost_keys = 0
         self.stop = threading.Event()
 
     def _work(self, number: int) -> None:
@@ -91,6 +92,7 @@ class Fleet:
         for request, value in unchecked:
             reply = self.daemons[2].ask(**request)
             assert reply.get("ids") == [value] or reply.get("error") == "store_rewound", (request, value, reply)
+            self.lost_keys += not reply["ok"]
 
         for request, value in unchecked:
             self.daemons[2].ok("serial.restore", type="busy", scope=request["scope"], key=request["key"], value=value)
@@ -115,10 +117,11 @@ class Fleet:
         return [value for value, count in collections.Counter(self.given).items() if count > 1]
 
 
-def run(lags: Sequence[float], semi_synchronous: bool = False, pause: float = 0.01) -> tuple[Fleet, list[float]]:
+def run(database: str, lags: Sequence[float], synchronous: bool = False,
+        pause: float = 0.01) -> tuple[Fleet, list[float]]:
     """A lag of 0 kills the primary while replication runs."""
     with tempfile.TemporaryDirectory(prefix="pk") as folder:
-        with contextlib.closing(Pair(Path(folder), SEMI_SYNCHRONOUS if semi_synchronous else [])) as pair:
+        with contextlib.closing(make_pair(database, Path(folder), synchronous)) as pair:
             fleet, waits = Fleet(Path(folder), pair, pause), list[float]()
             with fleet.running():
                 for turn, lag in enumerate(lags):
@@ -133,15 +136,17 @@ def run(lags: Sequence[float], semi_synchronous: bool = False, pause: float = 0.
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--failovers", type=int, default=100)
-    parser.add_argument("--semi-synchronous", action="store_true")
+    parser.add_argument("--database", choices=["mysql", "postgresql"], default="mysql")
+    parser.add_argument("--synchronous", action="store_true", help="on MariaDB, semi-synchronous")
     options = parser.parse_args()
 
     lags = [60 if turn == 50 else 5 if turn % 10 == 5 else 0.1 for turn in range(options.failovers)]
-    if options.semi_synchronous:
+    if options.synchronous:
         lags = [0] * options.failovers
 
-    fleet, waits = run(lags, options.semi_synchronous)
-    print(f"{len(waits)} failovers, {len(fleet.given):,} values, {len(fleet.repeats())} repeats")
+    fleet, waits = run(options.database, lags, options.synchronous)
+    print(f"{len(waits)} failovers, {len(fleet.given):,} values, {len(fleet.repeats())} repeats,"
+          f" {fleet.lost_keys} keys lost and entered again")
     print(f"issuing resumed after {statistics.median(waits):.1f} s, and at worst {max(waits):.1f} s")
     print("refusals:", dict(fleet.refusals))
     return not fleet.repeats()

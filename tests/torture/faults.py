@@ -148,14 +148,14 @@ class Faults:
 
     def await_heartbeats(self) -> None:
         sql = self.site.store.sql
-        now = sql("SELECT UNIX_TIMESTAMP(NOW(3)) * 1000")[0][0]
+        now = self.site.server.now_ms()
         eventually(lambda: len(sql(f"SELECT 1 FROM pk_daemon WHERE seen_ms > {now}")) >= len(self.site.daemons), 60)
 
     @contextlib.contextmanager
     def lost_time(self) -> Iterator[None]:
         """Ends with the server back on a snapshot of its disk from the start. Only what the manual
         leaves uncovered is stopped: the Java service and moves."""
-        server, snapshot = self.site.server, self.site.folder / "snapshot"
+        server, snapshot = self.site.server, self.site.server.folder / "snapshot"
         server.signal(signal.SIGSTOP)
         subprocess.run(["cp", "-a", server.folder / "data", snapshot], check=True)
         server.signal(signal.SIGCONT)
@@ -191,8 +191,10 @@ class Faults:
 
     def await_the_gone_growing_old(self) -> None:
         """One that ran a moment before the replica's data ends is waited for."""
-        recent = "SELECT 1 FROM pk_daemon WHERE seen_ms > UNIX_TIMESTAMP(NOW(3)) * 1000 - 4000"
-        eventually(lambda: len(self.site.store.sql(recent)) == len(self.site.daemons), 60)
+        def count_recent() -> int:
+            since = self.site.server.now_ms() - 4000
+            return len(self.site.store.sql(f"SELECT 1 FROM pk_daemon WHERE seen_ms > {since}"))
+        eventually(lambda: count_recent() == len(self.site.daemons), 60)
 
     def fail_over(self, daemon: Daemon) -> None:
         """The snapshot comes up as another server, like a replica that is behind. In the lost time one
@@ -207,7 +209,7 @@ class Faults:
                 held.callback(newcomer.start().stop)
                 site.take_strict(newcomer)
                 self.rng.choice([self.kill_daemon, self.pause_daemon])(daemon)
-                site.server.options = [f"--server-id={self.done['fail_over'] + 1}"]
+                site.server.become_another(self.done["fail_over"] + 1)
 
             site.take_strict(daemon)
             site.insist("seed.recover", accept_missing=True)

@@ -22,9 +22,9 @@ def suffer(site: Site, faults: Faults, values: int, count: int) -> None:
     site.use_every_counter("last")  # which shows any hole at the end of a series
 
 
-def torture(values: int, faults: int, seed: int) -> tuple[Verdict, dict[str, int]]:
+def torture(values: int, faults: int, seed: int, database: str) -> tuple[Verdict, dict[str, int]]:
     with tempfile.TemporaryDirectory(prefix="pk") as folder:
-        site = Site(Path(folder))
+        site = Site(Path(folder), database)
         try:
             injector = Faults(site, seed)
             suffer(site, injector, values, faults)
@@ -41,6 +41,7 @@ if __name__ == "__main__":
     parser.add_argument("--values", type=int, default=100_000_000)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--database", choices=["mysql", "postgresql"], default="mysql")
     result, injected = torture(**vars(parser.parse_args()))
     print(f"values: {result.values.total():,} in {len(result.values)} spaces", result.values.most_common(12))
     print("through:", dict(result.doors), "moves:", result.values["moves"])

@@ -13,7 +13,8 @@ import zmq
 from rig.common import eventually, free_port
 from rig.daemon import Daemon, dial
 from rig.database import Server
-from rig.stores import Mysql
+from rig.postgres import PostgresServer
+from rig.stores import Mysql, Postgresql
 
 from . import clients
 from .doors import Address
@@ -26,9 +27,10 @@ FLAGS = ["--lease-seconds", "2", "--max-step", "300000", "--http-connections", s
 
 
 class Site:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.server = folder, Server(folder / "db")
-        self.store = Mysql(self.server)
+    def __init__(self, folder: Path, database: str) -> None:
+        self.folder = folder
+        self.store = Postgresql(PostgresServer()) if database == "postgresql" else Mysql(Server(folder / "db"))
+        self.server = self.store.server
         self.proxy = self.store.behind_proxy()
         self.context = context = multiprocessing.get_context("spawn")
         self.processes: dict[str, Any] = {}
@@ -91,7 +93,8 @@ class Site:
                 self.launch(f"{name}{number}", functools.partial(clients.ask_for, mix))
         self.launch("redis", clients.count_as_redis)
         self.launch("mover", clients.move_subtrees)
-        self.launch("java", functools.partial(clients.write_as_the_reference, self.server.socket, self.store.name))
+        self.launch("java", functools.partial(clients.write_as_the_reference, self.store.scheme, self.server.socket,
+                                              self.server.port, self.store.name))
 
     def launch(self, name: str, work: Callable[[clients.Application], None]) -> None:
         self.locks[name] = self.context.Lock()
@@ -133,4 +136,4 @@ class Site:
             if daemon.running():
                 daemon.kill()
         self.proxy.close()
-        self.server.kill()
+        self.server.close()

@@ -1,6 +1,10 @@
 import json
 import re
 
+import pytest
+
+from rig.common import SERVERS
+
 from .checker import Restore, check
 from .clients import SPACES
 from .faults import FAULTS
@@ -8,8 +12,9 @@ from .record import runs_of
 from .run import torture
 
 
-def test_a_short_torture_repeats_nothing():
-    verdict, faults = torture(values=500_000, faults=len(FAULTS), seed=1)
+@pytest.mark.parametrize("database", SERVERS)
+def test_a_short_torture_repeats_nothing(database):
+    verdict, faults = torture(values=500_000, faults=len(FAULTS), seed=1, database=database)
     assert verdict.violations == []
     assert {re.sub(r"t?\d+$", "", space) for space in verdict.values} >= {*SPACES, "key", "imported", "taken"}
     assert set(verdict.doors) == {"ZeroMQ", "HTTP", "Redis", "Java", "elsewhere"}

@@ -50,7 +50,7 @@ TEST(no_url_message_shows_a_password) {
         store_url url;
         fault why;
         random_text(&luck, password, 5, pieces, COUNT_OF(pieces));
-        buffer_printf(&text, "mysql://user:%s@host/db", password);
+        buffer_printf(&text, "%s://user:%s@host/db", i % 2 ? "mysql" : "postgresql", password);
         assert_false(url_parse(text.data, &url, &why));
         assert_null(strstr(why.message, "hunter2"));
     }

@@ -251,8 +251,8 @@ bool tree_close_child_allocation(task *task, child_allocation *siblings) {
     return true;
 }
 
-void tree_register(task *task, register_writing how, const code_tree *tree,
-                   const code_record *records, size_t count) {
+void tree_register(task *task, db_writing how, const code_tree *tree, const code_record *records,
+                   size_t count) {
     tree_record *codes = store_allocate(task->store, count * sizeof *codes);
     for (size_t i = 0; i < count; i++)
         codes[i] = (tree_record){tree, records[i]};

@@ -52,8 +52,8 @@ bool tree_note_child(task *task, child_allocation *siblings, int64_t number);
 bool tree_close_child_allocation(task *task, child_allocation *siblings);
 
 /* For one code, or one request's. */
-void tree_register(task *task, register_writing how, const code_tree *tree,
-                   const code_record *records, size_t count);
+void tree_register(task *task, db_writing how, const code_tree *tree, const code_record *records,
+                   size_t count);
 
 /* Locks the gap mark. Raising it is left to the caller. */
 row_set *tree_lock_gaps(task *task, const code_tree *tree);

@@ -82,6 +82,7 @@ static void check_replication(task *task, finding *found) {
         [REPLICATION_SEMI_SYNCHRONOUS] = {"semi-synchronous, and a replica acknowledges", NULL},
         [REPLICATION_FALLEN_BACK] = {"semi-synchronous, but it has fallen back to asynchronous",
                                      "bring a replica back, and let it catch up"},
+        [REPLICATION_SYNCHRONOUS] = {"synchronous: each commit waits for a standby", NULL},
         [REPLICATION_GALERA] = {"Galera. Nothing is reserved while daemons write to several nodes",
                                 NULL},
         [REPLICATION_GROUP] = {"Group Replication, which is synchronous", NULL}};

@@ -32,13 +32,12 @@ json_t *widen_table(task *task) {
     if (!before.narrow)
         return json_pack("{sb sn sb}", "changed", false, "statement", "dry_run", dry_run);
 
+    SCOPED_BUFFER statement = {0};
     SCOPED_BUFFER collation = {0};
-    seeds_add_wide_collation(&collation, &before);
-    if (!collation_check_other(task->store, collation.data, &task->why))
+    seeds_add_widening(task->store, &statement, &collation);
+    if (collation.length > 0 && !collation_check_other(task->store, collation.data, &task->why))
         return NULL;
 
-    SCOPED_BUFFER statement = {0};
-    seeds_add_widening(&before, &statement);
     if (!dry_run) {
         if (!alter_table(task, &before, statement.data))
             return NULL;

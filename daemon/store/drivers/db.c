@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { ANY_NUMBER = -1, SCRIPT_KEPT = 256 * 1024 };
 
@@ -33,14 +34,28 @@ static void clear_queue(db *db) {
     buffer_cut(&db->script, 0);
 }
 
-void db_recover(db *db) {
+static void forget_failure(db *db) {
     clear_queue(db);
     db->status = DB_OK;
     db->duplicate = false;
+    db->has_savepoint = false;
+}
+
+void db_try(db *db) {
+    db->has_savepoint = db_ok(db) && db->in_transaction && db->driver->failure_aborts;
+    if (db->has_savepoint)
+        db_later(db, "SAVEPOINT tried");
+}
+
+void db_recover(db *db) {
+    bool goes_back = db->has_savepoint && !db_ok(db);
+    forget_failure(db);
+    if (goes_back)
+        db_change(db, "ROLLBACK TO SAVEPOINT tried");
 }
 
 void db_rollback(db *db) {
-    db_recover(db);
+    forget_failure(db);
     if (db->in_transaction)
         db_later(db, "ROLLBACK");
 }
@@ -93,7 +108,7 @@ void db_reset(db *db) {
         db_close(db);
 
     db_forget(db);
-    db_recover(db);
+    forget_failure(db);
     db->in_transaction = false;
     db->dropped = false;
     db->trips = 0;
@@ -119,8 +134,10 @@ static void add_quoted(const db *db, buffer *out, const char *text) {
     }
 
     const char *doubled = "'";
-    if (db->driver->backslash_escapes)
+    if (db->driver->escapes && strchr(text, '\\')) {
         doubled = "'\\";
+        buffer_add_text(out, db->driver->escapes);
+    }
 
     buffer_add(out, "'", 1);
     for (;;) {
@@ -176,8 +193,15 @@ void db_add_item(const db *db, buffer *list, const char *text) {
     add_quoted(db, list, text);
 }
 
-void db_add_like(const db *db, buffer *out, const char *column, const char *before,
-                 const char *text, const char *after) {
+const char *db_caseless_text(const db *db, const char *text, char room[NAME_SIZE]) {
+    if (!text || !db->driver->folds_in_sql)
+        return text;
+
+    text_fold(room, NAME_SIZE, text);
+    return room;
+}
+
+static void add_pattern(const db *db, buffer *out, const char *before, const char *text) {
     SCOPED_BUFFER pattern = {0};
     buffer_add_text(&pattern, before);
     for (; *text; text++) {
@@ -186,9 +210,19 @@ void db_add_like(const db *db, buffer *out, const char *column, const char *befo
         buffer_add(&pattern, text, 1);
     }
 
-    buffer_add_text(&pattern, after);
+    buffer_add_text(&pattern, "%");
 
-    db_add(db, out, "%-s LIKE %s ESCAPE '!'", column, pattern.data);
+    db_add(db, out, " %s ESCAPE '!'", pattern.data);
+}
+
+void db_add_contains(const db *db, buffer *out, const char *column, const char *text) {
+    db_add(db, out, "%-s %-s", column, db->driver->caseless_like);
+    add_pattern(db, out, "%", text);
+}
+
+void db_add_starts(const db *db, buffer *out, const char *column, const char *text) {
+    db_add(db, out, "%-s LIKE", column);
+    add_pattern(db, out, "", text);
 }
 
 static db_rows *enqueue(db *db, const char *format, va_list values) {
@@ -228,10 +262,35 @@ void db_expect(db_rows *change, int64_t rows) {
     change->expected = rows;
 }
 
-/* Neither database lets a plain statement raise an error, but both fail on an integer overflow: the
+/* No database lets a plain statement raise an error, but all fail on an integer overflow: the
  * smallest number has no absolute value. The drivers report that as DB_RACE. */
 void db_require(db *db, const char *condition) {
     db_later(db, "SELECT ABS(-9223372036854775807 - CASE WHEN %-s THEN 0 ELSE 1 END)", condition);
+}
+
+db_rows *db_select_and_count(db *db, const char *select, int64_t rows, const char *condition) {
+    db_rows *found = db_later(db, "%-s", select);
+
+    SCOPED_BUFFER check = {0};
+    db_add(db, &check, "FOUND_ROWS() = %jd", rows);
+    if (condition)
+        db_add(db, &check, " AND %-s", condition);
+    db_require(db, check.data);
+
+    return found;
+}
+
+const db_rows *db_select_exactly(db *db, const char *select, int64_t rows, const char *condition) {
+    return db->driver->select_exactly(db, select, rows, condition);
+}
+
+const db_rows *db_insert(db *db, db_writing how, const char *table, const char *columns,
+                         const buffer *values) {
+    static const db_rows none;
+    if (values->length == 0)
+        return &none;
+
+    return db->driver->insert(db, &(db_insertion){how, table, columns, values->data});
 }
 
 /* A remote server is sent all that is queued, and SQLite one statement. */
@@ -306,9 +365,19 @@ bool db_commit(db *db) {
     return db_ok(db);
 }
 
+/* A DO block has statements of its own. */
+static const char *end_of_statement(const char *script) {
+    const char *end = strstr(script, ";\n");
+    const char *body = strstr(script, "\nDO $$");
+    if (!end || !body || body > end)
+        return end;
+
+    return strstr(body, "$$;\n") + strlen("$$");
+}
+
 void db_script(db *db, const char *script) {
     for (;;) {
-        const char *end = strstr(script, ";\n");
+        const char *end = end_of_statement(script);
         if (!end)
             return;
 
@@ -317,6 +386,32 @@ void db_script(db *db, const char *script) {
         db_change(db, "%-s", statement.data);
         script = end + strlen(";\n");
     }
+}
+
+static void go_to_next_host(db *db) {
+    db->host = (db->host + 1) % db->options.url->host_count;
+}
+
+void db_connect_any(db *db, db_status (*connect_to_host)(struct db *, buffer *problems)) {
+    SCOPED_BUFFER problems = {0};
+    db_status worst = DB_REFUSED;
+
+    for (int tried = 0; tried < db->options.url->host_count; tried++) {
+        db_status status = connect_to_host(db, &problems);
+        if (status == DB_OK)
+            return;
+
+        worst = MAX(worst, status);
+        go_to_next_host(db);
+    }
+
+    db_fail(db, worst, "%s", buffer_text(&problems));
+}
+
+void db_leave_if_unusable(db *db) {
+    db->dropped = db->status >= DB_REFUSED;
+    if (db->status > DB_REFUSED)
+        go_to_next_host(db);
 }
 
 void db_take_cell(db *db, size_t columns, const char *text) {
@@ -347,14 +442,14 @@ void db_end_statement(db *db, int64_t affected) {
                 rows->expected);
 }
 
-void db_fail_statement(db *db, const char *message, unsigned code) {
+void db_fail_statement(db *db, const char *message, const char *code) {
     const db_rows *running = db->queued;
     bool is_commit = running && text_starts(db->script.data + running->start, "COMMIT");
 
     if (is_commit) /* only DB_FAILED leaves the outcome open */
-        db_fail(db, DB_FAILED, "a commit failed with error %u: %s", code, message);
+        db_fail(db, DB_FAILED, "a commit failed with error %s: %s", code, message);
     else
-        db_fail(db, DB_BARRED, "the database refused a statement with error %u: %s", code, message);
+        db_fail(db, DB_BARRED, "the database refused a statement with error %s: %s", code, message);
 }
 
 const char *db_text(const db_rows *rows, size_t row, size_t column) {

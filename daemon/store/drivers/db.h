@@ -6,6 +6,7 @@
 
 #include "daemon/store/drivers/url.h"
 
+#include "common/model/name.h"
 #include "common/protocol/protocol.h"
 
 enum { DB_ERROR_SIZE = 400 };
@@ -27,8 +28,10 @@ typedef struct {
     bool adopted;
     bool unique;
     bool ignores_case;
+    bool equates_more; /* its collation takes more texts for the same than that */
     bool narrow;
-    const char *repair; /* the statement that gives it locks and transactions, if it has none */
+    const char
+        *repair; /* the statement that gives it locks, transactions or a log, if it lacks them */
     int name_length;
     int64_t value_max;
     int64_t version_max;
@@ -36,7 +39,8 @@ typedef struct {
     char server[64];
     char by_name[160];   /* the hint that has a statement use the key on `type` */
     const char *at_once; /* has a change fail rather than wait for a lock; NULL if nothing can */
-    char weakness[200];  /* why commits can be lost, and the fix; empty if they cannot */
+    const char *changed_rows; /* how many that change has matched */
+    char weakness[200];       /* why commits can be lost, and the fix; empty if they cannot */
 } table_facts;
 
 typedef enum {
@@ -44,6 +48,7 @@ typedef enum {
     REPLICATION_UNKNOWN, /* none, or asynchronous, or the provider's own */
     REPLICATION_SEMI_SYNCHRONOUS,
     REPLICATION_FALLEN_BACK, /* semi-synchronous, but no replica acknowledges */
+    REPLICATION_SYNCHRONOUS, /* a commit waits for a standby, however long that takes */
     REPLICATION_GALERA,
     REPLICATION_GROUP,
 } replication_kind;
@@ -57,13 +62,41 @@ typedef struct {
 enum { DB_RESTART_STEP = 1 << 23 };
 
 typedef struct db db;
+typedef struct db_rows db_rows;
+
+/* What an insert does with a row whose key exists. Under WRITE_NEW that is a DB_RACE. */
+typedef enum { WRITE_NEW, WRITE_IF_NEW, WRITE_OVER } db_writing;
+
+typedef struct {
+    db_writing how;
+    const char *table;
+    const char *columns; /* the key's come first */
+    const char *values;  /* as (1,'a'),(2,'b') */
+} db_insertion;
+
+/* The SQL for a pk_seed whose collation `equates_more`. A `text` is SQL too. */
+typedef struct {
+    void (*add_as_name)(buffer *out, const char *collation, const char *text);
+    void (*add_digest)(buffer *out, const char *collation, const char *text);
+    void (*add_start)(const db *, buffer *out, const char *mark, int64_t marks); /* of `type` */
+    const char *join_by_digest; /* pk_name, to a table of digests */
+    const char *update_if_free; /* an UPDATE that passes over a row whose new key exists */
+    void (*merge_register)(db *, const char *from_tree, const char *to_tree);
+    const db_rows *(*find_merged_names)(db *, const char *collation); /* two that it would equate */
+} db_collating;
 
 /* A back end is its calls and the few words in which its SQL differs. */
-typedef struct {
-    const char *name;
-    const char *migrations[STORE_FORMAT]; /* each brings the format before it up by one */
+struct db_driver {
+    const char *name; /* as its folder in sql/ is called */
+    bool (*read_url)(char *rest, store_url *url, fault *why);
+
+    /* Each brings the format before it up by one. */
+    struct {
+        const char *file;
+        const char *sql;
+    } migrations[STORE_FORMAT];
+
     const char *begin;
-    const char *insert_new;
     const char *now_ms;
     const char *read_only;
     const char *server;  /* a number above 0 that tells it from its replicas */
@@ -74,31 +107,56 @@ typedef struct {
     const char *lock_to_read;
     const char *try_to_write;
     const char *try_to_read;
-    /* For the next statement. NULL if rows have no locks of their own. */
-    const char *see_uncommitted;
+    const char *see_uncommitted;  /* for the next statement; NULL if such rows are never seen */
     const char *ledger_by_number; /* the hint for pk_ledger's index on counter and number */
     const char *type_and_mark;    /* pk_seed.type with '#' after it */
-    bool backslash_escapes;
-    bool remote; /* `run` takes many statements at once, and round trips are worth saving */
+    const char *position;         /* the function that finds one text in another */
+    const char *divided_by;       /* for whole numbers */
+    const char *caseless_like;
+    const char
+        *escapes; /* begins a literal in which backslashes are doubled; NULL if none need be */
+    char name_quote;
+
+    bool remote;                   /* `run` takes many statements at once, and rows have locks */
+    bool folds_in_sql;             /* no column ignores letter case by itself: see CASELESS */
+    bool failure_aborts;           /* the whole transaction, and not the one statement */
+    bool rolls_back_ddl;           /* so a script can be one transaction */
+    const db_collating *collating; /* NULL if it has no such collations */
+
+    void (*begin_process)(void); /* these two may be NULL */
+    void (*end_thread)(void);
     void (*connect)(db *);
     void (*run)(db *, const char *sql, size_t length);
     void (*disconnect)(db *);
     void (*describe)(db *, table_facts *);
     replication_facts (*replication)(db *);
-} db_driver;
+
+    db_rows *(*insert)(db *, const db_insertion *);
+    db_rows *(*select_exactly)(db *, const char *select, int64_t rows, const char *condition);
+
+    /* Adds the statement that widens an adopted pk_seed, and the collation that it then has if that
+     * `equates_more`. NULL if none can be narrow. */
+    void (*add_widening)(const table_facts *, buffer *statement, buffer *collation);
+};
 
 extern const db_driver db_sqlite, db_mysql;
+
+/* A column that ignores letter case, as it is compared and sorted. The text that it is compared
+ * with goes through CASELESS_TEXT, which lasts until the end of the block. */
+#define CASELESS(db, column) ((db)->driver->folds_in_sql ? "lower(" column ")" : column)
+#define CASELESS_TEXT(db, text) db_caseless_text(db, text, (char[NAME_SIZE]){0})
+const char *db_caseless_text(const db *db, const char *text, char room[NAME_SIZE]);
 
 typedef struct {
     const store_url *url;
     _Atomic(const char *) *password; /* may be NULL, or point to NULL */
     const char *option_file;
     unsigned patience_seconds; /* for one round trip */
+    unsigned lock_wait_ms;     /* PostgreSQL; 0 for the usual */
     bool relaxed;              /* SQLite, private to this daemon: commits are synced later */
 } db_options;
 
 /* One statement, and its result once it has run. */
-typedef struct db_rows db_rows;
 struct db_rows {
     size_t count;
     size_t columns;
@@ -122,8 +180,9 @@ struct db {
     int host;     /* the one to try first */
     db_status status;
     char error[DB_ERROR_SIZE];
-    bool duplicate; /* the failure was a key that exists, which undid that statement alone */
+    bool duplicate; /* the failure was a key that exists */
     bool in_transaction;
+    bool has_savepoint;
     int64_t transactions; /* begun so far */
     bool dropped;
     int trips; /* since db_reset */
@@ -138,7 +197,10 @@ struct db {
 bool db_ok(const db *db);
 void db_fail(db *db, db_status status, const char *format, ...) PRINTF_LIKE(3);
 
-void db_recover(db *db);  /* forgets the failure, and stays in the transaction */
+/* For a statement that may fail without ending its transaction: `db_try` goes before it. */
+void db_try(db *db);
+void db_recover(db *db); /* forgets the failure, and stays in the transaction */
+
 void db_rollback(db *db); /* forgets it, and leaves the transaction with the next trip */
 void db_forget(db *db);   /* frees all rows and allocations; nothing may be queued */
 void db_reset(db *db);    /* all three, at once */
@@ -160,6 +222,14 @@ int64_t db_value(db *db, const char *format, ...) PRINTF_LIKE(2);  /* first cell
  * row is no error, and so would not stop a COMMIT that travels with it. */
 void db_require(db *db, const char *condition);
 
+/* Queues a SELECT, and fails likewise unless it finds this many rows, and the condition, which may
+ * be NULL, then holds. */
+const db_rows *db_select_exactly(db *db, const char *select, int64_t rows, const char *condition);
+
+/* Queued, unless `values` is empty. Its `affected` counts the new rows, except under WRITE_OVER. */
+const db_rows *db_insert(db *db, db_writing how, const char *table, const char *columns,
+                         const buffer *values);
+
 /* The trip fails unless the queued change matches this many rows. */
 void db_expect(db_rows *change, int64_t rows);
 
@@ -167,9 +237,11 @@ void db_add(const db *db, buffer *out, const char *format, ...) PRINTF_LIKE(3);
 void db_add_comma(buffer *list);                                /* unless it is empty */
 void db_add_item(const db *db, buffer *list, const char *text); /* quoted, after that comma */
 
-/* Adds a LIKE test for `text` between two of our own wildcard strings. */
-void db_add_like(const db *db, buffer *out, const char *column, const char *before,
-                 const char *text, const char *after);
+/* Adds the test that the column has the text, in any letter case where that is known. */
+void db_add_contains(const db *db, buffer *out, const char *column, const char *text);
+
+/* Adds the test that it begins with the text. An index can serve this one. */
+void db_add_starts(const db *db, buffer *out, const char *column, const char *text);
 
 void db_begin(db *db); /* queued */
 bool db_commit(db *db);
@@ -191,8 +263,15 @@ void db_take_cell(db *db, size_t columns, const char *text);
 void db_end_statement(db *db, int64_t affected);
 
 /* For drivers: the running statement has met an error that is no outage, nor one that we expect. */
-void db_fail_statement(db *db, const char *message, unsigned code);
+void db_fail_statement(db *db, const char *message, const char *code);
 
-/* Around the threads that use this back end. */
-void db_library_begin(const store_url *url);
-void db_thread_end(const store_url *url);
+/* For drivers: tries each host once, from `db->host` on. `connect_to_host` sets the handle, or adds
+ * why not to `problems`. */
+void db_connect_any(db *db, db_status (*connect_to_host)(struct db *, buffer *problems));
+
+/* For drivers: after a server's error. A new connection has any privilege that was granted since.
+ * If this one was lost, timed out or demoted, the primary is looked for elsewhere first. */
+void db_leave_if_unusable(db *db);
+
+/* For drivers: a `select_exactly` for those whose SQL has FOUND_ROWS(). */
+db_rows *db_select_and_count(db *db, const char *select, int64_t rows, const char *condition);

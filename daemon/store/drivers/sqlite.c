@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,8 +75,9 @@ static void report(db *db, sqlite3 *connection) {
 
     db_status status = classify(connection);
     const char *message = sqlite3_errmsg(connection);
+    g_autofree char *code = g_strdup_printf("%d", sqlite3_extended_errcode(connection));
     if (status == DB_BARRED)
-        db_fail_statement(db, message, (unsigned)sqlite3_extended_errcode(connection));
+        db_fail_statement(db, message, code);
     else
         db_fail(db, status, "%s: %s", db->options.url->path, message);
 }
@@ -250,15 +252,40 @@ static replication_facts sqlite_replication(db *db) {
     return (replication_facts){REPLICATION_FILE, 0};
 }
 
+static db_rows *sqlite_insert(db *db, const db_insertion *rows) {
+    static const char *const verbs[] = {
+        [WRITE_NEW] = "INSERT", [WRITE_IF_NEW] = "INSERT OR IGNORE", [WRITE_OVER] = "REPLACE"};
+    return db_later(db, "%-s INTO %-s (%-s) VALUES %-s", verbs[rows->how], rows->table,
+                    rows->columns, rows->values);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): other drivers cut theirs up
+static bool sqlite_read_url(char *path, store_url *url, fault *why) {
+    url->path = path;
+    if (!*path || text_equal(path, ":memory:") || text_starts(path, "file:"))
+        return URL_REFUSE(
+            "sqlite: needs the path of a file, since counters must outlive the daemon");
+
+    return true;
+}
+
 const db_driver db_sqlite = {
     .name = "sqlite",
+    .read_url = sqlite_read_url,
     .migrations =
         {
+            {
+                "001.sql",
 #include "sql/sqlite/001.inc"
-            ,
+            },
+            {
+                "002.sql",
 #include "sql/sqlite/002.inc"
-            ,
+            },
+            {
+                "003.sql",
 #include "sql/sqlite/003.inc"
+            },
         },
     .begin = "BEGIN IMMEDIATE",
     .by_primary_key = "",
@@ -268,7 +295,11 @@ const db_driver db_sqlite = {
     .try_to_read = "",
     .lock_to_write = "",
     .lock_to_read = "",
-    .insert_new = "INSERT OR IGNORE",
+    .position = "INSTR",
+    .divided_by = "/",
+    .caseless_like = "LIKE",
+    .name_quote = '`',
+    .rolls_back_ddl = true,
     .now_ms = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
     .read_only = "0",
     .server = "1",
@@ -279,4 +310,6 @@ const db_driver db_sqlite = {
     .disconnect = sqlite_disconnect,
     .describe = sqlite_describe,
     .replication = sqlite_replication,
+    .insert = sqlite_insert,
+    .select_exactly = db_select_and_count,
 };

@@ -98,7 +98,7 @@ bool gate_skip(gate *gate, row_set *set, const char *space, int64_t last, const 
 /* Codes that no counter covers, as the object's keys. `*added` is how many were new. */
 bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added);
 
-void gate_register(gate *gate, register_writing how, const tree_record *codes, size_t count);
+void gate_register(gate *gate, db_writing how, const tree_record *codes, size_t count);
 bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count); /* all, or none */
 void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count);
 

@@ -95,7 +95,7 @@ static void list_trees(gate *gate, const tree_record *codes, size_t count) {
     tenants_add_trees(gate->store, trees, count);
 }
 
-void gate_register(gate *gate, register_writing how, const tree_record *codes, size_t count) {
+void gate_register(gate *gate, db_writing how, const tree_record *codes, size_t count) {
     if (!writes(gate))
         return;
 

@@ -117,12 +117,13 @@ static void write_heartbeat(heartbeat *beat, store *store, const own_row *own, i
 
     SCOPED_BUFFER name = {0};
     SCOPED_BUFFER knows = {0};
+    SCOPED_BUFFER rows = {0};
     buffer_printf(&name, CHECK_BEAT "%s", beat->owner);
     buffer_printf(&knows, CHECK_KNOWS "%s", beat->owner);
+    db_add(db, &rows, "(%s,%jd),(%s,%jd)", name.data, number, knows.data, beat->known.revision);
 
     db_begin(db);
-    db_later(db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd), (%s, %jd)", name.data,
-             number, knows.data, beat->known.revision);
+    db_insert(db, WRITE_OVER, "pk_check", "name, value", &rows);
     write_own_row(beat, db, own, node, number);
 
     if (store_commit(store))
@@ -297,7 +298,7 @@ json_t *daemons_list(store *store, const list_arguments *page, const char *owner
     SCOPED_BUFFER age = {0};
     SCOPED_BUFFER leased = {0};
     SCOPED_BUFFER self = {0};
-    db_add(&store->db, &age, "CAST((%-s - seen_ms) / 1000 AS SIGNED)", now);
+    db_add(&store->db, &age, "(%-s - seen_ms) %-s 1000", now, store->db.driver->divided_by);
     db_add(&store->db, &leased, "expires_ms > %-s", now);
     db_add(&store->db, &self, "owner = %s", owner);
 

@@ -7,10 +7,10 @@
 #include <sys/param.h>
 
 /* For a ledger entry: a request made it, and some of its numbers are not void. */
-#define IS_DOCUMENT \
-    "INSTR(arguments, ' date=') > 0 AND INSTR(arguments, ' date=" ANY_DATE "') = 0" \
-    " AND last_number - first_number >= (SELECT COUNT(*) FROM pk_void" \
-    " WHERE pk_void.counter = pk_ledger.counter AND number BETWEEN first_number AND last_number)"
+static const char is_document[] =
+    "arguments LIKE '% date=%' AND arguments NOT LIKE '% date=" ANY_DATE "%'"
+    " AND last_number - first_number >= (SELECT COUNT(*) FROM pk_void"
+    " WHERE pk_void.counter = pk_ledger.counter AND number BETWEEN first_number AND last_number)";
 
 int dates_stored_latest(store *store, const char *counter) {
     const db_rows *rows =
@@ -20,12 +20,13 @@ int dates_stored_latest(store *store, const char *counter) {
 
 /* From what was asked for, since entries of format 1 have no `day`. */
 static size_t read_latest(store *store, const char *counters, const char *zone, latest_day **days) {
+    const char *position = store->db.driver->position;
     const db_rows *rows =
         db_query(&store->db,
-                 "SELECT counter, MAX(SUBSTR(arguments, INSTR(arguments, ' date='), 16)),"
-                 " MAX(CASE WHEN INSTR(arguments, ' date= ') > 0 THEN issued_ms END)"
+                 "SELECT counter, MAX(SUBSTR(arguments, %-s(arguments, ' date='), 16)),"
+                 " MAX(CASE WHEN %-s(arguments, ' date= ') > 0 THEN issued_ms END)"
                  " FROM pk_ledger WHERE %-s AND %-s GROUP BY counter",
-                 counters, IS_DOCUMENT);
+                 position, position, counters, is_document);
 
     *days = store_allocate(store, rows->count * sizeof **days);
     for (size_t i = 0; i < rows->count; i++) {
@@ -60,7 +61,7 @@ bool dates_has_document_from(store *store, const char *counter, int day) {
     return db_value(&store->db,
                     "SELECT 1 FROM pk_ledger%-s WHERE counter = %s AND day >= %jd AND %-s"
                     " ORDER BY last_number DESC LIMIT 1",
-                    store->db.driver->ledger_by_number, counter, (int64_t)day, IS_DOCUMENT);
+                    store->db.driver->ledger_by_number, counter, (int64_t)day, is_document);
 }
 
 static int nearest_day(store *store, const char *counter, const char *side, int64_t number,
@@ -69,7 +70,7 @@ static int nearest_day(store *store, const char *counter, const char *side, int6
         db_query(&store->db,
                  "SELECT arguments, issued_ms FROM pk_ledger%-s WHERE counter = %s"
                  " AND last_number %-s %jd AND %-s ORDER BY last_number %-s LIMIT 1",
-                 store->db.driver->ledger_by_number, counter, side, number, IS_DOCUMENT, direction);
+                 store->db.driver->ledger_by_number, counter, side, number, is_document, direction);
     if (rows->count == 0)
         return NO_DAY;
 

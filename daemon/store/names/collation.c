@@ -10,39 +10,22 @@
 enum { SLICE = 400 }; /* SQLite joins at most 500 SELECTs */
 
 bool collation_equates_more(const store *store) {
-    return store->db.driver->remote && strchr(store->facts.collation, '_');
+    return store->facts.equates_more;
 }
 
 /* Adds the SQL text as it would be in pk_seed.type. */
 static void add_as_name(const store *store, buffer *out, const char *sql) {
-    const char *collation = store->facts.collation;
-    if (!collation_equates_more(store)) {
+    if (collation_equates_more(store))
+        store->db.driver->collating->add_as_name(out, store->facts.collation, sql);
+    else
         buffer_add_text(out, sql);
-        return;
-    }
-
-    int character_set = (int)strcspn(collation, "_");
-    buffer_printf(out, "CONVERT(%s USING %.*s) COLLATE %s", sql, character_set, collation,
-                  collation);
 }
 
-/* A character that the table cannot hold would become '?', and equal every other such. The '#'
- * keeps blanks at the end from being ignored, as they are not within a row's name. */
 static void add_digest(const store *store, buffer *out, const char *sql) {
-    if (!collation_equates_more(store)) {
+    if (collation_equates_more(store))
+        store->db.driver->collating->add_digest(out, store->facts.collation, sql);
+    else
         buffer_add_text(out, "NULL");
-        return;
-    }
-
-    SCOPED_BUFFER text = {0};
-    SCOPED_BUFFER name = {0};
-    buffer_printf(&text, "CONVERT(CONCAT(%s, '#') USING utf8mb4)", sql);
-    add_as_name(store, &name, text.data);
-
-    buffer_printf(out,
-                  "IF(HEX(CONVERT(%s USING utf8mb4)) = HEX(%s), CAST(LEFT(SHA2(CONCAT('%s',"
-                  " HEX(WEIGHT_STRING(%s))), 256), 32) AS BINARY), NULL)",
-                  name.data, text.data, store->facts.collation, name.data);
 }
 
 static void add_is_current(const store *store, buffer *out) {
@@ -104,7 +87,7 @@ static void add_question(store *store, buffer *out, const collation_question *qu
     db_add(&store->db, out, "SELECT %jd AS place, %jd AS wants_row, ", (int64_t)place,
            (int64_t)question->is_type);
     if (question->is_type)
-        db_add(&store->db, out, "%s", question->text);
+        db_add(&store->db, out, "%s", ROW_TEXT(store, question->text));
     else
         add_without_ignored_end(store, out, question->text);
     buffer_add_text(out, " AS given");
@@ -128,18 +111,18 @@ static void ask_slice(store *store, collation_inquiry *inquiry, size_t slice, co
 
     /* Not a subquery: MariaDB would reuse its result for each text that the connection's collation
      * takes for the same. */
-    inquiry->answers[slice] =
-        db_later(db,
-                 "SELECT place, %-s, type, %-s FROM (%-s) AS asked"
-                 " LEFT JOIN pk_seed%-s ON wants_row AND type = %-s",
-                 digest.data, is_current.data, asked.data, store->facts.by_name, name.data);
+    inquiry->answers[slice] = db_later(db,
+                                       "SELECT place, %-s, type, %-s FROM (%-s) AS asked"
+                                       " LEFT JOIN pk_seed%-s ON wants_row = 1 AND %-s = %-s",
+                                       digest.data, is_current.data, asked.data,
+                                       store->facts.by_name, store_row_column(store), name.data);
 
     if (collation_equates_more(store))
-        inquiry->spellings[slice] = db_later(
-            db,
-            "SELECT collated, %-s FROM (SELECT DISTINCT %-s AS digest FROM (%-s) AS asked)"
-            " AS digests STRAIGHT_JOIN pk_name FORCE INDEX (collated) ON collated = digest",
-            columns, digest.data, asked.data);
+        inquiry->spellings[slice] =
+            db_later(db,
+                     "SELECT collated, %-s FROM (SELECT DISTINCT %-s AS digest FROM (%-s) AS asked)"
+                     " AS digests %-s ON collated = digest",
+                     columns, digest.data, asked.data, db->driver->collating->join_by_digest);
 }
 
 collation_inquiry collation_ask(store *store, collation_question *questions, size_t count,
@@ -179,24 +162,21 @@ void collation_follow(store *store) {
 
     SCOPED_BUFFER is_current = {0};
     add_is_current(store, &is_current);
-    if (db_value(db, "SELECT %-s", is_current.data))
+    if (!collation_equates_more(store) || db_value(db, "SELECT %-s", is_current.data))
         return;
 
     SCOPED_BUFFER digest = {0};
     add_digest(store, &digest, "spelling");
-    db_change(db, "INSERT IGNORE INTO pk_name (kind, spelling, name, folds, folded)"
-                  " VALUES ('" PROBE_KIND "', '" PROBE "', '', 0, '')");
-    db_change(db, "UPDATE IGNORE pk_name SET collated = %-s", digest.data);
+
+    SCOPED_BUFFER probe = {0};
+    db_add(db, &probe, "(%s,%s,'',0,'')", PROBE_KIND, PROBE);
+    db_insert(db, WRITE_IF_NEW, "pk_name", "kind, spelling, name, folds, folded", &probe);
+    db_change(db, "%-s pk_name SET collated = %-s", db->driver->collating->update_if_free,
+              digest.data);
 }
 
 bool collation_check_other(store *store, const char *collation, fault *why) {
-    const db_rows *merged =
-        db_query(&store->db,
-                 "SELECT MIN(name), MAX(name) FROM (SELECT kind, name FROM pk_name UNION ALL"
-                 " SELECT 'row', CAST(CONVERT(type USING utf8mb4) AS BINARY) FROM pk_seed) AS texts"
-                 " GROUP BY kind, CONVERT(CONCAT(name, '#') USING utf8mb4) COLLATE %-s"
-                 " HAVING MIN(name) <> MAX(name) LIMIT 1",
-                 collation);
+    const db_rows *merged = store->db.driver->collating->find_merged_names(&store->db, collation);
     if (merged->count == 0)
         return true;
 

@@ -33,5 +33,5 @@ bool collation_take(store *store, const collation_inquiry *inquiry);
 /* Works the digests of pk_name out again, if the collation has changed. */
 void collation_follow(store *store);
 
-/* Refuses a utf8mb4 collation for pk_seed that would take two of its names, or rows, for one. */
+/* Refuses a collation for pk_seed that would take two of its names, or rows, for one. */
 bool collation_check_other(store *store, const char *collation, fault *why);

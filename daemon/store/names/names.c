@@ -87,7 +87,7 @@ static const char *spelling_columns(const store *store) {
     if (plain_types_fold(store))
         return "kind, spelling, name, 1";
 
-    return "kind, spelling, name, folds OR EXISTS (SELECT 1 FROM pk_definition AS defined"
+    return "kind, spelling, name, folds = 1 OR EXISTS (SELECT 1 FROM pk_definition AS defined"
            " WHERE defined.kind IN ('serial', 'rule') AND defined.name = pk_name.name)";
 }
 
@@ -242,10 +242,8 @@ static void add_row(store *store, buffer *values, const name_question *question,
 }
 
 static void insert_rows(store *store, buffer *values) {
-    if (values->length)
-        db_later(&store->db,
-                 "%-s INTO pk_name (kind, spelling, name, folds, folded, collated) VALUES %-s",
-                 store->db.driver->insert_new, values->data);
+    db_insert(&store->db, WRITE_IF_NEW, "pk_name", "kind, spelling, name, folds, folded, collated",
+              values);
     buffer_cut(values, 0);
 }
 
@@ -326,7 +324,7 @@ json_t *names_list_alike(store *store, int64_t most) {
         "SELECT DISTINCT folded, kind, name FROM pk_name JOIN (SELECT folded, kind FROM pk_name"
         " WHERE %-s GROUP BY folded, kind HAVING MIN(name) <> MAX(name) LIMIT %jd) AS alike"
         " USING (folded, kind) ORDER BY folded, kind, name",
-        plain_types_fold(store) ? "1 = 1" : "folds", most);
+        plain_types_fold(store) ? "1 = 1" : "folds = 1", most);
 
     json_t *groups = json_array();
     json_t *group = NULL;

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The characters that fold to '#'. */
-#define HAS_WIDE_MARK "(INSTR(name, '\uff03') OR INSTR(name, '\ufe5f'))"
-
 bool overlaps_are_hidden(const char *type) {
     if (g_str_is_ascii(type))
         return false;
@@ -87,16 +84,18 @@ void overlaps_refuse_new(store *store, name_question *questions, size_t count) {
 /* Types with a mark in their names. A search for the rows TYPE#... does not find them all, since
  * the mark or what comes before it may be spelled otherwise. */
 static const db_rows *find_marked(store *store) {
+    /* The last two fold to the first. */
+    const char *has_mark = "(name LIKE '%#%' OR name LIKE '%\uff03%' OR name LIKE '%\ufe5f%')";
+
     return db_query(&store->db,
-                    "SELECT name, 1 FROM pk_definition WHERE kind = %s"
-                    " AND (INSTR(name, '#') OR " HAS_WIDE_MARK ") UNION ALL"
-                    " SELECT name, 0 FROM pk_name WHERE kind = %s AND spelling = name"
-                    " AND (INSTR(name, '#') OR " HAS_WIDE_MARK ")",
-                    kind_names[KIND_SERIAL], name_kind_names[NAME_TYPE]);
+                    "SELECT name, 1 FROM pk_definition WHERE kind = %s AND %-s UNION ALL"
+                    " SELECT name, 0 FROM pk_name WHERE kind = %s AND spelling = name AND %-s",
+                    kind_names[KIND_SERIAL], has_mark, name_kind_names[NAME_TYPE], has_mark);
 }
 
 static bool has_row(store *store, const char *type) {
-    return db_value(&store->db, "SELECT 1 FROM pk_seed WHERE type = %s", type);
+    return db_value(&store->db, "SELECT 1 FROM pk_seed WHERE %-s = %s", store_row_column(store),
+                    ROW_TEXT(store, type));
 }
 
 static json_t *fold_keys(const json_t *written) {

@@ -18,6 +18,17 @@ const char *rows_hint(const store *store, definition_kind kind) {
     return store->facts.by_name;
 }
 
+const char *rows_column(const store *store, definition_kind kind) {
+    if (kind == KIND_LAYOUT)
+        return "type";
+
+    return store_row_column(store);
+}
+
+void rows_add_name(const store *store, buffer *names, definition_kind kind, const char *row) {
+    db_add_item(&store->db, names, ROWS_TEXT(store, kind, row));
+}
+
 counter_spec rows_spec_named(const char *row) {
     return (counter_spec){.row = row, .floor = 1, .ceiling = INT64_MAX, .unresolved = true};
 }
@@ -152,21 +163,22 @@ static bool is_probed(const row_set *set) {
 void rows_ask_unlocked(store *store, row_batch *batch) {
     db *db = &store->db;
     definition_kind kind = batch->sets[0]->spec.kind;
-    if (batch->locking != ROWS_SKIP || !db->driver->see_uncommitted)
+    if (batch->locking != ROWS_SKIP || !db->driver->remote)
         return;
 
     SCOPED_BUFFER names = {0};
     for (const equivalent *each = batch->by_id; each; each = each->hh.next)
         if (is_probed(each->set))
-            db_add_item(db, &names, each->row);
+            rows_add_name(store, &names, kind, each->row);
 
     if (!names.length)
         return;
 
     /* A row that someone has inserted and not yet committed would block our own insert. */
-    db_later(db, "%-s", db->driver->see_uncommitted);
-    batch->seen = db_later(db, "SELECT type FROM %-s%-s WHERE type IN (%-s)", rows_table(kind),
-                           rows_hint(store, kind), names.data);
+    if (db->driver->see_uncommitted)
+        db_later(db, "%-s", db->driver->see_uncommitted);
+    batch->seen = db_later(db, "SELECT type FROM %-s%-s WHERE %-s IN (%-s)", rows_table(kind),
+                           rows_hint(store, kind), rows_column(store, kind), names.data);
 }
 
 void rows_ask(store *store, row_batch *batch) {
@@ -175,7 +187,7 @@ void rows_ask(store *store, row_batch *batch) {
     SCOPED_BUFFER names = {0};
     SCOPED_BUFFER ids = {0};
     for (const equivalent *each = batch->by_id; each; each = each->hh.next) {
-        db_add_item(db, &names, each->row);
+        rows_add_name(store, &names, first->kind, each->row);
         db_add_item(db, &ids, each->id);
     }
 
@@ -183,9 +195,9 @@ void rows_ask(store *store, row_batch *batch) {
                            [ROWS_WAIT] = db->driver->lock_to_write,
                            [ROWS_SKIP] = db->driver->try_to_write};
     batch->found =
-        db_later(db, "SELECT type, value, version, type = %s FROM %-s%-s WHERE type IN (%-s)%-s",
+        db_later(db, "SELECT type, value, version, type = %s FROM %-s%-s WHERE %-s IN (%-s)%-s",
                  first->row, rows_table(first->kind), rows_hint(store, first->kind),
-                 buffer_text(&names), locks[batch->locking]);
+                 rows_column(store, first->kind), buffer_text(&names), locks[batch->locking]);
 
     batch->broadcasts =
         db_later(db,
@@ -281,7 +293,7 @@ static void sum_up(const store *store, const row_batch *batch, row_set *set) {
     set->version = set->equivalents[0].version;
 
     /* Unless it was probed, a row that was not read is taken to be held, and not missing. */
-    bool can_skip = batch->locking == ROWS_SKIP && store->db.driver->see_uncommitted;
+    bool can_skip = batch->locking == ROWS_SKIP && store->db.driver->remote;
     if (can_skip && !is_probed(set) && !set->stored)
         set->skipped = true;
 

@@ -87,6 +87,11 @@ typedef struct {
 const char *rows_table(definition_kind kind);
 const char *rows_hint(const store *store, definition_kind kind); /* to follow the table's name */
 
+/* The column that a row is found by, and a row's name as it is compared with that. */
+const char *rows_column(const store *store, definition_kind kind);
+#define ROWS_TEXT(store, kind, row) ((kind) == KIND_LAYOUT ? (row) : ROW_TEXT(store, row))
+void rows_add_name(const store *store, buffer *names, definition_kind kind, const char *row);
+
 /* The counter with this name or id, whatever defines it. It points to the text, and is
  * unresolved. */
 counter_spec rows_spec_named(const char *row);

@@ -27,14 +27,17 @@ static void add_other_spellings(const store *store, buffer *out, const char *typ
     buffer_printf(&start, "%s%s", type, separator);
     buffer_printf(&end, "%sz", start.data);
 
-    db_add(&store->db, out, " OR (type > %s AND type < %s AND SUBSTRING_INDEX(type, %s, %jd) = %s)",
-           start.data, end.data, separator, count_marks(start.data, *separator), type);
+    const db *db = &store->db;
+    db_add(db, out, " OR (type > %s AND type < %s AND ", start.data, end.data);
+    db->driver->collating->add_start(db, out, separator, count_marks(start.data, *separator));
+    db_add(db, out, " = %s)", type);
 }
 
 void seeds_add_condition(const store *store, buffer *out, definition_kind kind, name type,
                          unsigned which) {
+    const char *column = rows_column(store, kind);
     if (which & SEEDS_OWN)
-        db_add(&store->db, out, "(type = %s", type.text);
+        db_add(&store->db, out, "(%-s = %s", column, ROWS_TEXT(store, kind, type.text));
     else
         buffer_add_text(out, "(0 = 1");
 
@@ -42,7 +45,7 @@ void seeds_add_condition(const store *store, buffer *out, definition_kind kind, 
         SCOPED_BUFFER start = {0};
         buffer_printf(&start, "%s%s", type.text, counter_separator(kind));
         buffer_add_text(out, " OR ");
-        db_add_like(&store->db, out, "type", "", start.data, "%");
+        db_add_starts(&store->db, out, column, ROWS_TEXT(store, kind, start.data));
     }
     if (which & SEEDS_PARTS && kind != KIND_LAYOUT && collation_equates_more(store))
         add_other_spellings(store, out, type.text, counter_separator(kind));
@@ -69,8 +72,9 @@ size_t seeds_of_type(store *store, definition_kind kind, name type, unsigned whi
     /* Its own row goes by its name, however another writer has spelled it. */
     const db_rows *found = db_query(
         &store->db,
-        "SELECT CASE WHEN type = %s THEN %s ELSE type END, value FROM %-s WHERE %-s LIMIT %jd",
-        type.text, type.text, rows_table(kind), condition.data, most);
+        "SELECT CASE WHEN %-s = %s THEN %s ELSE type END, value FROM %-s WHERE %-s LIMIT %jd",
+        rows_column(store, kind), ROWS_TEXT(store, kind, type.text), type.text, rows_table(kind),
+        condition.data, most);
     return take_rows(store, found, rows);
 }
 
@@ -138,13 +142,15 @@ size_t seeds_page(store *store, name type, const char *start, char after[NAME_SI
     SCOPED_BUFFER prefix = {0};
     SCOPED_BUFFER condition = {0};
     buffer_printf(&prefix, "%s#%s", type.text, start);
+
+    const char *column = store_row_column(store);
     if (*after)
-        db_add(&store->db, &condition, "type > %s AND ", after);
-    db_add_like(&store->db, &condition, "type", "", prefix.data, "%");
+        db_add(&store->db, &condition, "%-s > %s AND ", column, ROW_TEXT(store, after));
+    db_add_starts(&store->db, &condition, column, ROW_TEXT(store, prefix.data));
 
     const db_rows *found =
-        db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s ORDER BY type LIMIT %jd",
-                 store->facts.by_name, condition.data, most);
+        db_query(&store->db, "SELECT type, value FROM pk_seed%-s WHERE %-s ORDER BY %-s LIMIT %jd",
+                 store->facts.by_name, condition.data, column, most);
     size_t count = take_rows(store, found, rows);
     if (count > 0)
         text_copy(after, NAME_SIZE, (*rows)[count - 1].name);
@@ -169,7 +175,7 @@ static void add_scope_condition(store *store, buffer *out, name type, name scope
     }
 
     if (names.length > 0)
-        db_add(&store->db, out, "type IN (%-s)", names.data);
+        db_add(&store->db, out, "%-s IN (%-s)", store_row_column(store), names.data);
     else
         buffer_add_text(out, "0 = 1");
 }
@@ -186,7 +192,7 @@ size_t seeds_of_scope(store *store, name type, name scope, seed_row **rows) {
 void seeds_lock(store *store, name type, name scope) {
     SCOPED_BUFFER condition = {0};
     add_scope_condition(store, &condition, type, scope);
-    db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
+    db_later(&store->db, "SELECT value FROM pk_seed%-s WHERE %-s%-s", store->facts.by_name,
              condition.data, store->db.driver->lock_to_write);
 }
 
@@ -199,15 +205,16 @@ void seeds_lock_tenant(store *store, name scope) {
         db_add_item(&store->db, &names, counters[i]);
 
     if (count > 0)
-        db_later(&store->db, "SELECT COUNT(value) FROM pk_seed%-s WHERE type IN (%-s)%-s",
-                 store->facts.by_name, names.data, store->db.driver->lock_to_write);
+        db_later(&store->db, "SELECT value FROM pk_seed%-s WHERE %-s IN (%-s)%-s",
+                 store->facts.by_name, store_row_column(store), names.data,
+                 store->db.driver->lock_to_write);
 }
 
 /* counter_group_length, in SQL. */
-#define GROUP "SUBSTR(type, 1, INSTR(REPLACE(%-s, '|', '#'), '#') - 1)"
-
 static void add_group(const store *store, buffer *out) {
-    db_add(&store->db, out, GROUP, store->db.driver->type_and_mark);
+    const db_driver *driver = store->db.driver;
+    db_add(&store->db, out, "SUBSTR(%-s, 1, %-s(REPLACE(%-s, '|', '#'), '#') - 1)",
+           store_row_column(store), driver->position, driver->type_and_mark);
 }
 
 /* Has one row stand for each large group. Returns {group, counters, value} by that row. */
@@ -224,7 +231,7 @@ static json_t *fold_groups(store *store, const char *group, buffer *condition) {
         const char *first = db_text(large, i, 0);
         char name[NAME_SIZE];
         text_copy(name, MIN(counter_group_length(first) + 1, sizeof name), first);
-        db_add_item(&store->db, &groups, name);
+        db_add_item(&store->db, &groups, ROW_TEXT(store, name));
         db_add_item(&store->db, &firsts, first);
 
         json_int_t counters = db_number(large, i, 1);
@@ -246,31 +253,31 @@ static void add_selection(const store *store, buffer *out, const char *group,
     const char *name;
     const json_t *ignored;
     json_object_foreach (hidden, name, ignored) {
-        db_add_item(&store->db, &names, name);
+        db_add_item(&store->db, &names, ROW_TEXT(store, name));
     }
 
     if (names.length > 0)
         db_add(&store->db, out, "%-s NOT IN (%-s)", group, names.data);
     else
         buffer_add_text(out, "1 = 1");
+
+    const char *column = store_row_column(store);
     if (page->after)
-        db_add(&store->db, out, " AND type %-s %s", page->reverse ? "<" : ">", page->after);
+        db_add(&store->db, out, " AND %-s %-s %s", column, page->reverse ? "<" : ">",
+               ROW_TEXT(store, page->after));
     if (page->within) {
-        db_add(&store->db, out, " AND %-s = %s AND ", group, page->within);
-        db_add_like(&store->db, out, "type", "", page->within, "%");
+        db_add(&store->db, out, " AND %-s = %s AND ", group, ROW_TEXT(store, page->within));
+        db_add_starts(&store->db, out, column, ROW_TEXT(store, page->within));
     }
 }
 
-static void add_order(buffer *out, const list_arguments *page) {
-    const char *sort = page->sort;
-    if (!sort)
-        sort = "type";
-
-    buffer_add_text(out, sort);
+static void add_order(const store *store, buffer *out, const list_arguments *page) {
+    bool by_name = !page->sort || text_equal(page->sort, "type");
+    buffer_add_text(out, by_name ? store_row_column(store) : page->sort);
     if (page->reverse)
         buffer_add_text(out, " DESC");
-    if (!text_equal(sort, "type"))
-        buffer_add_text(out, ", type");
+    if (!by_name)
+        buffer_printf(out, ", %s", store_row_column(store));
 }
 
 json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
@@ -284,7 +291,7 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     SCOPED_BUFFER order = {0};
     add_group(store, &group);
     add_selection(store, &condition, group.data, page, hidden);
-    add_order(&order, page);
+    add_order(store, &order, page);
 
     json_auto_t *folded = NULL;
     if (list_is_grouped(page))
@@ -301,26 +308,8 @@ json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden) {
     return listed;
 }
 
-void seeds_add_wide_collation(buffer *out, const table_facts *facts) {
-    if (text_starts(facts->collation, "utf8") && strstr(facts->collation, "_ci"))
-        buffer_printf(out, "utf8mb4%s", strchr(facts->collation, '_'));
-    else if (text_starts(facts->collation, "utf8mb4"))
-        buffer_add_text(out, facts->collation);
-    else if (facts->ignores_case)
-        buffer_add_text(out, "utf8mb4_general_ci");
-    else
-        buffer_add_text(out, "utf8mb4_bin");
-}
-
-void seeds_add_widening(const table_facts *facts, buffer *out) {
-    buffer_add_text(out,
-                    "ALTER TABLE pk_seed MODIFY value BIGINT NULL, MODIFY version BIGINT NULL");
-    if (facts->name_length >= NAME_CHARACTERS && text_starts(facts->collation, "utf8mb4"))
-        return;
-
-    buffer_printf(out, ", MODIFY type VARCHAR(%d) CHARACTER SET utf8mb4 COLLATE ", NAME_CHARACTERS);
-    seeds_add_wide_collation(out, facts);
-    buffer_add_text(out, " NOT NULL");
+void seeds_add_widening(const store *store, buffer *statement, buffer *collation) {
+    store->db.driver->add_widening(&store->facts, statement, collation);
 }
 
 bool seeds_widen(store *store, const char *statement) {
@@ -332,15 +321,16 @@ bool seeds_widen(store *store, const char *statement) {
     return false;
 }
 
-static bool quote_table(const char *name, buffer *out) {
+static bool quote_table(const store *store, const char *name, buffer *out) {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$-";
 
+    char quote = store->db.driver->name_quote;
     for (int part = 0; part < 2; part++) {
         size_t length = strspn(name, allowed);
         if (part > 0)
             buffer_add_text(out, ".");
-        buffer_printf(out, "`%.*s`", (int)length, name);
+        buffer_printf(out, "%c%.*s%c", quote, (int)length, name, quote);
 
         if (length == 0)
             return false;
@@ -368,7 +358,7 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
                         size_t *count, fault *why) {
     db *db = &store->db;
     SCOPED_BUFFER quoted = {0};
-    if (!quote_table(table, &quoted))
+    if (!quote_table(store, table, &quoted))
         return fail(why, PKSEED_BAD_REQUEST, "'table' is TABLE or DATABASE.TABLE");
 
     const db_rows *found =
@@ -399,9 +389,11 @@ bool seeds_read_foreign(store *store, const char *table, const char *name_column
 
 const char *seeds_find_stride(store *store, const char *table) {
     SCOPED_BUFFER quoted = {0};
-    quote_table(table, &quoted);
+    quote_table(store, table, &quoted);
+    db_try(&store->db);
     const db_rows *found =
-        db_query(&store->db, "SELECT biz_type FROM %-s WHERE delta + 0 > 1 LIMIT 1", quoted.data);
+        db_query(&store->db, "SELECT biz_type FROM %-s WHERE CAST(delta AS DECIMAL) > 1 LIMIT 1",
+                 quoted.data);
     if (store->db.status == DB_REFUSED) { /* a copy may have left the column out */
         db_recover(&store->db);
         store->db.dropped = false;

@@ -45,12 +45,9 @@ size_t seeds_page(store *store, name type, const char *start, char after[NAME_SI
 /* `page->sort` is NULL or a column's name. The keys of `hidden` are groups to leave out. */
 json_t *seeds_list(store *store, const list_arguments *page, json_t *hidden);
 
-/* The statement that widens an adopted table. Running it is false if the account may not. */
-void seeds_add_widening(const table_facts *facts, buffer *out);
-
-/* The utf8mb4 collation that equates the same names, as nearly as there is one. */
-void seeds_add_wide_collation(buffer *out, const table_facts *facts);
-
+/* The statement that widens an adopted table, and the collation that it then has if that equates
+ * more than letter case. Running it is false if the account may not. */
+void seeds_add_widening(const store *store, buffer *statement, buffer *collation);
 bool seeds_widen(store *store, const char *statement);
 
 /* Another service's counters: each one's name and its `max_id`. `table` is [DATABASE.]TABLE. */

@@ -67,6 +67,30 @@ static void add_value(const store *store, buffer *out, const json_t *value) {
         db_add(&store->db, out, "%s", json_string_value(value));
 }
 
+static bool is_caseless(const store *store, const table *table, size_t key) {
+    if (text_equal(table->name, "pk_seed"))
+        return store->facts.ignores_case;
+
+    return text_equal(table->columns[key].name, "code");
+}
+
+/* A key column, as it is compared and sorted. */
+static const char *key_column(const store *store, const table *table, size_t key) {
+    if (!is_caseless(store, table, key))
+        return table->columns[key].name;
+
+    return key == 0 ? store_row_column(store) : CASELESS(&store->db, "code");
+}
+
+/* What that is compared with. */
+static void add_key_value(const store *store, buffer *out, const table *table, size_t key,
+                          const json_t *value) {
+    if (json_is_string(value) && is_caseless(store, table, key))
+        db_add(&store->db, out, "%s", CASELESS_TEXT(&store->db, json_string_value(value)));
+    else
+        add_value(store, out, value);
+}
+
 static void add_select(const store *store, buffer *out, const table *table) {
     const char *hint = store->db.driver->by_primary_key;
     if (text_equal(table->name, "pk_seed"))
@@ -89,12 +113,12 @@ static void read_past(store *store, const table *table, const json_t *after, siz
     add_select(store, &query, table);
     buffer_printf(&query, " WHERE %s", exported);
     for (size_t i = 0; after && i <= same; i++) {
-        buffer_printf(&query, " AND %s %s ", table->columns[i].name, i < same ? "=" : ">");
-        add_value(store, &query, json_array_get(after, i));
+        buffer_printf(&query, " AND %s %s ", key_column(store, table, i), i < same ? "=" : ">");
+        add_key_value(store, &query, table, i, json_array_get(after, i));
     }
 
-    buffer_add_text(&query, " ORDER BY ");
-    columns_add_names(&query, table->columns + same, table->keys - same);
+    for (size_t i = same; i < table->keys; i++)
+        buffer_printf(&query, "%s %s", i == same ? " ORDER BY" : ",", key_column(store, table, i));
 
     const db_rows *found = db_query(&store->db, "%-s LIMIT %jd", query.data,
                                     EXPORT_ROWS - (int64_t)json_array_size(rows));
@@ -186,12 +210,15 @@ static const db_rows *ask_for_group(store *store, const table *table, const char
     size_t last_key = table->keys - 1;
     SCOPED_BUFFER query = {0};
     add_select(store, &query, table);
-    buffer_printf(&query, " WHERE %s%s IN (", start, table->columns[last_key].name);
+    buffer_printf(&query, " WHERE %s%s IN (", start, key_column(store, table, last_key));
 
     for (size_t i = 0; i < json_array_size(group); i++) {
         if (i > 0)
             buffer_add_text(&query, ",");
-        tables_add_values(store, &query, table, json_array_get(group, i), last_key, table->keys);
+
+        const json_t *row = json_array_get(group, i);
+        add_key_value(store, &query, table, last_key,
+                      json_object_get(row, table->columns[last_key].name));
     }
 
     return db_later(&store->db, "%-s)", query.data);
@@ -327,7 +354,7 @@ static void add_parts(store *store, const table *table, const holding *held, GPt
         if (is_ledger)
             db_add(&store->db, &where, "counter = %s AND space <> %s", held->counters[i], space);
         else
-            db_add(&store->db, &where, "%-s = %s", first->name, held->counters[i]);
+            db_add(&store->db, &where, "%-s = %s", key_column(store, table, 0), held->counters[i]);
         add_part(parts, held->counters[i], &where, is_ledger);
     }
 }
@@ -352,7 +379,7 @@ json_t *tables_parts(store *store, const table *table, const holding *held, size
 /* A part goes by the table's last key column, or first by number. `after` is its name and those. */
 static void read_part(store *store, const table *table, const json_t *part, const json_t *after,
                       json_t *rows) {
-    const char *key = table->columns[table->keys - 1].name;
+    const char *key = key_column(store, table, table->keys - 1);
     bool by_number = get_flag(part, "by_number");
 
     SCOPED_BUFFER query = {0};
@@ -369,7 +396,7 @@ static void read_part(store *store, const table *table, const json_t *part, cons
             buffer_add_text(&query, " AND (");
 
         buffer_printf(&query, " %s > ", key);
-        add_value(store, &query, json_array_get(after, 1));
+        add_key_value(store, &query, table, table->keys - 1, json_array_get(after, 1));
         buffer_add_text(&query, ")");
     }
 

@@ -7,16 +7,14 @@
 
 enum { ROWS_A_STATEMENT = 1000 };
 
-#define INTO_TENANTS "INTO pk_tenant (scope, counter, unmarked, used_ms) VALUES"
+#define TENANT_COLUMNS "scope, counter, unmarked, used_ms"
 
 /* The `used_ms` of what comes into being now, and of what is only found. */
 #define NOW(store) ((store)->db.driver->now_ms)
 #define UNKNOWN "NULL"
 
 static void insert(store *store, const buffer *values) {
-    if (values->length > 0)
-        db_later(&store->db, "%-s " INTO_TENANTS " %-s", store->db.driver->insert_new,
-                 values->data);
+    db_insert(&store->db, WRITE_IF_NEW, "pk_tenant", TENANT_COLUMNS, values);
 }
 
 static void add_value(store *store, buffer *values, const char *scope, const char *counter,
@@ -123,8 +121,7 @@ void tenants_note_use(store *store, json_t *scopes) {
         add_value(store, &values, store_kept_key(store, scope), "", used.data);
     }
 
-    if (values.length > 0)
-        db_later(&store->db, "REPLACE " INTO_TENANTS " %-s", values.data);
+    db_insert(&store->db, WRITE_OVER, "pk_tenant", TENANT_COLUMNS, &values);
 }
 
 int64_t tenants_last_use(store *store, name scope) {
@@ -133,8 +130,8 @@ int64_t tenants_last_use(store *store, name scope) {
 
 json_t *tenants_list(store *store, const list_arguments *page) {
     SCOPED_BUFFER filter = {0};
-    db_add_like(&store->db, &filter, "COALESCE(t.unmarked, t.scope)", "%",
-                store_kept_key(store, page->filter ? page->filter : ""), "%");
+    db_add_contains(&store->db, &filter, "COALESCE(t.unmarked, t.scope)",
+                    store_kept_key(store, page->filter ? page->filter : ""));
 
     /* One row beyond the page tells whether there are more. */
     const db_rows *found =
@@ -160,10 +157,11 @@ static const char **first_column(store *store, const db_rows *found) {
 }
 
 size_t tenants_entries(store *store, name scope, const char ***entries) {
-    const db_rows *found = db_query(
-        &store->db,
-        "SELECT counter FROM pk_tenant WHERE scope = %s AND counter > '' ORDER BY used_ms, counter",
-        scope.key);
+    const db_rows *found =
+        db_query(&store->db,
+                 "SELECT counter FROM pk_tenant WHERE scope = %s AND counter > ''"
+                 " ORDER BY COALESCE(used_ms, 0), counter",
+                 scope.key);
 
     *entries = first_column(store, found);
     return found->count;
@@ -232,9 +230,9 @@ void tenants_add_all(store *store) {
               db_query(db, "SELECT DISTINCT tree FROM pk_claim WHERE tree LIKE %s", "%##%"));
     add_found(store, add_trees,
               db_query(db,
-                       "SELECT DISTINCT SUBSTR(name, 1, INSTR(name, %s) - 1) FROM pk_code"
+                       "SELECT DISTINCT SUBSTR(name, 1, %-s(name, %s) - 1) FROM pk_code"
                        " WHERE name LIKE %s",
-                       "\t", "%##%"));
+                       db->driver->position, "\t", "%##%"));
 }
 
 /* No index has `name`, but each spelling shares a digest with an earlier one. */

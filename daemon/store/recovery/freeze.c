@@ -16,7 +16,7 @@ void freeze_note_margins(store *store) {
 }
 
 static void set_check(store *store, const char *name, int64_t value) {
-    db_later(&store->db, "REPLACE INTO pk_check (name, value) VALUES (%s, %jd)", name, value);
+    store_put_number(store, WRITE_OVER, "pk_check", name, value);
 }
 
 void freeze_record_server(store *store, server_facts server) {

@@ -21,8 +21,9 @@ bool rewinds_flag(store *store, row_set *set) {
     if (set->value >= set->remembered)
         return false;
 
-    db_later(db, "%-s INTO pk_rewound (id, reached) VALUES (%s, 0)", db->driver->insert_new,
-             set->id);
+    SCOPED_BUFFER row = {0};
+    db_add(db, &row, "(%s,0)", set->id);
+    db_insert(db, WRITE_IF_NEW, "pk_rewound", "id, reached", &row);
     db_later(db, "UPDATE pk_rewound SET reached = %jd WHERE id = %s AND reached < %jd",
              set->remembered, set->id, set->remembered);
     return true;
@@ -52,7 +53,7 @@ bool rewinds_is_rewound(const row_set *set) {
 /* Both add the ids that begin with `start`, without their first `skipped` bytes. */
 static void add_flagged(store *store, const char *start, size_t skipped, json_t *rows) {
     SCOPED_BUFFER condition = {0};
-    db_add_like(&store->db, &condition, "id", "", start, "%");
+    db_add_starts(&store->db, &condition, "id", start);
 
     const db_rows *found =
         db_query(&store->db, "SELECT id FROM pk_rewound WHERE %-s", condition.data);

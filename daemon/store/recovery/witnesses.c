@@ -55,8 +55,7 @@ json_t *freeze_lost_daemons(store *store, const store_state *state) {
 void freeze_demand(store *store, const char *owner, int node) {
     SCOPED_BUFFER name = {0};
     buffer_printf(&name, CHECK_PENDING "%.*s/%d", CHECK_PENDING_OWNER, owner, node);
-    db_later(&store->db, "%-s INTO pk_check (name, value) VALUES (%s, 0)",
-             store->db.driver->insert_new, name.data);
+    store_put_number(store, WRITE_IF_NEW, "pk_check", name.data, 0);
 }
 
 void freeze_demand_lost(store *store, const store_state *state) {

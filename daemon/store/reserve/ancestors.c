@@ -119,15 +119,14 @@ void ancestors_require(store *store, const batch_part *part, const ancestor_read
 
     const db_driver *driver = store->db.driver;
     SCOPED_BUFFER names = {0};
-    SCOPED_BUFFER check = {0};
     size_t count = add_ancestors(store, &names, part, reading, 1, RULE_LEVELS);
     if (count == 0)
         return;
 
-    db_later(&store->db, "SELECT 1 FROM pk_code%-s WHERE name IN (%-s) AND retired = 0%-s",
-             driver->by_primary_key, names.data, driver->try_to_read);
-    db_add(&store->db, &check, "FOUND_ROWS() = %jd", (int64_t)count);
-    db_require(&store->db, check.data);
+    SCOPED_BUFFER select = {0};
+    db_add(&store->db, &select, "SELECT 1 FROM pk_code%-s WHERE name IN (%-s) AND retired = 0%-s",
+           driver->by_primary_key, names.data, driver->try_to_read);
+    db_select_exactly(&store->db, select.data, (int64_t)count, NULL);
 }
 
 /* What the two reads found, by name. */

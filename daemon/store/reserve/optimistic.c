@@ -74,7 +74,8 @@ static bool records_numbers(const reservation *item) {
     return false;
 }
 
-static void add_expectation(const db *db, expectations *out, const reservation *item, bool unread) {
+static void add_expectation(const store *store, expectations *out, const reservation *item,
+                            bool unread) {
     const row_set *set = &item->rows;
     int64_t low = lowest_allowed(set);
     int64_t high = set->ceiling - distance_of(item);
@@ -86,11 +87,12 @@ static void add_expectation(const db *db, expectations *out, const reservation *
         high = item->expected;
     }
 
-    db_add_item(db, &out->names, set->spec.row);
+    rows_add_name(store, &out->names, set->spec.kind, set->spec.row);
     for (int i = 1; i < set->equivalent_count; i++)
-        db_add_item(db, &out->equivalents, set->equivalents[i].row);
+        rows_add_name(store, &out->equivalents, set->spec.kind, set->equivalents[i].row);
 
-    db_add(db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row, low, high);
+    db_add(&store->db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd",
+           ROW_TEXT(store, set->spec.row), low, high);
 }
 
 /* Finding a row by its name is most of the server's work. If no other daemon has been at these
@@ -106,15 +108,13 @@ static bool can_write_unread(const batch *batch, const store *store) {
     return store->facts.at_once && batch->count > 1;
 }
 
-static void require_all_found(const batch *batch, store *store, const char *count,
+/* What must hold once the rows are locked. */
+static void add_rest_of_check(const batch *batch, store *store, buffer *check,
                               const expectations *expected) {
-    SCOPED_BUFFER check = {0};
-    db_add(&store->db, &check, "%-s = %jd AND ", count, (int64_t)batch->count);
-    meta_add_unchanged(store, &check, &batch->known);
+    meta_add_unchanged(store, check, &batch->known);
     if (expected->equivalents.length)
-        db_add(&store->db, &check, " AND NOT EXISTS (SELECT 1 FROM pk_seed%-s WHERE type IN (%-s))",
-               store->facts.by_name, expected->equivalents.data);
-    db_require(&store->db, check.data);
+        db_add(&store->db, check, " AND NOT EXISTS (SELECT 1 FROM pk_seed%-s WHERE %-s IN (%-s))",
+               store->facts.by_name, store_row_column(store), expected->equivalents.data);
 }
 
 /* Queues all that comes before the commit. Returns the rows as they were locked, if they are read.
@@ -123,22 +123,27 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
                                    const expectations *expected, bool unread) {
     db *db = &store->db;
     SCOPED_BUFFER as_expected = {0};
-    db_add(db, &as_expected, "type IN (%-s) AND version < %jd AND CASE type%-s END",
-           expected->names.data, store->facts.version_max, expected->bounds.data);
+    const char *name = store_row_column(store);
+    db_add(db, &as_expected, "%-s IN (%-s) AND version < %jd AND CASE %-s%-s END", name,
+           expected->names.data, store->facts.version_max, name, expected->bounds.data);
+
+    SCOPED_BUFFER check = {0};
+    add_rest_of_check(batch, store, &check, expected);
 
     const db_rows *locked = NULL;
     db_begin(db);
     if (unread) {
-        write_step_unread(store, as_expected.data, distance_of(batch->items));
-        require_all_found(batch, store, "ROW_COUNT()", expected);
+        write_step_unread(store, as_expected.data, distance_of(batch->items), batch->count,
+                          check.data);
     } else {
         const char *lock = db->driver->try_to_write;
         if (batch->job.pool == POOL_WAIT)
             lock = db->driver->lock_to_write;
 
-        locked = db_later(db, "SELECT type, value, version FROM pk_seed%-s WHERE %-s%-s",
-                          store->facts.by_name, as_expected.data, lock);
-        require_all_found(batch, store, "FOUND_ROWS()", expected);
+        SCOPED_BUFFER select = {0};
+        db_add(db, &select, "SELECT type, value, version FROM pk_seed%-s WHERE %-s%-s",
+               store->facts.by_name, as_expected.data, lock);
+        locked = db_select_exactly(db, select.data, (int64_t)batch->count, check.data);
         write_counters(store, part->sets, part->count);
     }
 
@@ -156,7 +161,7 @@ static const db_rows *write_and_commit(const batch *batch, store *store, const b
     bool unread = can_write_unread(batch, store);
     expectations expected = {0};
     for (size_t i = 0; i < batch->count; i++)
-        add_expectation(&store->db, &expected, &batch->items[i], unread);
+        add_expectation(store, &expected, &batch->items[i], unread);
 
     const db_rows *locked = queue_writes(batch, store, part, &expected, unread);
     store_commit(store);

@@ -27,12 +27,17 @@ struct source {
     void (*move)(const census *self, const char *from, const char *to);
 };
 
+/* Rows move only under a collation that equates more than keys do. */
+static const char *update_if_free(const census *self) {
+    return self->store->db.driver->collating->update_if_free;
+}
+
 /* Where a row is there under both keys, the one under the name's own stays. */
 static void move_rows(const census *self, const char *from, const char *to) {
     db *db = &self->store->db;
     const source *source = self->source;
-    db_later(db, "UPDATE IGNORE %-s SET %-s = %s WHERE %-s = %s", source->table, source->column, to,
-             source->column, from);
+    db_later(db, "%-s %-s SET %-s = %s WHERE %-s = %s", update_if_free(self), source->table,
+             source->column, to, source->column, from);
     db_later(db, "DELETE FROM %-s WHERE %-s = %s", source->table, source->column, from);
 }
 
@@ -42,9 +47,8 @@ static void delete_definition(const census *self, const char *key) {
 }
 
 static void move_definition(const census *self, const char *from, const char *to) {
-    db_later(&self->store->db,
-             "UPDATE IGNORE pk_definition SET name = %s WHERE kind = %s AND name = %s", to,
-             self->source->kind, from);
+    db_later(&self->store->db, "%-s pk_definition SET name = %s WHERE kind = %s AND name = %s",
+             update_if_free(self), to, self->source->kind, from);
     delete_definition(self, from);
 }
 
@@ -57,31 +61,17 @@ static void move_closing(const census *self, const char *from, const char *to) {
 /* A key that got a number under each spelling keeps both entries, for the audit. */
 static void move_keys(const census *self, const char *from, const char *to) {
     db *db = &self->store->db;
-    db_later(db, "UPDATE IGNORE pk_ledger SET space = %s WHERE space = %s", to, from);
+    db_later(db, "%-s pk_ledger SET space = %s WHERE space = %s", update_if_free(self), to, from);
     db_later(db,
              "UPDATE pk_ledger SET space = %s, request_key = CONCAT(request_key, %s, issued_ms,"
              " '.', first_number) WHERE space = %s",
              to, SUPERSEDED_KEY, from);
 }
 
-/* A code that is in both registers is retired if either says so, and the higher floor holds. */
 static void move_register(const census *self, const char *from, const char *to) {
     db *db = &self->store->db;
-    SCOPED_BUFFER range = {0};
-    db_add(db, &range, "name > CONCAT(%s, CHAR(9)) AND name < CONCAT(%s, CHAR(10))", from, from);
-
-    db_later(db,
-             "INSERT INTO pk_code SELECT * FROM (SELECT CONCAT(%s, SUBSTR(name, %jd)) AS a,"
-             " code AS b, number AS c, label AS d, implied AS e, retired AS f, moved_to AS g"
-             " FROM pk_code WHERE %-s) AS other ON DUPLICATE KEY UPDATE"
-             " number = GREATEST(number, c), label = COALESCE(label, d),"
-             " implied = LEAST(implied, e), retired = GREATEST(retired, f),"
-             " moved_to = COALESCE(moved_to, g)",
-             to, (int64_t)strlen(from) + 1, range.data);
-    db_later(db, "DELETE FROM pk_code WHERE %-s", range.data);
+    db->driver->collating->merge_register(db, from, to);
 }
-
-#define TREE_OF_CODE "SUBSTR(name, 1, INSTR(name, '\t') - 1)"
 
 /* Definitions come first, since they say which rows have scopes. */
 static const source definition_sources[] = {
@@ -99,7 +89,7 @@ static const source record_sources[] = {
     {PLACE_ROW, "pk_void", "counter", NULL, move_rows},
     {PLACE_ROW, "pk_latest", "counter", NULL, move_rows},
     {PLACE_TREE, "pk_claim", "tree", NULL, move_rows},
-    {PLACE_TREE, "pk_code", TREE_OF_CODE, NULL, move_register},
+    {PLACE_TREE, "pk_code", "name", NULL, move_register},
 };
 
 /* They are copied, so that each page can free what it has read. */
@@ -146,7 +136,13 @@ static void move_if_respelled(const census *self, const name_cell *cell) {
 
 static void take_source(census *self, const source *source) {
     SCOPED_BUFFER query = {0};
-    db_add(&self->store->db, &query, "SELECT DISTINCT %-s FROM %-s", source->column, source->table);
+    if (source->move == move_register)
+        db_add(&self->store->db, &query, "SELECT DISTINCT SUBSTR(name, 1, %-s(name, '\t') - 1)",
+               self->store->db.driver->position);
+    else
+        db_add(&self->store->db, &query, "SELECT DISTINCT %-s", source->column);
+
+    db_add(&self->store->db, &query, " FROM %-s", source->table);
     if (source->kind)
         db_add(&self->store->db, &query, " WHERE kind = %s", source->kind);
 
@@ -196,8 +192,8 @@ static void respell_row(const census *self, const name_cell *cell) {
                    (cell->is_serial || cell->names[NAME_SCOPE].text);
     if (is_ours && collation_equates_more(store) &&
         !text_equal(key, store_kept_key(store, cell->text)))
-        db_later(&store->db, "UPDATE IGNORE pk_seed SET type = %s WHERE type = %s", cell->resolved,
-                 cell->text);
+        db_later(&store->db, "%-s pk_seed SET type = %s WHERE type = %s", update_if_free(self),
+                 cell->resolved, cell->text);
 }
 
 /* Format 2 has this table, with each TYPE##SCOPE in lower case, and the scope's first spelling. */

@@ -59,12 +59,11 @@ static void give_store_an_id(store *store) {
         id = (id & INT64_MAX) | 1;
     }
 
-    db_later(db, "%-s INTO pk_meta (name, value) VALUES ('id', %jd)", db->driver->insert_new, id);
+    store_put_number(store, WRITE_IF_NEW, "pk_meta", "id", id);
 }
 
 static void add_check(store *store, const char *name, int64_t value) {
-    db_later(&store->db, "%-s INTO pk_check (name, value) VALUES (%s, %jd)",
-             store->db.driver->insert_new, name, value);
+    store_put_number(store, WRITE_IF_NEW, "pk_check", name, value);
 }
 
 /* Format 2 kept a freeze in pk_meta. */

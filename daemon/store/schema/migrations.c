@@ -31,13 +31,23 @@ static void explain_refusal(store *store, const char *advice) {
     db_fail(db, DB_REFUSED, "this account may not change tables. %s (%.140s)", advice, cause);
 }
 
-/* A file changes its tables within a transaction, so there the script cannot be half done. */
+static void explain_refused_script(store *store, int script) {
+    const db_driver *driver = store->db.driver;
+    char advice[250];
+    snprintf(advice, sizeof advice,
+             "Have sql/%s/%s and any file after it run (pkseedd --print-schema=%s prints them), "
+             "and grant SELECT, INSERT, UPDATE and DELETE on every pk_ table",
+             driver->name, driver->migrations[script].file, driver->name);
+    explain_refusal(store, advice);
+}
+
+/* Where tables change within a transaction, the script cannot be half done. */
 static void try_script(store *store, int script, bool always) {
     db *db = &store->db;
-    if (!db->driver->remote)
+    if (db->driver->rolls_back_ddl)
         db_begin(db);
     if (always || !has_run(store, script))
-        db_script(db, db->driver->migrations[script]);
+        db_script(db, db->driver->migrations[script].sql);
     db_commit(db);
 }
 
@@ -53,12 +63,7 @@ static void run_script(store *store, int script, bool always) {
         try_script(store, script, always);
     }
 
-    char advice[200];
-    snprintf(advice, sizeof advice,
-             "Have sql/mysql/%03d.sql and any file after it run (pkseedd --print-schema prints "
-             "them), and grant SELECT, INSERT, UPDATE and DELETE on every pk_ table",
-             script + 1);
-    explain_refusal(store, advice);
+    explain_refused_script(store, script);
 }
 
 static void repair_seed_table(store *store, const table_facts *facts) {
@@ -68,7 +73,7 @@ static void repair_seed_table(store *store, const table_facts *facts) {
     db_change(&store->db, "%-s", facts->repair);
 
     char advice[200];
-    snprintf(advice, sizeof advice, "pk_seed has no row locks: have %s run", facts->repair);
+    snprintf(advice, sizeof advice, "pk_seed is not safe as it is: have %s run", facts->repair);
     explain_refusal(store, advice);
 }
 
@@ -81,9 +86,7 @@ static int64_t read_format(store *store) {
     int64_t format = db_value(db, "SELECT value FROM pk_meta WHERE name = 'format'");
     if (db->status == DB_MISSING)
         db_reset(db);
-    explain_refusal(store, "Have sql/mysql/001.sql and the files after it run (pkseedd "
-                           "--print-schema prints them), and grant SELECT, INSERT, UPDATE and "
-                           "DELETE on every pk_ table");
+    explain_refused_script(store, 0);
     return format;
 }
 
@@ -136,7 +139,11 @@ void migrations_run(store *store, migration *asked) {
     convert_high_water(store);
 }
 
-void migrations_add_schema(buffer *out) {
-    for (int i = 0; i < STORE_FORMAT; i++)
-        buffer_printf(out, "%s%s", i ? "\n" : "", db_mysql.migrations[i]);
+void migrations_add_schema(buffer *out, const db_driver *driver) {
+    for (int i = 0; i < STORE_FORMAT; i++) {
+        bool is_repeat =
+            i > 0 && text_equal(driver->migrations[i].file, driver->migrations[0].file);
+        if (!is_repeat)
+            buffer_printf(out, "%s%s", i ? "\n" : "", driver->migrations[i].sql);
+    }
 }

@@ -17,5 +17,5 @@ typedef struct {
 
 void migrations_run(store *store, migration *asked);
 
-/* The SQL that creates a MySQL store. */
-void migrations_add_schema(buffer *out);
+/* The SQL that creates a store. */
+void migrations_add_schema(buffer *out, const db_driver *driver);

@@ -27,8 +27,9 @@ static void begin_lookup(store *store, const code_question *question, code_looku
     lookup->number = code_number(&tree->rule, code);
     lookup->is_zero = code_is_zero(&tree->rule, code);
     if (lookup->number == 0)
-        lookup->claim = db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND code = %s",
-                                 tree->key, code->plain);
+        lookup->claim =
+            db_later(&store->db, "SELECT 1 FROM pk_claim WHERE tree = %s AND %-s = %s", tree->key,
+                     CASELESS(&store->db, "code"), CASELESS_TEXT(&store->db, code->plain));
 }
 
 static bool is_taken(const code_lookup *lookup) {
@@ -105,7 +106,8 @@ static void add_children(const store *store, buffer *out, const code_tree *tree,
                          const grade_code *parent) {
     db_add(&store->db, out, "FROM pk_claim WHERE tree = %s AND LENGTH(code) = %jd AND ", tree->key,
            (int64_t)rule_length(&tree->rule, parent->depth + 1));
-    db_add_like(&store->db, out, "code", "", parent->plain, "%");
+    db_add_starts(&store->db, out, CASELESS(&store->db, "code"),
+                  CASELESS_TEXT(&store->db, parent->plain));
 }
 
 /* A level's zero is recorded here too, and is not given by hand. */
@@ -116,7 +118,8 @@ static void add_by_hand(const store *store, buffer *out, const code_tree *tree,
         return;
 
     grade_code zero = code_child(&tree->rule, parent, 0);
-    db_add(&store->db, out, " AND code <> %s", zero.plain);
+    db_add(&store->db, out, " AND %-s <> %s", CASELESS(&store->db, "code"),
+           CASELESS_TEXT(&store->db, zero.plain));
 }
 
 int64_t claims_count(store *store, const code_tree *tree, const grade_code *parent) {
@@ -150,8 +153,8 @@ json_t *claims_list(store *store, const code_tree *tree, const grade_code *paren
                     int64_t limit) {
     SCOPED_BUFFER children = {0};
     add_by_hand(store, &children, tree, parent);
-    const db_rows *rows = db_query(&store->db, "SELECT code %-s ORDER BY code LIMIT %jd OFFSET %jd",
-                                   children.data, limit, offset);
+    const db_rows *rows = db_query(&store->db, "SELECT code %-s ORDER BY %-s LIMIT %jd OFFSET %jd",
+                                   children.data, CASELESS(&store->db, "code"), limit, offset);
 
     json_t *codes = json_array();
     for (size_t i = 0; i < rows->count; i++)

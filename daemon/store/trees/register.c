@@ -158,9 +158,9 @@ size_t register_page(store *store, const code_tree *tree, const grade_code *afte
 
 static void add_has_text(const store *store, buffer *out, const char *text) {
     buffer_add_text(out, " AND retired = 0 AND (");
-    db_add_like(&store->db, out, "label", "%", text, "%");
+    db_add_contains(&store->db, out, "label", text);
     buffer_add_text(out, " OR ");
-    db_add_like(&store->db, out, "code", "%", text, "%");
+    db_add_contains(&store->db, out, "code", text);
     buffer_add_text(out, ")");
 }
 
@@ -182,7 +182,7 @@ size_t register_find_in_all(store *store, const code_tree *tree, const char *tex
     buffer_add_text(&condition, "((");
     add_whole(store, &condition, tree);
     db_add(&store->db, &condition, ") OR (name >= %s AND name < %s)) AND NOT ", low, high);
-    db_add_like(&store->db, &condition, "name", "%", floor, "%");
+    db_add_contains(&store->db, &condition, "name", floor);
     add_has_text(store, &condition, text);
 
     const db_rows *rows = select_page(store, condition.data, offset, limit);

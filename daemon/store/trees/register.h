@@ -24,9 +24,6 @@ typedef struct {
     code_record record;
 } tree_record;
 
-/* A row that exists is a DB_RACE under WRITE_NEW. */
-typedef enum { WRITE_NEW, WRITE_IF_NEW, WRITE_OVER } register_writing;
-
 void register_name(const code_tree *tree, const grade_code *code, char name[REGISTER_NAME_SIZE]);
 
 /* Reading. Records last until the job ends, and each list is in order of depth and then code. */

@@ -34,9 +34,9 @@ def test_first_use_of_10000_scopes_at_once_shares_commits(start, store, mode):
 
 
 @pytest.mark.skipif(bool(ORACLE), reason="Oracle's client encrypts what the relay would count")
-def test_round_trips_to_the_database(start, mysql):
-    proxy = mysql.behind_proxy()
-    daemon, other = start(mysql), start(mysql)
+def test_round_trips_to_the_database(start, remote):
+    proxy = remote.behind_proxy()
+    daemon, other = start(remote), start(remote)
     for mode in "strict", "gapless":
         daemon.ok("serial.define", type=f"my-{mode}", mode=mode)
     eventually(lambda: other.ok("serials")["total"] == 2)
@@ -44,7 +44,8 @@ def test_round_trips_to_the_database(start, mysql):
     def trips(asked, name, **fields):
         proxy.sent.clear()
         asked.one("serial", type=name, **fields)
-        return sum(name.encode() in data or b"ROLLBACK;" in data or data[5:] == b"COMMIT" for data in proxy.sent)
+        return sum(name.encode() in data or b"ROLLBACK;" in data or data[5:].rstrip(b";\0") == b"COMMIT"
+                   for data in proxy.sent)
     assert [trips(daemon, "my-strict") for _ in range(3)] == [4, 1, 1]
     assert [trips(other, "my-strict"), trips(daemon, "my-strict"), trips(other, "my-strict")] == [3, 1, 1]
     assert [trips(daemon, "my-gapless", key=key) for key in "abc"] == [4, 1, 1]

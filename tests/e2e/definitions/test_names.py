@@ -8,20 +8,24 @@ import unicodedata
 import pytest
 
 from helpers import in_parallel, pipelined
-from rig.stores import seed_table
+from rig.common import STORES
+from rig.stores import NARROW, seed_table
 
 BILLS = {"mode": "gapless", "unique": "scope"}
 YEARLY = {"format": "{yyyy}-{seq:4}", "unique": "scope"}
 SPELLINGS = [("Café", "Cafe\u0301"), ("Müller", "MÜLLER"), ("acme", "acme\u00a0"), ("dept", "de\u200bpt"),
              ("ab", "\uff21\uff22"), ("Straße", "STRASSE"), ("\u3392", "mhz")]
+ADOPTED = ["mysql-utf8mb4_bin", "mysql-utf8mb4_general_ci", "postgresql-adopted"]
 TOKEN = "a-limited-token-0123456789"
 
 
-@pytest.fixture(params=["sqlite", "mysql", "mysql-utf8mb4_bin", "mysql-utf8mb4_general_ci"])
+@pytest.fixture(params=[*STORES, *(name for name in ADOPTED if name.split("-")[0] in STORES)])
 def any_store(request):
     kind, _, collation = request.param.partition("-")
     store = request.getfixturevalue(kind)
-    if collation:
+    if collation == "adopted":
+        store.sql(NARROW.replace("30", "191"))
+    elif collation:
         store.sql(seed_table(collation))
     return store
 

@@ -1,4 +1,4 @@
-"""A real MariaDB primary, and a replica that is behind when it is promoted."""
+"""A real primary, and a replica that is behind when it is promoted."""
 import contextlib
 import time
 
@@ -6,14 +6,14 @@ import pytest
 
 from helpers import assert_unique, in_parallel, load
 from rig.common import eventually
-from rig.replicas import SEMI_SYNCHRONOUS, Pair
+from rig.replicas import SEMI_SYNCHRONOUS, Pair, make_pair
 from rig.stores import Mysql
 from torture import failovers
 
 
 @pytest.fixture
-def pair(folder):
-    with contextlib.closing(Pair(folder)) as made:
+def pair(database, folder):
+    with contextlib.closing(make_pair(database, folder)) as made:
         yield made
 
 
@@ -29,15 +29,15 @@ def alert(daemon, name):
     return eventually(lambda: [each for each in daemon.ok("status")["alerts"] if each["name"] == name], 40)[0]
 
 
-def test_failovers_under_load_repeat_nothing_and_need_no_command():
-    fleet, _ = failovers.run([0.1, 5], pause=0.03)
+def test_failovers_under_load_repeat_nothing_and_need_no_command(database):
+    fleet, _ = failovers.run(database, [0.1, 5], pause=0.03)
     assert fleet.repeats() == []
     assert {kind for kind, error in fleet.refusals if error != "unavailable"} <= {"gapless"}
 
 
-def test_a_semi_synchronous_failover_loses_no_key():
-    fleet, _ = failovers.run([0], semi_synchronous=True, pause=0.03)
-    assert fleet.repeats() == []
+def test_a_synchronous_failover_loses_no_key(database):
+    fleet, _ = failovers.run(database, [0], synchronous=True, pause=0.03)
+    assert (fleet.repeats(), fleet.lost_keys) == ([], 0)
     assert {kind for kind, _ in fleet.refusals} <= {"strict", "code", "gapless"}
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from rig.common import eventually
 from rig.database import ORACLE, Server
-from rig.stores import Mysql, Sqlite
+from rig.stores import Mysql, Postgresql, Sqlite
 
 
 @pytest.mark.skipif(bool(ORACLE), reason="only MariaDB can be given another version")
@@ -36,9 +36,16 @@ def test_a_server_that_is_too_old_is_refused_untouched(make, folder):
 def forbid_updates(store, table):
     if isinstance(store, Sqlite):
         action = "BEGIN SELECT RAISE(ABORT, 'house rule'); END"
+    elif isinstance(store, Postgresql):
+        store.sql("CREATE FUNCTION forbid() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'house rule'; END $$")
+        action = "EXECUTE FUNCTION forbid()"
     else:
         action = "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'house rule'"
     store.sql(f"CREATE TRIGGER forbid BEFORE UPDATE ON {table} FOR EACH ROW {action}")
+
+
+def allow_updates(store):
+    store.sql("DROP FUNCTION forbid CASCADE" if isinstance(store, Postgresql) else "DROP TRIGGER forbid")
 
 
 def test_an_unknown_error_in_a_reservation_is_a_refusal(start, store):
@@ -50,7 +57,7 @@ def test_an_unknown_error_in_a_reservation_is_a_refusal(start, store):
     report = daemon.command("check", status=2).stdout
     assert "store_refused" in report and "house rule" in report
 
-    store.sql("DROP TRIGGER forbid")
+    allow_updates(store)
     assert eventually(lambda: daemon.ask("code", type="d", rule="2").get("ids")) == ["02"]
 
 
@@ -59,7 +66,7 @@ def test_an_unknown_error_in_a_heartbeat_is_no_outage(daemon, store):
     eventually(lambda: daemon.alerts() == ["store_refused"])
     assert "house rule" in daemon.log() and "store_unreachable" not in daemon.log()
 
-    store.sql("DROP TRIGGER forbid")
+    allow_updates(store)
     eventually(lambda: daemon.alerts() == [])
 
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -43,7 +44,7 @@ def fill(daemon):
     return [int(daemon.ids("id", layout=layout, count=100000)[-1]) for layout in ("default", "own")]
 
 
-@pytest.mark.parametrize("source, target", [("sqlite", "mysql"), ("mysql", "sqlite")])
+@pytest.mark.parametrize("source, target", itertools.permutations(["sqlite", "mysql", "postgresql"], 2))
 def test_everything_moves_to_another_store(start, request, folder, source, target):
     old, new = start(request.getfixturevalue(source)), start(request.getfixturevalue(target))
     last_ids, path = fill(old), folder / "all.jsonl"

@@ -9,13 +9,15 @@ import types
 import pytest
 import zmq
 
-from rig.common import BUILD, ROOT, eventually
+from rig.common import BUILD, ROOT, STORES, eventually
 from rig.daemon import Client
 from rig.database import ORACLE
 from rig.releases import DECOMPOSED, FIXTURES, SCOPES, fixture, load_guard, load_store
-from rig.stores import Sqlite
+from rig.stores import Mysql, Sqlite
 
 FORMATS = pytest.mark.parametrize("old_format", [1, 2])
+RELEASED_STORES = pytest.mark.parametrize("store", [name for name in STORES if name in ("sqlite", "mysql")],
+                                          indirect=True)
 DAY = "2025-02-25"
 
 
@@ -103,6 +105,7 @@ def test_a_new_store_has_the_newest_format(daemon, store):
 
 
 @FORMATS
+@RELEASED_STORES
 def test_a_released_store_and_state_dir_open_whole(make, store, old_format):
     daemon = make(store)
     load_store(fixture(old_format, store), store)
@@ -115,6 +118,7 @@ def test_a_released_store_and_state_dir_open_whole(make, store, old_format):
 
 
 @FORMATS
+@RELEASED_STORES
 def test_a_released_state_dir_still_notices_a_rewind(make, store, old_format):
     daemon = make(store)
     load_store(fixture(old_format, store), store)
@@ -140,7 +144,7 @@ def test_names_that_were_apart_stay_apart_and_doctor_lists_them(start, sqlite):
 @pytest.mark.parametrize("source", ["sqlite", "mariadb"])
 def test_a_released_export_imports(daemon, store, start, folder, old_format, source):
     export = FIXTURES / f"format-{old_format}" / source / "export.jsonl"
-    if source == "sqlite" and not isinstance(store, Sqlite):
+    if source == "sqlite" and isinstance(store, Mysql):
         assert "were apart in the old store" in daemon.command("import", export, status=1).stderr
         assert daemon.ok("seeds")["rows"] == [] and store.sql("SELECT * FROM pk_name WHERE kind = 'scope'") == []
         return
@@ -156,6 +160,7 @@ def test_a_released_export_imports(daemon, store, start, folder, old_format, sou
 
 
 @FORMATS
+@RELEASED_STORES
 def test_a_daemon_waits_while_an_older_one_holds_a_lease(make, store, old_format):
     load_store(fixture(old_format, store), store)
     hold_lease(store)
@@ -174,6 +179,7 @@ def test_a_daemon_waits_while_an_older_one_holds_a_lease(make, store, old_format
 
 
 @pytest.mark.parametrize("by_setting", [False, True])
+@RELEASED_STORES
 def test_an_operator_can_go_ahead_all_the_same(make, store, by_setting):
     load_store(fixture(2, store), store)
     hold_lease(store)

@@ -366,7 +366,10 @@ static const store_kind *some_store(void) {
 
     /* Drawn in any case, so that a seed is the same history with and without a server. */
     const store_kind *drawn = &store_kinds[below(kinds)];
-    return sim_server_socket ? drawn : store_kind_named("sqlite");
+    if (drawn->server && !drawn->server->socket)
+        return store_kind_named(sim_mariadb.socket ? "mariadb" : "sqlite");
+
+    return drawn;
 }
 
 static void choose_stores(const store_kind *kind, bool moves) {

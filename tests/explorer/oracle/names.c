@@ -182,6 +182,8 @@ static bool only_folding_equates(const store_kind *kind, const char *other, cons
     const char *right = spelling_of(type)->given;
     if (kind->collation)
         return !sim_collation_equates(kind->collation, left, right);
+    if (kind->minds_case)
+        return !text_equal(left, right);
     return g_ascii_strcasecmp(left, right) != 0;
 }
 

@@ -5,16 +5,13 @@ enum { STATEMENT_BYTES = 1 << 20 };
 
 /* Rows on their way. */
 typedef struct {
-    const char *verb;
+    db_writing how;
     buffer values;
 } row_writer;
 
 static void flush(store *store, row_writer *writer) {
-    if (writer->values.length)
-        db_later(
-            &store->db,
-            "%-s INTO pk_code (name, code, label, moved_to, implied, retired, number) VALUES %-s",
-            writer->verb, writer->values.data);
+    db_insert(&store->db, writer->how, "pk_code",
+              "name, code, label, moved_to, implied, retired, number", &writer->values);
     buffer_free(&writer->values);
 }
 
@@ -40,11 +37,8 @@ static void add_code(store *store, row_writer *writer, const tree_record *code) 
         store_note(store, NOTE_CODE, row, printed);
 }
 
-void write_codes(store *store, register_writing how, const tree_record *codes, size_t count) {
-    const char *verbs[] = {[WRITE_NEW] = "INSERT",
-                           [WRITE_IF_NEW] = store->db.driver->insert_new,
-                           [WRITE_OVER] = "REPLACE"};
-    row_writer writer = {.verb = verbs[how]};
+void write_codes(store *store, db_writing how, const tree_record *codes, size_t count) {
+    row_writer writer = {.how = how};
 
     for (size_t i = 0; i < count; i++) {
         add_code(store, &writer, &codes[i]);
@@ -62,7 +56,8 @@ bool write_codes_if_new(store *store, const tree_record *codes, size_t count) {
     if (!db_ok(&store->db))
         return true;
 
-    row_writer writer = {.verb = "INSERT"};
+    db_try(&store->db);
+    row_writer writer = {.how = WRITE_NEW};
     for (size_t i = 0; i < count; i++)
         add_code(store, &writer, &codes[i]);
     flush(store, &writer);
@@ -88,7 +83,7 @@ static void write_some_floors(store *store, const reuse_floor *floors, size_t co
         json_object_set_new_nocheck(highest, db_text(stored, i, 0),
                                     json_integer(db_number(stored, i, 1)));
 
-    row_writer writer = {.verb = "REPLACE"};
+    row_writer writer = {.how = WRITE_OVER};
     for (const reuse_floor *each = floors; each < floors + count; each++) {
         if (each->number <= get_number(highest, each->row, 0))
             continue;

@@ -25,14 +25,15 @@ static int by_amount(const void *left, const void *right) {
 static void write_equal_moves(store *store, definition_kind kind, const move *moves, size_t count) {
     SCOPED_BUFFER names = {0};
     for (size_t i = 0; i < count; i++)
-        db_add_item(&store->db, &names, moves[i].row);
+        rows_add_name(store, &names, kind, moves[i].row);
 
     const char *base = moves[0].absolute ? "" : "COALESCE(value, 0) + ";
     db_rows *result =
         db_later(&store->db,
                  "UPDATE %-s%-s SET value = %-s%jd, version = COALESCE(version, 0) + 1"
-                 " WHERE type IN (%-s)",
-                 rows_table(kind), rows_hint(store, kind), base, moves[0].amount, names.data);
+                 " WHERE %-s IN (%-s)",
+                 rows_table(kind), rows_hint(store, kind), base, moves[0].amount,
+                 rows_column(store, kind), names.data);
     db_expect(result, (int64_t)count);
 }
 
@@ -70,25 +71,32 @@ void write_counters(store *store, row_set **sets, size_t count) {
             continue;
 
         if (!set->stored) {
-            db_add(&store->db, &added, ",(%s,%jd,1)", set->spec.row, set->target);
+            db_add_comma(&added);
+            db_add(&store->db, &added, "(%s,%jd,1)", set->spec.row, set->target);
             buffer_add(&new_rows, (const char *)&set->spec.row, sizeof set->spec.row);
         }
         add_moves(&moves, set);
     }
 
     if (added.length)
-        db_later(&store->db, "INSERT INTO %-s (type, value, version) VALUES %-s",
-                 rows_table(sets[0]->spec.kind), added.data + 1);
+        db_insert(&store->db, WRITE_NEW, rows_table(sets[0]->spec.kind), "type, value, version",
+                  &added);
     tenants_add_rows(store, (void *)new_rows.data, new_rows.length / sizeof(char *));
     if (moves.length)
         write_moves(store, sets[0]->spec.kind, (move *)(void *)moves.data,
                     moves.length / sizeof(move));
 }
 
-void write_step_unread(store *store, const char *condition, int64_t distance) {
+void write_step_unread(store *store, const char *which, int64_t distance, size_t count,
+                       const char *condition) {
     db_later(&store->db,
              "%-sUPDATE pk_seed%-s SET value = value + %jd, version = version + 1 WHERE %-s",
-             store->facts.at_once, store->facts.by_name, distance, condition);
+             store->facts.at_once, store->facts.by_name, distance, which);
+
+    SCOPED_BUFFER check = {0};
+    db_add(&store->db, &check, "%-s = %jd AND %-s", store->facts.changed_rows, (int64_t)count,
+           condition);
+    db_require(&store->db, check.data);
 }
 
 int64_t write_step_all(store *store, definition_kind kind, int64_t distance) {
@@ -100,11 +108,12 @@ int64_t write_step_all(store *store, definition_kind kind, int64_t distance) {
     }
 
     distance = MIN(distance, most);
-    return db_change(&store->db,
-                     "UPDATE %-s SET value = CASE WHEN value > %jd THEN %jd WHEN value > 0 THEN "
-                     "value + %jd ELSE %jd END,"
-                     " version = COALESCE(version, 0) + (COALESCE(version, 0) < %jd)",
-                     rows_table(kind), most - distance, most, distance, distance, last_version);
+    return db_change(
+        &store->db,
+        "UPDATE %-s SET value = CASE WHEN value > %jd THEN %jd WHEN value > 0 THEN "
+        "value + %jd ELSE %jd END,"
+        " version = COALESCE(version, 0) + CASE WHEN COALESCE(version, 0) < %jd THEN 1 ELSE 0 END",
+        rows_table(kind), most - distance, most, distance, distance, last_version);
 }
 
 void write_deletions(store *store, const seed_row *rows, size_t count) {
@@ -112,11 +121,12 @@ void write_deletions(store *store, const seed_row *rows, size_t count) {
     SCOPED_BUFFER keys = {0};
     for (size_t i = 0; i < count; i++) {
         tenants_drop_rows(store, &rows[i].name, 1);
-        db_add_item(&store->db, &names, rows[i].name);
+        rows_add_name(store, &names, KIND_SERIAL, rows[i].name);
         db_add_item(&store->db, &keys, store_kept_key(store, rows[i].name));
     }
 
-    db_later(&store->db, "DELETE FROM pk_seed WHERE type IN (%-s)", names.data);
+    db_later(&store->db, "DELETE FROM pk_seed WHERE %-s IN (%-s)", store_row_column(store),
+             names.data);
     db_later(&store->db, "DELETE FROM pk_latest WHERE counter IN (%-s)", keys.data);
     meta_count_created(store, -(int64_t)count);
 }

@@ -13,12 +13,12 @@ static void add_optional(buffer *out, int64_t number, int64_t none) {
     buffer_add_number(out, number);
 }
 
-static void add_entries(store *store, const char *verb, ledger_entry *const *entries,
-                        size_t count) {
+static void add_entries(store *store, db_writing how, ledger_entry *const *entries, size_t count) {
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < count; i++) {
         const ledger_entry *entry = entries[i];
-        db_add(&store->db, &values, ",(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", entry->space, entry->key,
+        db_add_comma(&values);
+        db_add(&store->db, &values, "(%s,%s,%s,%s,%jd,%jd,%s,%s,%jd,%jd", entry->space, entry->key,
                entry->terms, entry->counter, entry->first, entry->last, entry->prefix,
                entry->suffix, (int64_t)entry->width, entry->issued_ms);
         add_optional(&values, entry->expires_ms, 0);
@@ -31,19 +31,17 @@ static void add_entries(store *store, const char *verb, ledger_entry *const *ent
             buffer_add_text(&values, ",NULL)");
     }
 
-    if (count > 0)
-        db_later(&store->db, "%-s INTO pk_ledger (%-s) VALUES %-s", verb, LEDGER_COLUMNS,
-                 values.data + 1);
+    db_insert(&store->db, how, "pk_ledger", LEDGER_COLUMNS, &values);
 }
 
 void write_entries(store *store, ledger_entry *const *entries, size_t count) {
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE)
-        add_entries(store, "INSERT", entries + done, MIN(count - done, ROWS_AT_ONCE));
+        add_entries(store, WRITE_NEW, entries + done, MIN(count - done, ROWS_AT_ONCE));
 }
 
 void write_earlier_entries(store *store, ledger_entry *const *entries, size_t count) {
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        add_entries(store, "REPLACE", entries + done, MIN(count - done, ROWS_AT_ONCE));
+        add_entries(store, WRITE_OVER, entries + done, MIN(count - done, ROWS_AT_ONCE));
         db_send(&store->db);
     }
 }
@@ -61,6 +59,15 @@ void write_entry_deletions(store *store, const ledger_entry *const *entries, siz
                  entries[i]->space, entries[i]->key);
 }
 
+/* Returns how many were new. */
+static int64_t add_new(store *store, const char *table, const char *columns, const buffer *values) {
+    const db_rows *added = db_insert(&store->db, WRITE_IF_NEW, table, columns, values);
+    if (!store_send(store))
+        return 0;
+
+    return added->affected;
+}
+
 int64_t write_voids(store *store, const number_run *run, const char *reason, const char *who,
                     int64_t now_ms) {
     int64_t count = run->last - run->first + 1;
@@ -68,13 +75,13 @@ int64_t write_voids(store *store, const number_run *run, const char *reason, con
 
     for (int64_t done = 0; done < count; done += ROWS_AT_ONCE) {
         SCOPED_BUFFER values = {0};
-        for (int64_t i = done; i < MIN(count, done + ROWS_AT_ONCE); i++)
-            db_add(&store->db, &values, ",(%s,%jd,%s,%s,%jd)", run->counter, run->first + i, reason,
+        for (int64_t i = done; i < MIN(count, done + ROWS_AT_ONCE); i++) {
+            db_add_comma(&values);
+            db_add(&store->db, &values, "(%s,%jd,%s,%s,%jd)", run->counter, run->first + i, reason,
                    who, now_ms);
+        }
 
-        added += db_change(&store->db,
-                           "%-s INTO pk_void (counter, number, reason, who, voided_ms) VALUES %-s",
-                           store->db.driver->insert_new, values.data + 1);
+        added += add_new(store, "pk_void", "counter, number, reason, who, voided_ms", &values);
     }
 
     return added;
@@ -91,7 +98,8 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
     const char *code;
     const json_t *ignored;
     json_object_foreach (codes, code, ignored) {
-        db_add(&store->db, &values, ",(%s,%s)", tree->key, code);
+        db_add_comma(&values);
+        db_add(&store->db, &values, "(%s,%s)", tree->key, code);
         store_note(store, NOTE_CLAIM, tree->key, code);
     }
 
@@ -99,8 +107,7 @@ int64_t write_claims(store *store, const code_tree *tree, json_t *codes) {
         return 0;
 
     tenants_add_trees(store, &tree->key, 1);
-    return db_change(&store->db, "%-s INTO pk_claim (tree, code) VALUES %-s",
-                     store->db.driver->insert_new, values.data + 1);
+    return add_new(store, "pk_claim", "tree, code", &values);
 }
 
 static void list_trees(store *store, const json_t *rows, const char *column) {
@@ -117,16 +124,16 @@ void write_lost_claims(store *store, note_kind kind, const json_t *notes) {
     SCOPED_BUFFER values = {0};
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const json_t *note = json_array_get(notes, i);
-        db_add(&store->db, &values, ",(%s,%s%-s)", get_text(note, "text", ""),
+        db_add_comma(&values);
+        db_add(&store->db, &values, "(%s,%s%-s)", get_text(note, "text", ""),
                get_text(note, "detail", ""), kind == NOTE_CODE ? ",0,0,0" : "");
     }
 
-    const char *into = "pk_claim (tree, code)";
     if (kind == NOTE_CODE)
-        into = "pk_code (name, code, number, implied, retired)";
-    if (values.length > 0)
-        db_later(&store->db, "%-s INTO %-s VALUES %-s", store->db.driver->insert_new, into,
-                 values.data + 1);
+        db_insert(&store->db, WRITE_IF_NEW, "pk_code", "name, code, number, implied, retired",
+                  &values);
+    else
+        db_insert(&store->db, WRITE_IF_NEW, "pk_claim", "tree, code", &values);
 }
 
 /* An imported code that no counter gives is as good as claimed. */
@@ -138,33 +145,37 @@ static void note_if_claim(store *store, const table *table, const json_t *row) {
         store_note(store, NOTE_CODE, get_text(row, "name", ""), code);
 }
 
-static void put_rows(store *store, const char *verb, const table *table, const json_t *rows) {
+static void put_rows(store *store, db_writing how, const table *table, const json_t *rows) {
     if (table->columns->place == PLACE_TREE)
         list_trees(store, rows, table->columns->name);
 
-    SCOPED_BUFFER statement = {0};
-    tables_add_columns(&statement, table);
+    SCOPED_BUFFER columns = {0};
+    SCOPED_BUFFER values = {0};
+    tables_add_columns(&columns, table);
 
     const json_t *row;
     size_t index;
     json_array_foreach (rows, index, row) {
-        buffer_add_text(&statement, index ? "),(" : ") VALUES (");
-        tables_add_values(store, &statement, table, row, 0, columns_count(table->columns));
+        db_add_comma(&values);
+        buffer_add_text(&values, "(");
+        tables_add_values(store, &values, table, row, 0, columns_count(table->columns));
+        buffer_add_text(&values, ")");
         note_if_claim(store, table, row);
     }
-    if (json_array_size(rows) > 0)
-        db_later(&store->db, "%-s INTO %-s (%-s)", verb, table->name, statement.data);
+
+    db_insert(&store->db, how, table->name, columns.data, &values);
 }
 
 void write_rows(store *store, const table *table, const json_t *rows) {
-    put_rows(store, "INSERT", table, rows);
+    put_rows(store, WRITE_NEW, table, rows);
 }
 
 void write_rows_over(store *store, const table *table, const json_t *rows) {
-    put_rows(store, "REPLACE", table, rows);
+    put_rows(store, WRITE_OVER, table, rows);
 }
 
 bool write_rows_if_new(store *store, const table *table, const json_t *rows) {
+    db_try(&store->db);
     write_rows(store, table, rows);
     db_send(&store->db);
     if (db_ok(&store->db) || !store->db.duplicate)
@@ -175,13 +186,13 @@ bool write_rows_if_new(store *store, const table *table, const json_t *rows) {
 }
 
 void write_latest_days(store *store, const latest_day *days, size_t count) {
-    if (count == 0)
-        return;
-
     SCOPED_BUFFER values = {0};
-    for (size_t i = 0; i < count; i++)
-        db_add(&store->db, &values, ",(%s,%jd)", days[i].counter, (int64_t)days[i].day);
-    db_later(&store->db, "REPLACE INTO pk_latest (counter, day) VALUES %-s", values.data + 1);
+    for (size_t i = 0; i < count; i++) {
+        db_add_comma(&values);
+        db_add(&store->db, &values, "(%s,%jd)", days[i].counter, (int64_t)days[i].day);
+    }
+
+    db_insert(&store->db, WRITE_OVER, "pk_latest", "counter, day", &values);
 }
 
 void write_no_latest_day(store *store, const char *counter) {

@@ -16,9 +16,11 @@
  * missing, so one that someone else has made meanwhile is a DB_RACE. */
 void write_counters(store *store, row_set **sets, size_t count);
 
-/* One step of `distance` for the rows of pk_seed that meet the SQL condition. It fails rather than
- * wait for a lock, and so needs `facts.at_once`. */
-void write_step_unread(store *store, const char *condition, int64_t distance);
+/* One step of `distance` for the rows of pk_seed that are `which`, in SQL. It is a DB_RACE unless
+ * they are `count`, and the condition then holds. It fails rather than wait for a lock, and so
+ * needs `facts.at_once`. */
+void write_step_unread(store *store, const char *which, int64_t distance, size_t count,
+                       const char *condition);
 
 /* Moves every row of the kind's table, as far as its column allows. Returns how many. */
 int64_t write_step_all(store *store, definition_kind kind, int64_t distance);
@@ -50,7 +52,7 @@ bool write_rows_if_new(store *store, const table *table, const json_t *rows); /*
 
 /* codes.c */
 
-void write_codes(store *store, register_writing how, const tree_record *codes, size_t count);
+void write_codes(store *store, db_writing how, const tree_record *codes, size_t count);
 bool write_codes_if_new(store *store, const tree_record *codes, size_t count); /* all, or none */
 void write_floors(store *store, const reuse_floor *floors, size_t count); /* never lowers one */
 void write_retirement(store *store, const code_tree *tree, const grade_code *top, bool retired);

@@ -1,4 +1,4 @@
-#include "daemon/store/drivers/mysql_errors.h"
+#include "daemon/store/drivers/mysql/parts.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>

@@ -1,5 +1,4 @@
-#include "daemon/store/drivers/mysql_errors.h"
-#include "daemon/store/drivers/mysql_session.h"
+#include "daemon/store/drivers/mysql/parts.h"
 
 #include <errmsg.h>
 #include <glib.h>
@@ -20,16 +19,13 @@ static void report(db *db, MYSQL *connection) {
         status = DB_RACE;
 
     db->duplicate = error == ER_DUP_ENTRY || error == ER_DUP_FIELDNAME;
+    g_autofree char *code = g_strdup_printf("%u", error);
     if (status == DB_BARRED)
-        db_fail_statement(db, mysql_error(connection), error);
+        db_fail_statement(db, mysql_error(connection), code);
     else
         db_fail(db, status, "%s", mysql_error(connection));
 
-    /* A new connection has any privilege that was granted since. If this one was lost, timed out
-     * or demoted, the primary is looked for elsewhere first. */
-    db->dropped = db->status >= DB_REFUSED;
-    if (db->status > DB_REFUSED)
-        db->host = (db->host + 1) % db->options.url->host_count;
+    db_leave_if_unusable(db);
 }
 
 static void take_rows(db *db, MYSQL_RES *result) {
@@ -131,6 +127,7 @@ static void describe_columns(db *db, table_facts *facts) {
     }
 
     facts->ignores_case = strstr(facts->collation, "_ci") != NULL;
+    facts->equates_more = strchr(facts->collation, '_') != NULL; /* all but "binary" */
     facts->narrow = facts->name_length < NAME_CHARACTERS || facts->value_max < INT64_MAX ||
                     facts->version_max < INT64_MAX || !text_starts(facts->collation, "utf8mb4");
 }
@@ -170,6 +167,7 @@ static void mysql_describe(db *db, table_facts *facts) {
 
     text_copy(facts->weakness, sizeof facts->weakness, weakness);
     snprintf(facts->server, sizeof facts->server, "MySQL %.50s", db_text(table, 0, 3));
+    facts->changed_rows = "ROW_COUNT()";
     if (strstr(facts->server, "MariaDB"))
         facts->at_once = "SET STATEMENT innodb_lock_wait_timeout = 0 FOR ";
 
@@ -221,18 +219,40 @@ static replication_facts mysql_replication(db *db) {
     return (replication_facts){REPLICATION_UNKNOWN, 0};
 }
 
+static db_rows *mysql_insert(db *db, const db_insertion *rows) {
+    static const char *const verbs[] = {
+        [WRITE_NEW] = "INSERT", [WRITE_IF_NEW] = "INSERT IGNORE", [WRITE_OVER] = "REPLACE"};
+    return db_later(db, "%-s INTO %-s (%-s) VALUES %-s", verbs[rows->how], rows->table,
+                    rows->columns, rows->values);
+}
+
+static void begin_process(void) {
+    mysql_library_init(0, NULL, NULL);
+}
+
+static void end_thread(void) {
+    mysql_thread_end();
+}
+
 const db_driver db_mysql = {
     .name = "mysql",
+    .read_url = mysql_read_url,
     .migrations =
         {
+            {
+                "001.sql",
 #include "sql/mysql/001.inc"
-            ,
+            },
+            {
+                "002.sql",
 #include "sql/mysql/002.inc"
-            ,
+            },
+            {
+                "003.sql",
 #include "sql/mysql/003.inc"
+            },
         },
     .begin = "BEGIN",
-    .insert_new = "INSERT IGNORE",
     .now_ms = "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
     .read_only = MYSQL_READ_ONLY,
 
@@ -251,11 +271,21 @@ const db_driver db_mysql = {
     .try_to_write = " FOR UPDATE SKIP LOCKED",
     .try_to_read = " /*M! LOCK IN SHARE MODE */ /*!80000 FOR SHARE */ SKIP LOCKED",
     .see_uncommitted = "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
-    .backslash_escapes = true,
+    .position = "INSTR",
+    .divided_by = "DIV",
+    .caseless_like = "LIKE",
+    .escapes = "",
+    .name_quote = '`',
     .remote = true,
+    .collating = &mysql_collating,
+    .begin_process = begin_process,
+    .end_thread = end_thread,
     .connect = mysql_connect_any,
     .run = mysql_run,
     .disconnect = mysql_disconnect,
     .describe = mysql_describe,
     .replication = mysql_replication,
+    .insert = mysql_insert,
+    .select_exactly = db_select_and_count,
+    .add_widening = mysql_add_widening,
 };

@@ -1,11 +1,8 @@
-#include "daemon/store/drivers/mysql_session.h"
-
-#include "daemon/store/drivers/mysql_errors.h"
+#include "daemon/store/drivers/mysql/parts.h"
 
 #include <errmsg.h>
 #include <mysql.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum { CONNECT_SECONDS = 2 };
 
@@ -231,36 +228,18 @@ static db_status connect_to_host(db *db, buffer *problems, unsigned *error) {
     return status;
 }
 
+static db_status connect_or_try_again(db *db, buffer *problems) {
+    size_t before = problems->length;
+    unsigned error = 0;
+    db_status status = connect_to_host(db, problems, &error);
+    if (error != CR_SSL_CONNECTION_ERROR)
+        return status;
+
+    /* A server that went away in the handshake gives this too, but a bad certificate twice. */
+    buffer_cut(problems, before);
+    return connect_to_host(db, problems, &error);
+}
+
 void mysql_connect_any(db *db) {
-    SCOPED_BUFFER problems = {0};
-    db_status worst = DB_REFUSED;
-
-    for (int tried = 0; tried < db->options.url->host_count; tried++) {
-        size_t before = problems.length;
-        unsigned error = 0;
-        db_status status = connect_to_host(db, &problems, &error);
-
-        /* A server that went away in the handshake gives this too, but a bad certificate twice. */
-        if (error == CR_SSL_CONNECTION_ERROR) {
-            buffer_cut(&problems, before);
-            status = connect_to_host(db, &problems, &error);
-        }
-        if (status == DB_OK)
-            return;
-
-        worst = MAX(worst, status);
-        db->host = (db->host + 1) % db->options.url->host_count;
-    }
-
-    db_fail(db, worst, "%s", buffer_text(&problems));
-}
-
-void db_library_begin(const store_url *url) {
-    if (url->mysql)
-        mysql_library_init(0, NULL, NULL);
-}
-
-void db_thread_end(const store_url *url) {
-    if (url->mysql)
-        mysql_thread_end();
+    db_connect_any(db, connect_or_try_again);
 }
