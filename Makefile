@@ -54,7 +54,7 @@ $(B)/%.o: %.c | $(SCHEMAS)
 $(LIBRARY): OUR_CFLAGS += -fPIC -fno-semantic-interposition
 
 # So that installing libpq is noticed by the next make.
-$(B)/daemon/store/drivers/url.o: $(B)/libpq-$(LIBPQ)
+$(B)/daemon/store/drivers/schemes/schemes.o: $(B)/libpq-$(LIBPQ)
 $(B)/libpq-$(LIBPQ):
 	@mkdir -p $(@D) && rm -f $(B)/libpq-* && touch $@
 

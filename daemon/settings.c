@@ -5,6 +5,7 @@
 #include "daemon/runtime/files.h"
 #include "daemon/settings_file.h"
 #include "daemon/settings_table.h"
+#include "daemon/store/drivers/schemes/schemes.h"
 #include "daemon/store/schema/migrations.h"
 
 #include <glib.h>

@@ -17,7 +17,8 @@ WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-programs test-asan test-tsan test-typescript test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
+.PHONY: test test-programs test-asan test-tsan test-typescript test-postgresql test-newest-postgresql \
+	test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
 	lint lint-installed format bench capture
 
 $(UNITS): $(B)/%: $(B)/tests/unit/%.o $(ENGINE) $(COMMON)
@@ -132,6 +133,19 @@ oracle-mysql:
 test-oracle: oracle-mysql ## build against Oracle's client, and run the store tests on Oracle's server
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle WORKERS=5 \
 		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
+
+test-postgresql: ## the end-to-end tests, the explorer and the torture, on Debian's PostgreSQL
+	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test TESTS='$(TESTS) -k postgresql'
+
+# A folder with bin/postgres. micromamba fills it with the newest if it is empty.
+NEWEST_POSTGRESQL ?= $(abspath $(B))/newest-postgresql
+
+test-newest-postgresql: ## the end-to-end tests on conda-forge's PostgreSQL
+	@test -x $(NEWEST_POSTGRESQL)/bin/postgres || command -v micromamba >/dev/null || \
+		{ echo 'Install micromamba, or set NEWEST_POSTGRESQL to an installation.'; exit 1; }
+	@test -x $(NEWEST_POSTGRESQL)/bin/postgres || \
+		micromamba create -q -y -p $(NEWEST_POSTGRESQL) -c conda-forge postgresql
+	PKSEED_TEST_POSTGRESQL=$(NEWEST_POSTGRESQL) $(MAKE) --no-print-directory test-postgresql TESTS=tests/e2e
 
 test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster under load, and write to two Galera nodes
 	@common/packages.sh build test

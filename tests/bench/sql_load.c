@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "console/bench/load_results.h"
 #include "daemon/store/drivers/postgresql/parts.h"
+#include "daemon/store/drivers/schemes/schemes.h"
 
 #include <mysql.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "daemon/store/drivers/url.h"
+#include "daemon/store/drivers/schemes/schemes.h"
 
 static void try_text(const char *text) {
     store_url url;

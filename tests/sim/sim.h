@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/engine/engine.h"
+#include "daemon/store/drivers/schemes/schemes.h"
 #include "tests/unit/dice.h"
 
 #include <glib.h>

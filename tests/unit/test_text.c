@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "daemon/engine/page.h"
-#include "daemon/store/drivers/url.h"
+#include "daemon/store/drivers/schemes/schemes.h"
 
 #include <string.h>
 

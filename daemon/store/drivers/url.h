@@ -32,12 +32,6 @@ typedef struct {
     char storage[2 * (URL_LENGTH + 1)];
 } store_url;
 
-/* The message never quotes the URL, which may hold a password by mistake. */
-bool url_parse(const char *text, store_url *url, fault *why);
-
-/* The driver whose folder in sql/ has this name, or NULL. */
-const db_driver *url_driver_named(const char *name);
-
 /* For drivers. */
 #define URL_REFUSE(...) fail(why, PKSEED_BAD_REQUEST, "store URL: " __VA_ARGS__)
 bool url_has_password(const char *after_scheme);

@@ -20,7 +20,8 @@ def test_lint_finds_a_write_that_goes_round_the_gate(folder):
     assert check(folder, gated).returncode == 0
     for name, text in [("daemon/admin/t.c", "void task(void) { put(); }"),
                        ("daemon/store/records/r.c", 'void f(void) { db_later(0, "INSERT INTO"\n " pk_ledger"); }'),
-                       ("daemon/store/records/r.c", 'void f(void) { db_change(0, "DELETE FROM %-s", 0); }')]:
+                       ("daemon/store/records/r.c", 'void f(void) { db_change(0, "DELETE FROM %-s", 0); }'),
+                       ("daemon/store/records/r.c", 'void f(void) { db_insert(0, 1,\n "pk_void"); }')]:
         assert "must go through daemon/store/gate" in check(folder, {**gated, name: text}).stderr
 
 
@@ -37,6 +38,7 @@ def test_lint_finds_an_upward_include_stray_sql_and_a_cycle(folder):
     assert check(folder, layered).returncode == 0
     for name, text, cause in [("daemon/store/s.h", '#include "daemon/engine/e.h"\n', "above it"),
                               ("daemon/engine/e.h", "/* db_query(db, x) */", "has SQL"),
+                              ("daemon/store/s.h", '/* "REPLACE INTO t" */', "belongs in daemon/store/drivers"),
                               ("daemon/store/s.c", "void low(void) { high(); }", "cycle")]:
         done = check(folder, {**layered, name: text})
         assert done.returncode == 1 and cause in done.stderr
