@@ -13,7 +13,8 @@ enum {
     BLOCKED_REST_MS = 50, /* at most; it doubles from nothing */
     BLOCKED_COUNT_MAX = 8,
     REFUSED_REST_MS = 5000,
-    REGROUP_MS = 1, /* turns at a contended row are dear, so let those just answered ask again */
+    REGROUP_MS = 2,
+    CROWD = 8, /* requests of one counter in one batch */
     CONTENDED_MS = 100,
     SHARED_MS = 60000,
     CAUTIOUS_MS = 100,
@@ -319,6 +320,25 @@ static bool is_worthless(const counter *counter, const reservation *item) {
     return is_settled(item) || item->outcome == RESERVE_MISNAMED;
 }
 
+/* A counter is in one batch at a time. Those just answered are about to ask again, and without this
+ * pause they would miss the next batch and wait for all of it. */
+static void regroup(allocator *allocator, counter *counter, const reservation *item) {
+    size_t expected = (size_t)counter->waiters.count + item->exact_request_count;
+    if (expected > EXACT_REQUESTS_A_COUNTER) {
+        lines_join(allocator, counter);
+        return;
+    }
+
+    lines_rest(allocator, counter, REGROUP_MS);
+    counter->regroup_at = (uint16_t)expected;
+}
+
+/* Turns at a contended row are dear, so there even two requests are worth keeping together. */
+static bool was_crowded(const batch_job *self, const reservation *item) {
+    size_t least = self->batch.job.pool == POOL_WAIT ? 2 : CROWD;
+    return item->exact_request_count >= least;
+}
+
 /* This may free the counter. */
 static void carry_on(const batch_job *self, counter *counter, const reservation *item) {
     counter->reserving = false;
@@ -328,7 +348,6 @@ static void carry_on(const batch_job *self, counter *counter, const reservation 
     allocator *allocator = self->allocator;
     reserve_outcome outcome = item->outcome;
     bool has_waiters = counter->waiters.first != NULL;
-    bool shared_a_turn = self->batch.job.pool == POOL_WAIT && item->exact_request_count > 1;
 
     if (outcome == RESERVE_FAILED && !has_waiters)
         counter->retry_ms = allocator->runtime->now_ms + FAILED_REST_MS;
@@ -336,8 +355,8 @@ static void carry_on(const batch_job *self, counter *counter, const reservation 
         lines_rest(allocator, counter, FAILED_REST_MS);
     else if (outcome == RESERVE_BLOCKED && has_waiters)
         lines_rest(allocator, counter, MIN((1 << counter->blocked) / 4, BLOCKED_REST_MS));
-    else if (outcome == RESERVED && shared_a_turn)
-        lines_rest(allocator, counter, REGROUP_MS);
+    else if (outcome == RESERVED && was_crowded(self, item))
+        regroup(allocator, counter, item);
     else if (has_waiters)
         lines_join(allocator, counter);
     else if (is_worthless(counter, item))

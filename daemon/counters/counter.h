@@ -39,6 +39,7 @@ struct counter {
     bool exists : 1;       /* in the store, as far as is known */
     bool unrecorded : 1;   /* see reservation */
     bool one_row : 1;      /* it has no equivalent row there, and `reserved` was its value */
+    uint16_t regroup_at;   /* its rest ends early once this many requests wait; or 0 */
     uint8_t blocked;       /* times in a row that someone else held its row */
 
     int64_t passed; /* the last number issued */

@@ -52,8 +52,15 @@ static line_kind line_for(const allocator *allocator, const counter *counter) {
     return LINE_OPTIMISTIC;
 }
 
+static bool must_rest_on(const allocator *allocator, const counter *counter) {
+    if (counter->line != &allocator->resting)
+        return false;
+
+    return counter->regroup_at == 0 || counter->waiters.count < counter->regroup_at;
+}
+
 void lines_join(allocator *allocator, counter *counter) {
-    if (counter->reserving || counter->line == &allocator->resting)
+    if (counter->reserving || must_rest_on(allocator, counter))
         return;
 
     line_kind kind = line_for(allocator, counter);
@@ -61,6 +68,7 @@ void lines_join(allocator *allocator, counter *counter) {
 }
 
 void lines_rest(allocator *allocator, counter *counter, int64_t ms) {
+    counter->regroup_at = 0;
     counter->retry_ms = allocator->runtime->now_ms + ms;
     if (!allocator->resting.first || counter->retry_ms < allocator->rest_ends_ms)
         allocator->rest_ends_ms = counter->retry_ms;

@@ -37,8 +37,9 @@ typedef struct {
     int64_t version_max;
     char collation[64];
     char server[64];
-    char by_name[160];   /* the hint that has a statement use the key on `type` */
-    const char *at_once; /* has a change fail rather than wait for a lock; NULL if nothing can */
+    char by_name[160];      /* the hint that has a statement use the key on `type` */
+    const char *exact_name; /* `type`, to compare by its bytes in UTF-8 */
+    const char *at_once;    /* has a change fail rather than wait for a lock; NULL if nothing can */
     const char *changed_rows; /* how many that change has matched */
     char weakness[200];       /* why commits can be lost, and the fix; empty if they cannot */
 } table_facts;

@@ -239,6 +239,7 @@ static void sqlite_describe(db *db, table_facts *facts) {
                            .adopted = db_number(table, 0, 0) == 0,
                            .unique = collation != NULL,
                            .ignores_case = collation && strcasecmp(collation, "NOCASE") == 0,
+                           .exact_name = "type COLLATE BINARY",
                            .name_length = NAME_CHARACTERS,
                            .value_max = INT64_MAX,
                            .version_max = INT64_MAX};

@@ -91,8 +91,8 @@ static void add_expectation(const store *store, expectations *out, const reserva
     for (int i = 1; i < set->equivalent_count; i++)
         rows_add_name(store, &out->equivalents, set->spec.kind, set->equivalents[i].row);
 
-    db_add(&store->db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd",
-           ROW_TEXT(store, set->spec.row), low, high);
+    db_add(&store->db, &out->bounds, " WHEN %s THEN value BETWEEN %jd AND %jd", set->spec.row, low,
+           high);
 }
 
 /* Finding a row by its name is most of the server's work. If no other daemon has been at these
@@ -125,7 +125,8 @@ static const db_rows *queue_writes(const batch *batch, store *store, const batch
     SCOPED_BUFFER as_expected = {0};
     const char *name = store_row_column(store);
     db_add(db, &as_expected, "%-s IN (%-s) AND version < %jd AND CASE %-s%-s END", name,
-           expected->names.data, store->facts.version_max, name, expected->bounds.data);
+           expected->names.data, store->facts.version_max, store->facts.exact_name,
+           expected->bounds.data);
 
     SCOPED_BUFFER check = {0};
     add_rest_of_check(batch, store, &check, expected);

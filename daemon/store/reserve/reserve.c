@@ -194,8 +194,8 @@ static bool admit(const batch *batch, store *store, const reading *found, batch_
 
     item->exists = set->found > 0;
 
-    /* An optimistic batch knows its rows by their keys, which another writer's spelling lacks. */
-    if (set->stored && !text_equal(store_kept_key(store, set->stored), rows_key(set)))
+    /* An optimistic batch tells its rows apart by their bytes, which is far quicker. */
+    if (set->stored && !text_equal(set->stored, set->spec.row))
         item->must_be_read = true;
 
     return true;

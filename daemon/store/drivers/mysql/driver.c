@@ -127,6 +127,7 @@ static void describe_columns(db *db, table_facts *facts) {
     }
 
     facts->ignores_case = strstr(facts->collation, "_ci") != NULL;
+    facts->exact_name = "CAST(CONVERT(type USING utf8mb4) AS BINARY)";
     facts->equates_more = strchr(facts->collation, '_') != NULL; /* all but "binary" */
     facts->narrow = facts->name_length < NAME_CHARACTERS || facts->value_max < INT64_MAX ||
                     facts->version_max < INT64_MAX || !text_starts(facts->collation, "utf8mb4");

@@ -60,7 +60,10 @@ void pg_describe(db *db, table_facts *facts) {
                      " AND indpred IS NULL AND indrelid = " SEED);
 
     bool is_own = db_number(table, 0, AT_IS_OWN);
-    *facts = (table_facts){.exists = table->count > 0, .adopted = !is_own, .ignores_case = is_own};
+    *facts = (table_facts){.exists = table->count > 0,
+                           .adopted = !is_own,
+                           .ignores_case = is_own,
+                           .exact_name = "type"};
     if (!facts->exists)
         return;
 
