@@ -76,14 +76,16 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	@set -e; for unit in $(UNITS); do $$unit; done
 	$(PYTEST) -n $(WORKERS) $(TESTS)
 
+# To save time, the sanitizers share the stores out. Tests of one database alone run under both.
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
-	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_HISTORIES=100 $(MAKE) --no-print-directory test \
+	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_HISTORIES=100 PKSEED_TEST_STORES='sqlite postgresql' \
+		$(MAKE) --no-print-directory test \
 		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
 		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients -k "not planted"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork.
 test-tsan: ## the daemon and the library under ThreadSanitizer
-	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
+	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' PKSEED_TEST_STORES=mysql \
 		$(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS='tests/e2e --ignore tests/e2e/clients -k "not (install or console or children or full_minute)"'
 
@@ -132,20 +134,18 @@ oracle-mysql:
 
 test-oracle: oracle-mysql ## build against Oracle's client, and run the store tests on Oracle's server
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle WORKERS=5 \
-		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e -k "(mysql or tls or database) and not console"'
+		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e --ignore tests/e2e/clients \
+		-k "(mysql or tls or database) and not (console or postgresql)"'
 
 test-postgresql: ## the end-to-end tests, the explorer and the torture, on Debian's PostgreSQL
 	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test TESTS='$(TESTS) -k postgresql'
 
-# A folder with bin/postgres. micromamba fills it with the newest if it is empty.
-NEWEST_POSTGRESQL ?= $(abspath $(B))/newest-postgresql
-
-test-newest-postgresql: ## the end-to-end tests on conda-forge's PostgreSQL
-	@test -x $(NEWEST_POSTGRESQL)/bin/postgres || command -v micromamba >/dev/null || \
-		{ echo 'Install micromamba, or set NEWEST_POSTGRESQL to an installation.'; exit 1; }
-	@test -x $(NEWEST_POSTGRESQL)/bin/postgres || \
-		micromamba create -q -y -p $(NEWEST_POSTGRESQL) -c conda-forge postgresql
-	PKSEED_TEST_POSTGRESQL=$(NEWEST_POSTGRESQL) $(MAKE) --no-print-directory test-postgresql TESTS=tests/e2e
+# Not in build/: under root the server runs as nobody, who may have no way in there.
+test-newest-postgresql: ## the end-to-end tests on conda-forge's PostgreSQL, which micromamba installs
+	@command -v micromamba >/dev/null || { echo 'Install micromamba first.'; exit 1; }
+	set -e; folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; chmod a+rx "$$folder"; \
+		micromamba create -q -y -p "$$folder/newest" -c conda-forge postgresql; \
+		PKSEED_TEST_POSTGRESQL="$$folder/newest" $(MAKE) --no-print-directory test-postgresql TESTS=tests/e2e
 
 test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster under load, and write to two Galera nodes
 	@common/packages.sh build test

@@ -1,13 +1,9 @@
 /* The table of counters. */
 #include "daemon/counters/allocator_state.h"
 
+#include <stddef.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
-
-/* Shorter chains than uthash's own: with many types, each link misses the processor's cache. */
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 7U
 
 allocator *allocator_new(const allocator_options *options, const allocator_hooks *hooks,
                          const catalog *catalog, waiting_room *room) {
@@ -17,10 +13,12 @@ allocator *allocator_new(const allocator_options *options, const allocator_hooks
     made->catalog = catalog;
     made->room = room;
     made->runtime = room->runtime;
+    made->seeds.keys = g_hash_table_new(g_str_hash, g_str_equal);
+    made->marks.keys = g_hash_table_new(g_str_hash, g_str_equal);
     return made;
 }
 
-static counter **table_of(allocator *allocator, definition_kind kind) {
+static counter_table *table_of(allocator *allocator, definition_kind kind) {
     if (kind == KIND_LAYOUT)
         return &allocator->marks;
 
@@ -29,29 +27,31 @@ static counter **table_of(allocator *allocator, definition_kind kind) {
 
 counter *allocator_first(const allocator *allocator, definition_kind kind) {
     if (kind == KIND_LAYOUT)
-        return allocator->marks;
+        return allocator->marks.first;
 
-    return allocator->seeds;
+    return allocator->seeds.first;
 }
 
 size_t allocator_count(const allocator *allocator) {
-    return HASH_COUNT(allocator->seeds);
+    return g_hash_table_size(allocator->seeds.keys);
 }
 
 counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row) {
     char key[NAME_SIZE];
     store_key(allocator->catalog->ignores_case, row, key);
 
-    counter *table = allocator_first(allocator, kind);
-    counter *found;
-    HASH_FIND_STR(table, key, found);
-    return found;
+    GHashTable *keys = kind == KIND_LAYOUT ? allocator->marks.keys : allocator->seeds.keys;
+    char *found = g_hash_table_lookup(keys, key);
+    if (!found)
+        return NULL;
+
+    return (counter *)(void *)(found - offsetof(counter, key));
 }
 
 static counter *add(allocator *allocator, definition_kind kind, name type, const char *row,
                     fault *why) {
-    counter **table = table_of(allocator, kind);
-    if (HASH_COUNT(*table) >= allocator->options.max_cached) {
+    counter_table *table = table_of(allocator, kind);
+    if (g_hash_table_size(table->keys) >= allocator->options.max_cached) {
         fault_set(why, PKSEED_BUSY, "%jd counters are in memory, which is max_cached",
                   allocator->options.max_cached);
         return NULL;
@@ -61,7 +61,9 @@ static counter *add(allocator *allocator, definition_kind kind, name type, const
     store_key(allocator->catalog->ignores_case, row, key);
     counter *added = counter_new(kind, key, row, type);
     added->traffic.last_ms = allocator->runtime->now_ms;
-    HASH_ADD_KEYPTR(hh, *table, added->key, strlen(added->key), added);
+
+    g_hash_table_add(table->keys, added->key);
+    DL_APPEND2(table->first, added, older, newer);
     return added;
 }
 
@@ -117,9 +119,9 @@ void allocator_refill(allocator *allocator, counter *counter) {
 
 void allocator_drop_below(allocator *allocator, const char *id, int64_t value) {
     if (text_equal(id, EVERY_COUNTER)) {
-        for (counter *each = allocator->seeds; each; each = each->hh.next)
+        for (counter *each = allocator->seeds.first; each; each = each->newer)
             counter_drop(each);
-        for (counter *each = allocator->marks; each; each = each->hh.next)
+        for (counter *each = allocator->marks.first; each; each = each->newer)
             counter_drop(each);
 
         return;
@@ -153,7 +155,7 @@ const fullest_counter *allocator_fullest(const allocator *allocator) {
 }
 
 counter *allocator_walk(allocator *allocator) {
-    counter *next = allocator->seeds;
+    counter *next = allocator->seeds.first;
     if (allocator->walking)
         next = allocator->walker;
 
@@ -164,26 +166,29 @@ counter *allocator_walk(allocator *allocator) {
         return NULL;
     }
 
-    allocator->walker = next->hh.next;
+    allocator->walker = next->newer;
     keep_if_fuller(&allocator->fullest_so_far, next);
     return next;
 }
 
 void allocator_remove(allocator *allocator, counter *counter) {
     if (allocator->walker == counter)
-        allocator->walker = counter->hh.next;
+        allocator->walker = counter->newer;
 
     lines_leave(counter);
-    HASH_DEL(*table_of(allocator, counter->kind), counter);
+
+    counter_table *table = table_of(allocator, counter->kind);
+    g_hash_table_remove(table->keys, counter->key);
+    DL_DELETE2(table->first, counter, older, newer);
     counter_free(counter);
 }
 
-static void free_table(counter **table) {
-    counter *each = *table;
-    HASH_CLEAR(hh, *table);
+static void free_table(counter_table *table) {
+    g_hash_table_unref(table->keys);
 
+    counter *each = table->first;
     while (each) {
-        counter *next = each->hh.next;
+        counter *next = each->newer;
         counter_free(each);
         each = next;
     }

@@ -33,7 +33,7 @@ counter *allocator_counter(allocator *allocator, name type, name scope, counter_
 /* By its row, which must have its names' own spellings, or by that row's key. */
 counter *allocator_find(const allocator *allocator, definition_kind kind, const char *row);
 
-/* The first counter of pk_mark, or of pk_seed; `hh.next` leads to the rest. */
+/* The first counter of pk_mark, or of pk_seed; `newer` leads to the rest. */
 counter *allocator_first(const allocator *allocator, definition_kind kind);
 size_t allocator_count(const allocator *allocator); /* of pk_seed */
 

@@ -5,6 +5,8 @@
 
 #include "daemon/store/reserve/return_unused.h"
 
+#include <glib.h>
+
 /* Counters that need a reservation, by the kind of batch that they can share. */
 typedef enum {
     LINE_OPTIMISTIC, /* exact requests on a row whose value is known: one round trip */
@@ -22,6 +24,11 @@ typedef struct counter_line {
     size_t travelling; /* counters in them */
 } counter_line;
 
+typedef struct {
+    GHashTable *keys; /* a set of the counters' own `key`, which leads back to its counter */
+    counter *first;
+} counter_table;
+
 struct allocator {
     allocator_options options;
     allocator_hooks hooks;
@@ -30,8 +37,8 @@ struct allocator {
     runtime *runtime;
     bool stopping;
 
-    counter *seeds; /* a hash table of pk_seed's */
-    counter *marks; /* and one of pk_mark's */
+    counter_table seeds; /* of pk_seed */
+    counter_table marks; /* of pk_mark */
 
     counter_line lines[LINE_COUNT];
     counter_line resting;

@@ -3,8 +3,6 @@
 
 #include "daemon/requests/request.h"
 
-#include <uthash.h>
-
 enum { RANGES_MAX = 4, METER_SLOTS = 4 };
 
 /* The numbers below + 1 to last, which needs no number past INT64_MAX. */
@@ -22,8 +20,9 @@ typedef struct {
 
 typedef struct counter counter;
 struct counter {
-    UT_hash_handle hh;
-    counter *prev;
+    counter *older; /* in its table */
+    counter *newer;
+    counter *prev; /* in its line */
     counter *next;
     struct counter_line *line; /* the allocator's line that it is in, if any */
     request_queue waiters;

@@ -2,6 +2,7 @@
 #include "daemon/counters/allocator_state.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 typedef struct {
     return_unused work;
@@ -31,7 +32,7 @@ bool allocator_retire(allocator *allocator, counter *counter) {
 void allocator_give_up(allocator *allocator, name type, name scope, buffer *unused_ranges) {
     counter *each;
     counter *after;
-    HASH_ITER (hh, allocator->seeds, each, after) {
+    DL_FOREACH_SAFE2 (allocator->seeds.first, each, after, newer) {
         if (each->kind != KIND_SERIAL || each->range_count == 0 || !counter_is_idle(each))
             continue;
         if (!name_equal(each->type, type))
@@ -96,7 +97,7 @@ void allocator_return_unused(allocator *allocator, pool pool) {
 
 return_unused_count allocator_has_returned(const allocator *allocator) {
     return_unused_count count = allocator->returned;
-    for (const counter *each = allocator->seeds; each; each = each->hh.next)
+    for (const counter *each = allocator->seeds.first; each; each = each->newer)
         if (counter_remaining(each) > 0)
             count.left++;
 

@@ -6,9 +6,11 @@ static void finish(request *TAKEN request, const result *result) {
     request_unpark(request);
 
     int64_t took_us = runtime->hooks.stopwatch_us() - request->began_us;
-    stats_count_request(&runtime->stats, runtime->now_ms, request->args.op, result->status,
-                        request->args.count, took_us);
-    runtime->stats.by_door[request->door]++;
+    int64_t requests = 1 + request->copies_served;
+    work_done done = {
+        .count = requests, .values = request->args.count, .total_us = requests * took_us};
+    stats_count_requests(&runtime->stats, runtime->now_ms, request->args.op, result->status, done);
+    runtime->stats.by_door[request->door] += requests;
 
     if (request->totals && result->status)
         request->totals->errors++;

@@ -71,6 +71,10 @@ struct request {
     bool consecutive;   /* its numbers must follow each other */
     bool existing_only; /* it may not create a type */
 
+    /* Requests for one number that follow it, all the same, and how many are answered with it. */
+    int64_t copies;
+    int64_t copies_served;
+
     int64_t full_range; /* the first number of the highest range that had no room for it */
 
     int64_t began_us;

@@ -29,33 +29,32 @@ static const stats_second *seconds_ago(const statistics *stats, int64_t now_ms, 
     return slot;
 }
 
-static void add(work_done *to, int64_t values, int64_t took_us) {
-    to->count++;
-    to->values += values;
-    to->total_us += took_us;
+static void add(work_done *to, work_done more) {
+    to->count += more.count;
+    to->values += more.values;
+    to->total_us += more.total_us;
 }
 
-static void observe(statistics *stats, int64_t now_ms, int series, int64_t values,
-                    int64_t took_us) {
+static void observe(statistics *stats, int64_t now_ms, int series, work_done done) {
     stats_second *now = this_second(stats, now_ms);
-    add(&now->series[series], values, took_us);
-    add(&stats->series[series], values, took_us);
+    add(&now->series[series], done);
+    add(&stats->series[series], done);
 
     for (int bucket = 0; bucket < BUCKETS; bucket++) {
-        if (took_us <= bucket_limits_us[bucket]) {
-            stats->buckets[series][bucket]++;
+        if (done.total_us <= bucket_limits_us[bucket] * done.count) {
+            stats->buckets[series][bucket] += done.count;
             return;
         }
     }
 }
 
-void stats_count_request(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
-                         int64_t values, int64_t took_us) {
+void stats_count_requests(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
+                          work_done done) {
     if (status != PKSEED_OK) {
         stats_second *now = this_second(stats, now_ms);
-        now->errors++;
-        stats->errors[status]++;
-        values = 0;
+        now->errors += done.count;
+        stats->errors[status] += done.count;
+        done.values = 0;
     }
 
     int series = (int)op;
@@ -63,7 +62,7 @@ void stats_count_request(statistics *stats, int64_t now_ms, operation_id op, pks
         series = OP_SERIAL;
 
     if (series < GENERATORS)
-        observe(stats, now_ms, series, values, took_us);
+        observe(stats, now_ms, series, done);
 }
 
 void stats_count_job(statistics *stats, int64_t now_ms, const job *job) {
@@ -74,7 +73,7 @@ void stats_count_job(statistics *stats, int64_t now_ms, const job *job) {
     if (job->status > DB_RACE)
         stats->store_failures++;
     if (job->pool == POOL_RESERVE || job->pool == POOL_WAIT)
-        observe(stats, now_ms, SERIES_STORE, 0, job->took_us);
+        observe(stats, now_ms, SERIES_STORE, (work_done){.count = 1, .total_us = job->took_us});
 }
 
 void stats_note_waiting(statistics *stats, int64_t now_ms, int waiting) {

@@ -37,8 +37,8 @@ typedef struct {
     stats_second history[HISTORY_SECONDS + 1];
 } statistics;
 
-void stats_count_request(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
-                         int64_t values, int64_t took_us);
+void stats_count_requests(statistics *stats, int64_t now_ms, operation_id op, pkseed_status status,
+                          work_done done);
 void stats_count_job(statistics *stats, int64_t now_ms, const job *job);
 void stats_note_waiting(statistics *stats, int64_t now_ms, int waiting);
 

@@ -20,7 +20,7 @@ enum { CAUTION = 10, LEAST_SUGGESTED = 100, ASSUMED_LOST_S = 86400 };
 bool check_recovery(const issuer *issuer, task *task) {
     double top = 0;
     for (const counter *each = allocator_first(issuer->allocator, KIND_SERIAL); each;
-         each = each->hh.next)
+         each = each->newer)
         top = MAX(top, forecast_top_rate(issuer, each));
 
     task->notes =

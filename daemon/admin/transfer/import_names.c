@@ -52,6 +52,19 @@ static bool check_spelling(task *task, const name_question *own, const name_ques
                 spelling->spelling, own->spelling, spelling->name.text);
 }
 
+/* Most names have one spelling, their own, and asking the store about each is most of an import. */
+static void look_up_spellings(store *store, const name_question *names, name_question *spellings,
+                              size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!text_equal(names[i].spelling, spellings[i].spelling)) {
+            names_look_up(store, spellings, count);
+            return;
+        }
+    }
+
+    memcpy(spellings, names, count * sizeof *names);
+}
+
 bool import_names(task *task, page *page) {
     store *store = task->store;
     size_t count = json_array_size(page->rows);
@@ -61,7 +74,6 @@ bool import_names(task *task, page *page) {
         return false;
 
     meta_lock_creation(store);
-    names_look_up(store, spellings, count);
     if (task->args->dry_run)
         names_look_up(store, names, count);
     else
@@ -69,6 +81,7 @@ bool import_names(task *task, page *page) {
     if (!names_check(names, count, &task->why))
         return false;
 
+    look_up_spellings(store, names, spellings, count);
     for (size_t i = 0; i < count; i++) {
         name_question *spelling = &spellings[i];
         if (!check_spelling(task, &names[i], spelling))

@@ -194,12 +194,12 @@ bool listings_segments(engine *engine, request *request, fault *why) {
     bool is_grouped = list_is_grouped(args);
 
     const counter *first = allocator_first(engine->issuer.allocator, KIND_SERIAL);
-    for (const counter *each = first; each && is_grouped; each = each->hh.next)
+    for (const counter *each = first; each && is_grouped; each = each->newer)
         if (is_listed(engine, args, each))
             gather(&view, each);
 
     page listing = page_begin(args);
-    for (const counter *each = first; each; each = each->hh.next) {
+    for (const counter *each = first; each; each = each->newer) {
         if (!is_listed(engine, args, each))
             continue;
         if (is_grouped && is_folded_away(&view, each))

@@ -117,7 +117,7 @@ void serial_look_ahead(issuer *issuer, counter *counter) {
         return;
 
     outlook ahead;
-    int64_t spread_ms = counter->hh.hashv % SPREAD_MS;
+    int64_t spread_ms = g_str_hash(counter->key) % SPREAD_MS;
     if (!read_outlook(issuer, counter, spread_ms, &ahead))
         return;
 

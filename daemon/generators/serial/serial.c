@@ -173,6 +173,11 @@ static bool serve_cached(issuer *issuer, request *request, counter *counter,
         return false;
     }
 
+    if (request->copies > 0 && ceiling == counters_ceiling) {
+        request->copies_served = MIN(request->copies, counter_remaining(counter) - 1);
+        request->args.count += request->copies_served;
+    }
+
     meter_add(&counter->traffic, issuer->runtime->now_ms, request->args.count);
     if (request->args.op == OP_SERIAL_LEASE)
         send_lease(request, counter, printed);

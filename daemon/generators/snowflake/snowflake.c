@@ -101,7 +101,7 @@ static void tick(issuer *issuer) {
         own_counter(issuer, usual, &ignored);
 
     for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
-         counter = counter->hh.next) {
+         counter = counter->newer) {
         const definition *known = catalog_find(issuer->catalog, KIND_LAYOUT, counter->type);
         if (known && !known->unreadable && is_own(issuer, counter))
             keep_ahead(issuer, counter, &known->as.layout);
@@ -110,7 +110,7 @@ static void tick(issuer *issuer) {
 
 static void node_changed(issuer *issuer) {
     for (struct counter *counter = allocator_first(issuer->allocator, KIND_LAYOUT); counter;
-         counter = counter->hh.next)
+         counter = counter->newer)
         counter_drop(counter);
 }
 

@@ -184,7 +184,7 @@ static void queue(session *self, resp_word raw) {
     buffer_add_text(session_reply(self), "+QUEUED\r\n");
 }
 
-bool commands_run(session *self, const resp_command *command, resp_word raw) {
+bool commands_run(session *self, const resp_command *command) {
     bool tokens_reloaded = self->generation != loop_generation(self->port->loop);
     if (tokens_reloaded)
         session_authenticate(self);
@@ -197,7 +197,7 @@ bool commands_run(session *self, const resp_command *command, resp_word raw) {
     }
 
     if (self->in_multi && !(kind->traits & AT_ONCE)) {
-        queue(self, raw);
+        queue(self, self->in_hand.raw);
         return true;
     }
 

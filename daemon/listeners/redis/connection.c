@@ -128,12 +128,16 @@ static progress run_next(session *self, const buffer *from, size_t *at) {
         return HELD_UP;
     }
 
+    self->in_hand.raw = (resp_word){start, size};
+    self->in_hand.bytes_after = from->length - *at - size;
+    self->in_hand.copies_run = 0;
+
     if (command->count > 0) {
-        if (!commands_run(self, command, (resp_word){start, size}))
+        if (!commands_run(self, command))
             return HELD_UP;
     }
 
-    *at += size;
+    *at += size * (1 + self->in_hand.copies_run);
     return RAN;
 }
 

@@ -6,6 +6,7 @@
 
 /* After a larger request, its connection stops until the reply can be measured. */
 enum { SMALL_COUNT = 16 };
+enum { COPIES_MAX = 127 };
 
 static bool set_word(request *request, const char *name, resp_word word, fault *why) {
     return arguments_set(&request->args, name, word.text, word.size, why);
@@ -40,10 +41,23 @@ bool counting_read_number(session *self, resp_word word, int64_t *number) {
     return true;
 }
 
+/* How many times the command in hand comes again, straight after it. */
+static int64_t count_copies(const session *self) {
+    resp_word raw = self->in_hand.raw;
+    size_t most = MIN(self->in_hand.bytes_after / raw.size, COPIES_MAX);
+
+    size_t copies = 0;
+    while (copies < most && memcmp(raw.text, raw.text + (copies + 1) * raw.size, raw.size) == 0)
+        copies++;
+
+    return (int64_t)copies;
+}
+
 void run_incr(session *self, const resp_word *words, size_t count) {
     (void)count;
 
-    request *request = redis_begin(self, OP_SERIAL, AS_INTEGER);
+    request *request = redis_begin(self, OP_SERIAL, AS_EACH_INTEGER);
+    request->copies = count_copies(self);
     submit_for_key(request, words[1]);
 }
 

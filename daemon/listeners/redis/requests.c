@@ -42,6 +42,12 @@ static void add_last_issued(const result *result, buffer *out) {
     resp_add_number(out, ':', last->first + (last->count - 1));
 }
 
+static void add_each_issued(const result *result, buffer *out) {
+    for (const run *each = result->runs; each < result->runs + result->run_count; each++)
+        for (int64_t i = 0; i < each->count; i++)
+            resp_add_number(out, ':', each->first + i);
+}
+
 static void add_last_or_null(const result *result, int version, buffer *out) {
     const char *last = get_text(result->body, "last", NULL);
 
@@ -122,6 +128,8 @@ static void write_result(session *to, reply_form form, const result *result, buf
         to->script.step_succeeded = true;
     else if (form == AS_INTEGER)
         add_last_issued(result, out);
+    else if (form == AS_EACH_INTEGER)
+        add_each_issued(result, out);
     else if (form == AS_VALUES)
         add_values(result, out);
     else if (form == AS_BLOCK)
@@ -150,6 +158,7 @@ static void deliver(request *request, const result *result) {
         session_schedule(to);
     } else {
         write_result(to, own->form, result, session_reply(to));
+        to->in_hand.copies_run = (size_t)request->copies_served;
     }
 
     DL_DELETE(to->waiting, own);
@@ -202,6 +211,9 @@ void redis_submit(request *request) {
         return;
 
     redis_request *last = from->waiting->prev;
-    if (!last->slot)
-        last->slot = session_add_slot(from);
+    if (last->slot)
+        return;
+
+    last->slot = session_add_slot(from);
+    last->request.copies = 0; /* they are run by themselves meanwhile */
 }

@@ -11,6 +11,7 @@ typedef struct session session;
 /* How a result is written. */
 typedef enum {
     AS_INTEGER,
+    AS_EACH_INTEGER, /* a reply for each number */
     AS_VALUES,
     AS_BLOCK, /* its first number, and how many */
     AS_LAST,
@@ -79,6 +80,13 @@ struct session {
     bool awaits_replies; /* nothing runs until all that waits is answered */
     bool has_had_turn;   /* its last command was a large one */
 
+    /* A pipeline often repeats one INCR, and its copies can be answered together. */
+    struct {
+        resp_word raw;
+        size_t bytes_after;
+        size_t copies_run;
+    } in_hand;
+
     /* The keys of one EXISTS are asked about one by one, and have one reply. */
     struct {
         int64_t left, found;
@@ -128,7 +136,7 @@ void redis_submit(request *TAKEN request);
 void redis_refuse_timeout(buffer *out);
 
 /* commands.c. False if the command must wait for replies, and is then to be run again. */
-bool commands_run(session *self, const resp_command *command, resp_word raw);
+bool commands_run(session *self, const resp_command *command);
 
 typedef void command_work(session *self, const resp_word *words, size_t count);
 

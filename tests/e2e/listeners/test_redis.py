@@ -93,6 +93,20 @@ def test_replies_are_those_of_a_real_redis(door, real, store):
     assert talk(daemon.port, script).split(b"\r\n") == talk(real.port, script).split(b"\r\n")
 
 
+def test_a_pipeline_that_repeats_an_incr_gets_a_reply_for_each(door, real, store):
+    daemon, rng = door(store, "--step", "20"), random.Random(2)
+    daemon.ok("serial.define", type="exact", mode="strict")
+    lines = []
+    for _ in range(60):
+        run = [f"INCR {rng.choice(['a', 'b', 'ab', 'exact'])}"] * rng.choice([1, 2, 19, 130, 300])
+        lines += rng.choice([run, run, ["MULTI", *run, "EXEC"]]) + rng.choice([[], ["GET a"]])
+
+    script = b"".join(map(encode, [*lines, "QUIT"]))
+    assert talk(daemon.port, script).split(b"\r\n") == talk(real.port, script).split(b"\r\n")
+    asked = sum(line not in ("MULTI", "EXEC") for line in lines)
+    assert daemon.ok("stats")["requests_by_listener"]["redis"] == asked
+
+
 def test_real_clients_at_their_defaults(door, start, folder):
     daemon = door(None)
     client = redis.Redis("127.0.0.1", daemon.port, db=1, client_name="shop", password="an old one")

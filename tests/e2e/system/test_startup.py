@@ -37,7 +37,7 @@ def test_bad_flags_settings_and_urls_name_their_cause(folder):
             (["--node", "5-2"], "A-B"), (["--step", "0"], "step must be"),
             (["--auto-create", "maybe"], "yes or no"), (["--log-level", "loud"], "log_level"),
             (["--config", folder / "absent"], "No such file"),
-            (["--store", "postgres://x/y"], "sqlite:PATH"), (["--store", "sqlite:"], "path"),
+            (["--store", "oracle://x/y"], "sqlite:PATH"), (["--store", "sqlite:"], "path"),
             (["--store", "sqlite::memory:"], "outlive"), (["--store", "mysql://h/db"], "user"),
             (["--store", "mysql://u@127.0.0.1"], "database"),
             (["--store", "mysql://u@127.0.0.1:0/d"], "port"),
