@@ -13,7 +13,7 @@ FIELDS = "requests_per_second", "values_per_second", "p50_us", "p99_us", "p999_u
 class Report:
     def __init__(self, rounds: int) -> None:
         self.rounds = rounds
-        self.bars: list[tuple[str, float, Optional[float]]] = []
+        self.bars: list[tuple[str, float]] = []
         self.notes: list[str] = []
         print("| Work | Server | Requests/s | IDs/s | p50 µs | p99 µs | p99.9 µs | pkseed's ratio |"
               " Target |\n|---|---|--:|--:|--:|--:|--:|--:|---|", flush=True)
@@ -37,7 +37,7 @@ class Report:
             row = ["" if index else work, server, *cells, spread if index else "", verdict]
             print(f"| {' | '.join(row)} |", flush=True)
             if index and name == "pkseed":
-                self.bars.append((f"{work}: {server}", ratio, target))
+                self.bars.append((f"{work}: {server}", ratio))
 
     def chart(self) -> str:
         def x(ratio: float) -> float:
@@ -46,14 +46,12 @@ class Report:
         parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="940" height="{height}" font-size="13"'
                  ' font-family="sans-serif"><rect width="100%" height="100%" fill="white"/>',
                  '<text x="10" y="20" font-weight="bold">pkseed\'s rate over the peer\'s, on a log'
-                 ' scale. The black tick is the target.</text>',
+                 ' scale</text>',
                  f'<rect x="{x(1)}" y="30" width="1" height="{height - 40}" fill="#888"/>']
-        for index, (label, ratio, target) in enumerate(self.bars):
-            y, colour = 36 + 22 * index, "#c0504d" if ratio < (target or 1) else "#3a7d44"
+        for index, (label, ratio) in enumerate(self.bars):
+            y, colour = 36 + 22 * index, "#c0504d" if ratio < 1 else "#3a7d44"
             parts += [f'<text x="520" y="{y + 12}" text-anchor="end">{html.escape(label)}</text>',
                       f'<rect x="{min(x(1), x(ratio)):.0f}" y="{y}" height="15" fill="{colour}"'
                       f' width="{abs(x(ratio) - x(1)) + 1:.0f}"/>',
-                      f'<text x="{max(x(1), x(ratio), x(target or 1)) + 8:.0f}" y="{y + 12}">{ratio:.2f}</text>']
-            if target:
-                parts.append(f'<rect x="{x(target):.0f}" y="{y - 2}" width="2" height="19"/>')
+                      f'<text x="{max(x(1), x(ratio)) + 8:.0f}" y="{y + 12}">{ratio:.2f}</text>']
         return "\n".join([*parts, "</svg>\n"])

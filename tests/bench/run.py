@@ -36,7 +36,7 @@ def transport(bench: Bench, report: Report) -> None:
     against_echo("1 client, serial", "serial", "", 0.9)
     against_echo("1 client, snowflake", "id", "", 0.9)
     against_echo("50 clients", "serial", "--clients 50", 0.85)
-    against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.8, 1,
+    against_echo("4 clients, 64 in flight", "serial", PIPELINED, 0.85, 1,
                  ("Redis INCR, appendfsync always", bench.redis("-c 4 -P 64", True), None))
     against_echo("the same, each with a tag", "serial", PIPELINED + " --tags", 0.8)
     against_echo("1 client, batches of 1,000", "serial", "", 0.6, 1000)
@@ -51,9 +51,10 @@ def redis_port(bench: Bench, report: Report) -> None:
         for keys, spread, key in ("1 key", "", "n"), ("100,000 keys", "-r 100000", "n:__rand_int__"):
             for where in ours, theirs:  # so that every key exists
                 bench.incr(where, f"-c 8 -P 64 {spread}", key)()
-            for work, flags in ("1 client", "-c 1"), ("50 clients", "-c 50"), ("pipelined 64 deep", "-c 50 -P 64"):
+            for work, flags, target in [("1 client", "-c 1", 1), ("50 clients", "-c 50", 1),
+                                        ("pipelined 64 deep", "-c 50 -P 64", 1.3)]:
                 report.compare(f"INCR, {work}, {keys}, {link}", bench.incr(ours, f"{flags} {spread}", key),
-                               ("Redis, no persistence", bench.incr(theirs, f"{flags} {spread}", key), 1))
+                               ("Redis, no persistence", bench.incr(theirs, f"{flags} {spread}", key), target))
 
 
 def http(bench: Bench, report: Report) -> None:
@@ -64,12 +65,12 @@ def http(bench: Bench, report: Report) -> None:
         before, figures = int(daemon.one("serial", type="web")), wrk()
         assert int(daemon.one("serial", type="web")) > before + figures["requests"]
         return figures
-    report.compare("HTTP, 50 connections", checked, ("nginx, fixed body", bench.nginx(), 0.85),
+    report.compare("HTTP, 50 connections", checked, ("nginx, fixed body", bench.nginx(), 0.9),
                    ("Redis INCR, no persistence", bench.redis("-c 50", False, tcp=True), 1))
 
 
 def database(bench: Bench, report: Report) -> None:
-    daemon, update = bench.daemon(bench.mariadb().url), ("UPDATE with LAST_INSERT_ID", bench.sql("update"), 3)
+    daemon, update = bench.daemon(bench.mariadb().url), ("UPDATE with LAST_INSERT_ID", bench.sql("update"), 4)
     for mode in "strict", "gapless":
         daemon.ok("serial.define", type=mode, mode=mode)
     report.compare("strict, 50 clients", bench.pkseed(daemon, "--clients 50 --type strict"), update,

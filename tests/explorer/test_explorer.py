@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from explorer.run import throwaway_postgresql, throwaway_server
-from rig.common import BUILD, ROOT
+from rig.common import BUILD, ROOT, STORES
 
 HISTORIES = int(os.environ.get("PKSEED_HISTORIES", "250"))
 
@@ -72,6 +72,10 @@ def test_no_history_breaks_the_promise_on_mariadb_and_each_replays(mariadb):
     assert explore(*racing).stdout == explore(*racing).stdout
 
 
+ON_POSTGRESQL = pytest.mark.skipif("postgresql" not in STORES, reason="make test-postgresql runs it")
+
+
+@ON_POSTGRESQL
 @pytest.mark.parametrize("kind", ["postgresql", "postgresql_adopted"])
 def test_no_history_breaks_the_promise_on(kind):
     with throwaway_postgresql() as flags:
@@ -79,6 +83,7 @@ def test_no_history_breaks_the_promise_on(kind):
         assert done.returncode == 0 and f"# {HISTORIES // 10} histories" in done.stdout, done.stdout
 
 
+@ON_POSTGRESQL
 def test_planted_bugs_are_caught_on_postgresql():
     with throwaway_postgresql() as flags:
         for bug, features in BUGS_ON_SERVERS.items():
