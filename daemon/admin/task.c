@@ -241,14 +241,13 @@ void task_commit(task *task, const char *subject, json_t *before, json_t *after)
                                 task_who(task), operations[task->args->op].name,
                                 subject,        before,
                                 after};
-        changes_record(task->store, &record);
+        gate_commit(&task->gate, &record);
+    } else if (commits) {
+        gate_commit(&task->gate, NULL);
     }
 
     json_decref(before);
     json_decref(after);
-
-    if (commits)
-        gate_commit(&task->gate);
 }
 
 bool task_check_confirmed(task *task, pkseed_status status, const char *word, const char *format,

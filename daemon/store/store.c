@@ -148,6 +148,10 @@ void store_describe(store *store) {
         db_fail(&store->db, DB_MISSING, "the table pk_seed is missing");
 
     store_check_usable(store, &facts);
+    if (*facts.keyless)
+        db_fail(&store->db, DB_FAILED,
+                "%s has no primary key. Unless a dump is still loading, load it again, whole",
+                facts.keyless);
     if (facts.repair) /* which the next heartbeat runs */
         db_fail(&store->db, DB_FAILED, "pk_seed is waiting for %s", facts.repair);
     if (store_ok(store))

@@ -37,8 +37,8 @@ def throughput(bench: Bench, report: Report) -> None:
         ticket = bench.sql("update", 100, 1000, delay_us)
         for work, flags, peer, measure, target in [
                 ("gapless", "--type gapless --keys", "FOR UPDATE and a ledger row",
-                 bench.sql("ledger", 100, 1000, delay_us), 3),
-                ("strict", "--type strict", "UPDATE with LAST_INSERT_ID", ticket, 2),
+                 bench.sql("ledger", 100, 1000, delay_us), 6),
+                ("strict", "--type strict", "UPDATE with LAST_INSERT_ID", ticket, 2.5),
                 ("grade codes", "--generator code", "UPDATE with LAST_INSERT_ID", ticket, 2)]:
             many = bench.pkseed(daemon, f"{IN_FLIGHT} {flags} --tenants 1000")
             many()
@@ -62,7 +62,7 @@ def fleet(bench: Bench, report: Report) -> None:
         eventually(lambda: all(each.ok("serials")["total"] == 2 for each in daemons))
 
         for work, flags, target in [("one strict counter", "--type strict --tenants 1", 0.8),
-                                    ("gapless, 1,000 tenants", "--type gapless --keys --tenants 1000", None)]:
+                                    ("gapless, 1,000 tenants", "--type gapless --keys --tenants 1000", 1)]:
             def measure(count: int, flags: str = flags) -> Measure:
                 return lambda: together(bench, daemons[:count], f"{flags} --clients {12 // count} --pipeline 8")
             report.compare(f"{work}, {distance}", measure(3), ("1 daemon", measure(1), target), name="3 daemons")

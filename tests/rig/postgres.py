@@ -114,6 +114,12 @@ class PostgresServer:
                 os.kill(child, number)
         self.process.send_signal(number)
 
+    def stop(self) -> None:
+        """A fast shutdown, as for an upgrade, which leaves nothing to replay."""
+        assert self.process
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+
     def kill(self) -> None:
         """An immediate shutdown, which writes nothing. Unlike SIGKILL, it frees the shared memory."""
         assert self.process

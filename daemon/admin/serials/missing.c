@@ -107,5 +107,5 @@ void missing_review(task *task, const series *series, name scope, const row_set 
         return;
 
     holds_release(task->store, task->gate.state.revision, key);
-    gate_commit(&task->gate);
+    gate_commit(&task->gate, NULL);
 }

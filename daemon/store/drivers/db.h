@@ -35,6 +35,7 @@ typedef struct {
     int name_length;
     int64_t value_max;
     int64_t version_max;
+    char keyless[16]; /* one of our tables that lacks its key; empty if none does */
     char collation[64];
     char server[64];
     char by_name[160];      /* the hint that has a statement use the key on `type` */
@@ -57,6 +58,8 @@ typedef enum {
 typedef struct {
     replication_kind kind;
     int64_t group; /* equal on servers that all have every commit; or 0 */
+    bool
+        may_be_copy; /* it may have started from a replica's files, though its number is the same */
 } replication_facts;
 
 /* A server's `started` rises by less than this while it runs on, and by more if it restarts. */

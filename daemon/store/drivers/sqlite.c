@@ -250,7 +250,7 @@ static void sqlite_describe(db *db, table_facts *facts) {
 
 static replication_facts sqlite_replication(db *db) {
     (void)db;
-    return (replication_facts){REPLICATION_FILE, 0};
+    return (replication_facts){.kind = REPLICATION_FILE};
 }
 
 static db_rows *sqlite_insert(db *db, const db_insertion *rows) {

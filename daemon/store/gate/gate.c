@@ -18,13 +18,17 @@ bool gate_begin(gate *gate) {
     return policy_check_store(policy, &gate->state, gate->why);
 }
 
-bool gate_commit(gate *gate) {
+bool gate_commit(gate *gate, const change_record *change) {
     store *store = gate->store;
     if (gate->dry_run)
         return store_ok(store);
 
-    /* The count is one row for the whole store, so it is held only for a moment. */
+    /* The count is one row for the whole store, so it is held only for a moment. It comes before
+     * the log, as it does for one that has made a name, or the two would deadlock. */
     meta_count_created(store, gate->created);
+    if (change)
+        changes_record(store, change);
+
     gate->is_open = false;
     if (!store_commit(store))
         return false;

@@ -6,6 +6,7 @@
  * `why`. In a dry run, all is checked and nothing is committed. */
 #pragma once
 
+#include "daemon/store/changes.h"
 #include "daemon/store/gate/policy.h"
 #include "daemon/store/ledger/ledger.h"
 #include "daemon/store/ledger/voids.h"
@@ -32,8 +33,10 @@ typedef struct {
 
 /* Begins a transaction. One that is never committed is rolled back when the job ends. */
 bool gate_begin(gate *gate);
-bool gate_commit(gate *gate); /* false if the store has failed */
 void gate_free(gate *gate);
+
+/* False if the store has failed. `change` is for the log, and may be NULL. */
+bool gate_commit(gate *gate, const change_record *change);
 
 /* Resolves them, and records the new ones if the gate is open. */
 bool gate_name(gate *gate, name_question *questions, size_t count);

@@ -22,7 +22,7 @@ static bool begin(putter *self) {
 
 static void end_page(putter *self) {
     if (self->gate.is_open)
-        gate_commit(&self->gate);
+        gate_commit(&self->gate, NULL);
     store_end_page(self->gate.store);
 }
 

@@ -244,6 +244,8 @@ void heartbeat_run(job *job, store *store) {
     freeze_note_daemons(store, beat->owner, state);
     watch_follow_freeze(beat, store);
 
+    if (beat->renewed)
+        watch_for_mixed_tables(beat, store);
     if (beat->renewed && state->recoveries && meta_is_sound(state))
         freeze_note_margins(store);
     if (beat->opened && state->revision != beat->known.revision && meta_is_sound(state))

@@ -73,6 +73,7 @@ static freeze_kind judge(const heartbeat *beat, store *store, const high_water_v
         .now = state->server,
         .recorded = state->recorded,
         .visited = visit->server,
+        .may_be_copy = store->replication.may_be_copy,
         .switch_is_lossless = is_switch_lossless(beat, store),
         .awaits_recovery = visit->awaits_recovery,
         .has_other_writers = store->facts.adopted && !beat->sole_writer,
@@ -102,6 +103,20 @@ void watch_examine(heartbeat *beat, store *store) {
 
     if (beat->met != FREEZE_NONE)
         freeze_begin(store, beat->met, beat->owner, beat->node);
+}
+
+/* psql passes over a table whose rows exist, as those of pk_meta do once a daemon has started. */
+void watch_for_mixed_tables(const heartbeat *beat, store *store) {
+    if (!meta_is_sound(&beat->change_list.state))
+        return;
+
+    bool is_mixed =
+        db_value(&store->db, "SELECT COUNT(*) FROM pk_meta WHERE name = 'revision'"
+                             " AND value < (SELECT MAX(written_in) FROM pk_definition)");
+    if (is_mixed)
+        db_fail(&store->db, DB_FAILED,
+                "pk_definition is newer than pk_meta, so only a part of a dump has been loaded. "
+                "Load one that drops the tables first, then run 'pkseed recover'");
 }
 
 /* The mark of the server's start creeps up as it is read, and the group may have been formed since.

@@ -9,3 +9,6 @@ void watch_examine(heartbeat *beat, store *store);
 
 /* After it: sees a harmless freeze through, and brings the state in `beat` up to date. */
 void watch_follow_freeze(heartbeat *beat, store *store);
+
+/* Fails the heartbeat if the tables are not all of one store. */
+void watch_for_mixed_tables(const heartbeat *beat, store *store);

@@ -21,13 +21,19 @@ static freeze_kind explain_loss(const freeze_evidence *seen) {
     return FREEZE_RESTORED;
 }
 
+static bool may_be_other_server(const freeze_evidence *seen) {
+    if (seen->recorded.id != seen->now.id)
+        return true;
+
+    return seen->may_be_copy && meta_has_restarted(seen->recorded, seen->now);
+}
+
 /* A daemon that is gone may have reserved in a last moment that shows in no heartbeat. */
 static freeze_kind explain_move(const freeze_evidence *seen) {
     if (could_lose_commits(seen))
         return FREEZE_FAILOVER;
 
-    bool is_other_server = seen->recorded.id != seen->now.id;
-    if (is_other_server && !seen->switch_is_lossless && !PLANTED(replica_is_believed))
+    if (may_be_other_server(seen) && !seen->switch_is_lossless && !PLANTED(replica_is_believed))
         return FREEZE_FAILOVER;
 
     return FREEZE_HARMLESS;

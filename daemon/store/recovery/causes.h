@@ -11,6 +11,7 @@ typedef struct {
     server_facts recorded; /* by the store */
     server_facts visited;  /* by this daemon's last heartbeat; all 0 if it has had none */
 
+    bool may_be_copy;        /* see replication_facts */
     bool switch_is_lossless; /* within one group, or as the operator vouches */
     bool awaits_recovery;    /* this daemon last saw the store waiting for `pkseed recover` */
     bool has_other_writers;  /* which cannot check in */

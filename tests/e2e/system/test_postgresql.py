@@ -78,6 +78,90 @@ def test_a_durable_restart_waits_for_no_one(start, own_postgres_server):
     assert_unique(before + eventually(lambda: daemon.ask("code", type="d", rule="4").get("ids"), 60))
 
 
+def test_a_standby_that_is_started_as_the_primary_counts_as_a_failover(start):
+    """It has no new timeline, and here the same port, so it looks like the primary after a crash."""
+    with contextlib.closing(StandbyPair()) as pair:
+        gone = start(pair.store)
+        gone.one("code", type="d", rule="4")
+        pair.catch_up()
+        pair.stop_replication()
+        gone.ids("code", type="d", rule="4", count=3)
+        for each in gone, pair.primary, pair.replica:
+            each.kill()
+
+        pair.replica.port = pair.primary.port
+        (pair.replica.folder / "data/standby.signal").unlink()
+        pair.replica.start()
+
+        spare = start(pair.store, "--deadline-ms", "500")
+        spare.refused("unavailable", "code", type="d", rule="4")
+        eventually(lambda: "daemon_awaited" in spare.alerts(), 40)
+        spare.kill()
+
+
+def test_a_clean_restart_of_a_primary_with_a_standby_waits_for_no_one(start):
+    with contextlib.closing(StandbyPair()) as pair:
+        gone, daemon = start(pair.store), start(pair.store)
+        before = gone.ids("code", type="d", rule="4", count=3)
+        gone.kill()
+
+        pair.primary.stop()
+        pair.primary.start()
+        assert_unique(before + eventually(lambda: daemon.ask("code", type="d", rule="4").get("ids"), 60))
+        daemon.kill()
+
+
+def test_nothing_is_given_twice_while_a_dump_has_dropped_the_keys(start, postgresql):
+    """A view stops the load at its first DROP TABLE, when every key is already gone."""
+    daemon = start(postgresql, "--deadline-ms", "500")
+    daemon.ok("serial.define", type="inv", mode="gapless")
+    daemon.ok("rule.define", type="d", rule="2", max=[90])
+    daemon.one("code.claim", type="d", code="99")
+    first = daemon.one("serial", type="inv", key="a")
+    for n in range(8):  # a worker looks at the tables once, so each is given a job
+        daemon.one("serial", type="inv", key=str(n))
+        daemon.refused("conflict", "code.claim", type="d", code="99")
+    backup = postgresql.server.run("pg_dump", "--clean", postgresql.name)
+
+    postgresql.sql("CREATE VIEW voided AS SELECT * FROM pk_void")
+    with pytest.raises(AssertionError, match="cannot drop table"):
+        postgresql.server.run("psql", "-v", "ON_ERROR_STOP=1", postgresql.name, feed=backup)
+
+    assert not daemon.ask("code.claim", type="d", code="99")["ok"]
+    assert daemon.ask("serial", type="inv", key="a").get("ids", [first]) == [first]
+
+
+def test_a_ledger_without_its_key_takes_no_row_and_is_named(start, postgresql):
+    daemon = start(postgresql, "--deadline-ms", "500")
+    daemon.ok("serial.define", type="inv", mode="gapless")
+    for key in "ab":
+        daemon.one("serial", type="inv", key=key)
+
+    postgresql.sql("ALTER TABLE pk_ledger DROP CONSTRAINT pk_ledger_pkey")
+    assert daemon.ask("serial", type="inv", key="a").get("ids", ["000001"]) == ["000001"]
+    daemon.refused("unavailable", "serial", type="inv", key="c")
+    assert "pk_ledger has no primary key" in str(findings(daemon))
+
+    postgresql.sql("ALTER TABLE pk_ledger ADD PRIMARY KEY (space, request_key)")
+    assert eventually(lambda: daemon.ask("serial", type="inv", key="c").get("ids")) == ["000003"]
+
+
+def test_a_plain_dump_that_was_loaded_over_a_new_store_is_named(start, postgres_server):
+    """psql passes over the rows of pk_meta, which exist, and exits with 0."""
+    old, new = Postgresql(postgres_server), Postgresql(postgres_server)
+    first, second = start(old), start(new)
+    first.ok("serial.define", type="inv", mode="gapless")
+    number = first.one("serial", type="inv", key="a")
+    first.stop()
+
+    postgres_server.run("psql", new.name, feed=postgres_server.run("pg_dump", old.name))
+    eventually(lambda: "only a part of a dump" in str(second.ok("status")["alerts"]))
+
+    postgres_server.run("psql", "-1", new.name, feed=postgres_server.run("pg_dump", "--clean", old.name))
+    eventually(lambda: second.ask("seed.recover")["ok"], 30)
+    assert eventually(lambda: second.ask("serial", type="inv", key="a").get("ids"), 30) == [number]
+
+
 def test_a_server_that_is_too_old_or_not_in_utf8_is_refused_untouched(make, postgresql):
     postgresql.sql("CREATE FUNCTION public.current_setting(text) RETURNS text LANGUAGE sql AS $$ SELECT CASE $1"
                    " WHEN 'server_version_num' THEN '120022' WHEN 'server_version' THEN '12.22'"
@@ -186,6 +270,7 @@ def test_of_several_hosts_the_primary_is_used_and_then_the_promoted_one(make):
 
 def test_a_commit_that_no_synchronous_standby_has_is_never_used(start):
     with contextlib.closing(StandbyPair(synchronous=True)) as pair:
+        pair.primary.sql(f"ALTER DATABASE {pair.store.name} SET client_min_messages = error")
         daemon = start(pair.store, "--deadline-ms", "4000")
         assert "each commit waits for a standby" in findings(daemon)["replication"]["detail"]
         assert [daemon.one("code", type="d", rule="2") for _ in range(2)] == ["01", "02"]
@@ -238,6 +323,22 @@ def test_a_row_that_someone_holds_delays_only_its_own_requests(start, postgresql
             assert daemon.one("serial", type="t", scope="free") == "000003" and not waiting.done()
             cursor.execute("COMMIT")
         assert waiting.result()[0]["ids"] == ["000011"]
+
+
+def test_claims_that_come_together_do_not_deadlock(start, postgresql):
+    daemons = start(postgresql), start(postgresql)
+    daemons[0].ok("rule.define", type="d", rule="3|3")
+    daemons[0].ids("code", type="d", count=300)
+
+    def claim(turn):
+        """One makes names, and the other only counters."""
+        places = [{"scope": f"s{n}", "code": "001"} if turn else {"code": f"{n:03}001"} for n in range(1, 301)]
+        return pipelined(daemons[turn].endpoint, [{"op": "code.claim", "type": "d", **place} for place in places])
+    assert all(reply["ok"] for reply in flat(in_parallel(2, claim)))
+
+    for daemon in daemons:
+        daemon.stop()
+    assert postgresql.sql("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()") == [(0,)]
 
 
 def test_a_table_of_another_service_is_adopted_made_logged_and_widened(start, postgresql):

@@ -209,15 +209,15 @@ static replication_facts mysql_replication(db *db) {
 
     int64_t group = group_of(settings);
     if (group)
-        return (replication_facts){REPLICATION_GROUP, group};
+        return (replication_facts){.kind = REPLICATION_GROUP, .group = group};
     if (is_on(settings, "wsrep_on", ""))
-        return (replication_facts){REPLICATION_GALERA, 0};
+        return (replication_facts){.kind = REPLICATION_GALERA};
     if (is_on(status, "rpl_semi_sync_master_status", "rpl_semi_sync_source_status"))
-        return (replication_facts){REPLICATION_SEMI_SYNCHRONOUS, 0};
+        return (replication_facts){.kind = REPLICATION_SEMI_SYNCHRONOUS};
     if (is_on(settings, "rpl_semi_sync_master_enabled", "rpl_semi_sync_source_enabled"))
-        return (replication_facts){REPLICATION_FALLEN_BACK, 0};
+        return (replication_facts){.kind = REPLICATION_FALLEN_BACK};
 
-    return (replication_facts){REPLICATION_UNKNOWN, 0};
+    return (replication_facts){.kind = REPLICATION_UNKNOWN};
 }
 
 static db_rows *mysql_insert(db *db, const db_insertion *rows) {

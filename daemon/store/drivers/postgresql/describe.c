@@ -54,6 +54,7 @@ void pg_describe(db *db, table_facts *facts) {
         db, "SELECT attname, typname, atttypmod - 4, collisdeterministic FROM pg_attribute"
             " JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_collation c ON c.oid = attcollation"
             " WHERE attrelid = " SEED);
+    const db_rows *keyless = pg_ask_keyless(db);
     const db_rows *keys =
         db_query(db, "SELECT pg_get_indexdef(indexrelid, 1, true) FROM pg_index"
                      " WHERE indisunique AND indisvalid AND indimmediate AND indnkeyatts = 1"
@@ -71,6 +72,9 @@ void pg_describe(db *db, table_facts *facts) {
     for (size_t i = 0; i < keys->count; i++)
         facts->unique |= text_equal(db_text(keys, i, 0), is_own ? "lower(type)" : "type");
 
+    if (keyless->count > 0)
+        text_copy(facts->keyless, sizeof facts->keyless, db_text(keyless, 0, 0));
+
     text_copy(facts->collation, sizeof facts->collation, is_own ? EMBEDDED_COLLATION : "C");
     snprintf(facts->server, sizeof facts->server, "PostgreSQL %.50s",
              db_text(table, 0, AT_VERSION));
@@ -81,11 +85,23 @@ void pg_describe(db *db, table_facts *facts) {
         text_copy(facts->weakness, sizeof facts->weakness, "commits are not flushed: set fsync=on");
 }
 
-replication_facts pg_replication(db *db) {
-    if (db_value(db, "SELECT current_setting('synchronous_standby_names') <> ''"))
-        return (replication_facts){REPLICATION_SYNCHRONOUS, 0};
+/* A standby that is started as a primary, and not promoted, cannot be told from its primary after a
+ * crash. So a server that has replayed its log is believed only if it was a group of one. */
+static const char about_replication[] =
+    "SELECT current_setting('synchronous_standby_names') <> '',"
+    " CASE WHEN current_setting('archive_mode') = 'off'"
+    " AND NOT EXISTS (SELECT 1 FROM pg_stat_replication) THEN " PG_SERVER " END,"
+    " pg_last_wal_replay_lsn() IS NOT NULL";
+enum { AT_IS_SYNCHRONOUS, AT_GROUP, AT_HAS_REPLAYED };
 
-    return (replication_facts){REPLICATION_UNKNOWN, 0};
+replication_facts pg_replication(db *db) {
+    const db_rows *found = db_query(db, "%-s", about_replication);
+    bool is_synchronous = db_number(found, 0, AT_IS_SYNCHRONOUS);
+
+    return (replication_facts){.kind =
+                                   is_synchronous ? REPLICATION_SYNCHRONOUS : REPLICATION_UNKNOWN,
+                               .group = db_number(found, 0, AT_GROUP),
+                               .may_be_copy = db_number(found, 0, AT_HAS_REPLAYED)};
 }
 
 void pg_add_widening(const table_facts *facts, buffer *statement, buffer *collation) {

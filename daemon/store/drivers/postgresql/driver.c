@@ -26,15 +26,7 @@ const db_driver db_postgresql = {
     .begin = "BEGIN",
     .now_ms = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS bigint)",
     .read_only = PG_READ_ONLY,
-
-    /* A standby has its primary's identifier, but a promotion begins a new timeline, which the name
-     * of the log's file starts with. The rest tells a copy from its original, where it can. */
-    .server =
-        "(SELECT 1 + CAST(CAST('x' || LEFT(md5(CONCAT_WS('/', system_identifier,"
-        " CASE WHEN NOT pg_is_in_recovery() THEN LEFT(pg_walfile_name(pg_current_wal_lsn()), 8) "
-        "END,"
-        " current_setting('port'), current_setting('cluster_name'))), 12) AS bit(48)) AS bigint)"
-        " FROM pg_control_system())",
+    .server = PG_SERVER,
 
     /* It stays when the server recovers from one process's crash, which loses nothing written. */
     .started = "CAST(EXTRACT(EPOCH FROM pg_postmaster_start_time()) * 100 AS bigint) * 16777216",

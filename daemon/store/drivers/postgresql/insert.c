@@ -3,35 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-/* The key of each table that is written over, as sql/postgresql has it. */
-typedef struct {
-    const char *table;
-    const char *key;
-    int columns;
-} table_key;
-
-static const table_key keys[] = {
-    {"pk_check", "name", 1},
-    {"pk_claim", "tree, lower(code)", 2},
-    {"pk_code", "name", 1},
-    {"pk_definition", "kind, name", 2},
-    {"pk_latest", "counter", 1},
-    {"pk_ledger", "space, request_key", 2},
-    {"pk_log", "at_ms, revision", 2},
-    {"pk_meta", "name", 1},
-    {"pk_tenant", "scope, counter", 2},
-    {"pk_void", "counter, number", 2},
-};
-
-static const table_key *key_of(const char *table) {
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (text_equal(keys[i].table, table))
-            return &keys[i];
-    }
-
-    g_error("%s is never written over", table);
-}
-
 /* The ',' or ')' that ends the value, which is our own SQL. */
 static const char *end_of_value(const char *at) {
     bool is_quoted = false;
@@ -83,8 +54,7 @@ static void add_last_of_each(buffer *out, const char *values, const table_key *k
     }
 }
 
-static db_rows *write_over(db *db, const db_insertion *rows) {
-    const table_key *key = key_of(rows->table);
+static db_rows *write_over(db *db, const db_insertion *rows, const table_key *key) {
     SCOPED_BUFFER values = {0};
     add_last_of_each(&values, rows->values, key);
 
@@ -97,10 +67,26 @@ static db_rows *write_over(db *db, const db_insertion *rows) {
                     rows->table, rows->columns, values.data, key->key, rows->columns, given);
 }
 
-db_rows *pg_insert(db *db, const db_insertion *rows) {
-    if (rows->how == WRITE_OVER)
-        return write_over(db, rows);
+static db_rows *write_if_new(db *db, const db_insertion *rows, const table_key *key) {
+    return db_later(db, "INSERT INTO %-s (%-s) VALUES %-s ON CONFLICT (%-s) DO NOTHING",
+                    rows->table, rows->columns, rows->values, key->key);
+}
 
-    return db_later(db, "INSERT INTO %-s (%-s) VALUES %-s%-s", rows->table, rows->columns,
-                    rows->values, rows->how == WRITE_IF_NEW ? " ON CONFLICT DO NOTHING" : "");
+/* A row that exists must fail it, so the key is named by another insert, which has no rows. */
+static db_rows *write_new(db *db, const db_insertion *rows, const table_key *key) {
+    return db_later(db,
+                    "WITH keyed AS (INSERT INTO %-s SELECT * FROM %-s WHERE false"
+                    " ON CONFLICT (%-s) DO NOTHING) INSERT INTO %-s (%-s) VALUES %-s",
+                    rows->table, rows->table, key->key, rows->table, rows->columns, rows->values);
+}
+
+/* Each names the table's key, and so fails while that is missing. */
+db_rows *pg_insert(db *db, const db_insertion *rows) {
+    const table_key *key = pg_key_of(rows->table);
+    if (rows->how == WRITE_OVER)
+        return write_over(db, rows, key);
+    if (rows->how == WRITE_IF_NEW)
+        return write_if_new(db, rows, key);
+
+    return write_new(db, rows, key);
 }

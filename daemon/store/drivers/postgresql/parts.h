@@ -15,6 +15,15 @@ typedef struct {
 
 #define PG_READ_ONLY "current_setting('transaction_read_only') = 'on'"
 
+/* A number above 0. A standby has its primary's identifier, but a promotion begins a new timeline,
+ * which the name of the log's file starts with. The rest tells a copy from its original, where it
+ * can. */
+#define PG_SERVER \
+    "(SELECT 1 + CAST(CAST('x' || LEFT(md5(CONCAT_WS('/', system_identifier," \
+    " CASE WHEN NOT pg_is_in_recovery() THEN LEFT(pg_walfile_name(pg_current_wal_lsn()), 8) END," \
+    " current_setting('port'), current_setting('cluster_name'))), 12) AS bit(48)) AS bigint)" \
+    " FROM pg_control_system())"
+
 /* url.c */
 bool pg_read_url(char *rest, store_url *url, fault *why);
 
@@ -42,6 +51,16 @@ void pg_add_message(buffer *out, const char *libpq_message); /* on one line */
 void pg_describe(db *db, table_facts *facts);
 replication_facts pg_replication(db *db);
 void pg_add_widening(const table_facts *facts, buffer *statement, buffer *collation);
+
+/* keys.c */
+typedef struct {
+    const char *table;
+    const char *key;
+    int columns;
+} table_key;
+
+const table_key *pg_key_of(const char *table);
+const db_rows *pg_ask_keyless(db *db); /* queued: the tables that have none */
 
 /* insert.c */
 db_rows *pg_insert(db *db, const db_insertion *rows);

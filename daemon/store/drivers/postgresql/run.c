@@ -14,6 +14,8 @@ static const char *const settings[] = {
     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
     "SET LOCAL synchronous_commit = on",
     "SET LOCAL statement_timeout = 0",
+    /* Only a warning tells of a commit that has not waited for its standby. */
+    "SET LOCAL client_min_messages = warning",
     /* This frees the locks of a daemon that is paused inside a transaction. */
     "SET LOCAL idle_in_transaction_session_timeout = 15000",
     /* Rows are found by their keys, in memory, and no statement is worth compiling. */
