@@ -275,7 +275,7 @@ bool names_check(const name_question *questions, size_t count, fault *why) {
     return true;
 }
 
-static bool are_all_settled(const name_question *questions, size_t count) {
+bool names_are_settled(const name_question *questions, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (questions[i].state != NAME_STORED)
             return false;
@@ -287,7 +287,7 @@ static bool are_all_settled(const name_question *questions, size_t count) {
 
 bool names_record(store *store, name_question *questions, size_t count, fault *why) {
     names_look_up(store, questions, count);
-    if (are_all_settled(questions, count))
+    if (names_are_settled(questions, count))
         return true;
 
     meta_lock_creation(store);

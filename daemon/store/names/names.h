@@ -47,3 +47,6 @@ name names_own(store *store, const char *text);
 
 /* Up to `most` lists of names that fold alike and are apart. */
 json_t *names_list_alike(store *store, int64_t most);
+
+/* Whether they are all recorded, so that an answer given without the lock stays true. */
+bool names_are_settled(const name_question *questions, size_t count);

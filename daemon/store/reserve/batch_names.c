@@ -12,7 +12,7 @@ bool batch_names_need_check(const reservation *item) {
     return item->rows.spec.kind == KIND_SERIAL && overlaps_are_hidden(item->type.text);
 }
 
-bool batch_names_are_in_doubt(const reservation *item) {
+static bool are_in_doubt(const reservation *item) {
     if (item->rows.spec.kind == KIND_LAYOUT)
         return false;
 
@@ -37,7 +37,8 @@ batch_names batch_names_resolve(store *store, const batch_part *part, bool has_l
 
     for (size_t i = 0; i < part->count; i++) {
         const reservation *item = &part->items[i];
-        if (has_lock && batch_names_are_in_doubt(item)) {
+        bool can_be_answered = has_lock || item->rows.found > 0;
+        if (can_be_answered && are_in_doubt(item)) {
             bool is_serial = item->rows.spec.kind == KIND_SERIAL;
             names.questions[asked++] =
                 (name_question){NAME_TYPE, item->type.text, .is_serial = is_serial,
@@ -50,9 +51,17 @@ batch_names batch_names_resolve(store *store, const batch_part *part, bool has_l
         names.first[i + 1] = asked;
     }
 
-    if (asked > 0)
+    if (asked > 0 && has_lock)
         names_resolve(store, names.questions, asked);
+    else if (asked > 0)
+        names_look_up(store, names.questions, asked);
+
     return names;
+}
+
+bool batch_names_are_settled(const batch_names *names, size_t place) {
+    size_t first = names->first[place];
+    return names_are_settled(names->questions + first, names->first[place + 1] - first);
 }
 
 /* A scope is printed, so even its letter case must be the first spelling's. */

@@ -109,13 +109,13 @@ static bool is_stale(const reading *found, const reservation *item) {
 }
 
 /* Whether a row, or the right to create one, is someone else's for now. */
-static bool lacks_lock(const reading *found, const reservation *item) {
+static bool lacks_lock(const reading *found, const reservation *item, size_t place) {
     if (PLANTED(skipped_row_counts_as_read))
         return false;
     if (item->rows.skipped)
         return true;
 
-    bool needs_creation = item->rows.found == 0 || batch_names_are_in_doubt(item);
+    bool needs_creation = item->rows.found == 0 || !batch_names_are_settled(&found->names, place);
     return needs_creation && !found->may_create;
 }
 
@@ -171,7 +171,7 @@ static bool admit(const batch *batch, store *store, const reading *found, batch_
         return false;
     }
 
-    if (lacks_lock(found, item)) {
+    if (lacks_lock(found, item, place)) {
         item->exists = seems_to_exist(item);
         item->outcome = RESERVE_BLOCKED;
         return false;
@@ -237,7 +237,8 @@ static void plan_part(const batch *batch, store *store, batch_part *part, readin
 static void write_part(store *store, const batch_part *part, reading *found) {
     write_counters(store, part->sets, part->count);
     meta_count_created(store, found->created);
-    batch_names_record(store, &found->names, part);
+    if (found->may_create)
+        batch_names_record(store, &found->names, part);
     latest_write(store, part);
     ancestors_record(store, part, &found->parents);
 
