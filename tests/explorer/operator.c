@@ -166,7 +166,18 @@ void operator_fail_over(sim_store *on) {
     lose_commits(on, replica);
 }
 
+void operator_start_replica(sim_store *on) {
+    server_facts replica = on->facts;
+    replica.started += 2 * DB_RESTART_STEP;
+
+    on->may_be_copy |= backups[on - sim.stores].moment != 0;
+    lose_commits(on, replica);
+}
+
 void operator_restart_server(sim_store *on) {
+    if (on->may_be_copy && !on->facts.is_weak) /* that would hide it, as the manual says */
+        return;
+
     server_facts again = on->facts;
     again.started += 2 * DB_RESTART_STEP;
     sim_trouble_until(sim.now_ms + 2 * HEARING_MS);

@@ -147,6 +147,10 @@ static void fail_over(const step_target *on) {
     operator_fail_over(on->store);
 }
 
+static void start_replica(const step_target *on) {
+    operator_start_replica(on->store);
+}
+
 static void recover(const step_target *on) {
     operator_recover(on->store);
 }
@@ -178,6 +182,23 @@ static void ask_by_plain_route(const step_target *on) {
     send_and_wait(on, true);
 }
 
+static void ask_without_keys(const step_target *on) {
+    sim_store *store = on->daemon->store;
+    const sim_server *server = store->kind->server;
+    bool has_tables = server && server->drop_keys && sim_row_at(store, 0);
+    if (!has_tables) {
+        ask(on);
+        return;
+    }
+
+    sim_start(on->daemon);
+    sim_trouble_until(sim.now_ms + 2 * HEARING_MS);
+    sim_set_keys(store, false);
+    ask(on);
+    sim_set_keys(store, true);
+    sim_trouble_until(sim.now_ms + 2 * HEARING_MS);
+}
+
 typedef enum { ON_NOTHING, ON_DAEMON, ON_STORE } target_kind;
 
 static const struct {
@@ -188,6 +209,7 @@ static const struct {
     {"store", ON_STORE, choose_store},
     {"ask", ON_DAEMON, ask},
     {"plain", ON_DAEMON, ask_by_plain_route},
+    {"unkeyed", ON_DAEMON, ask_without_keys},
     {"java", ON_STORE, java_issues},
     {"wait", ON_NOTHING, wait_ms},
     {"skip", ON_NOTHING, skip_hours},
@@ -208,6 +230,7 @@ static const struct {
     {"restart", ON_STORE, restart_server},
     {"weak", ON_STORE, stop_flushing},
     {"failover", ON_STORE, fail_over},
+    {"takeover", ON_STORE, start_replica},
     {"recover", ON_STORE, recover},
     {"export", ON_DAEMON, export_store},
     {"import", ON_DAEMON, import_store},

@@ -57,7 +57,8 @@ static bool try_without_field(shrinking *self, guint place, const char *field) {
 
 static bool simplify_request(shrinking *self, guint place) {
     const char *line = self->best->pdata[place];
-    if (!text_starts(line, "ask ") && !text_starts(line, "plain "))
+    if (!text_starts(line, "ask ") && !text_starts(line, "plain ") &&
+        !text_starts(line, "unkeyed "))
         return false;
 
     json_auto_t *request = json_loads(strchr(line, '{'), JSON_DISABLE_EOF_CHECK, NULL);

@@ -29,6 +29,8 @@ BUGS_ON_SERVERS = {
     "keyed_guess_is_not_checked": "serials keyed several_daemons",
 }
 
+BUGS_ON_POSTGRESQL = {"insert_trusts_the_key": "serials keyed dropped_keys"}
+
 # A search takes some hundred histories to meet these, so each has a script, which must pass without its bug.
 RARE_BUGS = {script.stem: script for script in (Path(__file__).parent / "planted").glob("*.txt")}
 
@@ -86,7 +88,7 @@ def test_no_history_breaks_the_promise_on(kind):
 @ON_POSTGRESQL
 def test_planted_bugs_are_caught_on_postgresql():
     with throwaway_postgresql() as flags:
-        for bug, features in BUGS_ON_SERVERS.items():
+        for bug, features in (BUGS_ON_SERVERS | BUGS_ON_POSTGRESQL).items():
             assert hunt(bug, features, "--no-shrink", "--store", "postgresql", *flags).returncode == 1, bug
 
 
@@ -137,7 +139,7 @@ def test_the_other_planted_bugs_are_caught(mariadb):
 
 def test_every_switch_is_tried_and_none_is_in_the_daemon():
     source = "".join(path.read_text() for path in (ROOT / "daemon").rglob("*.c"))
-    bugs = {*BUGS, *BUGS_ON_SERVERS, *RARE_BUGS}
+    bugs = {*BUGS, *BUGS_ON_SERVERS, *BUGS_ON_POSTGRESQL, *RARE_BUGS}
     assert set(re.findall(r"PLANTED\((\w+)\)", source)) == bugs
 
     program = (BUILD / "pkseedd").read_bytes()

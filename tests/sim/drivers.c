@@ -143,6 +143,14 @@ static void server_disconnect(db *connection) {
     g_queue_push_head(&on->idle, connection->handle);
 }
 
+/* One real server plays them all, so it cannot say which of them have every commit. */
+static replication_facts replication(db *connection) {
+    replication_facts facts = sim_real_driver(sim.working->store)->replication(connection);
+    facts.group = 0;
+    facts.may_be_copy = sim.working->store->may_be_copy;
+    return facts;
+}
+
 const db_driver *sim_faulty_driver(sim_store *of) {
     db_driver *faulty = &of->faulty;
     *faulty = *sim_real_driver(of);
@@ -150,6 +158,7 @@ const db_driver *sim_faulty_driver(sim_store *of) {
     faulty->server = of->server;
     faulty->started = of->started;
     faulty->is_weak = of->is_weak;
+    faulty->replication = replication;
 
     bool is_remote = of->kind->server;
     faulty->connect = is_remote ? server_connect : sqlite_connect;

@@ -26,6 +26,7 @@ typedef struct {
     const char *create, *drop, *list_tables;
     const char *set_up, *clean_up; /* a connection: when it is new, and when a job has lost it */
     const char *before_skipping;   /* a statement that has SKIP LOCKED */
+    const char *drop_keys, *make_keys; /* NULL if its dumps keep a key with its table */
 } sim_server;
 
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     /* The server that daemons take it for, and the same as SQL. */
     server_facts facts;
     char server[24], started[24], is_weak[4];
+    bool may_be_copy;
     db_driver faulty;
 } sim_store;
 
@@ -148,6 +150,7 @@ void sim_store_close(sim_store *self);
 void sim_leave_server(void);
 void sim_back_up(sim_store *self);
 void sim_restore(sim_store *self, int most_tables); /* of those that it has yet to */
+void sim_set_keys(sim_store *self, bool are_there);
 const char *sim_row_at(sim_store *self, int place); /* of pk_seed, going round; NULL if empty */
 void sim_lower_row(sim_store *self, const char *row);
 void sim_java_issues(sim_store *self, const char *type);

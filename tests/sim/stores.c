@@ -34,6 +34,17 @@ sim_server sim_postgresql = {
     .set_up = "",
     .clean_up = "ROLLBACK;\n",
     .before_skipping = "",
+    .drop_keys = "ALTER TABLE pk_ledger DROP CONSTRAINT pk_ledger_pkey;\n"
+                 "ALTER TABLE pk_claim DROP CONSTRAINT pk_claim_pkey;\n"
+                 "DROP INDEX pk_claim_folded;\n",
+    /* A row that came twice is taken out, and left to the oracle to find. */
+    .make_keys = "DELETE FROM pk_ledger a USING pk_ledger b WHERE a.ctid > b.ctid"
+                 " AND a.space = b.space AND a.request_key = b.request_key;\n"
+                 "DELETE FROM pk_claim a USING pk_claim b WHERE a.ctid > b.ctid"
+                 " AND a.tree = b.tree AND lower(a.code) = lower(b.code);\n"
+                 "ALTER TABLE pk_ledger ADD PRIMARY KEY (space, request_key);\n"
+                 "ALTER TABLE pk_claim ADD PRIMARY KEY (tree, code);\n"
+                 "CREATE UNIQUE INDEX pk_claim_folded ON pk_claim (tree, lower(code));\n",
 };
 
 const store_kind store_kinds[] = {
@@ -172,6 +183,11 @@ void sim_restore(sim_store *self, int most_tables) {
         db_script(sim_store_direct(self), dump);
         free(dump);
     }
+}
+
+void sim_set_keys(sim_store *self, bool are_there) {
+    const sim_server *server = self->kind->server;
+    db_script(sim_store_direct(self), are_there ? server->make_keys : server->drop_keys);
 }
 
 const char *sim_row_at(sim_store *self, int place) {

@@ -14,12 +14,25 @@ typedef struct {
     GHashTable *parsed;
 } definition_set;
 
+/* The type of that kind whose row it may be; its key is NULL if there is none. A serial's scope may
+ * end like a grade-code counter, and a register must hear of the row even then. */
+static name owner_of(store *store, const name_cell *cell, definition_kind kind) {
+    if (cell->is_serial == (kind == KIND_SERIAL))
+        return cell->names[NAME_TYPE];
+
+    counter_parts parts;
+    if (kind == KIND_RULE && counter_split(KIND_RULE, cell->resolved, &parts))
+        return names_own(store, parts.name.type);
+
+    return (name){0};
+}
+
 static definition_set read_definitions(store *store, definition_kind kind, const name_cell *cells,
                                        size_t count) {
     definition_set set = {kind, json_object(), g_hash_table_new(g_str_hash, g_str_equal)};
     for (size_t i = 0; i < count; i++) {
-        const char *key = cells[i].names[NAME_TYPE].key;
-        if (key && cells[i].is_serial == (kind == KIND_SERIAL))
+        const char *key = owner_of(store, &cells[i], kind).key;
+        if (key)
             json_object_set_new_nocheck(set.stored, key, json_null());
     }
 
@@ -54,8 +67,9 @@ static bool find_definition(store *store, definition_set *set, name type,
 /* Without its mark, an exact scope's row is one that nothing would count in. */
 static bool check_marked(const counter_spec *spec, const name_cell *cell, fault *why) {
     const char *scope = cell->names[NAME_SCOPE].text;
-    bool is_exact =
-        (spec->serial && spec->serial->exact_scopes) || (spec->rule && spec->rule->exact_scopes);
+    bool is_exact = spec->serial && spec->serial->exact_scopes;
+    if (!cell->is_serial)
+        is_exact = spec->rule && spec->rule->exact_scopes;
     if (!is_exact || !scope || name_length_unmarked(scope) < strlen(scope))
         return true;
 
@@ -69,12 +83,12 @@ static bool check_marked(const counter_spec *spec, const name_cell *cell, fault 
 static bool describe(store *store, counter_spec *spec, const name_cell *cell,
                      definition_set *definitions, fault *why) {
     const definition_body *body;
-    if (!find_definition(store, definitions, cell->names[NAME_TYPE], &body, why))
+    if (!find_definition(store, definitions, owner_of(store, cell, definitions->kind), &body, why))
         return false;
 
     spec->row = cell->resolved;
     spec->unresolved = false;
-    if (body && cell->is_serial)
+    if (body && definitions->kind == KIND_SERIAL)
         spec->serial = &body->serial;
     else if (body)
         spec->rule = &body->rule;
@@ -146,8 +160,8 @@ static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_
     definition_set rules = read_definitions(store, KIND_RULE, cells, count);
     bool described = true;
     for (size_t i = 0; described && i < count; i++) {
-        definition_set *definitions = cells[i].is_serial ? &serials : &rules;
-        described = describe(store, specs[i], &cells[i], definitions, why);
+        described = describe(store, specs[i], &cells[i], &serials, why) &&
+                    describe(store, specs[i], &cells[i], &rules, why);
     }
 
     if (described)

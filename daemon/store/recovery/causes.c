@@ -24,6 +24,8 @@ static freeze_kind explain_loss(const freeze_evidence *seen) {
 static bool may_be_other_server(const freeze_evidence *seen) {
     if (seen->recorded.id != seen->now.id)
         return true;
+    if (PLANTED(copy_is_believed))
+        return false;
 
     return seen->may_be_copy && meta_has_restarted(seen->recorded, seen->now);
 }

@@ -52,14 +52,23 @@ static void send_remedy(const exchange *asked) {
     json_decref(remedy);
 }
 
+static const char *choose_way_to_ask(bool is_serial, bool waits) {
+    if (is_serial && uses("plain_route", 10) && !chance(4))
+        return "plain";
+    if (waits && uses("dropped_keys", 12) && chance(4))
+        return "unkeyed";
+
+    return "ask";
+}
+
 void send_request(json_t *TAKEN request, bool waits) {
     if (!request)
         return;
 
     bool is_serial = text_equal(get_text(request, "op", ""), "serial");
     bool retires = text_equal(get_text(request, "op", ""), "scope.retire");
-    bool plain = is_serial && uses("plain_route", 10) && !chance(4);
-    g_autofree char *start = g_strdup_printf("%s %c", plain ? "plain" : "ask", some_daemon());
+    const char *way = choose_way_to_ask(is_serial, waits);
+    g_autofree char *start = g_strdup_printf("%s %c", way, some_daemon());
 
     guint place = sim.exchanges->len;
     step_with_json(start, request, waits ? "" : " &");
@@ -268,6 +277,8 @@ static void lose_commits(int store) {
     if (fails_over && chance(6)) {
         step("weak %d", store);
         step("restart %d", store);
+    } else if (fails_over && uses("takeovers", 4)) {
+        step("takeover %d", store);
     } else if (fails_over) {
         step("failover %d", store);
     } else if (uses("live_restores", 4) && chance(2)) {

@@ -1,5 +1,7 @@
 #include "daemon/store/drivers/postgresql/parts.h"
 
+#include "daemon/store/planted.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -74,6 +76,10 @@ static db_rows *write_if_new(db *db, const db_insertion *rows, const table_key *
 
 /* A row that exists must fail it, so the key is named by another insert, which has no rows. */
 static db_rows *write_new(db *db, const db_insertion *rows, const table_key *key) {
+    if (PLANTED(insert_trusts_the_key))
+        return db_later(db, "INSERT INTO %-s (%-s) VALUES %-s", rows->table, rows->columns,
+                        rows->values);
+
     return db_later(db,
                     "WITH keyed AS (INSERT INTO %-s SELECT * FROM %-s WHERE false"
                     " ON CONFLICT (%-s) DO NOTHING) INSERT INTO %-s (%-s) VALUES %-s",
