@@ -128,6 +128,7 @@ static json_t *value_schema(const char *words) {
     return schema;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the shapes above
 static json_t *object_schema(const json_t *shape) {
     const json_t *of_any_field = json_object_get(shape, "*");
     if (of_any_field)
@@ -150,6 +151,7 @@ static json_t *object_schema(const json_t *shape) {
                      required);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static json_t *schema_of(const json_t *shape) {
     if (json_is_string(shape))
         return value_schema(json_string_value(shape));
