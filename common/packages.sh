@@ -6,8 +6,9 @@ build="build-essential pkg-config libzmq3-dev libncurses-dev default-libmysqlcli
     libsqlite3-dev libjansson-dev libmicrohttpd-dev libgnutls28-dev libinih-dev uthash-dev libcsv-dev
     libunistring-dev libutf8proc-dev libsystemd-dev libglib2.0-dev libsodium-dev libhiredis-dev libpq-dev
     tzdata"
+# Maven reads the list of versions that junit5 brings, though it runs no test here.
 java="default-jdk-headless libgoogle-gson-java maven libmaven-compiler-plugin-java
-    libmaven-jar-plugin-java libmaven-resources-plugin-java"
+    libmaven-jar-plugin-java libmaven-resources-plugin-java junit5"
 test="libcmocka-dev mariadb-server python3-pytest python3-pytest-xdist python3-zmq
     python3-pymysql tmux apache2-utils prometheus default-jdk-headless libjeromq-java
     openssl git dpkg-dev python3-stdnum python3-redis redis-server nginx-light iproute2 rsync

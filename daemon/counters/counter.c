@@ -1,6 +1,6 @@
 #include "daemon/counters/counter.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "daemon/engine/membership.h"
 
+#include "common/base/planted.h"
 #include "daemon/generators/all/generators.h"
 #include "daemon/store/heartbeat/check_in.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/holds.h"
 #include "daemon/store/recovery/freeze.h"
 

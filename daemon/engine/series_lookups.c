@@ -1,6 +1,6 @@
 #include "daemon/engine/series_lookups.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 #include "daemon/store/recovery/freeze.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "daemon/store/meta.h"
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 #include <stdlib.h>
 #include <string.h>

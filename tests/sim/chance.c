@@ -1,6 +1,6 @@
 /* Keeps chance out of the libraries, switches a planted bug on, and writes the trace. */
 #define PKSEED_SIMULATOR
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 #include "tests/sim/sim.h"
 
 #include <sodium.h>

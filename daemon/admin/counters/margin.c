@@ -1,10 +1,10 @@
 #include "daemon/admin/counters/margin.h"
 
+#include "common/base/planted.h"
 #include "daemon/admin/admin.h"
 #include "daemon/admin/codes/tree.h"
 #include "daemon/generators/all/forecast.h"
 #include "daemon/generators/snowflake/snowflake.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/seeds.h"
 #include "daemon/store/recovery/freeze.h"
 

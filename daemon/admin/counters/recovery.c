@@ -4,10 +4,10 @@
 
 #include "daemon/admin/admin.h"
 
+#include "common/base/planted.h"
 #include "daemon/admin/codes/tree.h"
 #include "daemon/admin/counters/margin.h"
 #include "daemon/admin/serials/missing.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/holds.h"
 #include "daemon/store/recovery/freeze.h"
 

@@ -1,9 +1,9 @@
 /* range.add: entering a range of numbers that a series has been granted. */
 #include "daemon/admin/admin.h"
 
+#include "common/base/planted.h"
 #include "daemon/admin/definitions/serial_change.h"
 #include "daemon/generators/serial/serial.h"
-#include "daemon/store/planted.h"
 
 #include <string.h>
 

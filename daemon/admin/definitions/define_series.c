@@ -1,8 +1,8 @@
 /* The part of serial.define that is about one scope, or one date. */
 #include "daemon/admin/admin.h"
 
+#include "common/base/planted.h"
 #include "daemon/admin/definitions/serial_change.h"
-#include "daemon/store/planted.h"
 
 #include <string.h>
 

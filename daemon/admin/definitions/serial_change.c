@@ -1,8 +1,8 @@
 #include "daemon/admin/definitions/serial_change.h"
 
+#include "common/base/planted.h"
 #include "daemon/admin/admin.h"
 #include "daemon/store/ledger/dates.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "daemon/generators/serial/serial.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 /* Holds a size to the type's largest step, and to a small share of the numbers left. */
 static int64_t capped(const issuer *issuer, const counter *counter, const serial_type *type,

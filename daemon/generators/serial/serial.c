@@ -1,8 +1,8 @@
 /* Serves a request for serial numbers. */
 #include "daemon/generators/serial/serial.h"
 
+#include "common/base/planted.h"
 #include "daemon/generators/keys.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/reserve/plan.h"
 
 static bool make_shape(const issuer *issuer, const serial_reading *read, const char *scope,

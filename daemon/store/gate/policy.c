@@ -1,7 +1,7 @@
 #include "daemon/store/gate/policy.h"
 
+#include "common/base/planted.h"
 #include "common/protocol/protocol.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"
 

@@ -1,8 +1,8 @@
 /* The gate's part for what a daemon remembers in guard.db, besides its counters. */
 #include "daemon/store/gate/gate.h"
 
+#include "common/base/planted.h"
 #include "daemon/store/gate/writes/writes.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/holds.h"
 

@@ -1,6 +1,6 @@
 #include "daemon/store/recovery/causes.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 static bool could_lose_commits(const freeze_evidence *seen) {
     if (PLANTED(weak_restart_is_harmless))

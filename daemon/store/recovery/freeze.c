@@ -1,6 +1,6 @@
 #include "daemon/store/recovery/freeze.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 #include "daemon/store/records/rows.h"
 
 #include <sys/param.h>

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/planted.h"
 #include "daemon/store/names/cells.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 
 bool rewinds_flag(store *store, row_set *set) {

@@ -1,7 +1,7 @@
 /* The daemons that must check in before a freeze can end. */
 #include "daemon/store/recovery/freeze.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 #include <string.h>
 

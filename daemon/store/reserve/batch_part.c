@@ -1,5 +1,5 @@
 /* The steps that both ways of running a batch share. */
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 #include "daemon/store/reserve/reservation.h"
 
 static void add_wanted_entries(store *store, batch_part *part, const reservation *item) {

@@ -7,8 +7,8 @@
  * holds its lock across the network. */
 #include <sys/param.h>
 
+#include "common/base/planted.h"
 #include "daemon/store/gate/writes/writes.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/reserve/ancestors.h"
 #include "daemon/store/reserve/plan.h"
 

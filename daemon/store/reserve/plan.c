@@ -1,6 +1,6 @@
 #include "daemon/store/reserve/plan.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 #include <stdio.h>
 #include <stdlib.h>

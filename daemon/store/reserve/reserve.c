@@ -1,7 +1,7 @@
 /* A batch in two round trips. The first locks its rows and reads all that bears on them; the second
  * writes what was planned, and commits. Only then is anything remembered, or used. */
+#include "common/base/planted.h"
 #include "daemon/store/gate/writes/writes.h"
-#include "daemon/store/planted.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/recovery/freeze.h"
 #include "daemon/store/recovery/rewinds.h"

@@ -1,8 +1,8 @@
 #include "daemon/store/reserve/return_unused.h"
 
+#include "common/base/planted.h"
 #include "daemon/store/gate/policy.h"
 #include "daemon/store/gate/writes/writes.h"
-#include "daemon/store/planted.h"
 
 static bool is_untouched(const store *store, const row_set *set, const unused_range *range) {
     if (!set->stored || set->flagged)

@@ -11,12 +11,14 @@ import pytest
 
 from helpers import assert_unique, flat, in_parallel, pipelined
 from rig.clients import make_certificate
-from rig.common import BUILD, ROOT, eventually, free_port
+from rig.common import BUILD, ROOT, STORES, eventually, free_port
 from rig.daemon import Daemon
 from rig.database import PASSWORD
 from rig.postgres import ACCOUNT, RULES
 from rig.replicas import StandbyPair
 from rig.stores import NARROW, Postgresql
+
+pytestmark = pytest.mark.skipif("postgresql" not in STORES, reason="make test-postgresql runs it")
 
 
 def at(url):

@@ -1,6 +1,6 @@
 #include "daemon/store/drivers/postgresql/parts.h"
 
-#include "daemon/store/planted.h"
+#include "common/base/planted.h"
 
 #include <glib.h>
 #include <string.h>
