@@ -37,20 +37,26 @@ def test_first_use_of_10000_scopes_at_once_shares_commits(start, store, mode):
 def test_round_trips_to_the_database(start, remote):
     proxy = remote.behind_proxy()
     daemon, other = start(remote), start(remote)
-    for mode in "strict", "gapless":
-        daemon.ok("serial.define", type=f"my-{mode}", mode=mode)
-    eventually(lambda: other.ok("serials")["total"] == 2)
 
     def trips(asked, name, **fields):
         proxy.sent.clear()
         asked.one("serial", type=name, **fields)
         return sum(name.encode() in data or b"ROLLBACK;" in data or data[5:].rstrip(b";\0") == b"COMMIT"
                    for data in proxy.sent)
-    assert [trips(daemon, "my-strict") for _ in range(3)] == [4, 1, 1]
-    assert [trips(other, "my-strict"), trips(daemon, "my-strict"), trips(other, "my-strict")] == [3, 1, 1]
-    assert [trips(daemon, "my-gapless", key=key) for key in "abc"] == [4, 1, 1]
-    assert [trips(each, "my-gapless", key=key) for each, key in zip([other, daemon, other, daemon], "defa")] == [
-        3, 3, 3, 2]
+
+    def count(turn):
+        strict, gapless = f"my-strict{turn}", f"my-gapless{turn}"
+        daemon.ok("serial.define", type=strict, mode="strict")
+        daemon.ok("serial.define", type=gapless, mode="gapless")
+        eventually(lambda: other.ok("serials")["total"] == 2 * (turn + 1))
+
+        counts = [trips(each, strict) for each in [daemon] * 3 + [other, daemon, other]]
+        askers = [daemon] * 3 + [other, daemon] * 2
+        return counts + [trips(each, gapless, key=key) for each, key in zip(askers, "abcdefa")]
+
+    # A heartbeat can add to a count, so each is the least of several turns.
+    least = [min(counts) for counts in zip(*map(count, range(4)))]
+    assert least == [4, 1, 1, 3, 1, 1, 4, 1, 1, 3, 3, 3, 2]
 
 
 @pytest.mark.parametrize("hold", ["SELECT * FROM pk_seed WHERE type IN ({}) FOR UPDATE", "insert"])
