@@ -83,10 +83,10 @@ test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
 		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients -k "not planted"'
 
-# ThreadSanitizer cannot follow a child that starts threads after a fork.
+# ThreadSanitizer cannot follow a child that starts threads after a fork, nor GLib's own allocator.
 test-tsan: ## the daemon and the library under ThreadSanitizer
-	TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' PKSEED_TEST_STORES=mysql \
-		$(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
+	G_SLICE=always-malloc TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
+		PKSEED_TEST_STORES=mysql $(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS='tests/e2e --ignore tests/e2e/clients -k "not (install or console or children or full_minute)"'
 
 test-typescript: ## make a TypeScript client from the OpenAPI description, with npm's packages, and run it
@@ -132,20 +132,23 @@ oracle-mysql:
 	@test -x $(ORACLE_MYSQL)/bin/mysqld || \
 		micromamba create -q -y -p $(ORACLE_MYSQL) -c conda-forge mysql-server=9.6 mysql-devel=9.6
 
+# The failover tests set replication up in MariaDB's words.
 test-oracle: oracle-mysql ## build against Oracle's client, and run the store tests on Oracle's server
 	PKSEED_TEST_MYSQL=$(ORACLE_MYSQL) $(MAKE) --no-print-directory test B=$(B)/oracle WORKERS=5 \
 		MYSQL_PREFIX=$(ORACLE_MYSQL) TESTS='tests/e2e --ignore tests/e2e/clients \
+		--ignore tests/e2e/recovery/test_failover.py \
 		-k "(mysql or tls or database) and not (console or postgresql)"'
 
 test-postgresql: ## the end-to-end tests, the explorer and the torture, on Debian's PostgreSQL
 	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test TESTS='$(TESTS) -k postgresql'
 
 # Not in build/: under root the server runs as nobody, who may have no way in there.
-test-newest-postgresql: ## the end-to-end tests on conda-forge's PostgreSQL, which micromamba installs
+test-newest-postgresql: ## the end-to-end tests and the explorer on conda-forge's PostgreSQL, which micromamba installs
 	@command -v micromamba >/dev/null || { echo 'Install micromamba first.'; exit 1; }
 	set -e; folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; chmod a+rx "$$folder"; \
 		micromamba create -q -y -p "$$folder/newest" -c conda-forge postgresql; \
-		PKSEED_TEST_POSTGRESQL="$$folder/newest" $(MAKE) --no-print-directory test-postgresql TESTS=tests/e2e
+		PKSEED_TEST_POSTGRESQL="$$folder/newest" $(MAKE) --no-print-directory test-postgresql \
+		TESTS='tests/e2e tests/explorer'
 
 test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster under load, and write to two Galera nodes
 	@common/packages.sh build test
