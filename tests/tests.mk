@@ -12,12 +12,13 @@ REMAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 RIG = PKSEED_BUILD=$(B) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests:common/python/src $(PYTHON)
 PYTEST = $(RIG) -m pytest -q --tb=short -rfEs
 TESTS ?= tests/e2e tests/explorer tests/torture
+MARKS ?= not slow
 # Tests mostly wait, so there are more workers than cores; fewer where each test costs more.
 WORKERS ?= 7
 FUZZ_SECONDS ?= 10
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-programs test-asan test-tsan test-typescript test-postgresql test-newest-postgresql \
+.PHONY: test test-slow test-programs test-asan test-tsan test-typescript test-postgresql test-newest-postgresql \
 	test-oracle test-cluster oracle-mysql torture failovers explore fuzz \
 	lint lint-installed format bench capture
 
@@ -74,20 +75,24 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	@common/packages.sh build test
 	@$(REMAKE) test-programs
 	@set -e; for unit in $(UNITS); do $$unit; done
-	$(PYTEST) -n $(WORKERS) $(TESTS)
+	$(PYTEST) -n $(WORKERS) -m '$(MARKS)' $(TESTS)
+
+test-slow: ## the few long tests that `test` leaves out, on every store: a torture, killed imports, packages
+	PKSEED_TEST_STORES='sqlite mysql postgresql' $(MAKE) --no-print-directory test MARKS=slow
 
 # To save time, the sanitizers share the stores out. Tests of one database alone run under both.
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	ASAN_OPTIONS=verify_asan_link_order=0 PKSEED_HISTORIES=100 PKSEED_TEST_STORES='sqlite postgresql' \
 		$(MAKE) --no-print-directory test \
-		B=$(B)/asan WORKERS=5 CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
-		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients -k "not planted"'
+		B=$(B)/asan WORKERS=5 MARKS= CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
+		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients \
+		-k "not planted and (not slow or torture)"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork, nor GLib's own allocator.
 test-tsan: ## the daemon and the library under ThreadSanitizer
 	G_SLICE=always-malloc TSAN_OPTIONS='suppressions=$(CURDIR)/tests/tsan.supp halt_on_error=1' \
 		PKSEED_TEST_STORES=mysql $(MAKE) --no-print-directory test B=$(B)/tsan WORKERS=5 CFLAGS='-O1 -g -fsanitize=thread' \
-		TESTS='tests/e2e --ignore tests/e2e/clients -k "not (install or console or children or full_minute)"'
+		TESTS='tests/e2e --ignore tests/e2e/clients -k "not (install or console or children)"'
 
 test-typescript: ## make a TypeScript client from the OpenAPI description, with npm's packages, and run it
 	@common/packages.sh build test node
@@ -140,7 +145,7 @@ test-oracle: oracle-mysql ## build against Oracle's client, and run the store te
 		-k "(mysql or tls or database) and not (console or postgresql)"'
 
 test-postgresql: ## the end-to-end tests, the explorer and the torture, on Debian's PostgreSQL
-	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test TESTS='$(TESTS) -k postgresql'
+	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test MARKS= TESTS='$(TESTS) -k postgresql'
 
 # Not in build/: under root the server runs as nobody, who may have no way in there.
 test-newest-postgresql: ## the end-to-end tests and the explorer on conda-forge's PostgreSQL, which micromamba installs

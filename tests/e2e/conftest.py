@@ -31,7 +31,7 @@ session_folder = pytest.fixture(scope="session")(lambda: (yield from scratch()))
 
 def pytest_collection_modifyitems(items):
     """The tests that take a minute start first, so that the run does not end by waiting for one."""
-    items.sort(key=lambda item: not any(slow in item.name for slow in ("full_minute", "short_torture")))
+    items.sort(key=lambda item: not any(slow in item.name for slow in ("full_minute", "short_torture", "make_install")))
 
 
 @pytest.fixture(scope="session")

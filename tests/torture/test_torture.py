@@ -12,6 +12,7 @@ from .record import runs_of
 from .run import torture
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", SERVERS)
 def test_a_short_torture_repeats_nothing(database):
     verdict, faults = torture(values=500_000, faults=len(FAULTS), seed=1, database=database)

@@ -21,6 +21,7 @@ def first_example(language, daemon):
     return text.replace("127.0.0.1:8080", f"127.0.0.1:{daemon.port}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["folder", "git"])
 def test_python(web, folder, source):
     shutil.copytree(ROOT / "common/python", folder / "checkout/common/python")
@@ -40,6 +41,7 @@ def test_python(web, folder, source):
     assert len(list(folder.glob("venv/lib/*/site-packages/pkseed/py.typed"))) == 1
 
 
+@pytest.mark.slow
 def test_java(web, folder):
     run("make", "-C", ROOT, "jar", f"B={folder}/build", env={"PATH": "/usr/bin:/usr/sbin"})
     (folder / "First.java").write_text(first_example("java", web(None)))

@@ -195,6 +195,7 @@ def test_a_stop_just_after_a_dry_recovery_hands_everything_back_and_says_so(star
     assert re.search("level=warning event=stopped.* 30 for want of the store", daemon.log())
 
 
+@pytest.mark.slow
 def test_paged_queries_read_each_row_of_the_database_about_once(start, own_server, folder):
     store, rows = Mysql(own_server), 20000
     daemon = start(store)

@@ -29,6 +29,7 @@ def alert(daemon, name):
     return eventually(lambda: [each for each in daemon.ok("status")["alerts"] if each["name"] == name], 40)[0]
 
 
+@pytest.mark.slow
 def test_failovers_under_load_repeat_nothing_and_need_no_command(database):
     fleet, _ = failovers.run(database, [0.1, 5], pause=0.03)
     assert fleet.repeats() == []

@@ -13,6 +13,7 @@ from rig.daemon import Client, dial
 from rig.stores import Mysql
 
 
+@pytest.mark.slow
 def test_a_full_minute_without_the_database_on_default_settings(start, own_server):
     daemon, values = start(Mysql(own_server), "--deadline-ms", "3000"), []
 

@@ -3,6 +3,8 @@ import os
 import shutil
 import subprocess
 
+import pytest
+
 from rig.common import BUILD, ROOT, eventually
 from rig.daemon import pkseed
 
@@ -28,6 +30,7 @@ def issue_all_three(prefix, home):
             daemon.terminate()
 
 
+@pytest.mark.slow
 def test_make_install_and_the_debian_package(folder):
     folder.chmod(0o755)
     origin, clone, staged, unpacked = (folder / name for name in ("origin", "clone", "staged", "deb"))

@@ -96,6 +96,7 @@ def test_beside_the_java_service(start, mysql):
     assert_unique(flat(shares))
 
 
+@pytest.mark.slow
 def test_eight_daemons_on_one_row_with_step_1(make, mysql):
     daemons = [make(mysql, "--step", "1", "--max-step", "1") for _ in range(8)]
     for daemon in daemons:

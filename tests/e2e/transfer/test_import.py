@@ -105,6 +105,7 @@ def write_counters(path, count):
     path.write_text("".join(json.dumps(line) + "\n" for line in [{"pkseed_export": 1}, *rows, {"end": count}]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["repeated", "abandoned"])
 def test_an_import_killed_halfway_stops_issuing_and_says_so(start, store, folder, ending):
     daemon, other = start(store), start(store)

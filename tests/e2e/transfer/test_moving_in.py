@@ -44,6 +44,7 @@ def fill(daemon):
     return [int(daemon.ids("id", layout=layout, count=100000)[-1]) for layout in ("default", "own")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source, target", itertools.permutations(["sqlite", "mysql", "postgresql"], 2))
 def test_everything_moves_to_another_store(start, request, folder, source, target):
     old, new = start(request.getfixturevalue(source)), start(request.getfixturevalue(target))

@@ -239,6 +239,7 @@ def is_ready(daemon):
         probe.socket.close()
 
 
+@pytest.mark.slow
 @FORMATS
 def test_a_migration_can_be_killed_at_each_statement(make, mysql, old_format):
     daemon = make(mysql)
