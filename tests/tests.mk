@@ -77,7 +77,7 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	@set -e; for unit in $(UNITS); do $$unit; done
 	$(PYTEST) -n $(WORKERS) -m '$(MARKS)' $(TESTS)
 
-test-slow: ## the few long tests that `test` leaves out, on every store: a torture, killed imports, packages
+test-slow: ## the long tests that `test` leaves out, on every store: a torture, killed imports, packages
 	PKSEED_TEST_STORES='sqlite mysql postgresql' $(MAKE) --no-print-directory test MARKS=slow
 
 # To save time, the sanitizers share the stores out. Tests of one database alone run under both.
@@ -86,7 +86,7 @@ test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 		$(MAKE) --no-print-directory test \
 		B=$(B)/asan WORKERS=5 MARKS= CFLAGS='$(SANITIZE) -fsanitize=address,undefined' \
 		TESTS='$(TESTS) --ignore tests/e2e/system/test_install.py --ignore tests/e2e/clients \
-		-k "not planted and (not slow or torture)"'
+		-k "not planted and (not slow or torture or explorer)"'
 
 # ThreadSanitizer cannot follow a child that starts threads after a fork, nor GLib's own allocator.
 test-tsan: ## the daemon and the library under ThreadSanitizer

@@ -36,7 +36,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def server(session_folder):
-    running = Server(session_folder)
+    """No test crashes this one, so it can make each test's tables without files of their own or flushes."""
+    running = Server(session_folder, ["--innodb-file-per-table=0", "--innodb-flush-method=nosync",
+                                      "--loose-debug-no-sync"])
     yield running
     running.kill()
 

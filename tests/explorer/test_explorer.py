@@ -66,6 +66,7 @@ def test_no_history_breaks_the_promise_on_sqlite():
     assert done.returncode == 0 and f"# {HISTORIES} histories" in done.stdout, done.stdout
 
 
+@pytest.mark.slow
 def test_no_history_breaks_the_promise_on_mariadb_and_each_replays(mariadb):
     done = explore("--histories", HISTORIES // 10, "--store", "any", *mariadb)
     assert done.returncode == 0 and f"# {HISTORIES // 10} histories" in done.stdout, done.stdout
@@ -92,6 +93,7 @@ def test_planted_bugs_are_caught_on_postgresql():
             assert hunt(bug, features, "--no-shrink", "--store", "postgresql", *flags).returncode == 1, bug
 
 
+@pytest.mark.slow
 def test_every_operation_that_writes_has_a_place():
     """The explorer lists them from the table of operations, with how often each was accepted."""
     accepted = tally(explore("--histories", 0).stdout, "accepted")
@@ -128,6 +130,7 @@ def test_a_planted_bug_is_caught(bug):
     assert hunt(bug, BUGS[bug], "--no-shrink").returncode == 1
 
 
+@pytest.mark.slow
 def test_the_other_planted_bugs_are_caught(mariadb):
     for bug, features in BUGS_ON_SERVERS.items():
         assert hunt(bug, features, "--no-shrink", "--store", "mariadb", *mariadb).returncode == 1, bug

@@ -88,6 +88,7 @@ def exported(daemon, name, *flags):
     return {row["code"]: row["label"] for row in rows}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not DIVISIONS.is_dir(), reason="the published lists are not beside the project")
 @pytest.mark.parametrize("files, definition, columns, label", [
     ("schemes/gb2260.tsv", "'2|2|2' --pad", ["Code"], "Name"),

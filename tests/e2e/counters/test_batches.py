@@ -179,6 +179,7 @@ def test_a_clean_stop_hands_the_next_period_back(start, store):
     assert daemon.start().one("serial", type="t") == "0301-000001"
 
 
+@pytest.mark.slow
 def test_a_stop_just_after_a_dry_recovery_hands_everything_back_and_says_so(start, freezable):
     daemon = start(freezable)
     daemon.ok("serial.define", type="t", format="{scope}-{seq:6}")

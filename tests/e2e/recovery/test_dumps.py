@@ -22,6 +22,7 @@ def load_slowly(store, backup):
         store.server.run("psql", "-v", "ON_ERROR_STOP=1", store.name, feed=slow)
 
 
+@pytest.mark.slow
 def test_applications_that_run_while_a_dump_loads_get_no_repeat(remote, start):
     store = remote
     a, b = start(store, "--deadline-ms", "300"), start(store, "--deadline-ms", "300")

@@ -18,6 +18,7 @@ def beat_on(store, daemon):
     eventually(lambda: store.sql(query)[0][0] > before + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joins", ["before the backup", "after it"])
 def test_nothing_is_reserved_until_a_margin_covers_every_counter(start, store, joins):
     survivor = start(store, clock=True)

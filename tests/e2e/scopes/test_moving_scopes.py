@@ -148,6 +148,7 @@ def test_scopes_in_other_letter_case_move_one_by_one(start, store, folder):
     assert [new.one("serial", type="t", scope=scope) for scope in ("001aB", "001Ab")] == ["000003", "000006"]
 
 
+@pytest.mark.slow
 def test_long_ledgers_move_whole(start, store, folder):
     old, new = start(store), start(None)
     define(old)

@@ -157,6 +157,7 @@ def test_closing_stops_earlier_dates_until_they_are_reopened(start, store):
     assert daemon.one("serial", **march, scope="a", key="2") == "INV-0002"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["cached", "gapless"])
 def test_pruning_frees_counters_for_good_and_is_no_rewind(start, store, folder, mode):
     daemon, other, asleep = (start(store, "--max-counters", "12") for _ in range(3))
