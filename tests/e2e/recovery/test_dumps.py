@@ -2,6 +2,8 @@
 import re
 import time
 
+import pytest
+
 from helpers import assert_unique, load
 from rig import replicas
 from rig.common import eventually
