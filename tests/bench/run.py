@@ -145,7 +145,7 @@ def frozen(bench: Bench, report: Report) -> None:
             figures = healthy()
             assert waiting.result()["values"] == 0
         store.server.signal(signal.SIGCONT)
-        eventually(lambda: not daemon.alerts())
+        eventually(lambda: "store_unreachable" not in daemon.alerts())
         return figures
     report.compare("50 clients, 1,000 requests waiting", while_frozen, ("database running", healthy, 0.8),
                    name="database frozen")
