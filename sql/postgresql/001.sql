@@ -67,6 +67,24 @@ CREATE TABLE IF NOT EXISTS pk_ledger (
 CREATE INDEX IF NOT EXISTS pk_ledger_counter ON pk_ledger (counter, last_number);
 CREATE INDEX IF NOT EXISTS pk_ledger_expiry ON pk_ledger (expires_ms) WHERE expires_ms IS NOT NULL;
 
+-- While ANALYZE samples the ledger, no old version of a counter's row can be freed, and pk_seed
+-- grows. A tenth of the usual sample keeps that short. The largest column setting decides it.
+ALTER TABLE pk_ledger
+  ALTER space SET STATISTICS 10,
+  ALTER request_key SET STATISTICS 10,
+  ALTER arguments SET STATISTICS 10,
+  ALTER counter SET STATISTICS 10,
+  ALTER first_number SET STATISTICS 10,
+  ALTER last_number SET STATISTICS 10,
+  ALTER prefix SET STATISTICS 10,
+  ALTER suffix SET STATISTICS 10,
+  ALTER width SET STATISTICS 10,
+  ALTER issued_ms SET STATISTICS 10,
+  ALTER expires_ms SET STATISTICS 10,
+  ALTER day SET STATISTICS 10,
+  ALTER style SET STATISTICS 10,
+  ALTER reference SET STATISTICS 10;
+
 CREATE TABLE IF NOT EXISTS pk_void (
   counter text COLLATE "C",
   number bigint,
