@@ -25,6 +25,7 @@ typedef struct {
     const char *home; /* a store that is always there */
     const char *create, *drop, *list_tables;
     const char *set_up, *clean_up; /* a connection: when it is new, and when a job has lost it */
+    const char *be_patient;        /* lets a connection wait for locks */
     const char *before_skipping;   /* a statement that has SKIP LOCKED */
     const char *drop_keys, *make_keys; /* NULL if its dumps keep a key with its table */
 } sim_server;

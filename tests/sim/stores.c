@@ -18,6 +18,7 @@ sim_server sim_mariadb = {
     .list_tables = "SHOW TABLES",
     .set_up = "SET SESSION innodb_lock_wait_timeout = 0, lock_wait_timeout = 0,"
               " wait_timeout = 86400;\n",
+    .be_patient = "SET SESSION innodb_lock_wait_timeout = 60, lock_wait_timeout = 60;\n",
     .clean_up = "ROLLBACK;\nDO RELEASE_ALL_LOCKS();\n",
     /* With no time to wait, it would abort the statement instead of skipping. */
     .before_skipping = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ",
@@ -32,6 +33,7 @@ sim_server sim_postgresql = {
     .drop = "DROP SCHEMA %-s CASCADE",
     .list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema ORDER BY 1",
     .set_up = "",
+    .be_patient = "",
     .clean_up = "ROLLBACK;\n",
     .before_skipping = "",
     .drop_keys = "ALTER TABLE pk_ledger DROP CONSTRAINT pk_ledger_pkey;\n"
@@ -98,7 +100,10 @@ static db *server_direct(const sim_server *server) {
     if (!home->kind) {
         home->kind = store_kind_named(server == &sim_mariadb ? "mariadb" : "postgresql");
         connect_to_server(home, server->home);
-        home->direct.options.lock_wait_ms = 60000; /* for sessions that are still ending */
+
+        /* It drops stores, which sessions that are still ending may hold. */
+        home->direct.options.lock_wait_ms = 60000;
+        db_script(&home->direct, server->be_patient);
     }
     return checked(&home->direct);
 }
