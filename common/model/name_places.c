@@ -53,8 +53,7 @@ static name_spans find_in_scope_name(const char *text, const char *start, bool i
     if (!marks || marks == start || marks + strlen("##") >= end)
         return spans;
 
-    if (is_serial)
-        spans.whole = spans.of[NAME_TYPE];
+    spans.whole = spans.of[NAME_TYPE];
     spans.of[NAME_TYPE] = span_between(text, start, marks);
     spans.of[NAME_SCOPE] = span_between(text, marks + strlen("##"), end);
     return spans;

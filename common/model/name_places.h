@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     name_span of[NAME_KINDS];
 
-    /* A '#' parts a serial type from its period or scope only if the type has those. Otherwise all
+    /* A '#' parts a type from its period or scope only if the type has those. Otherwise all
      * of `whole` is one type's name. Its length is 0 where there is no such doubt. */
     name_span whole;
     name_span

@@ -109,15 +109,28 @@ static const json_t *serial_definition(const findings *found, exported_spelling 
     return g_hash_table_lookup(found->serials, spellings_first(type));
 }
 
+static exported_spelling *find_span(const findings *found, name_kind kind, const char *text,
+                                    name_span span) {
+    char spelling[NAME_SIZE];
+    name_span_copy(text, span, spelling);
+    return spellings_find(found->spellings, kind, spelling);
+}
+
+static bool is_split(const findings *found, const char *text, const name_spans *spans) {
+    exported_spelling *type = find_span(found, NAME_TYPE, text, spans->of[NAME_TYPE]);
+    if (spans->is_serial)
+        return serial_type_splits_rows(serial_definition(found, type));
+
+    /* The grade-code type A##B must not bring the names A and B with it. */
+    if (!find_span(found, NAME_TYPE, text, spans->whole))
+        return true;
+
+    return type && find_span(found, NAME_SCOPE, text, spans->of[NAME_SCOPE]);
+}
+
 static name_spans find_spans(const findings *found, name_place place, const char *text) {
     name_spans spans = name_spans_find(place, text);
-    if (spans.whole.length == 0)
-        return spans;
-
-    char head[NAME_SIZE];
-    name_span_copy(text, spans.of[NAME_TYPE], head);
-    exported_spelling *type = spellings_find(found->spellings, NAME_TYPE, head);
-    if (!serial_type_splits_rows(serial_definition(found, type)))
+    if (spans.whole.length > 0 && !is_split(found, text, &spans))
         name_spans_take_whole(&spans);
     return spans;
 }

@@ -59,12 +59,12 @@ static bool is_split(store *store, const cell_reading *reading, const json_t *de
     return own_spelling || reading->whole->state != NAME_STORED;
 }
 
-static void settle_doubts(store *store, const name_cell *cells, cell_reading *readings,
-                          size_t count) {
+static void settle_serial_doubts(store *store, const name_cell *cells, cell_reading *readings,
+                                 size_t count) {
     question_list list = list_new(store, 2 * count);
     for (size_t i = 0; i < count; i++) {
         cell_reading *each = &readings[i];
-        if (each->spans.whole.length > 0)
+        if (each->spans.is_serial && each->spans.whole.length > 0)
             each->of[NAME_TYPE] =
                 list_add(store, &list, NAME_TYPE, cells[i].text, each->spans.of[NAME_TYPE]);
     }
@@ -91,6 +91,48 @@ static void settle_doubts(store *store, const name_cell *cells, cell_reading *re
     for (size_t i = 0; i < count; i++) {
         if (readings[i].of[NAME_TYPE] && !is_split(store, &readings[i], definitions))
             name_spans_take_whole(&readings[i].spans);
+    }
+    list_free(&list);
+}
+
+/* Whether a scope's own tree could have that text. */
+static bool has_own_spellings(store *store, const char *text, const name_spans *spans) {
+    question_list list = list_new(store, NAME_KINDS);
+    for (name_kind kind = 0; kind < NAME_KINDS; kind++)
+        list_add(store, &list, kind, text, spans->of[kind]);
+    names_look_up(store, list.questions, list.count);
+
+    bool are_own = true;
+    for (size_t i = 0; i < list.count; i++) {
+        const name_question *part = &list.questions[i];
+        are_own &= part->state == NAME_STORED &&
+                   text_equal(store_kept_key(store, part->spelling), part->name.key);
+    }
+
+    list_free(&list);
+    return are_own;
+}
+
+/* Any grade-code type may have scopes, so no definition tells the type A##B from the scope B of A.
+ * Where that type is known, its keys and claims must not follow the spelling of A or B. */
+static void settle_code_doubts(store *store, const name_cell *cells, cell_reading *readings,
+                               size_t count) {
+    question_list list = list_new(store, count);
+    for (size_t i = 0; i < count; i++) {
+        cell_reading *each = &readings[i];
+        if (!each->spans.is_serial)
+            each->whole = list_add(store, &list, NAME_TYPE, cells[i].text, each->spans.whole);
+    }
+    if (list.count > 0)
+        names_look_up(store, list.questions, list.count);
+
+    for (size_t i = 0; i < count; i++) {
+        cell_reading *each = &readings[i];
+        if (!each->whole || each->whole->state != NAME_STORED)
+            continue;
+
+        if (!has_own_spellings(store, cells[i].text, &each->spans))
+            name_spans_take_whole(&each->spans);
     }
     list_free(&list);
 }
@@ -131,7 +173,8 @@ bool cells_resolve(store *store, name_cell *cells, size_t count, cell_mode mode,
     cell_reading *readings = store_allocate(store, count * sizeof *readings);
     for (size_t i = 0; i < count; i++)
         readings[i].spans = name_spans_find(cells[i].place, cells[i].text);
-    settle_doubts(store, cells, readings, count);
+    settle_code_doubts(store, cells, readings, count);
+    settle_serial_doubts(store, cells, readings, count);
 
     question_list list = list_new(store, NAME_KINDS * count);
     for (size_t i = 0; i < count; i++) {
