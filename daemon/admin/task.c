@@ -57,6 +57,13 @@ static void follow_changes(task *task) {
         db_fail(&task->store->db, DB_FAILED, "it has changed server, or gone back, meanwhile");
 }
 
+/* It has committed nothing. Its reply rests on another daemon's change, which that one alone may
+ * know of so far. */
+static bool has_found_it_done(const task *task) {
+    bool is_change = task->job.pool == POOL_ADMIN_WRITE && !task->args->dry_run;
+    return is_change && store_ok(task->store) && task->store->db.in_transaction;
+}
+
 static void task_run(job *job, store *store) {
     task *task = (void *)job;
     task->store = store;
@@ -75,6 +82,8 @@ static void task_run(job *job, store *store) {
     if (json_array_size(task->warnings) > 0)
         json_object_set(task->reply, "warnings", task->warnings);
 
+    if (task->reply && has_found_it_done(task))
+        store_end_page(store);
     if (task->reply && !store->db.in_transaction)
         follow_changes(task);
 }
