@@ -120,6 +120,7 @@ struct db_driver {
     const char
         *escapes; /* begins a literal in which backslashes are doubled; NULL if none need be */
     char name_quote;
+    size_t union_parts; /* the most SELECTs to join in one statement */
 
     bool remote;                   /* `run` takes many statements at once, and rows have locks */
     bool folds_in_sql;             /* no column ignores letter case by itself: see CASELESS */

@@ -300,6 +300,7 @@ const db_driver db_sqlite = {
     .divided_by = "/",
     .caseless_like = "LIKE",
     .name_quote = '`',
+    .union_parts = 400, /* it allows 500 */
     .rolls_back_ddl = true,
     .now_ms = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
     .read_only = "0",

@@ -7,8 +7,6 @@
 #define PROBE_KIND "collation"
 #define PROBE "Aa9"
 
-enum { SLICE = 400 }; /* SQLite joins at most 500 SELECTs */
-
 bool collation_equates_more(const store *store) {
     return store->facts.equates_more;
 }
@@ -95,8 +93,9 @@ static void add_question(store *store, buffer *out, const collation_question *qu
 
 static void ask_slice(store *store, collation_inquiry *inquiry, size_t slice, const char *columns) {
     db *db = &store->db;
+    size_t size = db->driver->union_parts;
     SCOPED_BUFFER asked = {0};
-    for (size_t i = slice * SLICE; i < MIN(inquiry->count, (slice + 1) * SLICE); i++) {
+    for (size_t i = slice * size; i < MIN(inquiry->count, (slice + 1) * size); i++) {
         if (asked.length)
             buffer_add_text(&asked, " UNION ALL ");
         add_question(store, &asked, &inquiry->questions[i], i);
@@ -127,7 +126,8 @@ static void ask_slice(store *store, collation_inquiry *inquiry, size_t slice, co
 
 collation_inquiry collation_ask(store *store, collation_question *questions, size_t count,
                                 const char *columns) {
-    collation_inquiry inquiry = {questions, count, .slices = (count + SLICE - 1) / SLICE};
+    size_t size = store->db.driver->union_parts;
+    collation_inquiry inquiry = {questions, count, .slices = (count + size - 1) / size};
     inquiry.answers = store_allocate(store, inquiry.slices * sizeof(db_rows *));
     inquiry.spellings = store_allocate(store, inquiry.slices * sizeof(db_rows *));
 

@@ -277,6 +277,7 @@ const db_driver db_mysql = {
     .caseless_like = "LIKE",
     .escapes = "",
     .name_quote = '`',
+    .union_parts = 400,
     .remote = true,
     .collating = &mysql_collating,
     .begin_process = begin_process,

@@ -43,6 +43,7 @@ const db_driver db_postgresql = {
     .caseless_like = "COLLATE \"C\" ILIKE",
     .escapes = " E", /* which means the same whatever standard_conforming_strings is */
     .name_quote = '"',
+    .union_parts = 50, /* the time to plan them grows with the square of their number */
     .remote = true,
     .folds_in_sql = true,
     .failure_aborts = true,
