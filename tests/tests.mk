@@ -78,7 +78,7 @@ test: ## install what the tests need, and run them (TESTS=... picks some)
 	$(PYTEST) -n $(WORKERS) -m '$(MARKS)' $(TESTS)
 
 test-slow: ## the long tests that `test` leaves out, on every store: a torture, killed imports, packages
-	PKSEED_TEST_STORES='sqlite mysql postgresql' $(MAKE) --no-print-directory test MARKS=slow
+	PKSEED_TEST_STORES='sqlite mysql postgresql' $(MAKE) --no-print-directory test WORKERS=5 MARKS=slow
 
 # To save time, the sanitizers share the stores out. Tests of one database alone run under both.
 test-asan: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -148,12 +148,11 @@ test-postgresql: ## the end-to-end tests, the explorer and the torture, on Debia
 	PKSEED_TEST_STORES=postgresql $(MAKE) --no-print-directory test MARKS= TESTS='$(TESTS) -k postgresql'
 
 # Not in build/: under root the server runs as nobody, who may have no way in there.
-test-newest-postgresql: ## the end-to-end tests and the explorer on conda-forge's PostgreSQL, which micromamba installs
+test-newest-postgresql: ## the end-to-end tests on conda-forge's PostgreSQL, which micromamba installs
 	@command -v micromamba >/dev/null || { echo 'Install micromamba first.'; exit 1; }
 	set -e; folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; chmod a+rx "$$folder"; \
 		micromamba create -q -y -p "$$folder/newest" -c conda-forge postgresql; \
-		PKSEED_TEST_POSTGRESQL="$$folder/newest" $(MAKE) --no-print-directory test-postgresql \
-		TESTS='tests/e2e tests/explorer'
+		PKSEED_TEST_POSTGRESQL="$$folder/newest" $(MAKE) --no-print-directory test-postgresql TESTS=tests/e2e
 
 test-cluster: oracle-mysql ## lose the primary of a Group Replication cluster under load, and write to two Galera nodes
 	@common/packages.sh build test

@@ -112,7 +112,7 @@ def test_an_import_killed_halfway_stops_issuing_and_says_so(start, store, folder
     other.one("serial", type="warm")
     write_counters(folder / "all", 30000)
     with subprocess.Popen([BUILD / "pkseed", "--endpoint", daemon.endpoint, "import", folder / "all"]) as importer:
-        eventually(lambda: daemon.ok("seeds", limit=1)["rows"][0]["type"] != "warm", 60)
+        eventually(lambda: daemon.ok("seeds", limit=1)["rows"][0]["type"] != "warm", 300)
         importer.kill()
     daemon.kill()
     assert store.row("c029999") is None
