@@ -76,6 +76,9 @@ static bool add_stage(const json_t *of_type, const json_t *of_series, int day, t
     bool is_read = serial_type_from_json(merged, stage, why);
 
     stage->effective = day;
+
+    /* A stage with one counter still has the rows of the periods before it. */
+    stage->owns_split_rows |= line->stages[0].owns_split_rows;
     return is_read;
 }
 
