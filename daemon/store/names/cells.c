@@ -48,6 +48,10 @@ typedef struct {
     name_question *of[NAME_KINDS], *whole;
 } cell_reading;
 
+static bool is_own_spelling(store *store, const name_question *question) {
+    return text_equal(store_kept_key(store, question->spelling), question->name.key);
+}
+
 /* A name that is known whole stays so, unless the type before its '#' is spelled as its own rows
  * spell it. */
 static bool is_split(store *store, const cell_reading *reading, const json_t *definitions) {
@@ -55,8 +59,7 @@ static bool is_split(store *store, const cell_reading *reading, const json_t *de
     if (!serial_type_splits_rows(json_object_get(definitions, head->name.key)))
         return false;
 
-    bool own_spelling = text_equal(store_kept_key(store, head->spelling), head->name.key);
-    return own_spelling || reading->whole->state != NAME_STORED;
+    return is_own_spelling(store, head) || reading->whole->state != NAME_STORED;
 }
 
 static void settle_serial_doubts(store *store, const name_cell *cells, cell_reading *readings,
@@ -79,7 +82,7 @@ static void settle_serial_doubts(store *store, const name_cell *cells, cell_read
     /* Only a head in another spelling leaves a doubt that its definition does not settle. */
     for (size_t i = 0; i < count; i++) {
         const name_question *head = readings[i].of[NAME_TYPE];
-        if (!head || text_equal(store_kept_key(store, head->spelling), head->name.key))
+        if (!head || is_own_spelling(store, head))
             continue;
 
         name_spans whole = readings[i].spans;
@@ -105,8 +108,7 @@ static bool has_own_spellings(store *store, const char *text, const name_spans *
     bool are_own = true;
     for (size_t i = 0; i < list.count; i++) {
         const name_question *part = &list.questions[i];
-        are_own &= part->state == NAME_STORED &&
-                   text_equal(store_kept_key(store, part->spelling), part->name.key);
+        are_own &= part->state == NAME_STORED && is_own_spelling(store, part);
     }
 
     list_free(&list);
