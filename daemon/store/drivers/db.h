@@ -9,6 +9,8 @@
 #include "common/model/name.h"
 #include "common/protocol/protocol.h"
 
+#include <stdarg.h>
+
 enum { DB_ERROR_SIZE = 400 };
 
 typedef enum {
@@ -239,6 +241,7 @@ const db_rows *db_insert(db *db, db_writing how, const char *table, const char *
 void db_expect(db_rows *change, int64_t rows);
 
 void db_add(const db *db, buffer *out, const char *format, ...) PRINTF_LIKE(3);
+void db_add_list(const db *db, buffer *out, const char *format, va_list values);
 void db_add_comma(buffer *list);                                /* unless it is empty */
 void db_add_item(const db *db, buffer *list, const char *text); /* quoted, after that comma */
 
