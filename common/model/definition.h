@@ -14,7 +14,7 @@ typedef enum {
     KIND_REWIND_CHECK, /* compare every remembered counter with the store */
     KIND_CLOSED,  /* the days that a serial type, or one scope of it, is closed and pruned before */
     KIND_TAKEN,   /* the service with this name has been taken over */
-    KIND_RETIRED, /* whether a type is, and the groups of its rows */
+    KIND_RETIRED, /* whether a type is, or counts `elsewhere`, and the groups of its rows */
     KIND_PRINTED, /* a type that printed a scope in a spelling of its own before format 3 */
     KIND_MISSING, /* a gapless series that has lost ledger rows: see records/holds.h */
     KIND_SERIES,  /* one scope's own definition of a type, and its ranges: see timeline.h */

@@ -1,5 +1,5 @@
 /* type.retire and type.restore. Only a flag in the store changes: the counters stay, so nothing can
- * repeat. */
+ * repeat, unless the type came with a scope and its counters are `elsewhere`. */
 #include "daemon/admin/admin.h"
 
 #include "daemon/store/records/seeds.h"
@@ -11,6 +11,15 @@ static void add_groups(const seed_row *rows, size_t count, json_t *groups) {
     for (size_t i = 0; i < count; i++)
         json_object_setn_new_nocheck(groups, rows[i].name, counter_group_length(rows[i].name),
                                      json_true());
+}
+
+static bool check_may_restore(task *task, const json_t *record) {
+    if (!get_flag(record, "elsewhere"))
+        return true;
+
+    return task_check_confirmed(task, PKSEED_CONFLICT, task->args->type.given,
+                                "this type came with a scope, and its shared counters are in "
+                                "another store, whose numbers this one would repeat");
 }
 
 static json_t *set_retired(task *task, bool retired) {
@@ -37,6 +46,9 @@ static json_t *set_retired(task *task, bool retired) {
     bool is_defined = serial || rule;
     if (!is_defined && !was && serial_count + code_count == 0)
         return task_refuse(task, PKSEED_NOT_FOUND, "there is no type '%.200s'", type.text);
+
+    if (!retired && !check_may_restore(task, was))
+        return NULL;
 
     /* A group ends at the first '#', so that of such a name would hide other types too. */
     json_auto_t *groups = json_object();

@@ -9,35 +9,14 @@
 
 #include <stdlib.h>
 
-/* A series that counts without scopes on some days shares its counters, and those stay here. */
-static bool can_leave(task *task, const holding *held) {
-    if (held->kind == KIND_RULE)
-        return true;
-
-    const series *series = holding_series(task, held);
-    for (size_t i = 0; series && i < series->line.stage_count; i++) {
-        if (!numbering_is_scoped(&series->line.stages[i].scheme))
-            return false;
+/* The file has what the scope was given while such a type counted by scope, and no more. */
+static void warn_of_shared_types(task *task, const holdings *all) {
+    for (const holding *held = all->held; held < all->held + all->count; held++) {
+        const series *series = held->kind == KIND_SERIAL ? holding_series(task, held) : NULL;
+        if (series && !numbering_is_scoped(&series->type.scheme))
+            task_warn(task, "'%.200s' no longer counts by scope: go on asking this store for it",
+                      held->type.text);
     }
-
-    return true;
-}
-
-static bool load_leaving(task *task, holdings *all) {
-    if (!holdings_load(task, all))
-        return false;
-
-    size_t kept = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        if (can_leave(task, &all->held[i]))
-            all->held[kept++] = all->held[i];
-        else if (!task->args->transfer.table)
-            task_warn(task, "'%.200s' is left out: its numbers are no longer counted by scope",
-                      all->held[i].type.text);
-    }
-
-    all->count = kept;
-    return true;
 }
 
 /* A copy that has arrived is retired too, and must not pass for the scope itself. */
@@ -63,12 +42,14 @@ static int64_t mark_moved(task *task, const tenant *named, const json_t *state) 
 
 json_t *begin_scope_export(task *task) {
     holdings all;
-    if (!task_begin(task) || !load_leaving(task, &all))
+    if (!task_begin(task) || !holdings_load(task, &all))
         return NULL;
 
     json_t *contents = export_contents(task);
     if (!contents)
         return NULL;
+
+    warn_of_shared_types(task, &all);
 
     const json_t *state = scope_state(task, &all.named);
     json_object_set_new(contents, "scope", text_json(task->args->scope.given));
@@ -169,7 +150,7 @@ static bool check_still_moving(task *task, const tenant *named) {
 
 json_t *export_scope_page(task *task, const table *from) {
     holdings all;
-    if (!load_leaving(task, &all))
+    if (!holdings_load(task, &all))
         return NULL;
 
     json_auto_t *page = NULL;

@@ -58,6 +58,25 @@ static bool is_sound(task *task, const incoming *row) {
     return row->kind != KIND_SERIAL || numbering_is_safe(&parsed.serial.scheme, &task->why);
 }
 
+/* One scope's file lacks the counters that a type's scopes share, so here they would start again. */
+static bool retire_if_shared(task *task, const page *page, const incoming *row) {
+    if (row->kind != KIND_SERIAL || page->scope.count == 0)
+        return true;
+
+    definition_body parsed;
+    definition_read(KIND_SERIAL, row->body, &parsed);
+    if (numbering_is_scoped(&parsed.serial.scheme))
+        return true;
+
+    /* Retiring a name stops its grade codes too. */
+    if (!check_unused(task, KIND_RULE, row->cell->names[NAME_TYPE]))
+        return false;
+
+    json_auto_t *body = json_pack("{sb sb s{}}", "retired", true, "elsewhere", true, "groups");
+    definitions_write(task->store, task->gate.state.revision, KIND_RETIRED, row->key, body);
+    return true;
+}
+
 static bool merge_definition(task *task, page *page, const incoming *row) {
     name type = row->cell->names[NAME_TYPE];
     json_auto_t *stored = definitions_read(task->store, row->kind, row->key);
@@ -85,6 +104,8 @@ static bool merge_definition(task *task, page *page, const incoming *row) {
     }
 
     if (row->kind != KIND_LAYOUT && !check_unused(task, row->kind, type))
+        return false;
+    if (!retire_if_shared(task, page, row))
         return false;
 
     write_definition(task, page, row);

@@ -119,6 +119,67 @@ def test_a_scope_in_use_or_defined_otherwise_is_refused(start, store, folder):
     assert "without a definition" in new.command("import", move_out(old, folder / "b", "bolt"), status=1).stderr
 
 
+def count_by_scope(daemon, mode="gapless"):
+    daemon.ok("serial.define", type="bill", format="{scope}-{seq:4}", mode=mode)
+
+
+def count_as_one(daemon, mode="gapless"):
+    daemon.ok("serial.define", type="bill", format="B{seq:4}", mode=mode)
+
+
+@pytest.mark.parametrize("mode", ["strict", "gapless"])
+def test_a_type_that_once_counted_by_scope_brings_the_scopes_numbers(stores, folder, mode):
+    old, new = stores
+    count_by_scope(old, mode)
+    assert old.one("serial", type="bill", scope="Acme", key="a") == "Acme-0001"
+    for each in old, new:
+        count_as_one(each, mode)
+
+    new.command("import", move_out(old, folder / "out"))
+    assert new.one("serial", type="bill", key="shared") == "B0001"
+
+    count_by_scope(new, mode)
+    assert new.one("serial", type="bill", scope="Acme", key="b") == "Acme-0002"
+    assert new.one("serial", type="bill", scope="Acme", key="a") == "Acme-0001"
+
+
+def test_a_type_whose_shared_counter_stays_behind_arrives_retired(stores, folder):
+    old, new = stores
+    count_by_scope(old)
+    old.one("serial", type="bill", scope="Acme", key="a")
+    count_as_one(old)
+    assert old.one("serial", type="bill", key="shared") == "B0001"
+
+    old.ok("scope.retire", scope="Acme", confirm="Acme")
+    assert "'bill' no longer counts by scope" in old.command("export", folder / "out", "--scope", "Acme").stderr
+    new.command("import", folder / "out")
+    assert "retired" in new.refused("conflict", "serial", type="bill", key="next")
+    assert "another store" in new.refused("conflict", "type.restore", type="bill")
+
+    old.command("import", move_out(new, folder / "back"))
+    assert old.one("serial", type="bill", key="next") == "B0002"
+
+    new.command("restore-type", "bill", "--confirm", "bill")
+    assert new.one("serial", type="bill", key="own") == "B0001"
+
+
+def test_a_type_that_once_counted_by_scope_stops_nothing_in_the_new_store(start, store, folder):
+    old, by_scope, with_codes = start(None), start(store), start(None)
+    count_by_scope(old)
+    old.one("serial", type="bill", scope="Acme", key="a")
+    count_as_one(old)
+    move_out(old, folder / "out")
+
+    count_by_scope(by_scope)
+    assert "another definition" in by_scope.command("import", folder / "out", status=1).stderr
+    assert by_scope.one("serial", type="bill", scope="bolt", key="a") == "bolt-0001"
+
+    with_codes.ok("rule.define", type="bill", rule="2|2")
+    with_codes.one("code", type="bill")
+    assert "define it here first" in with_codes.command("import", folder / "out", status=1).stderr
+    assert with_codes.one("code", type="bill") == "02"
+
+
 def test_an_unfinished_import_stops_its_own_scope_alone(stores, folder):
     old, new = stores
     define(new)

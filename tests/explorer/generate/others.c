@@ -49,10 +49,7 @@ static json_t *apply_definitions(void) {
 
 static json_t *retire_or_restore_type(void) {
     const char *type = pick(&play.types);
-    if (!chance(3))
-        return new_request("type.restore", type);
-
-    json_t *request = new_request("type.retire", type);
+    json_t *request = new_request(chance(3) ? "type.retire" : "type.restore", type);
     set_text(request, "confirm", type);
     return request;
 }

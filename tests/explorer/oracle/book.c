@@ -267,40 +267,12 @@ static bool is_surely_of_scope(const deed *self, const char *scope) {
     return text_equal(self->scope, scope) && !self->told->plain_route;
 }
 
-static const json_t *warnings_of_last_export(void) {
-    for (guint i = sim.exchanges->len; i > 0; i--) {
-        const exchange *each = sim.exchanges->pdata[i - 1];
-        bool is_export = text_equal(get_text(each->request, "op", ""), "store.export");
-        if (is_export && !json_object_get(each->request, "table"))
-            return json_object_get(each->reply, "warnings");
-    }
-    return NULL;
-}
-
-/* A type whose scopes have come to share its counters stays, and the export says so. */
-static bool is_said_to_stay(const deed *self, const json_t *warnings) {
-    for (size_t i = 0; self->family == SERIALS && i < json_array_size(warnings); i++) {
-        const char *text = json_string_value(json_array_get(warnings, i));
-        const char *end = strstr(text, "' is left out");
-        if (!end)
-            continue;
-
-        g_autofree char *type = g_strndup(text + 1, (size_t)(end - text) - 1);
-        if (may_be_same(type, self->type))
-            return true;
-    }
-    return false;
-}
-
 /* Of what is not the scope's own, any part may come along, and nothing is promised. */
 void book_note_export(const sim_store *from, const char *scope) {
-    const json_t *warnings = warnings_of_last_export();
     g_ptr_array_set_size(exported, 0);
     EACH_DEED (each, book_of(from)) {
         deed *copy = copy_into(exported, each);
-        if (!scope || each->kind > DEED_CLOSE)
-            continue;
-        if (is_surely_of_scope(each, scope) && !is_said_to_stay(each, warnings))
+        if (!scope || is_surely_of_scope(each, scope) || each->kind > DEED_CLOSE)
             continue;
 
         g_clear_pointer(&copy->values, json_decref);
