@@ -58,7 +58,8 @@ static bool is_sound(task *task, const incoming *row) {
     return row->kind != KIND_SERIAL || numbering_is_safe(&parsed.serial.scheme, &task->why);
 }
 
-/* One scope's file lacks the counters that a type's scopes share, so here they would start again. */
+/* One scope's file lacks the counters that a type's scopes share, so here they would start again.
+ */
 static bool retire_if_shared(task *task, const page *page, const incoming *row) {
     if (row->kind != KIND_SERIAL || page->scope.count == 0)
         return true;
