@@ -73,10 +73,10 @@ TEST(a_history_refuses_only_the_days_that_it_has) {
     fault why;
 
     history_add(earlier, monthly.stages, (day_span){day_of(2025, 1, 1), day_of(2025, 6, 30)}, 1);
-    assert_true(history_check(earlier, &changing, "it", &why));
+    assert_true(history_check(earlier, &changing, true, "it", &why));
 
     history_add(earlier, monthly.stages, (day_span){day_of(2025, 7, 1), day_of(2025, 7, 1)}, 1);
-    assert_false(history_check(earlier, &changing, "it", &why));
+    assert_false(history_check(earlier, &changing, true, "it", &why));
     timeline_free(&monthly);
     timeline_free(&changing);
 }

@@ -43,7 +43,7 @@ void history_add(json_t *earlier, const serial_type *stage, day_span days, int d
                                       "last", days.last, "ranged", stage->ranges));
 }
 
-/* A range cannot be added over numbers that a counter has reserved. */
+/* It holds while no counter has reserved a number of any range. */
 static bool is_kept_apart_by_ranges(numbering_use past, numbering_use now) {
     if (past.is_ranged || !now.is_ranged || past.scheme->scrambled)
         return false;
@@ -68,10 +68,11 @@ static bool refuse_repeat(const numbering *past, const numbering *now, const cha
         culprit, whose, how, format_text, example);
 }
 
-static bool check_use(numbering_use past, const timeline *line, const char *whose, fault *why) {
+static bool check_use(numbering_use past, const timeline *line, bool ranges_are_clear,
+                      const char *whose, fault *why) {
     for (size_t i = 0; i < line->stage_count; i++) {
         numbering_use now = timeline_use(line, &line->stages[i]);
-        if (is_kept_apart_by_ranges(past, now))
+        if (ranges_are_clear && is_kept_apart_by_ranges(past, now))
             continue;
 
         char example[PKSEED_VALUE_SIZE];
@@ -82,7 +83,8 @@ static bool check_use(numbering_use past, const timeline *line, const char *whos
     return true;
 }
 
-bool history_check(const json_t *earlier, const timeline *line, const char *whose, fault *why) {
+bool history_check(const json_t *earlier, const timeline *line, bool ranges_are_clear,
+                   const char *whose, fault *why) {
     if (json_object_size(earlier) > EARLIER_MAX)
         return fail(why, PKSEED_BAD_REQUEST, "a type or a scope may use at most %d formats",
                     EARLIER_MAX);
@@ -93,7 +95,7 @@ bool history_check(const json_t *earlier, const timeline *line, const char *whos
         numbering past;
         if (!numbering_from_name(name, &past, why))
             return false;
-        if (!check_use(read_use(stored, &past), line, whose, why))
+        if (!check_use(read_use(stored, &past), line, ranges_are_clear, whose, why))
             return false;
     }
 

@@ -10,8 +10,10 @@ char *history_name(const serial_type *stage);
 
 void history_add(json_t *earlier, const serial_type *stage, day_span days, int digits);
 
-/* Refuses a timeline that could print what any of those has. `whose` begins the message. */
-bool history_check(const json_t *earlier, const timeline *line, const char *whose, fault *why);
+/* Refuses a timeline that could print what any of those has. `whose` begins the message.
+ * The ranges are clear if no counter but their own has reached any of them. */
+bool history_check(const json_t *earlier, const timeline *line, bool ranges_are_clear,
+                   const char *whose, fault *why);
 
 /* Those of the stages from the last back, and then the earlier ones. Either definition may be NULL.
  * To be freed with g_free. */

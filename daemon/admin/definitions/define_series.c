@@ -244,8 +244,6 @@ static bool follow_type(task *task, spread *self, const char *key, json_t *own) 
     const series *new = old ? series_make(task, becomes, own) : NULL;
     if (!new)
         return false;
-    if (!old->type.scheme.per_scope)
-        return true;
 
     serial_change change = begin_change(task, old, new, of_type->spans);
     const GArray *rows = g_hash_table_lookup(self->rows, scope.key);
@@ -253,6 +251,13 @@ static bool follow_type(task *task, spread *self, const char *key, json_t *own) 
         change.rows = (void *)rows->data;
         change.row_count = rows->len;
     }
+
+    /* Such a scope has ranges alone, and its history is the type's. */
+    if (!old->type.scheme.per_scope) {
+        self->of_type->scopes_passed_ranges |= serial_change_passed_ranges(&change);
+        return true;
+    }
+
     if (!serial_change_check(task, &change))
         return false;
 

@@ -213,6 +213,22 @@ void serial_change_inherit(const task *task, serial_change *change) {
     }
 }
 
+bool serial_change_passed_ranges(const serial_change *change) {
+    const timeline *line = &change->old->line;
+    if (line->range_count == 0)
+        return false;
+
+    int64_t lowest = line->ranges[0].first;
+    for (const seed_row *row = change->rows; row < change->rows + change->row_count; row++) {
+        char period[PERIOD_SIZE];
+        period_of_row(change, row, period);
+        if (granted_first_of(period) == 0 && row->value >= lowest)
+            return true;
+    }
+
+    return false;
+}
+
 static bool check_history(task *task, const serial_change *change) {
     const subject *named = &change->old->named;
     SCOPED_BUFFER whose = {0};
@@ -221,7 +237,8 @@ static bool check_history(task *task, const serial_change *change) {
                       series_scope_shown(task, change->old, named->scope.text));
     buffer_printf(&whose, "'%s'", named->type.text);
 
-    return history_check(change->earlier, &change->new->line, whose.data, &task->why);
+    bool passed = change->scopes_passed_ranges || serial_change_passed_ranges(change);
+    return history_check(change->earlier, &change->new->line, !passed, whose.data, &task->why);
 }
 
 /* Whether the period gains days that can still be issued for, though it may have been pruned. */

@@ -15,6 +15,7 @@ typedef struct {
     const seed_row *rows;
     size_t row_count;
     bool has_ranges;
+    bool scopes_passed_ranges; /* of a type: serial_change_passed_ranges, for any of its scopes */
 
     json_t *spans; /* by numbering; a cache that many changes can share */
 } serial_change;
@@ -24,6 +25,9 @@ bool serial_change_check(task *task, serial_change *change);
 
 /* For a scope's first record: the type's earlier numberings that the scope may have used. */
 void serial_change_inherit(const task *task, serial_change *change);
+
+/* Whether a counter has reached a granted range, while `ranges` was off. */
+bool serial_change_passed_ranges(const serial_change *change);
 
 bool serial_change_brings_order(const serial_change *change);
 

@@ -74,6 +74,30 @@ def test_a_range_that_could_repeat_is_refused(daemon):
     assert "cache" in daemon.refused("bad_request", "serial.define", type="quick", ranges=True)
 
 
+@pytest.mark.parametrize("prefix, unique, scope, whose", [
+    ("B", "type", {}, {}), ("{scope}-", "type", {"scope": "acme"}, {}),
+    ("B", "scope", {"scope": "acme"}, {}), ("B", "scope", {"scope": "acme"}, {"scope": "acme"})])
+@pytest.mark.parametrize("taken", [2, 3])
+def test_ranges_come_back_only_if_no_counter_has_reached_them(local, prefix, unique, scope, whose, taken):
+    def change(**fields):
+        return {"op": "serial.define", "type": "invoice", **whose, **fields}
+
+    local.ok("serial.define", type="invoice", format=prefix + "{seq:4}A", mode="gapless", unique=unique, ranges=True)
+    local.ok("range.add", type="invoice", **scope, first=3, last=30, reference="r")
+    local.ok(**change(format=prefix + "{seq:5}", ranges=False))
+    issued = local.ids("serial", type="invoice", **scope, key="a", count=taken)
+
+    if taken == 3:
+        assert "already issued" in local.refused("conflict", **change(ranges=True))
+        local.ok(**change(format=prefix + "{seq:5}C", ranges=True))
+        assert "already issued" in local.refused("conflict", **change(format=prefix + "{seq:5}"))
+    else:
+        local.ok(**change(ranges=True))
+
+    following = local.one("serial", type="invoice", **scope, key="b")
+    assert "00003" in following and following not in issued
+
+
 def test_daemons_cross_from_range_to_range_together(start, store):
     daemons = [start(store), start(store)]
     define(daemons[0], ranges=True)
