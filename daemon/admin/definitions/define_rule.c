@@ -247,21 +247,6 @@ static void add_passed_codes(task *task, buffer *codes, const seed_row *row, con
     }
 }
 
-/* The claim is [tree, plain code]. */
-static void add_claimed_code(task *task, buffer *codes, const json_t *claim, const rule *grades) {
-    code_tree *tree = store_allocate(task->store, sizeof *tree);
-    *tree = (code_tree){.key = json_string_value(json_array_get(claim, 0)), .rule = *grades};
-
-    grade_code code = {0};
-    text_copy(code.plain, sizeof code.plain, json_string_value(json_array_get(claim, 1)));
-    if (!rule_depth(grades, code.plain, &code.depth, &task->why))
-        return;
-
-    /* One that came from another store may not fit the masks, and is then never issued here. */
-    if (code_fits_masks(grades, &code))
-        add_past_code(task, codes, &(tree_record){tree, {.code = code}});
-}
-
 static bool register_the_past(task *task, name type, const rule *grades, bool was_defined) {
     seed_row *rows;
     size_t count = seeds_of_rule(task->store, type, &rows);
@@ -278,9 +263,8 @@ static bool register_the_past(task *task, name type, const rule *grades, bool wa
                     "many to register: import the real ones into a new type",
                     PAST_CODES_MAX);
 
-    for (size_t i = 0; i < json_array_size(claims); i++)
-        add_claimed_code(task, &codes, json_array_get(claims, i), grades);
     register_codes(task, &codes);
+    gate_register_claims(&task->gate, claims, grades);
 
     task_warn(task,
               "the codes that its counters had passed, or that were claimed (%jd), are registered "

@@ -103,6 +103,10 @@ bool gate_claim(gate *gate, const code_tree *tree, json_t *codes, int64_t *added
 
 void gate_register(gate *gate, db_writing how, const tree_record *codes, size_t count);
 bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count); /* all, or none */
+
+/* Enters claims in the register that their type has gained. Each is [tree's key, plain code]. */
+void gate_register_claims(gate *gate, const json_t *claims, const rule *grades);
+
 void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count);
 
 /* Covers the code and its subtree. What was retired apart from it stays so. */

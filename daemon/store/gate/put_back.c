@@ -5,6 +5,7 @@
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/records/closings.h"
 #include "daemon/store/records/holds.h"
+#include "daemon/store/trees/claims.h"
 
 typedef struct {
     gate gate;
@@ -49,6 +50,34 @@ static void put_names_back(putter *self, note_kind kind, json_t *notes) {
     names_insert(store, questions, lost);
 }
 
+/* Their types may have gained a register since, which only a daemon that is gone had filled. */
+static void register_lost_claims(putter *self, const name_cell *trees, const json_t *notes) {
+    json_auto_t *by_type = json_object();
+    json_auto_t *rules = json_object();
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const json_t *note = json_array_get(notes, i);
+        const char *type = trees[i].names[NAME_TYPE].key;
+        if (!json_object_get(by_type, type)) {
+            json_object_set_new_nocheck(by_type, type, json_array());
+            json_object_set_new_nocheck(rules, type, json_null());
+        }
+
+        json_t *claim =
+            json_pack("[OO]", json_object_get(note, "text"), json_object_get(note, "detail"));
+        json_array_append_new(json_object_get(by_type, type), claim);
+    }
+
+    definitions_read_many(self->gate.store, KIND_RULE, rules);
+
+    const char *type;
+    const json_t *stored;
+    json_object_foreach (rules, type, stored) {
+        definition_body now;
+        if (definition_read(KIND_RULE, stored, &now) && now.rule.registered)
+            gate_register_claims(&self->gate, json_object_get(by_type, type), &now.rule);
+    }
+}
+
 static void put_claims_back(putter *self, note_kind kind, json_t *notes) {
     store *store = self->gate.store;
     size_t count = json_array_size(notes);
@@ -61,8 +90,12 @@ static void put_claims_back(putter *self, note_kind kind, json_t *notes) {
         json_object_set_new(json_array_get(notes, i), "text",
                             text_json(store_kept_key(store, cells[i].resolved)));
 
-    if (begin(self))
-        write_lost_claims(store, kind, notes);
+    if (!begin(self))
+        return;
+
+    write_lost_claims(store, kind, notes);
+    if (kind == NOTE_CLAIM)
+        register_lost_claims(self, cells, notes);
 }
 
 static void for_each_page_of_notes(putter *self, note_kind kind,
@@ -84,7 +117,8 @@ static void for_each_page_of_notes(putter *self, note_kind kind,
     }
 }
 
-/* A register that was lost with its definition had the codes that the counters had passed. */
+/* A register that was lost with its definition had the codes that the counters had passed, and the
+ * claims. */
 static void hide_past_codes(putter *self, name type, const rule *grades) {
     store *store = self->gate.store;
     seed_row *rows;
@@ -96,6 +130,9 @@ static void hide_past_codes(putter *self, name type, const rule *grades) {
         sets[i]->target = rows[i].value;
     }
     gate_hide_codes(&self->gate, sets, count);
+
+    json_auto_t *claims = claims_of_type(store, type, INT64_MAX);
+    gate_register_claims(&self->gate, claims, grades);
 }
 
 /* A cached row may have had numbers handed back in the lost time, which then went to keys. It is

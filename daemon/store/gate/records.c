@@ -4,6 +4,7 @@
 #include "daemon/store/gate/writes/writes.h"
 
 #include <assert.h>
+#include <glib.h>
 
 /* False in a dry run, which needs none of these to be written. */
 static bool writes(const gate *gate) {
@@ -109,6 +110,42 @@ bool gate_register_if_new(gate *gate, const tree_record *codes, size_t count) {
 
     list_trees(gate, codes, count);
     return write_codes_if_new(gate->store, codes, count);
+}
+
+/* One that came from another store may not fit the masks, and is then never issued here. */
+static bool read_claim(const json_t *claim, const rule *grades, grade_code *code) {
+    fault ignored;
+    text_copy(code->plain, sizeof code->plain, json_string_value(json_array_get(claim, 1)));
+    if (!rule_depth(grades, code->plain, &code->depth, &ignored))
+        return false;
+
+    return code_fits_masks(grades, code);
+}
+
+void gate_register_claims(gate *gate, const json_t *claims, const rule *grades) {
+    g_autofree code_tree *trees = g_new(code_tree, ROWS_AT_ONCE);
+    g_autofree tree_record *codes = g_new(tree_record, ROWS_AT_ONCE);
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(claims); i++) {
+        const json_t *claim = json_array_get(claims, i);
+        grade_code code = {0};
+        if (!read_claim(claim, grades, &code))
+            continue;
+
+        trees[count] =
+            (code_tree){.key = json_string_value(json_array_get(claim, 0)), .rule = *grades};
+        codes[count] = (tree_record){&trees[count], {.code = code}};
+        count++;
+
+        if (count == ROWS_AT_ONCE) {
+            gate_register(gate, WRITE_IF_NEW, codes, count);
+            store_send(gate->store);
+            count = 0;
+        }
+    }
+
+    gate_register(gate, WRITE_IF_NEW, codes, count);
 }
 
 void gate_raise_floors(gate *gate, const reuse_floor *floors, size_t count) {
