@@ -1,7 +1,6 @@
 /* The gate's part for counters. */
 #include "daemon/store/gate/gate.h"
 
-#include "daemon/store/gate/owners.h"
 #include "daemon/store/gate/writes/writes.h"
 #include "daemon/store/ledger/ledger_sums.h"
 #include "daemon/store/records/closings.h"
@@ -15,12 +14,6 @@ static const gate_policy *policy_for_moving(const gate *gate) {
     const gate_policy *policy = &gate_policies[gate->reason];
     assert(gate->is_open && policy->moves);
     return policy;
-}
-
-/* The trial of an import has not kept the export's names, and must not guess at them. */
-bool gate_resolve(gate *gate, row_set **sets, size_t count) {
-    bool only_look = gate->dry_run && gate->reason == REASON_IMPORT;
-    return owners_resolve(gate->store, sets, count, only_look, gate->why);
 }
 
 bool gate_lock(gate *gate, row_set **sets, size_t count) {

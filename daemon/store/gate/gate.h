@@ -51,11 +51,13 @@ bool gate_check_scopes(gate *gate, const name *scopes, size_t count, bool must_b
 /* Has every daemon drop all that it has cached. */
 void gate_drop_caches(gate *gate);
 
-/* counters.c. The sets of one call are of one table. */
+/* owners.c */
 
-/* Gives rows that were named from outside their own spellings and their definitions. Locking does
- * this too. */
+/* Gives rows that were named from outside their own spellings and their definitions. New names are
+ * recorded. Locking does this too. */
 bool gate_resolve(gate *gate, row_set **sets, size_t count);
+
+/* counters.c. The sets of one call are of one table. */
 
 /* Reads and locks them. A counter that is found rewound is flagged, and that is committed, so lock
  * before writing anything. */

@@ -1,4 +1,5 @@
-#include "daemon/store/gate/owners.h"
+/* Whose counter a row is, for rows that an operator, an export or another service has named. */
+#include "daemon/store/gate/gate.h"
 
 #include "daemon/store/names/cells.h"
 
@@ -148,13 +149,43 @@ static bool describe_series(store *store, counter_spec **specs, const name_cell 
     return true;
 }
 
-static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_mode mode,
-                         fault *why) {
+/* A serial's scope may end like a grade-code counter, and the two may be spelled as two rows. */
+static bool check_one_reading(store *store, const name_cell *cell, fault *why) {
+    counter_parts given;
+    counter_parts resolved;
+    if (!cell->is_serial || !counter_split(KIND_RULE, cell->text, &given))
+        return true;
+
+    name_cell as_code = {PLACE_TYPE, .text = given.name.type};
+    cells_resolve(store, &as_code, 1, CELLS_LOOK_UP, why);
+    counter_split(KIND_RULE, cell->resolved, &resolved);
+    if (text_equal(store_kept_key(store, resolved.name.type), as_code.names[NAME_TYPE].key))
+        return true;
+
+    return fail(why, PKSEED_CONFLICT,
+                "'%.200s' could be a counter of grade codes, or a scope's of the serial type "
+                "'%.100s': use 'pkseed import-codes' or 'pkseed continue'",
+                cell->text, cell->names[NAME_TYPE].text);
+}
+
+static bool resolve_page(const gate *gate, counter_spec **specs, size_t count) {
+    store *store = gate->store;
+    fault *why = gate->why;
+
+    /* The trial of an import has not kept the export's names, and must not guess at them. */
+    bool only_look = gate->dry_run && gate->reason == REASON_IMPORT;
+    cell_mode mode = only_look ? CELLS_LOOK_UP : CELLS_RECORD;
+
     name_cell *cells = store_allocate(store, count * sizeof *cells);
     for (size_t i = 0; i < count; i++)
         cells[i] = (name_cell){PLACE_ROW, .text = specs[i]->row};
     if (!cells_resolve(store, cells, count, mode, why))
         return false;
+
+    for (size_t i = 0; i < count && !gate_policies[gate->reason].names_own_rows; i++) {
+        if (!check_one_reading(store, &cells[i], why))
+            return false;
+    }
 
     definition_set serials = read_definitions(store, KIND_SERIAL, cells, count);
     definition_set rules = read_definitions(store, KIND_RULE, cells, count);
@@ -172,18 +203,17 @@ static bool resolve_page(store *store, counter_spec **specs, size_t count, cell_
     return described;
 }
 
-bool owners_resolve(store *store, row_set **sets, size_t count, bool only_look, fault *why) {
-    counter_spec **specs = store_allocate(store, count * sizeof(counter_spec *));
+bool gate_resolve(gate *gate, row_set **sets, size_t count) {
+    counter_spec **specs = store_allocate(gate->store, count * sizeof(counter_spec *));
     size_t unresolved = 0;
     for (size_t i = 0; i < count; i++) {
         if (sets[i]->spec.unresolved && sets[i]->spec.kind != KIND_LAYOUT)
             specs[unresolved++] = &sets[i]->spec;
     }
 
-    cell_mode mode = only_look ? CELLS_LOOK_UP : CELLS_RECORD;
     for (size_t done = 0; done < unresolved; done += ROWS_AT_ONCE) {
         size_t page = MIN(unresolved - done, ROWS_AT_ONCE);
-        if (!resolve_page(store, specs + done, page, mode, why))
+        if (!resolve_page(gate, specs + done, page))
             return false;
     }
     return true;

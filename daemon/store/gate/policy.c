@@ -36,11 +36,12 @@ const gate_policy gate_policies[REASON_COUNT] = {
 
     /* Daemons that keep their state dirs find a new store rewound until the import has filled it.
      */
-    [REASON_IMPORT] = {CHANGES_COUNTERS, .frozen = FROZEN_IF_FOREIGN, .rewound = REWOUND_ALLOWED,
-                       .pruned = PRUNED_REMADE, .gapless = GAPLESS_IF_UNUSED,
-                       .margin = MARGIN_ADDED, .caches = ALL_CACHES_DROPPED},
-    [REASON_RECOVER] = {CHANGES_COUNTERS, .frozen = FROZEN_ALLOWED, .hides_codes = true,
-                        .rewound = REWOUND_ALLOWED, .pruned = PRUNED_REMADE,
+    [REASON_IMPORT] = {CHANGES_COUNTERS, .names_own_rows = true, .frozen = FROZEN_IF_FOREIGN,
+                       .rewound = REWOUND_ALLOWED, .pruned = PRUNED_REMADE,
+                       .gapless = GAPLESS_IF_UNUSED, .margin = MARGIN_ADDED,
+                       .caches = ALL_CACHES_DROPPED},
+    [REASON_RECOVER] = {CHANGES_COUNTERS, .names_own_rows = true, .frozen = FROZEN_ALLOWED,
+                        .hides_codes = true, .rewound = REWOUND_ALLOWED, .pruned = PRUNED_REMADE,
                         .gapless = GAPLESS_ALLOWED, .margin = MARGIN_IGNORED},
 };
 

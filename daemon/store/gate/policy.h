@@ -57,6 +57,7 @@ typedef struct {
     bool moves;       /* counters; or else it writes records alone */
     bool hides_codes; /* it passes over codes that may exist, so a register must not give them */
     bool reaches_retired; /* scopes */
+    bool names_own_rows;  /* as a store of ours spelled them, so none is in doubt */
     int64_t furthest;     /* that it moves a counter which exists; 0 for any distance */
     frozen_policy frozen;
     rewound_policy rewound;

@@ -320,6 +320,18 @@ def test_a_scope_that_ends_like_a_code_counter_is_its_serial_type_s(daemon):
     assert "gapless" in daemon.refused("conflict", "seed.reset", type="bill##shop-2-", confirm="bill##shop-2-")
 
 
+def test_a_row_that_could_be_either_of_two_is_not_guessed_at(local):
+    local.ok("serial.define", type="MÜLLER", **YEARLY)
+    row = "Müller#2024#café-2-"
+    assert "could be" in local.refused("conflict", "seed.raise", type=row, value=3)
+    assert "could be" in local.refused("conflict", "seed.import", source="redis", rows=[{"type": row, "value": 3}])
+
+    assert local.one("code", type="Müller#2024#café", rule="2") == "01"
+    assert "could be" in local.refused("conflict", "seed.raise", type=row.upper(), value=3)
+    local.ok("seed.raise", type=row, value=3000)
+    local.refused("exhausted", "code", type="Müller#2024#café", rule="2")
+
+
 def test_a_recovery_does_not_bring_a_code_type_to_the_start_of_a_serial_type(local):
     local.ok("serial.define", type="t", start=50, **YEARLY)
     local.one("code", type="t#x", rule="2")
