@@ -52,14 +52,24 @@ static bool is_own_spelling(store *store, const name_question *question) {
     return text_equal(store_kept_key(store, question->spelling), question->name.key);
 }
 
+static bool may_be_code_row(const cell_reading *reading) {
+    return reading->spans.as_code[NAME_TYPE].length > 0;
+}
+
 /* A name that is known whole stays so, unless the type before its '#' is spelled as its own rows
- * spell it. */
+ * spell it. Even then, a grade-code type keeps the rows that are spelled as its own. */
 static bool is_split(store *store, const cell_reading *reading, const json_t *definitions) {
     const name_question *head = reading->of[NAME_TYPE];
     if (!serial_type_splits_rows(json_object_get(definitions, head->name.key)))
         return false;
 
-    return is_own_spelling(store, head) || reading->whole->state != NAME_STORED;
+    const name_question *whole = reading->whole;
+    if (!whole || whole->state != NAME_STORED)
+        return true;
+    if (may_be_code_row(reading) && is_own_spelling(store, whole))
+        return false;
+
+    return is_own_spelling(store, head);
 }
 
 static void settle_serial_doubts(store *store, const name_cell *cells, cell_reading *readings,
@@ -79,10 +89,12 @@ static void settle_serial_doubts(store *store, const name_cell *cells, cell_read
         json_object_set_new_nocheck(definitions, list.questions[i].name.key, json_null());
     definitions_read_many(store, KIND_SERIAL, definitions);
 
-    /* Only a head in another spelling leaves a doubt that its definition does not settle. */
+    /* A definition settles the rest, if the head is in its own spelling. */
     for (size_t i = 0; i < count; i++) {
         const name_question *head = readings[i].of[NAME_TYPE];
-        if (!head || is_own_spelling(store, head))
+        if (!head)
+            continue;
+        if (is_own_spelling(store, head) && !may_be_code_row(&readings[i]))
             continue;
 
         name_spans whole = readings[i].spans;
