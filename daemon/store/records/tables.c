@@ -326,6 +326,15 @@ static void add_part(GPtrArray *parts, const char *name, buffer *where, bool by_
     buffer_cut(where, 0);
 }
 
+/* The keys of a grade-code type A##B are in one space with those of the scope B of A. */
+static void leave_out_look_alike(store *store, buffer *where, const holding *held) {
+    SCOPED_BUFFER start = {0};
+    buffer_printf(&start, "%s##", held->type.key);
+
+    buffer_add_text(where, " AND NOT ");
+    db_add_starts(&store->db, where, "counter", start.data);
+}
+
 /* A counter's entries may be in its type's space, which all scopes share. */
 static void add_parts(store *store, const table *table, const holding *held, GPtrArray *parts) {
     const column *first = table->columns;
@@ -345,6 +354,8 @@ static void add_parts(store *store, const table *table, const holding *held, GPt
         SCOPED_BUFFER name = {0};
         buffer_printf(&name, "\t%s", space);
         db_add(&store->db, &where, "space = %s", space);
+        if (held->kind == KIND_RULE)
+            leave_out_look_alike(store, &where, held);
         add_part(parts, name.data, &where, false);
     }
 
