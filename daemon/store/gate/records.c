@@ -4,7 +4,7 @@
 #include "daemon/store/gate/writes/writes.h"
 
 #include <assert.h>
-#include <glib.h>
+#include <sys/param.h>
 
 /* False in a dry run, which needs none of these to be written. */
 static bool writes(const gate *gate) {
@@ -123,8 +123,9 @@ static bool read_claim(const json_t *claim, const rule *grades, grade_code *code
 }
 
 void gate_register_claims(gate *gate, const json_t *claims, const rule *grades) {
-    g_autofree code_tree *trees = g_new(code_tree, ROWS_AT_ONCE);
-    g_autofree tree_record *codes = g_new(tree_record, ROWS_AT_ONCE);
+    size_t room = MIN(json_array_size(claims), ROWS_AT_ONCE);
+    code_tree *trees = store_allocate(gate->store, room * sizeof *trees);
+    tree_record *codes = store_allocate(gate->store, room * sizeof *codes);
     size_t count = 0;
 
     for (size_t i = 0; i < json_array_size(claims); i++) {
