@@ -51,7 +51,7 @@ def test_a_counter_that_outlasts_its_period_has_no_end_and_no_alert(start, day, 
 def test_many_counters_of_a_type_are_one_row_that_opens(console, daemon):
     daemon.ok("serial.define", type="inv", format="{scope}-{seq:3}")
     for n in range(10, 22):
-        daemon.one("serial", type="inv", scope=f"t{n}")
+        daemon.one("serial", type="inv", scope=f"t-{n}")
         daemon.one("code", type="dept", rule="2|2", parent=str(n))
     daemon.one("serial", type="inv2")
 
@@ -65,7 +65,7 @@ def test_many_counters_of_a_type_are_one_row_that_opens(console, daemon):
     screens = ("2", "ENDS IN", "dept-2 > 12", "2|2-15"), ("3", "LASTS", "> 12 counters", " 15 ")
     for screen, heading, group, member in screens:
         terminal.press(screen)
-        assert "t15" not in terminal.shows(group, "inv2", heading)
+        assert "t-15" not in terminal.shows(group, "inv2", heading)
         terminal.press("Enter")
         assert "inv2" not in terminal.shows(member, "row 1 of 12")
         terminal.press("Escape")
