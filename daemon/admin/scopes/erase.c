@@ -3,6 +3,7 @@
 
 #include "daemon/admin/scopes/holdings.h"
 #include "daemon/admin/scopes/states.h"
+#include "daemon/store/records/held_rows.h"
 
 /* The changes that are logged with a reason, a label or a key. */
 static const operation_id telling[] = {OP_SERIAL_VOID,    OP_SERIAL_UNVOID, OP_SERIAL_SKIP,
@@ -82,7 +83,7 @@ static json_int_t erase_logged(task *task, const holdings *all, operation_id op)
 static json_int_t count_in(task *task, const holdings *all, const char *table, const char *column) {
     json_int_t count = 0;
     for (size_t i = 0; i < all->count; i++)
-        count += tables_count_held(task->store, tables_find(table), column, &all->held[i]);
+        count += held_rows_count(task->store, tables_find(table), column, &all->held[i]);
     return count;
 }
 

@@ -5,6 +5,7 @@
 #include "daemon/admin/scopes/states.h"
 #include "daemon/admin/transfer/export.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/held_rows.h"
 #include "daemon/store/records/holds.h"
 
 #include <stdlib.h>
@@ -157,8 +158,7 @@ json_t *export_scope_page(task *task, const table *from) {
     if (text_equal(from->name, "pk_name") || text_equal(from->name, "pk_definition"))
         page = json_pack("{s[] sn}", "rows", "after");
     else
-        page =
-            tables_export_held(task->store, from, all.held, all.count, task->args->transfer.after);
+        page = held_rows_export(task->store, from, all.held, all.count, task->args->transfer.after);
 
     if (text_equal(from->name, "pk_name"))
         add_names(task, &all, json_object_get(page, "rows"));

@@ -3,6 +3,8 @@
 
 #include "daemon/store/records/tenants.h"
 
+enum { EXPORT_ROWS = 1000 };
+
 typedef struct table {
     const char *name;
     size_t keys; /* the first columns are the primary key */
@@ -16,6 +18,11 @@ extern const table tables[];
 const table *tables_find(const char *name);
 
 void tables_add_columns(buffer *out, const table *table);
+
+/* A key column, as it is compared and sorted, and what that is compared with. */
+const char *tables_key_column(const store *store, const table *table, size_t key);
+void tables_add_key_value(const store *store, buffer *out, const table *table, size_t key,
+                          const json_t *value);
 
 /* {rows, after}: those past the key `after`, which may be NULL, and the key to go on from. */
 json_t *tables_export(store *store, const table *table, const json_t *after);
@@ -31,15 +38,3 @@ void tables_add_values(const store *store, buffer *out, const table *table, cons
                        size_t first, size_t end);
 
 bool tables_is_empty(store *store, const table *table);
-
-/* The table's rows that the holdings have, as runs of an index: {name, where, by_number}, in the
- * order of their names. `where` is SQL. */
-json_t *tables_parts(store *store, const table *table, const holding *held, size_t count);
-
-/* As tables_export, for those rows alone. */
-json_t *tables_export_held(store *store, const table *table, const holding *held, size_t count,
-                           const json_t *after);
-
-/* How many of those rows have something in the column. */
-int64_t tables_count_held(store *store, const table *table, const char *column,
-                          const holding *held);

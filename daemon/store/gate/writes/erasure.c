@@ -1,10 +1,12 @@
 /* Deleting what a scope's documents have left. Its counters and codes stay. */
 #include "daemon/store/gate/writes/writes.h"
 
+#include "daemon/store/records/held_rows.h"
+
 #include <stdlib.h>
 
 static void change_parts(store *store, const char *change, const char *table, const holding *held) {
-    json_auto_t *parts = tables_parts(store, tables_find(table), held, 1);
+    json_auto_t *parts = held_rows_parts(store, tables_find(table), held, 1);
     for (size_t i = 0; i < json_array_size(parts); i++)
         db_later(&store->db, "%-s WHERE %-s", change,
                  get_text(json_array_get(parts, i), "where", ""));
