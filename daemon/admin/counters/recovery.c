@@ -103,8 +103,9 @@ static bool commit_recovery(task *task, const recovery *self) {
     if (task->args->seed.accept_missing)
         holds_release_all(store, state->revision);
 
-    /* No freeze has kept the daemons from caching numbers that were issued before. */
-    if (task->args->seed.all)
+    /* A daemon may hold numbers that were raised past in the lost time, before it heard of that.
+     * Without a freeze, it may even have cached numbers that were issued before. */
+    if (task->args->seed.all || state->freeze != FREEZE_NONE)
         gate_drop_caches(&task->gate);
     if (self->covers_all || state->freeze != FREEZE_NONE)
         freeze_release(store, state);
