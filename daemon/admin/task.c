@@ -19,7 +19,8 @@ static void return_unused_first(task *task) {
     size_t count = task->unused_ranges.length / sizeof *ranges;
 
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        return_unused page = {.unused_ranges = ranges + done,
+        return_unused page = {.known = task->known,
+                              .unused_ranges = ranges + done,
                               .count = MIN(count - done, ROWS_AT_ONCE)};
         return_unused_run(&page.job, task->store);
         store_end_page(task->store);

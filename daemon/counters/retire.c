@@ -80,6 +80,7 @@ static void start_return(allocator *allocator, pool pool, definition_kind kind,
     made->work = (return_unused){
         .job = {.pool = pool, .run = return_unused_run, .done = return_unused_done},
         .kind = kind,
+        .known = allocator->catalog->state,
         .unused_ranges = (unused_range *)(void *)unused_ranges->data,
         .count = unused_ranges->length / sizeof(unused_range),
     };

@@ -199,7 +199,14 @@ void operator_replace(sim_daemon *gone) {
         book_note_event(gone->store, DEED_GONE, "")->number = state_dir;
 }
 
-static void run_recover(sim_daemon *at, loss *lost) {
+static void stop_the_others(const sim_daemon *kept) {
+    for (sim_daemon *each = sim.daemons; each < sim.daemons + DAEMONS; each++) {
+        if (each != kept && each->store == kept->store)
+            sim_stop(each);
+    }
+}
+
+static void run_recover(sim_daemon *at, loss *lost, bool stops_others) {
     bool all = lost->unwitnessed || loss_goes_unnoticed(at->store, lost);
 
     json_auto_t *request = json_pack("{ss sb sb}", "op", "seed.recover", "all", all, "dry_run", 1);
@@ -215,11 +222,14 @@ static void run_recover(sim_daemon *at, loss *lost) {
 
     lost->has_margin = needs_margin;
     lost->recovered_ms = sim.now_ms;
+    if (stops_others)
+        stop_the_others(at);
+
     sim_wait(HEARING_MS + 500);
     lost->recovered = ++sim.moments;
 }
 
-void operator_recover(sim_store *on) {
+void operator_recover(sim_store *on, bool stops_others) {
     deed *losing = unrecovered_loss(on);
     if (!losing)
         return;
@@ -227,7 +237,7 @@ void operator_recover(sim_store *on) {
     weather before = sim.weather;
     sim_restore(on, INT_MAX);
     sim_daemon *at = gather_daemons(on);
-    run_recover(at, &losing->loss);
+    run_recover(at, &losing->loss, stops_others);
     sim.weather = before;
 }
 

@@ -152,7 +152,7 @@ static void start_replica(const step_target *on) {
 }
 
 static void recover(const step_target *on) {
-    operator_recover(on->store);
+    operator_recover(on->store, text_equal(on->rest, "stop"));
 }
 
 static void export_store(const step_target *on) {

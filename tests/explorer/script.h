@@ -30,7 +30,7 @@ void operator_restore(sim_store *on, int tables); /* so many more of the dump */
 void operator_restart_server(sim_store *on);
 void operator_fail_over(sim_store *on);
 void operator_start_replica(sim_store *on); /* as the primary, under the old one's number */
-void operator_recover(sim_store *on);
+void operator_recover(sim_store *on, bool stops_others);
 void operator_replace(sim_daemon *gone);
 void operator_export(sim_daemon *from, const char *scope); /* NULL for all */
 void operator_import(sim_daemon *into);

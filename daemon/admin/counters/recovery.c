@@ -84,6 +84,10 @@ static void log_recovery(task *task, const recovery *self, int64_t covered) {
                           task->args->seed.accept_missing, "first", sample));
 }
 
+static bool has_work(const task *task, const recovery *self) {
+    return self->count > 0 || self->covers_all || task->gate.state.freeze != FREEZE_NONE;
+}
+
 static bool commit_recovery(task *task, const recovery *self) {
     store *store = task->store;
     const store_state *state = &task->gate.state;
@@ -105,7 +109,7 @@ static bool commit_recovery(task *task, const recovery *self) {
 
     /* A daemon may hold numbers that were raised past in the lost time, before it heard of that.
      * Without a freeze, it may even have cached numbers that were issued before. */
-    if (task->args->seed.all || state->freeze != FREEZE_NONE)
+    if (has_work(task, self))
         gate_drop_caches(&task->gate);
     if (self->covers_all || state->freeze != FREEZE_NONE)
         freeze_release(store, state);
@@ -130,9 +134,8 @@ bool recovery_carry_out(task *task, recovery *self) {
     if (!skip_ahead(task, self, self->flagged, marks))
         return false;
 
-    bool is_frozen = task->gate.state.freeze != FREEZE_NONE;
-    bool has_work = self->count > 0 || self->covers_all || is_frozen;
-    if (task->args->dry_run || !(has_work || task->args->seed.accept_missing))
+    bool is_needed = has_work(task, self) || task->args->seed.accept_missing;
+    if (task->args->dry_run || !is_needed)
         return true;
 
     return commit_recovery(task, self);

@@ -1,6 +1,7 @@
 #include "daemon/store/reserve/return_unused.h"
 
 #include "common/base/planted.h"
+#include "daemon/store/definitions.h"
 #include "daemon/store/gate/policy.h"
 #include "daemon/store/gate/writes/writes.h"
 
@@ -15,6 +16,17 @@ static bool is_untouched(const store *store, const row_set *set, const unused_ra
         return true;
 
     return set->value == range->last && set->version == range->version;
+}
+
+/* A recovery can put a row at the very value and version that this daemon left in the lost time,
+ * so the row alone does not show it. Asked once the rows are locked. */
+static bool has_missed_a_drop(store *store, const store_state *known, const store_state *state) {
+    if (state->recoveries != known->recoveries)
+        return true;
+
+    const char *const notice[] = {EVERY_COUNTER};
+    json_auto_t *revisions = definitions_revisions(store, KIND_RAISED, notice, 1);
+    return get_number(revisions, EVERY_COUNTER, 0) > known->revision;
 }
 
 void return_unused_run(job *job, store *store) {
@@ -35,6 +47,8 @@ void return_unused_run(job *job, store *store) {
     /* After a restore a row may look untouched only because what followed has been lost. */
     fault ignored;
     bool trusted = policy_check_store(&gate_policies[REASON_RETURN], &state, &ignored);
+    if (has_missed_a_drop(store, &work->known, &state))
+        trusted = false;
 
     high_water_entry *marks = store_allocate(store, work->count * sizeof *marks);
     size_t count = 0;

@@ -1,6 +1,7 @@
 /* Returning reserved numbers that were never used. */
 #pragma once
 
+#include "daemon/store/meta.h"
 #include "daemon/store/records/rows.h"
 
 /* It goes back only if the row is still exactly as this daemon left it. */
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     job job;
     definition_kind kind;
+    store_state known; /* what the daemon had heard of when it gave them up */
     unused_range *unused_ranges;
     size_t count;
     size_t returned;

@@ -45,6 +45,18 @@ def test_after_a_restore_one_command_skips_past_every_daemon(start, store):
     assert_unique(values + second.ids("id", layout="twitter"))
 
 
+def test_a_stop_after_a_recovery_hands_back_nothing_from_before_it(start, store):
+    """The recovery puts the row at the very value and version that the second daemon left."""
+    first, second = start(store), start(store)
+    first.one("serial", type="s")
+    second.one("serial", type="s")
+    store.sql("UPDATE pk_seed SET value = 200, version = 1")
+    first.ok("seed.recover")
+    second.stop()
+    assert store.sql("SELECT 1 FROM pk_seed WHERE value = 400 AND version = 2")
+    assert first.ids("serial", type="s", count=500)[0] == "000401"
+
+
 def test_recovery_needs_a_margin_for_writers_that_cannot_be_asked(start, store):
     daemon, stopped = start(store), start(store)
     daemon.ids("code", **CODE, count=5)

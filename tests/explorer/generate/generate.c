@@ -314,7 +314,7 @@ static void lose_time(void) {
     }
 
     lose_commits(store);
-    step("recover %d", store);
+    step("recover %d%s", store, uses("early_stops", 4) ? " stop" : "");
     if (chance(2))
         send_request(json_pack("{ss sb}", "op", "seed.recover", "accept_missing", true), true);
 

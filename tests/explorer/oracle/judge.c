@@ -391,6 +391,14 @@ static void judge_refused_retry(const book *in, const deed *now) {
     }
 }
 
+static bool is_past_every_recovery(const book *in, const exchange *asked) {
+    EACH_DEED (each, in) {
+        if (each->kind == DEED_LOSS && asked->sent < each->loss.recovered)
+            return false;
+    }
+    return true;
+}
+
 /* Refusing is safe, but a daemon that refuses for no reason would pass every other check. */
 static void judge_refusal(const book *in, const exchange *asked) {
     const char *op = get_text(asked->request, "op", "");
@@ -401,11 +409,15 @@ static void judge_refusal(const book *in, const exchange *asked) {
     if (strstr(message, "is damaged"))
         violation("service", "nothing was damaged, but %s says: %s", op, message);
 
-    if (book_has(in, DEED_LOSS) || book_has(in, DEED_LOWER) || has_unfinished_import(in))
+    if (book_has(in, DEED_LOWER) || has_unfinished_import(in))
         return;
 
-    if (text_equal(error, "store_rewound"))
-        violation("alarm", "nothing was rewound, but %s says: %s", op, message);
+    /* A gapless series rightly waits after a recovery, until its lost keys are accounted for. */
+    bool awaits_keys = book_has(in, DEED_LOSS) && strstr(message, "lost ledger rows");
+    if (text_equal(error, "store_rewound") && !awaits_keys && is_past_every_recovery(in, asked))
+        violation("alarm", "nothing is rewound, but %s says: %s", op, message);
+    if (book_has(in, DEED_LOSS))
+        return;
 
     bool issues = text_equal(op, "serial") || text_equal(op, "code");
     if (issues && asked->untroubled && text_equal(error, "unavailable"))
