@@ -4,6 +4,7 @@
 #include "daemon/admin/admin.h"
 #include "daemon/store/ledger/dates.h"
 #include "daemon/store/records/closings.h"
+#include "daemon/store/records/rulebook.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -81,20 +82,6 @@ static void period_of_row(const serial_change *change, const seed_row *row,
     text_copy(period, PERIOD_SIZE, parts.name.period);
 }
 
-static const json_t *spans_of(const serial_change *change, const numbering *scheme) {
-    char key[64];
-    snprintf(key, sizeof key, "%u %d %d %d", scheme->period_fields, scheme->form.whole_year,
-             scheme->fiscal_start.month, scheme->fiscal_start.day);
-
-    if (!json_object_get(change->spans, key)) {
-        json_t *spans = json_object();
-        numbering_add_spans(scheme, spans);
-        json_object_set_new(change->spans, key, spans);
-    }
-
-    return json_object_get(change->spans, key);
-}
-
 /* Those of the `days` whose documents could have counted in the row, under this stage. */
 static day_span days_of_row(const serial_change *change, const serial_type *stage,
                             const seed_row *row, day_span days) {
@@ -109,7 +96,8 @@ static day_span days_of_row(const serial_change *change, const serial_type *stag
         return *period ? NO_DAYS : days;
 
     day_span own;
-    if (!serial_type_span_of(spans_of(change, &stage->scheme), period, &own.first, &own.last))
+    const json_t *spans = rulebook_spans(change->spans, &stage->scheme);
+    if (!serial_type_span_of(spans, period, &own.first, &own.last))
         return NO_DAYS;
 
     return span_shared(days, own);
@@ -241,22 +229,6 @@ static bool check_history(task *task, const serial_change *change) {
     return history_check(change->earlier, &change->new->line, !passed, whose.data, &task->why);
 }
 
-/* Whether the period gains days that can still be issued for, though it may have been pruned. */
-static bool revives_period(const json_t *before, const json_t *after, const char *period,
-                           int open_from, int pruned) {
-    int first;
-    int last;
-    int was_last;
-    if (!serial_type_span_of(after, period, &first, &last))
-        return false;
-    if (!serial_type_span_of(before, period, &first, &was_last))
-        return false;
-
-    bool gains_open_days = last > was_last && last >= open_from;
-    bool may_be_pruned = was_last < pruned;
-    return gains_open_days && may_be_pruned;
-}
-
 /* Numberings share a counter where their periods have one name, and a pruned one cannot go on. */
 static bool check_pruned(task *task, const serial_change *change) {
     const series *old = change->old;
@@ -268,23 +240,17 @@ static bool check_pruned(task *task, const serial_change *change) {
     if (change->is_of_type)
         open_from = closings_read(task->store, old->named.type.key).pruned;
 
-    json_auto_t *before = history_spans(old->named.stored, old->own);
-    const timeline *new = &change->new->line;
-    for (const serial_type *stage = new->stages; stage < new->stages + new->stage_count; stage++) {
-        const json_t *after = spans_of(change, &stage->scheme);
-        const char *period;
-        const json_t *ignored;
-        json_object_foreach ((json_t *)after, period, ignored) {
-            if (revives_period(before, after, period, open_from, pruned))
-                return fail(
-                    &task->why, PKSEED_CONFLICT,
-                    "this would give later dates to the period %s of '%.200s', whose counter "
-                    "may have been pruned: use another type",
-                    period, old->named.type.text);
-        }
-    }
+    rulebook rules = {.spans = json_incref(change->spans)};
+    rulebook_read(&rules, old->named.stored, old->own, &task->why);
+    const char *revived = rulebook_revived_period(&rules, &change->new->line, pruned, open_from);
+    rulebook_free(&rules);
+    if (!revived)
+        return true;
 
-    return true;
+    return fail(&task->why, PKSEED_CONFLICT,
+                "this would give later dates to the period %s of '%.200s', whose counter may have "
+                "been pruned: use another type",
+                revived, old->named.type.text);
 }
 
 static bool lowers_no_start(const serial_type *old, const serial_type *new) {

@@ -186,9 +186,7 @@ static void mark_pruned(store *store, row_set **sets, size_t count, const json_t
         rulebook_read(&rules, json_object_get(types, period.type),
                       json_object_get(records, period.scope), &ignored);
 
-        int last;
-        bool has_end = rulebook_period_end(&rules, period.parts.name.period, &last);
-        sets[i]->pruned = has_end && last < pruned;
+        sets[i]->pruned = rulebook_may_be_pruned(&rules, period.parts.name.period, pruned);
     }
 
     rulebook_free(&rules);

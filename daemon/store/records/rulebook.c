@@ -47,69 +47,153 @@ void rulebook_calendar(const numbering *scheme, char name[CALENDAR_NAME_SIZE]) {
              scheme->form.whole_year, start.month, start.day);
 }
 
-/* NO_DAY if the numbering has no such period. */
-static int end_under(rulebook *rules, const numbering *scheme, const char *period) {
-    if (!scheme->period_fields)
-        return NO_DAY;
-    if (!rules->spans)
-        rules->spans = json_object();
-
+const json_t *rulebook_spans(json_t *cache, const numbering *scheme) {
     char calendar[CALENDAR_NAME_SIZE];
     rulebook_calendar(scheme, calendar);
 
-    json_t *spans = json_object_get(rules->spans, calendar);
+    json_t *spans = json_object_get(cache, calendar);
     if (!spans) {
         spans = json_object();
         numbering_add_spans(scheme, spans);
-        json_object_set_new(rules->spans, calendar, spans);
+        json_object_set_new(cache, calendar, spans);
     }
 
+    return spans;
+}
+
+static const json_t *spans_under(rulebook *rules, const numbering *scheme) {
+    if (!scheme->period_fields)
+        return NULL;
+    if (!rules->spans)
+        rules->spans = json_object();
+
+    return rulebook_spans(rules->spans, scheme);
+}
+
+/* NO_DAY if the numbering has no such period. */
+static int end_under(rulebook *rules, const numbering *scheme, const char *period) {
     int first;
     int last;
-    if (!serial_type_span_of(spans, period, &first, &last))
+    if (!serial_type_span_of(spans_under(rules, scheme), period, &first, &last))
         return NO_DAY;
 
     return last;
 }
 
-static int end_in_series(rulebook *rules, const char *period) {
-    size_t stages = rules->is_sound ? rules->line.stage_count : 0;
-    int last = NO_DAY;
-
-    for (size_t i = 0; i < rules->numbering_count; i++) {
-        int end = end_under(rules, &rules->numberings[i], period);
-
-        /* A stage has no say in a period that it would have ended before it began. */
-        if (i >= stages || end >= rules->line.stages[stages - 1 - i].effective)
-            last = MAX(last, end);
-    }
-
-    return last;
+static size_t count_stages(const rulebook *rules) {
+    return rules->is_sound ? rules->line.stage_count : 0;
 }
 
-/* For a counter from before the scope had a definition of its own. */
-static int end_in_type(rulebook *rules, const char *period) {
-    size_t count;
-    g_autofree numbering *all = history_numberings(rules->of_type, NULL, &count);
+/* A stage has no say in a period that it would have ended before it began. */
+static int end_in_stage(rulebook *rules, const serial_type *stage, const char *period) {
+    int end = end_under(rules, &stage->scheme, period);
+    if (end < stage->effective)
+        return NO_DAY;
 
+    return end;
+}
+
+static int end_in_stages(rulebook *rules, const char *period) {
     int last = NO_DAY;
-    for (size_t i = 0; i < count; i++) {
-        int end = end_under(rules, &all[i], period);
+    for (size_t i = 0; i < count_stages(rules); i++) {
+        int end = end_in_stage(rules, &rules->line.stages[i], period);
         last = MAX(last, end);
     }
 
     return last;
 }
 
+/* From the first end to the last, of those that the numberings give the period. */
+static day_span ends_under(rulebook *rules, const numbering *all, size_t count,
+                           const char *period) {
+    day_span ends = NO_DAYS;
+    for (size_t i = 0; i < count; i++) {
+        int end = end_under(rules, &all[i], period);
+        if (end != NO_DAY)
+            ends = span_around(ends, (day_span){end, end});
+    }
+
+    return ends;
+}
+
+static day_span ends_given_up(rulebook *rules, const char *period) {
+    size_t stages = count_stages(rules);
+    return ends_under(rules, rules->numberings + stages, rules->numbering_count - stages, period);
+}
+
+/* For a counter from before the scope had a definition of its own. */
+static day_span ends_in_type(rulebook *rules, const char *period) {
+    size_t count;
+    g_autofree numbering *all = history_numberings(rules->of_type, NULL, &count);
+    return ends_under(rules, all, count, period);
+}
+
+static bool has_dates(const char *period) {
+    return *period && granted_first_of(period) <= 0;
+}
+
 bool rulebook_period_end(rulebook *rules, const char *period, int *last) {
-    if (!*period || granted_first_of(period) > 0)
+    if (!has_dates(period))
         return false;
 
-    *last = end_in_series(rules, period);
-    if (*last == NO_DAY)
-        *last = end_in_type(rules, period);
+    int present = end_in_stages(rules, period);
+    day_span ends = ends_given_up(rules, period);
+    if (present != NO_DAY)
+        ends = span_around(ends, (day_span){present, present});
+    if (span_is_empty(ends))
+        ends = ends_in_type(rules, period);
 
-    return *last != NO_DAY;
+    *last = ends.last;
+    return !span_is_empty(ends);
+}
+
+/* A history grows, and the latest of its ends with it. So this goes by the stages, which
+ * rulebook_revived_period watches over, or else by the earliest end that there has been. */
+bool rulebook_may_be_pruned(rulebook *rules, const char *period, int pruned) {
+    if (!has_dates(period))
+        return false;
+
+    int present = end_in_stages(rules, period);
+    if (present != NO_DAY)
+        return present < pruned;
+
+    day_span ends = span_around(ends_given_up(rules, period), ends_in_type(rules, period));
+    return !span_is_empty(ends) && ends.first < pruned;
+}
+
+/* Whether the rules have the stage's periods already, on all of its days. */
+static bool has_calendar(const rulebook *rules, const serial_type *stage) {
+    char wanted[CALENDAR_NAME_SIZE];
+    rulebook_calendar(&stage->scheme, wanted);
+
+    for (size_t i = 0; i < count_stages(rules); i++) {
+        const serial_type *own = &rules->line.stages[i];
+        char calendar[CALENDAR_NAME_SIZE];
+        rulebook_calendar(&own->scheme, calendar);
+        if (text_equal(calendar, wanted) && own->effective <= stage->effective)
+            return true;
+    }
+
+    return false;
+}
+
+const char *rulebook_revived_period(rulebook *rules, const timeline *new, int pruned,
+                                    int open_from) {
+    for (const serial_type *stage = new->stages; stage < new->stages + new->stage_count; stage++) {
+        if (has_calendar(rules, stage))
+            continue;
+
+        const char *period;
+        const json_t *ignored;
+        json_object_foreach ((json_t *)spans_under(rules, &stage->scheme), period, ignored) {
+            int last = end_in_stage(rules, stage, period);
+            bool gains_open_days = last >= open_from && last > end_in_stages(rules, period);
+            if (gains_open_days && rulebook_may_be_pruned(rules, period, pruned))
+                return period;
+        }
+    }
+
+    return NULL;
 }
 
 static void record_key(name type, const char *counter, char key[NAME_SIZE]) {

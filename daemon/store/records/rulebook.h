@@ -25,9 +25,20 @@ void rulebook_free(rulebook *rules);
  * and for a period that neither the series nor its type has had. */
 bool rulebook_period_end(rulebook *rules, const char *period, int *last);
 
+/* Whether the period's counter may be gone, where days before `pruned` have been pruned. */
+bool rulebook_may_be_pruned(rulebook *rules, const char *period, int pruned);
+
+/* Such a period, to which the `new` stages would give more days, from `open_from` on; or NULL. Its
+ * numbers would start again. The name is a key in `spans`. */
+const char *rulebook_revived_period(rulebook *rules, const timeline *new, int pruned,
+                                    int open_from);
+
 /* A name that numberings share if their periods are the same. */
 enum { CALENDAR_NAME_SIZE = 48 };
 void rulebook_calendar(const numbering *scheme, char name[CALENDAR_NAME_SIZE]);
+
+/* The days of each of its periods, which `cache` keeps. */
+const json_t *rulebook_spans(json_t *cache, const numbering *scheme);
 
 /* The own records that a type's counters have, and that of one among them, or NULL. A counter is
  * named by its store_key. */
