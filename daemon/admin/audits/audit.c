@@ -246,7 +246,7 @@ static json_t *audit_period(task *task, const series *series, day_window *window
                        set->spec.row);
 }
 
-json_t *audit_series(task *task) {
+static json_t *audit_as_asked(task *task) {
     const serial_arguments *args = &task->args->serial;
     bool ranged = args->from || args->to;
     int choices = (args->date != NULL) + (args->period != NULL) + (args->counter != NULL) + ranged;
@@ -280,4 +280,14 @@ json_t *audit_series(task *task) {
         return task_refuse(task, PKSEED_BAD_REQUEST, "'from' is after 'to'");
 
     return audit_many(task, series, (audit_choice){.window = &window});
+}
+
+/* An audit holds no lock. If the type has stopped being gapless meanwhile, its counters may have
+ * moved with no entry in the ledger, which is no hole. */
+json_t *audit_series(task *task) {
+    json_auto_t *reply = audit_as_asked(task);
+    if (get_number(reply, "missing", 0) > 0 && !series_load(task, SERIES_GAPLESS))
+        return NULL;
+
+    return json_incref(reply);
 }

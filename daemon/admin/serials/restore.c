@@ -10,6 +10,7 @@ typedef struct {
     const series *series;
     series_value read;
     row_set *counter;
+    int64_t base; /* how far it has got. One that was pruned ends where its ledger does. */
     ledger_entry *entry;
 
     /* Entries that it takes the place of. */
@@ -31,6 +32,10 @@ static bool read_request(task *task, restoration *self) {
         return false;
     if (!gate_lock(&task->gate, &self->counter, 1))
         return false;
+
+    self->base = rows_base(self->counter);
+    if (self->counter->pruned)
+        self->base = MAX(self->base, ledger_last_number(task->store, rows_key(self->counter)));
 
     int64_t number = self->read.reading.number;
     int64_t count = task->args->count;
@@ -159,7 +164,7 @@ static bool give_key_and_terms(task *task, restoration *self) {
     entry_print(self->series, holder, holder->first, later);
 
     /* A number that was lost is below its counter, once that is recovered. */
-    bool is_past_counter = self->entry->last > rows_base(self->counter);
+    bool is_past_counter = self->entry->last > self->base;
     if (is_past_counter &&
         !task_check_confirmed(task, PKSEED_CONFLICT, self->read.value,
                               "its key has %s, and would have two numbers", later))
@@ -178,7 +183,7 @@ static int64_t count_passed_over(const restoration *self) {
     if (self->is_there)
         return 0;
 
-    return MAX(self->read.reading.number - 1 - rows_base(self->counter), 0);
+    return MAX(self->read.reading.number - 1 - self->base, 0);
 }
 
 /* The number stands on a document, so a hole is better than issuing it later. */
@@ -194,7 +199,6 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
         return false;
 
     row_set *counter = self->counter;
-    int64_t base = rows_base(counter);
     counter->target = self->entry->last;
     if (!gate_raise(&task->gate, &counter, 1))
         return false;
@@ -203,8 +207,8 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
         return false;
 
     /* A recovery's margin can take the counter further. */
-    int64_t missing = passed_over + MAX(counter->target - MAX(self->entry->last, base), 0);
-    if (counter->moving && missing > 0)
+    int64_t missing = passed_over + MAX(counter->target - MAX(self->entry->last, self->base), 0);
+    if ((counter->moving || counter->pruned) && missing > 0)
         task_warn(task, "its counter was behind, and has passed over %jd numbers, now missing",
                   missing);
 
