@@ -24,12 +24,22 @@ static int refuse(const sender *self, const fault *why) {
     return command_fail(self->pass->source->call, why);
 }
 
+/* A type's closing bears on all of this store's scopes, and the export may know only some. */
+static bool is_of_other_scope(const sender *self, const char *defined) {
+    if (!text_equal(self->table, "pk_definition"))
+        return false;
+
+    g_autofree char *landing =
+        g_strdup_printf("%s/%s", name_kind_names[NAME_SCOPE], counter_scope_in(defined));
+    return !json_object_get(self->landings, landing);
+}
+
 /* Numbers that were issued under no definition could be printed again under this store's. */
 static int check_definitions(sender *self, const json_t *defined_here) {
     for (size_t i = 0; i < json_array_size(defined_here); i++) {
         const char *defined = json_string_value(json_array_get(defined_here, i));
         self->pass->meets_definitions = true;
-        if (json_object_get(self->definitions, defined))
+        if (json_object_get(self->definitions, defined) || is_of_other_scope(self, defined))
             continue;
 
         fault why;

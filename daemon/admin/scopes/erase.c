@@ -89,7 +89,7 @@ static json_int_t count_in(task *task, const holdings *all, const char *table, c
 
 json_t *erase_scope(task *task) {
     holdings all;
-    if (!task_begin(task) || !holdings_load(task, &all))
+    if (!task_begin(task) || !holdings_load(task, HELD_IF_CLOSED, &all))
         return NULL;
     if (!scope_check_stopped(task, &all.named))
         return NULL;

@@ -1,6 +1,7 @@
 #include "daemon/admin/scopes/holdings.h"
 
 #include "daemon/admin/scopes/states.h"
+#include "daemon/store/records/closings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,11 @@ static bool add_listed(task *task, GArray *all, name scope) {
     return true;
 }
 
+static name name_of_type(task *task, const json_t *types, const char *key) {
+    const char *text = get_text(json_object_get(types, key), "name", key);
+    return (name){store_keep(task->store, text), store_keep(task->store, key)};
+}
+
 static void add_recorded(task *task, GArray *all, name scope, json_t *types, definition_kind kind) {
     json_auto_t *records = json_object();
     const char *key;
@@ -76,10 +82,26 @@ static void add_recorded(task *task, GArray *all, name scope, json_t *types, def
     json_object_foreach (records, key, body) {
         char type[NAME_SIZE];
         counter_scope_type(key, type);
+        find_or_add(task, all, KIND_SERIAL, name_of_type(task, types, type), scope);
+    }
+}
 
-        const char *text = get_text(json_object_get(types, type), "name", type);
-        name its_type = {store_keep(task->store, text), store_keep(task->store, type)};
-        find_or_add(task, all, KIND_SERIAL, its_type, scope);
+static void add_pruned(task *task, GArray *all, const tenant *named, json_t *types) {
+    const char *key;
+    const json_t *body;
+    json_object_foreach (types, key, body) {
+        serial_type type;
+        fault ignored;
+        if (!get_flag(body, "pruned") || !serial_type_from_json(body, &type, &ignored))
+            continue;
+
+        size_t which = type.exact_scopes ? 1 : 0;
+        if (!numbering_is_scoped(&type.scheme) || which >= named->count)
+            continue;
+
+        if (closings_read(task->store, key).pruned > 0)
+            find_or_add(task, all, KIND_SERIAL, name_of_type(task, types, key),
+                        named->names[which]);
     }
 }
 
@@ -93,7 +115,7 @@ static int by_key(const void *left, const void *right) {
     return (int)a->kind - (int)b->kind;
 }
 
-bool holdings_find(task *task, const tenant *named, json_t *types, bool with_closings,
+bool holdings_find(task *task, const tenant *named, json_t *types, holdings_reach reach,
                    holdings *out) {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(holding));
     for (size_t i = 0; i < named->count; i++) {
@@ -101,9 +123,12 @@ bool holdings_find(task *task, const tenant *named, json_t *types, bool with_clo
             return false;
 
         add_recorded(task, all, named->names[i], types, KIND_SERIES);
-        if (with_closings)
+        if (reach >= HELD_IF_CLOSED)
             add_recorded(task, all, named->names[i], types, KIND_CLOSED);
     }
+
+    if (reach >= HELD_IF_PRUNED)
+        add_pruned(task, all, named, types);
 
     g_array_sort(all, by_key);
     *out = (holdings){*named, .count = all->len};
@@ -111,14 +136,14 @@ bool holdings_find(task *task, const tenant *named, json_t *types, bool with_clo
     return true;
 }
 
-bool holdings_load(task *task, holdings *out) {
+bool holdings_load(task *task, holdings_reach reach, holdings *out) {
     tenant named;
     if (!task_name_tenant(task, task->args->scope.given, &named))
         return false;
     if (!scope_check_exists(task, &named))
         return false;
 
-    return holdings_find(task, &named, holdings_types(task), true, out);
+    return holdings_find(task, &named, holdings_types(task), reach, out);
 }
 
 const series *holding_series(task *task, const holding *held) {

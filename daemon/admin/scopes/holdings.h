@@ -12,13 +12,20 @@ typedef struct {
 /* Every serial type's definition, by its key. */
 json_t *holdings_types(task *task);
 
+/* Which series without a counter are held too. Each takes in those before it. */
+typedef enum {
+    HELD_IF_DEFINED, /* it has a definition or ranges of its own */
+    HELD_IF_CLOSED,  /* or a closing of its own */
+    HELD_IF_PRUNED,  /* its type has been pruned, which leaves no trace of whose counters went */
+} holdings_reach;
+
 /* All of it lasts as long as the task's rows. `types` are those to look under for a series that has
- * a record and no counter; its closing counts as one if `with_closings`. */
-bool holdings_find(task *task, const tenant *named, json_t *types, bool with_closings,
+ * no counter. */
+bool holdings_find(task *task, const tenant *named, json_t *types, holdings_reach reach,
                    holdings *out);
 
 /* Those of the request's scope. Refuses one that is not known. */
-bool holdings_load(task *task, holdings *out);
+bool holdings_load(task *task, holdings_reach reach, holdings *out);
 
 /* NULL if the definitions are damaged. */
 const series *holding_series(task *task, const holding *held);

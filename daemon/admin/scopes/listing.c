@@ -12,7 +12,7 @@ static bool is_known(task *task, const tenant *named) {
 
 static bool add_row(task *task, const tenant *named, json_t *types, json_t *rows) {
     holdings all;
-    if (!holdings_find(task, named, types, false, &all))
+    if (!holdings_find(task, named, types, HELD_IF_DEFINED, &all))
         return false;
 
     json_array_append_new(rows, summary_of_scope(task, &all));

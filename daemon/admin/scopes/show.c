@@ -130,7 +130,7 @@ static void describe_tree(task *task, const holding *held, json_t *row) {
 
 json_t *show_scope(task *task) {
     holdings all;
-    if (!holdings_load(task, &all))
+    if (!holdings_load(task, HELD_IF_CLOSED, &all))
         return NULL;
 
     json_auto_t *rows = json_array();

@@ -43,7 +43,7 @@ static int64_t mark_moved(task *task, const tenant *named, const json_t *state) 
 
 json_t *begin_scope_export(task *task) {
     holdings all;
-    if (!task_begin(task) || !holdings_load(task, &all))
+    if (!task_begin(task) || !holdings_load(task, HELD_IF_PRUNED, &all))
         return NULL;
 
     json_t *contents = export_contents(task);
@@ -151,7 +151,7 @@ static bool check_still_moving(task *task, const tenant *named) {
 
 json_t *export_scope_page(task *task, const table *from) {
     holdings all;
-    if (!holdings_load(task, &all))
+    if (!holdings_load(task, HELD_IF_PRUNED, &all))
         return NULL;
 
     json_auto_t *page = NULL;

@@ -220,7 +220,7 @@ static name_place place_in_name(const json_t *row) {
 
 static bool merge_rows(task *task, page *page) {
     const name_cell *cells = import_resolve(task, page, "name", place_in_name);
-    if (!cells)
+    if (!cells || !import_check_pruned(task, page, cells))
         return false;
 
     for (size_t i = 0; i < json_array_size(page->rows); i++) {

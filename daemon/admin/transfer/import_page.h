@@ -14,6 +14,7 @@ typedef struct {
 
     /* For the file of one scope. */
     tenant scope;     /* it has no names otherwise */
+    bool has_begun;   /* an import of it, perhaps one that was interrupted */
     bool replaces;    /* its records are newer than those here */
     bool has_own_key; /* it may have issued under this store's scramble keys */
 } page;
@@ -48,6 +49,11 @@ bool import_rekey(task *task, page *page);
 
 /* A type must come on an earlier page than its closings: it says which of those are a scope's. */
 bool import_definitions(task *task, page *page);
+
+/* import_pruned.c */
+
+/* For a page of definitions, before any of it is merged. */
+bool import_check_pruned(task *task, page *page, const name_cell *cells);
 
 /* import_types.c. Each gives the body to store, which may be `ours`, or NULL if it refuses. */
 

@@ -82,6 +82,7 @@ bool import_scope_open_page(task *task, page *page) {
         return false;
 
     const json_t *state = scope_state(task, &page->scope);
+    page->has_begun = json_object_get(state, "arriving") != NULL;
     page->replaces = comes_back(task, state);
     page->has_own_key = has_issued_here(task, &page->scope, state);
 
