@@ -246,17 +246,8 @@ static json_t *audit_period(task *task, const series *series, day_window *window
                        set->spec.row);
 }
 
-static json_t *audit_as_asked(task *task) {
+static json_t *audit_as_asked(task *task, const series *series) {
     const serial_arguments *args = &task->args->serial;
-    bool ranged = args->from || args->to;
-    int choices = (args->date != NULL) + (args->period != NULL) + (args->counter != NULL) + ranged;
-    if (choices > 1)
-        return task_refuse(task, PKSEED_BAD_REQUEST,
-                           "give 'date' or 'period', not both, and neither with 'from' and 'to'");
-
-    const series *series = series_load(task, SERIES_GAPLESS);
-    if (!series)
-        return NULL;
     if (args->counter)
         return audit_named(task, series);
     if (audit_is_erased(task, series->named.scope))
@@ -269,7 +260,7 @@ static json_t *audit_as_asked(task *task) {
     memcpy(zone, series->type.zone, sizeof zone);
 
     day_window window = {0, DAY_LAST, zone};
-    if (!ranged)
+    if (!args->from && !args->to)
         return audit_period(task, series, &window);
 
     if (!read_day(task, series, "from", args->from, &window.from))
@@ -282,12 +273,23 @@ static json_t *audit_as_asked(task *task) {
     return audit_many(task, series, (audit_choice){.window = &window});
 }
 
-/* An audit holds no lock. If the type has stopped being gapless meanwhile, its counters may have
- * moved with no entry in the ledger, which is no hole. */
 json_t *audit_series(task *task) {
-    json_auto_t *reply = audit_as_asked(task);
-    if (get_number(reply, "missing", 0) > 0 && !series_load(task, SERIES_GAPLESS))
+    const serial_arguments *args = &task->args->serial;
+    bool ranged = args->from || args->to;
+    int choices = (args->date != NULL) + (args->period != NULL) + (args->counter != NULL) + ranged;
+    if (choices > 1)
+        return task_refuse(task, PKSEED_BAD_REQUEST,
+                           "give 'date' or 'period', not both, and neither with 'from' and 'to'");
+
+    const series *series = series_load(task, SERIES_GAPLESS);
+    if (!series)
         return NULL;
+
+    /* An audit holds no lock, and a change of mode or a first prune would make it wrong. */
+    json_auto_t *reply = audit_as_asked(task, series);
+    json_auto_t *after = definitions_read(task->store, KIND_SERIAL, series->named.type.key);
+    if (!json_equal(series->named.stored, after))
+        return task_refuse(task, PKSEED_UNAVAILABLE, "the type has just been changed: try again");
 
     return json_incref(reply);
 }
