@@ -206,7 +206,10 @@ void plan_margin(reservation *reservation, const store_state *state) {
 }
 
 /* Whether, once the plan is written, the counter is its own row and no equivalent one. */
-static bool is_one_row(const row_set *set) {
+static bool is_one_row(const reservation *reservation) {
+    const row_set *set = &reservation->rows;
+    if (reservation->margined && !set->moving) /* its value is then one that no row has */
+        return false;
     if (set->stored)
         return set->found == 1;
 
@@ -232,7 +235,7 @@ void plan_reservation(reservation *reservation, const table_facts *facts, const 
     set->moving = reservation->last > set->value;
     set->target = reservation->last;
     reservation->version = set->version + set->moving;
-    reservation->one_row = is_one_row(set);
+    reservation->one_row = is_one_row(reservation);
     if (PLANTED(snowflakes_trust_the_clock) && set->spec.kind == KIND_LAYOUT)
         reservation->below = 0;
 }
