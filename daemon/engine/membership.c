@@ -76,14 +76,23 @@ static void apply_change(membership *member, const json_t *change) {
         member->check_wanted = true;
 }
 
+/* Each job that was under way at a recovery brings a whole list. A late one would take the catalog
+ * back, and drop what has been cached since. */
+static bool is_old_news(const store_state *brought, const store_state *known) {
+    if (known->revision < 0 || !meta_is_sound(known))
+        return false;
+
+    return brought->recoveries == known->recoveries && brought->revision <= known->revision;
+}
+
 /* A partial list is of use only if it begins within what is known, and does not end before it. */
-static bool can_apply(const change_list *change_list, int64_t known) {
+static bool can_apply(const change_list *change_list, const store_state *known) {
     if (!change_list->changes)
         return false;
     if (change_list->whole)
-        return true;
+        return !is_old_news(&change_list->state, known);
 
-    return change_list->since <= known && change_list->state.revision >= known;
+    return change_list->since <= known->revision && change_list->state.revision >= known->revision;
 }
 
 void membership_learn(membership *member, const change_list *change_list) {
@@ -91,7 +100,7 @@ void membership_learn(membership *member, const change_list *change_list) {
     int64_t known = catalog->state.revision;
     if (meta_is_unexamined(&change_list->state))
         hurry_beat(member);
-    if (!can_apply(change_list, known))
+    if (!can_apply(change_list, &catalog->state))
         return;
 
     /* After a recovery with a margin, the store may lack names too. */

@@ -80,6 +80,18 @@ def test_a_restore_is_noticed_by_the_very_next_reservation(start, store):
     assert_unique(values + first.ids("serial", **STRICT))
 
 
+def test_a_recovery_drops_the_caches_only_once(start, mysql):
+    """Both the command and the next heartbeat then read every definition, and the second ends later."""
+    proxy = mysql.behind_proxy()
+    daemon = start(mysql)
+    proxy.delay, proxy.delayed = 1, b"FROM pk_definition WHERE kind IN"
+    daemon.ok("seed.recover", all=True, margin=0)
+
+    assert daemon.one("serial", type="c") == "000001"
+    beat_on(mysql, daemon)
+    assert daemon.one("serial", type="c") == "000002"
+
+
 def test_no_segment_is_handed_back_to_a_restored_store(start, store):
     survivor, lost = start(store), start(store)
     survivor.one("serial", type="c")
