@@ -42,6 +42,14 @@ static void take_stored_secret(store *store, const recall *asking) {
         asking->exact_request->shape.scrambler.key = type.key;
 }
 
+/* PostgreSQL shows a commit whose wait for its standby was cancelled. A later commit that has
+ * locked a row waits until the standby has both. */
+static void wait_for_standby(store *store) {
+    store_state state;
+    meta_begin_client_write(store, &state);
+    store_commit(store);
+}
+
 static void recall_run(job *job, store *store) {
     recall *asking = (recall *)job;
     exact_request *exact = asking->exact_request;
@@ -61,8 +69,10 @@ static void recall_run(job *job, store *store) {
         take_stored_secret(store, asking);
 
     bool replayed = plan_replay(exact, &found);
-    if (replayed && !exact->refusal)
+    if (replayed && !exact->refusal) {
+        wait_for_standby(store);
         rows_remember_seen(store, KIND_SERIAL, &exact->replayed_from, 1);
+    }
     ledger_index_free(&found);
 
     if (!replayed && asking->refusal.status == PKSEED_OK)

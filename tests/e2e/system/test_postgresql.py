@@ -2,6 +2,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -287,6 +288,27 @@ def test_a_commit_that_no_synchronous_standby_has_is_never_used(start):
         eventually(lambda: "and none is connected" in str(daemon.ok("status")["alerts"]), 60)
         pair.replica.start()
         assert int(eventually(lambda: daemon.ask("code", type="d", rule="2").get("ids"), 60)[0]) > 3
+        daemon.stop()
+
+
+def test_a_key_of_a_closed_period_also_waits_for_the_synchronous_standby(start):
+    """Its ledger row can be seen on the primary alone, if the wait for the standby was cancelled."""
+    with contextlib.closing(StandbyPair(synchronous=True)) as pair:
+        daemon = start(pair.store, "--deadline-ms", "4000")
+        daemon.ok("serial.define", type="t", format="{yyyy}-{seq}", mode="gapless")
+        retry = {"type": "t", "key": "k", "date": "2020-06-01"}
+        assert daemon.one("serial", **retry) == "2020-1"
+        daemon.ok("serial.close", type="t", before="2021-01-01")
+        assert daemon.one("serial", **retry) == "2020-1"
+
+        receiver = pair.replica.sql("SELECT pid FROM pg_stat_wal_receiver")[0][0]
+        os.kill(receiver, signal.SIGSTOP)  # it stays connected, and confirms nothing
+        try:
+            daemon.refused("unavailable", "serial", **retry)
+        finally:
+            os.kill(receiver, signal.SIGCONT)
+
+        assert eventually(lambda: daemon.ask("serial", **retry).get("ids"), 60) == ["2020-1"]
         daemon.stop()
 
 
