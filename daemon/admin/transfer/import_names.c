@@ -2,6 +2,8 @@
  * and then keeps its own. */
 #include "daemon/admin/transfer/import_page.h"
 
+#include "daemon/store/records/tenants.h"
+
 #include <string.h>
 
 static bool read_kind(task *task, const json_t *row, name_kind *kind) {
@@ -101,10 +103,15 @@ bool import_names(task *task, page *page) {
         }
     }
 
-    if (!task->args->dry_run) {
-        names_insert(store, names, count);
-        names_insert(store, spellings, count);
-    }
+    if (task->args->dry_run)
+        return true;
+
+    names_insert(store, names, count);
+    names_insert(store, spellings, count);
+
+    /* The name is all that an export has of a scope whose counters have been pruned. */
+    if (!task->args->scope.given)
+        tenants_add_named(store, names, count);
     return true;
 }
 

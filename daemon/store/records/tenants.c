@@ -90,6 +90,16 @@ void tenants_add(store *store, name scope, const char *counter) {
     insert(store, &values);
 }
 
+void tenants_add_named(store *store, const name_question *names, size_t count) {
+    SCOPED_BUFFER values = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (names[i].kind == NAME_SCOPE)
+            add_value(store, &values, names[i].name.key, "", UNKNOWN);
+    }
+
+    insert(store, &values);
+}
+
 static void drop_row(store *store, const char *scope, const char *key) {
     if (!*scope)
         return;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/store/columns.h"
+#include "daemon/store/names/names.h"
 
 #include "common/model/definition.h"
 
@@ -26,6 +27,9 @@ void tenants_add_rows(store *store, const char *const *rows, size_t count);
 
 /* Queued, for what is no row: "" for a scope that is only known. */
 void tenants_add(store *store, name scope, const char *counter);
+
+/* Queued: each of the names that is a scope becomes known. */
+void tenants_add_named(store *store, const name_question *names, size_t count);
 
 /* Queued, for a tree's key or the name of a row of its register. */
 void tenants_add_trees(store *store, const char *const *trees, size_t count);

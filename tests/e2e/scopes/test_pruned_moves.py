@@ -59,6 +59,17 @@ def test_a_longer_period_is_refused_where_it_has_been_pruned(stores, folder, sco
     assert "may have been pruned" in pruned.command("import", export(other, folder, scope), status=1).stderr
 
 
+def test_a_scope_with_nothing_but_pruned_counters_is_still_known_after_its_store_has_moved(stores, start, folder):
+    pruned, other = stores
+    moved = start(None)
+    moved.command("import", export(pruned, folder))
+    (folder / "out").unlink()
+    assert [row["scope"] for row in moved.ok("scopes")["rows"]] == ["Acme"]
+
+    end_year_in_march(other, "Acme")
+    assert "may have been pruned" in moved.command("import", export(other, folder), status=1).stderr
+
+
 def test_a_longer_period_is_no_obstacle_for_a_scope_that_the_pruned_store_never_had(stores, folder):
     pruned, other = stores
     end_year_in_march(other, "Bolt")
