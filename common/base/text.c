@@ -145,6 +145,12 @@ char *text_put_digits(char *out, int number, int length) {
     return out + length;
 }
 
+counted_noun text_counted(int64_t count, const char *noun) {
+    counted_noun counted;
+    snprintf(counted.text, sizeof counted.text, "%jd %s%s", count, noun, count == 1 ? "" : "s");
+    return counted;
+}
+
 static bool day_exists(const date *day) {
     struct tm parts = {.tm_year = day->year - 1900, .tm_mon = day->month - 1, .tm_mday = day->day};
     timegm(&parts); /* moves a day that does not exist into another month */

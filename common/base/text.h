@@ -47,6 +47,13 @@ int64_t largest_of_width(int digits);
 /* Writes the number's last `length` digits, and returns their end. */
 char *text_put_digits(char *out, int number, int length);
 
+/* "1 code" or "2 codes", for a noun that takes an s. A returned one's `text` lasts until the end of
+ * the statement. */
+typedef struct {
+    char text[64];
+} counted_noun;
+counted_noun text_counted(int64_t count, const char *noun);
+
 /* YYYY-MM-DD, a real day from 1970 on. */
 bool text_date(const char *text, date *day);
 

@@ -87,17 +87,19 @@ static void print_outcome(const invocation *call, const code_list *list, bool dr
         return;
     }
 
+    counted_noun codes = text_counted((int64_t)count, "code");
     if (!has_changes(changed))
-        printf("%zu codes read; nothing to change.\n", count);
+        printf("%s read; nothing to change.\n", codes.text);
     else if (dry_run)
-        printf("%zu codes read, all valid. This was a dry run; an import would raise counters or "
+        printf("%s read, all valid. This was a dry run; an import would raise counters or "
                "record codes.\n",
-               count);
+               codes.text);
     else if (list->grades->registered)
-        printf("%zu codes imported: %jd recorded or renamed.\n", count, changed.registered);
+        printf("%s imported: %jd recorded or renamed.\n", codes.text, changed.registered);
     else
-        printf("%zu codes imported: %jd counters raised, %jd codes recorded as given by hand.\n",
-               count, changed.raised, changed.claimed);
+        printf("%s imported: %s raised, %s recorded as given by hand.\n", codes.text,
+               text_counted(changed.raised, "counter").text,
+               text_counted(changed.claimed, "code").text);
 }
 
 static int import(const invocation *call, const code_list *list) {

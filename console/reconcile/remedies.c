@@ -95,8 +95,8 @@ static int64_t count_left_missing(const reconciliation *self, guint first, guint
     }
 
     if (missing > 0)
-        complain("%s:%zu: restoring %s would leave %jd numbers missing for good", highest->path,
-                 highest->line, highest->value, missing);
+        complain("%s:%zu: restoring %s would leave %s missing for good", highest->path,
+                 highest->line, highest->value, text_counted(missing, "number").text);
     return missing;
 }
 

@@ -18,7 +18,7 @@ static void add_level(const rule *grades, const grade_code *parent, buffer *out)
     code_print(grades, &last_child, last);
 
     int64_t count = grades->max[level] - rule_first(grades, level) + 1;
-    buffer_printf(out, "level %d: %jd codes", level + 1, count);
+    buffer_printf(out, "level %d: %s", level + 1, text_counted(count, "code").text);
     if (level > 0)
         buffer_add_text(out, " a parent");
     buffer_printf(out, ", %s to %s\n", first, last);

@@ -95,7 +95,8 @@ void tree_rename(int key) {
 static void warn_move(const json_t *request, buffer *out) {
     (void)request;
     size_t count = json_array_size(planned_moves);
-    buffer_printf(out, "%zu codes are retired for good, and get new ones:\n", count);
+    buffer_printf(out, "%s will be retired for good, and replaced:\n",
+                  text_counted((int64_t)count, "code").text);
 
     for (size_t i = 0; i < MIN(count, MOVES_SHOWN); i++) {
         const json_t *planned = json_array_get(planned_moves, i);

@@ -227,8 +227,8 @@ static void draw_header(area box, const json_t *top) {
         buffer_printf(&title, ", scope %s", scope);
 
     int x = 1 + draw_text(box.top, 1, box.width - 32, STYLE_STRONG, title.data);
-    draw_format(box.top, x, box.width - x, STYLE_FAINT, "   %d levels, room for %jd at the top",
-                grades.levels, get_number(top, "children_left", 0));
+    draw_format(box.top, x, box.width - x, STYLE_FAINT, "   %s, room for %jd at the top",
+                text_counted(grades.levels, "level").text, get_number(top, "children_left", 0));
 
     int split = box.width - COUNTS_WIDTH;
     draw_cell(box.top + 1, 0, split, STYLE_HEADING, found ? "   FOUND" : "   CODE", false);

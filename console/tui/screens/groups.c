@@ -8,7 +8,7 @@ style groups_write_name(const json_t *row, const json_t *value, buffer *out) {
 
     if (group) {
         value_add(out, group);
-        buffer_printf(out, " > %jd counters", get_number(row, "counters", 0));
+        buffer_printf(out, " > %s", text_counted(get_number(row, "counters", 0), "counter").text);
     } else {
         value_add(out, value);
     }
@@ -49,7 +49,7 @@ style groups_write_part(const json_t *row, const char *part, buffer *out) {
     }
 
     if (is_group && text_equal(part, "scope"))
-        buffer_printf(out, "> %jd counters", get_number(row, "counters", 0));
+        buffer_printf(out, "> %s", text_counted(get_number(row, "counters", 0), "counter").text);
     else if (!is_group || text_equal(part, "type"))
         text_add_visible(out, get_text(fields, part, ""));
 

@@ -67,9 +67,9 @@ static table daemons = {"daemons", "id", daemon_columns, "", .unfiltered = true}
 static void show_preview(const json_t *request, const json_t *reply) {
     (void)request;
     SCOPED_BUFFER text = {0};
-    buffer_printf(&text,
-                  "%jd counters are below what was reserved, and %jd daemons cannot be asked.\n",
-                  get_number(reply, "counters", 0), get_number(reply, "daemons_unheard", 0));
+    buffer_printf(&text, "Found %s below what was reserved, and %s that cannot be asked.\n",
+                  text_counted(get_number(reply, "counters", 0), "counter").text,
+                  text_counted(get_number(reply, "daemons_unheard", 0), "daemon").text);
 
     if (json_object_get(reply, "suggested_margin"))
         buffer_printf(&text, "A margin is needed. Ten times the busiest counter's use is %jd.\n",

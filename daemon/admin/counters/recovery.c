@@ -100,7 +100,8 @@ static bool commit_recovery(task *task, const recovery *self) {
     if (self->covers_all && self->margin > 0) {
         holds_add_for_all(store, state->revision);
         task_warn(task,
-                  "all %jd counters skip %jd. So does each new one, since the restore may have "
+                  "every counter (%jd in all) skips %jd. So does each new one, since the restore "
+                  "may have "
                   "lost its row, until 'pkseed recover --lift'",
                   covered, self->margin);
     }

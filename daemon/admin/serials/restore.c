@@ -190,10 +190,9 @@ static int64_t count_passed_over(const restoration *self) {
 static bool enter(task *task, restoration *self, int64_t passed_over) {
     const char *value = self->read.value;
     if (passed_over > 0 &&
-        !task_check_confirmed(
-            task, PKSEED_CONFLICT, value,
-            "'%s' is past its counter, and would leave %jd numbers missing for good", value,
-            passed_over))
+        !task_check_confirmed(task, PKSEED_CONFLICT, value,
+                              "'%s' is past its counter, and would leave %s missing for good",
+                              value, text_counted(passed_over, "number").text))
         return false;
     if (!give_key_and_terms(task, self))
         return false;
@@ -209,8 +208,8 @@ static bool enter(task *task, restoration *self, int64_t passed_over) {
     /* A recovery's margin can take the counter further. */
     int64_t missing = passed_over + MAX(counter->target - MAX(self->entry->last, self->base), 0);
     if ((counter->moving || counter->pruned) && missing > 0)
-        task_warn(task, "its counter was behind, and has passed over %jd numbers, now missing",
-                  missing);
+        task_warn(task, "its counter was behind, and has passed over %s, now missing",
+                  text_counted(missing, "number").text);
 
     if (self->entry->day == NO_DAY)
         task_warn(task, "it has no 'date', so it counts in every month that it could belong to");

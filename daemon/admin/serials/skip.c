@@ -91,8 +91,8 @@ json_t *skip_numbers(task *task) {
                            rows_base(sets[count - 1]));
 
     json_int_t skipped = count_skipped(&next, sets, count);
-    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, args->value,
-                              "%jd numbers will be skipped for good", (intmax_t)skipped))
+    if (!task_check_confirmed(task, PKSEED_BAD_REQUEST, args->value, "%s will be skipped for good",
+                              text_counted(skipped, "number").text))
         return NULL;
     if (!skip_all(task, &next, sets, count))
         return NULL;

@@ -151,7 +151,7 @@ def test_rules_are_defined_and_their_tree_browsed(console, daemon, folder):
     (folder / "codes.csv").write_text("code\n42\n")
     terminal.press("Escape", "I")
     fill_in(terminal, f"{folder}/codes.csv")
-    terminal.shows("1 codes imported", "Press Enter")
+    terminal.shows("1 code imported", "Press Enter")
     terminal.press("Enter")
     terminal.shows("[4 Rules]")
     assert daemon.one("code", type="dept") == "43"
