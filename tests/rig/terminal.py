@@ -46,7 +46,7 @@ class Terminal:
             screen = self.screen()
             return screen if all(text in screen for text in texts) and without not in screen else ""
         try:
-            return eventually(look)
+            return eventually(lambda: look() and look())  # twice, since a large frame arrives in parts
         except TimeoutError:
             raise AssertionError(f"no {texts} on:\n{self.screen()}") from None
 

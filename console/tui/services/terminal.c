@@ -34,6 +34,13 @@ static void catch_signals(void) {
         sigaction(crashes[i], &crash, NULL);
 }
 
+/* Until it has been suspended once, ncurses flushes at each move of the cursor, and the terminal
+ * shows half-drawn frames. */
+static void send_whole_frames(void) {
+    endwin();
+    refresh();
+}
+
 bool terminal_open(void) {
     catch_signals();
 
@@ -51,6 +58,7 @@ bool terminal_open(void) {
     mouseinterval(0);
 
     draw_prepare();
+    send_whole_frames();
     return true;
 }
 
