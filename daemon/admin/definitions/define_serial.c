@@ -1,6 +1,7 @@
 /* serial.define, for a whole type. */
 #include "daemon/admin/admin.h"
 
+#include <glib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -90,13 +91,15 @@ static bool has_split_rows(task *task, name type) {
 
 static bool check_room_to_split(task *task, const serial_change *change) {
     name type = change->old->named.type;
-    if (!splits_rows(&change->new->line))
+    if (!splits_rows(&change->new->line) || change->old->line.stages->owns_split_rows)
         return true;
 
-    if (strchr(type.text, '#'))
+    /* A collation takes a full-width '#' for the plain one. */
+    g_autofree char *folded = name_fold(type.text);
+    if (strchr(folded, '#'))
         return fail(&task->why, PKSEED_BAD_REQUEST,
                     "a type with periods, scopes or ranges cannot have '#'");
-    if (!change->old->line.stages->owns_split_rows && has_split_rows(task, type))
+    if (has_split_rows(task, type))
         return fail(&task->why, PKSEED_CONFLICT,
                     "other types are named '%.200s#...', where its periods and scopes would go",
                     type.text);

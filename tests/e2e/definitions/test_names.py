@@ -153,6 +153,11 @@ def test_no_type_is_named_like_a_row_of_another_whichever_comes_first(daemon, na
     assert "period or scope" in daemon.refused("conflict", "serial.define", type=f"other-{name}")
 
 
+@pytest.mark.parametrize("mark", ["#", "\uff03", "\ufe5f"])
+def test_a_type_with_scopes_has_no_mark_in_its_name_however_that_is_spelled(local, mark):
+    assert "cannot have '#'" in local.refused("bad_request", "serial.define", type=f"t{mark}1", **BILLS)
+
+
 def test_exact_scopes_cannot_come_on_after_a_scope_was_closed(local):
     local.ok("serial.define", type="t", **YEARLY)
     local.ok("serial.close", type="t", scope="aB", before="2025-01-01")
