@@ -21,8 +21,8 @@ static void learn_from_task(void *context, const change_list *change_list) {
 
 static void learn_from_batch(void *context, const change_list *change_list, bool met_rewind) {
     engine *engine = context;
-    if (met_rewind) /* the next heartbeat brings the true count */
-        engine->member.rewound = MAX(engine->member.rewound, 1);
+    if (met_rewind)
+        membership_note_rewind(&engine->member);
 
     membership_learn(&engine->member, change_list);
 }

@@ -149,6 +149,17 @@ static void set_node(membership *member, const heartbeat *beat) {
         requests_resume_all(member->room);
 }
 
+static void count_rewound(membership *member, int64_t in_store) {
+    member->rewound = in_store;
+    if (member->met_rewind)
+        member->rewound = MAX(in_store, 1);
+}
+
+void membership_note_rewind(membership *member) {
+    member->met_rewind = true;
+    count_rewound(member, member->rewound);
+}
+
 typedef struct {
     check_in check;
     membership *member;
@@ -162,7 +173,7 @@ static void check_done(job *job) {
         member->check_wanted = true;
     } else {
         member->checked = check->round;
-        member->rewound = check->after.rewound;
+        count_rewound(member, check->after.rewound);
         member->state = check->after;
 
         /* A recovery may be waiting to hear of it. */
@@ -290,7 +301,7 @@ static void beat_succeeded(membership *member, const heartbeat *beat) {
     member->refused = false;
     member->reached_ms = runtime->now_ms;
     member->facts = beat->facts;
-    member->rewound = beat->change_list.state.rewound;
+    count_rewound(member, beat->change_list.state.rewound);
     member->catalog->ignores_case = beat->facts.ignores_case;
     member->catalog->names->ignores_case = beat->facts.ignores_case;
     note_freeze(member, beat);
@@ -363,6 +374,7 @@ static void start_beat(membership *member, bool leaving) {
         .node = member->issuer->node};
 
     member->beating = true;
+    member->met_rewind = false;
     member->beat_began_ms = now_ms;
     runtime_submit(member->room->runtime, &made->beat.job);
 }

@@ -39,6 +39,7 @@ typedef struct {
     bool check_wanted;
     int64_t checked; /* its last round */
     int64_t rewound;
+    bool met_rewind; /* a batch has, perhaps too late for the heartbeat that is under way */
     int64_t created;
     int64_t nodes_leased;
 
@@ -54,6 +55,9 @@ void membership_leave(membership *member);
 
 /* Brings the catalog up to what a job has seen, if it saw anything. */
 void membership_learn(membership *member, const change_list *change_list);
+
+/* Raises the alert at once. The next heartbeat brings the true count. */
+void membership_note_rewind(membership *member);
 
 /* Why the store cannot be used just now, or NULL. */
 const char *membership_problem(const membership *member);

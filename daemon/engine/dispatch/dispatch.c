@@ -21,6 +21,7 @@ static void finish_recovery(void *context, json_t *reply) {
     }
 
     engine->member.rewound = 0;
+    engine->member.met_rewind = false;
     engine->member.silent[0] = '\0';
     engine->member.state = engine->catalog.state;
 }
