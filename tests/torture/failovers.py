@@ -29,9 +29,9 @@ REQUESTS: dict[str, Json] = {
 class Fleet:
     """Three daemons on a pair, each with one client that notes all it is given."""
 
-    def __init__(self, folder: Path, pair: AnyPair, pause: float) -> None:
+    def __init__(self, folder: Path, pair: AnyPair, pause: float, step: int) -> None:
         self.pair, self.pause = pair, pause
-        self.daemons = [Daemon(folder / f"daemon{number}", pair.store.url) for number in range(3)]
+        self.daemons = [Daemon(folder / f"daemon{number}", pair.store.url, "--step", str(step)) for number in range(3)]
         self.given: list[tuple[str, str]] = []
         self.keys: list[tuple[Json, str]] = []
         self.refusals: collections.Counter[tuple[str, str]] = collections.Counter()
@@ -66,6 +66,8 @@ class Fleet:
             self.daemons[0].ok("serial.define", type="busy", mode="gapless", unique="scope")
             self.daemons[0].ok("serial.define", type="quiet", mode="gapless")
             eventually(lambda: all(each.ok("serials")["total"] == 3 for each in self.daemons))
+            for daemon in self.daemons:  # so that each has a segment
+                self.given.append(("cached", daemon.one("serial", type="cached")))
             for thread in threads:
                 thread.start()
             yield
@@ -118,11 +120,11 @@ class Fleet:
 
 
 def run(database: str, lags: Sequence[float], synchronous: bool = False,
-        pause: float = 0.01) -> tuple[Fleet, list[float]]:
-    """A lag of 0 kills the primary while replication runs."""
+        pause: float = 0.01, step: int = 200) -> tuple[Fleet, list[float]]:
+    """A lag of 0 kills the primary while replication runs. `step` is the size of the first segments."""
     with tempfile.TemporaryDirectory(prefix="pk") as folder:
         with contextlib.closing(make_pair(database, Path(folder), synchronous)) as pair:
-            fleet, waits = Fleet(Path(folder), pair, pause), list[float]()
+            fleet, waits = Fleet(Path(folder), pair, pause, step), list[float]()
             with fleet.running():
                 for turn, lag in enumerate(lags):
                     if turn > 0:

@@ -160,7 +160,9 @@ def test_setnx_reaches_lower_numbers_in_another_daemons_cache(door, store):
     for _ in "before", "after a reset":
         assert other.redis.incr("id") == 1
         assert not daemon.redis.setnx("id", 150)
-        assert eventually(lambda: (number := other.redis.incr("id")) > 150 and number) == 201
+
+        # It leaves its segment, whose size follows the traffic, and does not just count on to 151.
+        assert eventually(lambda: (number := other.redis.incr("id")) > 150 and number) > 200
         other.ok("seed.reset", type="id", confirm="id")
 
 

@@ -37,7 +37,8 @@ def test_failovers_under_load_repeat_nothing_and_need_no_command(database):
 
 
 def test_a_synchronous_failover_loses_no_key(database):
-    fleet, _ = failovers.run(database, [0], synchronous=True, pause=0.03)
+    # The failover comes at once, before the segments have grown to suit the traffic.
+    fleet, _ = failovers.run(database, [0], synchronous=True, pause=0.03, step=100_000)
     assert (fleet.repeats(), fleet.lost_keys) == ([], 0)
     assert {kind for kind, _ in fleet.refusals} <= {"strict", "code", "gapless"}
 
