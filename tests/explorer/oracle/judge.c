@@ -274,9 +274,20 @@ static bool closing_covers(const book *in, const deed *closing, const deed *now)
     return closes_shared_counter(in, closing, now);
 }
 
+/* A scope's file may have brought its key along, though the book has not kept the values. */
+static bool may_replay_unseen(const book *in, const deed *now) {
+    EACH_DEED (each, in) {
+        if (each->left_behind && may_share_key(each, now))
+            return true;
+    }
+    return false;
+}
+
 static void judge_closings(const book *in, const deed *now) {
     const char *day = get_text(now->fields, "date", NULL);
     if (!day || now->told->plain_route || deed_is(now, "serial.restore"))
+        return;
+    if (java_may_split_name(in, now->type) || may_replay_unseen(in, now))
         return;
 
     EACH_DEED (each, in) {
