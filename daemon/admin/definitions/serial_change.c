@@ -257,12 +257,30 @@ static bool lowers_no_start(const serial_type *old, const serial_type *new) {
     return new->start >= old->start;
 }
 
+static bool start_alike(const serial_type *old, const serial_type *new) {
+    return new->start == old->start;
+}
+
+static bool changes_a_pruned_start(task *task, const serial_change *change) {
+    const timeline *old = &change->old->line;
+    int pruned = pruned_before(task, change);
+    for (size_t i = 0; i < old->stage_count; i++) {
+        day_span changed = days_changed(change, &old->stages[i], start_alike);
+        if (!span_is_empty(changed) && changed.first < pruned)
+            return true;
+    }
+
+    return false;
+}
+
 /* The audit of a counter begins at its floor. */
-static bool moves_a_floor(const task *task, const serial_change *change) {
+static bool moves_a_floor(task *task, const serial_change *change) {
     const timeline *old = &change->old->line;
     const timeline *new = &change->new->line;
     bool may_have_lost_rows = change->old->type.pruned || margin_of(task) > 0;
     if (may_have_lost_rows && old->stages->start != new->stages->start)
+        return true;
+    if (changes_a_pruned_start(task, change))
         return true;
 
     for (size_t i = 0; i < change->row_count; i++) {

@@ -87,3 +87,15 @@ def test_a_period_that_was_pruned_while_strict_is_no_hole(daemon):
     audit = daemon.ok("serial.audit", type="t", to="2025-12-31")
     assert (audit["whole"], audit["missing"], audit["issued"]) == (True, 0, 1)
     daemon.refused("not_found", "serial.audit", type="t", date="2024-05-01")
+
+
+def test_a_pruned_gapless_period_keeps_its_start_so_that_its_audit_is_complete(local):
+    local.ok("serial.define", type="t", format="A{yyyy}-{seq}", mode="gapless")
+    local.ok("serial", type="t", key="k", date="2020-06-01")
+    local.ok("serial.close", type="t", before="2021-01-01")
+    assert local.ok("serial.prune", type="t")["pruned"] == 1
+
+    later = {"type": "t", "format": "B{yyyy}-{seq}", "start": 5}
+    assert "start cannot change" in local.refused("conflict", "serial.define", **later, effective="2020-01-01")
+    local.ok("serial.define", **later, effective="2021-01-01")
+    assert local.ok("serial.audit", type="t", period="2020")["issued"] == 1
