@@ -200,7 +200,7 @@ static bool set_keys(void *socket, const client_settings *settings) {
     return set_key(socket, ZMQ_CURVE_SECRETKEY, settings->secret_key);
 }
 
-static bool connect_socket(void *socket, const client_settings *settings, const char *endpoint) {
+static bool set_options(void *socket, const client_settings *settings, const char *endpoint) {
     for (size_t i = 0; i < COUNT_OF(socket_options); i++)
         if (!set_option(socket, socket_options[i].option, socket_options[i].value))
             return false;
@@ -209,28 +209,44 @@ static bool connect_socket(void *socket, const client_settings *settings, const 
     if (!set_option(socket, ZMQ_IPV6, ipv6))
         return false;
 
-    if (settings->server_key[0] && text_starts(endpoint, "tcp://")) {
-        if (!set_keys(socket, settings))
-            return false;
+    if (settings->server_key[0] && text_starts(endpoint, "tcp://"))
+        return set_keys(socket, settings);
+
+    return true;
+}
+
+static void note_unusable(const char *endpoint) {
+    pkseed_status status = errno == ENOMEM ? PKSEED_NO_MEMORY : PKSEED_BAD_REQUEST;
+    fault_set(&last_fault, status, "cannot use %s: %s", endpoint, zmq_strerror(errno));
+}
+
+static bool connect_socket(const pkseed_client *client, void *socket) {
+    const char *endpoint = client_endpoint(client);
+    if (set_options(socket, &client->settings, endpoint)) {
+        if (zmq_connect(socket, endpoint) == 0)
+            return true;
     }
 
-    return zmq_connect(socket, endpoint) == 0;
+    note_unusable(endpoint);
+    return false;
+}
+
+static void *make_socket(const pkseed_client *client, void *context) {
+    void *socket = zmq_socket(context, ZMQ_DEALER);
+    if (!socket)
+        note_unusable(client_endpoint(client));
+
+    return socket;
 }
 
 void *client_dial(const pkseed_client *client, void *context) {
-    const char *endpoint = client_endpoint(client);
+    void *socket = make_socket(client, context);
+    if (!socket)
+        return NULL;
+    if (connect_socket(client, socket))
+        return socket;
 
-    void *socket = zmq_socket(context, ZMQ_DEALER);
-    if (socket) {
-        if (connect_socket(socket, &client->settings, endpoint))
-            return socket;
-    }
-
-    pkseed_status status = errno == ENOMEM ? PKSEED_NO_MEMORY : PKSEED_BAD_REQUEST;
-    fault_set(&last_fault, status, "cannot use %s: %s", endpoint, zmq_strerror(errno));
-
-    if (socket)
-        zmq_close(socket);
+    zmq_close(socket);
     return NULL;
 }
 
@@ -264,16 +280,26 @@ static void *watch_for_loss(pkseed_client *client, void *socket) {
     return NULL;
 }
 
+/* The monitor comes first, or it could miss a quick refusal, after which libzmq never dials. */
+static bool watch_and_dial(pkseed_client *client, int index) {
+    client->sockets[index] = make_socket(client, client->context);
+    if (!client->sockets[index])
+        return false;
+
+    client->monitors[index] = watch_for_loss(client, client->sockets[index]);
+    if (!client->monitors[index])
+        return false;
+
+    return connect_socket(client, client->sockets[index]);
+}
+
 /* Setting a socket up does not wait, yet libzmq gives it up if a signal comes. */
 static void open_socket(pkseed_client *client, int index) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
 
-    client->sockets[index] = client_dial(client, client->context);
-    if (client->sockets[index])
-        client->monitors[index] = watch_for_loss(client, client->sockets[index]);
-    if (!client->monitors[index])
+    if (!watch_and_dial(client, index))
         client_drop_socket(client, index);
 
     pthread_sigmask(SIG_SETMASK, &before, NULL);
